@@ -1,0 +1,25 @@
+# Finds the outside libraries, as static archives when MDGAUGE_STATIC is on.
+find_package(OpenMP REQUIRED COMPONENTS C)
+
+# Makes the target mdgauge::NAME from a header and libraries; PACKAGE is Debian's name for them.
+function(mdgauge_find name package header)
+  find_path(MDGAUGE_${name}_INCLUDE ${header})
+  set(found ${MDGAUGE_${name}_INCLUDE})
+  set(libraries)
+  foreach(library IN LISTS ARGN)
+    if(MDGAUGE_STATIC)
+      set(library lib${library}.a)
+    endif()
+    find_library(MDGAUGE_${library}_LIBRARY ${library})
+    list(APPEND libraries ${MDGAUGE_${library}_LIBRARY})
+  endforeach()
+  if("${found};${libraries}" MATCHES "NOTFOUND")
+    message(FATAL_ERROR "${name} is missing. On Debian or Ubuntu: apt-get install ${package}")
+  endif()
+  add_library(mdgauge::${name} INTERFACE IMPORTED)
+  target_include_directories(mdgauge::${name} INTERFACE ${found})
+  target_link_libraries(mdgauge::${name} INTERFACE ${libraries} m)
+endfunction()
+
+mdgauge_find(gsl libgsl-dev gsl/gsl_rng.h gsl gslcblas)
+mdgauge_find(jansson libjansson-dev jansson.h jansson)

@@ -1,0 +1,25 @@
+/* A case: a system as an engine's input describes it, and what the input says about running it. */
+#ifndef MDG_HARNESS_CASE_H
+#define MDG_HARNESS_CASE_H
+
+#include "harness/log.h"
+#include "mdgauge/arena.h"
+#include "mdgauge/backend.h"
+
+typedef struct {
+  mdg_arena arena; /* owns the system and the strings */
+  mdg_system system;
+  int64_t warmup_steps;    /* the script's first `run`; -1 where it has none */
+  int64_t run_steps;       /* the sum of its later ones */
+  const char *no_dynamics; /* why the case cannot take steps, as "FILE:LINE: cause"; NULL when it can */
+  const char *name;        /* the built-in name or the file's stem */
+  const char *arguments;   /* what names this very case on a command line, quoted for the shell */
+  const char *known_path;  /* the stored answers for this system; NULL where there are none */
+} mdg_case;
+
+static inline void mdg_case_free(mdg_case *input) { mdg_arena_clear(&input->arena); }
+
+/* Declares a case that is freed when it goes out of scope, whether or not it was read. */
+#define MDG_SCOPED_CASE(name) __attribute__((cleanup(mdg_case_free))) mdg_case name = {0}
+
+#endif

@@ -1,0 +1,90 @@
+#include "harness/engine.h"
+
+#include <string.h>
+
+#include "harness/model.h"
+
+const char *mdg_precision_name(mdg_precision precision) { return precision == MDG_MIXED ? "mixed" : "double"; }
+
+static bool is_among(const char *value, const char *choices) {
+  for (const char *choice = choices;; choice++) {
+    const size_t length = strcspn(choice, "|");
+    if (length == strlen(value) && strncmp(choice, value, length) == 0) return true;
+    choice += length;
+    if (!*choice) return false;
+  }
+}
+
+static mdg_status validate_setting(const mdg_backend *backend, const mdg_setting *setting, mdg_error *error) {
+  for (const mdg_variant *variant = backend->variants; variant && variant->key; variant++) {
+    if (strcmp(variant->key, setting->key) != 0) continue;
+    if (is_among(setting->value, variant->values)) return MDG_OK;
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s=%s: the value must be one of %s", setting->key, setting->value,
+                    variant->values);
+  }
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "back end %s has no variant '%s'; `mdgauge list` shows them", backend->name,
+                  setting->key);
+}
+
+static mdg_status validate_options(const mdg_target *target, mdg_error *error) {
+  const mdg_options *options = &target->options;
+  if (!(target->backend->precisions & (uint32_t)options->precision))
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end %s does not provide %s precision", target->backend->name,
+                    mdg_precision_name(options->precision));
+  for (int32_t i = 0; i < options->setting_count; i++)
+    MDG_TRY(validate_setting(target->backend, &options->settings[i], error));
+  return MDG_OK;
+}
+
+mdg_status mdg_target_validate(const mdg_target *target, mdg_error *error) {
+  MDG_TRY(validate_options(target, error));
+  mdg_device device;
+  return target->backend->describe_device ? target->backend->describe_device(&target->options, &device, error) : MDG_OK;
+}
+
+mdg_status mdg_engine_open(const mdg_target *target, const mdg_system *system, mdg_engine *engine, mdg_error *error) {
+  MDG_TRY(validate_options(target, error));
+  void *handle = NULL;
+  MDG_TRY(target->backend->create(system, &target->options, &handle, error));
+  *engine = (mdg_engine){target->backend, system, handle};
+  return MDG_OK;
+}
+
+/* Adds to the velocities in `state` what the engine's present forces do in `time`. */
+static mdg_status kick(const mdg_engine *engine, double time, const mdg_state *state, mdg_error *error) {
+  const mdg_system *system = engine->system;
+  MDG_SCOPED_ARENA(scratch);
+  mdg_outputs outputs = {0};
+  MDG_NEW(&scratch, outputs.force, system->atom_count, error);
+  MDG_TRY(MDG_CALL(engine, forces, error, &outputs));
+  const double impulse = time / system->units.mass_velocity2_to_energy;
+  for (int64_t i = 0; i < system->atom_count; i++)
+    if (system->mobile[i])
+      state->velocity[i] = mdg_add_scaled(state->velocity[i], impulse / system->mass[i], outputs.force[i]);
+  return MDG_OK;
+}
+
+static mdg_status stagger_velocities(const mdg_engine *engine, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_system copy;
+  MDG_TRY(mdg_system_copy(&scratch, engine->system, &copy, error));
+  MDG_TRY(kick(engine, -copy.time_step / 2, copy.state, error));
+  return MDG_CALL(engine, set_state, error, NULL, copy.state);
+}
+
+mdg_status mdg_engine_start(const mdg_target *target, const mdg_system *system, mdg_engine *engine, mdg_error *error) {
+  MDG_TRY(mdg_engine_open(target, system, engine, error));
+  const mdg_status status = stagger_velocities(engine, error);
+  if (status != MDG_OK) mdg_engine_close(engine);
+  return status;
+}
+
+mdg_status mdg_engine_snapshot(const mdg_engine *engine, mdg_system *result, mdg_error *error) {
+  MDG_TRY(MDG_CALL(engine, get_state, error, &result->box, result->state));
+  return kick(engine, engine->system->time_step / 2, result->state, error);
+}
+
+void mdg_engine_close(mdg_engine *engine) {
+  if (engine->backend) engine->backend->destroy(engine->handle);
+  *engine = (mdg_engine){NULL, NULL, NULL};
+}

@@ -1,0 +1,36 @@
+/* The gates. docs/gates.md says what each checks and why its limit is what it is. */
+#ifndef MDG_HARNESS_GATES_GATES_H
+#define MDG_HARNESS_GATES_GATES_H
+
+#include <jansson.h>
+
+#include "harness/case.h"
+#include "harness/engine.h"
+
+typedef struct {
+  const mdg_case *input;
+  const mdg_system *warm; /* from mdg_warm_up */
+  const mdg_target *target;
+  const mdg_target *reference;
+  uint64_t seed;
+  const mdg_log *log;
+  json_t *record; /* gets the checks and their figure data */
+} mdg_trial;
+
+typedef struct {
+  const char *name, *description;
+  mdg_status (*run)(const mdg_trial *trial, mdg_error *error);
+} mdg_gate;
+
+/* In the order that they run; ends with a NULL name. */
+extern const mdg_gate mdg_gates[];
+
+/* The state that gates and timings start from: the case after its warm-up steps on `target`. */
+mdg_status mdg_warm_up(mdg_arena *arena, const mdg_case *input, const mdg_target *target, uint64_t seed,
+                       const mdg_log *log, mdg_system *warm, mdg_error *error);
+
+/* Runs a gate and adds its checks to the record, the first of them named CASE-ATOMS/GATE/BACKEND/PRECISION.
+ * A stage that is not provided is a skip and a blow-up is a failure; both return MDG_OK, as any failed check does. */
+mdg_status mdg_gate_run(const mdg_gate *gate, const mdg_trial *trial, mdg_error *error);
+
+#endif

@@ -1,0 +1,63 @@
+/* Records: Google Benchmark JSON with checks, figure data and provenance. docs/records.md gives the format.
+ * A record is a Jansson object, which the caller releases with json_decref. */
+#ifndef MDG_HARNESS_HISTORY_RECORD_H
+#define MDG_HARNESS_HISTORY_RECORD_H
+
+#include <jansson.h>
+
+#include "harness/engine.h"
+
+enum { MDG_RECORD_FORMAT_VERSION = 1, MDG_NAME_SIZE = 512 };
+
+typedef enum { MDG_PASS, MDG_FAILED, MDG_SKIP } mdg_verdict;
+
+typedef struct {
+  const char *name;
+  mdg_verdict verdict;
+  double value, limit; /* stored as null when not finite */
+  const char *reason;  /* needed unless it passed */
+  json_t *details;     /* NULL, or an object whose members are copied into the check */
+} mdg_check;
+
+/* One stage or kernel. Times are seconds per MD step, one for each repetition. */
+typedef struct {
+  const char *name;
+  int64_t iterations; /* steps or calls in each repetition */
+  int32_t threads;
+  int32_t repetitions;
+  const double *real_seconds, *cpu_seconds;
+  json_t *counters; /* NULL, or an object whose members are copied into each row */
+} mdg_timing;
+
+/* Data for a figure. */
+typedef struct {
+  const char *name;              /* that of the check which it belongs to */
+  const char *kind;              /* "energy" or "force_error" */
+  const char *x_label, *y_label; /* with their units */
+  int64_t count;
+  const double *x, *y;
+} mdg_series;
+
+/* CASE-ATOMS/PART/BACKEND/PRECISION, then /KEY=VALUE for each setting that is not the default, in the table's order. */
+void mdg_record_name(char name[MDG_NAME_SIZE], const char *case_name, int64_t atom_count, const char *part,
+                     const mdg_target *target);
+
+/* An empty record whose context holds the date, the seed, and the provenance of the build and the host. */
+mdg_status mdg_record_new(uint64_t seed, json_t **record, mdg_error *error);
+/* Adds to the context the device that `target` runs on, and its ceilings unless those are NULL. */
+mdg_status mdg_record_add_device(json_t *record, const mdg_target *target, const mdg_device *device,
+                                 const mdg_ceilings *ceilings, mdg_error *error);
+mdg_status mdg_record_add_check(json_t *record, const mdg_check *check, mdg_error *error);
+/* A row for each repetition, then the aggregates: median and quartiles. */
+mdg_status mdg_record_add_timing(json_t *record, const mdg_timing *timing, mdg_error *error);
+mdg_status mdg_record_add_series(json_t *record, const mdg_series *series, mdg_error *error);
+
+/* The number of checks with this verdict whose names start with `prefix`. */
+int64_t mdg_record_count_checks(const json_t *record, const char *prefix, mdg_verdict verdict);
+
+/* Writes the whole file or leaves the old one, making missing folders. */
+mdg_status mdg_record_save(const json_t *record, const char *path, mdg_error *error);
+/* Reads a record and checks its shape and version. */
+mdg_status mdg_record_load(const char *path, json_t **record, mdg_error *error);
+
+#endif

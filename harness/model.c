@@ -1,0 +1,104 @@
+#include "harness/model.h"
+
+mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system *system, mdg_error *error) {
+  mdg_state *state;
+  MDG_NEW(arena, state, 1, error);
+  MDG_NEW(arena, state->position, atom_count, error);
+  MDG_NEW(arena, state->velocity, atom_count, error);
+  MDG_NEW(arena, system->id, atom_count, error);
+  MDG_NEW(arena, system->type, atom_count, error);
+  MDG_NEW(arena, system->mass, atom_count, error);
+  MDG_NEW(arena, system->mobile, atom_count, error);
+  system->size = sizeof *system;
+  system->atom_count = atom_count;
+  system->state = state;
+  return MDG_OK;
+}
+
+static void copy_atom(const mdg_system *source, int64_t from, const mdg_system *target, int64_t to) {
+  target->id[to] = source->id[from];
+  target->type[to] = source->type[from];
+  target->mass[to] = source->mass[from];
+  target->mobile[to] = source->mobile[from];
+  target->state->position[to] = source->state->position[from];
+  target->state->velocity[to] = source->state->velocity[from];
+}
+
+mdg_status mdg_system_select(mdg_arena *arena, const mdg_system *source, const int64_t *order, int64_t count,
+                             mdg_system *result, mdg_error *error) {
+  mdg_system made = *source;
+  MDG_TRY(mdg_system_allocate(arena, count, &made, error));
+  for (int64_t i = 0; i < count; i++) copy_atom(source, order ? order[i] : i, &made, i);
+  *result = made;
+  return MDG_OK;
+}
+
+mdg_status mdg_system_copy(mdg_arena *arena, const mdg_system *source, mdg_system *result, mdg_error *error) {
+  return mdg_system_select(arena, source, NULL, source->atom_count, result, error);
+}
+
+mdg_status mdg_system_replicate(mdg_arena *arena, const mdg_system *source, const int64_t copies[3], mdg_system *result,
+                                mdg_error *error) {
+  const int64_t count = source->atom_count;
+  const double total = (double)count * (double)copies[0] * (double)copies[1] * (double)copies[2];
+  if (total > MDG_MAX_ATOMS)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "the copies would hold %.0f atoms; the limit is %d", total, MDG_MAX_ATOMS);
+  int64_t largest_id = 0, last_id;
+  for (int64_t i = 0; i < count; i++) largest_id = source->id[i] > largest_id ? source->id[i] : largest_id;
+  if (count > 0 && __builtin_mul_overflow(largest_id, (int64_t)total / count, &last_id))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "the ids of the copies would not fit in 64 bits");
+
+  mdg_system made = *source;
+  MDG_TRY(mdg_system_allocate(arena, (int64_t)total, &made, error));
+  for (int64_t to = 0; to < made.atom_count; to++) {
+    const int64_t copy = to / count, row = copy / copies[0], layer = row / copies[1];
+    const mdg_vec3 cell = mdg_vec((double)(copy % copies[0]), (double)(row % copies[1]), (double)layer);
+    copy_atom(source, to % count, &made, to);
+    made.id[to] += copy * largest_id;
+    made.state->position[to] = mdg_add(made.state->position[to], mdg_combine_rows(&source->box.edges, cell));
+  }
+  for (int a = 0; a < 3; a++) made.box.edges.row[a] = mdg_scale((double)copies[a], made.box.edges.row[a]);
+  *result = made;
+  return MDG_OK;
+}
+
+const char *mdg_term_name(mdg_term term) {
+  static const char *const names[MDG_TERM_COUNT] = {
+      [MDG_TERM_TWO_BODY] = "two_body", [MDG_TERM_THREE_BODY] = "three_body"};
+  return names[term];
+}
+
+bool mdg_system_has_term(const mdg_system *system, mdg_term term) {
+  switch (term) {
+    case MDG_TERM_TWO_BODY:
+      return system->sw;
+    case MDG_TERM_THREE_BODY:
+      return system->sw && system->sw->three_body;
+    default:
+      return false;
+  }
+}
+
+double mdg_potential_energy(const double energy[MDG_TERM_CAPACITY]) {
+  double sum = 0;
+  for (int term = 0; term < MDG_TERM_CAPACITY; term++) sum += energy[term];
+  return sum;
+}
+
+double mdg_kinetic_energy(const mdg_system *system) {
+  const mdg_vec3 *velocity = system->state->velocity;
+  long double sum = 0;
+  for (int64_t i = 0; i < system->atom_count; i++) sum += system->mass[i] * mdg_dot(velocity[i], velocity[i]);
+  return system->units.mass_velocity2_to_energy * (double)sum / 2;
+}
+
+/* The centre of mass does not count, as in LAMMPS's thermo output. */
+double mdg_temperature(const mdg_system *system, double kinetic) {
+  const double freedoms = 3 * (double)(system->atom_count - 1);
+  return freedoms > 0 ? 2 * kinetic / (freedoms * system->units.boltzmann) : 0;
+}
+
+double mdg_pressure(const mdg_system *system, double kinetic, const mdg_mat3 *virial) {
+  const double trace = virial->at[0][0] + virial->at[1][1] + virial->at[2][2];
+  return system->units.energy_density_to_pressure * (2 * kinetic + trace) / (3 * mdg_determinant(&system->box.edges));
+}

@@ -1,0 +1,36 @@
+# Each test_NAME.c is a cmocka program, each test_NAME.py a unittest program, and support/ holds what they share.
+# Both kinds exit with 77 to be counted as skipped.
+find_library(MDGAUGE_CMOCKA_LIBRARY cmocka REQUIRED)
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+
+function(mdgauge_test name label)
+  add_test(NAME ${name} COMMAND ${ARGN})
+  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT
+    "MDGAUGE=${PROJECT_BINARY_DIR}/mdgauge;MDGAUGE_SOURCE=${PROJECT_SOURCE_DIR};PYTHONDONTWRITEBYTECODE=1")
+endfunction()
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(mdgauge_test_support STATIC ${support_sources})
+target_link_libraries(mdgauge_test_support PUBLIC mdgauge_harness mdgauge_ref mdgauge_gpu ${MDGAUGE_CMOCKA_LIBRARY})
+target_compile_definitions(mdgauge_test_support PUBLIC MDG_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")
+
+file(GLOB programs CONFIGURE_DEPENDS test_*.c)
+foreach(source IN LISTS programs)
+  cmake_path(GET source STEM name)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE mdgauge_test_support)
+  if(name MATCHES "^test_backend")
+    # One body for every back end, which it takes as arguments.
+    mdgauge_test(${name}/ref/double cpu ${name} ref double)
+    mdgauge_test(${name}/gpu/mixed gpu ${name} gpu mixed)
+    mdgauge_test(${name}/gpu/double gpu ${name} gpu double)
+  else()
+    mdgauge_test(${name} cpu ${name})
+  endif()
+endforeach()
+
+file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
+foreach(script IN LISTS scripts)
+  cmake_path(GET script STEM name)
+  mdgauge_test(${name} cpu ${Python3_EXECUTABLE} ${script})
+endforeach()
