@@ -42,6 +42,18 @@ typedef struct {
 void mdg_record_name(char name[MDG_NAME_SIZE], const char *case_name, int64_t atom_count, const char *part,
                      const mdg_target *target);
 
+/* A name taken apart. */
+typedef struct {
+  char system[MDG_NAME_SIZE]; /* CASE-ATOMS */
+  char case_name[MDG_NAME_SIZE];
+  int64_t atom_count;         /* 0 if the name has none */
+  char part[MDG_NAME_SIZE];   /* the gate, stage or kernel */
+  char target[MDG_NAME_SIZE]; /* BACKEND/PRECISION and the KEY=VALUE parts that follow at once */
+  char rest[MDG_NAME_SIZE];   /* what comes after those, without its first slash */
+} mdg_name_parts;
+
+void mdg_record_split_name(const char *name, mdg_name_parts *parts);
+
 /* An empty record whose context holds the date, the seed, and the provenance of the build and the host. */
 mdg_status mdg_record_new(uint64_t seed, json_t **record, mdg_error *error);
 /* Adds to the context the device that `target` runs on, and its ceilings unless those are NULL. */
@@ -52,9 +64,17 @@ mdg_status mdg_record_add_check(json_t *record, const mdg_check *check, mdg_erro
 mdg_status mdg_record_add_timing(json_t *record, const mdg_timing *timing, mdg_error *error);
 mdg_status mdg_record_add_series(json_t *record, const mdg_series *series, mdg_error *error);
 
+/* "pass", "fail" or "skip". */
+const char *mdg_verdict_name(mdg_verdict verdict);
+/* The verdict of a stored check. Anything but a pass or a skip is a failure. */
+mdg_verdict mdg_record_verdict(const json_t *check);
+/* The real_time of a stored row, whatever its time_unit; NaN if it has none. */
+double mdg_record_microseconds(const json_t *row);
 /* The number of checks with this verdict whose names start with `prefix`. */
 int64_t mdg_record_count_checks(const json_t *record, const char *prefix, mdg_verdict verdict);
 
+/* Prints the record as it is saved: a row a line, and absolute paths in checks cut to the file's name. */
+mdg_status mdg_record_print(const json_t *record, FILE *stream, mdg_error *error);
 /* Writes the whole file or leaves the old one, making missing folders. */
 mdg_status mdg_record_save(const json_t *record, const char *path, mdg_error *error);
 /* Reads a record and checks its shape and version. */
