@@ -1,0 +1,45 @@
+/* The harness's own term-by-term sum, and how far rounding may move each of its results. */
+#ifndef MDG_HARNESS_GATES_DIRECT_H
+#define MDG_HARNESS_GATES_DIRECT_H
+
+#include "mdgauge/arena.h"
+#include "mdgauge/backend.h"
+
+/* What a precision can resolve in one system. A separation r is known to `relative` r + `grid`. */
+typedef struct {
+  double roundoff; /* 2^-24 or 2^-53 */
+  double relative;
+  double grid;      /* length */
+  double underflow; /* the share of a typical energy or force that may be flushed to zero */
+} mdg_resolution;
+
+mdg_resolution mdg_resolution_of(const mdg_system *system, mdg_precision precision);
+
+static inline double mdg_resolution_at(const mdg_resolution *resolution, double r) {
+  return resolution->relative * r + resolution->grid;
+}
+
+/* Bounds on the error of a correct result: on a vector's length, and on a matrix's Frobenius norm. */
+typedef struct {
+  double force, energy, virial;
+  bool at_jump; /* one of the atom's terms is within rounding of a cut-off where it does not vanish */
+} mdg_atom_limits;
+
+typedef struct {
+  mdg_atom_limits *atom;
+  double energy[MDG_TERM_CAPACITY], virial;
+  double energy_noise; /* the part of the total energy's error that changes as atoms move */
+} mdg_limits;
+
+typedef struct {
+  mdg_outputs exact; /* all five */
+  mdg_limits limits;
+} mdg_direct;
+
+mdg_status mdg_direct_sum(mdg_arena *arena, const mdg_system *system, mdg_resolution resolution, mdg_direct *direct,
+                          mdg_error *error);
+
+/* Whether the RMS force is no more than the RMS of its limits, as on a perfect lattice. */
+bool mdg_direct_is_force_free(const mdg_direct *direct, int64_t atom_count);
+
+#endif

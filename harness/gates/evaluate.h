@@ -1,0 +1,62 @@
+/* Asking a back end for forces so that what it leaves unwritten shows, and comparing two results. */
+#ifndef MDG_HARNESS_GATES_EVALUATE_H
+#define MDG_HARNESS_GATES_EVALUATE_H
+
+#include "harness/engine.h"
+#include "harness/gates/direct.h"
+
+enum {
+  MDG_WANT_FORCE = 1,
+  MDG_WANT_ENERGY = 2,
+  MDG_WANT_VIRIAL = 4,
+  MDG_WANT_ATOM_ENERGY = 8,
+  MDG_WANT_ATOM_VIRIAL = 16,
+  MDG_WANT_ALL = 31
+};
+
+/* Allocates the `wanted` outputs, and leaves the others NULL. */
+mdg_status mdg_outputs_new(mdg_arena *arena, int64_t atom_count, unsigned wanted, mdg_outputs *outputs,
+                           mdg_error *error);
+
+/* Fills the outputs with NaN, then calls `forces`. */
+mdg_status mdg_evaluate(const mdg_engine *engine, const mdg_outputs *outputs, mdg_error *error);
+
+/* mdg_outputs_new and mdg_evaluate on an engine of its own. */
+mdg_status mdg_evaluate_once(mdg_arena *arena, const mdg_target *target, const mdg_system *system, unsigned wanted,
+                             mdg_outputs *outputs, mdg_error *error);
+
+/* error / limit: 0 for no error, and infinite for NaN, so that the larger of two is always the worse. */
+static inline double mdg_excess(double error, double limit) {
+  if (error == 0) return 0;
+  const double ratio = fabs(error) / limit;
+  return isnan(ratio) || isinf(limit) ? INFINITY : ratio;
+}
+
+/* The worst of some comparisons. All zeros is none yet. */
+typedef struct {
+  int64_t comparisons;
+  double excess;  /* error over limit */
+  char text[768]; /* what it was, for a failure's reason */
+} mdg_worst;
+
+/* Counts one comparison, and keeps its text if it is the worst so far. */
+__attribute__((format(printf, 3, 4))) void mdg_worst_add(mdg_worst *worst, double excess, const char *format, ...);
+
+/* The value of a check whose limit is 1; NaN if nothing was compared. */
+static inline double mdg_worst_value(const mdg_worst *worst) { return worst->comparisons ? worst->excess : NAN; }
+
+typedef struct {
+  const mdg_system *system;
+  const mdg_outputs *got, *expected;
+  const mdg_limits *limits;
+  double widen;         /* multiplies the limits: 2 where both results are rounded alike */
+  const char *occasion; /* starts the text, such as "on the second call" */
+} mdg_comparison;
+
+/* Compares every output that both results have, and the sums of `got`'s per-atom values with its totals. */
+mdg_status mdg_compare_outputs(const mdg_comparison *comparison, mdg_worst *worst, mdg_error *error);
+
+/* The Frobenius norm of a - b. */
+double mdg_matrix_distance(const mdg_mat3 *a, const mdg_mat3 *b);
+
+#endif

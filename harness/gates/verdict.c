@@ -1,0 +1,66 @@
+#include "harness/gates/verdict.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum { REASON_SIZE = 8192 };
+
+__attribute__((format(printf, 3, 4))) static void append(char *text, size_t size, const char *format, ...) {
+  const size_t used = strlen(text);
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(text + used, size - used, format, arguments);
+  va_end(arguments);
+}
+
+void mdg_gate_check_name(char name[MDG_NAME_SIZE], const mdg_trial *trial, const char *gate, const char *part) {
+  mdg_record_name(name, trial->input->name, trial->input->system.atom_count, gate, trial->target);
+  if (part) append(name, MDG_NAME_SIZE, "/%s", part);
+}
+
+static void append_command(char reason[REASON_SIZE], const mdg_trial *trial, const char *gate) {
+  const mdg_options *options = &trial->target->options;
+  append(reason, REASON_SIZE, ". To repeat: mdgauge check %s --gate %s --backend %s --precision %s --seed %" PRIu64,
+         trial->input->arguments ? trial->input->arguments : trial->input->name, gate, trial->target->backend->name,
+         mdg_precision_name(options->precision), trial->seed);
+  if (options->threads) append(reason, REASON_SIZE, " --threads %d", options->threads);
+  if (options->device) append(reason, REASON_SIZE, " --device %d", options->device);
+  for (int32_t i = 0; i < options->setting_count; i++)
+    append(reason, REASON_SIZE, " --set %s=%s", options->settings[i].key, options->settings[i].value);
+}
+
+mdg_status mdg_gate_judge(const mdg_trial *trial, mdg_finding finding, mdg_error *error, const char *format, ...) {
+  char name[MDG_NAME_SIZE], reason[REASON_SIZE];
+  mdg_gate_check_name(name, trial, finding.gate, finding.part);
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(reason, sizeof reason, format, arguments);
+  va_end(arguments);
+  append_command(reason, trial, finding.gate);
+
+  const bool passed = finding.value <= finding.limit && isfinite(finding.limit);
+  const mdg_check check = {.name = name,
+                           .verdict = passed ? MDG_PASS : MDG_FAILED,
+                           .value = finding.value,
+                           .limit = finding.limit,
+                           .reason = passed ? NULL : reason,
+                           .details = finding.details};
+  const mdg_status status = mdg_record_add_check(trial->record, &check, error);
+  json_decref(finding.details);
+  return status;
+}
+
+mdg_status mdg_gate_skip(const mdg_trial *trial, const char *gate, const char *part, const char *reason,
+                         mdg_error *error) {
+  char name[MDG_NAME_SIZE];
+  mdg_gate_check_name(name, trial, gate, part);
+  return mdg_record_add_check(trial->record, &(mdg_check){name, MDG_SKIP, NAN, NAN, reason, NULL}, error);
+}
+
+mdg_status mdg_gate_settle(const mdg_trial *trial, const char *gate, const char *part, mdg_status status,
+                           mdg_error *error) {
+  if (status != MDG_ERROR_NOT_PROVIDED && status != MDG_ERROR_UNSTABLE) return status;
+  const mdg_error cause = *error;
+  if (status == MDG_ERROR_NOT_PROVIDED) return mdg_gate_skip(trial, gate, part, cause.message, error);
+  return mdg_gate_judge(trial, (mdg_finding){gate, part, NAN, NAN, NULL}, error, "%s", cause.message);
+}

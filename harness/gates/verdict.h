@@ -1,0 +1,31 @@
+/* Naming a gate's checks and adding them to the record. */
+#ifndef MDG_HARNESS_GATES_VERDICT_H
+#define MDG_HARNESS_GATES_VERDICT_H
+
+#include "harness/gates/gates.h"
+#include "harness/history/record.h"
+
+typedef struct {
+  const char *gate;
+  const char *part; /* NULL for the gate's first check; else it ends the name */
+  double value, limit;
+  json_t *details; /* may be NULL; mdg_gate_judge releases it */
+} mdg_finding;
+
+/* CASE-ATOMS/GATE/BACKEND/PRECISION and the settings, then /PART unless `part` is NULL. */
+void mdg_gate_check_name(char name[MDG_NAME_SIZE], const mdg_trial *trial, const char *gate, const char *part);
+
+/* Adds a check that passes if value <= limit and the limit is finite, so never on NaN. The reason for a failure is
+ * the formatted text, followed by the command that repeats it. */
+__attribute__((format(printf, 4, 5))) mdg_status mdg_gate_judge(const mdg_trial *trial, mdg_finding finding,
+                                                                mdg_error *error, const char *format, ...);
+
+mdg_status mdg_gate_skip(const mdg_trial *trial, const char *gate, const char *part, const char *reason,
+                         mdg_error *error);
+
+/* Takes the status of a function that was to add this check. MDG_ERROR_NOT_PROVIDED becomes a skip and
+ * MDG_ERROR_UNSTABLE a failure, with the message in `error` as the reason; any other status is passed on. */
+mdg_status mdg_gate_settle(const mdg_trial *trial, const char *gate, const char *part, mdg_status status,
+                           mdg_error *error);
+
+#endif
