@@ -1,0 +1,98 @@
+#include "harness/report/digest.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "harness/history/json.h"
+
+static const char BASELINE[] = "ref/double";
+
+bool mdg_same_run(const mdg_name_parts *a, const mdg_name_parts *b) {
+  return strcmp(a->system, b->system) == 0 && strcmp(a->target, b->target) == 0;
+}
+
+static bool is_aggregate(const json_t *row, const char *name) {
+  return strcmp(mdg_json_get_text(row, "aggregate_name"), name) == 0;
+}
+
+static mdg_status gather_checks(mdg_arena *arena, mdg_digest *digest, mdg_error *error) {
+  const json_t *rows = json_object_get(digest->record, "checks");
+  digest->check_count = (int64_t)json_array_size(rows);
+  MDG_NEW(arena, digest->checks, digest->check_count, error);
+  for (int64_t i = 0; i < digest->check_count; i++) {
+    mdg_checked *check = &digest->checks[i];
+    check->row = json_array_get(rows, i);
+    check->verdict = mdg_record_verdict(check->row);
+    mdg_record_split_name(mdg_json_get_text(check->row, "name"), &check->name);
+    digest->verdict_count[check->verdict]++;
+  }
+  return MDG_OK;
+}
+
+static void add_quartile(mdg_digest *digest, const json_t *row) {
+  for (mdg_timed *timed = digest->timings; timed < digest->timings + digest->timing_count; timed++)
+    if (json_equal(json_object_get(timed->row, "run_name"), json_object_get(row, "run_name")))
+      *(is_aggregate(row, "q1") ? &timed->lower : &timed->upper) = mdg_record_microseconds(row);
+}
+
+static mdg_status gather_timings(mdg_arena *arena, mdg_digest *digest, mdg_error *error) {
+  const json_t *rows = json_object_get(digest->record, "benchmarks");
+  int64_t capacity = 0;
+  MDG_RESERVE(arena, digest->timings, capacity, 1, error);
+  for (size_t i = 0; i < json_array_size(rows); i++) {
+    const json_t *row = json_array_get(rows, i);
+    if (!is_aggregate(row, "median")) continue;
+    MDG_RESERVE(arena, digest->timings, capacity, digest->timing_count + 1, error);
+    mdg_timed *timed = &digest->timings[digest->timing_count++];
+    *timed = (mdg_timed){.median = mdg_record_microseconds(row),
+                         .lower = NAN,
+                         .upper = NAN,
+                         .is_kernel = strcmp(mdg_json_get_text(row, "kind"), "kernel") == 0,
+                         .row = row};
+    mdg_record_split_name(mdg_json_get_text(row, "run_name"), &timed->name);
+  }
+  for (size_t i = 0; i < json_array_size(rows); i++) {
+    const json_t *row = json_array_get(rows, i);
+    if (is_aggregate(row, "q1") || is_aggregate(row, "q3")) add_quartile(digest, row);
+  }
+  return MDG_OK;
+}
+
+/* Kernels of two back ends that share a name need not do the same work, so only stages have a baseline. */
+static const mdg_timed *find_baseline(const mdg_digest *digest, const mdg_timed *timed) {
+  if (timed->is_kernel || strncmp(timed->name.target, BASELINE, strlen(BASELINE)) == 0) return NULL;
+  for (const mdg_timed *other = digest->timings; other < digest->timings + digest->timing_count; other++)
+    if (!other->is_kernel && strcmp(other->name.target, BASELINE) == 0 &&
+        strcmp(other->name.system, timed->name.system) == 0 && strcmp(other->name.part, timed->name.part) == 0)
+      return other;
+  return NULL;
+}
+
+mdg_status mdg_digest_make(mdg_arena *arena, const json_t *record, mdg_digest *digest, mdg_error *error) {
+  *digest = (mdg_digest){.record = record, .context = json_object_get(record, "context")};
+  MDG_TRY(gather_checks(arena, digest, error));
+  MDG_TRY(gather_timings(arena, digest, error));
+  for (int64_t i = 0; i < digest->timing_count; i++)
+    digest->timings[i].baseline = find_baseline(digest, &digest->timings[i]);
+  return MDG_OK;
+}
+
+void mdg_describe_baseline(const mdg_digest *digest, const mdg_timed *baseline, char text[MDG_NAME_SIZE]) {
+  const double threads = mdg_json_get_number(baseline->row, "threads");
+  (void)snprintf(text, MDG_NAME_SIZE, "%s with %g thread%s on %s", BASELINE, threads, threads == 1 ? "" : "s",
+                 mdg_json_get_text(digest->context, "cpu"));
+}
+
+mdg_verdict mdg_overall_verdict(const mdg_digest *digests, int32_t count, char sentence[MDG_NAME_SIZE]) {
+  static const char *const words[] = {[MDG_PASS] = "PASSED", [MDG_FAILED] = "FAILED", [MDG_SKIP] = "NOTHING CHECKED"};
+  long long total[3] = {0};
+  bool had_gpu = false;
+  for (int32_t d = 0; d < count; d++) {
+    for (int v = 0; v < 3; v++) total[v] += digests[d].verdict_count[v];
+    had_gpu = had_gpu || *mdg_json_get_text(digests[d].context, "gpu");
+  }
+  const mdg_verdict verdict = total[MDG_FAILED] ? MDG_FAILED : total[MDG_PASS] ? MDG_PASS : MDG_SKIP;
+  (void)snprintf(sentence, MDG_NAME_SIZE, "%s: %lld passed, %lld failed, %lld skipped.%s", words[verdict],
+                 total[MDG_PASS], total[MDG_FAILED], total[MDG_SKIP], had_gpu ? "" : " No GPU was checked.");
+  return verdict;
+}

@@ -1,0 +1,41 @@
+/* A record arranged for tables and figures. It points into the record, which must outlive it. */
+#ifndef MDG_HARNESS_REPORT_DIGEST_H
+#define MDG_HARNESS_REPORT_DIGEST_H
+
+#include "harness/history/record.h"
+#include "mdgauge/arena.h"
+
+typedef struct {
+  mdg_name_parts name;
+  mdg_verdict verdict;
+  const json_t *row;
+} mdg_checked;
+
+typedef struct mdg_timed {
+  mdg_name_parts name;
+  double median, lower, upper; /* microseconds a step; the quartiles are NaN if the record lacks them */
+  bool is_kernel;
+  const json_t *row;                /* the median's, with the counters */
+  const struct mdg_timed *baseline; /* the same stage of the same system on `ref`; NULL if none, and for `ref` */
+} mdg_timed;
+
+typedef struct {
+  const json_t *record, *context;
+  int64_t check_count, timing_count;
+  mdg_checked *checks;
+  mdg_timed *timings;
+  int64_t verdict_count[3]; /* by mdg_verdict */
+} mdg_digest;
+
+mdg_status mdg_digest_make(mdg_arena *arena, const json_t *record, mdg_digest *digest, mdg_error *error);
+
+/* Whether two names are of one system on one back end, in one precision and variant. */
+bool mdg_same_run(const mdg_name_parts *a, const mdg_name_parts *b);
+
+/* "ref/double with 16 threads on CPU NAME". */
+void mdg_describe_baseline(const mdg_digest *digest, const mdg_timed *baseline, char text[MDG_NAME_SIZE]);
+
+/* The verdict on all these records, and a sentence that gives it. It is a skip when nothing passed or failed. */
+mdg_verdict mdg_overall_verdict(const mdg_digest *digests, int32_t count, char sentence[MDG_NAME_SIZE]);
+
+#endif

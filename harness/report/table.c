@@ -1,0 +1,167 @@
+#include "harness/report/table.h"
+
+#include <math.h>
+#include <stdbool.h>
+#include <string.h>
+
+__attribute__((format(printf, 3, 0))) static mdg_status make_text(mdg_table *table, char **text, const char *format,
+                                                                  va_list arguments) {
+  va_list again;
+  va_copy(again, arguments);
+  const int length = vsnprintf(NULL, 0, format, again);
+  va_end(again);
+  MDG_NEW(table->arena, *text, (int64_t)length + 1, table->error);
+  (void)vsnprintf(*text, (size_t)length + 1, format, arguments);
+  for (char *at = *text; *at; at++)
+    if ((unsigned char)*at < ' ' || *at == '\x7f') *at = ' ';
+  return MDG_OK;
+}
+
+static mdg_status push_cell(mdg_table *table, char *text) {
+  MDG_RESERVE(table->arena, table->cell, table->capacity, table->cell_count + 1, table->error);
+  table->cell[table->cell_count++] = text;
+  return MDG_OK;
+}
+
+static mdg_status push_sentence(mdg_table *table, char *sentence) {
+  if (table->note && strstr(table->note, sentence)) return MDG_OK;
+  const size_t start = table->note ? strlen(table->note) : 0, room = strlen(sentence) + 2;
+  MDG_RESIZE(table->arena, table->note, (int64_t)(start + room), table->error);
+  (void)snprintf(table->note + start, room, "%s%s", start ? "\n" : "", sentence);
+  return MDG_OK;
+}
+
+__attribute__((format(printf, 3, 0))) static void add(mdg_table *table, mdg_status (*push)(mdg_table *, char *),
+                                                      const char *format, va_list arguments) {
+  char *text = NULL;
+  if (table->status == MDG_OK) table->status = make_text(table, &text, format, arguments);
+  if (table->status == MDG_OK) table->status = push(table, text);
+}
+
+void mdg_table_add(mdg_table *table, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  add(table, push_cell, format, arguments);
+  va_end(arguments);
+}
+
+void mdg_table_add_note(mdg_table *table, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  add(table, push_sentence, format, arguments);
+  va_end(arguments);
+}
+
+void mdg_table_add_number(mdg_table *table, double value, int digits) {
+  const double size = fabs(value);
+  if (!isfinite(value))
+    mdg_table_add(table, "%s", "");
+  else if (size == 0)
+    mdg_table_add(table, "0");
+  else if (size < 1e-3 || size >= 1e9)
+    mdg_table_add(table, "%.*e", digits - 1, value);
+  else
+    mdg_table_add(table, "%.*f", (int)fmax(0, digits - 1 - floor(log10(size))), value);
+}
+
+void mdg_table_add_column(mdg_table *table, const char *heading) {
+  mdg_table_add(table, "%s", heading);
+  table->column_count++;
+}
+
+void mdg_table_start(mdg_table *table, const char *title, int32_t text_columns, const char *const *headings) {
+  table->title = title;
+  table->text_columns = text_columns;
+  for (; *headings; headings++) mdg_table_add_column(table, *headings);
+}
+
+int64_t mdg_table_rows(const mdg_table *table) {
+  return table->column_count > 0 ? table->cell_count / table->column_count - 1 : 0;
+}
+
+const char *mdg_table_cell(const mdg_table *table, int64_t row, int32_t column) {
+  return table->cell[row * table->column_count + column];
+}
+
+/* A cell of a group column is left blank when it and those to its left repeat the row above. */
+static const char *shown(const mdg_table *table, int64_t row, int32_t column) {
+  bool repeats = row > 1 && column < table->group_columns;
+  for (int32_t c = 0; repeats && c <= column; c++)
+    repeats = strcmp(mdg_table_cell(table, row, c), mdg_table_cell(table, row - 1, c)) == 0;
+  return repeats ? "" : mdg_table_cell(table, row, column);
+}
+
+static int character_count(const char *text) {
+  int count = 0;
+  for (; *text; text++) count += ((unsigned char)*text & 0xC0) != 0x80;
+  return count;
+}
+
+static void print_text_row(const mdg_table *table, int64_t row, const int *width, FILE *stream) {
+  int owed = 0; /* spaces, held back so that no line ends in them */
+  for (int32_t c = 0; c < table->column_count; c++) {
+    const char *text = shown(table, row, c);
+    const int slack = width[c] - character_count(text);
+    owed += 2 + (c < table->text_columns ? 0 : slack);
+    if (*text) {
+      (void)fprintf(stream, "%*s%s", owed, "", text);
+      owed = 0;
+    }
+    owed += c < table->text_columns ? slack : 0;
+  }
+  (void)fputc('\n', stream);
+}
+
+mdg_status mdg_table_print_text(const mdg_table *table, FILE *stream) {
+  const int64_t rows = mdg_table_rows(table);
+  if (rows < 1) return MDG_OK;
+  int *width = NULL;
+  MDG_NEW(table->arena, width, table->column_count, table->error);
+  for (int64_t i = 0; i < table->cell_count; i++) {
+    const int count = character_count(table->cell[i]);
+    if (count > width[i % table->column_count]) width[i % table->column_count] = count;
+  }
+  (void)fprintf(stream, "%s\n", table->title);
+  for (int64_t row = 0; row <= rows; row++) print_text_row(table, row, width, stream);
+  if (table->note) (void)fprintf(stream, "%s\n", table->note);
+  (void)fputc('\n', stream);
+  return MDG_OK;
+}
+
+void mdg_html_print(const char *text, FILE *stream) {
+  for (; *text; text++) {
+    if (strchr("&<>\"'", *text))
+      (void)fprintf(stream, "&#%d;", *text);
+    else
+      (void)fputc(*text, stream);
+  }
+}
+
+static const char *html_class(const mdg_table *table, const char *text, int32_t column) {
+  if (column >= table->text_columns) return " class=\"number\"";
+  if (column < table->group_columns) return " class=\"name\"";
+  if (strncmp(text, "FAIL", 4) == 0) return " class=\"fail\"";
+  return strcmp(text, "pass") == 0 ? " class=\"pass\"" : "";
+}
+
+void mdg_table_print_html(const mdg_table *table, FILE *stream) {
+  const int64_t rows = mdg_table_rows(table);
+  if (rows < 1) return;
+  (void)fprintf(stream, "<h3>%s</h3>\n<div class=\"wide\"><table>\n", table->title);
+  for (int64_t row = 0; row <= rows; row++) {
+    const bool continues = table->group_columns > 0 && !*shown(table, row, table->group_columns - 1);
+    (void)fputs(continues ? "<tr class=\"continued\">" : "<tr>", stream);
+    for (int32_t c = 0; c < table->column_count; c++) {
+      const char *tag = row == 0 ? "th" : "td", *text = shown(table, row, c);
+      (void)fprintf(stream, "<%s%s>", tag, html_class(table, text, c));
+      mdg_html_print(text, stream);
+      (void)fprintf(stream, "</%s>", tag);
+    }
+    (void)fputs("</tr>\n", stream);
+  }
+  (void)fputs("</table></div>\n", stream);
+  if (!table->note) return;
+  (void)fputs("<p class=\"note\">", stream);
+  mdg_html_print(table->note, stream);
+  (void)fputs("</p>\n", stream);
+}

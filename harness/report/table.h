@@ -1,0 +1,43 @@
+/* A table of text, apart from the format that it is printed in. */
+#ifndef MDG_HARNESS_REPORT_TABLE_H
+#define MDG_HARNESS_REPORT_TABLE_H
+
+#include "mdgauge/arena.h"
+
+/* Start one with `arena` and `error`, and zeros for the rest. */
+typedef struct {
+  mdg_arena *arena;
+  mdg_error *error;
+  mdg_status status; /* of the first addition that failed; later ones do nothing */
+  const char *title;
+  int32_t column_count;
+  int32_t text_columns;  /* the first columns hold words, and the rest numbers */
+  int32_t group_columns; /* the first columns, which a reader need not see repeated */
+  int64_t cell_count, capacity;
+  char **cell; /* row by row, the heading first */
+  char *note;  /* said under the table; may be NULL */
+} mdg_table;
+
+/* Adds the next cell. Control characters become spaces. */
+__attribute__((format(printf, 2, 3))) void mdg_table_add(mdg_table *table, const char *format, ...);
+/* Adds a number with `digits` significant digits, or more to reach the decimal point; empty unless finite. */
+void mdg_table_add_number(mdg_table *table, double value, int digits);
+/* Adds a column to a table that has no rows yet. */
+void mdg_table_add_column(mdg_table *table, const char *heading);
+/* Starts a table. `headings` ends with NULL. */
+void mdg_table_start(mdg_table *table, const char *title, int32_t text_columns, const char *const *headings);
+/* Adds a sentence to the note, unless that has it already. */
+__attribute__((format(printf, 2, 3))) void mdg_table_add_note(mdg_table *table, const char *format, ...);
+
+/* Rows under the heading, which is row 0. */
+int64_t mdg_table_rows(const mdg_table *table);
+const char *mdg_table_cell(const mdg_table *table, int64_t row, int32_t column);
+
+/* These print nothing for a table without rows. */
+mdg_status mdg_table_print_text(const mdg_table *table, FILE *stream);
+void mdg_table_print_html(const mdg_table *table, FILE *stream);
+
+/* Prints text so that HTML shows it as it is, in an element or in a quoted attribute. */
+void mdg_html_print(const char *text, FILE *stream);
+
+#endif
