@@ -1,0 +1,168 @@
+/* An error is measured against the larger of the stored values and a size that the potential sets, since the terms of
+ * a force or virial may cancel: on a perfect lattice they do exactly. docs/gates.md derives the limits. */
+#include "harness/gates/known.h"
+
+#include <inttypes.h>
+
+#include "harness/gates/answers.h"
+#include "harness/gates/evaluate.h"
+#include "harness/gates/published.h"
+#include "harness/gates/verdict.h"
+#include "harness/model.h"
+
+/* What two programs in double precision owe each other. */
+static const double DOUBLE_ACCURACY = 1e-9;
+/* In epsilon / sigma^2. A bond's stiffness is 21 at rest; an atom has four, and their angles; compression can make
+ * them four times as stiff. */
+static const double ATOM_STIFFNESS = 400;
+
+/* The largest epsilon and the smallest sigma. */
+typedef struct {
+  double energy, length;
+} term_size;
+
+typedef struct {
+  double position, velocity, force, energy, virial;
+} atom_limits;
+
+typedef struct {
+  const mdg_system *system; /* at the frame's step */
+  const mdg_stored_frame *stored;
+  mdg_outputs got;
+  mdg_worst worst;
+} comparison;
+
+static term_size size_of_terms(const mdg_sw *sw) {
+  term_size size = {0, INFINITY};
+  for (int32_t k = 0; k < sw->element_count * sw->element_count; k++) {
+    size.energy = fmax(size.energy, sw->pair[k].epsilon);
+    size.length = fmin(size.length, sw->pair[k].sigma);
+  }
+  return size;
+}
+
+/* The relative error allowed after `steps` steps, each of which rounds the positions anew. */
+static double accuracy(const mdg_system *system, mdg_precision precision, int64_t steps) {
+  if (precision == MDG_DOUBLE) return DOUBLE_ACCURACY;
+  const mdg_resolution resolution = mdg_resolution_of(system, precision);
+  const double blur = mdg_resolution_at(&resolution, system->cutoff) / size_of_terms(system->sw).length;
+  return ATOM_STIFFNESS * blur * sqrt(1 + (double)steps);
+}
+
+static double matrix_norm(const mdg_mat3 *matrix) { return mdg_matrix_distance(matrix, &(mdg_mat3){0}); }
+
+static atom_limits limits_of_atoms(const comparison *c, double relative) {
+  const term_size size = size_of_terms(c->system->sw);
+  /* Atoms swing about a tenth of sigma from their sites. */
+  atom_limits scale = {size.length / 10, 0, size.energy / size.length, size.energy, size.energy};
+  for (int64_t k = 0; k < c->stored->atom_count; k++) {
+    const mdg_stored_atom *atom = &c->stored->atom[k];
+    const double inertia = c->system->mass[atom->index] * c->system->units.mass_velocity2_to_energy;
+    scale.velocity = fmax(scale.velocity, fmax(sqrt(size.energy / inertia), mdg_norm(atom->velocity)));
+    scale.force = fmax(scale.force, mdg_norm(atom->force));
+    scale.energy = fmax(scale.energy, fabs(atom->energy));
+    scale.virial = fmax(scale.virial, matrix_norm(&atom->virial));
+  }
+  return (atom_limits){relative * scale.position, relative * scale.velocity, relative * scale.force,
+                       relative * scale.energy, relative * scale.virial};
+}
+
+/* Between the nearest images: each program wraps atoms into the box when it likes. */
+static double distance_in(const mdg_box *box, mdg_vec3 a, mdg_vec3 b) {
+  const mdg_mat3 reciprocal = mdg_reciprocal(&box->edges);
+  mdg_vec3 images = mdg_apply(&reciprocal, mdg_sub(a, b));
+  for (int axis = 0; axis < 3; axis++) images.at[axis] = box->periodic[axis] ? round(images.at[axis]) : 0;
+  return mdg_norm(mdg_sub(mdg_sub(a, b), mdg_combine_rows(&box->edges, images)));
+}
+
+static void compare_atom(comparison *c, const mdg_stored_atom *atom, const atom_limits *limits) {
+  const int64_t i = atom->index;
+  const mdg_state *state = c->system->state;
+  const struct {
+    const char *name;
+    double error, limit;
+  } quantities[] = {
+      {"position", distance_in(&c->system->box, state->position[i], atom->position), limits->position},
+      {"velocity", mdg_norm(mdg_sub(state->velocity[i], atom->velocity)), limits->velocity},
+      {"force", mdg_norm(mdg_sub(c->got.force[i], atom->force)), limits->force},
+      {"energy", fabs(c->got.atom_energy[i] - atom->energy), limits->energy},
+      {"virial", mdg_matrix_distance(&c->got.atom_virial[i], &atom->virial), limits->virial},
+  };
+  for (size_t k = 0; k < sizeof quantities / sizeof *quantities; k++)
+    mdg_worst_add(&c->worst, mdg_excess(quantities[k].error, quantities[k].limit),
+                  "the %s of atom %" PRId64 " is off by %.3g, where the limit is %.3g", quantities[k].name,
+                  c->system->id[i], quantities[k].error, quantities[k].limit);
+}
+
+static void compare_totals(comparison *c, double relative) {
+  const double least = size_of_terms(c->system->sw).energy * (double)c->system->atom_count;
+  const double energy = mdg_potential_energy(c->got.energy);
+  const double energy_limit = relative * fmax(least, fabs(c->stored->energy));
+  mdg_worst_add(&c->worst, mdg_excess(energy - c->stored->energy, energy_limit),
+                "the potential energy is %.14g instead of %.14g, where the limit is %.3g", energy, c->stored->energy,
+                energy_limit);
+  const double virial_error = mdg_matrix_distance(c->got.virial, &c->stored->virial);
+  const double virial_limit = relative * fmax(least, matrix_norm(&c->stored->virial));
+  mdg_worst_add(&c->worst, mdg_excess(virial_error, virial_limit),
+                "the total virial is off by %.3g, where the limit is %.3g", virial_error, virial_limit);
+}
+
+/* `engine` is at the stored frame's step, and `system` holds its state. */
+static mdg_status judge_frame(const mdg_trial *trial, const mdg_engine *engine, const mdg_system *system,
+                              const mdg_answers *answers, const mdg_stored_frame *stored, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  comparison c = {.system = system, .stored = stored};
+  MDG_TRY(mdg_outputs_new(&scratch, system->atom_count, MDG_WANT_ALL, &c.got, error));
+  MDG_TRY(mdg_evaluate(engine, &c.got, error));
+
+  const double relative = accuracy(&trial->input->system, trial->target->options.precision, stored->step);
+  const atom_limits limits = limits_of_atoms(&c, relative);
+  for (int64_t k = 0; k < stored->atom_count; k++) compare_atom(&c, &stored->atom[k], &limits);
+  compare_totals(&c, relative);
+
+  json_t *details = json_pack("{s:s, s:I}", "engine", answers->engine, "step", (json_int_t)stored->step);
+  const mdg_finding finding = {"known", stored->step ? "steps" : NULL, relative * mdg_worst_value(&c.worst), relative,
+                               details};
+  return mdg_gate_judge(trial, finding, error, "at step %" PRId64 ", against %s, %s", stored->step, answers->engine,
+                        c.worst.text);
+}
+
+static mdg_status judge_start(const mdg_trial *trial, const mdg_answers *answers, mdg_error *error) {
+  const mdg_system *system = &trial->input->system;
+  MDG_SCOPED_ENGINE(engine);
+  MDG_TRY(mdg_engine_open(trial->target, system, &engine, error));
+  return judge_frame(trial, &engine, system, answers, &answers->start, error);
+}
+
+static mdg_status judge_steps(const mdg_trial *trial, const mdg_answers *answers, mdg_error *error) {
+  if (trial->input->no_dynamics) return mdg_gate_skip(trial, "known", "steps", trial->input->no_dynamics, error);
+  MDG_SCOPED_ARENA(scratch);
+  mdg_system moved;
+  MDG_TRY(mdg_system_copy(&scratch, &trial->input->system, &moved, error));
+  MDG_SCOPED_ENGINE(engine);
+  MDG_TRY(mdg_engine_start(trial->target, &trial->input->system, &engine, error));
+  MDG_TRY(MDG_CALL(&engine, run, error, answers->end.step));
+  MDG_TRY(mdg_engine_snapshot(&engine, &moved, error));
+  return judge_frame(trial, &engine, &moved, answers, &answers->end, error);
+}
+
+static mdg_status judge_published(const mdg_trial *trial, const mdg_published *published, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_system crystal;
+  MDG_TRY(mdg_published_crystal(&scratch, &trial->input->system, published->lattice_constant, &crystal, error));
+  const double rounding = accuracy(&crystal, trial->target->options.precision, 0) * size_of_terms(crystal.sw).energy;
+  return mdg_published_judge(trial, &crystal, published, rounding, error);
+}
+
+mdg_status mdg_gate_known(const mdg_trial *trial, mdg_error *error) {
+  const mdg_case *input = trial->input;
+  if (!input->known_path) return mdg_gate_skip(trial, "known", NULL, "this system has no stored answers", error);
+  if (!input->system.sw)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: the case has no Stillinger-Weber terms to compare", input->known_path);
+  MDG_SCOPED_ARENA(scratch);
+  mdg_answers answers;
+  MDG_TRY(mdg_answers_read(&scratch, input->known_path, &input->system, &answers, error));
+  MDG_TRY(mdg_gate_settle(trial, "known", NULL, judge_start(trial, &answers, error), error));
+  MDG_TRY(mdg_gate_settle(trial, "known", "steps", judge_steps(trial, &answers, error), error));
+  return answers.has_published ? judge_published(trial, &answers.published, error) : MDG_OK;
+}
