@@ -1,0 +1,26 @@
+/* The repetitions of one measurement, and when there are enough of them. */
+#ifndef MDG_HARNESS_TIMING_SAMPLES_H
+#define MDG_HARNESS_TIMING_SAMPLES_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+enum { MDG_MIN_REPETITIONS = 5, MDG_MAX_REPETITIONS = 15 };
+
+typedef struct {
+  int32_t count;
+  int64_t iterations;                                                         /* steps or calls in each repetition */
+  double real_seconds[MDG_MAX_REPETITIONS], cpu_seconds[MDG_MAX_REPETITIONS]; /* per MD step */
+  bool throttled;                                                             /* after any repetition */
+} mdg_samples;
+
+/* Seconds since an arbitrary start: by the wall clock, and of processor time in all threads. */
+double mdg_wall_seconds(void);
+double mdg_cpu_seconds(void);
+
+double mdg_samples_median(const mdg_samples *samples);
+
+/* Whether to stop: the samples are full, or there are enough and either they are quiet or time is up. */
+bool mdg_samples_suffice(const mdg_samples *samples, bool time_is_up);
+
+#endif

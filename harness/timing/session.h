@@ -1,0 +1,48 @@
+/* One engine being timed: what the files of this folder share. */
+#ifndef MDG_HARNESS_TIMING_SESSION_H
+#define MDG_HARNESS_TIMING_SESSION_H
+
+#include "harness/timing/samples.h"
+#include "harness/timing/timing.h"
+
+typedef struct {
+  const mdg_bench *bench;
+  const mdg_engine *engine;
+  int32_t threads; /* on the host */
+  mdg_samples step;
+  double builds_per_step; /* of the list, while `step` was sampled */
+  mdg_counters counters;  /* when `step` ended; zeros where the back end has none */
+  int32_t kernel_count;
+  mdg_kernel kernels[MDG_MAX_KERNELS];
+} mdg_session;
+
+/* What one MD step must move and compute. */
+typedef struct {
+  double bytes, flops;
+} mdg_work;
+
+typedef struct {
+  const char *name;
+  const char *stage; /* that a kernel belongs to; NULL in a stage's own row */
+  const mdg_samples *samples;
+  mdg_work work;
+} mdg_row;
+
+/* step.c: fills `step`, `builds_per_step` and `counters`, in about `budget` seconds. */
+mdg_status mdg_sample_steps(mdg_session *session, double budget, mdg_error *error);
+
+/* kernels.c: samples each stage and kernel, in about `budget` seconds, and adds their rows. */
+mdg_status mdg_sample_kernels(const mdg_session *session, double budget, mdg_error *error);
+
+/* session.c */
+
+/* The session's device now; zeros where the back end does not describe it. */
+mdg_status mdg_session_device(const mdg_session *session, mdg_device *device, mdg_error *error);
+double mdg_calls_per_step(const mdg_session *session, int32_t kernel);
+/* Of the kernels whose bits are set. */
+mdg_work mdg_work_per_step(const mdg_session *session, uint64_t chosen);
+mdg_status mdg_add_row(const mdg_session *session, const mdg_row *row, mdg_error *error);
+/* `suffix` is added to the row's name. */
+mdg_status mdg_add_step_row(const mdg_session *session, const char *suffix, mdg_error *error);
+
+#endif

@@ -1,0 +1,69 @@
+/* The whole step: the wall clock around batches of `run`. */
+#include "harness/timing/session.h"
+
+/* A batch is long against the clock and the wait for the device, and holds enough list builds that one more or fewer
+ * hardly shows. */
+static const double BATCH_SECONDS = 0.02, BATCH_STEPS = 200, BATCH_BUILDS = 10;
+/* A slow target may overrun its budget by this factor to keep so many steps in a batch. */
+static const double OVERRUN = 3.5, SHORT_BATCH_STEPS = 16;
+static const double WARM_UP_SHARE = 0.15;
+
+typedef struct {
+  double real_seconds, cpu_seconds; /* per step */
+  int64_t list_builds;
+} batch;
+
+static mdg_status run_batch(mdg_session *session, int64_t steps, batch *result, mdg_error *error) {
+  const mdg_engine *engine = session->engine;
+  const int64_t earlier_builds = session->counters.list_builds;
+  const double cpu_start = mdg_cpu_seconds(), start = mdg_wall_seconds();
+  MDG_TRY(MDG_CALL(engine, run, error, steps));
+  result->real_seconds = fmax(mdg_wall_seconds() - start, 1e-9) / (double)steps;
+  result->cpu_seconds = (mdg_cpu_seconds() - cpu_start) / (double)steps;
+  if (engine->backend->get_counters) MDG_TRY(MDG_CALL(engine, get_counters, error, &session->counters));
+  result->list_builds = session->counters.list_builds - earlier_builds;
+  return MDG_OK;
+}
+
+static int64_t batch_length(double step_seconds, double list_life, double budget) {
+  const double affordable = budget / MDG_MIN_REPETITIONS / step_seconds;
+  const double wanted = fmax(BATCH_STEPS, BATCH_BUILDS * list_life);
+  const double least = fmax(BATCH_SECONDS / step_seconds, fmin(SHORT_BATCH_STEPS, OVERRUN * affordable));
+  return (int64_t)ceil(fmax(least, fmin(wanted, affordable)));
+}
+
+/* Runs ever longer batches, which raises the clocks and fills the caches, and chooses a length from the last. */
+static mdg_status warm_up(mdg_session *session, double budget, int64_t *length, mdg_error *error) {
+  batch last;
+  /* The first step may compile, allocate or record a graph, so its time says nothing. */
+  MDG_TRY(run_batch(session, 1, &last, error));
+  const double deadline = mdg_wall_seconds() + WARM_UP_SHARE * budget;
+  for (int64_t steps = 1;; steps *= 2) {
+    MDG_TRY(run_batch(session, steps, &last, error));
+    const double seconds = (double)steps * last.real_seconds;
+    const bool long_enough = (double)steps >= BATCH_STEPS && seconds >= BATCH_SECONDS;
+    if (!long_enough && mdg_wall_seconds() + seconds < deadline) continue;
+    const double list_life = (double)steps / fmax((double)last.list_builds, 1);
+    *length = batch_length(last.real_seconds, list_life, (1 - WARM_UP_SHARE) * budget);
+    return MDG_OK;
+  }
+}
+
+mdg_status mdg_sample_steps(mdg_session *session, double budget, mdg_error *error) {
+  mdg_samples *samples = &session->step;
+  const double deadline = mdg_wall_seconds() + budget;
+  MDG_TRY(warm_up(session, budget, &samples->iterations, error));
+  int64_t list_builds = 0;
+  do {
+    batch timed;
+    mdg_device device;
+    MDG_TRY(run_batch(session, samples->iterations, &timed, error));
+    MDG_TRY(mdg_session_device(session, &device, error));
+    samples->real_seconds[samples->count] = timed.real_seconds;
+    samples->cpu_seconds[samples->count++] = timed.cpu_seconds;
+    samples->throttled |= device.throttled;
+    list_builds += timed.list_builds;
+  } while (!mdg_samples_suffice(samples, mdg_wall_seconds() >= deadline));
+  session->builds_per_step = (double)list_builds / (double)(samples->count * samples->iterations);
+  return MDG_OK;
+}

@@ -1,0 +1,56 @@
+#include "harness/timing/timing.h"
+
+#include <inttypes.h>
+
+#include "harness/timing/session.h"
+
+static const double STEP_SHARE = 0.65; /* of the time limit; the kernels get the rest */
+
+/* Starts `engine`, and samples its steps. */
+static mdg_status open_session(const mdg_bench *bench, mdg_engine *engine, mdg_session *session, mdg_error *error) {
+  const mdg_backend *backend = bench->target->backend;
+  *session = (mdg_session){.bench = bench, .engine = engine};
+  mdg_device device;
+  MDG_TRY(mdg_session_device(session, &device, error));
+  session->threads = !backend->uses_gpu && device.processor_count > 0 ? device.processor_count : 1;
+  MDG_TRY(mdg_engine_start(bench->target, bench->warm, engine, error));
+  MDG_TRY(mdg_sample_steps(session, STEP_SHARE * bench->time_limit, error));
+  return backend->list_kernels ? MDG_CALL(engine, list_kernels, error, session->kernels, &session->kernel_count)
+                               : MDG_OK;
+}
+
+mdg_status mdg_time_target(const mdg_bench *bench, mdg_error *error) {
+  const mdg_backend *backend = bench->target->backend;
+  MDG_SCOPED_ENGINE(engine);
+  mdg_session session;
+  MDG_TRY(open_session(bench, &engine, &session, error));
+  MDG_TRY(mdg_add_step_row(&session, "", error));
+  if (session.step.throttled) MDG_NOTE(bench->log, "the device was throttled while it was timed");
+  if (session.builds_per_step > 0 && session.builds_per_step * (double)session.step.iterations < 1)
+    MDG_NOTE(bench->log, "a batch of %" PRId64 " steps is shorter than a list's life; a longer --time-limit helps",
+             session.step.iterations);
+  if (session.kernel_count > 0 && backend->time_kernels)
+    return mdg_sample_kernels(&session, (1 - STEP_SHARE) * bench->time_limit, error);
+  MDG_NOTE(bench->log, "back end %s does not time its kernels", backend->name);
+  return MDG_OK;
+}
+
+static mdg_status time_on_threads(const mdg_bench *bench, int32_t threads, mdg_error *error) {
+  mdg_target target = *bench->target;
+  target.options.threads = threads;
+  mdg_bench narrowed = *bench;
+  narrowed.target = &target;
+  narrowed.ceilings = (mdg_ceilings){0, 0}; /* they were measured on another number of threads */
+  char suffix[32];
+  (void)snprintf(suffix, sizeof suffix, "/threads=%d", threads);
+  MDG_PROGRESS(bench->log, "%s-%" PRId64 ": timing step%s", bench->case_name, bench->warm->atom_count, suffix);
+  MDG_SCOPED_ENGINE(engine);
+  mdg_session session;
+  MDG_TRY(open_session(&narrowed, &engine, &session, error));
+  return mdg_add_step_row(&session, suffix, error);
+}
+
+mdg_status mdg_time_scaling(const mdg_bench *bench, int32_t most_threads, mdg_error *error) {
+  for (int32_t threads = 1; threads < most_threads; threads *= 2) MDG_TRY(time_on_threads(bench, threads, error));
+  return time_on_threads(bench, most_threads, error);
+}
