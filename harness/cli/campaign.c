@@ -1,0 +1,217 @@
+/* Running a plan: for each case one warm-up, then for each target its gates and its timings. */
+#include "harness/cli/campaign.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "harness/gates/gates.h"
+#include "harness/history/record.h"
+#include "harness/timing/timing.h"
+
+typedef struct {
+  bool described;
+  mdg_device device;
+  mdg_ceilings ceilings;
+} machine;
+
+typedef struct {
+  const mdg_call *call;
+  bool any_timed;
+  mdg_target reference;
+  mdg_candidate candidates[MDG_MAX_TARGETS];
+  machine machines[MDG_MAX_TARGETS];
+  int32_t target_count;
+  json_t *record;
+  json_t *finished; /* the arguments of each case so far, by the name that it has in the record */
+} campaign;
+
+/* A job under way. */
+typedef struct {
+  const mdg_job *job;
+  mdg_case *input;
+  mdg_system warm;
+  /* What is being done, and on what: an error is recorded under these. */
+  const char *part;
+  const mdg_target *target;
+} visit;
+
+static bool is_chosen(const mdg_words *names, const mdg_gate *gate) {
+  for (int64_t n = 0; n < names->count; n++)
+    if (strcmp(names->at[n], gate->name) == 0) return true;
+  return names->count == 0;
+}
+
+static mdg_status check_gate_names(const mdg_words *names, mdg_error *error) {
+  for (int64_t n = 0; n < names->count; n++) {
+    const mdg_gate *gate = mdg_gates;
+    while (gate->name && strcmp(gate->name, names->at[n]) != 0) gate++;
+    if (!gate->name)
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "there is no gate '%s'; `mdgauge list` shows them", names->at[n]);
+  }
+  return MDG_OK;
+}
+
+static void name_part(const visit *at, char name[MDG_NAME_SIZE]) {
+  const int64_t atoms = at->input->system.atom_count;
+  mdg_record_name(name, at->input->name, atoms ? atoms : at->job->request.atoms, at->part, at->target);
+}
+
+static void begin_part(const campaign *run, visit *at, const char *part) {
+  char name[MDG_NAME_SIZE];
+  at->part = part;
+  name_part(at, name);
+  MDG_PROGRESS(run->call->log, "%s", name);
+}
+
+/* Adds a check for a part that gave no result of its own. `reason` must not be `error`'s message. */
+static mdg_status record_part(const campaign *run, const visit *at, mdg_verdict verdict, const char *reason,
+                              mdg_error *error) {
+  char name[MDG_NAME_SIZE];
+  name_part(at, name);
+  return mdg_record_add_check(run->record, &(mdg_check){name, verdict, NAN, NAN, reason, NULL}, error);
+}
+
+/* A blow-up is a failure and a missing stage is a skip, and the run goes on. Any other error stops it. */
+static mdg_status absorb(const campaign *run, const visit *at, mdg_status status, mdg_error *error) {
+  if (status != MDG_ERROR_UNSTABLE && status != MDG_ERROR_NOT_PROVIDED) return status;
+  const mdg_error cause = *error;
+  return record_part(run, at, status == MDG_ERROR_UNSTABLE ? MDG_FAILED : MDG_SKIP, cause.message, error);
+}
+
+static mdg_status skip_gates(const campaign *run, visit *at, const char *reason, mdg_error *error) {
+  for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
+    at->part = gate->name;
+    if (is_chosen(&run->call->arguments.gates, gate)) MDG_TRY(record_part(run, at, MDG_SKIP, reason, error));
+  }
+  return MDG_OK;
+}
+
+static mdg_status run_gates(const campaign *run, visit *at, bool *passed, mdg_error *error) {
+  const mdg_arguments *arguments = &run->call->arguments;
+  const mdg_trial trial = {.input = at->input,
+                           .warm = &at->warm,
+                           .target = at->target,
+                           .reference = &run->reference,
+                           .seed = (uint64_t)arguments->seed,
+                           .log = run->call->log,
+                           .record = run->record};
+  const int64_t passes = mdg_record_count_checks(run->record, "", MDG_PASS);
+  const int64_t failures = mdg_record_count_checks(run->record, "", MDG_FAILED);
+  for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
+    if (!is_chosen(&arguments->gates, gate)) continue;
+    begin_part(run, at, gate->name);
+    MDG_TRY(mdg_gate_run(gate, &trial, error));
+  }
+  *passed = mdg_record_count_checks(run->record, "", MDG_FAILED) == failures &&
+            mdg_record_count_checks(run->record, "", MDG_PASS) > passes;
+  return MDG_OK;
+}
+
+static mdg_status describe(const campaign *run, visit *at, machine *host, mdg_error *error) {
+  const mdg_backend *backend = at->target->backend;
+  if (host->described || !backend->describe_device) return MDG_OK;
+  at->part = "device";
+  const bool with_ceilings = run->any_timed && backend->measure_ceilings;
+  if (with_ceilings) MDG_TRY(backend->measure_ceilings(&at->target->options, &host->ceilings, error));
+  MDG_TRY(backend->describe_device(&at->target->options, &host->device, error));
+  host->described = true;
+  return mdg_record_add_device(run->record, at->target, &host->device, with_ceilings ? &host->ceilings : NULL, error);
+}
+
+static mdg_status time_target(const campaign *run, visit *at, const machine *host, mdg_error *error) {
+  const mdg_arguments *arguments = &run->call->arguments;
+  const mdg_bench bench = {.case_name = at->input->name,
+                           .warm = &at->warm,
+                           .target = at->target,
+                           .ceilings = host->ceilings,
+                           .time_limit = arguments->time_limit,
+                           .seed = (uint64_t)arguments->seed,
+                           .log = run->call->log,
+                           .record = run->record};
+  begin_part(run, at, "timing");
+  if (at->input->no_dynamics) return record_part(run, at, MDG_SKIP, at->input->no_dynamics, error);
+  MDG_TRY(mdg_time_target(&bench, error));
+  if (!at->job->scaling || at->target->backend->uses_gpu || host->device.processor_count < 1) return MDG_OK;
+  return mdg_time_scaling(&bench, host->device.processor_count, error);
+}
+
+static mdg_status run_target(const campaign *run, visit *at, machine *host, mdg_error *error) {
+  bool passed;
+  MDG_TRY(describe(run, at, host, error));
+  MDG_TRY(run_gates(run, at, &passed, error));
+  if (!at->job->timed) return MDG_OK;
+  if (passed) return absorb(run, at, time_target(run, at, host, error), error);
+  at->part = "timing";
+  return record_part(run, at, MDG_SKIP, "only what has passed its gates is timed", error);
+}
+
+/* Two sizes asked for may be nearest to the same one. Two different cases must not share a name. */
+static mdg_status check_repeat(const campaign *run, const mdg_case *input, bool *repeated, mdg_error *error) {
+  char name[MDG_NAME_SIZE];
+  (void)snprintf(name, sizeof name, "%s-%" PRId64, input->name, input->system.atom_count);
+  const char *earlier = json_string_value(json_object_get(run->finished, name));
+  *repeated = earlier;
+  if (earlier && strcmp(earlier, input->arguments) != 0)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s would both be %s in the record; rename one or run them apart",
+                    earlier, input->arguments, name);
+  if (json_object_set_new_nocheck(run->finished, name, json_string_nocheck(input->arguments)) == 0) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for the list of cases");
+}
+
+/* `*ready` stays false if no target can run, or if the warm-up fails. */
+static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error *error) {
+  bool needed = false;
+  for (int32_t t = 0; t < run->target_count; t++) needed |= run->candidates[t].available;
+  if (!needed) return MDG_OK;
+  begin_part(run, at, "warm-up");
+  const mdg_status status = mdg_warm_up(&at->input->arena, at->input, &run->reference,
+                                        (uint64_t)run->call->arguments.seed, run->call->log, &at->warm, error);
+  *ready = status == MDG_OK;
+  return absorb(run, at, status, error);
+}
+
+static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
+  bool repeated, ready = false;
+  MDG_TRY(mdg_case_load(&at->job->request, run->call->log, at->input, error));
+  MDG_TRY(check_repeat(run, at->input, &repeated, error));
+  if (repeated) return MDG_OK;
+  MDG_TRY(warm_up(run, at, &ready, error));
+  for (int32_t t = 0; t < run->target_count; t++) {
+    const mdg_candidate *candidate = &run->candidates[t];
+    at->target = &candidate->target;
+    if (candidate->available && ready) {
+      MDG_TRY(run_target(run, at, &run->machines[t], error));
+    } else {
+      MDG_TRY(skip_gates(run, at, candidate->available ? "the warm-up failed" : candidate->reason.message, error));
+    }
+  }
+  return MDG_OK;
+}
+
+static mdg_status run_jobs(campaign *run, const mdg_plan *plan, mdg_error *error) {
+  for (int64_t j = 0; j < plan->count; j++) {
+    MDG_SCOPED_CASE(input);
+    visit at = {.job = &plan->jobs[j], .input = &input, .part = "input", .target = &run->reference};
+    const mdg_status status = run_job(run, &at, error);
+    if (status == MDG_OK) continue;
+    /* The record of a run that was cut short must not read as a pass. */
+    mdg_error ignored;
+    if (input.name && json_array_size(json_object_get(run->record, "checks")) > 0)
+      (void)record_part(run, &at, MDG_FAILED, error->message, &ignored);
+    return status;
+  }
+  return MDG_OK;
+}
+
+mdg_status mdg_campaign_run(const mdg_call *call, const mdg_plan *plan, json_t **record, mdg_error *error) {
+  json_auto_t *finished = json_object();
+  campaign run = {.call = call, .reference = mdg_reference_target(&call->arguments), .finished = finished};
+  for (int64_t j = 0; j < plan->count; j++) run.any_timed |= plan->jobs[j].timed;
+  MDG_TRY(check_gate_names(&call->arguments.gates, error));
+  MDG_TRY(mdg_choose_targets(call, run.candidates, &run.target_count, error));
+  if (call->arguments.scaling && run.candidates[0].target.backend->uses_gpu)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--scaling times a back end on the CPU, and this run has none");
+  MDG_TRY(mdg_record_new((uint64_t)call->arguments.seed, record, error));
+  run.record = *record;
+  return run_jobs(&run, plan, error);
+}

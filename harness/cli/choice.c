@@ -1,0 +1,120 @@
+#include "harness/cli/choice.h"
+
+#include <string.h>
+
+const mdg_precision mdg_precisions[MDG_PRECISION_COUNT] = {MDG_MIXED, MDG_DOUBLE};
+
+const mdg_backend *mdg_builtin_backend(int index) {
+  static const mdg_backend *(*const tables[MDG_BACKEND_COUNT])(void) = {mdg_ref_backend, mdg_gpu_backend};
+  return tables[index]();
+}
+
+static mdg_target plain_target(const mdg_arguments *arguments, const mdg_backend *backend, mdg_precision precision) {
+  return (mdg_target){
+      backend, {.precision = precision, .threads = (int32_t)arguments->threads, .device = (int32_t)arguments->device}};
+}
+
+mdg_target mdg_reference_target(const mdg_arguments *arguments) {
+  return plain_target(arguments, mdg_ref_backend(), MDG_DOUBLE);
+}
+
+static bool matches(const char *wanted, const char *name) { return !wanted || strcmp(wanted, name) == 0; }
+
+static mdg_status check_names(const mdg_arguments *arguments, mdg_error *error) {
+  bool backend_known = false, precision_known = false;
+  for (int b = 0; b < MDG_BACKEND_COUNT; b++)
+    backend_known |= matches(arguments->backend, mdg_builtin_backend(b)->name);
+  for (int p = 0; p < MDG_PRECISION_COUNT; p++)
+    precision_known |= matches(arguments->precision, mdg_precision_name(mdg_precisions[p]));
+  if (!backend_known)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "there is no back end '%s'; `mdgauge list` shows them", arguments->backend);
+  if (!precision_known)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--precision: '%s' is neither mixed nor double", arguments->precision);
+  return MDG_OK;
+}
+
+static bool has_variant(const mdg_backend *backend, const char *key) {
+  for (const mdg_variant *variant = backend->variants; variant && variant->key; variant++)
+    if (strcmp(variant->key, key) == 0) return true;
+  return false;
+}
+
+/* Each --set goes to the targets that have its key, and there must be one. */
+static mdg_status share_variants(const mdg_call *call, mdg_candidate *chosen, int32_t count, mdg_error *error) {
+  const mdg_settings *variants = &call->arguments.variants;
+  mdg_setting *shares;
+  MDG_NEW(call->arena, shares, count * variants->count, error);
+  for (int64_t v = 0; v < variants->count; v++) {
+    bool taken = false;
+    for (int32_t t = 0; t < count; t++) {
+      mdg_target *target = &chosen[t].target;
+      if (!has_variant(target->backend, variants->at[v].key)) continue;
+      mdg_setting *own = shares + t * variants->count;
+      own[target->options.setting_count++] = variants->at[v];
+      target->options.settings = own;
+      taken = true;
+    }
+    if (!taken)
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "no back end of this run has a variant '%s'; `mdgauge list` shows them",
+                      variants->at[v].key);
+  }
+  return MDG_OK;
+}
+
+static mdg_status require_gpu(const mdg_arguments *arguments, mdg_error *error) {
+  const mdg_target gpu = plain_target(arguments, mdg_gpu_backend(), MDG_MIXED);
+  const mdg_status status = mdg_target_validate(&gpu, error);
+  return status == MDG_ERROR_UNAVAILABLE ? MDG_ERROR_DEVICE : status;
+}
+
+/* A NULL `backend_name` stands for all. */
+static mdg_status choose(const mdg_call *call, const char *backend_name, mdg_candidate *chosen, int32_t *count,
+                         mdg_error *error) {
+  const mdg_arguments *arguments = &call->arguments;
+  MDG_TRY(check_names(arguments, error));
+  *count = 0;
+  for (int b = 0; b < MDG_BACKEND_COUNT; b++)
+    for (int p = 0; p < MDG_PRECISION_COUNT; p++) {
+      const mdg_backend *backend = mdg_builtin_backend(b);
+      const mdg_precision precision = mdg_precisions[p];
+      if (matches(backend_name, backend->name) && matches(arguments->precision, mdg_precision_name(precision)) &&
+          backend->precisions & (uint32_t)precision)
+        chosen[(*count)++] = (mdg_candidate){.target = plain_target(arguments, backend, precision)};
+    }
+  if (*count == 0)
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end %s does not provide %s precision",
+                    backend_name ? backend_name : "ref", arguments->precision ? arguments->precision : "any");
+  MDG_TRY(share_variants(call, chosen, *count, error));
+  for (int32_t t = 0; t < *count; t++) {
+    const mdg_status status = mdg_target_validate(&chosen[t].target, error);
+    if (status != MDG_OK && status != MDG_ERROR_UNAVAILABLE) return status;
+    chosen[t].available = status == MDG_OK;
+    if (!chosen[t].available) chosen[t].reason = *error;
+  }
+  return arguments->require_gpu ? require_gpu(arguments, error) : MDG_OK;
+}
+
+mdg_status mdg_choose_targets(const mdg_call *call, mdg_candidate chosen[MDG_MAX_TARGETS], int32_t *count,
+                              mdg_error *error) {
+  return choose(call, call->arguments.backend, chosen, count, error);
+}
+
+mdg_case_request mdg_request_case(const mdg_arguments *arguments, const char *name, int64_t atoms) {
+  return (mdg_case_request){.name = name,
+                            .atoms = atoms,
+                            .replicate = arguments->replicate,
+                            .variables = arguments->variables.at,
+                            .variable_count = (int32_t)arguments->variables.count};
+}
+
+mdg_status mdg_choose_one(const mdg_call *call, mdg_case *input, mdg_target *target, mdg_error *error) {
+  const mdg_arguments *arguments = &call->arguments;
+  mdg_candidate chosen[MDG_MAX_TARGETS];
+  int32_t count;
+  MDG_TRY(choose(call, arguments->backend ? arguments->backend : mdg_ref_backend()->name, chosen, &count, error));
+  const mdg_case_request request = mdg_request_case(arguments, arguments->operands.at[0], arguments->atoms);
+  MDG_TRY(mdg_case_load(&request, call->log, input, error));
+  if (!chosen[0].available) return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "%s", chosen[0].reason.message);
+  *target = chosen[0].target;
+  return MDG_OK;
+}

@@ -1,0 +1,35 @@
+/* From the command line to the back ends and cases that it asks for. */
+#ifndef MDG_HARNESS_CLI_CHOICE_H
+#define MDG_HARNESS_CLI_CHOICE_H
+
+#include "harness/catalog.h"
+#include "harness/cli/command.h"
+#include "harness/engine.h"
+
+enum { MDG_BACKEND_COUNT = 2, MDG_PRECISION_COUNT = 2, MDG_MAX_TARGETS = MDG_BACKEND_COUNT * MDG_PRECISION_COUNT };
+
+/* The built-in back ends, the reference first. */
+const mdg_backend *mdg_builtin_backend(int index);
+/* In the order that they run. A back end's default is the first that it provides. */
+extern const mdg_precision mdg_precisions[MDG_PRECISION_COUNT];
+
+typedef struct {
+  mdg_target target;
+  bool available;
+  mdg_error reason; /* why it is not */
+} mdg_candidate;
+
+/* Every back end and precision that the options leave, at least one. Those that cannot run here are marked. */
+mdg_status mdg_choose_targets(const mdg_call *call, mdg_candidate chosen[MDG_MAX_TARGETS], int32_t *count,
+                              mdg_error *error);
+
+/* What the gates compare with: the reference with its default variants. */
+mdg_target mdg_reference_target(const mdg_arguments *arguments);
+
+/* The case `name` at the size nearest to `atoms` (0 for its default), as the options change it. */
+mdg_case_request mdg_request_case(const mdg_arguments *arguments, const char *name, int64_t atoms);
+
+/* For a command that works on one case with one back end, the reference unless another is named. */
+mdg_status mdg_choose_one(const mdg_call *call, mdg_case *input, mdg_target *target, mdg_error *error);
+
+#endif

@@ -1,0 +1,28 @@
+/* The commands. Adding one takes a file, a line here, and a line in main.c's table. */
+#ifndef MDG_HARNESS_CLI_COMMAND_H
+#define MDG_HARNESS_CLI_COMMAND_H
+
+#include "harness/cli/options.h"
+#include "harness/log.h"
+
+/* One run of a command. */
+typedef struct {
+  mdg_arena *arena; /* lasts until the program ends */
+  mdg_arguments arguments;
+  const mdg_log *log;
+  bool failed; /* set by a command that ran to its end and found a fault in what it checks */
+} mdg_call;
+
+typedef struct {
+  const char *name, *operands;
+  const char *summary; /* one line */
+  const char *details; /* for --help */
+  int64_t least_operands, most_operands;
+  uint64_t options;
+  mdg_status (*run)(mdg_call *call, mdg_error *error);
+} mdg_command;
+
+extern const mdg_command mdg_suite_command, mdg_list_command, mdg_eval_command, mdg_simulate_command, mdg_check_command,
+    mdg_bench_command, mdg_report_command;
+
+#endif

@@ -1,0 +1,71 @@
+/* mdgauge eval */
+#include <inttypes.h>
+
+#include "harness/cli/choice.h"
+#include "harness/cli/results.h"
+#include "harness/model.h"
+
+static void print_cells(mdg_vec3 v) { printf(" %24.17g %24.17g %24.17g", v.x, v.y, v.z); }
+
+static void print_totals(const mdg_system *system, const mdg_outputs *outputs) {
+  printf("\nenergy (%s)\n%-12s %24.17g\n", system->units.energy, "potential", mdg_potential_energy(outputs->energy));
+  for (mdg_term term = 0; term < MDG_TERM_COUNT; term++)
+    if (mdg_system_has_term(system, term)) printf("%-12s %24.17g\n", mdg_term_name(term), outputs->energy[term]);
+  printf("\nvirial (%s)\n", system->units.energy);
+  for (int a = 0; a < 3; a++) {
+    printf("%-12c", "xyz"[a]);
+    print_cells(outputs->virial->row[a]);
+    putchar('\n');
+  }
+}
+
+static void print_atoms(const mdg_system *system, const mdg_outputs *outputs) {
+  printf("\nforces (%s/%s)\n%-12s %24s %24s %24s", system->units.energy, system->units.length, "id", "fx", "fy", "fz");
+  if (outputs->atom_energy) {
+    printf(" %24s", "energy");
+    for (int n = 0; n < 9; n++) printf(" %22s%c%c", "virial_", "xyz"[n / 3], "xyz"[n % 3]);
+  }
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    printf("\n%-12" PRId64, system->id[i]);
+    print_cells(outputs->force[i]);
+    if (!outputs->atom_energy) continue;
+    printf(" %24.17g", outputs->atom_energy[i]);
+    for (int a = 0; a < 3; a++) print_cells(outputs->atom_virial[i].row[a]);
+  }
+  putchar('\n');
+}
+
+static mdg_status run(mdg_call *call, mdg_error *error) {
+  MDG_SCOPED_CASE(input);
+  MDG_SCOPED_ENGINE(engine);
+  const mdg_system *system = &input.system;
+  mdg_target target;
+  mdg_outputs outputs;
+  MDG_TRY(mdg_choose_one(call, &input, &target, error));
+  if (input.no_dynamics) MDG_NOTE(call->log, "%s; eval takes no steps", input.no_dynamics);
+  MDG_TRY(mdg_engine_open(&target, system, &engine, error));
+  MDG_TRY(mdg_results_evaluate(call->arena, &engine, call->arguments.per_atom, &outputs, error));
+  if (call->arguments.json) {
+    printf("{\"units\": \"%s\"", system->units.name);
+    mdg_results_print_json(system, &outputs);
+    puts("}");
+  } else {
+    printf("%s: %" PRId64 " atoms, units %s, on %s/%s\n", input.name, system->atom_count, system->units.name,
+           target.backend->name, mdg_precision_name(target.options.precision));
+    print_totals(system, &outputs);
+    print_atoms(system, &outputs);
+  }
+  return MDG_OK;
+}
+
+const mdg_command mdg_eval_command = {
+    .name = "eval",
+    .operands = "CASE",
+    .summary = "energies, forces and virial at the coordinates as read",
+    .details =
+        "Prints the energies, virial and forces at the coordinates as read, in the case's own units.\n"
+        "The back end is ref unless another is named.",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = MDG_TAKES(PER_ATOM) | MDG_TAKES(ATOMS) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS,
+    .run = run};

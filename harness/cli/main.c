@@ -1,0 +1,119 @@
+/* The program: finds the command, runs it, and turns its status into a message and an exit status. */
+#include <gsl/gsl_errno.h>
+#include <signal.h>
+#include <string.h>
+
+#include "harness/cli/command.h"
+#include "harness/cli/output.h"
+#include "harness/history/build.h"
+#include "harness/timing/samples.h"
+
+enum { EXIT_PASSED = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_FAULT = 3, EXIT_SKIPPED = 77 };
+
+static const mdg_command *const commands[] = {
+    &mdg_suite_command, &mdg_list_command,  &mdg_eval_command,   &mdg_simulate_command,
+    &mdg_check_command, &mdg_bench_command, &mdg_report_command, NULL};
+
+static void write_log_line(void *start, mdg_log_kind kind, const char *line) {
+  if (kind == MDG_LOG_NOTE) {
+    (void)fprintf(stderr, "note: %s\n", line);
+  } else {
+    (void)fprintf(stderr, "[%6.1f s] %s\n", mdg_wall_seconds() - *(const double *)start, line);
+  }
+}
+
+static void print_overview(FILE *stream) {
+  (void)fputs(
+      "Usage: mdgauge COMMAND [OPTION...]\n\n"
+      "Checks whether molecular-dynamics kernels are right, then measures how fast they are.\n\nCommands:\n",
+      stream);
+  for (const mdg_command *const *command = commands; *command; command++)
+    (void)fprintf(stream, "  %-9s %-12s %s\n", (*command)->name, (*command)->operands, (*command)->summary);
+  (void)fputs(
+      "\nA CASE is a name from `mdgauge list` or a LAMMPS input script.\n"
+      "`mdgauge COMMAND --help` gives a command's options, and `mdgauge --version` the version.\n\n"
+      "Exit status: 0 passed; 1 a gate failed or the system blew up; 2 bad input or usage;\n"
+      "3 out of memory or a device fault; 77 what was asked for cannot run here.\n",
+      stream);
+}
+
+static void print_help(const mdg_command *command) {
+  printf("Usage: mdgauge %s %s%s[OPTION...]\n\n%s\n\nOptions:\n", command->name, command->operands,
+         *command->operands ? " " : "", command->details);
+  mdg_options_print(command->options);
+}
+
+static mdg_status run_command(const mdg_command *command, int count, char **words, mdg_call *call, mdg_error *error) {
+  MDG_TRY(mdg_arguments_parse(call->arena, count, words, command->options, &call->arguments, error));
+  if (call->arguments.help) {
+    print_help(command);
+    return MDG_OK;
+  }
+  const mdg_words *operands = &call->arguments.operands;
+  if (operands->count < command->least_operands)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s needs a %s; see `mdgauge %s --help`", command->name, command->operands,
+                    command->name);
+  if (operands->count > command->most_operands)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "'%s' is one argument too many; see `mdgauge %s --help`",
+                    operands->at[command->most_operands], command->name);
+  return command->run(call, error);
+}
+
+static mdg_status dispatch(int count, char **words, mdg_call *call, mdg_error *error) {
+  if (count == 0) {
+    print_overview(stderr);
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "no command given");
+  }
+  for (const mdg_command *const *command = commands; *command; command++)
+    if (strcmp(words[0], (*command)->name) == 0) return run_command(*command, count, words, call, error);
+  const bool version = strcmp(words[0], "--version") == 0;
+  if (!version && strcmp(words[0], "--help") != 0 && strcmp(words[0], "-h") != 0)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "'%s' is not a command; see `mdgauge --help`", words[0]);
+  if (count > 1) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s takes nothing after it", words[0]);
+  if (version) {
+    printf("mdgauge %s\n", mdg_build.version);
+  } else {
+    print_overview(stdout);
+  }
+  return MDG_OK;
+}
+
+static int exit_status(mdg_status status, const mdg_call *call) {
+  switch (status) {
+    case MDG_OK:
+      return call->failed ? EXIT_FAILED : EXIT_PASSED;
+    case MDG_ERROR_UNSTABLE:
+      return EXIT_FAILED;
+    case MDG_ERROR_INPUT:
+    case MDG_ERROR_FILE:
+      return EXIT_BAD_INPUT;
+    case MDG_ERROR_UNAVAILABLE:
+    case MDG_ERROR_NOT_PROVIDED:
+      return EXIT_SKIPPED;
+    case MDG_ERROR_MEMORY:
+    case MDG_ERROR_DEVICE:
+      break;
+  }
+  return EXIT_FAULT;
+}
+
+/* setlocale is never called, so numbers are read and written the same way everywhere. */
+int main(int count, char **words) {
+  /* These would end the program without a word; ignored, they become write errors. */
+  (void)signal(SIGPIPE, SIG_IGN);
+  (void)signal(SIGXFSZ, SIG_IGN);
+  gsl_set_error_handler_off();
+
+  MDG_SCOPED_ARENA(arena);
+  double start = mdg_wall_seconds();
+  const mdg_log log = {write_log_line, &start};
+  mdg_call call = {.arena = &arena, .log = &log};
+  mdg_error error = {""};
+  mdg_status status = dispatch(count - 1, words + 1, &call, &error);
+  if (status == MDG_OK) status = mdg_flush_output(&error);
+  if (status != MDG_OK) {
+    (void)fflush(stdout);
+    (void)fprintf(stderr, "mdgauge: %s\n", error.message);
+  }
+  return exit_status(status, &call);
+}

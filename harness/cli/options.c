@@ -1,0 +1,220 @@
+#include "harness/cli/options.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* What follows an option, and so the type of its field. The kinds from WORDS on may be repeated. */
+typedef enum {
+  FLAG,       /* bool */
+  WORD,       /* const char * */
+  COUNT,      /* int64_t */
+  NUMBER,     /* double */
+  WORDS,      /* mdg_words */
+  COUNTS,     /* mdg_counts, from N[,N...] */
+  ASSIGNMENT, /* mdg_settings, from KEY=VALUE */
+  TWO_WORDS   /* mdg_settings, from NAME VALUE */
+} value_kind;
+
+typedef struct {
+  const char *name, *value;
+  value_kind kind;
+  size_t field;
+  const char *help;
+  const char *preset; /* the default, as a user would write it */
+  double least, most;
+} option_entry;
+
+#define INTO(member) .field = offsetof(mdg_arguments, member)
+
+/* Whole numbers up to here are exact as doubles, which is how most readers of JSON hold them. */
+#define LARGEST_COUNT 9007199254740991.0
+
+static const option_entry options[MDG_OPTION_COUNT] = {
+    [MDG_OPTION_QUICK] = {"quick", "", FLAG, INTO(quick), "the small sizes (the default)"},
+    [MDG_OPTION_FULL] = {"full", "", FLAG, INTO(full), "every size, and scaling with threads"},
+    [MDG_OPTION_STEPS] = {"steps", "N", COUNT, INTO(steps), "steps to take (default: the sum of the script's runs)",
+                          .most = LARGEST_COUNT},
+    [MDG_OPTION_EVERY] = {"every", "N", COUNT, INTO(every), "steps between lines of the log", "100", 1, LARGEST_COUNT},
+    [MDG_OPTION_FINAL_STATE] = {"final-state", "", FLAG, INTO(final_state),
+                                "with --json, also the last box, positions, velocities and forces"},
+    [MDG_OPTION_PER_ATOM] = {"per-atom", "", FLAG, INTO(per_atom), "also each atom's energy and virial"},
+    [MDG_OPTION_GATE] = {"gate", "NAME", WORDS, INTO(gates), "only this gate; may be repeated"},
+    [MDG_OPTION_OUT_FILE] = {"out", "FILE", WORD, INTO(out_file), "save the record"},
+    [MDG_OPTION_OUT_FOLDER] = {"out", "DIR", WORD, INTO(out_folder), "the report's folder", "mdgauge-report"},
+    [MDG_OPTION_TIME_LIMIT] = {"time-limit", "SECONDS", NUMBER, INTO(time_limit),
+                               "time to spend timing each case, back end and precision", "4", 0.001, 86400},
+    [MDG_OPTION_SCALING] = {"scaling", "", FLAG, INTO(scaling), "also time the CPU's step on 1, 2, 4, ... threads"},
+    [MDG_OPTION_ATOMS] = {"atoms", "N", COUNT, INTO(atoms), "the size of the case nearest to N atoms", NULL, 1,
+                          MDG_MAX_ATOMS},
+    [MDG_OPTION_ATOMS_LIST] = {"atoms", "N[,N...]", COUNTS, INTO(sizes), "the sizes of each case nearest to these",
+                               NULL, 1, MDG_MAX_ATOMS},
+    [MDG_OPTION_REPLICATE] = {"replicate", "N", COUNT, INTO(replicate), "N x N x N copies of the case", NULL, 1,
+                              MDG_MAX_ATOMS},
+    [MDG_OPTION_VAR] = {"var", "NAME VALUE", TWO_WORDS, INTO(variables),
+                        "a script variable, as LAMMPS's -var; may be repeated"},
+    [MDG_OPTION_BACKEND] = {"backend", "ref|gpu", WORD, INTO(backend), "the back end"},
+    [MDG_OPTION_PRECISION] = {"precision", "mixed|double", WORD, INTO(precision), "the precision"},
+    [MDG_OPTION_SET] = {"set", "KEY=VALUE", ASSIGNMENT, INTO(variants),
+                        "a kernel variant from `mdgauge list`; may be repeated"},
+    [MDG_OPTION_THREADS] = {"threads", "N", COUNT, INTO(threads), "CPU threads (default: all that OpenMP offers)", NULL,
+                            1, 1024},
+    [MDG_OPTION_DEVICE] = {"device", "N", COUNT, INTO(device), "the GPU's number", "0", 0, INT32_MAX},
+    [MDG_OPTION_SEED] = {"seed", "N", COUNT, INTO(seed), "the seed of mdgauge's own random choices", "1", 0,
+                         LARGEST_COUNT},
+    [MDG_OPTION_REQUIRE_GPU] = {"require-gpu", "", FLAG, INTO(require_gpu), "exit with 3 if there is no GPU"},
+    [MDG_OPTION_JSON] = {"json", "", FLAG, INTO(json), "print the result as JSON"},
+    [MDG_OPTION_HELP] = {"help", "", FLAG, INTO(help), "print this text"}};
+
+_Static_assert(MDG_OPTION_COUNT <= 64, "a set of options is 64 bits");
+
+static bool takes(uint64_t taken, int option) { return (taken | MDG_TAKES(JSON) | MDG_TAKES(HELP)) >> option & 1; }
+
+/* Reads the first `length` characters of `text`. */
+static mdg_status read_count(const option_entry *option, const char *text, size_t length, int64_t *count,
+                             mdg_error *error) {
+  errno = 0;
+  *count = strtoll(text, NULL, 10);
+  const bool digits = length > 0 && strspn(text, "0123456789") == length;
+  if (digits && errno == 0 && (double)*count >= option->least && (double)*count <= option->most) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s: '%.*s' is not a whole number from %.0f to %.0f", option->name,
+                  (int)length, text, option->least, option->most);
+}
+
+static mdg_status read_number(const option_entry *option, const char *text, double *number, mdg_error *error) {
+  char *end;
+  *number = strtod(text, &end);
+  if (!*end && *number >= option->least && *number <= option->most) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s: '%s' is not a number from %g to %g", option->name, text, option->least,
+                  option->most);
+}
+
+static mdg_status add_word(mdg_arena *arena, mdg_words *words, const char *word, mdg_error *error) {
+  MDG_RESERVE(arena, words->at, words->capacity, words->count + 1, error);
+  words->at[words->count++] = word;
+  return MDG_OK;
+}
+
+static mdg_status add_counts(mdg_arena *arena, const option_entry *option, const char *text, mdg_counts *counts,
+                             mdg_error *error) {
+  for (;; text++) {
+    const size_t length = strcspn(text, ",");
+    MDG_RESERVE(arena, counts->at, counts->capacity, counts->count + 1, error);
+    MDG_TRY(read_count(option, text, length, &counts->at[counts->count++], error));
+    text += length;
+    if (!*text) return MDG_OK;
+  }
+}
+
+static mdg_status add_setting(mdg_arena *arena, const option_entry *option, mdg_setting setting, mdg_settings *settings,
+                              mdg_error *error) {
+  for (int64_t i = 0; i < settings->count; i++)
+    if (strcmp(settings->at[i].key, setting.key) == 0)
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s %s is given twice", option->name, setting.key);
+  MDG_RESERVE(arena, settings->at, settings->capacity, settings->count + 1, error);
+  settings->at[settings->count++] = setting;
+  return MDG_OK;
+}
+
+static mdg_status add_assignment(mdg_arena *arena, const option_entry *option, const char *text, mdg_settings *settings,
+                                 mdg_error *error) {
+  const char *sign = strchr(text, '=');
+  if (!sign || sign == text) return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s: '%s' is not KEY=VALUE", option->name, text);
+  char *key;
+  MDG_NEW(arena, key, sign - text + 1, error);
+  memcpy(key, text, (size_t)(sign - text));
+  return add_setting(arena, option, (mdg_setting){key, sign + 1}, settings, error);
+}
+
+/* A value that looks like an option is one: the real value was forgotten. */
+static bool is_value(const char *text) { return text && *text && strncmp(text, "--", 2) != 0; }
+
+static mdg_status store(mdg_arena *arena, const option_entry *option, const char *text, const char *second,
+                        mdg_arguments *result, mdg_error *error) {
+  void *field = (char *)result + option->field;
+  if (option->kind == FLAG) {
+    *(bool *)field = true;
+    return MDG_OK;
+  }
+  if (!is_value(text) || (option->kind == TWO_WORDS && !is_value(second)))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s needs %s", option->name, option->value);
+  switch (option->kind) {
+    case COUNT:
+      return read_count(option, text, strlen(text), field, error);
+    case NUMBER:
+      return read_number(option, text, field, error);
+    case WORDS:
+      return add_word(arena, field, text, error);
+    case COUNTS:
+      return add_counts(arena, option, text, field, error);
+    case ASSIGNMENT:
+      return add_assignment(arena, option, text, field, error);
+    case TWO_WORDS:
+      return add_setting(arena, option, (mdg_setting){text, second}, field, error);
+    default:
+      *(const char **)field = text;
+      return MDG_OK;
+  }
+}
+
+/* Whether `word` is --NAME or --NAME=VALUE. getopt_long also takes abbreviations, which a new option would break. */
+static bool spells(const char *word, const option_entry *option) {
+  const size_t length = strlen(option->name);
+  return strncmp(word, "--", 2) == 0 && strncmp(word + 2, option->name, length) == 0 &&
+         (!word[2 + length] || word[2 + length] == '=');
+}
+
+static mdg_status refuse(const char *command, const char *word, uint64_t taken, mdg_error *error) {
+  for (int o = 0; o < MDG_OPTION_COUNT; o++) {
+    if (!takes(taken, o) || !spells(word, &options[o])) continue;
+    if (options[o].kind == FLAG) return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s takes no value", options[o].name);
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s needs %s", options[o].name, options[o].value);
+  }
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "%s does not take %.*s; see `mdgauge %s --help`", command,
+                  (int)strcspn(word, "="), word, command);
+}
+
+/* What getopt_long returns for an operand and, plus its number, for an option. */
+enum { OPERAND = 1, FIRST_OPTION = 256 };
+
+mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, uint64_t taken, mdg_arguments *result,
+                               mdg_error *error) {
+  *result = (mdg_arguments){.steps = -1};
+  struct option known[MDG_OPTION_COUNT + 1] = {{0}};
+  for (int o = 0, n = 0; o < MDG_OPTION_COUNT; o++) {
+    if (options[o].preset) MDG_TRY(store(arena, &options[o], options[o].preset, NULL, result, error));
+    const int argument = options[o].kind == FLAG ? no_argument : required_argument;
+    if (takes(taken, o)) known[n++] = (struct option){options[o].name, argument, NULL, FIRST_OPTION + o};
+  }
+  bool given[MDG_OPTION_COUNT] = {false};
+  /* "-" keeps the words in order, so that the one after an option's value can be taken too; ":" silences getopt. */
+  for (int at = optind, code; (code = getopt_long(count, words, "-:h", known, NULL)) != -1; at = optind) {
+    const int o = code - FIRST_OPTION;
+    if (code == OPERAND) {
+      MDG_TRY(add_word(arena, &result->operands, optarg, error));
+    } else if (code == 'h') {
+      result->help = true;
+    } else if (o < 0 || !spells(words[at], &options[o])) {
+      return refuse(words[0], words[at], taken, error);
+    } else if (given[o] && options[o].kind != FLAG && options[o].kind < WORDS) {
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s is given twice", options[o].name);
+    } else {
+      given[o] = true;
+      const char *second = options[o].kind == TWO_WORDS && optind < count ? words[optind++] : NULL;
+      MDG_TRY(store(arena, &options[o], optarg, second, result, error));
+    }
+  }
+  while (optind < count) MDG_TRY(add_word(arena, &result->operands, words[optind++], error));
+  return MDG_OK;
+}
+
+void mdg_options_print(uint64_t taken) {
+  for (int o = 0; o < MDG_OPTION_COUNT; o++) {
+    if (!takes(taken, o)) continue;
+    printf("  --%s %-*s %s", options[o].name, 23 - (int)strlen(options[o].name), options[o].value, options[o].help);
+    if (options[o].preset) printf(" (default: %s)", options[o].preset);
+    putchar('\n');
+  }
+}

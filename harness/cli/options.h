@@ -1,0 +1,78 @@
+/* The options of every command. Adding one takes a name here, a field below, and a line in options.c. */
+#ifndef MDG_HARNESS_CLI_OPTIONS_H
+#define MDG_HARNESS_CLI_OPTIONS_H
+
+#include "mdgauge/arena.h"
+#include "mdgauge/backend.h"
+
+/* In the order that --help shows them. */
+typedef enum {
+  MDG_OPTION_QUICK,
+  MDG_OPTION_FULL,
+  MDG_OPTION_STEPS,
+  MDG_OPTION_EVERY,
+  MDG_OPTION_FINAL_STATE,
+  MDG_OPTION_PER_ATOM,
+  MDG_OPTION_GATE,
+  MDG_OPTION_OUT_FILE,
+  MDG_OPTION_OUT_FOLDER,
+  MDG_OPTION_TIME_LIMIT,
+  MDG_OPTION_SCALING,
+  MDG_OPTION_ATOMS,
+  MDG_OPTION_ATOMS_LIST,
+  MDG_OPTION_REPLICATE,
+  MDG_OPTION_VAR,
+  MDG_OPTION_BACKEND,
+  MDG_OPTION_PRECISION,
+  MDG_OPTION_SET,
+  MDG_OPTION_THREADS,
+  MDG_OPTION_DEVICE,
+  MDG_OPTION_SEED,
+  MDG_OPTION_REQUIRE_GPU,
+  MDG_OPTION_JSON,
+  MDG_OPTION_HELP,
+  MDG_OPTION_COUNT
+} mdg_option;
+
+/* Sets of options are bit masks. */
+#define MDG_TAKES(name) (UINT64_C(1) << MDG_OPTION_##name)
+#define MDG_TARGET_OPTIONS                                                                               \
+  (MDG_TAKES(BACKEND) | MDG_TAKES(PRECISION) | MDG_TAKES(SET) | MDG_TAKES(THREADS) | MDG_TAKES(DEVICE) | \
+   MDG_TAKES(SEED) | MDG_TAKES(REQUIRE_GPU))
+#define MDG_CASE_OPTIONS (MDG_TAKES(REPLICATE) | MDG_TAKES(VAR))
+
+typedef struct {
+  const char **at;
+  int64_t count, capacity;
+} mdg_words;
+
+typedef struct {
+  int64_t *at;
+  int64_t count, capacity;
+} mdg_counts;
+
+typedef struct {
+  mdg_setting *at;
+  int64_t count, capacity;
+} mdg_settings;
+
+/* A parsed command line. An option that was not given is zero or NULL, unless options.c has a default for it. */
+typedef struct {
+  mdg_words operands;
+  bool quick, full, final_state, per_atom, scaling, require_gpu, json, help;
+  int64_t steps; /* -1 when not given */
+  int64_t every, atoms, replicate, threads, device, seed;
+  double time_limit;
+  const char *out_file, *out_folder, *backend, *precision;
+  mdg_words gates;
+  mdg_counts sizes;
+  mdg_settings variables, variants;
+} mdg_arguments;
+
+/* `words[0]` is the command, which takes --json, --help and the options in `taken`. The result points into `words`. */
+mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, uint64_t taken, mdg_arguments *result,
+                               mdg_error *error);
+
+void mdg_options_print(uint64_t taken);
+
+#endif

@@ -1,0 +1,51 @@
+#include "harness/cli/results.h"
+
+#include <inttypes.h>
+
+#include "harness/cli/output.h"
+#include "harness/model.h"
+
+/* The index of the first number that is not finite, or -1. */
+static int64_t find_non_finite(const double *values, int64_t count) {
+  for (int64_t n = 0; n < count; n++)
+    if (!isfinite(values[n])) return n;
+  return -1;
+}
+
+mdg_status mdg_require_finite(const mdg_system *system, const char *quantity, const void *values, int width,
+                              mdg_error *error) {
+  const int64_t n = values ? find_non_finite(values, system->atom_count * width) : -1;
+  if (n < 0) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "the %s of atom %" PRId64 " is not finite; do two atoms overlap?",
+                  quantity, system->id[n / width]);
+}
+
+mdg_status mdg_results_evaluate(mdg_arena *arena, const mdg_engine *engine, bool per_atom, mdg_outputs *outputs,
+                                mdg_error *error) {
+  const mdg_system *system = engine->system;
+  *outputs = (mdg_outputs){0};
+  MDG_NEW(arena, outputs->force, system->atom_count, error);
+  MDG_NEW(arena, outputs->energy, MDG_TERM_CAPACITY, error);
+  MDG_NEW(arena, outputs->virial, 1, error);
+  if (per_atom) {
+    MDG_NEW(arena, outputs->atom_energy, system->atom_count, error);
+    MDG_NEW(arena, outputs->atom_virial, system->atom_count, error);
+  }
+  MDG_TRY(MDG_CALL(engine, forces, error, outputs));
+  MDG_TRY(mdg_require_finite(system, "force", outputs->force, 3, error));
+  MDG_TRY(mdg_require_finite(system, "energy", outputs->atom_energy, 1, error));
+  MDG_TRY(mdg_require_finite(system, "virial", outputs->atom_virial, 9, error));
+  if (isfinite(mdg_potential_energy(outputs->energy)) && find_non_finite((const double *)outputs->virial, 9) < 0)
+    return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "the total energy or virial is not finite");
+}
+
+void mdg_results_print_json(const mdg_system *system, const mdg_outputs *outputs) {
+  mdg_print_ids(system);
+  mdg_print_energy(system, outputs->energy);
+  mdg_print_matrix("virial", outputs->virial);
+  mdg_print_vectors("forces", outputs->force, system->atom_count);
+  mdg_print_vectors("torques", NULL, system->atom_count); /* there are none on point atoms */
+  if (outputs->atom_energy) mdg_print_numbers("atom_energy", outputs->atom_energy, system->atom_count);
+  if (outputs->atom_virial) mdg_print_matrices("atom_virial", outputs->atom_virial, system->atom_count);
+}

@@ -1,0 +1,161 @@
+/* mdgauge simulate */
+#include <inttypes.h>
+
+#include "harness/cli/choice.h"
+#include "harness/cli/output.h"
+#include "harness/cli/results.h"
+#include "harness/model.h"
+#include "harness/timing/samples.h"
+
+static const double PROGRESS_SECONDS = 5;
+
+enum { TIME, POTENTIAL, KINETIC, TOTAL, TEMPERATURE, PRESSURE, COLUMN_COUNT };
+static const char *const columns[COLUMN_COUNT] = {"time", "potential", "kinetic", "total", "temperature", "pressure"};
+
+typedef struct {
+  int64_t step;
+  double value[COLUMN_COUNT];
+} log_line;
+
+/* JSON is printed at the end, so that a run which blows up leaves none half written. */
+typedef struct {
+  log_line *lines;
+  int64_t count, capacity;
+} kept_lines;
+
+static mdg_status observe(const mdg_engine *engine, int64_t step, log_line *line, mdg_error *error) {
+  const mdg_system *system = engine->system;
+  mdg_sample sample;
+  MDG_TRY(MDG_CALL(engine, observe, error, &sample));
+  const double potential = mdg_potential_energy(sample.energy);
+  *line = (log_line){step,
+                     {[TIME] = (double)step * system->time_step,
+                      [POTENTIAL] = potential,
+                      [KINETIC] = sample.kinetic,
+                      [TOTAL] = potential + sample.kinetic,
+                      [TEMPERATURE] = mdg_temperature(system, sample.kinetic),
+                      [PRESSURE] = mdg_pressure(system, sample.kinetic, &sample.virial)}};
+  for (int c = 0; c < COLUMN_COUNT; c++) {
+    if (isfinite(line->value[c])) continue;
+    MDG_SCOPED_ARENA(scratch);
+    mdg_outputs outputs;
+    mdg_error cause;
+    if (mdg_results_evaluate(&scratch, engine, true, &outputs, &cause) == MDG_OK)
+      mdg_error_write(&cause, "the log's '%s' is not finite", columns[c]);
+    return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "step %" PRId64 ": %s", step, cause.message);
+  }
+  return MDG_OK;
+}
+
+static void print_heading(const mdg_units *units) {
+  printf("# time in %s, energies in %s, temperature in %s, pressure in %s\n#%9s", units->time, units->energy,
+         units->temperature, units->pressure, "step");
+  for (int c = 0; c < COLUMN_COUNT; c++) printf(" %18s", columns[c]);
+  putchar('\n');
+}
+
+static mdg_status emit(const mdg_call *call, const log_line *line, kept_lines *kept, mdg_error *error) {
+  if (call->arguments.json) {
+    MDG_RESERVE(call->arena, kept->lines, kept->capacity, kept->count + 1, error);
+    kept->lines[kept->count++] = *line;
+    return MDG_OK;
+  }
+  printf("%10" PRId64, line->step);
+  for (int c = 0; c < COLUMN_COUNT; c++) printf(" %18.12g", line->value[c]);
+  putchar('\n');
+  return mdg_flush_output(error);
+}
+
+static mdg_status advance(const mdg_call *call, const mdg_engine *engine, int64_t steps, kept_lines *kept,
+                          mdg_error *error) {
+  double reported = mdg_wall_seconds();
+  for (int64_t step = 0;;) {
+    log_line line;
+    MDG_TRY(observe(engine, step, &line, error));
+    MDG_TRY(emit(call, &line, kept, error));
+    if (step == steps) return MDG_OK;
+    if (call->arguments.json && mdg_wall_seconds() > reported + PROGRESS_SECONDS) {
+      MDG_PROGRESS(call->log, "step %" PRId64 " of %" PRId64, step, steps);
+      reported = mdg_wall_seconds();
+    }
+    const int64_t stretch = steps - step < call->arguments.every ? steps - step : call->arguments.every;
+    MDG_TRY(MDG_CALL(engine, run, error, stretch));
+    step += stretch;
+  }
+}
+
+typedef struct {
+  mdg_system system;
+  mdg_outputs outputs;
+} final_state;
+
+static mdg_status read_final_state(mdg_arena *arena, const mdg_engine *engine, final_state *last, mdg_error *error) {
+  MDG_TRY(mdg_system_copy(arena, engine->system, &last->system, error));
+  MDG_TRY(mdg_engine_snapshot(engine, &last->system, error));
+  MDG_TRY(mdg_require_finite(&last->system, "position", last->system.state->position, 3, error));
+  MDG_TRY(mdg_require_finite(&last->system, "velocity", last->system.state->velocity, 3, error));
+  return mdg_results_evaluate(arena, engine, false, &last->outputs, error);
+}
+
+static void print_final_state(const final_state *last) {
+  const mdg_system *system = &last->system;
+  printf(",\n \"final_state\": {\"box\": {\"periodic\": [");
+  for (int a = 0; a < 3; a++) printf("%s%s", system->box.periodic[a] ? "true" : "false", a < 2 ? ", " : "]");
+  mdg_print_vector("origin", system->box.origin);
+  mdg_print_matrix("edges", &system->box.edges);
+  putchar('}');
+  mdg_results_print_json(system, &last->outputs);
+  mdg_print_vectors("positions", system->state->position, system->atom_count);
+  mdg_print_vectors("velocities", system->state->velocity, system->atom_count);
+  putchar('}');
+}
+
+static mdg_status print_json(const mdg_call *call, const mdg_engine *engine, const kept_lines *kept, mdg_error *error) {
+  const mdg_system *system = engine->system;
+  const bool with_state = call->arguments.final_state;
+  final_state last;
+  if (with_state) MDG_TRY(read_final_state(call->arena, engine, &last, error));
+  printf("{\"units\": \"%s\",\n \"atoms\": %" PRId64 ",\n \"time_step\": %.17g,\n \"log\": [", system->units.name,
+         system->atom_count, system->time_step);
+  for (int64_t n = 0; n < kept->count; n++) {
+    printf("%s\n  {\"step\": %" PRId64, n ? "," : "", kept->lines[n].step);
+    for (int c = 0; c < COLUMN_COUNT; c++) printf(", \"%s\": %.17g", columns[c], kept->lines[n].value[c]);
+    putchar('}');
+  }
+  putchar(']');
+  if (with_state) print_final_state(&last);
+  puts("}");
+  return MDG_OK;
+}
+
+static mdg_status run(mdg_call *call, mdg_error *error) {
+  const mdg_arguments *arguments = &call->arguments;
+  if (arguments->final_state && !arguments->json) return MDG_FAIL(error, MDG_ERROR_INPUT, "--final-state needs --json");
+  MDG_SCOPED_CASE(input);
+  MDG_SCOPED_ENGINE(engine);
+  mdg_target target;
+  MDG_TRY(mdg_choose_one(call, &input, &target, error));
+  if (input.no_dynamics) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s", input.no_dynamics);
+  if (arguments->steps < 0 && input.warmup_steps < 0)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s has no run command, so simulate needs --steps N", input.name);
+  const int64_t steps = arguments->steps >= 0 ? arguments->steps : input.warmup_steps + input.run_steps;
+
+  kept_lines kept = {0};
+  MDG_TRY(mdg_engine_start(&target, &input.system, &engine, error));
+  if (!arguments->json) print_heading(&input.system.units);
+  MDG_TRY(advance(call, &engine, steps, &kept, error));
+  return arguments->json ? print_json(call, &engine, &kept, error) : MDG_OK;
+}
+
+const mdg_command mdg_simulate_command = {
+    .name = "simulate",
+    .operands = "CASE",
+    .summary = "dynamics, logging energy, temperature and pressure",
+    .details =
+        "Takes steps at constant energy from the case as read, and logs energy, temperature and pressure\n"
+        "in the case's own units. The back end is ref unless another is named.",
+    .least_operands = 1,
+    .most_operands = 1,
+    .options = MDG_TAKES(STEPS) | MDG_TAKES(EVERY) | MDG_TAKES(FINAL_STATE) | MDG_TAKES(ATOMS) | MDG_CASE_OPTIONS |
+               MDG_TARGET_OPTIONS,
+    .run = run};
