@@ -34,3 +34,5 @@ foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
   mdgauge_test(${name} cpu ${Python3_EXECUTABLE} ${script})
 endforeach()
+
+include(${PROJECT_SOURCE_DIR}/cmake/gates.cmake)
