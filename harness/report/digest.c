@@ -5,8 +5,6 @@
 
 #include "harness/history/json.h"
 
-static const char BASELINE[] = "ref/double";
-
 bool mdg_same_run(const mdg_name_parts *a, const mdg_name_parts *b) {
   return strcmp(a->system, b->system) == 0 && strcmp(a->target, b->target) == 0;
 }
@@ -60,9 +58,9 @@ static mdg_status gather_timings(mdg_arena *arena, mdg_digest *digest, mdg_error
 
 /* Kernels of two back ends that share a name need not do the same work, so only stages have a baseline. */
 static const mdg_timed *find_baseline(const mdg_digest *digest, const mdg_timed *timed) {
-  if (timed->is_kernel || strncmp(timed->name.target, BASELINE, strlen(BASELINE)) == 0) return NULL;
+  if (timed->is_kernel || strncmp(timed->name.target, MDG_BASELINE, strlen(MDG_BASELINE)) == 0) return NULL;
   for (const mdg_timed *other = digest->timings; other < digest->timings + digest->timing_count; other++)
-    if (!other->is_kernel && strcmp(other->name.target, BASELINE) == 0 &&
+    if (!other->is_kernel && strcmp(other->name.target, MDG_BASELINE) == 0 &&
         strcmp(other->name.system, timed->name.system) == 0 && strcmp(other->name.part, timed->name.part) == 0)
       return other;
   return NULL;
@@ -79,7 +77,7 @@ mdg_status mdg_digest_make(mdg_arena *arena, const json_t *record, mdg_digest *d
 
 void mdg_describe_baseline(const mdg_digest *digest, const mdg_timed *baseline, char text[MDG_NAME_SIZE]) {
   const double threads = mdg_json_get_number(baseline->row, "threads");
-  (void)snprintf(text, MDG_NAME_SIZE, "%s with %g thread%s on %s", BASELINE, threads, threads == 1 ? "" : "s",
+  (void)snprintf(text, MDG_NAME_SIZE, "%s with %g thread%s on %s", MDG_BASELINE, threads, threads == 1 ? "" : "s",
                  mdg_json_get_text(digest->context, "cpu"));
 }
 

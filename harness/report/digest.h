@@ -5,6 +5,9 @@
 #include "harness/history/record.h"
 #include "mdgauge/arena.h"
 
+/* What speedups are measured against. */
+#define MDG_BASELINE "ref/double"
+
 typedef struct {
   mdg_name_parts name;
   mdg_verdict verdict;

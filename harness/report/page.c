@@ -1,0 +1,114 @@
+#include "harness/report/page.h"
+
+#include <string.h>
+
+#include "harness/history/json.h"
+#include "harness/report/tables.h"
+
+static const char HEAD[] =
+    "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
+    "<meta name=\"viewport\" content=\"width=device-width, initial-scale=1\">\n"
+    "<meta http-equiv=\"Content-Security-Policy\" content=\"default-src 'none'; img-src data:; style-src "
+    "'unsafe-inline'\">\n"
+    "<title>mdgauge report</title>\n<style>\n"
+    "body { font: 15px/1.45 system-ui, sans-serif; color: #1a1a1a; background: #fff; max-width: 62rem;"
+    " margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }\n"
+    "h2 { margin-top: 2.5rem; border-bottom: 1px solid #999 }\n"
+    ".verdict { font-size: 1.3rem; font-weight: bold; padding: .7rem 1rem; border-left: .5rem solid;"
+    " background: #f3f3f3 }\n"
+    ".pass { color: #005a8c }\n.fail { color: #a83c00; font-weight: bold }\n"
+    ".note, figcaption { color: #444; font-size: .9rem; white-space: pre-line }\n"
+    "figure { margin: 0 }\nimg { width: 100% }\n.wide { overflow-x: auto }\n"
+    "table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }\n"
+    "tr { border-top: 1px solid #ccc }\ntr.continued { border-top: none }\ntr:hover { background: #f3f3f3 }\n"
+    "th, td { padding: .15rem .6rem; text-align: left; vertical-align: top; white-space: pre-wrap }\n"
+    ".number { text-align: right }\n.name, td.number { white-space: nowrap }\n"
+    "</style>\n</head>\n<body>\n<h1>mdgauge report</h1>\n";
+
+static void print_element(const char *opening, const char *text, const char *closing, FILE *stream) {
+  (void)fputs(opening, stream);
+  mdg_html_print(text, stream);
+  (void)fputs(closing, stream);
+}
+
+/* A line that says which record this is. */
+static void print_origin(const mdg_page *page, int32_t index, FILE *stream) {
+  const json_t *context = page->digests[index].context;
+  const char *gpu = mdg_json_get_text(context, "gpu"), *commit = mdg_json_get_text(context, "commit");
+  char number[32] = "", line[2 * MDG_NAME_SIZE];
+  if (page->record_count > 1) (void)snprintf(number, sizeof number, "Record %d: ", index + 1);
+  (void)snprintf(line, sizeof line, "%s%s%s%s, %s%s%.12s%s", number, gpu, *gpu ? " and " : "",
+                 mdg_json_get_text(context, "cpu"), mdg_json_get_text(context, "date"), *commit ? ", commit " : "",
+                 commit, json_is_true(json_object_get(context, "dirty")) ? " with changes" : "");
+  print_element("<p>", line, "</p>\n", stream);
+}
+
+static void print_verdict(const mdg_page *page, FILE *stream) {
+  char sentence[MDG_NAME_SIZE];
+  const mdg_verdict verdict = mdg_overall_verdict(page->digests, page->record_count, sentence);
+  (void)fprintf(stream, "<p class=\"verdict %s\">%s</p>\n", mdg_verdict_name(verdict), sentence);
+  for (int32_t r = 0; r < page->record_count; r++) print_origin(page, r, stream);
+}
+
+/* Each record's tables, under headings that appear only if there is something to put under them. */
+static mdg_status print_section(const mdg_page *page, const char *heading, const mdg_tabulator *tabulators,
+                                FILE *stream, mdg_error *error) {
+  bool started = false;
+  for (int32_t r = 0; r < page->record_count; r++) {
+    bool introduced = page->record_count == 1;
+    for (const mdg_tabulator *tabulate = tabulators; *tabulate; tabulate++) {
+      MDG_SCOPED_ARENA(scratch);
+      mdg_table table = {.arena = &scratch, .error = error};
+      (*tabulate)(&page->digests[r], &table);
+      MDG_TRY(table.status);
+      if (mdg_table_rows(&table) < 1) continue;
+      if (!started) print_element("<h2>", heading, "</h2>\n", stream);
+      if (!introduced) print_origin(page, r, stream);
+      started = introduced = true;
+      mdg_table_print_html(&table, stream);
+    }
+  }
+  return MDG_OK;
+}
+
+/* Inside an img element an SVG runs no script, and its ids cannot clash with another's. */
+static void print_image(const char *svg, const char *title, FILE *stream) {
+  print_element("<img alt=\"", title, "\" src=\"data:image/svg+xml,", stream);
+  for (const unsigned char *at = (const unsigned char *)svg; *at; at++) {
+    if (*at < ' ' || *at > '~' || strchr("\"#%&<>", *at))
+      (void)fprintf(stream, "%%%02X", *at);
+    else
+      (void)fputc(*at, stream);
+  }
+  (void)fputs("\">\n", stream);
+}
+
+static void print_figures(const mdg_page *page, FILE *stream) {
+  bool started = false;
+  for (int f = 0; f < MDG_FIGURE_COUNT; f++) {
+    if (!page->images[f] && !page->problems[f]) continue;
+    if (!started) (void)fputs("<h2>Figures</h2>\n", stream);
+    started = true;
+    print_element("<h3>", mdg_figures[f].title, "</h3>\n", stream);
+    if (!page->images[f]) {
+      print_element("<p class=\"note\">Not drawn: ", page->problems[f], "</p>\n", stream);
+      continue;
+    }
+    (void)fputs("<figure>\n", stream);
+    print_image(page->images[f], mdg_figures[f].title, stream);
+    print_element("<figcaption>", mdg_figures[f].caption, "</figcaption>\n</figure>\n", stream);
+  }
+}
+
+mdg_status mdg_page_write(FILE *stream, const void *page, mdg_error *error) {
+  static const mdg_tabulator failures[] = {mdg_tabulate_failures, NULL};
+  static const mdg_tabulator provenance[] = {mdg_tabulate_devices, mdg_tabulate_context, NULL};
+  (void)fputs(HEAD, stream);
+  print_verdict(page, stream);
+  MDG_TRY(print_section(page, "Failures", failures, stream, error));
+  print_figures(page, stream);
+  MDG_TRY(print_section(page, "Tables", mdg_result_tables, stream, error));
+  MDG_TRY(print_section(page, "Provenance", provenance, stream, error));
+  (void)fputs("</body>\n</html>\n", stream);
+  return MDG_OK;
+}

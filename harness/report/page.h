@@ -1,0 +1,17 @@
+/* The report as one HTML file that needs no other. */
+#ifndef MDG_HARNESS_REPORT_PAGE_H
+#define MDG_HARNESS_REPORT_PAGE_H
+
+#include "harness/report/figures.h"
+
+typedef struct {
+  const mdg_digest *digests;
+  int32_t record_count;
+  const char *images[MDG_FIGURE_COUNT];   /* SVG text; NULL where there is none */
+  const char *problems[MDG_FIGURE_COUNT]; /* why a figure that has data was not drawn */
+} mdg_page;
+
+/* An mdg_file_writer whose context is an mdg_page. */
+mdg_status mdg_page_write(FILE *stream, const void *page, mdg_error *error);
+
+#endif

@@ -1,0 +1,18 @@
+# Total energy against time.
+name = "energy"
+key_style = "lines"
+panel_height = 2.0
+load "style.gp"
+do for [p = 1:panels] {
+    load "panel.gp"
+    # Energies are shown in multiples of a power of ten, which keeps the tic labels short.
+    power = y1 > y0 ? floor(log10(greater(abs(y0), abs(y1)))) : 0
+    unit = 10.0**power
+    step = linear_step((y1 - y0) / unit)
+    if (power != 0) { set label 4 sprintf("×10^{%d}", power) at graph 0, 1 right offset -0.3, 1.1 }
+    set xtics linear_step(x1 - x0)
+    set ytics step
+    plot [x0:x1 > x0 ? x1 : x0 + 1] [step * floor(y0 / unit / step - 0.01):step * ceil(y1 / unit / step + 0.01)] \
+        for [c in members] data index int(c)-1 every ::1 using 1:($2 / unit) with lines linestyle int(c) linewidth 1
+}
+unset multiplot
