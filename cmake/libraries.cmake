@@ -1,5 +1,14 @@
 # Finds the outside libraries, as static archives when MDGAUGE_STATIC is on.
 find_package(OpenMP REQUIRED COMPONENTS C)
+if(MDGAUGE_STATIC)
+  # The C library stays shared: the CUDA driver is loaded at run time.
+  add_link_options(-static-libgcc $<$<LINK_LANGUAGE:CXX,CUDA>:-static-libstdc++>)
+  execute_process(COMMAND ${CMAKE_C_COMPILER} -print-file-name=libgomp.a
+                  OUTPUT_VARIABLE gomp OUTPUT_STRIP_TRAILING_WHITESPACE)
+  if("gomp" IN_LIST OpenMP_C_LIB_NAMES AND IS_ABSOLUTE "${gomp}")
+    set_property(TARGET OpenMP::OpenMP_C PROPERTY INTERFACE_LINK_LIBRARIES ${gomp} pthread ${CMAKE_DL_LIBS})
+  endif()
+endif()
 
 # Makes the target mdgauge::NAME from a header and libraries; PACKAGE is Debian's name for them.
 function(mdgauge_find name package header)

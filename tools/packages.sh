@@ -1,0 +1,73 @@
+# shellcheck shell=bash
+# The Debian or Ubuntu packages that mdgauge needs, and how to install those that are missing. To be sourced.
+
+# GROUP  PACKAGE  a command that succeeds when it is there, however it was installed
+packages() {
+  cat <<'END'
+build    gcc             has_compiler
+build    libc6-dev       has_header stdio.h
+build    make            has_program make
+build    cmake           has_program cmake
+build    libgsl-dev      has_header gsl/gsl_rng.h
+build    libfftw3-dev    has_header fftw3.h
+build    libjansson-dev  has_header jansson.h
+build    libcmocka-dev   has_header cmocka.h
+build    zlib1g-dev      has_header zlib.h
+build    python3         has_program python3
+cuda     g++             has_program c++
+figures  gnuplot-nox     has_program gnuplot
+engines  lammps          has_program lmp
+engines  lammps-data     test -d /usr/share/lammps/potentials
+lint     git             has_program git
+lint     clang-format    has_program clang-format
+lint     clang-tidy      has_program clang-tidy
+lint     libomp-dev      compgen -G /usr/lib/llvm-*/lib/clang/*/include/omp.h
+lint     shellcheck      has_program shellcheck
+lint     mypy            has_program mypy
+END
+}
+
+has_program() { command -v "$1"; }
+has_compiler() { has_program "${CC:-cc}"; }
+has_header() { printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$1" | "${CC:-cc}" -E -x c -; }
+
+# Prints the missing packages of the groups given, on one line.
+missing_packages() {
+  local row missing=()
+  while read -ra row; do
+    if [[ " $* " == *" ${row[0]} "* ]] && ! "${row[@]:2}" </dev/null &>/dev/null; then missing+=("${row[1]}"); fi
+  done < <(packages)
+  echo "${missing[*]}"
+}
+
+as_root() {
+  if ((EUID == 0)); then
+    "$@"
+  elif ! has_program sudo >/dev/null; then
+    return 1
+  elif [[ -t 0 ]]; then
+    sudo "$@"
+  else
+    sudo --non-interactive "$@"
+  fi
+}
+
+# Installs what is missing of the groups given, if it can. Use missing_packages to see what came of it.
+try_to_install() {
+  local missing apt=(env DEBIAN_FRONTEND=noninteractive apt-get -qq -o DPkg::Lock::Timeout=120)
+  read -ra missing <<<"$(missing_packages "$@")"
+  if ((${#missing[@]} == 0)) || ! has_program apt-get >/dev/null || ! as_root true; then return 0; fi
+  echo "Installing ${missing[*]}" >&2
+  # One source that cannot be reached fails the update, though the others may have all that is needed.
+  as_root "${apt[@]}" update || true
+  as_root "${apt[@]}" install -y --no-install-recommends "${missing[@]}" || true
+}
+
+# Fails, naming them, if packages of the groups given are missing.
+have_packages() {
+  local missing
+  missing=$(missing_packages "$@")
+  [[ -z $missing ]] && return 0
+  echo "Missing, and could not be installed. On Debian or Ubuntu, as root: apt-get install $missing" >&2
+  return 1
+}
