@@ -1,2 +1,16 @@
-add_library(mdgauge_gpu STATIC absent.c)
+# The CUDA back end, or without nvcc a table that says why it cannot run.
+add_library(mdgauge_gpu STATIC)
 target_link_libraries(mdgauge_gpu PUBLIC mdgauge_core)
+
+if(NOT MDGAUGE_HAS_CUDA)
+  target_sources(mdgauge_gpu PRIVATE absent.c)
+  return()
+endif()
+
+file(GLOB sources CONFIGURE_DEPENDS *.cu)
+target_sources(mdgauge_gpu PRIVATE ${sources})
+target_link_libraries(mdgauge_gpu PRIVATE ${CMAKE_DL_LIBS})
+target_compile_options(mdgauge_gpu PRIVATE -lineinfo -Xcompiler=-Wall,-Wextra,-Wshadow,-Wno-missing-field-initializers)
+if(MDGAUGE_WERROR)
+  target_compile_options(mdgauge_gpu PRIVATE -Werror=all-warnings -Xcompiler=-Werror)
+endif()

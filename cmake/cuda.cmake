@@ -1,0 +1,15 @@
+# Turns CUDA on where nvcc is found, and sets MDGAUGE_HAS_CUDA.
+set(MDGAUGE_HAS_CUDA OFF)
+if(MDGAUGE_CUDA)
+  include(CheckLanguage)
+  check_language(CUDA)
+endif()
+if(MDGAUGE_CUDA AND CMAKE_CUDA_COMPILER)
+  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
+    # Machine code for Hopper, and PTX that the driver compiles for any other GPU from Turing on.
+    set(CMAKE_CUDA_ARCHITECTURES 75-virtual 90 CACHE STRING "GPU generations to build for")
+  endif()
+  set(CMAKE_CUDA_STANDARD 17)
+  enable_language(CUDA)
+  set(MDGAUGE_HAS_CUDA ON)
+endif()

@@ -1,0 +1,174 @@
+/* The GPU back end's table. */
+#include <nvtx3/nvToolsExt.h>
+#include <stdlib.h>
+
+#include "gpu/device.cuh"
+#include "gpu/leapfrog.cuh"
+#include "gpu/neighbor.cuh"
+#include "gpu/state.cuh"
+#include "gpu/steps.cuh"
+#include "gpu/sw.cuh"
+#include "gpu/tally.cuh"
+#include "gpu/timing.cuh"
+#include "gpu/variants.h"
+
+static const mdg_gpu_potential *(*const potentials[])(void) = {mdg_gpu_sw};
+
+struct profiler_range {
+  explicit profiler_range(const char *name) { nvtxRangePushA(name); }
+  ~profiler_range() { nvtxRangePop(); }
+};
+
+/* Opens an entry of the table: declares `gpu`, makes its device current, and names the call for profilers. */
+#define ENTER(handle)                   \
+  const profiler_range range(__func__); \
+  mdg_gpu *gpu = (mdg_gpu *)(handle);   \
+  MDG_CUDA(cudaSetDevice(gpu->device))
+
+static mdg_status set_state(void *handle, const mdg_box *box, const mdg_state *state, mdg_error *error) {
+  ENTER(handle);
+  if (box && !state->position) return MDG_FAIL(error, MDG_ERROR_INPUT, "a new box needs positions");
+  if (state->velocity) MDG_TRY(mdg_gpu_put_vectors(gpu, &gpu->column[VELOCITY], state->velocity, error));
+  if (!state->position) return MDG_OK;
+  const bool *periodic = gpu->frame.box.periodic;
+  if (box || gpu->seen.runaway || !(periodic[0] && periodic[1] && periodic[2]))
+    return mdg_gpu_reframe(gpu, box ? box : &gpu->frame.box, state->position, error);
+  return mdg_gpu_put_positions(gpu, state->position, error);
+}
+
+static mdg_status get_state(void *handle, mdg_box *box, const mdg_state *state, mdg_error *error) {
+  ENTER(handle);
+  if (box) *box = gpu->frame.box;
+  if (state->position) MDG_TRY(mdg_gpu_get_positions(gpu, state->position, error));
+  if (state->velocity) MDG_TRY(mdg_gpu_get_vectors(gpu, &gpu->column[VELOCITY], state->velocity, error));
+  return MDG_OK;
+}
+
+static void destroy(void *handle) {
+  mdg_gpu_detach((mdg_gpu *)handle);
+  free(handle);
+}
+
+static mdg_status start(mdg_gpu *gpu, const mdg_system *system, const mdg_options *options, mdg_error *error) {
+  MDG_TRY(mdg_gpu_attach(gpu, options, error));
+  gpu->system = system;
+  gpu->count = gpu->owned_count = (int)system->atom_count;
+  for (const auto potential : potentials)
+    if (potential()->applies(system)) gpu->potential = potential();
+  if (!gpu->potential)
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the case has no potential that back end gpu provides");
+  MDG_TRY(gpu->potential->prepare(gpu, options, error));
+  MDG_TRY(mdg_gpu_state_create(gpu, error));
+  return set_state(gpu, &system->box, system->state, error);
+}
+
+static mdg_status create(const mdg_system *system, const mdg_options *options, void **handle, mdg_error *error) {
+  mdg_gpu *gpu = (mdg_gpu *)calloc(1, sizeof *gpu);
+  if (!gpu) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory: asked for %zu bytes", sizeof *gpu);
+  const mdg_status status = start(gpu, system, options, error);
+  if (status == MDG_OK)
+    *handle = gpu;
+  else
+    destroy(gpu);
+  return status;
+}
+
+static mdg_status set_owned(void *handle, int64_t first, int64_t count, mdg_error *error) {
+  ENTER(handle);
+  if (first < 0 || count < 0 || count > gpu->count - first)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "the owned range lies outside the system");
+  gpu->owned_first = (int)first;
+  gpu->owned_count = (int)count;
+  mdg_gpu_drop_graphs(gpu);
+  return mdg_gpu_expire_list(gpu, error);
+}
+
+static mdg_status update_list(void *handle, mdg_error *error) {
+  ENTER(handle);
+  return mdg_gpu_update_list(gpu, error);
+}
+
+static mdg_status evaluate(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_sample *sample, mdg_error *error) {
+  mdg_gpu_tallies tallies;
+  MDG_TRY(mdg_gpu_update_list(gpu, error));
+  MDG_TRY(mdg_gpu_clear_forces(gpu, error));
+  MDG_TRY(mdg_gpu_tally_begin(gpu, outputs, &tallies, error));
+  gpu->potential->launch(gpu, &tallies);
+  if (sample) mdg_gpu_launch_kinetic(gpu, tallies.totals);
+  if (outputs->force) MDG_TRY(mdg_gpu_get_vectors(gpu, &gpu->force, outputs->force, error));
+  return mdg_gpu_tally_end(gpu, outputs, sample, error);
+}
+
+static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *error) {
+  ENTER(handle);
+  return evaluate(gpu, outputs, NULL, error);
+}
+
+static mdg_status observe(void *handle, mdg_sample *sample, mdg_error *error) {
+  ENTER(handle);
+  const mdg_outputs totals = {NULL, sample->energy, &sample->virial};
+  return evaluate(gpu, &totals, sample, error);
+}
+
+static mdg_status leapfrog(void *handle, mdg_error *error) {
+  ENTER(handle);
+  mdg_gpu_launch_leapfrog(gpu, gpu->system->time_step);
+  return mdg_gpu_catch_up(gpu, error);
+}
+
+static mdg_status run(void *handle, int64_t steps, mdg_error *error) {
+  ENTER(handle);
+  return mdg_gpu_run(gpu, steps, error);
+}
+
+static mdg_status visit_pairs(void *handle, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
+                              mdg_error *error) {
+  ENTER(handle);
+  return mdg_gpu_visit_pairs(gpu, atoms, count, visit, context, error);
+}
+
+static mdg_status get_counters(void *handle, mdg_counters *counters, mdg_error *error) {
+  ENTER(handle);
+  int64_t entries, in_range;
+  MDG_TRY(mdg_gpu_count_entries(gpu, &entries, &in_range, error));
+  *counters = {gpu->seen.steps, gpu->seen.list_builds, entries, sizeof *gpu, sizeof *gpu,
+               gpu->pool.bytes, gpu->pool.peak_bytes};
+  return MDG_OK;
+}
+
+static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count, mdg_error *error) {
+  ENTER(handle);
+  return mdg_gpu_list_kernels(gpu, kernels, count, error);
+}
+
+static mdg_status time_kernels(void *handle, uint64_t chosen, int32_t repeats, double *seconds, mdg_error *error) {
+  ENTER(handle);
+  return mdg_gpu_time_kernels(gpu, chosen, repeats, seconds, error);
+}
+
+static mdg_backend make_table() {
+  mdg_backend table = {sizeof table, MDG_BACKEND_VERSION, "gpu", "CUDA kernels", MDG_MIXED | MDG_DOUBLE,
+                       true,         mdg_gpu_variants};
+  table.describe_device = mdg_gpu_describe_device;
+  table.measure_ceilings = mdg_gpu_measure_ceilings;
+  table.create = create;
+  table.destroy = destroy;
+  table.set_state = set_state;
+  table.get_state = get_state;
+  table.set_owned = set_owned;
+  table.update_list = update_list;
+  table.forces = forces;
+  table.leapfrog = leapfrog;
+  table.run = run;
+  table.observe = observe;
+  table.visit_pairs = visit_pairs;
+  table.get_counters = get_counters;
+  table.list_kernels = list_kernels;
+  table.time_kernels = time_kernels;
+  return table;
+}
+
+extern "C" const mdg_backend *mdg_gpu_backend(void) {
+  static const mdg_backend table = make_table();
+  return &table;
+}

@@ -1,0 +1,44 @@
+/* Full Verlet lists of slots. Each warp's 32 lists are interleaved in groups of four entries, so that a warp reads
+ * 512 bytes in a row and each thread has four partners to fetch at once. A list's last group is padded with its own
+ * slot. */
+#pragma once
+
+#include "gpu/handle.cuh"
+
+enum { GROUP = 4 };
+
+struct list_arrays {
+  int *entries;
+  uint32_t *images; /* laid out like `entries`; NULL unless the box is narrow */
+  int *lengths;
+  int capacity;
+};
+
+static inline list_arrays list_of(const mdg_gpu *gpu) {
+  return {(int *)gpu->list.entries.data, gpu->frame.has_images ? (uint32_t *)gpu->list.images.data : NULL,
+          (int *)gpu->list.lengths.data, gpu->list.capacity};
+}
+
+/* Where entry n of a slot's list lies. */
+MDG_INLINE int64_t entry_index(const list_arrays &list, int slot, int n) {
+  const unsigned s = slot, e = n;
+  return (int64_t)(s / WARP) * list.capacity * WARP + ((e / GROUP * WARP + s % WARP) * GROUP + e % GROUP);
+}
+
+/* The image of the partner that the entry at `index` stands for. */
+template <typename real>
+MDG_INLINE site<real> partner_site(const atom_arrays<real> &atoms, const list_arrays &list, int64_t index) {
+  const site<real> s = atoms.position[list.entries[index]];
+  return list.images ? image_of(atoms.space, s, list.images[index]) : s;
+}
+
+/* Makes empty lists, each with room for at least `length` entries. */
+mdg_status mdg_gpu_list_prepare(mdg_gpu *gpu, int length, mdg_error *error);
+
+/* Does nothing unless the atoms were just sorted or `always` is set. Halts the steps if a list does not fit. */
+void mdg_gpu_launch_search(const mdg_gpu *gpu, bool always);
+
+mdg_status mdg_gpu_count_entries(mdg_gpu *gpu, int64_t *entries, int64_t *entries_in_range, mdg_error *error);
+
+mdg_status mdg_gpu_visit_pairs(mdg_gpu *gpu, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
+                               mdg_error *error);

@@ -1,0 +1,149 @@
+#include "gpu/state.cuh"
+#include "mdgauge/arena.h"
+
+enum { BLOCK = 256 };
+
+struct atom_constants {
+  double inverse_mass;
+  int kind;
+};
+
+template <typename real>
+__global__ static void start_atoms(atom_arrays<real> atoms, const atom_constants *constants) {
+  const int64_t slot = thread_index();
+  if (slot >= atoms.count) return;
+  atoms.atom_of[slot] = (int)slot;
+  atoms.position[slot] = atoms.built_at[slot] = {0, 0, 0, constants[slot].kind};
+  atoms.velocity[slot] = {0, 0, 0, (real)constants[slot].inverse_mass};
+}
+
+template <typename real>
+static void launch_start(const mdg_gpu *gpu) {
+  start_atoms<<<mdg_gpu_blocks(gpu->count, BLOCK), BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu),
+                                                                            (const atom_constants *)gpu->staging.data);
+}
+
+mdg_status mdg_gpu_state_create(mdg_gpu *gpu, mdg_error *error) {
+  const mdg_system *system = gpu->system;
+  const size_t count = gpu->count, bytes = mdg_gpu_column_bytes(gpu);
+  for (mdg_gpu_buffer &column : gpu->column) MDG_TRY(mdg_gpu_reserve(&gpu->pool, &column, bytes, error));
+  MDG_TRY(mdg_gpu_reserve(&gpu->pool, &gpu->built_at, bytes, error));
+  MDG_TRY(mdg_gpu_zeroed(&gpu->pool, &gpu->force, bytes, gpu->stream, error));
+  MDG_TRY(mdg_gpu_reserve(&gpu->pool, &gpu->atom_of, count * sizeof(int), error));
+  MDG_TRY(mdg_gpu_reserve(&gpu->pool, &gpu->staging, count * sizeof(mdg_vec3), error));
+
+  MDG_SCOPED_ARENA(scratch);
+  double *mass;
+  atom_constants *constants;
+  MDG_NEW(&scratch, mass, gpu->count, error);
+  MDG_NEW(&scratch, constants, gpu->count, error);
+  for (size_t i = 0; i < count; i++) {
+    mass[i] = system->mass[i] * system->units.mass_velocity2_to_energy;
+    constants[i] = {system->mobile[i] ? 1 / mass[i] : 0, gpu->potential->kind_of(system, (int64_t)i)};
+  }
+  MDG_TRY(mdg_gpu_upload(&gpu->pool, &gpu->mass, mass, count * sizeof *mass, gpu->stream, error));
+  MDG_TRY(mdg_gpu_upload(&gpu->pool, &gpu->staging, constants, count * sizeof *constants, gpu->stream, error));
+  MDG_IN_PRECISION(gpu, launch_start, gpu);
+  return MDG_OK;
+}
+
+/* The frame in double, whatever the precision of the kernels. */
+struct exact_frame {
+  vec3<double> origin;
+  metric<double> space;
+};
+
+static exact_frame exact_frame_of(const mdg_gpu *gpu) {
+  const mdg_vec3 origin = gpu->frame.origin;
+  return {{origin.x, origin.y, origin.z}, metric_of<double>(&gpu->frame)};
+}
+
+/* From and to units of 2^-64 periods. */
+template <typename real>
+MDG_INLINE fixed<real> to_fixed(double units) {
+  const double turns = units * 0x1p-64;
+  return (fixed<real>)__double2ll_rn(ldexp(turns - rint(turns), 8 * sizeof(real)));
+}
+template <typename integer>
+MDG_INLINE double from_fixed(integer coordinate) {
+  return ldexp((double)coordinate, 64 - 8 * (int)sizeof(integer));
+}
+
+template <typename real>
+__global__ static void put_positions(atom_arrays<real> atoms, exact_frame frame, const vec3<double> *position,
+                                     real half_skin) {
+  const int64_t slot = thread_index();
+  if (slot >= atoms.count) return;
+  const vec3<double> units = (position[atoms.atom_of[slot]] - frame.origin) * frame.space.to_fixed;
+  const site<real> now = {to_fixed<real>(units.x), to_fixed<real>(units.y), to_fixed<real>(units.z),
+                          atoms.position[slot].kind};
+  atoms.position[slot] = now;
+  check_displacement(atoms, atoms.built_at[slot], now, half_skin);
+}
+
+template <typename real>
+__global__ static void get_positions(atom_arrays<real> atoms, exact_frame frame, vec3<double> *position) {
+  const int64_t slot = thread_index();
+  if (slot >= atoms.count) return;
+  const site<real> s = atoms.position[slot];
+  position[atoms.atom_of[slot]] =
+      frame.origin + vec3<double>{from_fixed(s.x), from_fixed(s.y), from_fixed(s.z)} * frame.space.to_length;
+}
+
+template <typename real>
+__global__ static void put_vectors(atom_arrays<real> atoms, vec4<real> *by_slot, const vec3<double> *by_atom) {
+  const int64_t slot = thread_index();
+  if (slot >= atoms.count) return;
+  const vec3<double> v = by_atom[atoms.atom_of[slot]];
+  by_slot[slot] = {(real)v.x, (real)v.y, (real)v.z, by_slot[slot].w};
+}
+
+template <typename real>
+__global__ static void get_vectors(atom_arrays<real> atoms, const vec4<real> *by_slot, vec3<double> *by_atom) {
+  const int64_t slot = thread_index();
+  if (slot >= atoms.count) return;
+  const vec4<real> v = by_slot[slot];
+  by_atom[atoms.atom_of[slot]] = {v.x, v.y, v.z};
+}
+
+/* Both take the positions where `buffer` is NULL. */
+template <typename real>
+static void launch_put(const mdg_gpu *gpu, const mdg_gpu_buffer *buffer) {
+  const unsigned blocks = mdg_gpu_blocks(gpu->count, BLOCK);
+  const vec3<double> *staged = (const vec3<double> *)gpu->staging.data;
+  if (buffer)
+    put_vectors<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), (vec4<real> *)buffer->data, staged);
+  else
+    put_positions<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), exact_frame_of(gpu), staged,
+                                                     (real)(gpu->system->skin / 2));
+}
+
+template <typename real>
+static void launch_get(const mdg_gpu *gpu, const mdg_gpu_buffer *buffer) {
+  const unsigned blocks = mdg_gpu_blocks(gpu->count, BLOCK);
+  vec3<double> *staged = (vec3<double> *)gpu->staging.data;
+  if (buffer)
+    get_vectors<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), (const vec4<real> *)buffer->data, staged);
+  else
+    get_positions<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), exact_frame_of(gpu), staged);
+}
+
+mdg_status mdg_gpu_put_vectors(mdg_gpu *gpu, const mdg_gpu_buffer *buffer, const mdg_vec3 *vectors, mdg_error *error) {
+  MDG_TRY(mdg_gpu_upload(&gpu->pool, &gpu->staging, vectors, gpu->count * sizeof *vectors, gpu->stream, error));
+  MDG_IN_PRECISION(gpu, launch_put, gpu, buffer);
+  MDG_CUDA(cudaGetLastError());
+  return MDG_OK;
+}
+
+mdg_status mdg_gpu_get_vectors(mdg_gpu *gpu, const mdg_gpu_buffer *buffer, mdg_vec3 *vectors, mdg_error *error) {
+  MDG_IN_PRECISION(gpu, launch_get, gpu, buffer);
+  return mdg_gpu_download(vectors, &gpu->staging, gpu->count * sizeof *vectors, gpu->stream, error);
+}
+
+mdg_status mdg_gpu_put_positions(mdg_gpu *gpu, const mdg_vec3 *position, mdg_error *error) {
+  return mdg_gpu_put_vectors(gpu, NULL, position, error);
+}
+
+mdg_status mdg_gpu_get_positions(mdg_gpu *gpu, mdg_vec3 *position, mdg_error *error) {
+  return mdg_gpu_get_vectors(gpu, NULL, position, error);
+}
