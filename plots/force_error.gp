@@ -4,6 +4,7 @@ panel_height = 2.0
 load "style.gp"
 set logscale xy
 set format xy "10^{%T}"
+unset mxtics; unset mytics
 do for [p = 1:panels] {
     load "panel.gp"
     set xtics decade_step(x0, x1)**(log10(x1 / x0) > 3 ? 2 : 1)

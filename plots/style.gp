@@ -105,9 +105,12 @@ plot [0:1] [0:1] NaN
 unset arrow; unset label
 
 set border 3 linewidth 0.8
-set tics nomirror out scale 0.6, 0.3
+# Marks are sized in the terminal's own units.
+mark = image eq "png" ? 1.5 : image eq "pdf" ? 0.7 : 0.5
+set xtics nomirror out scale mark, mark / 2 offset 0, (image eq "svg" ? 0.35 : 0)
+set ytics nomirror out scale mark, mark / 2
 set grid linetype 1 linecolor rgb "#DDDDDD" linewidth 0.6
-set errorbars 0.6 dashtype solid
+set errorbars 1.2 * mark dashtype solid
 
 # The ends and the tic spacing of an axis, from the least and the greatest value on it.
 decade_below(value) = 10.0**floor(log10(value) - 0.04)

@@ -52,6 +52,7 @@ static void tabulate_gates(const mdg_digest *digest, mdg_table *table) {
   table->text_columns = table->column_count;
   table->group_columns = 1;
   mdg_table_add_column(table, "RMS force error");
+  mdg_table_add_note(table, "The force error is relative to the RMS force.");
   for (int64_t i = 0; i < digest->check_count; i++) {
     if (!leads(digest, i, same_system)) continue;
     for (int64_t j = i; j < digest->check_count; j++)
@@ -103,8 +104,7 @@ static void add_percent(mdg_table *table, double share, int decimals, const char
 }
 
 static void add_timing_row(const mdg_digest *digest, const mdg_timed *timed, mdg_table *table) {
-  const bool throttled =
-      json_is_true(json_object_get(timed->row, "throttled")) || mdg_json_get_number(timed->row, "throttled") > 0;
+  const bool throttled = json_is_true(json_object_get(timed->row, "throttled"));
   const char *ceiling = mdg_json_get_text(timed->row, "ceiling");
   mdg_table_add(table, "%s", timed->name.system);
   mdg_table_add(table, "%s", timed->name.target);
