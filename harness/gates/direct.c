@@ -1,0 +1,140 @@
+#include "harness/gates/direct.h"
+
+#include <float.h>
+#include <omp.h>
+
+#include "harness/gates/evaluate.h"
+#include "harness/gates/potential.h"
+
+static const double double_roundoff = DBL_EPSILON / 2;
+
+/* The longest period over which a back end may spread fixed-point positions along an axis. */
+static double period(const mdg_system *system, const mdg_mat3 *reciprocal, int axis) {
+  const double edge = mdg_norm(system->box.edges.row[axis]);
+  const double reach = (system->cutoff + system->skin) * mdg_norm(reciprocal->row[axis]);
+  if (system->box.periodic[axis]) return reach < 0.5 ? edge : 4 * edge * (1 + reach);
+  double low = INFINITY, high = -INFINITY;
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    const double fraction = mdg_dot(reciprocal->row[axis], system->state->position[i]);
+    low = fmin(low, fraction);
+    high = fmax(high, fraction);
+  }
+  return 4 * edge * (fmax(high - low, 0) + reach);
+}
+
+mdg_resolution mdg_resolution_of(const mdg_system *system, mdg_precision precision) {
+  const mdg_mat3 reciprocal = mdg_reciprocal(&system->box.edges);
+  double periods = 0, skew = 0, furthest = mdg_dot(system->box.origin, system->box.origin);
+  for (int a = 0; a < 3; a++) {
+    periods += period(system, &reciprocal, a);
+    /* 1 for right angles. A separation that is summed from tilted edges has parts this much longer than itself. */
+    skew += mdg_norm(system->box.edges.row[a]) * mdg_norm(reciprocal.row[a]) / 3;
+  }
+#pragma omp parallel for reduction(max : furthest) if (system->atom_count > MDG_PARALLEL_ATOMS)
+  for (int64_t i = 0; i < system->atom_count; i++)
+    furthest = fmax(furthest, mdg_dot(system->state->position[i], system->state->position[i]));
+
+  const bool mixed = precision == MDG_MIXED;
+  const double roundoff = mixed ? FLT_EPSILON / 2 : double_roundoff;
+  const double coordinates = double_roundoff * skew * (4 * sqrt(furthest) + periods);
+  return (mdg_resolution){.roundoff = roundoff,
+                          .relative = (4 + 2 * skew) * roundoff,
+                          .grid = coordinates + ldexp(periods, mixed ? -32 : -64),
+                          .underflow = mixed ? 1e-30 : 1e-140};
+}
+
+/* Extended precision keeps the rounding of these sums far below the limits at any size. */
+typedef struct {
+  long double energy[MDG_TERM_COUNT], virial[3][3];
+  double energy_limit[MDG_TERM_COUNT], virial_limit, energy_limit_squared;
+  double energy_size[MDG_TERM_COUNT], virial_size;
+} totals;
+
+static void store_share(const mdg_share *share, int64_t atom, const mdg_direct *direct, totals *sum) {
+  mdg_atom_limits *limits = &direct->limits.atom[atom];
+  *limits = (mdg_atom_limits){.force = share->force_limit, .virial = share->virial_limit, .at_jump = share->at_jump};
+  direct->exact.force[atom] = share->force;
+  direct->exact.atom_virial[atom] = share->virial;
+  for (int t = 0; t < MDG_TERM_COUNT; t++) {
+    direct->exact.atom_energy[atom] += share->energy[t];
+    limits->energy += share->energy_limit[t];
+    sum->energy[t] += share->energy[t];
+    sum->energy_limit[t] += share->energy_limit[t];
+    sum->energy_size[t] += fabs(share->energy[t]);
+  }
+  for (int a = 0; a < 3; a++)
+    for (int b = 0; b < 3; b++) sum->virial[a][b] += share->virial.at[a][b];
+  sum->virial_limit += share->virial_limit;
+  sum->virial_size += mdg_matrix_distance(&share->virial, &(mdg_mat3){0});
+  sum->energy_limit_squared += limits->energy * limits->energy;
+}
+
+static void store_totals(const totals *blocks, int64_t block_count, int64_t atom_count, mdg_direct *direct) {
+  /* A back end may add N values one after another in double precision, whose roundings add as a random walk. */
+  const double summing = sqrt((double)atom_count) * double_roundoff;
+  mdg_limits *limits = &direct->limits;
+  long double energy[MDG_TERM_COUNT] = {0}, virial[3][3] = {0};
+  double squares = 0;
+  for (const totals *block = blocks; block < blocks + block_count; block++) {
+    for (int t = 0; t < MDG_TERM_COUNT; t++) {
+      energy[t] += block->energy[t];
+      limits->energy[t] += block->energy_limit[t] + summing * block->energy_size[t];
+      limits->energy_noise += summing * block->energy_size[t];
+    }
+    for (int a = 0; a < 3; a++)
+      for (int b = 0; b < 3; b++) virial[a][b] += block->virial[a][b];
+    limits->virial += block->virial_limit + summing * block->virial_size;
+    squares += block->energy_limit_squared;
+  }
+  limits->energy_noise += sqrt(squares);
+  for (int t = 0; t < MDG_TERM_COUNT; t++) direct->exact.energy[t] = (double)energy[t];
+  for (int a = 0; a < 3; a++)
+    for (int b = 0; b < 3; b++) direct->exact.virial->at[a][b] = (double)virial[a][b];
+}
+
+mdg_status mdg_direct_sum(mdg_arena *arena, const mdg_system *system, mdg_resolution resolution, mdg_direct *direct,
+                          mdg_error *error) {
+  enum { BLOCK = 256 };
+  const int64_t count = system->atom_count, block_count = (count + BLOCK - 1) / BLOCK;
+  const mdg_gate_potential *potential;
+  MDG_TRY(mdg_gate_potential_of(system, &potential, error));
+  *direct = (mdg_direct){0};
+  MDG_TRY(mdg_outputs_new(arena, count, MDG_WANT_ALL, &direct->exact, error));
+  MDG_NEW(arena, direct->limits.atom, count, error);
+
+  MDG_SCOPED_ARENA(scratch);
+  mdg_scene scene = {.system = system, .resolution = resolution};
+  const double radius = system->cutoff + 2 * mdg_resolution_at(&resolution, system->cutoff);
+  MDG_TRY(mdg_neighbors_find(&scratch, system, NULL, count, radius, &scene.neighbors, error));
+  const int64_t room = (scene.neighbors.longest_row + 1) * (int64_t)potential->scratch_bytes;
+  char *rooms;
+  totals *blocks;
+  MDG_NEW(&scratch, rooms, room * omp_get_max_threads(), error);
+  MDG_NEW(&scratch, blocks, block_count, error);
+
+  const double flushed = resolution.underflow * potential->typical_energy(system);
+  mdg_share empty = {.force_limit = flushed / system->cutoff, .virial_limit = flushed};
+  for (int t = 0; t < MDG_TERM_COUNT; t++) empty.energy_limit[t] = flushed;
+#pragma omp parallel for schedule(dynamic) if (count > MDG_PARALLEL_ATOMS)
+  for (int64_t block = 0; block < block_count; block++) {
+    totals sum = {0};
+    for (int64_t i = block * BLOCK; i < count && i < (block + 1) * BLOCK; i++) {
+      mdg_share share = empty;
+      potential->sum_atom(&scene, i, rooms + room * omp_get_thread_num(), &share);
+      store_share(&share, i, direct, &sum);
+    }
+    blocks[block] = sum;
+  }
+  store_totals(blocks, block_count, count, direct);
+  return MDG_OK;
+}
+
+bool mdg_direct_is_force_free(const mdg_direct *direct, int64_t atom_count) {
+  double forces = 0, limits = 0;
+  for (int64_t i = 0; i < atom_count; i++) {
+    if (direct->limits.atom[i].at_jump) continue;
+    forces += mdg_dot(direct->exact.force[i], direct->exact.force[i]);
+    limits += direct->limits.atom[i].force * direct->limits.atom[i].force;
+  }
+  return forces <= limits;
+}

@@ -1,0 +1,27 @@
+/* The entry of each gate, for the table. */
+#ifndef MDG_HARNESS_GATES_EACH_H
+#define MDG_HARNESS_GATES_EACH_H
+
+#include "harness/gates/evaluate.h"
+#include "harness/gates/verdict.h"
+
+/* Above this many atoms the gates take samples and shorter runs. */
+enum { MDG_LARGE_SYSTEM = 20000 };
+
+static inline bool mdg_is_large(const mdg_system *system) { return system->atom_count > MDG_LARGE_SYSTEM; }
+
+mdg_status mdg_gate_forces(const mdg_trial *trial, mdg_error *error);
+mdg_status mdg_gate_pairs(const mdg_trial *trial, mdg_error *error);
+mdg_status mdg_gate_gradient(const mdg_trial *trial, mdg_error *error);
+mdg_status mdg_gate_invariance(const mdg_trial *trial, mdg_error *error);
+mdg_status mdg_gate_energy(const mdg_trial *trial, mdg_error *error);
+
+/* The check energy/.../leapfrog, on `system`, whose direct sum is given. */
+mdg_status mdg_gate_leapfrog(const mdg_trial *trial, const mdg_system *system, const mdg_direct *direct,
+                             mdg_error *error);
+
+/* Adds the check whose value is the worst error over its limit. `details` may be NULL, and is released. */
+mdg_status mdg_gate_judge_worst(const mdg_trial *trial, const char *gate, const char *part, const mdg_worst *worst,
+                                json_t *details, mdg_error *error);
+
+#endif

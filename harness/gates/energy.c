@@ -1,0 +1,168 @@
+/* The `energy` gate. Leap-frog's total energy U + K swings by order dt^2 about a shadow energy that is steady to
+ * order dt^4:
+ *
+ *   U + K + dt^2 (v.U''.v / 12 - F^2 / 24m)  =  U + K + (U+ - 2U + U-) / 12 + (K_half - K) / 3
+ *
+ * where U+ and U- are a step ahead and behind. Drift is the slope of the shadow energy; the swing gives the order. */
+#include <gsl/gsl_cdf.h>
+#include <gsl/gsl_fit.h>
+#include <inttypes.h>
+
+#include "harness/gates/each.h"
+#include "harness/gates/potential.h"
+#include "harness/model.h"
+
+enum { BLOCKS = 12, MOST_SAMPLES = 4 * BLOCKS, ORDER_SAMPLES = 8 };
+
+static const double drift_limit = 1e-7; /* of the kinetic energy, each step */
+static const double false_alarm = 1e-6; /* the chance that the interval misses the true slope */
+static const double order_limit = 0.25;
+
+typedef struct {
+  int64_t sample_count, stride; /* samples are `stride` steps apart */
+  double total[MOST_SAMPLES], shadow[MOST_SAMPLES];
+  double mean_kinetic;
+  double slope, interval; /* of the shadow energy by step, over the energy that drift is measured in */
+} history;
+
+static mdg_status observe(const mdg_engine *engine, int64_t steps_before, mdg_sample *sample, mdg_error *error) {
+  if (steps_before) MDG_TRY(MDG_CALL(engine, run, error, steps_before));
+  *sample = (mdg_sample){.energy = {NAN}, .kinetic = NAN, .kinetic_half_step = NAN};
+  return MDG_CALL(engine, observe, error, sample);
+}
+
+static mdg_status record_history(const mdg_target *target, const mdg_system *system, history *h, mdg_error *error) {
+  MDG_SCOPED_ENGINE(engine);
+  MDG_TRY(mdg_engine_start(target, system, &engine, error));
+  h->mean_kinetic = 0;
+  for (int64_t n = 0; n < h->sample_count; n++) {
+    mdg_sample behind, now, ahead;
+    MDG_TRY(observe(&engine, n ? h->stride - 2 : 0, &behind, error));
+    MDG_TRY(observe(&engine, 1, &now, error));
+    MDG_TRY(observe(&engine, 1, &ahead, error));
+    const double potential = mdg_potential_energy(now.energy);
+    const double bend = mdg_potential_energy(ahead.energy) - 2 * potential + mdg_potential_energy(behind.energy);
+    h->total[n] = potential + now.kinetic;
+    h->shadow[n] = h->total[n] + bend / 12 + (now.kinetic_half_step - now.kinetic) / 3;
+    h->mean_kinetic += now.kinetic / (double)h->sample_count;
+  }
+  return MDG_OK;
+}
+
+/* Neighbouring samples are correlated, so the line is fitted to block means. A slope cannot be known better than the
+ * rounding of the energy over the length of the run, so that much is allowed on top of the limit. */
+static void fit_drift(history *h, double energy_noise) {
+  const int64_t per_block = h->sample_count / BLOCKS;
+  double step[BLOCKS] = {0}, mean[BLOCKS] = {0};
+  for (int64_t n = 0; n < h->sample_count; n++) {
+    step[n / per_block] += (double)(n * h->stride) / (double)per_block;
+    mean[n / per_block] += (h->shadow[n] - h->shadow[0]) / (double)per_block;
+  }
+  double offset, slope, offset_variance, covariance, slope_variance, residue;
+  (void)gsl_fit_linear(step, 1, mean, 1, BLOCKS, &offset, &slope, &offset_variance, &covariance, &slope_variance,
+                       &residue);
+  const double unit = h->mean_kinetic + energy_noise / (drift_limit * (double)(h->sample_count * h->stride));
+  h->slope = slope / unit;
+  h->interval = gsl_cdf_tdist_Qinv(false_alarm / 2, BLOCKS - 2) * sqrt(slope_variance) / unit;
+}
+
+/* A few seconds of work. A GPU steps so much faster that it can afford more in a large system. */
+static history plan_history(const mdg_trial *trial) {
+  const double affordable = (trial->target->backend->uses_gpu ? 2e9 : 4e6) / (double)trial->warm->atom_count;
+  const double steps = fmin(fmax(affordable, 72), 2400);
+  const int64_t samples = steps < 10 * MOST_SAMPLES ? BLOCKS : MOST_SAMPLES;
+  return (history){.sample_count = samples, .stride = (int64_t)steps / samples};
+}
+
+static mdg_status add_series(const mdg_trial *trial, const history *h, mdg_error *error) {
+  const mdg_system *system = trial->warm;
+  double time[MOST_SAMPLES], change[MOST_SAMPLES];
+  for (int64_t n = 0; n < h->sample_count; n++) {
+    time[n] = (double)(n * h->stride) * system->time_step;
+    change[n] = (h->total[n] - h->total[0]) / (double)system->atom_count;
+    if (!isfinite(change[n])) return MDG_OK;
+  }
+  char name[MDG_NAME_SIZE], x_label[64], y_label[64];
+  mdg_gate_check_name(name, trial, "energy", NULL);
+  (void)snprintf(x_label, sizeof x_label, "time (%s)", system->units.time);
+  (void)snprintf(y_label, sizeof y_label, "change in total energy per atom (%s)", system->units.energy);
+  const mdg_series series = {name, "energy", x_label, y_label, h->sample_count, time, change};
+  return mdg_record_add_series(trial->record, &series, error);
+}
+
+static mdg_status check_drift(const mdg_trial *trial, const mdg_system *system, bool smoothed, double energy_noise,
+                              mdg_error *error) {
+  history h = plan_history(trial);
+  /* A run too short to tell is lengthened, twice at most. */
+  for (int attempt = 0; attempt == 0 || (attempt < 3 && h.interval > drift_limit); attempt++) {
+    if (attempt) h.stride *= 3;
+    MDG_TRY(record_history(trial->target, system, &h, error));
+    fit_drift(&h, energy_noise);
+  }
+  /* The interval must reach into the allowed range, and be no wider than it. */
+  const double value = isnan(h.slope + h.interval) ? NAN : fmax(fabs(h.slope) - h.interval, h.interval);
+  const int64_t steps = (h.sample_count - 1) * h.stride + 2;
+  json_t *details = json_pack("{s:I, s:b}", "steps", (json_int_t)steps, "smoothed", smoothed);
+  (void)json_object_set_new(details, "drift", json_real(h.slope));
+  (void)json_object_set_new(details, "drift_interval", json_real(h.interval));
+  MDG_TRY(mdg_gate_judge(
+      trial, (mdg_finding){"energy", NULL, value, drift_limit, details}, error,
+      "over %" PRId64 " steps the energy drifts by %.3g +/- %.3g of the kinetic energy a step; %s %g", steps, h.slope,
+      h.interval, h.interval > drift_limit ? "it is too unsteady to show a drift under" : "the limit is", drift_limit));
+  return add_series(trial, &h, error);
+}
+
+/* The RMS change of the total energy over the same span of time, whatever the step is divided by. */
+static mdg_status measure_swing(const mdg_target *target, mdg_system system, int64_t divisor, double *swing,
+                                mdg_error *error) {
+  MDG_SCOPED_ENGINE(engine);
+  system.time_step /= (double)divisor;
+  MDG_TRY(mdg_engine_start(target, &system, &engine, error));
+  const int64_t stride = divisor * (mdg_is_large(&system) ? 1 : 3);
+  double start = 0, squares = 0;
+  for (int n = 0; n <= ORDER_SAMPLES; n++) {
+    mdg_sample sample;
+    MDG_TRY(observe(&engine, n ? stride : 0, &sample, error));
+    const double total = mdg_potential_energy(sample.energy) + sample.kinetic;
+    if (!n) start = total;
+    squares += (total - start) * (total - start);
+  }
+  *swing = sqrt(squares / ORDER_SAMPLES);
+  return MDG_OK;
+}
+
+static mdg_status check_order(const mdg_trial *trial, const mdg_system *system, double energy_noise, mdg_error *error) {
+  double coarse, fine;
+  MDG_TRY(measure_swing(trial->target, *system, 1, &coarse, error));
+  MDG_TRY(measure_swing(trial->target, *system, 2, &fine, error));
+  const double rounding = energy_noise + 0x1p-48 * mdg_kinetic_energy(system);
+  if (coarse <= 100 * rounding && fine <= 100 * rounding)
+    return mdg_gate_skip(trial, "energy", "order", "the energy is constant to within rounding, so it has no order",
+                         error);
+  const double order = log2(coarse / fine);
+  json_t *details = json_object();
+  (void)json_object_set_new(details, "order", json_real(order));
+  return mdg_gate_judge(trial, (mdg_finding){"energy", "order", fabs(order - 2), order_limit, details}, error,
+                        "halving the step takes the energy's swing from %.3g to %.3g %s: order %.3g, not 2", coarse,
+                        fine, system->units.energy, order);
+}
+
+mdg_status mdg_gate_energy(const mdg_trial *trial, mdg_error *error) {
+  if (trial->input->no_dynamics) return mdg_gate_skip(trial, "energy", NULL, trial->input->no_dynamics, error);
+  MDG_SCOPED_ARENA(arena);
+  const mdg_precision precision = trial->target->options.precision;
+  /* A pair that crosses a jump changes the energy under any integrator, so the jumps are taken out. */
+  mdg_system system = *trial->warm;
+  const mdg_gate_potential *potential;
+  mdg_direct direct;
+  bool smoothed;
+  MDG_TRY(mdg_gate_potential_of(&system, &potential, error));
+  MDG_TRY(potential->smooth(&arena, &system, &smoothed, error));
+  MDG_TRY(mdg_direct_sum(&arena, &system, mdg_resolution_of(&system, precision), &direct, error));
+
+  const double noise = direct.limits.energy_noise;
+  MDG_TRY(mdg_gate_settle(trial, "energy", NULL, check_drift(trial, &system, smoothed, noise, error), error));
+  MDG_TRY(mdg_gate_settle(trial, "energy", "leapfrog", mdg_gate_leapfrog(trial, &system, &direct, error), error));
+  if (precision != MDG_DOUBLE) return MDG_OK;
+  return mdg_gate_settle(trial, "energy", "order", check_order(trial, &system, noise, error), error);
+}

@@ -1,0 +1,133 @@
+/* The `forces` gate: every output, in every combination and twice over, against the reference. */
+#include "harness/gates/each.h"
+
+enum { SERIES_POINTS = 24 };
+
+/* The force-only kernel, the full one, and each total without the other. */
+static const unsigned large_system_requests[] = {MDG_WANT_FORCE, MDG_WANT_ALL, MDG_WANT_FORCE | MDG_WANT_VIRIAL,
+                                                 MDG_WANT_ENERGY};
+
+typedef struct {
+  const mdg_system *system;
+  mdg_direct direct;
+  mdg_outputs expected, got;
+  double rms_force, rms_limit; /* the limit is 0 where there is no force to divide by */
+  double rms_error;            /* the worst of any call, over the RMS force */
+  int64_t smooth_count;        /* atoms with no term at a jump, which the RMS values are taken over */
+  double x[SERIES_POINTS], y[SERIES_POINTS];
+  int64_t point_count;
+  mdg_worst worst;
+} survey;
+
+static mdg_outputs select_outputs(const mdg_outputs *all, unsigned wanted) {
+  return (mdg_outputs){.force = wanted & MDG_WANT_FORCE ? all->force : NULL,
+                       .energy = wanted & MDG_WANT_ENERGY ? all->energy : NULL,
+                       .virial = wanted & MDG_WANT_VIRIAL ? all->virial : NULL,
+                       .atom_energy = wanted & MDG_WANT_ATOM_ENERGY ? all->atom_energy : NULL,
+                       .atom_virial = wanted & MDG_WANT_ATOM_VIRIAL ? all->atom_virial : NULL};
+}
+
+static void describe_call(char *text, size_t size, unsigned wanted, int call) {
+  static const char *const names[] = {"force", "energy", "virial", "atom_energy", "atom_virial"};
+  int used = snprintf(text, size, "on the %s call for", call ? "second" : "first");
+  for (unsigned bit = 0; bit < sizeof names / sizeof *names; bit++)
+    if (wanted >> bit & 1)
+      used += snprintf(text + used, size - (size_t)used, "%s %s", wanted & ((1U << bit) - 1) ? " +" : "", names[bit]);
+}
+
+/* The RMS of the expected force less `other`, which may be NULL. */
+static double rms_difference(const survey *s, const mdg_vec3 *other) {
+  double squares = 0;
+  for (int64_t i = 0; i < s->system->atom_count; i++) {
+    const mdg_vec3 d = other ? mdg_sub(s->expected.force[i], other[i]) : s->expected.force[i];
+    if (!s->direct.limits.atom[i].at_jump) squares += mdg_dot(d, d);
+  }
+  return sqrt(squares / (double)s->smooth_count);
+}
+
+static void compare_rms(survey *s, const char *occasion) {
+  const double ratio = rms_difference(s, s->got.force) / s->rms_force;
+  if (!isnan(s->rms_error) && !(ratio <= s->rms_error)) s->rms_error = ratio;
+  /* An atom over its own limit says more about the fault than a mean does. */
+  const double excess = mdg_excess(ratio, s->rms_limit);
+  if (s->worst.excess > 1)
+    s->worst.excess = fmax(s->worst.excess, excess);
+  else
+    mdg_worst_add(&s->worst, excess, "%s, the RMS force error is %.3g of the RMS force, %.3g (limit %.3g)", occasion,
+                  ratio, s->rms_force, s->rms_limit);
+}
+
+static double relative_error(const survey *s, int64_t i) {
+  return mdg_norm(mdg_sub(s->got.force[i], s->expected.force[i])) / s->rms_force;
+}
+
+/* The share of atoms with an error of at least x, at even steps in log x over three decades up to the largest. */
+static void tabulate_errors(survey *s) {
+  const int64_t count = s->system->atom_count;
+  double largest = 0;
+  for (int64_t i = 0; i < count; i++) largest = fmax(largest, relative_error(s, i));
+  if (!(largest > 0 && isfinite(largest))) return;
+  s->point_count = SERIES_POINTS;
+  for (int p = 0; p < SERIES_POINTS; p++) s->x[p] = largest * pow(1e-3, 1 - p / (SERIES_POINTS - 1.0));
+  for (int64_t i = 0; i < count; i++) {
+    const double relative = relative_error(s, i);
+    for (int p = 0; p < SERIES_POINTS && relative >= s->x[p]; p++) s->y[p]++;
+  }
+  for (int p = 0; p < SERIES_POINTS; p++) s->y[p] /= (double)count;
+}
+
+static mdg_status request(survey *s, const mdg_engine *engine, unsigned wanted, mdg_error *error) {
+  const mdg_outputs outputs = select_outputs(&s->got, wanted);
+  for (int call = 0; call < 2; call++) {
+    char occasion[128];
+    describe_call(occasion, sizeof occasion, wanted, call);
+    MDG_TRY(mdg_evaluate(engine, &outputs, error));
+    const mdg_comparison comparison = {s->system, &outputs, &s->expected, &s->direct.limits, 1, occasion};
+    MDG_TRY(mdg_compare_outputs(&comparison, &s->worst, error));
+    if (outputs.force && s->rms_limit > 0) compare_rms(s, occasion);
+  }
+  if (wanted == MDG_WANT_FORCE && s->rms_limit > 0) tabulate_errors(s);
+  return MDG_OK;
+}
+
+static mdg_status prepare(mdg_arena *arena, const mdg_trial *trial, survey *s, mdg_error *error) {
+  const mdg_precision precision = trial->target->options.precision;
+  const int64_t count = s->system->atom_count;
+  MDG_TRY(mdg_direct_sum(arena, s->system, mdg_resolution_of(s->system, precision), &s->direct, error));
+  s->expected = s->direct.exact;
+  if (trial->target->backend != trial->reference->backend)
+    MDG_TRY(mdg_evaluate_once(arena, trial->reference, s->system, MDG_WANT_ALL, &s->expected, error));
+  for (int64_t i = 0; i < count; i++) s->smooth_count += !s->direct.limits.atom[i].at_jump;
+  if (!mdg_direct_is_force_free(&s->direct, count)) {
+    s->rms_force = rms_difference(s, NULL);
+    s->rms_limit = precision == MDG_MIXED ? 5e-5 : 1e-10;
+  }
+  return mdg_outputs_new(arena, count, MDG_WANT_ALL, &s->got, error);
+}
+
+static mdg_status report(const mdg_trial *trial, const survey *s, mdg_error *error) {
+  const bool is_reference = trial->target->backend == trial->reference->backend;
+  json_t *details = json_pack("{s:s, s:I}", "against", is_reference ? "direct sum" : trial->reference->backend->name,
+                              "atoms_at_jumps", (json_int_t)(s->system->atom_count - s->smooth_count));
+  if (s->rms_limit > 0) (void)json_object_set_new(details, "rms_error", json_real(s->rms_error));
+  MDG_TRY(mdg_gate_judge_worst(trial, "forces", NULL, &s->worst, details, error));
+  if (!s->point_count) return MDG_OK;
+  char name[MDG_NAME_SIZE];
+  mdg_gate_check_name(name, trial, "forces", NULL);
+  const mdg_series series = {
+      name, "force_error", "force error / RMS force", "share of atoms with at least this error", s->point_count,
+      s->x, s->y};
+  return mdg_record_add_series(trial->record, &series, error);
+}
+
+mdg_status mdg_gate_forces(const mdg_trial *trial, mdg_error *error) {
+  MDG_SCOPED_ARENA(arena);
+  MDG_SCOPED_ENGINE(engine);
+  survey s = {.system = trial->warm};
+  MDG_TRY(mdg_engine_open(trial->target, s.system, &engine, error));
+  MDG_TRY(prepare(&arena, trial, &s, error));
+  const bool large = mdg_is_large(s.system);
+  const unsigned count = large ? sizeof large_system_requests / sizeof *large_system_requests : MDG_WANT_ALL + 1;
+  for (unsigned n = 0; n < count; n++) MDG_TRY(request(&s, &engine, large ? large_system_requests[n] : n, error));
+  return report(trial, &s, error);
+}

@@ -1,0 +1,278 @@
+/* The `pairs` gate: the back end's list against a brute-force search, while atoms move and after they are scattered. */
+#include <inttypes.h>
+
+#include "harness/gates/each.h"
+#include "harness/gates/potential.h"
+#include "harness/gates/random.h"
+#include "harness/model.h"
+
+enum {
+  SAMPLE_BLOCKS = 2048, /* a large system is sampled in this many runs of atoms, three from each */
+  STEPS_PER_SKIN = 9,   /* in free flight; an exact list then lasts five steps */
+  FLIGHT_STEPS = 11,
+  SCATTER_ATOMS = 256, /* larger systems are scattered as their first so many atoms */
+  SCATTERINGS = 300
+};
+
+/* What the list is held against, for the atoms in hand. */
+typedef struct {
+  mdg_arena arena;
+  const mdg_gate_potential *potential;
+  mdg_precision precision;
+  mdg_system start, now; /* `start` is the engine's system, and `now` follows its state */
+  mdg_engine engine;
+  gsl_rng random;
+  int64_t *atoms, count;
+  int32_t *row_of; /* [atom]: its place in `atoms`, plus one; 0 outside the sample */
+  mdg_neighbors truth;
+  int32_t *listings; /* how often each entry of `truth` is listed */
+  double blur;       /* the resolution of a separation at the cut-off */
+  char occasion[96];
+  int64_t faults, comparisons, builds;
+  char first_fault[512];
+} audit;
+
+static void close_audit(audit *a) {
+  mdg_engine_close(&a->engine);
+  mdg_arena_clear(&a->arena);
+}
+
+static void add_fault(audit *a, int64_t atom, int64_t partner, double distance, const char *what) {
+  if (a->faults++) return;
+  (void)snprintf(a->first_fault, sizeof a->first_fault,
+                 "%s, the list of atom %" PRId64 " %s atom %" PRId64 " at %.6g %s", a->occasion, a->now.id[atom], what,
+                 a->now.id[partner], distance, a->now.units.length);
+}
+
+/* Near enough to tell one image from another. How well a separation is resolved is for `forces` to say. */
+static double match_distance(const audit *a) { return 1e-3 * a->now.cutoff + a->blur; }
+
+static void visit(void *context, int64_t atom, int64_t partner, mdg_vec3 separation) {
+  audit *a = context;
+  if (atom < 0 || atom >= a->now.atom_count || partner < 0 || partner >= a->now.atom_count || !a->row_of[atom]) {
+    if (!a->faults++)
+      (void)snprintf(a->first_fault, sizeof a->first_fault,
+                     "%s, the list has an entry from index %" PRId64 " to index %" PRId64 ", which was not asked for",
+                     a->occasion, atom, partner);
+    return;
+  }
+  const double distance = mdg_norm(separation), range = a->potential->range(&a->now, atom, partner);
+  if (distance > range + 2 * match_distance(a)) return;
+  const int64_t *first = &a->truth.first[a->row_of[atom] - 1];
+  for (int64_t n = first[0]; n < first[1]; n++) {
+    if (a->truth.neighbor[n].atom != partner) continue;
+    const mdg_vec3 actual = mdg_neighbors_separation(&a->truth, atom, a->truth.neighbor[n]);
+    if (!(mdg_norm(mdg_sub(actual, separation)) <= match_distance(a))) continue;
+    a->listings[n]++;
+    return;
+  }
+  if (!(distance >= range)) add_fault(a, atom, partner, distance, "has an image that does not exist, of");
+}
+
+/* Pairs within `slack` of the cut-off need not be there. An atom whose list is rightly empty counts as a comparison. */
+static void count_listings(audit *a, double slack) {
+  for (int64_t row = 0; row < a->count; row++) {
+    const int64_t atom = a->atoms[row];
+    a->comparisons += 1 + a->truth.first[row + 1] - a->truth.first[row];
+    for (int64_t n = a->truth.first[row]; n < a->truth.first[row + 1]; n++) {
+      if (a->listings[n] == 1) continue;
+      const mdg_neighbor partner = a->truth.neighbor[n];
+      const double distance = mdg_norm(mdg_neighbors_separation(&a->truth, atom, partner));
+      const double range = a->potential->range(&a->now, atom, partner.atom);
+      if (a->listings[n] > 1 && distance < range) add_fault(a, atom, partner.atom, distance, "repeats");
+      if (!a->listings[n] && distance < range - slack) add_fault(a, atom, partner.atom, distance, "lacks");
+    }
+  }
+}
+
+static int64_t furthest_moved(const audit *a, int64_t begin, int64_t end) {
+  const mdg_mat3 reciprocal = mdg_reciprocal(&a->now.box.edges);
+  int64_t furthest = begin;
+  double largest = 0;
+  for (int64_t i = begin; i < end; i++) {
+    const mdg_vec3 move = mdg_sub(a->now.state->position[i], a->start.state->position[i]);
+    const double distance = mdg_norm(mdg_shortest_move(&a->now.box, &reciprocal, move));
+    if (!(distance > largest)) continue;
+    largest = distance;
+    furthest = i;
+  }
+  return furthest;
+}
+
+static void choose_atom(audit *a, int64_t atom) {
+  if (a->row_of[atom]) return;
+  a->atoms[a->count++] = atom;
+  a->row_of[atom] = (int32_t)a->count;
+}
+
+/* Every atom; or from each run of a large system its last, one at random, and the one that has moved furthest. */
+static void choose_atoms(audit *a) {
+  const int64_t total = a->now.atom_count;
+  while (a->count > 0) a->row_of[a->atoms[--a->count]] = 0;
+  if (!mdg_is_large(&a->now)) {
+    for (int64_t i = 0; i < total; i++) choose_atom(a, i);
+    return;
+  }
+  int64_t furthest[SAMPLE_BLOCKS];
+#pragma omp parallel for
+  for (int64_t b = 0; b < SAMPLE_BLOCKS; b++)
+    furthest[b] = furthest_moved(a, total * b / SAMPLE_BLOCKS, total * (b + 1) / SAMPLE_BLOCKS);
+  for (int64_t b = 0; b < SAMPLE_BLOCKS; b++) {
+    const int64_t begin = total * b / SAMPLE_BLOCKS, end = total * (b + 1) / SAMPLE_BLOCKS;
+    choose_atom(a, furthest[b]);
+    choose_atom(a, begin + mdg_random_index(&a->random, end - begin));
+    choose_atom(a, end - 1);
+  }
+}
+
+/* Holds the list against the positions in `now`. If `lag` is positive, the list is first looked at before it is
+ * brought up to date, when it need only suit positions up to that far from these. */
+static mdg_status inspect(audit *a, double lag, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  const mdg_resolution resolution = mdg_resolution_of(&a->now, a->precision);
+  a->blur = mdg_resolution_at(&resolution, a->now.cutoff);
+  choose_atoms(a);
+  MDG_TRY(
+      mdg_neighbors_find(&scratch, &a->now, a->atoms, a->count, a->now.cutoff + match_distance(a), &a->truth, error));
+  for (int updated = lag > 0 ? 0 : 1; updated < 2; updated++) {
+    MDG_NEW(&scratch, a->listings, a->truth.first[a->count], error);
+    if (updated) MDG_TRY(MDG_STAGE(&a->engine, update_list, error));
+    MDG_TRY(MDG_CALL(&a->engine, visit_pairs, error, a->atoms, a->count, visit, a));
+    count_listings(a, a->blur + (updated ? 0 : 2 * lag));
+  }
+  return MDG_OK;
+}
+
+/* Takes `steps` in one call of `run`, and inspects the list. */
+static mdg_status advance(audit *a, int64_t steps, double lag, mdg_error *error) {
+  MDG_TRY(MDG_CALL(&a->engine, run, error, steps));
+  MDG_TRY(MDG_CALL(&a->engine, get_state, error, &a->now.box, &(mdg_state){.position = a->now.state->position}));
+  return inspect(a, lag, error);
+}
+
+static mdg_status count_builds(const audit *a, int64_t *builds, mdg_error *error) {
+  mdg_counters counters = {0};
+  if (a->engine.backend->get_counters) MDG_TRY(MDG_CALL(&a->engine, get_counters, error, &counters));
+  *builds = counters.list_builds;
+  return MDG_OK;
+}
+
+/* Starts over with the first `count` atoms of the warm state, and no engine. */
+static mdg_status take_atoms(audit *a, const mdg_trial *trial, int64_t count, mdg_error *error) {
+  close_audit(a);
+  a->precision = trial->target->options.precision;
+  a->count = 0;
+  MDG_TRY(mdg_gate_potential_of(trial->warm, &a->potential, error));
+  MDG_TRY(mdg_system_select(&a->arena, trial->warm, NULL, count, &a->start, error));
+  MDG_TRY(mdg_system_copy(&a->arena, &a->start, &a->now, error));
+  MDG_NEW(&a->arena, a->atoms, count, error);
+  MDG_NEW(&a->arena, a->row_of, count, error);
+  return mdg_random_new(&a->arena, trial->seed, &a->random, error);
+}
+
+static mdg_status inspect_warm_state(audit *a, const mdg_trial *trial, mdg_error *error) {
+  MDG_TRY(take_atoms(a, trial, trial->warm->atom_count, error));
+  MDG_TRY(mdg_engine_open(trial->target, &a->start, &a->engine, error));
+  (void)snprintf(a->occasion, sizeof a->occasion, "before any step");
+  return inspect(a, 0, error);
+}
+
+/* The case's own motion, until the list has been replaced twice or the steps run out, as they may in a solid. */
+static mdg_status follow_dynamics(audit *a, const mdg_trial *trial, mdg_error *error) {
+  MDG_TRY(inspect_warm_state(a, trial, error));
+  const int steps = mdg_is_large(&a->now) ? 2 : 50;
+  for (int step = 1; step <= steps && a->builds < 3; step++) {
+    (void)snprintf(a->occasion, sizeof a->occasion, "after step %d", step);
+    MDG_TRY(advance(a, 1, 0, error));
+    MDG_TRY(count_builds(a, &a->builds, error));
+  }
+  return MDG_OK;
+}
+
+/* The hardest motion for a list: atoms too heavy to be deflected fly straight at one speed, so that some pairs close
+ * as fast as any can. Single steps go through two rebuilds; then longer runs must rebuild on their own. */
+static mdg_status follow_flight(audit *a, const mdg_trial *trial, mdg_error *error) {
+  MDG_TRY(take_atoms(a, trial, trial->warm->atom_count, error));
+  const double cutoff = a->start.cutoff, stride = fmin(fmax(a->start.skin, cutoff / 20), cutoff) / STEPS_PER_SKIN;
+  for (int64_t i = 0; i < a->start.atom_count; i++) {
+    a->start.mass[i] *= 1e15;
+    a->start.mobile[i] = true;
+    a->start.state->velocity[i] = mdg_scale(stride / a->start.time_step, mdg_random_direction(&a->random));
+  }
+  MDG_TRY(mdg_engine_open(trial->target, &a->start, &a->engine, error));
+  for (int step = 1; step <= FLIGHT_STEPS; step++) {
+    (void)snprintf(a->occasion, sizeof a->occasion, "after step %d of free flight", step);
+    MDG_TRY(advance(a, 1, 0, error));
+  }
+  for (int steps = mdg_is_large(&a->now) ? 13 : 7; steps <= 13; steps += 3) {
+    (void)snprintf(a->occasion, sizeof a->occasion, "after a run of %d steps of free flight", steps);
+    MDG_TRY(advance(a, steps, 1.01 * stride, error));
+  }
+  int64_t builds;
+  MDG_TRY(count_builds(a, &builds, error));
+  a->builds += builds;
+  return MDG_OK;
+}
+
+/* Most scatterings fill the box and its next images. Every tenth packs the atoms into a ball, so that the list has to
+ * grow. Two in ten creep on from the last by less than the skin, so that a kept list must still be right. */
+static void scatter(audit *a, int round) {
+  const mdg_box *box = &a->now.box;
+  mdg_vec3 *position = a->now.state->position;
+  const mdg_vec3 centre = a->start.state->position[mdg_random_index(&a->random, a->now.atom_count)];
+  for (int64_t i = 0; i < a->now.atom_count; i++) {
+    mdg_vec3 fraction;
+    for (int n = 0; n < 3; n++) fraction.at[n] = gsl_ran_flat(&a->random, box->periodic[n] ? -1 : 0, 1);
+    const mdg_vec3 direction = mdg_random_direction(&a->random);
+    if (round % 10 == 9)
+      position[i] = mdg_add_scaled(centre, 2 * a->now.cutoff * cbrt(gsl_rng_uniform(&a->random)), direction);
+    else if (round % 10 >= 7)
+      position[i] = mdg_add_scaled(position[i], 0.4 * a->now.skin, direction);
+    else
+      position[i] = mdg_add(box->origin, mdg_combine_rows(&box->edges, fraction));
+  }
+}
+
+static mdg_status follow_scatterings(audit *a, const mdg_trial *trial, mdg_error *error) {
+  /* Without dynamics, no other check looks at the whole system's list. */
+  if (trial->input->no_dynamics || !trial->target->backend->run) MDG_TRY(inspect_warm_state(a, trial, error));
+  if (mdg_is_large(trial->warm)) return MDG_OK;
+  const int64_t total = trial->warm->atom_count;
+  MDG_TRY(take_atoms(a, trial, total < SCATTER_ATOMS ? total : SCATTER_ATOMS, error));
+  MDG_TRY(mdg_engine_open(trial->target, &a->start, &a->engine, error));
+  for (int round = 0; round < SCATTERINGS; round++) {
+    (void)snprintf(a->occasion, sizeof a->occasion, "after scattering %d", round + 1);
+    scatter(a, round);
+    MDG_TRY(MDG_CALL(&a->engine, set_state, error, NULL, a->now.state));
+    MDG_TRY(inspect(a, 0, error));
+  }
+  return count_builds(a, &a->builds, error);
+}
+
+static mdg_status judge(const audit *a, const mdg_trial *trial, const char *part, mdg_error *error) {
+  json_t *details =
+      json_pack("{s:I, s:I}", "comparisons", (json_int_t)a->comparisons, "list_builds", (json_int_t)a->builds);
+  const mdg_finding finding = {"pairs", part, a->comparisons ? (double)a->faults : NAN, 0, details};
+  if (!a->comparisons) return mdg_gate_judge(trial, finding, error, "nothing was compared");
+  return mdg_gate_judge(trial, finding, error, "%s; %" PRId64 " faults in all", a->first_fault, a->faults);
+}
+
+static mdg_status check_motion(const mdg_trial *trial, mdg_error *error) {
+  if (trial->input->no_dynamics) return mdg_gate_skip(trial, "pairs", NULL, trial->input->no_dynamics, error);
+  __attribute__((cleanup(close_audit))) audit a = {0};
+  MDG_TRY(follow_dynamics(&a, trial, error));
+  MDG_TRY(follow_flight(&a, trial, error));
+  return judge(&a, trial, NULL, error);
+}
+
+static mdg_status check_placements(const mdg_trial *trial, mdg_error *error) {
+  __attribute__((cleanup(close_audit))) audit a = {0};
+  MDG_TRY(follow_scatterings(&a, trial, error));
+  return judge(&a, trial, "placed", error);
+}
+
+mdg_status mdg_gate_pairs(const mdg_trial *trial, mdg_error *error) {
+  MDG_TRY(mdg_gate_settle(trial, "pairs", NULL, check_motion(trial, error), error));
+  if (mdg_is_large(trial->warm) && !trial->input->no_dynamics && trial->target->backend->run) return MDG_OK;
+  return mdg_gate_settle(trial, "pairs", "placed", check_placements(trial, error), error);
+}

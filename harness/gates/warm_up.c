@@ -1,0 +1,53 @@
+/* On a perfect lattice every force is zero, and so is every error in one. The gates start from a disturbed state. */
+#include <inttypes.h>
+
+#include "harness/gates/gates.h"
+#include "harness/gates/potential.h"
+#include "harness/gates/random.h"
+#include "harness/model.h"
+
+enum { DEFAULT_STEPS = 100 };
+
+static mdg_status take_steps(const mdg_target *target, int64_t steps, mdg_system *warm, mdg_error *error) {
+  MDG_SCOPED_ENGINE(engine);
+  MDG_TRY(mdg_engine_start(target, warm, &engine, error));
+  MDG_TRY(MDG_CALL(&engine, run, error, steps));
+  return mdg_engine_snapshot(&engine, warm, error);
+}
+
+static mdg_status displace_if_force_free(const mdg_case *input, uint64_t seed, const mdg_log *log,
+                                         const mdg_system *warm, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_direct direct;
+  MDG_TRY(mdg_direct_sum(&scratch, warm, mdg_resolution_of(warm, MDG_MIXED), &direct, error));
+  if (!mdg_direct_is_force_free(&direct, warm->atom_count)) return MDG_OK;
+
+  /* About as far as atoms stray in a warm solid. */
+  const double reach = warm->cutoff / 25;
+  gsl_rng random;
+  MDG_TRY(mdg_random_new(&scratch, seed, &random, error));
+  for (int64_t i = 0; i < warm->atom_count; i++) {
+    const double distance = reach * gsl_rng_uniform(&random);
+    warm->state->position[i] = mdg_add_scaled(warm->state->position[i], distance, mdg_random_direction(&random));
+  }
+  MDG_NOTE(log, "%s has no forces as it stands, so its atoms are moved at random by up to %.3g %s", input->name, reach,
+           warm->units.length);
+  return MDG_OK;
+}
+
+mdg_status mdg_warm_up(mdg_arena *arena, const mdg_case *input, const mdg_target *target, uint64_t seed,
+                       const mdg_log *log, mdg_system *warm, mdg_error *error) {
+  const mdg_gate_potential *potential;
+  MDG_TRY(mdg_gate_potential_of(&input->system, &potential, error));
+  MDG_TRY(mdg_system_copy(arena, &input->system, warm, error));
+  const mdg_backend *backend = target->backend;
+  const bool can_step = !input->no_dynamics && backend->run && backend->set_state && backend->get_state;
+  const int64_t steps = !can_step ? 0 : input->warmup_steps < 0 ? DEFAULT_STEPS : input->warmup_steps;
+  if (steps > 0) {
+    MDG_PROGRESS(log, "warming up %s: %" PRId64 " steps on %s", input->name, steps, backend->name);
+    MDG_TRY(take_steps(target, steps, warm, error));
+    const double still = 1e-6 * potential->typical_energy(warm) * (double)warm->atom_count;
+    if (mdg_kinetic_energy(warm) > still) return MDG_OK;
+  }
+  return displace_if_force_free(input, seed, log, warm, error);
+}
