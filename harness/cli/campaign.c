@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
   const mdg_job *job;
   mdg_case *input;
+  int64_t atoms; /* those asked for, until the case is read */
   mdg_system warm;
   /* What is being done, and on what: an error is recorded under these. */
   const char *part;
@@ -52,8 +53,7 @@ static mdg_status check_gate_names(const mdg_words *names, mdg_error *error) {
 }
 
 static void name_part(const visit *at, char name[MDG_NAME_SIZE]) {
-  const int64_t atoms = at->input->system.atom_count;
-  mdg_record_name(name, at->input->name, atoms ? atoms : at->job->request.atoms, at->part, at->target);
+  mdg_record_name(name, at->input->name, at->atoms, at->part, at->target);
 }
 
 static void begin_part(const campaign *run, visit *at, const char *part) {
@@ -173,6 +173,7 @@ static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error
 static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
   bool repeated, ready = false;
   MDG_TRY(mdg_case_load(&at->job->request, run->call->log, at->input, error));
+  at->atoms = at->input->system.atom_count;
   MDG_TRY(check_repeat(run, at->input, &repeated, error));
   if (repeated) return MDG_OK;
   MDG_TRY(warm_up(run, at, &ready, error));
@@ -191,7 +192,8 @@ static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
 static mdg_status run_jobs(campaign *run, const mdg_plan *plan, mdg_error *error) {
   for (int64_t j = 0; j < plan->count; j++) {
     MDG_SCOPED_CASE(input);
-    visit at = {.job = &plan->jobs[j], .input = &input, .part = "input", .target = &run->reference};
+    const mdg_job *job = &plan->jobs[j];
+    visit at = {.job = job, .input = &input, .atoms = job->request.atoms, .part = "input", .target = &run->reference};
     const mdg_status status = run_job(run, &at, error);
     if (status == MDG_OK) continue;
     /* The record of a run that was cut short must not read as a pass. */
