@@ -41,6 +41,10 @@ if(cli_sources)
   target_link_libraries(mdgauge PRIVATE mdgauge_harness mdgauge_ref mdgauge_gpu)
 endif()
 
+install(TARGETS mdgauge DESTINATION bin)
+install(DIRECTORY datasets plots DESTINATION share/mdgauge)
+install(DIRECTORY include/mdgauge DESTINATION include)
+
 if(MDGAUGE_TESTS)
   enable_testing()
   add_subdirectory(tests)
