@@ -104,7 +104,8 @@ static mdg_status read_builtin(const mdg_builtin *builtin, const mdg_case_reques
     if (!given(request, builtin->variables[v].key)) variables[count++] = builtin->variables[v];
   if (builtin->size_variable && !given(request, builtin->size_variable))
     variables[count++] = (mdg_setting){builtin->size_variable, size->value};
-  return mdg_lammps_read(builtin->path, variables, count, log, result, error);
+  /* Notes on a built-in input are of no use to one who has not changed it. */
+  return mdg_lammps_read(builtin->path, variables, count, request->variable_count ? log : NULL, result, error);
 }
 
 static mdg_status append(mdg_arena *arena, char **text, const char *more, size_t length, mdg_error *error) {

@@ -56,13 +56,6 @@ static void name_part(const visit *at, char name[MDG_NAME_SIZE]) {
   mdg_record_name(name, at->input->name, at->atoms, at->part, at->target);
 }
 
-static void begin_part(const campaign *run, visit *at, const char *part) {
-  char name[MDG_NAME_SIZE];
-  at->part = part;
-  name_part(at, name);
-  MDG_PROGRESS(run->call->log, "%s", name);
-}
-
 /* Adds a check for a part that gave no result of its own. `reason` must not be `error`'s message. */
 static mdg_status record_part(const campaign *run, const visit *at, mdg_verdict verdict, const char *reason,
                               mdg_error *error) {
@@ -99,7 +92,7 @@ static mdg_status run_gates(const campaign *run, visit *at, bool *passed, mdg_er
   const int64_t failures = mdg_record_count_checks(run->record, "", MDG_FAILED);
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
     if (!is_chosen(&arguments->gates, gate)) continue;
-    begin_part(run, at, gate->name);
+    at->part = gate->name;
     MDG_TRY(mdg_gate_run(gate, &trial, error));
   }
   *passed = mdg_record_count_checks(run->record, "", MDG_FAILED) == failures &&
@@ -128,7 +121,6 @@ static mdg_status time_target(const campaign *run, visit *at, const machine *hos
                            .seed = (uint64_t)arguments->seed,
                            .log = run->call->log,
                            .record = run->record};
-  begin_part(run, at, "timing");
   if (at->input->no_dynamics) return record_part(run, at, MDG_SKIP, at->input->no_dynamics, error);
   MDG_TRY(mdg_time_target(&bench, error));
   if (!at->job->scaling || at->target->backend->uses_gpu || host->device.processor_count < 1) return MDG_OK;
@@ -140,8 +132,8 @@ static mdg_status run_target(const campaign *run, visit *at, machine *host, mdg_
   MDG_TRY(describe(run, at, host, error));
   MDG_TRY(run_gates(run, at, &passed, error));
   if (!at->job->timed) return MDG_OK;
-  if (passed) return absorb(run, at, time_target(run, at, host, error), error);
   at->part = "timing";
+  if (passed) return absorb(run, at, time_target(run, at, host, error), error);
   return record_part(run, at, MDG_SKIP, "only what has passed its gates is timed", error);
 }
 
@@ -163,7 +155,7 @@ static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error
   bool needed = false;
   for (int32_t t = 0; t < run->target_count; t++) needed |= run->candidates[t].available;
   if (!needed) return MDG_OK;
-  begin_part(run, at, "warm-up");
+  at->part = "warm-up";
   const mdg_status status = mdg_warm_up(&at->input->arena, at->input, &run->reference,
                                         (uint64_t)run->call->arguments.seed, run->call->log, &at->warm, error);
   *ready = status == MDG_OK;
