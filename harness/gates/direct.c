@@ -129,12 +129,12 @@ mdg_status mdg_direct_sum(mdg_arena *arena, const mdg_system *system, mdg_resolu
   return MDG_OK;
 }
 
-bool mdg_direct_is_force_free(const mdg_direct *direct, int64_t atom_count) {
+double mdg_direct_force_signal(const mdg_direct *direct, int64_t atom_count) {
   double forces = 0, limits = 0;
   for (int64_t i = 0; i < atom_count; i++) {
     if (direct->limits.atom[i].at_jump) continue;
     forces += mdg_dot(direct->exact.force[i], direct->exact.force[i]);
     limits += direct->limits.atom[i].force * direct->limits.atom[i].force;
   }
-  return forces <= limits;
+  return forces > 0 ? sqrt(forces / limits) : 0;
 }

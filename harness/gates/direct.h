@@ -39,7 +39,7 @@ typedef struct {
 mdg_status mdg_direct_sum(mdg_arena *arena, const mdg_system *system, mdg_resolution resolution, mdg_direct *direct,
                           mdg_error *error);
 
-/* Whether the RMS force is no more than the RMS of its limits, as on a perfect lattice. */
-bool mdg_direct_is_force_free(const mdg_direct *direct, int64_t atom_count);
+/* The RMS force over the RMS of its limits, leaving out atoms at a jump. At most 1 on a perfect lattice. */
+double mdg_direct_force_signal(const mdg_direct *direct, int64_t atom_count);
 
 #endif

@@ -98,7 +98,7 @@ static mdg_status prepare(mdg_arena *arena, const mdg_trial *trial, survey *s, m
   if (trial->target->backend != trial->reference->backend)
     MDG_TRY(mdg_evaluate_once(arena, trial->reference, s->system, MDG_WANT_ALL, &s->expected, error));
   for (int64_t i = 0; i < count; i++) s->smooth_count += !s->direct.limits.atom[i].at_jump;
-  if (!mdg_direct_is_force_free(&s->direct, count)) {
+  if (mdg_direct_force_signal(&s->direct, count) > 1) {
     s->rms_force = rms_difference(s, NULL);
     s->rms_limit = precision == MDG_MIXED ? 5e-5 : 1e-10;
   }

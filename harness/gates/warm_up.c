@@ -1,12 +1,13 @@
 /* On a perfect lattice every force is zero, and so is every error in one. The gates start from a disturbed state. */
 #include <inttypes.h>
+#include <string.h>
 
 #include "harness/gates/gates.h"
 #include "harness/gates/potential.h"
 #include "harness/gates/random.h"
 #include "harness/model.h"
 
-enum { DEFAULT_STEPS = 100 };
+enum { DEFAULT_STEPS = 100, FEW_ATOMS = 4 };
 
 static mdg_status take_steps(const mdg_target *target, int64_t steps, mdg_system *warm, mdg_error *error) {
   MDG_SCOPED_ENGINE(engine);
@@ -15,23 +16,43 @@ static mdg_status take_steps(const mdg_target *target, int64_t steps, mdg_system
   return mdg_engine_snapshot(&engine, warm, error);
 }
 
-static mdg_status displace_if_force_free(const mdg_case *input, uint64_t seed, const mdg_log *log,
-                                         const mdg_system *warm, mdg_error *error) {
+/* A few atoms can all be passing through their places of rest at once, where an error relative to the force means
+ * nothing. They need a force that mixed precision resolves to well under the limit on the RMS error. */
+static mdg_status is_too_quiet(const mdg_system *warm, bool *quiet, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_direct direct;
   MDG_TRY(mdg_direct_sum(&scratch, warm, mdg_resolution_of(warm, MDG_MIXED), &direct, error));
-  if (!mdg_direct_is_force_free(&direct, warm->atom_count)) return MDG_OK;
+  *quiet = mdg_direct_force_signal(&direct, warm->atom_count) <= (warm->atom_count <= FEW_ATOMS ? 5000 : 1);
+  return MDG_OK;
+}
 
-  /* About as far as atoms stray in a warm solid. */
-  const double reach = warm->cutoff / 25;
+/* Leaves the atoms as they were if no displacement helps, as when none are in range of each other. */
+static mdg_status displace_if_quiet(const mdg_case *input, uint64_t seed, const mdg_log *log, const mdg_system *warm,
+                                    mdg_error *error) {
+  bool quiet;
+  MDG_TRY(is_too_quiet(warm, &quiet, error));
+  if (!quiet) return MDG_OK;
+
+  MDG_SCOPED_ARENA(scratch);
+  mdg_system moved;
   gsl_rng random;
+  MDG_TRY(mdg_system_copy(&scratch, warm, &moved, error));
   MDG_TRY(mdg_random_new(&scratch, seed, &random, error));
-  for (int64_t i = 0; i < warm->atom_count; i++) {
-    const double distance = reach * gsl_rng_uniform(&random);
-    warm->state->position[i] = mdg_add_scaled(warm->state->position[i], distance, mdg_random_direction(&random));
+  const int tries = warm->atom_count <= FEW_ATOMS ? 64 : 1;
+  double reach = 0;
+  for (int n = 0; n < tries && quiet; n++) {
+    /* At first about as far as atoms stray in a warm solid. */
+    reach = warm->cutoff / 25 * (1 + n / 16.0);
+    for (int64_t i = 0; i < warm->atom_count; i++) {
+      const double distance = reach * gsl_rng_uniform(&random);
+      moved.state->position[i] = mdg_add_scaled(warm->state->position[i], distance, mdg_random_direction(&random));
+    }
+    MDG_TRY(is_too_quiet(&moved, &quiet, error));
   }
-  MDG_NOTE(log, "%s has no forces as it stands, so its atoms are moved at random by up to %.3g %s", input->name, reach,
-           warm->units.length);
+  if (quiet) return MDG_OK;
+  memcpy(warm->state->position, moved.state->position, (size_t)warm->atom_count * sizeof(mdg_vec3));
+  MDG_NOTE(log, "%s has next to no forces as it stands, so its atoms are moved at random by up to %.3g %s", input->name,
+           reach, warm->units.length);
   return MDG_OK;
 }
 
@@ -47,7 +68,7 @@ mdg_status mdg_warm_up(mdg_arena *arena, const mdg_case *input, const mdg_target
     MDG_PROGRESS(log, "warming up %s: %" PRId64 " steps on %s", input->name, steps, backend->name);
     MDG_TRY(take_steps(target, steps, warm, error));
     const double still = 1e-6 * potential->typical_energy(warm) * (double)warm->atom_count;
-    if (mdg_kinetic_energy(warm) > still) return MDG_OK;
+    if (warm->atom_count > FEW_ATOMS && mdg_kinetic_energy(warm) > still) return MDG_OK;
   }
-  return displace_if_force_free(input, seed, log, warm, error);
+  return displace_if_quiet(input, seed, log, warm, error);
 }
