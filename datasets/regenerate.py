@@ -63,7 +63,8 @@ def built_in_cases() -> list[Case]:
             variables = dict(entry.get("variables", {}))
             if "size_variable" in entry:
                 variables[entry["size_variable"]] = size["value"]
-            cases.append(Case(entry["name"], DATASETS / entry["input"], variables, size["atoms"], DATASETS / size["known"]))
+            script, known = DATASETS / entry["input"], DATASETS / size["known"]
+            cases.append(Case(entry["name"], script, variables, size["atoms"], known))
     return cases
 
 

@@ -7,14 +7,14 @@
 #include "harness/gates/answers.h"
 #include "harness/gates/evaluate.h"
 #include "harness/gates/published.h"
+#include "harness/gates/search.h"
 #include "harness/gates/verdict.h"
 #include "harness/model.h"
 
 /* What two programs in double precision owe each other. */
 static const double DOUBLE_ACCURACY = 1e-9;
-/* In epsilon / sigma^2. A bond's stiffness is 21 at rest; an atom has four, and their angles; compression can make
- * them four times as stiff. */
-static const double ATOM_STIFFNESS = 400;
+/* In epsilon / sigma^2: an atom's four bonds, of 21 each, and their angles. */
+static const double ATOM_STIFFNESS = 100;
 
 /* The largest epsilon and the smallest sigma. */
 typedef struct {
@@ -67,22 +67,17 @@ static atom_limits limits_of_atoms(const comparison *c, double relative) {
                        relative * scale.energy, relative * scale.virial};
 }
 
-/* Between the nearest images: each program wraps atoms into the box when it likes. */
-static double distance_in(const mdg_box *box, mdg_vec3 a, mdg_vec3 b) {
-  const mdg_mat3 reciprocal = mdg_reciprocal(&box->edges);
-  mdg_vec3 images = mdg_apply(&reciprocal, mdg_sub(a, b));
-  for (int axis = 0; axis < 3; axis++) images.at[axis] = box->periodic[axis] ? round(images.at[axis]) : 0;
-  return mdg_norm(mdg_sub(mdg_sub(a, b), mdg_combine_rows(&box->edges, images)));
-}
-
 static void compare_atom(comparison *c, const mdg_stored_atom *atom, const atom_limits *limits) {
   const int64_t i = atom->index;
   const mdg_state *state = c->system->state;
+  /* Each program wraps atoms into the box when it likes. */
+  const mdg_mat3 reciprocal = mdg_reciprocal(&c->system->box.edges);
+  const mdg_vec3 miss = mdg_shortest_move(&c->system->box, &reciprocal, mdg_sub(state->position[i], atom->position));
   const struct {
     const char *name;
     double error, limit;
   } quantities[] = {
-      {"position", distance_in(&c->system->box, state->position[i], atom->position), limits->position},
+      {"position", mdg_norm(miss), limits->position},
       {"velocity", mdg_norm(mdg_sub(state->velocity[i], atom->velocity)), limits->velocity},
       {"force", mdg_norm(mdg_sub(c->got.force[i], atom->force)), limits->force},
       {"energy", fabs(c->got.atom_energy[i] - atom->energy), limits->energy},
