@@ -32,3 +32,4 @@ endfunction()
 
 mdgauge_find(gsl libgsl-dev gsl/gsl_rng.h gsl gslcblas)
 mdgauge_find(jansson libjansson-dev jansson.h jansson)
+mdgauge_find(zlib zlib1g-dev zlib.h z)

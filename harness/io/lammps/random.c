@@ -1,0 +1,54 @@
+/* The random numbers of LAMMPS's set-up commands: Park and Miller's minimal standard generator. */
+#include <string.h>
+
+#include "harness/io/lammps/reader.h"
+
+enum { MODULUS = INT32_MAX };
+
+mdg_status mdg_lmp_take_seed(mdg_words *words, int32_t *seed) {
+  int64_t value;
+  MDG_TRY(mdg_take_integer(words, "the seed", 1, MODULUS - 1, &value));
+  *seed = (int32_t)value;
+  return MDG_OK;
+}
+
+void mdg_lmp_seed(mdg_lmp *lmp, int32_t seed, int discarded) {
+  gsl_rng_set(&lmp->random, (unsigned long)seed);
+  for (int i = 0; i < discarded; i++) (void)gsl_rng_get(&lmp->random);
+  lmp->has_spare_gaussian = false;
+}
+
+/* Jenkins's one-at-a-time hash of the seed and position. Bytes are signed, as in LAMMPS on x86. */
+void mdg_lmp_seed_at(mdg_lmp *lmp, int32_t seed, mdg_vec3 position) {
+  enum { KEPT_BITS = 27, DISCARDED = 5 };
+  int8_t bytes[sizeof seed + sizeof position];
+  memcpy(bytes, &seed, sizeof seed);
+  memcpy(bytes + sizeof seed, &position, sizeof position);
+  uint32_t hash = 0;
+  for (size_t i = 0; i < sizeof bytes; i++) {
+    hash = (hash + (uint32_t)bytes[i]) * (1 + (1U << 10));
+    hash ^= hash >> 6;
+  }
+  hash *= 1 + (1U << 3);
+  hash ^= hash >> 11;
+  hash = hash * (1 + (1U << 15)) % (1U << KEPT_BITS);
+  mdg_lmp_seed(lmp, hash ? (int32_t)hash : 1, DISCARDED);
+}
+
+/* gsl_rng_uniform divides by the modulus, which rounds differently. */
+double mdg_lmp_uniform(mdg_lmp *lmp) { return (double)gsl_rng_get(&lmp->random) * (1.0 / MODULUS); }
+
+/* Marsaglia's polar method. gsl_ran_gaussian drops the second number of each pair; LAMMPS uses it. */
+double mdg_lmp_gaussian(mdg_lmp *lmp) {
+  lmp->has_spare_gaussian = !lmp->has_spare_gaussian;
+  if (!lmp->has_spare_gaussian) return lmp->spare_gaussian;
+  double x, y, radius2;
+  do {
+    x = 2 * mdg_lmp_uniform(lmp) - 1;
+    y = 2 * mdg_lmp_uniform(lmp) - 1;
+    radius2 = x * x + y * y;
+  } while (radius2 >= 1 || radius2 == 0);
+  const double stretch = sqrt(-2 * log(radius2) / radius2);
+  lmp->spare_gaussian = x * stretch;
+  return y * stretch;
+}

@@ -1,0 +1,290 @@
+/* What LAMMPS knows while it reads a script, and the parts of the reader that act on it.
+ *
+ * Several random commands seed their generator with the bytes of an atom's position. So positions must equal
+ * LAMMPS's to the last bit, and arithmetic on them is done in the order that gives its rounding. */
+#ifndef MDG_HARNESS_IO_LAMMPS_READER_H
+#define MDG_HARNESS_IO_LAMMPS_READER_H
+
+#include <gsl/gsl_rng.h>
+
+#include "harness/case.h"
+#include "harness/io/words.h"
+
+enum {
+  MDG_LMP_MAX_TYPES = 1024,
+  MDG_LMP_MAX_ELEMENTS = 64,
+  MDG_LMP_MAX_GROUPS = 32,
+  MDG_LMP_MAX_NAMES = 4096,    /* each of variables, regions and fixes */
+  MDG_LMP_MAX_DEPTH = 16,      /* of include and if */
+  MDG_LMP_MAX_NESTED = 100000, /* included files and commands of if, in all */
+  MDG_LMP_MAX_IMAGE = 1000000  /* box lengths between an atom and the box */
+};
+
+/* A parallelepiped in LAMMPS's terms. */
+typedef struct {
+  mdg_vec3 lo, hi;
+  mdg_vec3 tilt;       /* xy, xz, yz */
+  mdg_mat3 h, inverse; /* the edges are the columns of h */
+} mdg_lmp_cell;
+
+typedef struct {
+  mdg_vec3 lo, hi;
+} mdg_lmp_bounds;
+
+typedef struct {
+  bool defined, triclinic;
+  mdg_lmp_cell cell;
+  char boundary[3][2];  /* 'p', 'f', 's' or 'm' for each face */
+  mdg_vec3 margin;      /* between the atoms and a shrink-wrapped face */
+  mdg_lmp_bounds least; /* where the 'm' faces stop shrinking */
+} mdg_lmp_box;
+
+typedef struct {
+  double scale;
+  mdg_vec3 spacing, origin;
+  mdg_mat3 primitive, rotation; /* rows a1, a2, a3; rows of unit orient vectors */
+  mdg_vec3 *basis;
+  int64_t basis_count, basis_capacity;
+} mdg_lmp_lattice;
+
+typedef enum { MDG_LMP_BLOCK, MDG_LMP_PRISM, MDG_LMP_SPHERE } mdg_lmp_shape;
+
+typedef struct {
+  mdg_lmp_shape shape;
+  bool outside;
+  mdg_lmp_cell cell; /* of a sphere, the cube around it */
+  mdg_vec3 centre;
+  double radius;
+} mdg_lmp_region;
+
+typedef struct {
+  int64_t id;
+  mdg_vec3 position, velocity;
+  int32_t image[3];
+  int32_t type;    /* from 0 */
+  uint32_t groups; /* a bit for each; bit 0 is "all" */
+} mdg_lmp_atom;
+
+typedef struct {
+  int64_t id, index;
+} mdg_lmp_rank;
+
+/* In LAMMPS's storage order, which decides the ids after delete_atoms and the velocities of `loop local`. */
+typedef struct {
+  mdg_lmp_atom *at;
+  int64_t count, capacity, largest_id;
+  mdg_lmp_rank *by_id; /* made by mdg_lmp_rank_atoms */
+  bool ranked;
+} mdg_lmp_atoms;
+
+typedef struct {
+  const char *name;
+  const char *columns; /* of the Atoms section: i id, m molecule, t type, q charge, x three coordinates */
+  bool molecular;
+} mdg_lmp_atom_style;
+
+/* Variables, regions or fixes. Each value is one block in the reader's arena. */
+typedef struct {
+  struct {
+    char *name;
+    void *value;
+  } * entry;
+  int64_t count, capacity;
+} mdg_lmp_names;
+
+typedef struct {
+  const struct mdg_lmp_pair_style *style; /* NULL before pair_style */
+  mdg_place place;
+  uint32_t parts;     /* a bit for each style in use, by its row in the table */
+  uint8_t *assigned;  /* [type][type]: what pair_coeff has given to the pair */
+  double *zero_range; /* [type][type]: the cut-off of style zero */
+  double zero_cutoff;
+  bool zero_ignores_coefficients, three_body;
+  struct mdg_lmp_sw_file *sw_file;
+} mdg_lmp_pair;
+
+/* The distinct names of commands that get one note between them. */
+typedef struct {
+  mdg_place first;
+  char names[400];
+} mdg_lmp_skipped;
+
+typedef struct {
+  mdg_arena arena; /* freed when the script has been read */
+  const mdg_log *log;
+  mdg_error *error;
+  mdg_case *result;
+  const char *script;
+
+  int depth;
+  int64_t nested_count;
+  int formula_depth;
+  int64_t formula_terms;
+  bool has_run, finished;
+  mdg_place first_run; /* or the script's last line, where it has no run */
+  int64_t step;
+  mdg_lmp_skipped tuning, late;
+  mdg_lmp_names variables, regions, fixes;
+
+  mdg_units units;
+  double time_step, skin;
+  mdg_lmp_box box;
+  mdg_lmp_lattice lattice;
+  const mdg_lmp_atom_style *atom_style;
+  int32_t type_count;
+  double *type_mass; /* 0 until it is set */
+  mdg_lmp_atoms atoms;
+  char *group_name[MDG_LMP_MAX_GROUPS];
+  mdg_lmp_pair pair;
+  mdg_place odd_run_style; /* line 0 for verlet */
+
+  gsl_rng random;
+  bool has_spare_gaussian;
+  double spare_gaussian;
+} mdg_lmp;
+
+/* A command takes the words after its name. Any that it leaves are refused. */
+typedef mdg_status mdg_lmp_command(mdg_lmp *lmp, mdg_words *words);
+
+typedef enum { MDG_LMP_ANY_TIME, MDG_LMP_BEFORE_BOX, MDG_LMP_AFTER_BOX, MDG_LMP_EVEN_AFTER_RUN } mdg_lmp_time;
+
+typedef struct {
+  const char *names;
+  mdg_lmp_command *act; /* NULL for a command that is passed over unread */
+  mdg_lmp_time time;
+} mdg_lmp_command_row;
+
+/* script.c */
+mdg_status mdg_lmp_read_script(mdg_lmp *lmp, const char *path);
+mdg_status mdg_lmp_take_file(mdg_lmp *lmp, mdg_words *words, bool potential, const char **path);
+void mdg_lmp_skip(mdg_lmp_skipped *skipped, mdg_place place, const char *name);
+mdg_lmp_command mdg_lmp_include, mdg_lmp_if;
+
+/* commands.c */
+const mdg_lmp_command_row *mdg_lmp_find_command(const char *name);
+void mdg_lmp_set_defaults(mdg_lmp *lmp);
+
+/* arguments.c */
+void *mdg_lmp_find(const mdg_lmp_names *names, const char *name);
+/* Stores a copy of `value`, in place of any other of that name. */
+mdg_status mdg_lmp_define(mdg_lmp *lmp, const mdg_words *words, mdg_lmp_names *names, const char *name,
+                          const void *value, size_t size);
+bool mdg_lmp_forget(mdg_lmp *lmp, mdg_lmp_names *names, const char *name);
+mdg_status mdg_lmp_take_switch(mdg_words *words, const char *what, bool *value);
+mdg_status mdg_lmp_take_type(const mdg_lmp *lmp, mdg_words *words, int32_t *type);
+/* N, *, N*, *N or M*N, as the first and last of 1 to `most`. */
+mdg_status mdg_lmp_take_range(mdg_words *words, const char *what, int64_t most, int64_t range[2]);
+/* The unit of length that the word after `units` names. */
+mdg_status mdg_lmp_take_scale(const mdg_lmp *lmp, mdg_words *words, mdg_vec3 *scale);
+/* A style without the suffix of its accelerated variant, which computes the same thing. */
+mdg_status mdg_lmp_take_style(mdg_words *words, const char **style);
+
+static inline mdg_vec3 mdg_lmp_times(mdg_vec3 a, mdg_vec3 b) { return mdg_vec(a.x * b.x, a.y * b.y, a.z * b.z); }
+
+/* variables.c and formula.c */
+#define MDG_LMP_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" MDG_DIGITS
+mdg_status mdg_lmp_preset_variable(mdg_lmp *lmp, const mdg_setting *setting);
+/* Marks a variable whose definition cannot be worked out, so that only its use is an error. */
+mdg_status mdg_lmp_spoil_variable(mdg_lmp *lmp, const mdg_words *words, const char *name);
+bool mdg_lmp_variable_is_used(const mdg_lmp *lmp, const char *name);
+mdg_status mdg_lmp_variable_number(mdg_lmp *lmp, const mdg_words *words, const char *name, double *value);
+/* A number, or v_NAME. */
+mdg_status mdg_lmp_take_value(mdg_lmp *lmp, mdg_words *words, const char *what, double *value);
+/* The length of the quoted string that `text` starts with, quotes included; else 1. Unclosed, it takes the rest. */
+size_t mdg_lmp_quoted_length(const char *text);
+/* Replaces $x, ${name} and $(formula) outside quotes. */
+mdg_status mdg_lmp_substitute(mdg_lmp *lmp, const mdg_words *words, const char *text, mdg_arena *arena, char **result);
+mdg_status mdg_lmp_evaluate(mdg_lmp *lmp, const mdg_words *words, const char *formula, double *value);
+mdg_lmp_command mdg_lmp_variable;
+
+/* box.c */
+void mdg_lmp_cell_update(mdg_lmp_cell *cell);
+mdg_lmp_bounds mdg_lmp_cell_bounds(const mdg_lmp_cell *cell);
+static inline mdg_vec3 mdg_lmp_to_fraction(const mdg_lmp_cell *cell, mdg_vec3 position) {
+  return mdg_apply(&cell->inverse, mdg_sub(position, cell->lo));
+}
+static inline bool mdg_lmp_periodic(const mdg_lmp_box *box, int axis) { return box->boundary[axis][0] == 'p'; }
+/* LAMMPS tests a triclinic box in fractional coordinates, and another in plain ones: the box's frame. */
+static inline mdg_vec3 mdg_lmp_to_frame(const mdg_lmp_box *box, mdg_vec3 position) {
+  return box->triclinic ? mdg_lmp_to_fraction(&box->cell, position) : position;
+}
+mdg_lmp_bounds mdg_lmp_frame_bounds(const mdg_lmp_box *box);
+mdg_vec3 mdg_lmp_unwrapped(const mdg_lmp_box *box, const mdg_lmp_atom *atom);
+/* Checks the cell after a change to it, and moves shrink-wrapped faces out by their margin. */
+mdg_status mdg_lmp_box_changed(mdg_lmp_box *box, const mdg_words *words);
+/* Makes the box, whose cell is filled in, exist. */
+mdg_status mdg_lmp_open_box(mdg_lmp *lmp, const mdg_words *words, int64_t type_count);
+/* Brings an atom into the box along periodic axes. Fails for one beyond a fixed face. */
+mdg_status mdg_lmp_wrap(const mdg_lmp_box *box, const mdg_words *words, mdg_lmp_atom *atom);
+/* Wraps every atom and fits shrink-wrapped faces, as LAMMPS does before it runs. */
+mdg_status mdg_lmp_settle(mdg_lmp *lmp, const mdg_words *words);
+/* The same after atoms have been moved. The result differs in rounding. */
+mdg_status mdg_lmp_settle_moved(mdg_lmp *lmp, const mdg_words *words);
+bool mdg_lmp_shrinks(const mdg_lmp_box *box);
+mdg_lmp_command mdg_lmp_boundary, mdg_lmp_create_box, mdg_lmp_change_box;
+
+/* lattice.c and region.c */
+mdg_vec3 mdg_lmp_lattice_point(const mdg_lmp_lattice *lattice, mdg_vec3 in_cells);
+/* Bounds, in lattice cells, of a block of space. */
+mdg_lmp_bounds mdg_lmp_lattice_cover(const mdg_lmp_lattice *lattice, mdg_lmp_bounds block);
+mdg_status mdg_lmp_take_region(const mdg_lmp *lmp, mdg_words *words, const mdg_lmp_region **region);
+bool mdg_lmp_in_region(const mdg_lmp_region *region, mdg_vec3 position);
+mdg_lmp_command mdg_lmp_lattice_command, mdg_lmp_region_command;
+
+/* atoms.c and create_atoms.c */
+const mdg_lmp_atom_style *mdg_lmp_find_atom_style(const char *name);
+mdg_status mdg_lmp_reserve_atoms(mdg_lmp *lmp, const mdg_words *words, double total);
+mdg_status mdg_lmp_add_atom(mdg_lmp *lmp, const mdg_words *words, const mdg_lmp_atom *atom);
+mdg_status mdg_lmp_rank_atoms(mdg_lmp *lmp);
+/* The first rank whose id is at least `id`; the number of atoms if there is none. */
+int64_t mdg_lmp_first_rank(const mdg_lmp_atoms *atoms, int64_t id);
+mdg_status mdg_lmp_require_masses(const mdg_lmp *lmp, const mdg_words *words);
+static inline double mdg_lmp_mass_of(const mdg_lmp *lmp, const mdg_lmp_atom *atom) {
+  return lmp->type_mass[atom->type];
+}
+mdg_lmp_command mdg_lmp_atom_style_command, mdg_lmp_mass, mdg_lmp_replicate, mdg_lmp_delete_atoms, mdg_lmp_create_atoms;
+
+/* Runs the statement after it with `atom` at each member of the group. */
+#define MDG_LMP_FOR_GROUP(lmp, group, atom)                                                              \
+  for (mdg_lmp_atom * (atom) = (lmp)->atoms.at; (atom) < (lmp)->atoms.at + (lmp)->atoms.count; (atom)++) \
+    if ((atom)->groups & (group))
+
+/* group.c, set.c and velocity.c. A group is its bit. */
+enum { MDG_LMP_ALL = 1 };
+uint32_t mdg_lmp_find_group(const mdg_lmp *lmp, const char *name);
+mdg_status mdg_lmp_take_group(const mdg_lmp *lmp, mdg_words *words, uint32_t *group);
+/* Makes the group if it is new. */
+mdg_status mdg_lmp_take_new_group(mdg_lmp *lmp, mdg_words *words, uint32_t *group);
+int64_t mdg_lmp_group_size(const mdg_lmp *lmp, uint32_t group);
+mdg_lmp_command mdg_lmp_group, mdg_lmp_set, mdg_lmp_displace_atoms, mdg_lmp_velocity;
+
+/* random.c */
+mdg_status mdg_lmp_take_seed(mdg_words *words, int32_t *seed);
+void mdg_lmp_seed(mdg_lmp *lmp, int32_t seed, int discarded);
+void mdg_lmp_seed_at(mdg_lmp *lmp, int32_t seed, mdg_vec3 position);
+double mdg_lmp_uniform(mdg_lmp *lmp);
+double mdg_lmp_gaussian(mdg_lmp *lmp);
+
+/* fix.c */
+bool mdg_lmp_fix_uses_group(const mdg_lmp *lmp, uint32_t group);
+/* Sets `mobile` and `no_dynamics` of the result. */
+mdg_status mdg_lmp_finish_fixes(mdg_lmp *lmp);
+mdg_lmp_command mdg_lmp_fix, mdg_lmp_unfix;
+
+/* pair.c */
+/* The coefficients of the pairs between two ranges of types, counted from 1. */
+mdg_status mdg_lmp_take_coefficients(mdg_lmp *lmp, mdg_words *words, const int64_t first[2], const int64_t second[2]);
+/* Sets the potential and `cutoff` of the result. */
+mdg_status mdg_lmp_finish_pair(mdg_lmp *lmp);
+mdg_lmp_command mdg_lmp_pair_style, mdg_lmp_pair_coeff, mdg_lmp_pair_modify;
+
+/* sw_file.c */
+/* Takes the file's name and an element for each type, and reads the file. */
+mdg_status mdg_lmp_take_sw_file(mdg_lmp *lmp, mdg_words *words);
+bool mdg_lmp_sw_has_type(const mdg_lmp *lmp, int64_t type);
+mdg_status mdg_lmp_finish_sw(mdg_lmp *lmp);
+
+/* data.c */
+mdg_lmp_command mdg_lmp_read_data;
+
+#endif
