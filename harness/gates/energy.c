@@ -69,7 +69,7 @@ static void fit_drift(history *h, double energy_noise) {
 /* A few seconds of work. A GPU steps so much faster that it can afford more in a large system. */
 static history plan_history(const mdg_trial *trial) {
   const double affordable = (trial->target->backend->uses_gpu ? 2e9 : 4e6) / (double)trial->warm->atom_count;
-  const double steps = fmin(fmax(affordable, 72), 2400);
+  const double steps = fmin(fmax(affordable, 144), 2400);
   const int64_t samples = steps < 10 * MOST_SAMPLES ? BLOCKS : MOST_SAMPLES;
   return (history){.sample_count = samples, .stride = (int64_t)steps / samples};
 }

@@ -27,6 +27,7 @@ typedef struct {
   mdg_neighbors truth;
   int32_t *listings; /* how often each entry of `truth` is listed */
   double blur;       /* the resolution of a separation at the cut-off */
+  bool visited;
   char occasion[96];
   int64_t faults, comparisons, builds;
   char first_fault[512];
@@ -49,6 +50,7 @@ static double match_distance(const audit *a) { return 1e-3 * a->now.cutoff + a->
 
 static void visit(void *context, int64_t atom, int64_t partner, mdg_vec3 separation) {
   audit *a = context;
+  a->visited = true;
   if (atom < 0 || atom >= a->now.atom_count || partner < 0 || partner >= a->now.atom_count || !a->row_of[atom]) {
     if (!a->faults++)
       (void)snprintf(a->first_fault, sizeof a->first_fault,
@@ -137,8 +139,10 @@ static mdg_status inspect(audit *a, double lag, mdg_error *error) {
   for (int updated = lag > 0 ? 0 : 1; updated < 2; updated++) {
     MDG_NEW(&scratch, a->listings, a->truth.first[a->count], error);
     if (updated) MDG_TRY(MDG_STAGE(&a->engine, update_list, error));
+    a->visited = false;
     MDG_TRY(MDG_CALL(&a->engine, visit_pairs, error, a->atoms, a->count, visit, a));
-    count_listings(a, a->blur + (updated ? 0 : 2 * lag));
+    /* A back end may throw away a list that has expired. */
+    if (updated || a->visited) count_listings(a, a->blur + (updated ? 0 : 2 * lag));
   }
   return MDG_OK;
 }

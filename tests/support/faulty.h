@@ -31,7 +31,7 @@ typedef enum {
 } test_fault;
 
 /* The table is shared, so a target is good until the next call. */
-mdg_target test_faulty_target(test_fault fault, mdg_precision precision);
+mdg_target test_faulty_target(test_fault chosen, mdg_precision precision);
 
 /* Stillinger-Weber in FP32 on 32-bit fixed-point positions, with the list of `engine`. All outputs must be there. */
 mdg_status test_rounded_forces(const mdg_engine *engine, const mdg_outputs *outputs, mdg_error *error);

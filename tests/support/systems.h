@@ -7,8 +7,8 @@
 
 typedef struct {
   int cells[3];   /* of the diamond lattice, eight atoms each */
-  int64_t atoms;  /* keep only the first so many; 0 for all */
   int elements;   /* 1 (or 0) for silicon; 2 for an alloy whose pairs and triplets all differ */
+  int64_t atoms;  /* keep only the first so many; 0 for all */
   bool idle_type; /* every fifth atom is of a type that takes no part */
   bool triclinic;
   bool open[3];
