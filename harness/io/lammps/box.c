@@ -42,6 +42,9 @@ static mdg_status update_checked(mdg_lmp_cell *cell, const mdg_words *words) {
   mdg_lmp_cell_update(cell);
   bool usable = isnormal(mdg_determinant(&cell->h));
   for (int a = 0; a < 3; a++) usable &= isfinite(mdg_norm(cell->h.row[a]) + mdg_norm(cell->inverse.row[a])) != 0;
+  for (int a = 0; a < 3; a++)
+    if (fabs(cell->lo.at[a]) > 1e9 * cell->h.at[a][a])
+      return MDG_BAD(words, "the box is over 1e9 of its lengths from the origin, where positions lose their digits");
   return usable ? MDG_OK : MDG_BAD(words, "the box is too large or too small to compute with");
 }
 

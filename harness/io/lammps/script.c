@@ -13,7 +13,7 @@ void mdg_lmp_skip(mdg_lmp_skipped *skipped, mdg_place place, const char *name) {
   const size_t used = strlen(names), length = strlen(name), room = sizeof skipped->names - used;
   if (length == 0 || strstr(names, more)) return;
   for (const char *at = strstr(names, name); at; at = strstr(at + 1, name))
-    if ((at == names || at[-1] == ' ') && (at[length] == ',' || !at[length])) return;
+    if ((at == names || (at > names + 1 && at[-2] == ',')) && (at[length] == ',' || !at[length])) return;
   if (used == 0) skipped->first = place;
   if (length + 2 + sizeof more <= room)
     (void)snprintf(names + used, room, "%s%s", used ? ", " : "", name);
@@ -184,7 +184,7 @@ mdg_status mdg_lmp_include(mdg_lmp *lmp, mdg_words *words) {
   return MDG_OK;
 }
 
-/* A condition is a formula, or two words that start with a letter joined by == or !=. */
+/* A condition compares numbers, or is two words that start with a letter joined by == or !=. */
 static mdg_status take_condition(mdg_lmp *lmp, mdg_words *words, bool *holds) {
   MDG_SCOPED_ARENA(scratch);
   const char *text;
@@ -197,6 +197,9 @@ static mdg_status take_condition(mdg_lmp *lmp, mdg_words *words, bool *holds) {
     *holds = (strcmp(left, right) == 0) == (relation[0] == '=');
     return MDG_OK;
   }
+  /* In a condition a word stands for itself, not for the value that it has in a formula. */
+  if (condition[strspn(condition, MDG_DIGITS MDG_BLANKS ".eE+-()<>=!&|^")])
+    return MDG_BAD(words, "the condition '%.80s' is neither numbers alone nor one comparison of two words", condition);
   double value;
   MDG_TRY(mdg_lmp_evaluate(lmp, words, condition, &value));
   *holds = value != 0;

@@ -18,7 +18,7 @@ static mdg_status define(mdg_lmp *lmp, const mdg_words *words, const char *name,
   if (!name[0] || name[strspn(name, MDG_LMP_NAME_CHARACTERS)])
     return MDG_BAD(words, "the name '%.80s' may hold only letters, digits and underscores", name);
   const variable *old = mdg_lmp_find(&lmp->variables, name);
-  if (old && style == INDEX) return MDG_OK;
+  if (old && (style == INDEX || (style == OPAQUE && old->style == INDEX))) return MDG_OK;
   if (old && old->style != style && old->style != OPAQUE && style != OPAQUE)
     return MDG_BAD(words, "%.80s exists already with another style", name);
   MDG_SCOPED_ARENA(scratch);
@@ -69,8 +69,7 @@ mdg_status mdg_lmp_variable(mdg_lmp *lmp, mdg_words *words) {
   if (mdg_take_if(words, "loop")) return define_loop(lmp, words, name);
   if (mdg_take_if(words, "atom|vector|format|internal|getenv|file|atomfile|world|universe|uloop|timer")) {
     mdg_words_skip_rest(words);
-    const variable *old = mdg_lmp_find(&lmp->variables, name);
-    return old && old->style == INDEX ? MDG_OK : define(lmp, words, name, OPAQUE, "");
+    return define(lmp, words, name, OPAQUE, "");
   }
   int style;
   MDG_TRY(mdg_take_choice(words, "style", "index|string|equal", &style));

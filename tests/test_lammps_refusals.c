@@ -1,0 +1,208 @@
+/* Bad and unsupported LAMMPS input is refused with its file, line and cause. */
+#include <string.h>
+
+#include "harness/io/words.h"
+#include "tests/support/check.h"
+#include "tests/support/scratch.h"
+#include "tests/support/scripts.h"
+
+typedef struct {
+  const char *text, *message;
+} refusal;
+
+static const char crystal[] =
+    "units metal\nlattice sc 2.5\nregion box block 0 2 0 2 0 2\ncreate_box 2 box\ncreate_atoms 1 box\nmass * 28\n"
+    "pair_style zero 3\npair_coeff * *\n";
+
+/* Writes each text as `path`, for `script` to read. */
+static void assert_refused(const char *script, const char *path, const refusal *refusals, size_t count) {
+  MDG_SCOPED_CASE(input);
+  test_write("crystal", crystal);
+  test_write("one.sw", "A A A" TEST_SW_NUMBERS);
+  test_write("in", script);
+  for (size_t i = 0; i < count; i++) {
+    test_write(path, refusals[i].text);
+    assert_fails(test_read_path("in", NULL, &input), MDG_ERROR_INPUT, refusals[i].message);
+  }
+}
+
+static void whole_scripts(void **state) {
+  (void)state;
+  static const refusal refusals[] = {
+      {"", "in: there is no box"},
+      {"\nunits si", "in:2: units: style 'si' is not supported"},
+      {"region r block 1e12 1000000000001 0 1 0 1\ncreate_box 1 r", "from the origin"},
+      {"if \"on == yes && 1\" then quit", "in:1: if: the condition"},
+      {"dimension 2", "in:1: dimension: value '2'"},
+      {"atom_style sphere", "in:1: atom_style: style 'sphere'"},
+      {"boundary p pf p", "in:1: boundary: style 'pf'"},
+      {"mass 1 1", "in:1: mass: there is no box yet"},
+      {"include in", "in:1: include: nested more than 16 deep"},
+      {"read_data absent", "in:1: read_data: there is no file 'absent'"},
+      {"units metal\rrun 1", "in:1: a carriage return"},
+      {"\nprint \"\"\"\n\n", "in:2: a triple quote is not closed"},
+      {"units \"metal", "in:1: a quote is not closed"},
+      {"lattice hex 1", "needs two dimensions"},
+      {"lattice fcc 1 orient x 1 1 0", "must be orthogonal"},
+      {"lattice custom 1 a1 0 1 0 basis 0 0 0", "span no volume"},
+      {"region r block 0 INF 0 1 0 1", "need a box"},
+      {"region r block 0 1 0 1 0 1\ncreate_box 5000 r", "in:2: create_box: the number of atom types"},
+      {"region r block 0 1e200 0 1e200 0 1\ncreate_box 1 r", "in:2: create_box: the box is too large"},
+      {"region r block 0 1 0 1 0 1\ncreate_box 1 r\nrun 0", "in:3: the box holds no atoms"},
+      {"region r block 0 1 0 1 0 1\ncreate_box 1 r\ncreate_atoms 1 single 0 0 0\nrun 0",
+       "in:4: atom type 1 has no mass"},
+      {"lattice sc 1\nregion r block 0 1e4 0 1e4 0 1e4\ncreate_box 1 r\ncreate_atoms 1 box", "1000000000000 atoms"},
+      {"lattice sc 1\nregion r block 0 1e4 0 1e4 0 1e4\ncreate_box 1 r\ncreate_atoms 1 region r", "lattice sites"},
+  };
+  assert_refused("", "in", refusals, MDG_LENGTH_OF(refusals));
+}
+
+static void commands_on_a_crystal(void **state) {
+  (void)state;
+  static const refusal refusals[] = {
+      {"shell touch made", "more:1: command 'shell' is not supported"},
+      {"python f invoke", "command 'python'"},
+      {"variable p python f", "style 'python'"},
+      {"minimize 0 0 1 1", "command 'minimize'"},
+      {"jump SELF", "command 'jump'"},
+      {"\nfix 1 all addforce 1 0 0", "more:2: fix: style 'addforce'"},
+      {"fix 1 all nve extra", "'extra' is not supported"},
+      {"kspace_style pppm 1e-4", "style 'pppm'"},
+      {"neigh_modify every 1 exclude type 1 1", "'exclude' changes forces"},
+      {"pair_modify compute no", "keyword 'compute'"},
+      {"units real", "the box exists already"},
+      {"timestep 1,5", "not '1,5'"},
+      {"timestep nan", "not 'nan'"},
+      {"timestep 0x10", "not '0x10'"},
+      {"timestep 1e999", "not '1e999'"},
+      {"timestep 0", "must be positive"},
+      {"run 1.5", "whole number"},
+      {"run 99999999999999999999", "whole number"},
+      {"mass 1*3 1", "not a range within 1 to 2"},
+      {"replicate 2000 2000 2000", "the limit is 2147483647"},
+      {"velocity none create 1 1", "no group 'none'"},
+      {"velocity all create 1 0", "the seed"},
+      {"velocity all scale 1", "no temperature"},
+      {"group g id 1\ndelete_atoms group g compress no\nvelocity all create 1 1", "without gaps"},
+      {"group g id 1:5:0", "the stride"},
+      {"set atom 1 charge 1", "keyword 'charge'"},
+      {"displace_atoms all move 1e300 0 0", "box lengths away"},
+      {"change_box all boundary f p p\ndisplace_atoms all move 3 0 0", "more:2: displace_atoms: atom 1 is beyond"},
+      {"change_box all xy final 1", "must be made triclinic"},
+      {"region r sphere 0 0 0 99 side out\ncreate_atoms 1 random 1 1 r", "random points"},
+      {"timestep $t", "variable 't' is not defined"},
+      {"timestep ${t", "not a complete reference"},
+      {"timestep $(1/0)", "no finite result"},
+      {"timestep $(sqrt(-1))", "no finite value"},
+      {"timestep $(pe)", "'pe' is not supported"},
+      {"timestep $(1 2)", "out of place"},
+      {"timestep $(1:%s)", "the format '%s'"},
+      {"variable a equal v_a\ntimestep $a", "needs itself"},
+      {"variable a index 1\nvariable a equal 2", "another style"},
+      {"run 1\nvariable n equal $(pe)\nrun $n", "more:3: variable 'n'"},
+      {"pair_style tersoff", "style 'tersoff'"},
+      {"pair_style none", "no pair_style"},
+      {"pair_style sw", "more:1: pair style sw has no pair_coeff"},
+      {"pair_style sw\npair_coeff 1 1 one.sw A A", "pair_coeff * *"},
+      {"pair_style sw\npair_coeff * * one.sw A", "as many element names"},
+      {"pair_style sw\npair_coeff * * one.sw A B", "more:2: pair_coeff: one.sw has no entry A A B"},
+      {"pair_style hybrid sw sw", "more than one sw"},
+      {"pair_style hybrid sw\npair_coeff * * sw one.sw A NULL", "type 2 has no pair_coeff"},
+      {"pair_style hybrid sw\npair_coeff * * sw one.sw A A\npair_coeff 1 2 none", "takes types 1 and 2 away"},
+  };
+  assert_refused("include crystal\ninclude more\n", "more", refusals, MDG_LENGTH_OF(refusals));
+}
+
+#define HEADER "title\n2 atoms\n1 atom types\n"
+#define ATOMS HEADER "Atoms\n\n1 1 0 0 0\n"
+
+static void data_files(void **state) {
+  (void)state;
+  static const refusal refusals[] = {
+      {"title\n1000000000000 atoms\n", "data:2: atoms must be a whole number from 0 to 2147483647"},
+      {"title\n2000000000 atoms\n1 atom types\nAtoms\n\n1 1 0 0 0\n", "data:6: Atoms: the section ends after 1 of"},
+      {"2 atoms\n", "0 atom types"},
+      {HEADER, "no Atoms section"},
+      {HEADER "3 bonds\n", "data:4: bonds are not supported"},
+      {HEADER "1 0 0 avec\n", "data:4: a header line of 3 numbers and 'avec'"},
+      {HEADER "1 1 ylo yhi\n", "data:4: ylo must be below yhi"},
+      {HEADER "Bonds\n", "data:4: the section 'Bonds'"},
+      {HEADER "Atoms # full\n", "data:4: Atoms: the file is for atom style full"},
+      {HEADER "Velocities\n", "Atoms must come first"},
+      {HEADER "Masses\n\n1 -2\n", "data:6: Masses: the mass must be positive"},
+      {HEADER "Pair Coeffs\n\n1 1 1\n", "pair_style must come first"},
+      {ATOMS "\nMasses\n", "data:8: Atoms: the section ends after 1 of its 2 rows"},
+      {ATOMS "2 1 0 0 0\n3 1 0 0 0\n", "data:8: Atoms: there are more rows"},
+      {ATOMS "1 1 0 0 0\n", "data:7: Atoms: id 1 repeats line 6"},
+      {ATOMS "2 2 0 0 0\n", "data:7: Atoms: the atom type"},
+      {ATOMS "2 1 0 0 0 0\n", "this row has 6"},
+      {ATOMS "2 1 0 0 0 0 0 0\n", "only some rows"},
+      {ATOMS "2 1 0 0 inf\n", "not 'inf'"},
+      {ATOMS "2 1 0 0 7\n", "data:7: Atoms: atom 2 is beyond a fixed z face"},
+      {ATOMS "2 1 0 0 0\nVelocities\n\n3 0 0 0\n", "data:10: Velocities: there is no atom 3"},
+      {ATOMS "2 1 0 0 0\nVelocities\n\n1 0 0 0\n1 0 0 0\n", "data:11: Velocities: the row for 1 repeats line 10"},
+      {ATOMS "2 1 0 0 0\nAtoms\n", "a second Atoms"},
+  };
+  assert_refused("boundary p p f\nread_data data\n", "data", refusals, MDG_LENGTH_OF(refusals));
+}
+
+#define SIX_ENTRIES                                                                               \
+  "A A A" TEST_SW_NUMBERS "B B B" TEST_SW_NUMBERS "A B B" TEST_SW_NUMBERS "A A B" TEST_SW_NUMBERS \
+  "A B A" TEST_SW_NUMBERS "B A B" TEST_SW_NUMBERS
+
+static void potential_files(void **state) {
+  (void)state;
+  static const refusal refusals[] = {
+      {"# UNITS: lj\n", "two.sw:1: the file is in lj units"},
+      {"\nA A A 1 1\n1 1\n", "two.sw:2: an entry is three elements and eleven numbers"},
+      {"A A A 1" TEST_SW_NUMBERS, "has 15 words"},
+      {"A A A 1 -1 1 1 1 1 1 1 1 1 0\n", "two.sw:1: sigma must be zero or more"},
+      {SIX_ENTRIES "A A A" TEST_SW_NUMBERS, "two.sw:7: entry A A A repeats line 1"},
+      {SIX_ENTRIES "B A A" TEST_SW_NUMBERS "B B A 2.1683 0 0 22 0 -0.333333333333 0 0 0 0 0", "order of neighbours"},
+      {SIX_ENTRIES "B B A" TEST_SW_NUMBERS "B A A 2 2 2 21 1.2 -0.3 7 0.6 4 0 0", "two.sw:8: the two-body parameters"},
+      {SIX_ENTRIES "B B A" TEST_SW_NUMBERS "B A A 2 2 0.1 21 1.2 -0.3 7 0.6 4 0 0.01", "cut-off negative"},
+  };
+  assert_refused("include crystal\npair_style sw\npair_coeff * * two.sw A B\n", "two.sw", refusals,
+                 MDG_LENGTH_OF(refusals));
+}
+
+/* Reads a script of `first`, then `count` times the `length` bytes of `line`. */
+static mdg_status read_repeated(const char *first, const char *line, size_t length, int count) {
+  MDG_SCOPED_CASE(input);
+  FILE *file = fopen("in", "w");
+  assert_that(file && fputs(first, file) >= 0);
+  for (int i = 0; i < count; i++) assert_that(fwrite(line, 1, length, file) == length);
+  assert_that(fclose(file) == 0);
+  return test_read_path("in", NULL, &input);
+}
+
+static void limits_on_text_and_expansion(void **state) {
+  (void)state;
+  MDG_SCOPED_CASE(input);
+  assert_fails(test_read_path(".", NULL, &input), MDG_ERROR_INPUT, "cannot read");
+  assert_fails(test_read_path("absent", NULL, &input), MDG_ERROR_INPUT, "absent: cannot open");
+  assert_fails(read_repeated("\nunits lj", "", 1, 1), MDG_ERROR_INPUT, "in:2: a NUL byte");
+  assert_fails(read_repeated("#", "x", 1, MDG_MAX_LINE_BYTES), MDG_ERROR_INPUT, "in:1: the line is over");
+  assert_fails(read_repeated("", "xx&\n", 4, MDG_MAX_LINE_BYTES), MDG_ERROR_INPUT, "in:1: the line is over");
+  const char *doubling = "variable a string $a$a\n";
+  assert_fails(read_repeated("variable a string x\n", doubling, strlen(doubling), 60), MDG_ERROR_INPUT,
+               "in:21: the line is over");
+  assert_fails(read_repeated("if ", "(", 1, 100000), MDG_ERROR_INPUT, "over 200 deep");
+  assert_fails(test_read_script("variable a equal 1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1\n"
+                                "variable b equal v_a+v_a+v_a+v_a+v_a+v_a+v_a+v_a+v_a+v_a\n"
+                                "variable c equal v_b+v_b+v_b+v_b+v_b+v_b+v_b+v_b+v_b+v_b\n"
+                                "variable d equal v_c+v_c+v_c+v_c+v_c+v_c+v_c+v_c+v_c+v_c\n"
+                                "variable e equal v_d+v_d+v_d+v_d+v_d+v_d+v_d+v_d+v_d+v_d\ntimestep $e\n",
+                                &input),
+               MDG_ERROR_INPUT, "in:6: variables expand to over 100000 terms");
+  const char *conditional = "if 1 then \"units lj\"\n";
+  assert_fails(read_repeated("", conditional, strlen(conditional), 100001), MDG_ERROR_INPUT, "more than 100000");
+}
+
+int main(void) {
+  const struct CMUnitTest tests[] = {
+      test_in_scratch(whole_scripts),   test_in_scratch(commands_on_a_crystal),        test_in_scratch(data_files),
+      test_in_scratch(potential_files), test_in_scratch(limits_on_text_and_expansion),
+  };
+  return cmocka_run_group_tests(tests, NULL, NULL) != 0;
+}

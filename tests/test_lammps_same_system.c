@@ -1,0 +1,161 @@
+/* A script must give the same atoms and box here and in an installed LAMMPS. Skipped where there is no `lmp`. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/files.h"
+#include "harness/io/text.h"
+#include "tests/support/check.h"
+#include "tests/support/scratch.h"
+#include "tests/support/scripts.h"
+
+#define DIAMOND "units metal\nlattice diamond 5.431\n"
+#define FILL "create_box 3 box\ncreate_atoms 1 box\n" MASSES
+#define MASSES "mass 1 28.06\nmass 2* 72.6\n"
+#define BLOCK DIAMOND "region box block -1 2 0 2 0.5 2.5\n" FILL
+#define PRISM DIAMOND "region box prism -1 2 0 2 0.5 2.5 0.7 -0.4 0.3\n" FILL
+/* Seeded by each position's bytes, so one wrong bit before it shows as a different velocity. */
+#define BY_POSITION "velocity all create 300 77 loop geom\n"
+#define SHAKE "set group all type/fraction 2 0.4 12\ndisplace_atoms all random 0.3 0.2 0.1 5\n" BY_POSITION
+
+typedef struct {
+  const char *name, *script;
+} example;
+
+static example examples[] = {
+    {"velocity create", BLOCK "velocity all create 1000 1\n"},
+    {"random commands", BLOCK SHAKE},
+    {"random commands, tilted", PRISM SHAKE SHAKE},
+    {"velocity options",
+     PRISM SHAKE "group g type 2\nvelocity g create 50 3 dist gaussian rot yes sum yes\n"
+                 "group h id 5:90:3\nvelocity h create 20 9 loop local dist gaussian mom no\n"
+                 "variable u equal 1/3\nvelocity g set 0.1 NULL v_u sum yes\nvelocity h set NULL 2 NULL units box\n"
+                 "velocity all zero linear\nvelocity h zero angular\nvelocity all scale 123\n"},
+    {"no spin about a line of atoms",
+     "units real\nregion box block 0 9 0 9 0 9\ncreate_box 2 box\n" MASSES
+     "create_atoms 1 single 1 2 3\ncreate_atoms 2 single 2 4 4\nvelocity all create 300 4 rot yes\n"},
+    {"reduced units", "lattice fcc 0.8442\nregion box block 0 3 0 2 0 2\n" FILL SHAKE},
+    {"named lattices", "units real\nlattice hcp 3.2 origin 0.1 0.25 0\nregion box block 0 3 0 2 0 2\n" FILL
+                       "lattice bcc 4.1\ncreate_atoms 2 box basis 2 3\nlattice sc 3.3 spacing 1 2 0.5 origin .5 .5 .5\n"
+                       "create_atoms 3 box\n" SHAKE},
+    {"turned lattice",
+     "units metal\nlattice diamond 5.431 orient x 1 -1 0 orient y 1 1 -2 orient z 1 1 1 origin 0.1 0.2 0.3\n"
+     "region box block 0 2 0 1 0 1\n" FILL SHAKE},
+    {"custom lattice",
+     "lattice custom 0.7 a1 1 0.1 0 a2 -0.5 0.9 0 a3 0.2 0.3 1.6 &\n basis 0 0 0 basis 0.3 0.6 0.5\n"
+     "region box prism 0 2 0 3 0 2 -0.5 0.2 0.1\n" FILL SHAKE},
+    {"regions", DIAMOND "region box block 0 3 0 3 0 3\ncreate_box 3 box\n" MASSES
+                        "region ball sphere 1 1 1.5 1.25\nregion rest sphere 5 5 8 11 side out units box\n"
+                        "region top block INF INF EDGE 2 2 EDGE\nregion leaning prism 0 1 0 2 0 2 1 0.5 0.25\n"
+                        "create_atoms 1 region ball\ncreate_atoms 2 region rest\nset region top type 3\n"
+                        "group g region leaning\ndisplace_atoms g move -0.6 0.1 7\n" BY_POSITION},
+    {"random and single atoms",
+     PRISM "region ball sphere 0 1 1 1\ncreate_atoms 2 random 20 8 ball\ncreate_atoms 3 random 20 9 NULL\n"
+           "create_atoms 2 single 0.5 0.6 0.7\ncreate_atoms 2 single 50 1 -3 units box remap yes\n"
+           "create_atoms 3 single 50 1 1\n" BY_POSITION},
+    {"replicate, then storage order",
+     PRISM SHAKE "group g id > 50\nreplicate 2 3 2\nvelocity g create 10 2 loop local\n"
+                 "region ball sphere 1 2 2 1.5\ndelete_atoms region ball\n"},
+    {"gaps in ids", BLOCK "group g id <> 3 40\ngroup g id 96\ndelete_atoms group g compress no\nreplicate 2 1 2\n"
+                          "create_atoms 2 single 0.1 0.1 0.6\n" SHAKE},
+    {"groups and set",
+     BLOCK "set atom 4*30 type 2 vx 1.5\nset atom 80* type 3 vz -2\nset type 2 type 1 vy 3\n"
+           "set atom 7 x 12.5 y 1 z 3 image 1 NULL -2\ngroup a id <= 50\ngroup b id >= 20\ngroup c type != 3\n"
+           "group i intersect a b c\ngroup s subtract c a\ngroup u union i s\ngroup b clear\ngroup b id < 3\n"
+           "set group u type 2\nset group b vx $(count(u)+count(i))\nreplicate 2 1 3\n"},
+    {"open boundaries", "boundary s fm p\n" BLOCK "displace_atoms all move 3 0.5 0\n" SHAKE
+                        "velocity all set $(lx) $(yhi) NULL sum yes\n"},
+    {"open boundaries, tilted", "boundary p p s\n" PRISM SHAKE SHAKE},
+    {"change_box", BLOCK SHAKE "change_box all triclinic\nchange_box all xy final 0.5 yz delta -0.2 x scale 1.1 remap\n"
+                               "change_box all z delta -1 2 y final 0 9 boundary p p f units box\n" SHAKE},
+    {"writing wraps the atoms", PRISM "set atom 3 x 20\nwrite_data written\n" SHAKE},
+    {"data file", "units metal\nread_data data\nreplicate 2 2 1\nvelocity all zero angular\n"},
+    {"data file, then random",
+     "units metal\nboundary p p s\nread_data data group g extra/atom/types 1\nmass 3 1\n" SHAKE},
+    {"formulas", BLOCK
+     "variable a index 2 3\nvariable a index 7\nvariable third equal 1/3\nvariable s string \"${a}5\"\n"
+     "variable long equal \"v_third * 3e15 - 1e15\"\nvariable k loop 4 12 pad\n"
+     "set atom 1 vx $(-2^2+2^3^2) vy ${long} vz $(7%4*2-1<5||!0&&3>=4)\n"
+     "set atom 2 vx $(round(-2.5)+log(1000)+ln(2)+atan2(1,v_a)) vy $s vz $(PI:%8.3f)\n"
+     "set atom 3 vx $(vol/atoms+xlat+dt) vy 1$k vz $(1|^1==2-1)\n"
+     "if \"$a > 2\" then \"set atom 4 vx 1\" elif \"$s == 25\" \"set atom 4 vx 2\" 'set atom 4 vy $a' &\n"
+     "  else \"set atom 4 vx 3\"\nvariable w index on\nif \"$w == off\" then quit else \"\"\"set atom 5\nvx 9\"\"\"\n"},
+};
+
+static const char data[] =
+    "3 atoms\n\n4 atoms # counted\n2 atom types\n0 bonds\n-1 9 xlo xhi\n0 8 ylo yhi\n0 7 zlo zhi\n1.5 -2 0.5 xy xz "
+    "yz\n\n"
+    "Atoms # atomic\n\n12 2 31.5 -17.25 3 0 1 0\n3 1 1 2 3.5 -1 0 0 # inside\n7 1 9 8 6.5 0 0 0\n5 2 4 4 0.25 2 -3 "
+    "0\n\n"
+    "Masses\n\n2 72.6\n1 28.06\n\nVelocities\n\n5 1 2 3\n12 -1 0.5 0\n3 0 0 4\n7 2 2 -2\n";
+
+static const char driver[] =
+    "include in\nvariable b string \"$(xlo) $(ylo) $(zlo) $(lx) 0 0 $(xy) $(ly) 0 $(xz) $(yz) $(lz) $(atoms)\"\n"
+    "print \"$b\" file box\n"
+    "write_dump all custom atoms id type x y z vx vy vz modify sort id format float %.17g\n";
+
+static double next_number(char **text) {
+  double value;
+  const char *word = strtok_r(NULL, MDG_BLANKS, text);
+  assert_that(word && mdg_text_to_real(word, &value));
+  return value;
+}
+
+static void compare_vector(mdg_vec3 ours, char **text, double tolerance) {
+  for (int a = 0; a < 3; a++) assert_close(ours.at[a], next_number(text), tolerance);
+}
+
+static void same_system(void **state) {
+  (void)state;
+  MDG_SCOPED_ARENA(arena);
+  MDG_SCOPED_CASE(input);
+  mdg_child child;
+  int64_t size;
+  char *text;
+  assert_ok(test_read_path("in", NULL, &input));
+  const char *const command[] = {"lmp", "-in", "driver", "-log", "none", "-nocite", NULL};
+  assert_ok(mdg_run_program(&arena, command, NULL, &child, &test_error));
+  if (child.exit_status != 0) test_fail_at(__FILE__, __LINE__, "%s", child.output);
+
+  const mdg_system *system = &input.system;
+  assert_ok(mdg_read_file(&arena, "box", &text, &size, &test_error));
+  compare_vector(system->box.origin, &text, 1e-13);
+  for (int a = 0; a < 3; a++) compare_vector(system->box.edges.row[a], &text, 1e-13);
+  assert_close((double)system->atom_count, next_number(&text), 0);
+
+  assert_ok(mdg_read_file(&arena, "atoms", &text, &size, &test_error));
+  text = strstr(text, " vz");
+  assert_that(text);
+  text += strlen(" vz");
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    assert_close((double)system->id[i], next_number(&text), 0);
+    assert_close(system->type[i] + 1, next_number(&text), 0);
+    /* Some tens of rounding errors; velocities come from sums over all atoms. */
+    compare_vector(system->state->position[i], &text, 1e-13);
+    compare_vector(system->state->velocity[i], &text, 1e-12);
+  }
+}
+
+static int write_example(void **state) {
+  const example *chosen = *state;
+  if (test_enter_scratch(state)) return -1;
+  char script[2048];
+  assert_that(snprintf(script, sizeof script, "%spair_style zero 1\npair_coeff * *\nrun 0\n", chosen->script) <
+              (int)sizeof script);
+  test_write("in", script);
+  test_write("data", data);
+  test_write("driver", driver);
+  return 0;
+}
+
+int main(void) {
+  MDG_SCOPED_ARENA(arena);
+  mdg_child child;
+  if (mdg_run_program(&arena, (const char *const[]){"lmp", "-h", NULL}, NULL, &child, &test_error) != MDG_OK) {
+    (void)puts("skipped: lmp is not installed");
+    return TEST_SKIPPED;
+  }
+  struct CMUnitTest tests[sizeof examples / sizeof *examples];
+  for (size_t i = 0; i < sizeof examples / sizeof *examples; i++)
+    tests[i] = (struct CMUnitTest){examples[i].name, same_system, write_example, test_leave_scratch, &examples[i]};
+  return cmocka_run_group_tests(tests, NULL, NULL) != 0;
+}
