@@ -161,7 +161,7 @@ mdg_status mdg_sample_kernels(const mdg_session *session, double budget, mdg_err
   MDG_NEW(&scratch, plan, 1, error);
   make_schedule(session, plan);
   if (plan->at_list_build && session->builds_per_step == 0)
-    MDG_NOTE(session->bench->log, "no list was built during the timed steps, so the list's kernels have no rows");
+    MDG_NOTE(session->bench->log, "no list was built during the timed steps, so no row holds the cost of a build");
 
   gsl_rng random = {.type = gsl_rng_mt19937};
   random.state = mdg_arena_resize(&scratch, NULL, 1, random.type->size, error);
