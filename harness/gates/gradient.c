@@ -147,7 +147,7 @@ static mdg_status prepare(mdg_arena *arena, const mdg_trial *trial, probe *p, md
   MDG_TRY(potential->smooth(arena, &p->system, &changed, error));
   MDG_TRY(mdg_direct_sum(arena, &p->system, mdg_resolution_of(&p->system, precision), &p->direct, error));
   /* Rounding grows as 1 / h and truncation as h^4. These steps leave truncation the smaller. */
-  p->step = p->system.cutoff / (precision == MDG_MIXED ? 200 : 5000);
+  p->step = p->system.cutoff / (precision == MDG_MIXED ? 200 : 20000);
   const double feature = p->system.cutoff / 20; /* the shortest length over which the energy changes much */
   p->truncation_cap = pow(p->step / feature, 4) * potential->typical_energy(&p->system) / feature;
   MDG_NEW(arena, p->direction, p->system.atom_count, error);
