@@ -115,6 +115,5 @@ set errorbars 1.2 * mark dashtype solid
 # The ends and the tic spacing of an axis, from the least and the greatest value on it.
 decade_below(value) = 10.0**floor(log10(value) - 0.04)
 decade_above(value) = 10.0**ceil(log10(value) + 0.04)
-decade_step(least, most) = 10.0**ceil(log10(decade_above(most) / decade_below(least)) / 6.01)
 round_up(value, power) = power * (value <= power ? 1 : value <= 2 * power ? 2 : value <= 5 * power ? 5 : 10)
 linear_step(span) = span > 0 ? round_up(span / 4.0, 10.0**floor(log10(span / 4.0))) : 1

@@ -205,6 +205,22 @@ static void names_stay_text(void **state) {
   assert_that(runs_cleanly(&arena, (const char *[]){"python3", "-c", parse, NULL}, "out/figures"));
 }
 
+static void lone_flat_and_wild_curves_are_drawn(void **state) {
+  (void)state;
+  if (!has_gnuplot()) skip();
+  MDG_SCOPED_ARENA(arena);
+  json_auto_t *record = made_up_record(0);
+  const double wide[] = {1e-30, 1e5, 1e250}, shares[] = {1, 0.5, NAN}, flat[] = {0, 0, 0};
+  const mdg_series all[] = {{"lone-1/energy/ref/double", "energy", "t", "E", 1, flat, wide},
+                            {"flat-1/energy/ref/double", "energy", "t", "E", 2, shares, flat},
+                            {"wild-1/energy/ref/double", "energy", "t", "E", 3, wide, wide},
+                            {"lone-1/forces/ref/double", "force_error", "error", "share", 1, wide, shares},
+                            {"wild-1/forces/ref/double", "force_error", "error", "share", 3, wide, shares}};
+  for (size_t s = 0; s < COUNT(all); s++) assert_ok(mdg_record_add_series(record, &all[s], &test_error));
+  const char *page = page_of(&arena, &record, 1, NULL);
+  assert_in_order(page, "Energy against time", "lone-1", "flat-1", "wild-1", "Force error", "lone-1", "wild-1");
+}
+
 static void count_note(void *context, mdg_log_kind kind, const char *line) {
   *(int *)context += kind == MDG_LOG_NOTE && strstr(line, "gnuplot");
 }
@@ -223,9 +239,11 @@ static void without_gnuplot_the_tables_are_still_written(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {
-      test_in_scratch(the_terminal_report_is_short_and_ends_in_the_verdict), test_in_scratch(skips_alone_are_no_pass),
-      test_in_scratch(the_page_has_every_figure_in_order), test_in_scratch(names_stay_text),
-      test_in_scratch(without_gnuplot_the_tables_are_still_written)};
+  const struct CMUnitTest tests[] = {test_in_scratch(the_terminal_report_is_short_and_ends_in_the_verdict),
+                                     test_in_scratch(skips_alone_are_no_pass),
+                                     test_in_scratch(the_page_has_every_figure_in_order),
+                                     test_in_scratch(names_stay_text),
+                                     test_in_scratch(lone_flat_and_wild_curves_are_drawn),
+                                     test_in_scratch(without_gnuplot_the_tables_are_still_written)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
