@@ -56,15 +56,16 @@ static mdg_status read_size(const reader *in, json_t *entry, mdg_builtin *builti
   json_error_t cause;
   json_int_t atoms;
   json_t *suites = NULL;
-  int is_default = 0, timed = 0;
-  if (json_unpack_ex(entry, &cause, JSON_STRICT, "{s?s, s:I, s?o, s?b, s?b, s?s}", "value", &size->value, "atoms",
-                     &atoms, "suites", &suites, "default", &is_default, "timed", &timed, "known",
+  int is_default = 0, timed = 0, gpu_only = 0;
+  if (json_unpack_ex(entry, &cause, JSON_STRICT, "{s?s, s:I, s?o, s?b, s?b, s?b, s?s}", "value", &size->value, "atoms",
+                     &atoms, "suites", &suites, "default", &is_default, "timed", &timed, "gpu_only", &gpu_only, "known",
                      &size->known_path) != 0)
     return refuse(in, cause.text);
   if (atoms < 1) return refuse(in, "a size has no atoms");
   if (!size->value != !builtin->size_variable) return refuse(in, "sizes have values only with a size_variable");
   size->atoms = atoms;
   size->timed = timed;
+  size->gpu_only = gpu_only;
   if (is_default || !builtin->default_size) builtin->default_size = size;
   MDG_TRY(keep(in, &size->value));
   MDG_TRY(keep_path(in, &size->known_path));

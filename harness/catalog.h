@@ -11,6 +11,7 @@ typedef struct {
   int64_t atoms;
   bool in_suite[MDG_SUITE_COUNT];
   bool timed;             /* by `suite` */
+  bool gpu_only;          /* `suite` leaves the CPU out, whose gates would take minutes */
   const char *known_path; /* NULL where no answers are stored */
 } mdg_case_size;
 

@@ -5,7 +5,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 function(mdgauge_test name label)
   add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS ${label} SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT
+  set_tests_properties(${name} PROPERTIES LABELS "${label}" SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT
     "MDGAUGE=${PROJECT_BINARY_DIR}/mdgauge;MDGAUGE_SOURCE=${PROJECT_SOURCE_DIR};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 
@@ -29,6 +29,13 @@ foreach(source IN LISTS programs)
   endif()
 endforeach()
 
+# Every GPU kernel on small cases, under each of compute-sanitizer's tools.
+add_executable(exercise exercise.c)
+target_link_libraries(exercise PRIVATE mdgauge_harness mdgauge_gpu)
+foreach(tool memcheck racecheck initcheck synccheck)
+  mdgauge_test(sanitize/${tool} "gpu;sanitize" ${CMAKE_CURRENT_SOURCE_DIR}/sanitize.sh ${tool} $<TARGET_FILE:exercise>)
+endforeach()
+
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
@@ -36,3 +43,7 @@ foreach(script IN LISTS scripts)
 endforeach()
 
 include(${PROJECT_SOURCE_DIR}/cmake/gates.cmake)
+
+if(MDGAUGE_SANITIZE OR NOT CMAKE_BUILD_TYPE STREQUAL "Release")
+  set_tests_properties(test_speed PROPERTIES DISABLED ON)
+endif()

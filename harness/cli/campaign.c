@@ -8,6 +8,8 @@
 #include "harness/history/record.h"
 #include "harness/timing/timing.h"
 
+enum { MOST_ATOMS_WARMED_ON_REFERENCE = 20000 };
+
 typedef struct {
   bool described;
   mdg_device device;
@@ -150,13 +152,27 @@ static mdg_status check_repeat(const campaign *run, const mdg_case *input, bool 
   return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for the list of cases");
 }
 
+static bool covers(const mdg_job *job, const mdg_candidate *candidate) {
+  return !job->gpu_only || candidate->target.backend->uses_gpu;
+}
+
+/* The reference, unless it would take minutes and a GPU is among the targets. The warm state only has to be thermal:
+ * every answer on it is worked out afresh. */
+static const mdg_target *warm_up_target(const campaign *run, int64_t atoms) {
+  for (int32_t t = run->target_count - 1; t >= 0 && atoms > MOST_ATOMS_WARMED_ON_REFERENCE; t--)
+    if (run->candidates[t].available && run->candidates[t].target.backend == mdg_gpu_backend())
+      return &run->candidates[t].target;
+  return &run->reference;
+}
+
 /* `*ready` stays false if no target can run, or if the warm-up fails. */
 static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error *error) {
   bool needed = false;
-  for (int32_t t = 0; t < run->target_count; t++) needed |= run->candidates[t].available;
+  for (int32_t t = 0; t < run->target_count; t++)
+    needed |= run->candidates[t].available && covers(at->job, &run->candidates[t]);
   if (!needed) return MDG_OK;
   at->part = "warm-up";
-  const mdg_status status = mdg_warm_up(&at->input->arena, at->input, &run->reference,
+  const mdg_status status = mdg_warm_up(&at->input->arena, at->input, warm_up_target(run, at->atoms),
                                         (uint64_t)run->call->arguments.seed, run->call->log, &at->warm, error);
   *ready = status == MDG_OK;
   return absorb(run, at, status, error);
@@ -171,6 +187,7 @@ static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
   MDG_TRY(warm_up(run, at, &ready, error));
   for (int32_t t = 0; t < run->target_count; t++) {
     const mdg_candidate *candidate = &run->candidates[t];
+    if (!covers(at->job, candidate)) continue;
     at->target = &candidate->target;
     if (candidate->available && ready) {
       MDG_TRY(run_target(run, at, &run->machines[t], error));

@@ -9,7 +9,7 @@
 /* One case at one size. */
 typedef struct {
   mdg_case_request request;
-  bool timed, scaling;
+  bool timed, scaling, gpu_only;
 } mdg_job;
 
 typedef struct {

@@ -3,7 +3,7 @@
 
 static mdg_status add_job(const mdg_call *call, const char *name, int64_t atoms, bool timed, bool scaling,
                           mdg_plan *plan, mdg_error *error) {
-  const mdg_job job = {mdg_request_case(&call->arguments, name, atoms), timed, scaling};
+  const mdg_job job = {mdg_request_case(&call->arguments, name, atoms), timed, scaling, false};
   MDG_SCOPED_ARENA(scratch);
   const mdg_builtin *builtin;
   MDG_TRY(mdg_case_locate(&scratch, &job.request, &builtin, error));
@@ -57,7 +57,9 @@ mdg_status mdg_plan_suite(const mdg_call *call, mdg_suite suite, mdg_plan *plan,
   for (const mdg_builtin *builtin = catalog.cases; builtin < catalog.cases + catalog.count; builtin++)
     for (const mdg_case_size *size = builtin->sizes; size < builtin->sizes + builtin->size_count; size++) {
       const bool scaling = suite == MDG_SUITE_FULL && size == builtin->default_size;
-      if (size->in_suite[suite]) MDG_TRY(add_job(call, builtin->name, size->atoms, size->timed, scaling, plan, error));
+      if (!size->in_suite[suite]) continue;
+      MDG_TRY(add_job(call, builtin->name, size->atoms, size->timed, scaling, plan, error));
+      plan->jobs[plan->count - 1].gpu_only = size->gpu_only;
     }
   return MDG_OK;
 }
