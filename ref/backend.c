@@ -1,102 +1,71 @@
-/* The reference back end: its handle and its table. */
-#include <inttypes.h>
+/* The reference back end: its table. */
 #include <omp.h>
-#include <string.h>
 
 #include "ref/device.h"
+#include "ref/forces.h"
 #include "ref/leapfrog.h"
-#include "ref/sw.h"
-
-/* A potential: adding one takes a line in the table below. */
-typedef struct {
-  const char *kernel;
-  bool (*applies)(const mdg_system *system);
-  mdg_status (*evaluate)(const mdg_ref_frame *frame, int64_t begin, int64_t end, mdg_ref_tally *tally,
-                         mdg_error *error);
-  double (*flops)(const mdg_ref_frame *frame);
-} potential;
-
-static bool has_sw(const mdg_system *system) { return system->sw; }
-
-static const potential potentials[] = {{"sw", has_sw, mdg_ref_sw, mdg_ref_sw_flops}};
-
-typedef struct {
-  mdg_arena arena;
-  const potential *potential;
-  mdg_ref_frame frame;
-  mdg_state state; /* its positions are the frame's */
-  mdg_vec3 *force;
-  mdg_ref_tally *tallies;
-  mdg_ref_list own_list;
-  bool own_list_valid, outside_list;
-  int64_t steps, list_builds;
-} reference;
-
-static void copy_state(const mdg_state *to, const mdg_state *from, int64_t count) {
-  if (to->position && from->position) memcpy(to->position, from->position, (size_t)count * sizeof(mdg_vec3));
-  if (to->velocity && from->velocity) memcpy(to->velocity, from->velocity, (size_t)count * sizeof(mdg_vec3));
-}
-
-static mdg_status clone_state(mdg_arena *arena, const mdg_state *from, int64_t count, mdg_state *to, mdg_error *error) {
-  MDG_NEW(arena, to->position, count, error);
-  MDG_NEW(arena, to->velocity, count, error);
-  copy_state(to, from, count);
-  return MDG_OK;
-}
 
 static mdg_status set_state(void *handle, const mdg_box *box, const mdg_state *state, mdg_error *error) {
   (void)error;
-  reference *ref = handle;
+  mdg_ref *ref = handle;
   if (box) {
     ref->frame.box = *box;
     ref->own_list_valid = false;
   }
-  copy_state(&ref->state, state, ref->frame.system->atom_count);
+  mdg_ref_copy_state(&ref->state, state, ref->frame.system->atom_count);
   return MDG_OK;
 }
 
 static mdg_status get_state(void *handle, mdg_box *box, const mdg_state *state, mdg_error *error) {
   (void)error;
-  const reference *ref = handle;
+  const mdg_ref *ref = handle;
   if (box) *box = ref->frame.box;
-  copy_state(state, &ref->state, ref->frame.system->atom_count);
+  mdg_ref_copy_state(state, &ref->state, ref->frame.system->atom_count);
   return MDG_OK;
 }
 
 static void destroy(void *handle) {
-  mdg_arena arena = ((reference *)handle)->arena;
+  mdg_ref *ref = handle;
+  if (ref->integrator_data && ref->integrator->destroy) ref->integrator->destroy(ref);
+  mdg_ref_destroy_potentials(ref);
+  mdg_arena arena = ref->arena;
   mdg_arena_clear(&arena);
 }
 
-static mdg_status create(const mdg_system *system, const mdg_options *options, void **handle, mdg_error *error) {
-  const potential *chosen = NULL;
-  for (size_t p = 0; p < sizeof potentials / sizeof *potentials; p++)
-    if (potentials[p].applies(system)) chosen = &potentials[p];
-  if (!chosen) return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the case has no potential that back end ref provides");
-
-  MDG_SCOPED_ARENA(arena);
-  reference *ref;
-  MDG_NEW(&arena, ref, 1, error);
-  MDG_TRY(clone_state(&arena, system->state, system->atom_count, &ref->state, error));
-  ref->potential = chosen;
+static mdg_status start(mdg_ref *ref, const mdg_system *system, const mdg_options *options, mdg_error *error) {
+  ref->integrator = &mdg_ref_leapfrog;
+  MDG_TRY(mdg_ref_clone_state(&ref->arena, system->state, system->atom_count, &ref->state, error));
   ref->frame = (mdg_ref_frame){.system = system,
                                .box = system->box,
                                .position = ref->state.position,
+                               .orientation = ref->state.orientation,
                                .owned_count = system->atom_count,
                                .threads = mdg_ref_threads(options)};
   /* Waking a thread costs more than the forces on a few dozen atoms. */
   const int64_t useful_threads = system->atom_count / 64 + 1;
   if (ref->frame.threads > useful_threads) ref->frame.threads = (int)useful_threads;
-  MDG_NEW(&arena, ref->force, system->atom_count, error);
-  MDG_NEW(&arena, ref->tallies, ref->frame.threads, error);
+  MDG_NEW(&ref->arena, ref->force, system->atom_count, error);
+  if (ref->state.orientation) MDG_NEW(&ref->arena, ref->torque, system->atom_count, error);
+  MDG_NEW(&ref->arena, ref->tallies, ref->frame.threads, error);
+  MDG_TRY(mdg_ref_create_potentials(ref, error));
+  return ref->integrator->create ? ref->integrator->create(ref, error) : MDG_OK;
+}
+
+static mdg_status create(const mdg_system *system, const mdg_options *options, void **handle, mdg_error *error) {
+  mdg_arena arena = {0};
+  mdg_ref *ref;
+  MDG_NEW(&arena, ref, 1, error);
   ref->arena = arena;
-  arena = (mdg_arena){0};
-  *handle = ref;
-  return MDG_OK;
+  const mdg_status status = start(ref, system, options, error);
+  if (status == MDG_OK)
+    *handle = ref;
+  else
+    destroy(ref);
+  return status;
 }
 
 static mdg_status set_owned(void *handle, int64_t first, int64_t count, mdg_error *error) {
-  reference *ref = handle;
+  mdg_ref *ref = handle;
   if (first < 0 || count < 0 || count > ref->frame.system->atom_count - first)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "the owned range lies outside the system");
   ref->frame.owned_first = first;
@@ -106,88 +75,51 @@ static mdg_status set_owned(void *handle, int64_t first, int64_t count, mdg_erro
 
 static mdg_status set_list(void *handle, const mdg_list *list, mdg_error *error) {
   (void)error;
-  reference *ref = handle;
+  mdg_ref *ref = handle;
   ref->frame.list = list ? *list : (mdg_list){0};
   ref->outside_list = list;
   ref->own_list_valid = false;
   return MDG_OK;
 }
 
-static mdg_status build_list(reference *ref, mdg_error *error) {
-  const mdg_status status = mdg_ref_list_build(&ref->arena, &ref->frame, &ref->own_list, error);
-  ref->own_list_valid = status == MDG_OK;
-  if (!ref->own_list_valid) ref->frame.list = (mdg_list){0};
-  return status;
-}
-
-static mdg_status update_list(void *handle, mdg_error *error) {
-  reference *ref = handle;
-  if (ref->outside_list || (ref->own_list_valid && mdg_ref_list_is_exact(&ref->frame, &ref->own_list))) return MDG_OK;
-  ref->list_builds++;
-  return build_list(ref, error);
-}
-
-/* Leaves the forces in the handle, whatever `outputs->force` is. */
-static mdg_status evaluate(reference *ref, const mdg_outputs *outputs, mdg_error *error) {
-  const mdg_ref_frame *frame = &ref->frame;
-  MDG_TRY(mdg_ref_tally_begin(&ref->arena, frame, outputs, ref->tallies, error));
-  mdg_status status = MDG_OK;
-#pragma omp parallel for num_threads(frame->threads)
-  for (int t = 0; t < frame->threads; t++) {
-    const int64_t begin = frame->owned_first + frame->owned_count * t / frame->threads;
-    const int64_t end = frame->owned_first + frame->owned_count * (t + 1) / frame->threads;
-    mdg_ref_tally tally = ref->tallies[t];
-    mdg_error own_error;
-    const mdg_status own_status = ref->potential->evaluate(frame, begin, end, &tally, &own_error);
-    if (tally.want_totals) ref->tallies[t] = tally;
-    if (own_status != MDG_OK) {
-#pragma omp critical
-      status = own_status, *error = own_error;
-    }
-  }
-  mdg_outputs sums = *outputs;
-  sums.force = ref->force;
-  mdg_ref_tally_end(frame, ref->tallies, &sums);
-  return status;
-}
+static mdg_status update_list(void *handle, mdg_error *error) { return mdg_ref_update_list(handle, error); }
 
 static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *error) {
-  reference *ref = handle;
-  MDG_TRY(update_list(ref, error));
-  MDG_TRY(evaluate(ref, outputs, error));
-  if (outputs->force) memcpy(outputs->force, ref->force, (size_t)ref->frame.system->atom_count * sizeof(mdg_vec3));
-  return MDG_OK;
+  return mdg_ref_forces(handle, outputs, error);
 }
 
-static mdg_status leapfrog(void *handle, mdg_error *error) {
-  reference *ref = handle;
-  const int64_t runaway = mdg_ref_leapfrog(&ref->frame, ref->force, &ref->state);
-  ref->steps++;
-  if (runaway < 0) return MDG_OK;
-  return MDG_FAIL(error, MDG_ERROR_UNSTABLE,
-                  "step %" PRId64 ": atom %" PRId64 " moved further than the cut-off; the system has blown up",
-                  ref->steps, ref->frame.system->id[runaway]);
+static const mdg_ref_integrator *integrator_of(const void *handle) { return ((const mdg_ref *)handle)->integrator; }
+
+static mdg_status leapfrog(void *handle, mdg_error *error) { return integrator_of(handle)->leapfrog(handle, error); }
+
+static mdg_status lincs(void *handle, mdg_mat3 *virial, mdg_error *error) {
+  if (virial) *virial = (mdg_mat3){0};
+  return integrator_of(handle)->lincs ? integrator_of(handle)->lincs(handle, virial, error) : MDG_OK;
+}
+
+static mdg_status settle(void *handle, mdg_mat3 *virial, mdg_error *error) {
+  if (virial) *virial = (mdg_mat3){0};
+  return integrator_of(handle)->settle ? integrator_of(handle)->settle(handle, virial, error) : MDG_OK;
+}
+
+static mdg_status couple(void *handle, mdg_error *error) {
+  return integrator_of(handle)->couple ? integrator_of(handle)->couple(handle, error) : MDG_OK;
 }
 
 static mdg_status run(void *handle, int64_t steps, mdg_error *error) {
-  for (int64_t step = 0; step < steps; step++) {
-    MDG_TRY(forces(handle, &(mdg_outputs){0}, error));
-    MDG_TRY(leapfrog(handle, error));
-  }
+  for (int64_t step = 0; step < steps; step++) MDG_TRY(integrator_of(handle)->step(handle, error));
   return MDG_OK;
 }
 
 static mdg_status observe(void *handle, mdg_sample *sample, mdg_error *error) {
-  const reference *ref = handle;
-  MDG_TRY(forces(handle, &(mdg_outputs){.energy = sample->energy, .virial = &sample->virial}, error));
-  mdg_ref_kinetic(&ref->frame, ref->force, &ref->state, sample);
-  return MDG_OK;
+  *sample = (mdg_sample){.box = ((const mdg_ref *)handle)->frame.box};
+  return integrator_of(handle)->observe(handle, sample, error);
 }
 
 static mdg_status visit_pairs(void *handle, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
                               mdg_error *error) {
   (void)error;
-  const mdg_ref_frame *frame = &((const reference *)handle)->frame;
+  const mdg_ref_frame *frame = &((const mdg_ref *)handle)->frame;
   for (int64_t a = 0; a < count && frame->list.first; a++) {
     const int64_t i = atoms[a];
     for (int64_t n = frame->list.first[i]; n < frame->list.first[i + 1]; n++)
@@ -202,7 +134,7 @@ static int64_t list_entries(const mdg_ref_frame *frame) {
 
 static mdg_status get_counters(void *handle, mdg_counters *counters, mdg_error *error) {
   (void)error;
-  const reference *ref = handle;
+  const mdg_ref *ref = handle;
   *counters = (mdg_counters){.steps = ref->steps,
                              .list_builds = ref->list_builds,
                              .list_entries = list_entries(&ref->frame),
@@ -211,34 +143,36 @@ static mdg_status get_counters(void *handle, mdg_counters *counters, mdg_error *
   return MDG_OK;
 }
 
-enum { SEARCH, POTENTIAL, UPDATE, KERNEL_COUNT };
-
+/* The search, then each potential, then the integrator's. */
 static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count, mdg_error *error) {
-  const reference *ref = handle;
+  const mdg_ref *ref = handle;
   MDG_TRY(update_list(handle, error));
-  const double atoms = (double)ref->frame.system->atom_count, entries = (double)list_entries(&ref->frame);
-  const double vectors = atoms * sizeof(mdg_vec3), list = entries * sizeof(mdg_neighbor);
-  kernels[SEARCH] = (mdg_kernel){"search", "list", true, 2 * vectors + list, 8 * entries};
-  kernels[POTENTIAL] = (mdg_kernel){"", "forces", false, 2 * vectors + list, ref->potential->flops(&ref->frame)};
-  kernels[UPDATE] = (mdg_kernel){"update", "leapfrog", false, 5 * vectors, 12 * atoms};
-  (void)snprintf(kernels[POTENTIAL].name, sizeof kernels[POTENTIAL].name, "%s", ref->potential->kernel);
-  *count = KERNEL_COUNT;
+  const double entries = (double)list_entries(&ref->frame);
+  const double bytes = 2.0 * (double)ref->frame.system->atom_count * sizeof(mdg_vec3) + entries * sizeof(mdg_neighbor);
+  mdg_kernel *next = kernels;
+  *next++ = (mdg_kernel){"search", "list", true, bytes, 8 * entries};
+  for (int p = 0; p < ref->potential_count; p++, next++) {
+    *next = (mdg_kernel){.bytes = bytes, .flops = ref->potential[p]->flops(&ref->frame)};
+    (void)snprintf(next->name, sizeof next->name, "%s", ref->potential[p]->kernel);
+    (void)snprintf(next->stage, sizeof next->stage, "%s", ref->potential[p]->stage);
+  }
+  *count = (int32_t)(next - kernels) + ref->integrator->list_kernels(ref, next);
   return MDG_OK;
 }
 
 static mdg_status time_kernels(void *handle, uint64_t chosen, int32_t repeats, double *seconds, mdg_error *error) {
-  reference *ref = handle;
-  MDG_SCOPED_ARENA(scratch);
-  mdg_state moving = {0}; /* what the integrator works on, so that the real state stays */
+  mdg_ref *ref = handle;
+  const uint64_t of_integrator = chosen >> 1 >> ref->potential_count,
+                 potentials = chosen >> 1 ^ of_integrator << ref->potential_count;
   MDG_TRY(update_list(ref, error));
-  if (chosen >> UPDATE & 1) MDG_TRY(clone_state(&scratch, &ref->state, ref->frame.system->atom_count, &moving, error));
+  *seconds = 0;
+  if (of_integrator) MDG_TRY(ref->integrator->time_kernels(ref, of_integrator, repeats, seconds, error));
   const double start = omp_get_wtime();
   for (int32_t repeat = 0; repeat < repeats; repeat++) {
-    if (chosen >> SEARCH & 1 && !ref->outside_list) MDG_TRY(build_list(ref, error));
-    if (chosen >> POTENTIAL & 1) MDG_TRY(evaluate(ref, &(mdg_outputs){0}, error));
-    if (chosen >> UPDATE & 1) (void)mdg_ref_leapfrog(&ref->frame, ref->force, &moving);
+    if (chosen & 1 && !ref->outside_list) MDG_TRY(mdg_ref_build_list(ref, error));
+    if (potentials) MDG_TRY(mdg_ref_evaluate(ref, potentials, &(mdg_outputs){0}, error));
   }
-  *seconds = (omp_get_wtime() - start) / repeats;
+  *seconds = (*seconds + omp_get_wtime() - start) / repeats;
   return MDG_OK;
 }
 
@@ -259,11 +193,14 @@ const mdg_backend *mdg_ref_backend(void) {
                                     .update_list = update_list,
                                     .forces = forces,
                                     .leapfrog = leapfrog,
+                                    .lincs = lincs,
+                                    .settle = settle,
                                     .run = run,
                                     .observe = observe,
                                     .visit_pairs = visit_pairs,
                                     .get_counters = get_counters,
                                     .list_kernels = list_kernels,
-                                    .time_kernels = time_kernels};
+                                    .time_kernels = time_kernels,
+                                    .couple = couple};
   return &table;
 }

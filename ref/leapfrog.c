@@ -2,12 +2,18 @@
  *   x(t + dt)   = x(t) + dt v(t + dt/2) */
 #include "ref/leapfrog.h"
 
+#include <inttypes.h>
+#include <omp.h>
+
+#include "ref/forces.h"
+
 static mdg_vec3 velocity_change(const mdg_system *system, const mdg_vec3 *force, int64_t i) {
   if (!system->mobile[i]) return mdg_vec(0, 0, 0);
   return mdg_scale(system->time_step / (system->mass[i] * system->units.mass_velocity2_to_energy), force[i]);
 }
 
-int64_t mdg_ref_leapfrog(const mdg_ref_frame *frame, const mdg_vec3 *force, const mdg_state *state) {
+/* Returns the first atom that moved further than the cut-off, or by no number at all; else -1. */
+static int64_t advance(const mdg_ref_frame *frame, const mdg_vec3 *force, const mdg_state *state) {
   const mdg_system *system = frame->system;
   int64_t runaway = INT64_MAX;
 #pragma omp parallel for num_threads(frame->threads) reduction(min : runaway)
@@ -23,7 +29,8 @@ int64_t mdg_ref_leapfrog(const mdg_ref_frame *frame, const mdg_vec3 *force, cons
   return runaway == INT64_MAX ? -1 : runaway;
 }
 
-void mdg_ref_kinetic(const mdg_ref_frame *frame, const mdg_vec3 *force, const mdg_state *state, mdg_sample *sample) {
+static void measure_kinetic(const mdg_ref_frame *frame, const mdg_vec3 *force, const mdg_state *state,
+                            mdg_sample *sample) {
   const mdg_system *system = frame->system;
   long double on_step = 0, half_step = 0;
 #pragma omp parallel for num_threads(frame->threads) reduction(+ : on_step, half_step)
@@ -36,3 +43,43 @@ void mdg_ref_kinetic(const mdg_ref_frame *frame, const mdg_vec3 *force, const md
   sample->kinetic = system->units.mass_velocity2_to_energy * (double)on_step;
   sample->kinetic_half_step = system->units.mass_velocity2_to_energy * (double)half_step;
 }
+
+static mdg_status leapfrog(mdg_ref *ref, mdg_error *error) {
+  const int64_t runaway = advance(&ref->frame, ref->force, &ref->state);
+  ref->steps++;
+  if (runaway < 0) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_UNSTABLE,
+                  "step %" PRId64 ": atom %" PRId64 " moved further than the cut-off; the system has blown up",
+                  ref->steps, ref->frame.system->id[runaway]);
+}
+
+static mdg_status step(mdg_ref *ref, mdg_error *error) {
+  MDG_TRY(mdg_ref_forces(ref, &(mdg_outputs){0}, error));
+  return leapfrog(ref, error);
+}
+
+static mdg_status observe(mdg_ref *ref, mdg_sample *sample, mdg_error *error) {
+  MDG_TRY(mdg_ref_forces(ref, &(mdg_outputs){.energy = sample->energy, .virial = &sample->virial}, error));
+  measure_kinetic(&ref->frame, ref->force, &ref->state, sample);
+  return MDG_OK;
+}
+
+static int32_t list_kernels(const mdg_ref *ref, mdg_kernel *kernels) {
+  const double atoms = (double)ref->frame.system->atom_count;
+  kernels[0] = (mdg_kernel){"update", "leapfrog", false, 5 * atoms * sizeof(mdg_vec3), 12 * atoms};
+  return 1;
+}
+
+static mdg_status time_kernels(mdg_ref *ref, uint64_t chosen, int32_t repeats, double *seconds, mdg_error *error) {
+  (void)chosen;
+  MDG_SCOPED_ARENA(scratch);
+  mdg_state copy;
+  MDG_TRY(mdg_ref_clone_state(&scratch, &ref->state, ref->frame.system->atom_count, &copy, error));
+  const double start = omp_get_wtime();
+  for (int32_t repeat = 0; repeat < repeats; repeat++) (void)advance(&ref->frame, ref->force, &copy);
+  *seconds = omp_get_wtime() - start;
+  return MDG_OK;
+}
+
+const mdg_ref_integrator mdg_ref_leapfrog = {
+    .leapfrog = leapfrog, .step = step, .observe = observe, .list_kernels = list_kernels, .time_kernels = time_kernels};

@@ -17,6 +17,7 @@ typedef struct {
   const mdg_system *system;
   mdg_box box;
   mdg_vec3 *position;
+  const mdg_quaternion *orientation;
   mdg_list list;
   int64_t owned_first, owned_count;
   int threads;

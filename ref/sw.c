@@ -93,7 +93,9 @@ static void three_body(int64_t i, const mdg_sw_triplet *triplet, bond *j, bond *
   mdg_ref_tally_term(tally, MDG_TERM_THREE_BODY, (const int64_t[]){i, j->atom, k->atom}, 3, energy, &virial);
 }
 
-mdg_status mdg_ref_sw(const mdg_ref_frame *frame, int64_t begin, int64_t end, mdg_ref_tally *tally, mdg_error *error) {
+static mdg_status evaluate(const mdg_ref_frame *frame, const void *data, int64_t begin, int64_t end,
+                           mdg_ref_tally *tally, mdg_error *error) {
+  (void)data;
   const mdg_sw *sw = frame->system->sw;
   const int64_t elements = sw->element_count;
   MDG_SCOPED_ARENA(scratch);
@@ -121,7 +123,7 @@ mdg_status mdg_ref_sw(const mdg_ref_frame *frame, int64_t begin, int64_t end, md
   return MDG_OK;
 }
 
-double mdg_ref_sw_flops(const mdg_ref_frame *frame) {
+static double count_flops(const mdg_ref_frame *frame) {
   enum { PER_ENTRY = 8, PER_BOND = 40, PER_TRIPLET = 43 };
   const mdg_system *system = frame->system;
   double flops = PER_ENTRY * (double)frame->list.first[system->atom_count];
@@ -134,3 +136,7 @@ double mdg_ref_sw_flops(const mdg_ref_frame *frame) {
   }
   return flops;
 }
+
+static bool applies(const mdg_system *system) { return system->sw; }
+
+const mdg_ref_potential mdg_ref_sw = {"sw", "forces", applies, .evaluate = evaluate, .flops = count_flops};

@@ -13,9 +13,10 @@ mdg_status mdg_ref_tally_begin(mdg_arena *arena, const mdg_ref_frame *frame, con
     mdg_ref_tally *tally = &tallies[t];
     mdg_arena_release(arena, tally->atom_energy);
     mdg_arena_release(arena, tally->atom_virial);
-    *tally = (mdg_ref_tally){.force = tally->force, .touched = tally->touched};
+    *tally = (mdg_ref_tally){.force = tally->force, .torque = tally->torque, .touched = tally->touched};
     tally->want_totals = outputs->energy || outputs->virial || outputs->atom_energy || outputs->atom_virial;
     if (!tally->force) MDG_NEW(arena, tally->force, count, error);
+    if (!tally->torque && frame->orientation) MDG_NEW(arena, tally->torque, count, error);
     /* The spare bytes keep two threads' marks out of one cache line. */
     if (!tally->touched) MDG_NEW(arena, tally->touched, block_count(frame) + 128, error);
     if (outputs->atom_energy) MDG_NEW(arena, tally->atom_energy, count, error);
@@ -40,16 +41,19 @@ static void sum_block(const mdg_ref_frame *frame, const mdg_ref_tally *tallies, 
   const int64_t begin = block * MDG_REF_TALLY_BLOCK, left = frame->system->atom_count - begin;
   const int64_t count = left < MDG_REF_TALLY_BLOCK ? left : MDG_REF_TALLY_BLOCK;
   memset(outputs->force + begin, 0, (size_t)count * sizeof(mdg_vec3));
+  if (outputs->torque) memset(outputs->torque + begin, 0, (size_t)count * sizeof(mdg_vec3));
   if (outputs->atom_energy) memset(outputs->atom_energy + begin, 0, (size_t)count * sizeof(double));
   if (outputs->atom_virial) memset(outputs->atom_virial + begin, 0, (size_t)count * sizeof(mdg_mat3));
   for (const mdg_ref_tally *tally = tallies; tally < tallies + frame->threads; tally++) {
     if (!tally->touched[block]) continue;
     for (int64_t i = begin; i < begin + count; i++) {
       outputs->force[i] = mdg_add(outputs->force[i], tally->force[i]);
+      if (outputs->torque) outputs->torque[i] = mdg_add(outputs->torque[i], tally->torque[i]);
       if (outputs->atom_energy) outputs->atom_energy[i] += tally->atom_energy[i];
       if (outputs->atom_virial) mdg_add_matrix(&outputs->atom_virial[i], 1, &tally->atom_virial[i]);
     }
     memset(tally->force + begin, 0, (size_t)count * sizeof(mdg_vec3));
+    if (tally->torque) memset(tally->torque + begin, 0, (size_t)count * sizeof(mdg_vec3));
     tally->touched[block] = false;
   }
 }

@@ -7,9 +7,9 @@
 
 enum { MDG_REF_TALLY_BLOCK = 128 };
 
-/* One thread's sums. The per-atom arrays other than `force` are NULL unless they were asked for. */
+/* One thread's sums. The per-atom arrays other than these two are NULL unless they were asked for. */
 typedef struct {
-  mdg_vec3 *force;
+  mdg_vec3 *force, *torque; /* torques where the system has orientations */
   double *atom_energy;
   mdg_mat3 *atom_virial;
   bool *touched;
@@ -22,12 +22,17 @@ typedef struct {
 mdg_status mdg_ref_tally_begin(mdg_arena *arena, const mdg_ref_frame *frame, const mdg_outputs *outputs,
                                mdg_ref_tally *tallies, mdg_error *error);
 
-/* Sums the tallies into `outputs`, whose `force` must be there, and clears them. */
+/* Sums the tallies into `outputs`, which must have room for those forces and torques, and clears them. */
 void mdg_ref_tally_end(const mdg_ref_frame *frame, const mdg_ref_tally *tallies, const mdg_outputs *outputs);
 
 static inline void mdg_ref_tally_force(const mdg_ref_tally *tally, int64_t atom, mdg_vec3 force) {
   tally->force[atom] = mdg_add(tally->force[atom], force);
   tally->touched[atom / MDG_REF_TALLY_BLOCK] = true;
+}
+
+/* The atom must be given a force too. */
+static inline void mdg_ref_tally_torque(const mdg_ref_tally *tally, int64_t atom, mdg_vec3 torque) {
+  tally->torque[atom] = mdg_add(tally->torque[atom], torque);
 }
 
 /* Adds one term's energy and virial, shared equally among its atoms. Each of them must be given a force too. */

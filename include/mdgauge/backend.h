@@ -53,6 +53,7 @@ typedef struct {
   mdg_mat3 *virial;      /* sum of r_a F_b */
   double *atom_energy;   /* each term shared equally among its atoms */
   mdg_mat3 *atom_virial; /* likewise */
+  mdg_vec3 *torque;      /* written only in a system with orientations */
 } mdg_outputs;
 
 /* The system at the time t of its positions. */
@@ -61,6 +62,11 @@ typedef struct {
   mdg_mat3 virial;
   double kinetic;           /* of the velocities at t, which are the mean of those at t - dt/2 and t + dt/2 */
   double kinetic_half_step; /* the mean of the kinetic energies at t - dt/2 and t + dt/2 */
+  /* With constraints or coupling, the velocities at t + dt/2 are those of a trial step. Without, these are 0. */
+  mdg_mat3 constraint_virial;
+  double constraint_rms, constraint_worst; /* of the relative deviations of the lengths after that step */
+  double bath_energy; /* what the coupling adds to the potential and `kinetic_half_step` to make a conserved energy */
+  mdg_box box;
 } mdg_sample;
 
 /* The partner lies at position[atom] plus `image` box edges. */
@@ -148,6 +154,10 @@ typedef struct {
   /* Runs the kernels whose bits are set in `chosen`, in order, `repeats` times back to back, and gives the seconds of
    * one repeat by the device's clock. Positions and velocities are left as they were; the list may be rebuilt. */
   mdg_status (*time_kernels)(void *handle, uint64_t chosen, int32_t repeats, double *seconds, mdg_error *error);
+
+  /* The stage that ends a step after the constraints: measures temperature and pressure, removes the motion of the
+   * centre of mass and scales the box, where each is due. NULL or a call that does nothing in a case without them. */
+  mdg_status (*couple)(void *handle, mdg_error *error);
 } mdg_backend;
 
 #ifdef __cplusplus

@@ -6,13 +6,14 @@
 #include <stdbool.h>
 #include <stdint.h>
 
+#include "mdgauge/molecular.h"
 #include "mdgauge/vector.h"
 
 /* Atoms are numbered with 32 bits; list entries, steps and bytes are counted with 64. */
 #define MDG_MAX_ATOMS INT32_MAX
 
 typedef struct {
-  const char *name;                   /* "metal", "real", "lj" */
+  const char *name;                   /* "metal", "real", "lj", "gromacs" */
   const char *length, *energy, *time; /* labels in UTF-8, such as "eV" */
   const char *temperature, *pressure;
   double boltzmann;                /* energy per temperature */
@@ -26,10 +27,18 @@ typedef struct {
   bool periodic[3]; /* an axis that is not periodic does not confine the atoms */
 } mdg_box;
 
+/* A unit quaternion that turns the body's axes into the laboratory's. */
+typedef struct {
+  double w, x, y, z;
+} mdg_quaternion;
+
 /* What moves. A NULL array in a call means "leave this alone". */
 typedef struct {
   mdg_vec3 *position; /* may lie outside the box */
   mdg_vec3 *velocity;
+  /* Of ellipsoids; NULL in a system without them. Angular momenta keep time with the velocities. */
+  mdg_quaternion *orientation;
+  mdg_vec3 *angular_momentum; /* in the laboratory's axes */
 } mdg_state;
 
 /* Stillinger-Weber parameters of the bond from a central element i to an element j. Half of a pair's two-body energy
@@ -54,6 +63,30 @@ typedef struct {
   bool three_body;
 } mdg_sw;
 
+/* docs/gayberne.md has the equations. */
+typedef struct {
+  mdg_vec3 semi_axes; /* length; zero for a point */
+  mdg_vec3 well;      /* relative depths, side to side, face to face and end to end */
+  bool spherical;     /* equal axes and equal wells: two of these meet as Lennard-Jones particles */
+} mdg_gayberne_type;
+
+typedef struct {
+  double epsilon, sigma, cutoff;
+  double offset; /* taken from the energy of two spherical types within the cut-off */
+} mdg_gayberne_pair;
+
+/* An atom one, two or three bonds away. */
+typedef struct {
+  int32_t atom, bonds;
+} mdg_special;
+
+typedef struct {
+  double gamma, upsilon, mu;
+  mdg_gayberne_type *type;  /* [type] */
+  mdg_gayberne_pair *pair;  /* [type][type], symmetric */
+  double special_factor[4]; /* by the number of bonds between the pair, at its nearest image; [0] is 1 */
+} mdg_gayberne;
+
 typedef struct {
   uint64_t size; /* sizeof(mdg_system) in the program that made it */
   mdg_units units;
@@ -68,10 +101,43 @@ typedef struct {
   double cutoff;          /* the longest range of any term */
   double skin;            /* lists reach this far past the cut-off */
   mdg_sw *sw;             /* NULL when the case has no such terms */
-  const mdg_state *state; /* as read; velocities are at the time of the positions */
+  const mdg_state *state; /* as read */
+  bool staggered;         /* its velocities are half a step behind its positions, not level with them */
+
+  /* Each of the rest is NULL in a case that has no such thing. */
+
+  mdg_gayberne *gayberne;
+  mdg_vec3 *inertia;      /* principal moments; zero for a particle that does not turn */
+  int64_t *special_first; /* [atom_count + 1] */
+  mdg_special *special;   /* from both ends, by rising atom */
+
+  /* A molecular system has all five. */
+  mdg_nonbonded *nonbonded;
+  mdg_topology *topology;
+  mdg_coupling *coupling;
+  double *charge;
+  int32_t *group; /* of the thermostat */
 } mdg_system;
 
 /* The terms of the potential energy. New ones go before MDG_TERM_COUNT. */
-typedef enum { MDG_TERM_TWO_BODY, MDG_TERM_THREE_BODY, MDG_TERM_COUNT, MDG_TERM_CAPACITY = 32 } mdg_term;
+typedef enum {
+  MDG_TERM_TWO_BODY,
+  MDG_TERM_THREE_BODY,
+  MDG_TERM_GAY_BERNE,
+  MDG_TERM_LJ, /* with LJ-PME's self and exclusion terms; also of two spherical Gay-Berne types */
+  MDG_TERM_LJ_MESH,
+  MDG_TERM_DISPERSION,
+  MDG_TERM_COULOMB,      /* with its self and exclusion terms */
+  MDG_TERM_COULOMB_MESH, /* with the background that neutralises a net charge */
+  MDG_TERM_BOND,
+  MDG_TERM_ANGLE,  /* with Urey-Bradley's 1-3 spring */
+  MDG_TERM_PROPER, /* with Ryckaert-Bellemans */
+  MDG_TERM_IMPROPER,
+  MDG_TERM_CMAP,
+  MDG_TERM_LJ_14,
+  MDG_TERM_COULOMB_14,
+  MDG_TERM_COUNT,
+  MDG_TERM_CAPACITY = 32
+} mdg_term;
 
 #endif

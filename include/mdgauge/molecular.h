@@ -1,0 +1,126 @@
+/* The parts of the system model that a molecular force field adds. Such a system is periodic on every axis, and its
+ * cut-off is under half the shortest distance between images. Bonded atoms are taken at their nearest images. */
+#ifndef MDGAUGE_MOLECULAR_H
+#define MDGAUGE_MOLECULAR_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "mdgauge/vector.h"
+
+/* V = c12 / r^12 - c6 / r^6 */
+typedef struct {
+  double c6, c12;
+} mdg_lj;
+
+/* How a pair of types follows from the two like pairs. */
+typedef enum { MDG_MIX_NONE, MDG_MIX_GEOMETRIC, MDG_MIX_LORENTZ_BERTHELOT } mdg_mixing;
+
+typedef enum { MDG_LJ_PLAIN, MDG_LJ_POTENTIAL_SHIFT, MDG_LJ_FORCE_SWITCH, MDG_LJ_POTENTIAL_SWITCH } mdg_lj_modifier;
+
+/* A plain cut-off is a reaction field with k = 0. */
+typedef enum { MDG_REACTION_FIELD, MDG_EWALD } mdg_coulomb;
+
+/* docs/nonbonded.md has the equations. Within the cut-off, an excluded pair keeps only the smooth part that makes up
+ * for the reaction field or the mesh, and each atom has half of that with itself. */
+typedef struct {
+  mdg_lj *lj;        /* [type][type], symmetric */
+  mdg_mixing mixing; /* the rule that all of `lj` obeys to rounding, if there is one */
+  mdg_lj_modifier lj_modifier;
+  double lj_cutoff, lj_switch; /* length; the cut-off is no longer than Coulomb's */
+  mdg_mixing lj_mesh;          /* the rule for LJ-PME's c6; MDG_MIX_NONE without LJ-PME */
+  double lj_beta;              /* 1 / length */
+
+  mdg_coulomb coulomb;
+  double coulomb_cutoff;
+  double coulomb_factor; /* 1 / (4 pi epsilon_0 epsilon_r) */
+  double k_rf;           /* reaction field: V = factor q q (1 / r + k_rf r^2 - shift) */
+  double beta;           /* Ewald: V = factor q q (erfc(beta r) / r - shift) */
+  double coulomb_shift;  /* 1 / length; an excluded pair has it in a reaction field, and not in Ewald */
+
+  int32_t mesh[3], mesh_order; /* of PME and LJ-PME alike */
+
+  /* The dispersion correction's energy, and each diagonal element of its virial, over the number density squared and
+   * the volume. Both are shared equally among the atoms. */
+  double dispersion_energy, dispersion_virial;
+} mdg_nonbonded;
+
+/* With their parameters. Angles are in radians; docs/bonded.md has the equations. */
+typedef enum {
+  MDG_HARMONIC_BOND,      /* length, k */
+  MDG_QUARTIC_BOND,       /* length, k: k (r^2 - length^2)^2 / 4 */
+  MDG_HARMONIC_ANGLE,     /* angle, k */
+  MDG_COSINE_ANGLE,       /* angle, k: k (cos theta - cos angle)^2 / 2 */
+  MDG_UREY_BRADLEY,       /* angle, k, 1-3 length, its k */
+  MDG_PROPER_DIHEDRAL,    /* phase, k, multiplicity */
+  MDG_PERIODIC_IMPROPER,  /* the same, counted as an improper */
+  MDG_HARMONIC_IMPROPER,  /* angle, k */
+  MDG_RYCKAERT_BELLEMANS, /* C0 to C5 */
+  MDG_PAIR_14,            /* c6, c12, and the Coulomb energy times r; all already scaled */
+  MDG_CMAP,               /* the index of its map */
+  MDG_BONDED_KINDS
+} mdg_bonded_kind;
+
+typedef struct {
+  mdg_bonded_kind kind;
+  int32_t atom[5]; /* -1 past the kind's last */
+  double parameter[6];
+} mdg_bonded;
+
+typedef struct {
+  int32_t atom[2];
+  double length;
+} mdg_constraint;
+
+/* A rigid three-site molecule. The two hydrogens have one mass. */
+typedef struct {
+  int32_t atom[3]; /* oxygen first */
+  double oh, hh;   /* lengths */
+} mdg_settle;
+
+typedef struct {
+  /* The atoms that each atom is excluded from, rising, from both ends, and without itself. */
+  int64_t *exclusion_first; /* [atom_count + 1] */
+  int32_t *exclusion;
+
+  int64_t bonded_count, constraint_count, settle_count;
+  mdg_bonded *bonded;
+  mdg_constraint *constraint;
+  mdg_settle *settle; /* no atom of these is in another constraint */
+
+  int32_t cmap_count, cmap_size;
+  double *cmap; /* [map][phi][psi] energies, each angle from -pi in `cmap_size` equal steps */
+
+  int32_t lincs_order, lincs_iterations;
+  double max_rotation;    /* a constraint that turns further in one step ends the run; radians */
+  bool start_constrained; /* the state as read needs no constraining before the first step */
+} mdg_topology;
+
+typedef enum { MDG_NO_THERMOSTAT, MDG_V_RESCALE, MDG_BERENDSEN, MDG_NOSE_HOOVER } mdg_thermostat;
+typedef enum { MDG_NO_BAROSTAT, MDG_PARRINELLO_RAHMAN, MDG_C_RESCALE } mdg_barostat;
+typedef enum { MDG_ISOTROPIC, MDG_SEMI_ISOTROPIC, MDG_ANISOTROPIC } mdg_box_freedom;
+
+typedef struct {
+  double temperature;
+  double time;     /* tau; negative for a group that is not coupled */
+  double freedoms; /* after constraints and the centre of mass */
+} mdg_bath;
+
+/* Intervals are in steps. */
+typedef struct {
+  mdg_thermostat thermostat;
+  int32_t temperature_interval;
+  int32_t group_count; /* at least 1, with or without a thermostat */
+  mdg_bath *group;
+
+  mdg_barostat barostat;
+  mdg_box_freedom box_freedom;
+  int32_t pressure_interval;
+  double pressure_time;
+  mdg_mat3 pressure, compressibility; /* symmetric, in the units' pressure and its inverse */
+
+  int32_t momentum_interval; /* of removing the motion of the centre of mass; 0 for never */
+  uint64_t seed;             /* of the random thermostat and barostat */
+} mdg_coupling;
+
+#endif
