@@ -56,11 +56,15 @@ static mdg_status kick(const mdg_engine *engine, double time, const mdg_state *s
   MDG_SCOPED_ARENA(scratch);
   mdg_outputs outputs = {0};
   MDG_NEW(&scratch, outputs.force, system->atom_count, error);
+  if (state->angular_momentum) MDG_NEW(&scratch, outputs.torque, system->atom_count, error);
   MDG_TRY(MDG_CALL(engine, forces, error, &outputs));
   const double impulse = time / system->units.mass_velocity2_to_energy;
-  for (int64_t i = 0; i < system->atom_count; i++)
-    if (system->mobile[i])
-      state->velocity[i] = mdg_add_scaled(state->velocity[i], impulse / system->mass[i], outputs.force[i]);
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    if (!system->mobile[i]) continue;
+    state->velocity[i] = mdg_add_scaled(state->velocity[i], impulse / system->mass[i], outputs.force[i]);
+    if (outputs.torque)
+      state->angular_momentum[i] = mdg_add_scaled(state->angular_momentum[i], impulse, outputs.torque[i]);
+  }
   return MDG_OK;
 }
 
@@ -74,14 +78,14 @@ static mdg_status stagger_velocities(const mdg_engine *engine, mdg_error *error)
 
 mdg_status mdg_engine_start(const mdg_target *target, const mdg_system *system, mdg_engine *engine, mdg_error *error) {
   MDG_TRY(mdg_engine_open(target, system, engine, error));
-  const mdg_status status = stagger_velocities(engine, error);
+  const mdg_status status = system->staggered ? MDG_OK : stagger_velocities(engine, error);
   if (status != MDG_OK) mdg_engine_close(engine);
   return status;
 }
 
 mdg_status mdg_engine_snapshot(const mdg_engine *engine, mdg_system *result, mdg_error *error) {
   MDG_TRY(MDG_CALL(engine, get_state, error, &result->box, result->state));
-  return kick(engine, engine->system->time_step / 2, result->state, error);
+  return engine->system->staggered ? MDG_OK : kick(engine, engine->system->time_step / 2, result->state, error);
 }
 
 void mdg_engine_close(mdg_engine *engine) {

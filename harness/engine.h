@@ -24,12 +24,12 @@ mdg_status mdg_target_validate(const mdg_target *target, mdg_error *error);
 /* Opens an engine at the system's positions, ready for `forces`. `system` must outlive it. */
 mdg_status mdg_engine_open(const mdg_target *target, const mdg_system *system, mdg_engine *engine, mdg_error *error);
 
-/* Opens an engine that is ready to take steps: the system's velocities are moved half a step back, so that leap-frog
- * follows the velocity Verlet trajectory from the same start. */
+/* Opens an engine that is ready to take steps: the system's velocities, unless they are staggered already, are moved
+ * half a step back, so that leap-frog follows the velocity Verlet trajectory from the same start. */
 mdg_status mdg_engine_start(const mdg_target *target, const mdg_system *system, mdg_engine *engine, mdg_error *error);
 
-/* Reads the state of a started engine into `result`, a copy of its system, with velocities at the time of the
- * positions. `result` may be the engine's own system. */
+/* Reads the state of a started engine into `result`, a copy of its system, with velocities that keep time as the
+ * system's do. `result` may be the engine's own system. */
 mdg_status mdg_engine_snapshot(const mdg_engine *engine, mdg_system *result, mdg_error *error);
 
 /* Harmless on an engine that is closed or was never opened. */

@@ -9,6 +9,15 @@ mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system 
   MDG_NEW(arena, system->type, atom_count, error);
   MDG_NEW(arena, system->mass, atom_count, error);
   MDG_NEW(arena, system->mobile, atom_count, error);
+  if (system->gayberne) {
+    MDG_NEW(arena, state->orientation, atom_count, error);
+    MDG_NEW(arena, state->angular_momentum, atom_count, error);
+    MDG_NEW(arena, system->inertia, atom_count, error);
+  }
+  if (system->nonbonded) {
+    MDG_NEW(arena, system->charge, atom_count, error);
+    MDG_NEW(arena, system->group, atom_count, error);
+  }
   system->size = sizeof *system;
   system->atom_count = atom_count;
   system->state = state;
@@ -22,6 +31,15 @@ static void copy_atom(const mdg_system *source, int64_t from, const mdg_system *
   target->mobile[to] = source->mobile[from];
   target->state->position[to] = source->state->position[from];
   target->state->velocity[to] = source->state->velocity[from];
+  if (source->gayberne) {
+    target->state->orientation[to] = source->state->orientation[from];
+    target->state->angular_momentum[to] = source->state->angular_momentum[from];
+    target->inertia[to] = source->inertia[from];
+  }
+  if (source->nonbonded) {
+    target->charge[to] = source->charge[from];
+    target->group[to] = source->group[from];
+  }
 }
 
 mdg_status mdg_system_select(mdg_arena *arena, const mdg_system *source, const int64_t *order, int64_t count,
@@ -63,19 +81,41 @@ mdg_status mdg_system_replicate(mdg_arena *arena, const mdg_system *source, cons
 }
 
 const char *mdg_term_name(mdg_term term) {
-  static const char *const names[MDG_TERM_COUNT] = {
-      [MDG_TERM_TWO_BODY] = "two_body", [MDG_TERM_THREE_BODY] = "three_body"};
+  static const char *const names[] = {"two_body",   "three_body", "gay_berne",    "lj",    "lj_mesh",
+                                      "dispersion", "coulomb",    "coulomb_mesh", "bond",  "angle",
+                                      "proper",     "improper",   "cmap",         "lj_14", "coulomb_14"};
+  _Static_assert(sizeof names / sizeof *names == MDG_TERM_COUNT, "each term has a name");
   return names[term];
 }
 
+static bool has_bonded_term(const mdg_topology *topology, mdg_term term) {
+  if (term == MDG_TERM_COULOMB_14) term = MDG_TERM_LJ_14;
+  for (int64_t n = 0; n < topology->bonded_count; n++)
+    if (mdg_bonded_term(topology->bonded[n].kind) == term) return true;
+  return false;
+}
+
 bool mdg_system_has_term(const mdg_system *system, mdg_term term) {
+  const mdg_nonbonded *nonbonded = system->nonbonded;
   switch (term) {
     case MDG_TERM_TWO_BODY:
       return system->sw;
     case MDG_TERM_THREE_BODY:
       return system->sw && system->sw->three_body;
+    case MDG_TERM_GAY_BERNE:
+      return system->gayberne;
+    case MDG_TERM_LJ:
+      return system->gayberne || nonbonded;
+    case MDG_TERM_LJ_MESH:
+      return nonbonded && nonbonded->lj_mesh != MDG_MIX_NONE;
+    case MDG_TERM_DISPERSION:
+      return nonbonded && nonbonded->dispersion_energy != 0;
+    case MDG_TERM_COULOMB:
+      return nonbonded;
+    case MDG_TERM_COULOMB_MESH:
+      return nonbonded && nonbonded->coulomb == MDG_EWALD;
     default:
-      return false;
+      return system->topology && has_bonded_term(system->topology, term);
   }
 }
 

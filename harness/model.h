@@ -5,7 +5,8 @@
 #include "mdgauge/arena.h"
 #include "mdgauge/system.h"
 
-/* Gives `system` new zeroed per-atom arrays and a new state for `atom_count` atoms. */
+/* Gives `system` new zeroed per-atom arrays and a new state for `atom_count` atoms. Its potential, which decides
+ * what arrays it has, must be set. */
 mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system *system, mdg_error *error);
 
 /* Makes `result` of the `count` atoms order[0], order[1], ... of `source`; a NULL order takes the first `count`.

@@ -140,4 +140,13 @@ typedef enum {
   MDG_TERM_CAPACITY = 32
 } mdg_term;
 
+/* The term that a kind of bonded interaction counts under. A 1-4 pair has MDG_TERM_COULOMB_14 too. */
+static inline mdg_term mdg_bonded_term(mdg_bonded_kind kind) {
+  if (kind <= MDG_QUARTIC_BOND) return MDG_TERM_BOND;
+  if (kind <= MDG_UREY_BRADLEY) return MDG_TERM_ANGLE;
+  if (kind == MDG_PROPER_DIHEDRAL || kind == MDG_RYCKAERT_BELLEMANS) return MDG_TERM_PROPER;
+  if (kind == MDG_PAIR_14) return MDG_TERM_LJ_14;
+  return kind == MDG_CMAP ? MDG_TERM_CMAP : MDG_TERM_IMPROPER;
+}
+
 #endif
