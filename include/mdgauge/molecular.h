@@ -92,8 +92,7 @@ typedef struct {
   double *cmap; /* [map][phi][psi] energies, each angle from -pi in `cmap_size` equal steps */
 
   int32_t lincs_order, lincs_iterations;
-  double max_rotation;    /* a constraint that turns further in one step ends the run; radians */
-  bool start_constrained; /* the state as read needs no constraining before the first step */
+  double max_rotation; /* a constraint that turns further in one step ends the run; radians */
 } mdg_topology;
 
 typedef enum { MDG_NO_THERMOSTAT, MDG_V_RESCALE, MDG_BERENDSEN, MDG_NOSE_HOOVER } mdg_thermostat;

@@ -103,6 +103,7 @@ typedef struct {
   mdg_sw *sw;             /* NULL when the case has no such terms */
   const mdg_state *state; /* as read */
   bool staggered;         /* its velocities are half a step behind its positions, not level with them */
+  bool unconstrained;     /* it must be constrained before the first step */
 
   /* Each of the rest is NULL in a case that has no such thing. */
 
