@@ -1,11 +1,18 @@
 # Each test_NAME.c is a cmocka program, each test_NAME.py a unittest program, and support/ holds what they share.
-# Both kinds exit with 77 to be counted as skipped.
+# Both kinds exit with 77 to be counted as skipped. A test_slow_NAME runs only under `ctest --preset slow`.
 find_library(MDGAUGE_CMOCKA_LIBRARY cmocka REQUIRED)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
 
 function(mdgauge_test name label)
-  add_test(NAME ${name} COMMAND ${ARGN})
-  set_tests_properties(${name} PROPERTIES LABELS "${label}" SKIP_RETURN_CODE 77 TIMEOUT 600 ENVIRONMENT
+  set(timeout 600)
+  if(name MATCHES "^test_slow_")
+    add_test(NAME ${name} CONFIGURATIONS Slow COMMAND ${ARGN})
+    set(label slow)
+    set(timeout 3600)
+  else()
+    add_test(NAME ${name} COMMAND ${ARGN})
+  endif()
+  set_tests_properties(${name} PROPERTIES LABELS "${label}" SKIP_RETURN_CODE 77 TIMEOUT ${timeout} ENVIRONMENT
     "MDGAUGE=${PROJECT_BINARY_DIR}/mdgauge;MDGAUGE_SOURCE=${PROJECT_SOURCE_DIR};PYTHONDONTWRITEBYTECODE=1")
 endfunction()
 
