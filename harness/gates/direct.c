@@ -52,8 +52,13 @@ typedef struct {
 
 static void store_share(const mdg_share *share, int64_t atom, const mdg_direct *direct, totals *sum) {
   mdg_atom_limits *limits = &direct->limits.atom[atom];
-  *limits = (mdg_atom_limits){.force = share->force_limit, .virial = share->virial_limit, .at_jump = share->at_jump};
+  *limits = (mdg_atom_limits){.force = share->force_limit,
+                              .torque = share->torque_limit,
+                              .virial = share->virial_limit,
+                              .fit = share->fit_limit,
+                              .at_jump = share->at_jump};
   direct->exact.force[atom] = share->force;
+  direct->exact.torque[atom] = share->torque;
   direct->exact.atom_virial[atom] = share->virial;
   for (int t = 0; t < MDG_TERM_COUNT; t++) {
     direct->exact.atom_energy[atom] += share->energy[t];
@@ -92,41 +97,82 @@ static void store_totals(const totals *blocks, int64_t block_count, int64_t atom
     for (int b = 0; b < 3; b++) direct->exact.virial->at[a][b] = (double)virial[a][b];
 }
 
-mdg_status mdg_direct_sum(mdg_arena *arena, const mdg_system *system, mdg_resolution resolution, mdg_direct *direct,
-                          mdg_error *error) {
+enum { MOST_POTENTIALS = 8 };
+
+struct mdg_groundwork {
+  const mdg_system *system;
+  int count;
+  const mdg_gate_potential *potential[MOST_POTENTIALS];
+  mdg_scene scene[MOST_POTENTIALS];
+  int64_t scratch_bytes; /* of one thread */
+  double typical_energy;
+};
+
+mdg_status mdg_direct_prepare(mdg_arena *arena, const mdg_system *system, const mdg_groundwork **groundwork,
+                              mdg_error *error) {
+  const mdg_gate_potential *ranged;
+  mdg_groundwork *made;
+  MDG_TRY(mdg_gate_potential_of(system, &ranged, error));
+  MDG_NEW(arena, made, 1, error);
+  *made = (mdg_groundwork){.system = system, .typical_energy = ranged->typical_energy(system)};
+  /* Far enough for the blur of a copy that is many times larger. */
+  const mdg_resolution coarse = mdg_resolution_of(system, MDG_MIXED);
+  const double radius = system->cutoff + 32 * mdg_resolution_at(&coarse, system->cutoff);
+  for (const mdg_gate_potential *const *entry = mdg_gate_potentials; *entry; entry++) {
+    if (!(*entry)->applies(system)) continue;
+    mdg_scene *scene = &made->scene[made->count];
+    made->potential[made->count++] = *entry;
+    scene->system = system;
+    MDG_TRY((*entry)->prepare
+                ? (*entry)->prepare(arena, system, &scene->tables, error)
+                : mdg_neighbors_find(arena, system, NULL, system->atom_count, radius, &scene->neighbors, error));
+    const int64_t bytes = (scene->neighbors.longest_row + 1) * (int64_t)(*entry)->scratch_bytes;
+    if (bytes > made->scratch_bytes) made->scratch_bytes = bytes;
+  }
+  *groundwork = made;
+  return MDG_OK;
+}
+
+mdg_status mdg_direct_finish(mdg_arena *arena, const mdg_groundwork *groundwork, mdg_resolution resolution,
+                             mdg_direct *direct, mdg_error *error) {
   enum { BLOCK = 256 };
-  const int64_t count = system->atom_count, block_count = (count + BLOCK - 1) / BLOCK;
-  const mdg_gate_potential *potential;
-  MDG_TRY(mdg_gate_potential_of(system, &potential, error));
+  mdg_groundwork work = *groundwork;
+  const int64_t count = work.system->atom_count, block_count = (count + BLOCK - 1) / BLOCK;
+  for (int p = 0; p < work.count; p++) work.scene[p].resolution = resolution;
   *direct = (mdg_direct){0};
   MDG_TRY(mdg_outputs_new(arena, count, MDG_WANT_ALL, &direct->exact, error));
   MDG_NEW(arena, direct->limits.atom, count, error);
 
   MDG_SCOPED_ARENA(scratch);
-  mdg_scene scene = {.system = system, .resolution = resolution};
-  const double radius = system->cutoff + 2 * mdg_resolution_at(&resolution, system->cutoff);
-  MDG_TRY(mdg_neighbors_find(&scratch, system, NULL, count, radius, &scene.neighbors, error));
-  const int64_t room = (scene.neighbors.longest_row + 1) * (int64_t)potential->scratch_bytes;
   char *rooms;
   totals *blocks;
-  MDG_NEW(&scratch, rooms, room * omp_get_max_threads(), error);
+  MDG_NEW(&scratch, rooms, work.scratch_bytes * omp_get_max_threads(), error);
   MDG_NEW(&scratch, blocks, block_count, error);
 
-  const double flushed = resolution.underflow * potential->typical_energy(system);
-  mdg_share empty = {.force_limit = flushed / system->cutoff, .virial_limit = flushed};
+  const double flushed = resolution.underflow * work.typical_energy;
+  mdg_share empty = {.force_limit = flushed / work.system->cutoff, .torque_limit = flushed, .virial_limit = flushed};
   for (int t = 0; t < MDG_TERM_COUNT; t++) empty.energy_limit[t] = flushed;
 #pragma omp parallel for schedule(dynamic) if (count > MDG_PARALLEL_ATOMS)
   for (int64_t block = 0; block < block_count; block++) {
     totals sum = {0};
+    char *room = rooms + work.scratch_bytes * omp_get_thread_num();
     for (int64_t i = block * BLOCK; i < count && i < (block + 1) * BLOCK; i++) {
       mdg_share share = empty;
-      potential->sum_atom(&scene, i, rooms + room * omp_get_thread_num(), &share);
+      for (int p = 0; p < work.count; p++) work.potential[p]->sum_atom(&work.scene[p], i, room, &share);
       store_share(&share, i, direct, &sum);
     }
     blocks[block] = sum;
   }
   store_totals(blocks, block_count, count, direct);
   return MDG_OK;
+}
+
+mdg_status mdg_direct_sum(mdg_arena *arena, const mdg_system *system, mdg_resolution resolution, mdg_direct *direct,
+                          mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  const mdg_groundwork *groundwork;
+  MDG_TRY(mdg_direct_prepare(&scratch, system, &groundwork, error));
+  return mdg_direct_finish(arena, groundwork, resolution, direct, error);
 }
 
 double mdg_direct_force_signal(const mdg_direct *direct, int64_t atom_count) {

@@ -11,6 +11,7 @@ typedef struct {
   double relative;
   double grid;      /* length */
   double underflow; /* the share of a typical energy or force that may be flushed to zero */
+  bool tabulated;   /* the Ewald force comes from a table, not from a fit */
 } mdg_resolution;
 
 mdg_resolution mdg_resolution_of(const mdg_system *system, mdg_precision precision);
@@ -21,7 +22,8 @@ static inline double mdg_resolution_at(const mdg_resolution *resolution, double 
 
 /* Bounds on the error of a correct result: on a vector's length, and on a matrix's Frobenius norm. */
 typedef struct {
-  double force, energy, virial;
+  double force, torque, energy, virial;
+  double fit;   /* the part of `force` that is the documented error of a fit or a table */
   bool at_jump; /* one of the atom's terms is within rounding of a cut-off where it does not vanish */
 } mdg_atom_limits;
 
@@ -32,10 +34,20 @@ typedef struct {
 } mdg_limits;
 
 typedef struct {
-  mdg_outputs exact; /* all five */
+  mdg_outputs exact; /* all six */
   mdg_limits limits;
 } mdg_direct;
 
+/* The part of a sum that does not depend on the resolution. */
+typedef struct mdg_groundwork mdg_groundwork;
+
+/* `system` must outlive the groundwork, unchanged. */
+mdg_status mdg_direct_prepare(mdg_arena *arena, const mdg_system *system, const mdg_groundwork **groundwork,
+                              mdg_error *error);
+mdg_status mdg_direct_finish(mdg_arena *arena, const mdg_groundwork *groundwork, mdg_resolution resolution,
+                             mdg_direct *direct, mdg_error *error);
+
+/* Both at once. */
 mdg_status mdg_direct_sum(mdg_arena *arena, const mdg_system *system, mdg_resolution resolution, mdg_direct *direct,
                           mdg_error *error);
 

@@ -13,6 +13,7 @@ mdg_status mdg_outputs_new(mdg_arena *arena, int64_t atom_count, unsigned wanted
   if (wanted & MDG_WANT_VIRIAL) MDG_NEW(arena, outputs->virial, 1, error);
   if (wanted & MDG_WANT_ATOM_ENERGY) MDG_NEW(arena, outputs->atom_energy, atom_count, error);
   if (wanted & MDG_WANT_ATOM_VIRIAL) MDG_NEW(arena, outputs->atom_virial, atom_count, error);
+  if (wanted & MDG_WANT_TORQUE) MDG_NEW(arena, outputs->torque, atom_count, error);
   return MDG_OK;
 }
 
@@ -20,9 +21,11 @@ mdg_status mdg_evaluate(const mdg_engine *engine, const mdg_outputs *outputs, md
   const mdg_vec3 no_vector = mdg_vec(NAN, NAN, NAN);
   const mdg_mat3 no_matrix = {.row = {no_vector, no_vector, no_vector}};
   const int64_t count = engine->system->atom_count;
+  const bool turns = engine->system->state->orientation;
 #pragma omp parallel for if (count > MDG_PARALLEL_ATOMS)
   for (int64_t i = 0; i < count; i++) {
     if (outputs->force) outputs->force[i] = no_vector;
+    if (outputs->torque && turns) outputs->torque[i] = no_vector;
     if (outputs->atom_energy) outputs->atom_energy[i] = NAN;
     if (outputs->atom_virial) outputs->atom_virial[i] = no_matrix;
   }
@@ -61,7 +64,7 @@ double mdg_matrix_distance(const mdg_mat3 *a, const mdg_mat3 *b) {
   return sqrt(squares);
 }
 
-typedef enum { FORCE, ATOM_ENERGY, ATOM_VIRIAL, QUANTITY_COUNT } quantity;
+typedef enum { FORCE, TORQUE, ATOM_ENERGY, ATOM_VIRIAL, QUANTITY_COUNT } quantity;
 
 typedef struct {
   double error, limit;
@@ -69,6 +72,7 @@ typedef struct {
 
 static bool has_quantity(const mdg_outputs *outputs, quantity q) {
   return q == FORCE         ? outputs->force != NULL
+         : q == TORQUE      ? outputs->torque != NULL
          : q == ATOM_ENERGY ? outputs->atom_energy != NULL
                             : outputs->atom_virial != NULL;
 }
@@ -77,6 +81,8 @@ static deviation deviation_of(const mdg_comparison *c, quantity q, int64_t i) {
   const mdg_atom_limits *limits = &c->limits->atom[i];
   if (q == FORCE)
     return (deviation){mdg_norm(mdg_sub(c->got->force[i], c->expected->force[i])), c->widen * limits->force};
+  if (q == TORQUE)
+    return (deviation){mdg_norm(mdg_sub(c->got->torque[i], c->expected->torque[i])), c->widen * limits->torque};
   if (q == ATOM_ENERGY)
     return (deviation){fabs(c->got->atom_energy[i] - c->expected->atom_energy[i]), c->widen * limits->energy};
   return (deviation){mdg_matrix_distance(&c->got->atom_virial[i], &c->expected->atom_virial[i]),
@@ -145,8 +151,9 @@ static mdg_status name_partner(const mdg_comparison *c, quantity q, int64_t atom
 static const char *fault_of(double error) { return isnan(error) ? "is NaN or was not written: off by" : "is off by"; }
 
 static mdg_status compare_atoms(const mdg_comparison *c, quantity q, mdg_worst *worst, mdg_error *error) {
-  static const char *const names[QUANTITY_COUNT] = {"force on", "energy of", "virial of"};
+  static const char *const names[QUANTITY_COUNT] = {"force on", "torque on", "energy of", "virial of"};
   if (!has_quantity(c->got, q) || !has_quantity(c->expected, q) || !c->system->atom_count) return MDG_OK;
+  if (q == TORQUE && !c->system->state->orientation) return MDG_OK;
   const int64_t atom = worst_atom(c, q);
   const deviation d = deviation_of(c, q, atom);
   const double excess = mdg_excess(d.error, d.limit);

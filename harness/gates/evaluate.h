@@ -11,7 +11,8 @@ enum {
   MDG_WANT_VIRIAL = 4,
   MDG_WANT_ATOM_ENERGY = 8,
   MDG_WANT_ATOM_VIRIAL = 16,
-  MDG_WANT_ALL = 31
+  MDG_WANT_TORQUE = 32, /* neither written nor compared in a system without orientations */
+  MDG_WANT_ALL = 63
 };
 
 /* Allocates the `wanted` outputs, and leaves the others NULL. */

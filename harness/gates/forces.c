@@ -24,11 +24,12 @@ static mdg_outputs select_outputs(const mdg_outputs *all, unsigned wanted) {
                        .energy = wanted & MDG_WANT_ENERGY ? all->energy : NULL,
                        .virial = wanted & MDG_WANT_VIRIAL ? all->virial : NULL,
                        .atom_energy = wanted & MDG_WANT_ATOM_ENERGY ? all->atom_energy : NULL,
-                       .atom_virial = wanted & MDG_WANT_ATOM_VIRIAL ? all->atom_virial : NULL};
+                       .atom_virial = wanted & MDG_WANT_ATOM_VIRIAL ? all->atom_virial : NULL,
+                       .torque = wanted & MDG_WANT_TORQUE ? all->torque : NULL};
 }
 
 static void describe_call(char *text, size_t size, unsigned wanted, int call) {
-  static const char *const names[] = {"force", "energy", "virial", "atom_energy", "atom_virial"};
+  static const char *const names[] = {"force", "energy", "virial", "atom_energy", "atom_virial", "torque"};
   int used = snprintf(text, size, "on the %s call for", call ? "second" : "first");
   for (unsigned bit = 0; bit < sizeof names / sizeof *names; bit++)
     if (wanted >> bit & 1)
@@ -127,7 +128,8 @@ mdg_status mdg_gate_forces(const mdg_trial *trial, mdg_error *error) {
   MDG_TRY(mdg_engine_open(trial->target, s.system, &engine, error));
   MDG_TRY(prepare(&arena, trial, &s, error));
   const bool large = mdg_is_large(s.system);
-  const unsigned count = large ? sizeof large_system_requests / sizeof *large_system_requests : MDG_WANT_ALL + 1;
+  const unsigned combinations = s.system->state->orientation ? MDG_WANT_ALL + 1 : MDG_WANT_TORQUE;
+  const unsigned count = large ? sizeof large_system_requests / sizeof *large_system_requests : combinations;
   for (unsigned n = 0; n < count; n++) MDG_TRY(request(&s, &engine, large ? large_system_requests[n] : n, error));
   return report(trial, &s, error);
 }
