@@ -1,5 +1,7 @@
 #include "harness/model.h"
 
+#include "harness/connections.h"
+
 mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system *system, mdg_error *error) {
   mdg_state *state;
   MDG_NEW(arena, state, 1, error);
@@ -47,6 +49,7 @@ mdg_status mdg_system_select(mdg_arena *arena, const mdg_system *source, const i
   mdg_system made = *source;
   MDG_TRY(mdg_system_allocate(arena, count, &made, error));
   for (int64_t i = 0; i < count; i++) copy_atom(source, order ? order[i] : i, &made, i);
+  if (order || count < source->atom_count) MDG_TRY(mdg_connect_selection(arena, source, order, &made, error));
   *result = made;
   return MDG_OK;
 }
@@ -76,6 +79,12 @@ mdg_status mdg_system_replicate(mdg_arena *arena, const mdg_system *source, cons
     made.state->position[to] = mdg_add(made.state->position[to], mdg_combine_rows(&source->box.edges, cell));
   }
   for (int a = 0; a < 3; a++) made.box.edges.row[a] = mdg_scale((double)copies[a], made.box.edges.row[a]);
+  MDG_TRY(mdg_connect_copies(arena, source, copies, &made, error));
+  if (source->nonbonded) {
+    MDG_NEW(arena, made.nonbonded, 1, error);
+    *made.nonbonded = *source->nonbonded;
+    for (int a = 0; a < 3; a++) made.nonbonded->mesh[a] = (int32_t)(copies[a] * source->nonbonded->mesh[a]);
+  }
   *result = made;
   return MDG_OK;
 }
@@ -125,16 +134,38 @@ double mdg_potential_energy(const double energy[MDG_TERM_CAPACITY]) {
   return sum;
 }
 
+/* Twice the energy of rotation: the sum of L^2 / I about the body's axes. */
+static double twice_rotation(mdg_quaternion q, mdg_vec3 momentum, mdg_vec3 inertia) {
+  const mdg_vec3 axis = mdg_vec(-q.x, -q.y, -q.z), twist = mdg_scale(2, mdg_cross(axis, momentum));
+  const mdg_vec3 body = mdg_add(mdg_add_scaled(momentum, q.w, twist), mdg_cross(axis, twist));
+  double sum = 0;
+  for (int a = 0; a < 3; a++) sum += inertia.at[a] > 0 ? body.at[a] * body.at[a] / inertia.at[a] : 0;
+  return sum;
+}
+
 double mdg_kinetic_energy(const mdg_system *system) {
-  const mdg_vec3 *velocity = system->state->velocity;
+  const mdg_state *state = system->state;
   long double sum = 0;
-  for (int64_t i = 0; i < system->atom_count; i++) sum += system->mass[i] * mdg_dot(velocity[i], velocity[i]);
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    sum += system->mass[i] * mdg_dot(state->velocity[i], state->velocity[i]);
+    if (system->inertia) sum += twice_rotation(state->orientation[i], state->angular_momentum[i], system->inertia[i]);
+  }
   return system->units.mass_velocity2_to_energy * (double)sum / 2;
 }
 
-/* The centre of mass does not count, as in LAMMPS's thermo output. */
+/* Without coupling groups these are LAMMPS's: the centre of mass does not count, and a body that turns does. */
+double mdg_freedoms(const mdg_system *system) {
+  double freedoms = 0;
+  if (system->coupling) {
+    for (int32_t g = 0; g < system->coupling->group_count; g++) freedoms += system->coupling->group[g].freedoms;
+    return freedoms;
+  }
+  for (int64_t i = 0; system->inertia && i < system->atom_count; i++) freedoms += system->inertia[i].z > 0 ? 3 : 0;
+  return freedoms + 3 * (double)(system->atom_count - 1);
+}
+
 double mdg_temperature(const mdg_system *system, double kinetic) {
-  const double freedoms = 3 * (double)(system->atom_count - 1);
+  const double freedoms = mdg_freedoms(system);
   return freedoms > 0 ? 2 * kinetic / (freedoms * system->units.boltzmann) : 0;
 }
 

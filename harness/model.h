@@ -10,14 +10,16 @@
 mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system *system, mdg_error *error);
 
 /* Makes `result` of the `count` atoms order[0], order[1], ... of `source`; a NULL order takes the first `count`.
- * The atoms keep their ids. Per-atom arrays and the state are copied; the potential's parameters are shared. */
+ * The atoms keep their ids. Per-atom arrays and the state are copied; the potential's parameters are shared.
+ * No atom may be taken twice. A term that loses an atom is dropped, and the groups' freedoms are counted again. */
 mdg_status mdg_system_select(mdg_arena *arena, const mdg_system *source, const int64_t *order, int64_t count,
                              mdg_system *result, mdg_error *error);
 
-/* mdg_system_select of every atom. */
+/* mdg_system_select of every atom. The topology and the coupling are shared too. */
 mdg_status mdg_system_copy(mdg_arena *arena, const mdg_system *source, mdg_system *result, mdg_error *error);
 
-/* Copies along each box edge, the first edge fastest: atom i of copy c is atom c * atom_count + i. */
+/* Copies along each box edge, the first edge fastest: atom i of copy c is atom c * atom_count + i. Each
+ * atom is joined to the copy of its partner that is nearest. The mesh keeps its spacing. */
 mdg_status mdg_system_replicate(mdg_arena *arena, const mdg_system *source, const int64_t copies[3], mdg_system *result,
                                 mdg_error *error);
 
@@ -26,7 +28,9 @@ const char *mdg_term_name(mdg_term term);
 bool mdg_system_has_term(const mdg_system *system, mdg_term term);
 double mdg_potential_energy(const double energy[MDG_TERM_CAPACITY]);
 
-/* Of `system->state`. */
+double mdg_freedoms(const mdg_system *system);
+
+/* Of `system->state`, with rotation. */
 double mdg_kinetic_energy(const mdg_system *system);
 double mdg_temperature(const mdg_system *system, double kinetic);
 double mdg_pressure(const mdg_system *system, double kinetic, const mdg_mat3 *virial);
