@@ -43,6 +43,7 @@ typedef struct {
   /* The dispersion correction's energy, and each diagonal element of its virial, over the number density squared and
    * the volume. Both are shared equally among the atoms. */
   double dispersion_energy, dispersion_virial;
+  double dispersion_constant; /* its energy an atom that does not depend on the volume, which makes up for a shift */
 } mdg_nonbonded;
 
 /* With their parameters. Angles are in radians; docs/bonded.md has the equations. */
