@@ -3,10 +3,12 @@
 #include <string.h>
 
 #include "ref/bonded.h"
+#include "ref/gayberne.h"
 #include "ref/sw.h"
 
 static const mdg_ref_potential *const potentials[] = {
     &mdg_ref_sw,
+    &mdg_ref_gayberne,
     &mdg_ref_bonded,
     NULL,
 };

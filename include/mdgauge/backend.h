@@ -67,6 +67,7 @@ typedef struct {
   double constraint_rms, constraint_worst; /* of the relative deviations of the lengths after that step */
   double bath_energy; /* what the coupling adds to the potential and `kinetic_half_step` to make a conserved energy */
   mdg_box box;
+  double rotational; /* the part of `kinetic` that is in rotation, which the pressure leaves out */
 } mdg_sample;
 
 /* The partner lies at position[atom] plus `image` box edges. */
@@ -88,12 +89,14 @@ typedef struct {
   int64_t steps, list_builds; /* since `create`, leaving out what `time_kernels` ran */
   int64_t list_entries;
   int64_t host_bytes, peak_host_bytes, device_bytes, peak_device_bytes;
+  int64_t prunes; /* of a list that has a shorter one made from it, counted like `list_builds` */
 } mdg_counters;
 
 typedef struct {
   char name[32], stage[32];
   bool per_list_build; /* runs when the list is rebuilt, not at every step */
   double bytes, flops; /* the least that one call must move and compute in the present state */
+  bool per_prune; /* runs when the list is pruned */
 } mdg_kernel;
 
 enum { MDG_MAX_KERNELS = 64 };

@@ -65,7 +65,7 @@ typedef struct {
 
 /* docs/gayberne.md has the equations. */
 typedef struct {
-  mdg_vec3 semi_axes; /* length; zero for a point */
+  mdg_vec3 semi_axes; /* length; a point is given as a sphere of radius 1, which is how LAMMPS treats it */
   mdg_vec3 well;      /* relative depths, side to side, face to face and end to end */
   bool spherical;     /* equal axes and equal wells: two of these meet as Lennard-Jones particles */
 } mdg_gayberne_type;
@@ -118,6 +118,8 @@ typedef struct {
   mdg_coupling *coupling;
   double *charge;
   int32_t *group; /* of the thermostat */
+
+  bool planar; /* a step leaves out the force along z and the torques about x and y; `forces` does not */
 } mdg_system;
 
 /* The terms of the potential energy. New ones go before MDG_TERM_COUNT. */
