@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/model.h"
+#include "harness/shake.h"
 
 const char *mdg_precision_name(mdg_precision precision) { return precision == MDG_MIXED ? "mixed" : "double"; }
 
@@ -68,23 +69,25 @@ static mdg_status kick(const mdg_engine *engine, double time, const mdg_state *s
   return MDG_OK;
 }
 
-static mdg_status stagger_velocities(const mdg_engine *engine, mdg_error *error) {
+static mdg_status ready_state(const mdg_engine *engine, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_system copy;
   MDG_TRY(mdg_system_copy(&scratch, engine->system, &copy, error));
-  MDG_TRY(kick(engine, -copy.time_step / 2, copy.state, error));
+  if (!copy.staggered) MDG_TRY(kick(engine, -copy.time_step / 2, copy.state, error));
+  if (copy.unconstrained) MDG_TRY(mdg_shake_start(&copy, error));
   return MDG_CALL(engine, set_state, error, NULL, copy.state);
 }
 
 mdg_status mdg_engine_start(const mdg_target *target, const mdg_system *system, mdg_engine *engine, mdg_error *error) {
   MDG_TRY(mdg_engine_open(target, system, engine, error));
-  const mdg_status status = system->staggered ? MDG_OK : stagger_velocities(engine, error);
+  const mdg_status status = system->staggered && !system->unconstrained ? MDG_OK : ready_state(engine, error);
   if (status != MDG_OK) mdg_engine_close(engine);
   return status;
 }
 
 mdg_status mdg_engine_snapshot(const mdg_engine *engine, mdg_system *result, mdg_error *error) {
   MDG_TRY(MDG_CALL(engine, get_state, error, &result->box, result->state));
+  result->unconstrained = false;
   return engine->system->staggered ? MDG_OK : kick(engine, engine->system->time_step / 2, result->state, error);
 }
 
