@@ -2,6 +2,7 @@
 #include <omp.h>
 
 #include "ref/device.h"
+#include "ref/dynamics.h"
 #include "ref/forces.h"
 #include "ref/leapfrog.h"
 
@@ -13,6 +14,7 @@ static mdg_status set_state(void *handle, const mdg_box *box, const mdg_state *s
     ref->own_list_valid = false;
   }
   mdg_ref_copy_state(&ref->state, state, ref->frame.system->atom_count);
+  if (state->velocity && ref->integrator->restart) ref->integrator->restart(ref);
   return MDG_OK;
 }
 
@@ -33,7 +35,7 @@ static void destroy(void *handle) {
 }
 
 static mdg_status start(mdg_ref *ref, const mdg_system *system, const mdg_options *options, mdg_error *error) {
-  ref->integrator = &mdg_ref_leapfrog;
+  ref->integrator = system->topology ? &mdg_ref_dynamics : &mdg_ref_leapfrog;
   MDG_TRY(mdg_ref_clone_state(&ref->arena, system->state, system->atom_count, &ref->state, error));
   ref->frame = (mdg_ref_frame){.system = system,
                                .box = system->box,

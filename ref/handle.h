@@ -25,6 +25,7 @@ typedef struct {
 typedef struct {
   mdg_status (*create)(mdg_ref *ref, mdg_error *error);
   void (*destroy)(mdg_ref *ref);
+  void (*restart)(mdg_ref *ref); /* the velocities were just set */
   mdg_status (*leapfrog)(mdg_ref *ref, mdg_error *error);
   mdg_status (*lincs)(mdg_ref *ref, mdg_mat3 *virial, mdg_error *error);
   mdg_status (*settle)(mdg_ref *ref, mdg_mat3 *virial, mdg_error *error);

@@ -187,6 +187,7 @@ mdg_status mdg_ref_list_build(mdg_arena *arena, mdg_ref_frame *frame, mdg_ref_li
   const double radius = system->cutoff + system->skin;
   MDG_RESIZE(arena, list->first, system->atom_count + 1, error);
   MDG_RESIZE(arena, list->built_at, system->atom_count, error);
+  list->shrinkage = 0;
 
   MDG_SCOPED_ARENA(scratch);
   grid g = {.reciprocal = mdg_reciprocal(&frame->box.edges)};
@@ -209,12 +210,24 @@ mdg_status mdg_ref_list_build(mdg_arena *arena, mdg_ref_frame *frame, mdg_ref_li
 }
 
 bool mdg_ref_list_is_exact(const mdg_ref_frame *frame, const mdg_ref_list *list) {
-  const double allowed = frame->system->skin / 2;
-  int moved = 0;
+  const double allowed = (frame->system->skin - list->shrinkage) / 2;
+  int moved = allowed < 0;
 #pragma omp parallel for num_threads(frame->threads) reduction(| : moved)
   for (int64_t i = 0; i < frame->system->atom_count; i++) {
     const mdg_vec3 d = mdg_sub(frame->position[i], list->built_at[i]);
     moved |= mdg_dot(d, d) > allowed * allowed;
   }
   return !moved;
+}
+
+/* A strain brings no pair closer by more than its norm times their distance. */
+void mdg_ref_list_deform(const mdg_ref_frame *frame, const mdg_mat3 *strain, mdg_ref_list *list) {
+  const mdg_system *system = frame->system;
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    mdg_vec3 *copies[] = {&frame->position[i], list ? &list->built_at[i] : NULL};
+    for (int n = 0; n < 2 && copies[n]; n++)
+      *copies[n] = mdg_add(*copies[n], mdg_combine_rows(strain, mdg_sub(*copies[n], frame->box.origin)));
+  }
+  const mdg_vec3 norms = mdg_vec(mdg_norm(strain->row[0]), mdg_norm(strain->row[1]), mdg_norm(strain->row[2]));
+  if (list) list->shrinkage += mdg_norm(norms) * (system->cutoff + system->skin);
 }

@@ -10,6 +10,7 @@ typedef struct {
   mdg_neighbor *neighbor;
   int64_t capacity;   /* of `neighbor` */
   mdg_vec3 *built_at; /* the positions that the list was made for */
+  double shrinkage;   /* how much of the skin a barostat may have used up since */
 } mdg_ref_list;
 
 /* The part of the system that lists and force routines read. */
@@ -28,6 +29,9 @@ mdg_status mdg_ref_list_build(mdg_arena *arena, mdg_ref_frame *frame, mdg_ref_li
 
 /* True until an atom has moved half the skin: until then no pair can have come from outside the list into range. */
 bool mdg_ref_list_is_exact(const mdg_ref_frame *frame, const mdg_ref_list *list);
+
+/* Takes each position x, a row from the box's origin, to x + x `strain`, and keeps `list`, unless NULL, in step. */
+void mdg_ref_list_deform(const mdg_ref_frame *frame, const mdg_mat3 *strain, mdg_ref_list *list);
 
 /* The vector from atom i to one of its neighbours. */
 static inline mdg_vec3 mdg_ref_separation(const mdg_ref_frame *frame, int64_t i, mdg_neighbor neighbor) {
