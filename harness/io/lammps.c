@@ -27,6 +27,9 @@ static mdg_status export_atoms(mdg_lmp *lmp, const mdg_words *run, mdg_system *s
     system->state->velocity[i] = atom->velocity;
     if (!isfinite(system->mass[i] * mdg_dot(atom->velocity, atom->velocity)))
       return MDG_BAD(run, "the kinetic energy of atom %" PRId64 " is not finite", atom->id);
+    if (!system->gayberne) continue;
+    system->state->orientation[i] = mdg_lmp_body_of(lmp, atom)->orientation;
+    system->state->angular_momentum[i] = mdg_lmp_body_of(lmp, atom)->angular_momentum;
   }
   return MDG_OK;
 }
@@ -43,10 +46,17 @@ static mdg_status export_case(mdg_lmp *lmp) {
                          .box = export_box(&lmp->box),
                          .type_count = lmp->type_count,
                          .time_step = lmp->time_step,
-                         .skin = lmp->skin};
+                         .skin = lmp->skin,
+                         .planar = lmp->dimension == 2};
+  if (system->planar && (lmp->box.cell.tilt.y != 0 || lmp->box.cell.tilt.z != 0))
+    return MDG_BAD(&run, "a box in two dimensions cannot have an xz or yz tilt");
+  /* LAMMPS calls z periodic in two dimensions, but takes no images along it. */
+  if (system->planar) system->box.periodic[2] = false;
   MDG_TRY(mdg_lmp_finish_pair(lmp));
   MDG_TRY(export_atoms(lmp, &run, system));
-  return mdg_lmp_finish_fixes(lmp);
+  MDG_TRY(mdg_lmp_finish_bonds(lmp));
+  MDG_TRY(mdg_lmp_finish_fixes(lmp));
+  return isfinite(mdg_kinetic_energy(system)) ? MDG_OK : MDG_BAD(&run, "the kinetic energy is not finite");
 }
 
 static void note_skipped(const mdg_lmp *lmp, const mdg_lmp_skipped *skipped, const char *why) {

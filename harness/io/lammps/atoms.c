@@ -1,23 +1,47 @@
 /* The store of atoms, and the commands that change it as a whole. */
 #include <stdlib.h>
+#include <string.h>
 
 #include "harness/io/lammps/reader.h"
 
 /* Charges and molecule numbers are checked and dropped: no supported term reads them. */
-static const mdg_lmp_atom_style atom_styles[] = {
-    {"atomic", "itx", false},
-    {"charge", "itqx", false},
-    {"bond|angle|molecular", "imtx", true},
-    {"full", "imtqx", true},
-};
+bool mdg_lmp_find_atom_style(const char *name, mdg_lmp_atom_style *style) {
+  static const struct layout {
+    const char *names, *columns;
+  } layouts[] = {{"atomic|hybrid", "itx"},
+                 {"charge", "itqx"},
+                 {"bond|angle|molecular", "imtx"},
+                 {"full", "imtqx"},
+                 {"ellipsoid", "itedx"}};
+  const struct layout *found = MDG_FIND_ROW(layouts, name);
+  if (!found) return false;
+  *style = (mdg_lmp_atom_style){.molecular = strchr(found->columns, 'm'), .ellipsoid = strchr(found->columns, 'e')};
+  (void)snprintf(style->name, sizeof style->name, "%s", name);
+  (void)snprintf(style->columns, sizeof style->columns, "%s", found->columns);
+  return true;
+}
 
-const mdg_lmp_atom_style *mdg_lmp_find_atom_style(const char *name) { return MDG_FIND_ROW(atom_styles, name); }
-
-mdg_status mdg_lmp_atom_style_command(mdg_lmp *lmp, mdg_words *words) {
+static mdg_status take_atom_style(mdg_words *words, mdg_lmp_atom_style *style) {
   const char *name;
   MDG_TRY(mdg_lmp_take_style(words, &name));
-  lmp->atom_style = mdg_lmp_find_atom_style(name);
-  return lmp->atom_style ? MDG_OK : MDG_BAD(words, "style '%.80s' is not supported", name);
+  return mdg_lmp_find_atom_style(name, style) ? MDG_OK : MDG_BAD(words, "style '%.80s' is not supported", name);
+}
+
+static bool is_hybrid(const mdg_lmp_atom_style *style) { return strcmp(style->name, "hybrid") == 0; }
+
+mdg_status mdg_lmp_atom_style_command(mdg_lmp *lmp, mdg_words *words) {
+  mdg_lmp_atom_style *style = &lmp->atom_style, part;
+  MDG_TRY(take_atom_style(words, style));
+  if (!is_hybrid(style)) return MDG_OK;
+  do {
+    MDG_TRY(take_atom_style(words, &part));
+    if (is_hybrid(&part)) return MDG_BAD(words, "hybrid cannot be part of a hybrid");
+    style->molecular |= part.molecular;
+    style->ellipsoid |= part.ellipsoid;
+    for (const char *column = part.columns; *column; column++)
+      if (!strchr(style->columns, *column)) style->columns[strlen(style->columns)] = *column;
+  } while (mdg_words_left(words));
+  return MDG_OK;
 }
 
 mdg_status mdg_lmp_reserve_atoms(mdg_lmp *lmp, const mdg_words *words, double total) {
@@ -36,6 +60,12 @@ mdg_status mdg_lmp_add_atom(mdg_lmp *lmp, const mdg_words *words, const mdg_lmp_
   mdg_lmp_atoms *atoms = &lmp->atoms;
   MDG_TRY(mdg_lmp_reserve_atoms(lmp, words, (double)atoms->count + 1));
   atoms->at[atoms->count++] = *atom;
+  if (lmp->atom_style.ellipsoid) {
+    MDG_RESERVE(&lmp->arena, lmp->bodies, lmp->body_capacity, lmp->body_count + 1, lmp->error);
+    lmp->bodies[lmp->body_count++] =
+        atom->body ? *mdg_lmp_body_of(lmp, atom) : (mdg_lmp_body){.mass = 1, .orientation.w = 1};
+    atoms->at[atoms->count - 1].body = lmp->body_count;
+  }
   if (atom->id > atoms->largest_id) atoms->largest_id = atom->id;
   atoms->ranked = false;
   return MDG_OK;
@@ -84,6 +114,9 @@ int64_t mdg_lmp_first_rank(const mdg_lmp_atoms *atoms, int64_t id) {
 mdg_status mdg_lmp_mass(mdg_lmp *lmp, mdg_words *words) {
   int64_t types[2];
   double mass;
+  /* A hybrid style has masses per type as well, which LAMMPS asks for and does not use. */
+  if (lmp->atom_style.ellipsoid && !is_hybrid(&lmp->atom_style))
+    return MDG_BAD(words, "atom style ellipsoid has a mass for each atom, not for each type; use 'set'");
   MDG_TRY(mdg_lmp_take_range(words, "the atom type", lmp->type_count, types));
   MDG_TRY(mdg_take_positive(words, "the mass", &mass));
   if (!isnormal(mass)) return MDG_BAD(words, "the mass is too small to compute with");
@@ -92,7 +125,7 @@ mdg_status mdg_lmp_mass(mdg_lmp *lmp, mdg_words *words) {
 }
 
 mdg_status mdg_lmp_require_masses(const mdg_lmp *lmp, const mdg_words *words) {
-  for (int32_t type = 0; type < lmp->type_count; type++)
+  for (int32_t type = 0; type < lmp->type_count && !lmp->atom_style.ellipsoid; type++)
     if (lmp->type_mass[type] == 0) return MDG_BAD(words, "atom type %d has no mass", type + 1);
   return MDG_OK;
 }
@@ -120,6 +153,7 @@ mdg_status mdg_lmp_replicate(mdg_lmp *lmp, mdg_words *words) {
   int64_t copies[3], last_id;
   for (int a = 0; a < 3; a++) MDG_TRY(mdg_take_integer(words, "the number of copies", 1, INT32_MAX, &copies[a]));
   (void)mdg_take_if(words, "bbox");
+  if (lmp->dimension == 2 && copies[2] > 1) return MDG_BAD(words, "two dimensions allow no copies along z");
   const mdg_vec3 factor = mdg_vec((double)copies[0], (double)copies[1], (double)copies[2]);
   const mdg_lmp_box old = lmp->box;
   mdg_lmp_cell *cell = &lmp->box.cell;
@@ -136,10 +170,11 @@ mdg_status mdg_lmp_replicate(mdg_lmp *lmp, mdg_words *words) {
     return MDG_BAD(words, "the ids of the copies would not fit in 64 bits");
   for (int64_t copy = 0; copy < copy_count; copy++) MDG_TRY(add_copy(lmp, words, &source, &old, copies, copy));
   mdg_arena_release(&lmp->arena, source.at);
-  return MDG_OK;
+  return mdg_lmp_replicate_bonds(lmp, copy_count, source.largest_id);
 }
 
 mdg_status mdg_lmp_delete_atoms(mdg_lmp *lmp, mdg_words *words) {
+  if (lmp->bonds.count) return MDG_BAD(words, "not supported in a system with bonds");
   int by_region, keyword;
   uint32_t group = 0;
   const mdg_lmp_region *region = NULL;
@@ -161,7 +196,7 @@ mdg_status mdg_lmp_delete_atoms(mdg_lmp *lmp, mdg_words *words) {
       continue;
     }
     i++;
-    if (compress && !lmp->atom_style->molecular) atom->id = i;
+    if (compress && !lmp->atom_style.molecular) atom->id = i;
     if (atom->id > atoms->largest_id) atoms->largest_id = atom->id;
   }
   return MDG_OK;

@@ -28,7 +28,9 @@ void mdg_lmp_set_defaults(mdg_lmp *lmp) {
   use_units(lmp, &unit_styles[0]);
   memset(lmp->box.boundary, 'p', sizeof lmp->box.boundary);
   lmp->lattice.spacing = mdg_vec(1, 1, 1);
-  lmp->atom_style = mdg_lmp_find_atom_style("atomic");
+  lmp->dimension = 3;
+  lmp->bonds = (mdg_lmp_bonds){0};
+  (void)mdg_lmp_find_atom_style("atomic", &lmp->atom_style);
 }
 
 static mdg_status units(mdg_lmp *lmp, mdg_words *words) {
@@ -39,9 +41,10 @@ static mdg_status units(mdg_lmp *lmp, mdg_words *words) {
 }
 
 static mdg_status dimension(mdg_lmp *lmp, mdg_words *words) {
-  (void)lmp;
   int index;
-  return mdg_take_choice(words, "value", "3", &index);
+  MDG_TRY(mdg_take_choice(words, "value", "2|3", &index));
+  lmp->dimension = 2 + index;
+  return MDG_OK;
 }
 
 static mdg_status only_none(mdg_lmp *lmp, mdg_words *words) {
@@ -160,7 +163,9 @@ static const mdg_lmp_command_row commands[] = {
     {"region", mdg_lmp_region_command, MDG_LMP_ANY_TIME},
     {"pair_style", mdg_lmp_pair_style, MDG_LMP_ANY_TIME},
     {"pair_modify", mdg_lmp_pair_modify, MDG_LMP_ANY_TIME},
-    {"bond_style|angle_style|dihedral_style|improper_style|kspace_style", only_none, MDG_LMP_ANY_TIME},
+    {"bond_style", mdg_lmp_bond_style, MDG_LMP_ANY_TIME},
+    {"special_bonds", mdg_lmp_special_bonds, MDG_LMP_ANY_TIME},
+    {"angle_style|dihedral_style|improper_style|kspace_style", only_none, MDG_LMP_ANY_TIME},
     {"neighbor", neighbor, MDG_LMP_ANY_TIME},
     {"neigh_modify", neigh_modify, MDG_LMP_ANY_TIME},
     {"timestep", timestep, MDG_LMP_ANY_TIME},
@@ -176,6 +181,7 @@ static const mdg_lmp_command_row commands[] = {
     {"set", mdg_lmp_set, MDG_LMP_AFTER_BOX},
     {"velocity", mdg_lmp_velocity, MDG_LMP_AFTER_BOX},
     {"pair_coeff", mdg_lmp_pair_coeff, MDG_LMP_AFTER_BOX},
+    {"bond_coeff", mdg_lmp_bond_coeff, MDG_LMP_AFTER_BOX},
     {"fix", mdg_lmp_fix, MDG_LMP_AFTER_BOX},
     {"unfix", mdg_lmp_unfix, MDG_LMP_AFTER_BOX},
     {"write_data|write_restart", write_state, MDG_LMP_AFTER_BOX},

@@ -120,6 +120,7 @@ static mdg_status scatter(mdg_lmp *lmp, const mdg_words *words, const request *w
   if (!search_block(&lmp->box, wish->region, &block)) return MDG_BAD(words, "the region is outside the box");
   MDG_TRY(mdg_lmp_reserve_atoms(lmp, words, (double)(lmp->atoms.count + wish->count)));
   const mdg_lmp_bounds frame = mdg_lmp_frame_bounds(&lmp->box);
+  const double middle = lmp->box.cell.lo.z + 0.5 * lmp->box.cell.h.at[2][2];
   mdg_lmp_seed(lmp, wish->seed, DISCARDED);
   for (int64_t i = 0; i < wish->count; i++) {
     mdg_vec3 position;
@@ -128,6 +129,7 @@ static mdg_status scatter(mdg_lmp *lmp, const mdg_words *words, const request *w
       if (tries++ == MAX_TRIES) return MDG_BAD(words, "none of %d random points is in both box and region", MAX_TRIES);
       for (int a = 0; a < 3; a++)
         position.at[a] = block.lo.at[a] + mdg_lmp_uniform(lmp) * (block.hi.at[a] - block.lo.at[a]);
+      if (lmp->dimension == 2) position.z = middle;
     } while (!admits(&lmp->box, &frame, wish->region, position));
     MDG_TRY(add(lmp, words, wish->type, position));
   }

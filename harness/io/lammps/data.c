@@ -5,7 +5,16 @@
 
 #include "harness/io/lammps/reader.h"
 
-typedef enum { ATOM_COUNT, TYPE_COUNT, TYPE_PAIR_COUNT, UNUSED_COUNT, COUNT_KINDS } count_kind;
+typedef enum {
+  ATOM_COUNT,
+  TYPE_COUNT,
+  TYPE_PAIR_COUNT,
+  ELLIPSOID_COUNT,
+  BOND_COUNT,
+  BOND_TYPE_COUNT,
+  UNUSED_COUNT,
+  COUNT_KINDS
+} count_kind;
 
 typedef struct {
   mdg_lmp *lmp;
@@ -61,8 +70,11 @@ typedef struct {
 static const header_count header_counts[] = {
     {"atoms", ATOM_COUNT, MDG_MAX_ATOMS},
     {"atom types", TYPE_COUNT, MDG_LMP_MAX_TYPES},
-    {"bonds|angles|dihedrals|impropers|ellipsoids|lines|triangles|bodies", UNUSED_COUNT, 0},
-    {"bond types|angle types|dihedral types|improper types|extra bond per atom|extra angle per atom|"
+    {"ellipsoids", ELLIPSOID_COUNT, MDG_MAX_ATOMS},
+    {"bonds", BOND_COUNT, INT64_MAX},
+    {"bond types", BOND_TYPE_COUNT, MDG_LMP_MAX_TYPES},
+    {"angles|dihedrals|impropers|lines|triangles|bodies", UNUSED_COUNT, 0},
+    {"angle types|dihedral types|improper types|extra bond per atom|extra angle per atom|"
      "extra dihedral per atom|extra improper per atom|extra special per atom",
      UNUSED_COUNT, INT32_MAX},
 };
@@ -73,6 +85,10 @@ static mdg_status read_header_line(data_file *data, int64_t numbers) {
   const header_count *count = MDG_FIND_ROW(header_counts, data->phrase);
   const int axis = mdg_choice_index("xlo xhi|ylo yhi|zlo zhi", data->phrase);
   if (count && numbers == 1) {
+    const mdg_lmp_atom_style *style = &data->lmp->atom_style;
+    if ((count->kind == BOND_COUNT && !style->molecular) || (count->kind == ELLIPSOID_COUNT && !style->ellipsoid))
+      return mdg_take_if(row, "0") ? MDG_OK
+                                   : MDG_BAD(row, "%s are not supported by atom style %s", data->phrase, style->name);
     if (count->most == 0 && !mdg_take_if(row, "0")) return MDG_BAD(row, "%s are not supported", data->phrase);
     return count->most ? mdg_take_integer(row, data->phrase, 0, count->most, &data->counts[count->kind]) : MDG_OK;
   }
@@ -101,6 +117,7 @@ static mdg_status read_header(data_file *data) {
   }
   const int64_t types = data->counts[TYPE_COUNT];
   data->counts[TYPE_PAIR_COUNT] = types * (types + 1) / 2;
+  data->lmp->bonds.type_count = data->counts[BOND_TYPE_COUNT];
   return mdg_lmp_open_box(data->lmp, &data->row, types + data->extra_types);
 }
 
@@ -113,9 +130,9 @@ static mdg_status claim(data_file *data, int64_t index) {
   return MDG_OK;
 }
 
-static mdg_status take_column(data_file *data, char column, mdg_lmp_atom *atom) {
+static mdg_status take_column(data_file *data, char column, mdg_lmp_atom *atom, mdg_lmp_body *body) {
   mdg_words *row = &data->row;
-  int64_t molecule;
+  int64_t molecule, flag;
   double charge;
   switch (column) {
     case 'i':
@@ -126,6 +143,12 @@ static mdg_status take_column(data_file *data, char column, mdg_lmp_atom *atom) 
       return mdg_lmp_take_type(data->lmp, row, &atom->type);
     case 'q':
       return mdg_take_real(row, "the charge", &charge);
+    case 'e':
+      MDG_TRY(mdg_take_integer(row, "the ellipsoid flag", 0, 1, &flag));
+      body->flag_line = flag * row->place.line;
+      return MDG_OK;
+    case 'd': /* of a point, its mass */
+      return mdg_take_positive(row, "the density", &body->mass);
     default:
       return mdg_take_vec3(row, "a coordinate", &atom->position);
   }
@@ -134,15 +157,16 @@ static mdg_status take_column(data_file *data, char column, mdg_lmp_atom *atom) 
 static mdg_status read_atom(data_file *data) {
   mdg_lmp *lmp = data->lmp;
   mdg_words *row = &data->row;
-  const char *columns = lmp->atom_style->columns;
+  const char *columns = lmp->atom_style.columns;
   const int64_t plain = (int64_t)strlen(columns) + 2;
   if (row->count != plain && row->count != plain + 3)
     return MDG_BAD(row, "atom style %s has %" PRId64 " columns, and may have three image flags; this row has %" PRId64,
-                   lmp->atom_style->name, plain, row->count);
+                   lmp->atom_style.name, plain, row->count);
   if (data->columns && row->count != data->columns) return MDG_BAD(row, "only some rows have image flags");
   data->columns = row->count;
   mdg_lmp_atom atom = {.groups = data->groups};
-  for (; *columns; columns++) MDG_TRY(take_column(data, *columns, &atom));
+  mdg_lmp_body body = {.orientation.w = 1};
+  for (; *columns; columns++) MDG_TRY(take_column(data, *columns, &atom, &body));
   for (int a = 0; a < 3 && mdg_words_left(row); a++) {
     int64_t image;
     MDG_TRY(mdg_take_integer(row, "an image flag", -MDG_LMP_MAX_IMAGE, MDG_LMP_MAX_IMAGE, &image));
@@ -150,15 +174,19 @@ static mdg_status read_atom(data_file *data) {
   }
   MDG_TRY(mdg_lmp_wrap(&lmp->box, row, &atom));
   MDG_TRY(claim(data, lmp->atoms.count));
-  return mdg_lmp_add_atom(lmp, row, &atom);
+  MDG_TRY(mdg_lmp_add_atom(lmp, row, &atom));
+  if (lmp->atom_style.ellipsoid) lmp->bodies[lmp->body_count - 1] = body;
+  return MDG_OK;
 }
 
 /* The heading may name the style, as in "Atoms # full". */
 static mdg_status begin_atoms(data_file *data) {
   char name[32];
-  const mdg_lmp_atom_style *style = sscanf(data->comment, "%31s", name) == 1 ? mdg_lmp_find_atom_style(name) : NULL;
-  if (!style || style == data->lmp->atom_style) return MDG_OK;
-  return MDG_BAD(&data->row, "the file is for atom style %s, but the script has %s", name, data->lmp->atom_style->name);
+  mdg_lmp_atom_style named;
+  const mdg_lmp_atom_style *style = &data->lmp->atom_style;
+  if (sscanf(data->comment, "%31s", name) != 1 || !mdg_lmp_find_atom_style(name, &named)) return MDG_OK;
+  if (strcmp(name, style->name) == 0 || strcmp(named.columns, style->columns) == 0) return MDG_OK;
+  return MDG_BAD(&data->row, "the file is for atom style %s, but the script has %s", name, style->name);
 }
 
 static mdg_status end_atoms(data_file *data) {
@@ -172,18 +200,60 @@ static mdg_status end_atoms(data_file *data) {
   return MDG_OK;
 }
 
-static mdg_status begin_velocities(data_file *data) {
+static mdg_status need_atoms(data_file *data) {
   return data->lmp->atoms.count == data->counts[ATOM_COUNT] ? MDG_OK : MDG_BAD(&data->row, "Atoms must come first");
 }
 
-static mdg_status read_velocity(data_file *data) {
+static mdg_status take_atom(data_file *data, mdg_lmp_atom **atom) {
   const mdg_lmp_atoms *atoms = &data->lmp->atoms;
   int64_t id;
   MDG_TRY(mdg_take_integer(&data->row, "the atom id", 1, INT64_MAX, &id));
   const int64_t rank = mdg_lmp_first_rank(atoms, id);
   if (rank == atoms->count || atoms->by_id[rank].id != id) return MDG_BAD(&data->row, "there is no atom %" PRId64, id);
-  MDG_TRY(claim(data, rank));
-  return mdg_take_vec3(&data->row, "a component", &atoms->at[atoms->by_id[rank].index].velocity);
+  *atom = &atoms->at[atoms->by_id[rank].index];
+  return MDG_OK;
+}
+
+static mdg_status read_velocity(data_file *data) {
+  mdg_lmp_atom *atom;
+  MDG_TRY(take_atom(data, &atom));
+  MDG_TRY(claim(data, atom - data->lmp->atoms.at));
+  MDG_TRY(mdg_take_vec3(&data->row, "a component", &atom->velocity));
+  if (!atom->body) return MDG_OK;
+  return mdg_take_vec3(&data->row, "a component of angular momentum",
+                       &mdg_lmp_body_of(data->lmp, atom)->angular_momentum);
+}
+
+static mdg_status read_ellipsoid(data_file *data) {
+  mdg_lmp_atom *atom;
+  MDG_TRY(take_atom(data, &atom));
+  MDG_TRY(claim(data, atom - data->lmp->atoms.at));
+  mdg_lmp_body *body = mdg_lmp_body_of(data->lmp, atom);
+  if (!body->flag_line) return MDG_BAD(&data->row, "atom %" PRId64 " has an ellipsoid flag of 0", atom->id);
+  body->flag_line = 0;
+  return mdg_lmp_take_ellipsoid(&data->row, body);
+}
+
+static mdg_status begin_bonds(data_file *data) {
+  data->lmp->bonds.place = data->row.place;
+  return need_atoms(data);
+}
+
+static mdg_status read_bond(data_file *data) {
+  int64_t number;
+  mdg_lmp_atom *first, *second;
+  MDG_TRY(mdg_take_integer(&data->row, "the bond's number", 0, INT64_MAX, &number));
+  MDG_TRY(mdg_take_integer(&data->row, "the bond type", 1, data->counts[BOND_TYPE_COUNT], &number));
+  MDG_TRY(take_atom(data, &first));
+  MDG_TRY(take_atom(data, &second));
+  if (first == second) return MDG_BAD(&data->row, "atom %" PRId64 " is bonded to itself", first->id);
+  return mdg_lmp_add_bond(data->lmp, first->id, second->id);
+}
+
+static mdg_status read_bond_coefficients(data_file *data) {
+  if (!data->skip_coefficients) return mdg_lmp_bond_coeff(data->lmp, &data->row);
+  mdg_words_skip_rest(&data->row);
+  return MDG_OK;
 }
 
 static mdg_status read_mass(data_file *data) {
@@ -219,7 +289,10 @@ typedef struct {
 
 static const section sections[] = {
     {"Atoms", ATOM_COUNT, read_atom, begin_atoms, end_atoms},
-    {"Velocities", ATOM_COUNT, read_velocity, begin_velocities, NULL},
+    {"Velocities", ATOM_COUNT, read_velocity, need_atoms, NULL},
+    {"Ellipsoids", ELLIPSOID_COUNT, read_ellipsoid, need_atoms, NULL},
+    {"Bonds", BOND_COUNT, read_bond, begin_bonds, NULL},
+    {"Bond Coeffs", BOND_TYPE_COUNT, read_bond_coefficients, NULL, NULL},
     {"Masses", TYPE_COUNT, read_mass, NULL, NULL},
     {"Pair Coeffs", TYPE_COUNT, read_type_coefficients, NULL, NULL},
     {"PairIJ Coeffs", TYPE_PAIR_COUNT, read_pair_coefficients, NULL, NULL},
@@ -248,6 +321,20 @@ static mdg_status read_section(data_file *data, const section *kind) {
   return MDG_OK;
 }
 
+static mdg_status check_complete(data_file *data) {
+  const mdg_lmp *lmp = data->lmp;
+  if (lmp->atoms.count != data->counts[ATOM_COUNT]) return MDG_BAD(&data->row, "there is no Atoms section");
+  if (lmp->bonds.count != data->counts[BOND_COUNT]) return MDG_BAD(&data->row, "there is no Bonds section");
+  int64_t ellipsoids = 0;
+  MDG_LMP_FOR_GROUP(lmp, MDG_LMP_ALL, atom) {
+    ellipsoids += mdg_lmp_is_extended(lmp, atom);
+    if (!atom->body || !mdg_lmp_body_of(lmp, atom)->flag_line) continue;
+    data->row.place.line = mdg_lmp_body_of(lmp, atom)->flag_line;
+    return MDG_BAD(&data->row, "atom %" PRId64 " has an ellipsoid flag but no row in Ellipsoids", atom->id);
+  }
+  return ellipsoids == data->counts[ELLIPSOID_COUNT] ? MDG_OK : MDG_BAD(&data->row, "there is no Ellipsoids section");
+}
+
 static mdg_status read_sections(data_file *data) {
   bool seen[MDG_LENGTH_OF(sections)] = {false};
   while (data->row.count > 0) {
@@ -257,7 +344,7 @@ static mdg_status read_sections(data_file *data) {
     seen[kind - sections] = true;
     MDG_TRY(read_section(data, kind));
   }
-  return data->lmp->atoms.count == data->counts[ATOM_COUNT] ? MDG_OK : MDG_BAD(&data->row, "there is no Atoms section");
+  return check_complete(data);
 }
 
 static mdg_status take_option(data_file *data, mdg_words *words) {

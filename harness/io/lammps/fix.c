@@ -5,6 +5,8 @@
 
 typedef enum {
   INTEGRATOR,
+  TURNING_INTEGRATOR,
+  PLANE,
   OTHER_DYNAMICS, /* an integrator, thermostat or barostat that leaves the potential alone */
   OUTPUT
 } fix_role;
@@ -16,8 +18,10 @@ typedef struct {
 
 static const fix_style styles[] = {
     {"nve", INTEGRATOR},
+    {"nve/asphere", TURNING_INTEGRATOR},
+    {"enforce2d", PLANE},
     {"nvt|npt|nph|nvk|nphug|msst|npt/cauchy|nvt/sllod|nve/limit|nve/noforce|brownian|gld|gle|move", OTHER_DYNAMICS},
-    {"nve/sphere|nvt/sphere|npt/sphere|nph/sphere|nve/asphere|nvt/asphere|npt/asphere|nph/asphere", OTHER_DYNAMICS},
+    {"nve/sphere|nvt/sphere|npt/sphere|nph/sphere|nvt/asphere|npt/asphere|nph/asphere", OTHER_DYNAMICS},
     {"langevin|temp/berendsen|temp/rescale|temp/csvr|temp/csld|press/berendsen|press/langevin", OTHER_DYNAMICS},
     {"ave/time|ave/atom|ave/chunk|ave/histo|ave/histo/weight|ave/correlate|ave/correlate/long|ave/grid|print|vector|"
      "store/force|store/state|balance|halt",
@@ -42,7 +46,8 @@ mdg_status mdg_lmp_fix(mdg_lmp *lmp, mdg_words *words) {
   made.role = style->role;
   (void)snprintf(made.style, sizeof made.style, "fix %s", style_name);
   if (made.role == OUTPUT) mdg_lmp_skip(&lmp->tuning, words->place, made.style);
-  if (made.role != INTEGRATOR) mdg_words_skip_rest(words);
+  if (made.role == PLANE && lmp->dimension != 2) return MDG_BAD(words, "enforce2d needs dimension 2");
+  if (made.role >= OTHER_DYNAMICS) mdg_words_skip_rest(words);
   return mdg_lmp_define(lmp, words, &lmp->fixes, name, &made, sizeof made);
 }
 
@@ -68,13 +73,38 @@ static mdg_status forbid_dynamics(mdg_lmp *lmp, mdg_place place, const char *sub
   return MDG_OK;
 }
 
+static const mdg_lmp_atom *atom_of_rank(const mdg_lmp *lmp, int64_t i) {
+  return &lmp->atoms.at[lmp->atoms.by_id[i].index];
+}
+
 static mdg_status apply_integrator(mdg_lmp *lmp, const fix *integrator) {
-  bool *mobile = lmp->result->system.mobile;
+  const mdg_system *system = &lmp->result->system;
   for (int64_t i = 0; i < lmp->atoms.count; i++) {
-    if (!(lmp->atoms.at[lmp->atoms.by_id[i].index].groups & integrator->group)) continue;
-    if (mobile[i])
+    const mdg_lmp_atom *atom = atom_of_rank(lmp, i);
+    if (!(atom->groups & integrator->group)) continue;
+    if (system->mobile[i])
       return forbid_dynamics(lmp, integrator->place, integrator->style, "moves atoms that another fix moves too");
-    mobile[i] = true;
+    system->mobile[i] = true;
+    if (integrator->role != TURNING_INTEGRATOR) continue;
+    if (!mdg_lmp_is_extended(lmp, atom))
+      return MDG_BAD_AT(lmp->error, integrator->place, "%s needs ellipsoids, and atom %" PRId64 " is a point",
+                        integrator->style, atom->id);
+    if (system->inertia) system->inertia[i] = mdg_lmp_inertia(mdg_lmp_body_of(lmp, atom));
+  }
+  return MDG_OK;
+}
+
+/* A planar system holds all of its atoms in the plane, so `fix enforce2d` must too. */
+static mdg_status apply_plane(mdg_lmp *lmp, uint32_t groups) {
+  const mdg_system *system = &lmp->result->system;
+  for (int64_t i = 0; i < lmp->atoms.count; i++) {
+    if (atom_of_rank(lmp, i)->groups & groups) {
+      system->state->velocity[i].z = 0;
+      mdg_vec3 *momentum = system->state->angular_momentum;
+      if (momentum) momentum[i] = mdg_vec(0, 0, momentum[i].z);
+    } else if (system->mobile[i]) {
+      MDG_TRY(forbid_dynamics(lmp, lmp->first_run, "dimension 2", "needs fix enforce2d on every atom that moves"));
+    }
   }
   return MDG_OK;
 }
@@ -83,11 +113,14 @@ mdg_status mdg_lmp_finish_fixes(mdg_lmp *lmp) {
   mdg_case *result = lmp->result;
   if (lmp->odd_run_style.line)
     MDG_TRY(forbid_dynamics(lmp, lmp->odd_run_style, "run_style", "is supported only as verlet"));
+  uint32_t held_in_plane = 0;
   for (int64_t i = 0; i < lmp->fixes.count; i++) {
     const fix *each = lmp->fixes.entry[i].value;
-    if (each->role == INTEGRATOR) MDG_TRY(apply_integrator(lmp, each));
+    if (each->role == PLANE) held_in_plane |= each->group;
+    if (each->role <= TURNING_INTEGRATOR) MDG_TRY(apply_integrator(lmp, each));
     if (each->role == OTHER_DYNAMICS) MDG_TRY(forbid_dynamics(lmp, each->place, each->style, "is not supported"));
   }
+  if (lmp->dimension == 2) MDG_TRY(apply_plane(lmp, held_in_plane));
   if (result->no_dynamics) MDG_NOTE(lmp->log, "%s, so the case gives forces but takes no steps", result->no_dynamics);
 
   bool any_mobile = false;

@@ -12,6 +12,9 @@ typedef struct {
 
 static const lattice_style styles[] = {
     {"custom", 1, 1, 0, {{0}}},
+    {"sq", 1, 1, 1, {{0, 0, 0}}},
+    {"sq2", 1, 1, 2, {{0, 0, 0}, {.5, .5, 0}}},
+    {"hex", 3, 1, 2, {{0, 0, 0}, {.5, .5, 0}}},
     {"sc", 1, 1, 1, {{0, 0, 0}}},
     {"bcc", 1, 1, 2, {{0, 0, 0}, {.5, .5, .5}}},
     {"fcc", 1, 1, 4, {{0, 0, 0}, {.5, .5, 0}, {.5, 0, .5}, {0, .5, .5}}},
@@ -119,15 +122,22 @@ static mdg_status normalise_orient(const mdg_words *words, mdg_mat3 *orient) {
   return MDG_OK;
 }
 
+static bool mixes_in_z(const mdg_mat3 *m) {
+  return m->at[0][2] != 0 || m->at[1][2] != 0 || m->at[2][0] != 0 || m->at[2][1] != 0;
+}
+
 static mdg_status complete(mdg_lmp *lmp, const mdg_words *words) {
   mdg_lmp_lattice *lattice = &lmp->lattice;
   const double volume = fabs(mdg_determinant(&lattice->primitive));
   if (lattice->basis_count == 0) return MDG_BAD(words, "a custom lattice needs a basis");
   if (!isnormal(volume)) return MDG_BAD(words, "the cell vectors span no volume");
   MDG_TRY(normalise_orient(words, &lattice->rotation));
+  if (lmp->dimension == 2 &&
+      (lattice->origin.z != 0 || mixes_in_z(&lattice->rotation) || mixes_in_z(&lattice->primitive)))
+    return MDG_BAD(words, "in two dimensions the origin and the first two vectors must lie in the xy plane");
   /* In reduced units the number given is a density. */
   if (strcmp(lmp->units.name, "lj") == 0)
-    lattice->scale = pow((double)lattice->basis_count / volume / lattice->scale, 1.0 / 3);
+    lattice->scale = pow((double)lattice->basis_count / volume / lattice->scale, 1.0 / lmp->dimension);
   if (lattice->spacing.x > 0) {
     lattice->spacing = mdg_scale(lattice->scale, lattice->spacing);
   } else {
@@ -150,9 +160,11 @@ mdg_status mdg_lmp_lattice_command(mdg_lmp *lmp, mdg_words *words) {
     lattice->spacing = mdg_vec(scale, scale, scale);
     return MDG_OK;
   }
-  if (mdg_choice_index("sq|sq2|hex", name) >= 0) return MDG_BAD(words, "style %s needs two dimensions", name);
   const lattice_style *style = MDG_FIND_ROW(styles, name);
   if (!style) return MDG_BAD(words, "style '%.80s' is not supported", name);
+  const bool flat = mdg_choice_index("sq|sq2|hex", name) >= 0;
+  if (style->basis_count && flat != (lmp->dimension == 2))
+    return MDG_BAD(words, "style %s needs %s dimensions", name, flat ? "two" : "three");
   lattice->primitive = (mdg_mat3){{{1, 0, 0}, {0, sqrt(style->height2), 0}, {0, 0, sqrt(style->depth2)}}};
   for (int i = 0; i < style->basis_count; i++)
     MDG_TRY(add_basis(lmp, mdg_vec(style->basis[i][0], style->basis[i][1], style->basis[i][2])));

@@ -4,7 +4,7 @@
 
 #include "harness/io/lammps/reader.h"
 
-typedef enum { SW, ZERO, NONE, HYBRID, OVERLAY, STYLE_COUNT } style_row;
+typedef enum { SW, ZERO, NONE, GAYBERNE, HYBRID, OVERLAY, STYLE_COUNT } style_row;
 
 /* The types, counted from 1, that one pair_coeff line names. */
 typedef struct {
@@ -97,6 +97,11 @@ static mdg_status zero_finish(mdg_lmp *lmp) {
   return MDG_OK;
 }
 
+static mdg_status gayberne_coefficients(mdg_lmp *lmp, mdg_words *words, type_block types) {
+  assign_block(lmp, types, GAYBERNE, 0);
+  return mdg_lmp_gayberne_coefficients(lmp, words, types.first, types.second);
+}
+
 static mdg_status none_coefficients(mdg_lmp *lmp, mdg_words *words, type_block types) {
   (void)words;
   assign_block(lmp, types, NONE, 0);
@@ -136,6 +141,7 @@ static const pair_style styles[STYLE_COUNT] = {
     [SW] = {"sw", sw_settings, sw_coefficients, sw_finish},
     [ZERO] = {"zero", zero_settings, zero_coefficients, zero_finish},
     [NONE] = {"none", NULL, none_coefficients, NULL},
+    [GAYBERNE] = {"gayberne", mdg_lmp_gayberne_settings, gayberne_coefficients, mdg_lmp_finish_gayberne},
     [HYBRID] = {"hybrid", hybrid_settings, hybrid_coefficients, NULL},
     [OVERLAY] = {"hybrid/overlay", hybrid_settings, hybrid_coefficients, NULL},
 };
@@ -145,7 +151,7 @@ mdg_status mdg_lmp_pair_style(mdg_lmp *lmp, mdg_words *words) {
   MDG_TRY(take_style(words, &row));
   mdg_lmp_pair *pair = &lmp->pair;
   /* Naming the same plain style again keeps its coefficients. */
-  if (pair->style != &styles[row] || row >= NONE) {
+  if (pair->style != &styles[row] || row >= HYBRID) {
     mdg_arena_release(&lmp->arena, pair->assigned);
     mdg_arena_release(&lmp->arena, pair->zero_range);
     mdg_arena_release(&lmp->arena, pair->sw_file);
@@ -173,15 +179,23 @@ mdg_status mdg_lmp_pair_coeff(mdg_lmp *lmp, mdg_words *words) {
   return mdg_lmp_take_coefficients(lmp, words, first, second);
 }
 
-/* No supported style reads these settings. */
+/* Only gayberne reads `mix` and `shift`, and no supported style reads the rest. */
 mdg_status mdg_lmp_pair_modify(mdg_lmp *lmp, mdg_words *words) {
-  mdg_lmp_skip(&lmp->tuning, words->place, words->subject);
+  enum { MIX, SHIFT };
   do {
-    int keyword;
+    int keyword, mixing;
     const char *value;
     MDG_TRY(mdg_take_choice(words, "keyword", "mix|shift|tail|table|table/disp|tabinner|tabinner/disp|neigh/trim",
                             &keyword));
-    MDG_TRY(mdg_take_word(words, "the keyword's value", &value));
+    if (keyword > SHIFT || lmp->pair.style != &styles[GAYBERNE]) {
+      mdg_lmp_skip(&lmp->tuning, words->place, words->subject);
+      MDG_TRY(mdg_take_word(words, "the keyword's value", &value));
+    } else if (keyword == SHIFT) {
+      MDG_TRY(mdg_lmp_take_switch(words, "shift", &lmp->pair.shifted));
+    } else {
+      MDG_TRY(mdg_take_choice(words, "mix", "geometric|arithmetic|sixthpower", &mixing));
+      lmp->pair.mixing = mixing;
+    }
   } while (mdg_words_left(words));
   return MDG_OK;
 }

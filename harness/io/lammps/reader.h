@@ -57,8 +57,18 @@ typedef struct {
   double radius;
 } mdg_lmp_region;
 
+/* What atom style ellipsoid adds to an atom. */
+typedef struct {
+  double mass;
+  mdg_vec3 semi_axes; /* zero for a point */
+  mdg_quaternion orientation;
+  mdg_vec3 angular_momentum;
+  int64_t flag_line; /* of its row in Atoms, while it waits for one in Ellipsoids; else 0 */
+} mdg_lmp_body;
+
 typedef struct {
   int64_t id;
+  int64_t body; /* its place in the reader's `bodies`, from 1; 0 for none */
   mdg_vec3 position, velocity;
   int32_t image[3];
   int32_t type;    /* from 0 */
@@ -78,10 +88,20 @@ typedef struct {
 } mdg_lmp_atoms;
 
 typedef struct {
-  const char *name;
-  const char *columns; /* of the Atoms section: i id, m molecule, t type, q charge, x three coordinates */
-  bool molecular;
+  char name[16];
+  /* Of the Atoms section: i id, m molecule, t type, q charge, e ellipsoid flag, d density, x three coordinates. */
+  char columns[8];
+  bool molecular, ellipsoid;
 } mdg_lmp_atom_style;
+
+/* Bonds have no energy here. They only choose the pairs that special_bonds scales. */
+typedef struct {
+  int64_t (*ids)[2];
+  int64_t count, capacity, type_count;
+  double special_factor[3];
+  bool has_style, ignores_coefficients;
+  mdg_place place; /* of the Bonds section */
+} mdg_lmp_bonds;
 
 /* Variables, regions or fixes. Each value is one block in the reader's arena. */
 typedef struct {
@@ -101,6 +121,9 @@ typedef struct {
   double zero_cutoff;
   bool zero_ignores_coefficients, three_body;
   struct mdg_lmp_sw_file *sw_file;
+  struct mdg_lmp_gayberne *gayberne;
+  enum { MDG_LMP_GEOMETRIC, MDG_LMP_ARITHMETIC, MDG_LMP_SIXTH_POWER } mixing;
+  bool shifted;
 } mdg_lmp_pair;
 
 /* The distinct names of commands that get one note between them. */
@@ -128,12 +151,16 @@ typedef struct {
 
   mdg_units units;
   double time_step, skin;
+  int dimension;
   mdg_lmp_box box;
   mdg_lmp_lattice lattice;
-  const mdg_lmp_atom_style *atom_style;
+  mdg_lmp_atom_style atom_style;
   int32_t type_count;
   double *type_mass; /* 0 until it is set */
   mdg_lmp_atoms atoms;
+  mdg_lmp_body *bodies;
+  int64_t body_count, body_capacity;
+  mdg_lmp_bonds bonds;
   char *group_name[MDG_LMP_MAX_GROUPS];
   mdg_lmp_pair pair;
   mdg_place odd_run_style; /* line 0 for verlet */
@@ -232,15 +259,20 @@ bool mdg_lmp_in_region(const mdg_lmp_region *region, mdg_vec3 position);
 mdg_lmp_command mdg_lmp_lattice_command, mdg_lmp_region_command;
 
 /* atoms.c and create_atoms.c */
-const mdg_lmp_atom_style *mdg_lmp_find_atom_style(const char *name);
+/* False if there is no such style. `hybrid` has only the columns that come before those of its parts. */
+bool mdg_lmp_find_atom_style(const char *name, mdg_lmp_atom_style *style);
 mdg_status mdg_lmp_reserve_atoms(mdg_lmp *lmp, const mdg_words *words, double total);
+/* In atom style ellipsoid the new atom gets a copy of its body, or is a point of mass 1. */
 mdg_status mdg_lmp_add_atom(mdg_lmp *lmp, const mdg_words *words, const mdg_lmp_atom *atom);
 mdg_status mdg_lmp_rank_atoms(mdg_lmp *lmp);
 /* The first rank whose id is at least `id`; the number of atoms if there is none. */
 int64_t mdg_lmp_first_rank(const mdg_lmp_atoms *atoms, int64_t id);
 mdg_status mdg_lmp_require_masses(const mdg_lmp *lmp, const mdg_words *words);
+static inline mdg_lmp_body *mdg_lmp_body_of(const mdg_lmp *lmp, const mdg_lmp_atom *atom) {
+  return &lmp->bodies[atom->body - 1];
+}
 static inline double mdg_lmp_mass_of(const mdg_lmp *lmp, const mdg_lmp_atom *atom) {
-  return lmp->type_mass[atom->type];
+  return atom->body ? mdg_lmp_body_of(lmp, atom)->mass : lmp->type_mass[atom->type];
 }
 mdg_lmp_command mdg_lmp_atom_style_command, mdg_lmp_mass, mdg_lmp_replicate, mdg_lmp_delete_atoms, mdg_lmp_create_atoms;
 
@@ -267,7 +299,7 @@ double mdg_lmp_gaussian(mdg_lmp *lmp);
 
 /* fix.c */
 bool mdg_lmp_fix_uses_group(const mdg_lmp *lmp, uint32_t group);
-/* Sets `mobile` and `no_dynamics` of the result. */
+/* Sets `mobile`, `inertia` and `no_dynamics` of the result. */
 mdg_status mdg_lmp_finish_fixes(mdg_lmp *lmp);
 mdg_lmp_command mdg_lmp_fix, mdg_lmp_unfix;
 
@@ -283,6 +315,31 @@ mdg_lmp_command mdg_lmp_pair_style, mdg_lmp_pair_coeff, mdg_lmp_pair_modify;
 mdg_status mdg_lmp_take_sw_file(mdg_lmp *lmp, mdg_words *words);
 bool mdg_lmp_sw_has_type(const mdg_lmp *lmp, int64_t type);
 mdg_status mdg_lmp_finish_sw(mdg_lmp *lmp);
+
+/* gayberne.c */
+mdg_lmp_command mdg_lmp_gayberne_settings;
+mdg_status mdg_lmp_gayberne_coefficients(mdg_lmp *lmp, mdg_words *words, const int64_t first[2],
+                                         const int64_t second[2]);
+mdg_status mdg_lmp_finish_gayberne(mdg_lmp *lmp);
+
+/* ellipsoids.c */
+#define MDG_LMP_BODY_KEYWORDS "mass|density|shape|angmom|quat|quat/random"
+/* One of those keywords of `set`, with its values, for the atoms at `count` indices. */
+mdg_status mdg_lmp_set_bodies(mdg_lmp *lmp, mdg_words *words, const int64_t *index, int64_t count);
+/* A row of Ellipsoids, after its id. */
+mdg_status mdg_lmp_take_ellipsoid(mdg_words *row, mdg_lmp_body *body);
+static inline bool mdg_lmp_is_extended(const mdg_lmp *lmp, const mdg_lmp_atom *atom) {
+  return atom->body && mdg_lmp_body_of(lmp, atom)->semi_axes.x > 0;
+}
+mdg_vec3 mdg_lmp_inertia(const mdg_lmp_body *body);
+
+/* bonds.c */
+mdg_status mdg_lmp_add_bond(mdg_lmp *lmp, int64_t first_id, int64_t second_id);
+/* Adds the bonds of further copies, whose ids are `id_step` apart. */
+mdg_status mdg_lmp_replicate_bonds(mdg_lmp *lmp, int64_t copies, int64_t id_step);
+/* Sets the special neighbours of the result. */
+mdg_status mdg_lmp_finish_bonds(mdg_lmp *lmp);
+mdg_lmp_command mdg_lmp_bond_style, mdg_lmp_bond_coeff, mdg_lmp_special_bonds;
 
 /* data.c */
 mdg_lmp_command mdg_lmp_read_data;

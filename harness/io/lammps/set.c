@@ -71,8 +71,11 @@ static mdg_status set_image(mdg_lmp *lmp, mdg_words *words, const selection *cho
 
 static mdg_status set_property(mdg_lmp *lmp, mdg_words *words, const selection *chosen) {
   enum { X, VX = X + 3, TYPE = VX + 3, TYPE_FRACTION, IMAGE };
+  if (mdg_choice_index(MDG_LMP_BODY_KEYWORDS, mdg_words_peek(words)) >= 0)
+    return mdg_lmp_set_bodies(lmp, words, chosen->index, chosen->count);
   int keyword;
-  MDG_TRY(mdg_take_choice(words, "keyword", "x|y|z|vx|vy|vz|type|type/fraction|image", &keyword));
+  MDG_TRY(
+      mdg_take_choice(words, "keyword", "x|y|z|vx|vy|vz|type|type/fraction|image|" MDG_LMP_BODY_KEYWORDS, &keyword));
   if (keyword == IMAGE) return set_image(lmp, words, chosen);
   if (keyword >= TYPE) return set_type(lmp, words, chosen, keyword == TYPE_FRACTION);
   double value;

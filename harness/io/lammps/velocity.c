@@ -88,12 +88,12 @@ static mdg_status zero_rotation(mdg_lmp *lmp, const mdg_words *words, uint32_t g
   return MDG_OK;
 }
 
-/* A group of N atoms has 3 N - 3 degrees of freedom, whether or not its momentum is zero. */
+/* A group of N atoms has 3 N - 3 degrees of freedom, or 2 N - 2, whether or not its momentum is zero. */
 static mdg_status rescale(mdg_lmp *lmp, const mdg_words *words, uint32_t group, double temperature) {
-  double twice_kinetic = 0, freedoms = -3;
+  double twice_kinetic = 0, freedoms = -lmp->dimension;
   MDG_LMP_FOR_GROUP(lmp, group, atom) {
     twice_kinetic += mdg_lmp_mass_of(lmp, atom) * mdg_dot(atom->velocity, atom->velocity);
-    freedoms += 3;
+    freedoms += lmp->dimension;
   }
   if (freedoms <= 0 || twice_kinetic == 0)
     return MDG_BAD(words, "the group has no temperature to scale: it is at rest, or has fewer than two atoms");
@@ -106,6 +106,7 @@ static mdg_status rescale(mdg_lmp *lmp, const mdg_words *words, uint32_t group, 
 static mdg_vec3 draw(mdg_lmp *lmp, const options *chosen, const mdg_lmp_atom *atom) {
   mdg_vec3 v;
   for (int a = 0; a < 3; a++) v.at[a] = chosen->gaussian ? mdg_lmp_gaussian(lmp) : mdg_lmp_uniform(lmp) - 0.5;
+  if (lmp->dimension == 2) v.z = 0;
   return mdg_scale(1 / sqrt(mdg_lmp_mass_of(lmp, atom)), v);
 }
 
