@@ -37,11 +37,14 @@ compute virial all pressure NULL virial
 thermo_style custom step pe c_virial[*]
 thermo_modify norm no
 thermo {steps}
-dump sample sample custom {steps} sample.dump id x y z vx vy vz fx fy fz c_energy c_stress[*]
+{before_dump}
+dump sample sample custom {steps} sample.dump id x y z vx vy vz fx fy fz c_energy c_stress[*] {more_columns}
 dump_modify sample sort id format float %.17g
 fix totals all print {steps} "{totals}" file totals.txt screen no title "# totals"
 run {steps}
 """
+ORIENTATIONS = "compute orientation all property/atom quatw quati quatj quatk"
+ROTATION_COLUMNS = "tqx tqy tqz angmomx angmomy angmomz c_orientation[*]"
 TOTALS = " ".join(["$(step) $(atoms) $(pe:%.17g)"] + [f"$(c_virial[{k}]*vol:%.17g)" for k in range(1, 7)])
 
 
@@ -75,6 +78,20 @@ def zero_lambdas(potential: Path) -> None:
     potential.write_text("".join(" ".join(entry) + "\n" for entry in entries), encoding="utf-8")
 
 
+def mend_sphere_torques(text: str) -> str:
+    """LAMMPS's ellipsoid-sphere torque is wrong unless mu is 1, so the spheres go through its ellipsoid form, by being
+    out of round in their last digits. Pair style lj/cut then gives two spheres the energy that they had."""
+    sphere = re.search(r"^set type (\d+) shape ([\d.]+) \2 \2\b", text, re.MULTILINE)
+    if not sphere:
+        return text
+    kind, diameter = sphere.groups()
+    text = text.replace(sphere[0], f"set type {kind} shape {diameter} {diameter} {float(diameter) * (1 + 1e-14)!r}")
+    text = re.sub(r"^pair_style (gayberne .* (\S+))$", r"pair_style hybrid \1 lj/cut \2", text, flags=re.MULTILINE)
+    text = re.sub(r"^pair_coeff \S+ \S+ ", r"\g<0>gayberne ", text, flags=re.MULTILINE)
+    like_pair = rf"^(pair_coeff {kind} {kind}) gayberne( \S+ \S+)(?: \S+){{6}}"
+    return re.sub(like_pair, r"\1 lj/cut\2", text, flags=re.MULTILINE)
+
+
 def set_up(script: Path) -> str:
     """The commands before the first run. Older LAMMPS lacks `threebody off`, so lambda = 0 stands in for it."""
     text = re.split(r"^run\b", script.read_text(encoding="utf-8"), maxsplit=1, flags=re.MULTILINE)[0]
@@ -82,7 +99,7 @@ def set_up(script: Path) -> str:
     if replaced:
         for potential in script.parent.glob("*.sw"):
             zero_lambdas(potential)
-    return text
+    return mend_sphere_torques(text)
 
 
 def read_frames(folder: Path, units: str) -> list[dict[str, Any]]:
@@ -104,6 +121,11 @@ def read_frames(folder: Path, units: str) -> list[dict[str, Any]]:
             }
             for row in rows
         ]
+        for atom, row in zip(atoms, rows):
+            if rotation := row[17:]:
+                # LAMMPS gives a point no quaternion.
+                orientation = rotation[6:] if any(rotation[6:]) else [1.0, 0.0, 0.0, 0.0]
+                atom.update(torque=rotation[:3], angular_momentum=rotation[3:6], orientation=orientation)
         virial = [component / factor for component in virial]
         frames.append({"step": int(step), "count": int(atom_count), "energy": energy, "virial": virial, "atoms": atoms})
     return frames
@@ -114,8 +136,12 @@ def run_lammps(lmp: str, case: Case, ids: list[int], steps: int) -> dict[str, An
     with tempfile.TemporaryDirectory() as scratch:
         shutil.copytree(DATASETS, Path(scratch, "datasets"))
         script = Path(scratch, "datasets", case.script.relative_to(DATASETS))
-        measure = MEASURE.format(ids=" ".join(map(str, ids)), steps=steps, totals=TOTALS)
-        script.write_text(set_up(script) + measure, encoding="utf-8")
+        commands = set_up(script)
+        before_dump, more_columns = (ORIENTATIONS, ROTATION_COLUMNS) if "gayberne" in commands else ("", "")
+        measure = MEASURE.format(
+            ids=" ".join(map(str, ids)), steps=steps, totals=TOTALS, before_dump=before_dump, more_columns=more_columns
+        )
+        script.write_text(commands + measure, encoding="utf-8")
         command = [lmp, "-in", script.name, "-log", "none", "-nocite"]
         for name, value in case.variables.items():
             command += ["-var", name, value]

@@ -62,9 +62,11 @@ static mdg_status kick(const mdg_engine *engine, double time, const mdg_state *s
   const double impulse = time / system->units.mass_velocity2_to_energy;
   for (int64_t i = 0; i < system->atom_count; i++) {
     if (!system->mobile[i]) continue;
+    if (system->planar) outputs.force[i].z = 0;
     state->velocity[i] = mdg_add_scaled(state->velocity[i], impulse / system->mass[i], outputs.force[i]);
-    if (outputs.torque)
-      state->angular_momentum[i] = mdg_add_scaled(state->angular_momentum[i], impulse, outputs.torque[i]);
+    if (!outputs.torque || system->inertia[i].z == 0) continue;
+    if (system->planar) outputs.torque[i].x = outputs.torque[i].y = 0;
+    state->angular_momentum[i] = mdg_add_scaled(state->angular_momentum[i], impulse, outputs.torque[i]);
   }
   return MDG_OK;
 }

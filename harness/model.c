@@ -160,8 +160,10 @@ double mdg_freedoms(const mdg_system *system) {
     for (int32_t g = 0; g < system->coupling->group_count; g++) freedoms += system->coupling->group[g].freedoms;
     return freedoms;
   }
-  for (int64_t i = 0; system->inertia && i < system->atom_count; i++) freedoms += system->inertia[i].z > 0 ? 3 : 0;
-  return freedoms + 3 * (double)(system->atom_count - 1);
+  const int ways_to_move = system->planar ? 2 : 3, ways_to_turn = system->planar ? 1 : 3;
+  for (int64_t i = 0; system->inertia && i < system->atom_count; i++)
+    freedoms += system->inertia[i].z > 0 ? ways_to_turn : 0;
+  return freedoms + ways_to_move * (double)(system->atom_count - 1);
 }
 
 double mdg_temperature(const mdg_system *system, double kinetic) {
@@ -170,6 +172,8 @@ double mdg_temperature(const mdg_system *system, double kinetic) {
 }
 
 double mdg_pressure(const mdg_system *system, double kinetic, const mdg_mat3 *virial) {
-  const double trace = virial->at[0][0] + virial->at[1][1] + virial->at[2][2];
-  return system->units.energy_density_to_pressure * (2 * kinetic + trace) / (3 * mdg_determinant(&system->box.edges));
+  const mdg_mat3 *edges = &system->box.edges;
+  const double trace = virial->at[0][0] + virial->at[1][1] + (system->planar ? 0 : virial->at[2][2]);
+  const double extent = system->planar ? 2 * edges->at[0][0] * edges->at[1][1] : 3 * mdg_determinant(edges);
+  return system->units.energy_density_to_pressure * (2 * kinetic + trace) / extent;
 }

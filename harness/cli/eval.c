@@ -21,6 +21,7 @@ static void print_totals(const mdg_system *system, const mdg_outputs *outputs) {
 
 static void print_atoms(const mdg_system *system, const mdg_outputs *outputs) {
   printf("\nforces (%s/%s)\n%-12s %24s %24s %24s", system->units.energy, system->units.length, "id", "fx", "fy", "fz");
+  if (outputs->torque) printf(" %24s %24s %24s", "torque_x", "torque_y", "torque_z");
   if (outputs->atom_energy) {
     printf(" %24s", "energy");
     for (int n = 0; n < 9; n++) printf(" %22s%c%c", "virial_", "xyz"[n / 3], "xyz"[n % 3]);
@@ -28,6 +29,7 @@ static void print_atoms(const mdg_system *system, const mdg_outputs *outputs) {
   for (int64_t i = 0; i < system->atom_count; i++) {
     printf("\n%-12" PRId64, system->id[i]);
     print_cells(outputs->force[i]);
+    if (outputs->torque) print_cells(outputs->torque[i]);
     if (!outputs->atom_energy) continue;
     printf(" %24.17g", outputs->atom_energy[i]);
     for (int a = 0; a < 3; a++) print_cells(outputs->atom_virial[i].row[a]);
@@ -61,9 +63,9 @@ static mdg_status run(mdg_call *call, mdg_error *error) {
 const mdg_command mdg_eval_command = {
     .name = "eval",
     .operands = "CASE",
-    .summary = "energies, forces and virial at the coordinates as read",
+    .summary = "energies, forces, torques and virial at the coordinates as read",
     .details =
-        "Prints the energies, virial and forces at the coordinates as read, in the case's own units.\n"
+        "Prints the energies, virial, forces and torques at the coordinates as read, in the case's own units.\n"
         "The back end is ref unless another is named.",
     .least_operands = 1,
     .most_operands = 1,

@@ -71,6 +71,14 @@ void mdg_print_vectors(const char *key, const mdg_vec3 *vectors, int64_t count) 
   putchar(']');
 }
 
+void mdg_print_quaternions(const char *key, const mdg_quaternion *quaternions, int64_t count) {
+  begin_member(key);
+  putchar('[');
+  for (const mdg_quaternion *q = quaternions; q < quaternions + count; q++)
+    printf("%s\n  [%.17g, %.17g, %.17g, %.17g]", q > quaternions ? "," : "", q->w, q->x, q->y, q->z);
+  putchar(']');
+}
+
 void mdg_print_matrices(const char *key, const mdg_mat3 *matrices, int64_t count) {
   begin_member(key);
   putchar('[');

@@ -22,6 +22,7 @@ void mdg_print_matrix(const char *key, const mdg_mat3 *matrix);
 void mdg_print_numbers(const char *key, const double *numbers, int64_t count);
 /* NULL stands for zeros. */
 void mdg_print_vectors(const char *key, const mdg_vec3 *vectors, int64_t count);
+void mdg_print_quaternions(const char *key, const mdg_quaternion *quaternions, int64_t count);
 void mdg_print_matrices(const char *key, const mdg_mat3 *matrices, int64_t count);
 
 #endif

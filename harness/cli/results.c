@@ -27,12 +27,14 @@ mdg_status mdg_results_evaluate(mdg_arena *arena, const mdg_engine *engine, bool
   MDG_NEW(arena, outputs->force, system->atom_count, error);
   MDG_NEW(arena, outputs->energy, MDG_TERM_CAPACITY, error);
   MDG_NEW(arena, outputs->virial, 1, error);
+  if (system->state->orientation) MDG_NEW(arena, outputs->torque, system->atom_count, error);
   if (per_atom) {
     MDG_NEW(arena, outputs->atom_energy, system->atom_count, error);
     MDG_NEW(arena, outputs->atom_virial, system->atom_count, error);
   }
   MDG_TRY(MDG_CALL(engine, forces, error, outputs));
   MDG_TRY(mdg_require_finite(system, "force", outputs->force, 3, error));
+  MDG_TRY(mdg_require_finite(system, "torque", outputs->torque, 3, error));
   MDG_TRY(mdg_require_finite(system, "energy", outputs->atom_energy, 1, error));
   MDG_TRY(mdg_require_finite(system, "virial", outputs->atom_virial, 9, error));
   if (isfinite(mdg_potential_energy(outputs->energy)) && find_non_finite((const double *)outputs->virial, 9) < 0)
@@ -45,7 +47,7 @@ void mdg_results_print_json(const mdg_system *system, const mdg_outputs *outputs
   mdg_print_energy(system, outputs->energy);
   mdg_print_matrix("virial", outputs->virial);
   mdg_print_vectors("forces", outputs->force, system->atom_count);
-  mdg_print_vectors("torques", NULL, system->atom_count); /* there are none on point atoms */
+  mdg_print_vectors("torques", outputs->torque, system->atom_count);
   if (outputs->atom_energy) mdg_print_numbers("atom_energy", outputs->atom_energy, system->atom_count);
   if (outputs->atom_virial) mdg_print_matrices("atom_virial", outputs->atom_virial, system->atom_count);
 }

@@ -50,6 +50,14 @@ static mdg_status find_atom(const reader *in, int64_t id, int64_t *index) {
   return REFUSE(in, "the case has no atom with id %" PRId64, id);
 }
 
+static mdg_status read_rotation(const reader *in, const json_t *object, mdg_stored_atom *atom) {
+  double q[4];
+  MDG_TRY(read_numbers(in, object, "orientation", 4, q));
+  atom->orientation = (mdg_quaternion){q[0], q[1], q[2], q[3]};
+  MDG_TRY(read_numbers(in, object, "angular_momentum", 3, atom->angular_momentum.at));
+  return read_numbers(in, object, "torque", 3, atom->torque.at);
+}
+
 static mdg_status read_atom(const reader *in, json_t *object, mdg_stored_atom *atom) {
   json_int_t id = 0;
   MDG_TRY(unpack(in, object, "{s:I, s:F, *}", "id", &id, "energy", &atom->energy));
@@ -57,6 +65,7 @@ static mdg_status read_atom(const reader *in, json_t *object, mdg_stored_atom *a
   MDG_TRY(read_numbers(in, object, "position", 3, atom->position.at));
   MDG_TRY(read_numbers(in, object, "velocity", 3, atom->velocity.at));
   MDG_TRY(read_numbers(in, object, "force", 3, atom->force.at));
+  if (in->system->state->orientation) MDG_TRY(read_rotation(in, object, atom));
   return read_virial(in, object, &atom->virial);
 }
 

@@ -10,6 +10,8 @@ typedef struct {
   mdg_vec3 position, velocity, force;
   double energy;
   mdg_mat3 virial;
+  mdg_vec3 torque, angular_momentum; /* these three only in a system with orientations */
+  mdg_quaternion orientation;
 } mdg_stored_atom;
 
 typedef struct {

@@ -32,11 +32,13 @@ typedef struct {
   mdg_worst worst;
 } comparison;
 
-static term_size size_of_terms(const mdg_sw *sw) {
+static term_size size_of_terms(const mdg_system *system) {
+  const mdg_sw *sw = system->sw;
+  const int32_t kinds = sw ? sw->element_count : system->type_count;
   term_size size = {0, INFINITY};
-  for (int32_t k = 0; k < sw->element_count * sw->element_count; k++) {
-    size.energy = fmax(size.energy, sw->pair[k].epsilon);
-    size.length = fmin(size.length, sw->pair[k].sigma);
+  for (int32_t k = 0; k < kinds * kinds; k++) {
+    size.energy = fmax(size.energy, sw ? sw->pair[k].epsilon : system->gayberne->pair[k].epsilon);
+    size.length = fmin(size.length, sw ? sw->pair[k].sigma : system->gayberne->pair[k].sigma);
   }
   return size;
 }
@@ -45,14 +47,14 @@ static term_size size_of_terms(const mdg_sw *sw) {
 static double accuracy(const mdg_system *system, mdg_precision precision, int64_t steps) {
   if (precision == MDG_DOUBLE) return DOUBLE_ACCURACY;
   const mdg_resolution resolution = mdg_resolution_of(system, precision);
-  const double blur = mdg_resolution_at(&resolution, system->cutoff) / size_of_terms(system->sw).length;
+  const double blur = mdg_resolution_at(&resolution, system->cutoff) / size_of_terms(system).length;
   return ATOM_STIFFNESS * blur * sqrt(1 + (double)steps);
 }
 
 static double matrix_norm(const mdg_mat3 *matrix) { return mdg_matrix_distance(matrix, &(mdg_mat3){0}); }
 
 static atom_limits limits_of_atoms(const comparison *c, double relative) {
-  const term_size size = size_of_terms(c->system->sw);
+  const term_size size = size_of_terms(c->system);
   /* Atoms swing about a tenth of sigma from their sites. */
   atom_limits scale = {size.length / 10, 0, size.energy / size.length, size.energy, size.energy};
   for (int64_t k = 0; k < c->stored->atom_count; k++) {
@@ -65,6 +67,37 @@ static atom_limits limits_of_atoms(const comparison *c, double relative) {
   }
   return (atom_limits){relative * scale.position, relative * scale.velocity, relative * scale.force,
                        relative * scale.energy, relative * scale.virial};
+}
+
+/* LAMMPS gives the upper triangle. That of ellipsoids does not mirror the lower, which then goes unchecked here. */
+static double virial_miss(const mdg_system *system, const mdg_mat3 *got, const mdg_mat3 *stored) {
+  mdg_mat3 known = *got;
+  for (int a = 1; a < 3 && system->gayberne; a++)
+    for (int b = 0; b < a; b++) known.at[a][b] = got->at[b][a];
+  return mdg_matrix_distance(&known, stored);
+}
+
+/* In radians, for a small angle. A quaternion and its negative are one orientation. */
+static double angle_between(mdg_quaternion p, mdg_quaternion q) {
+  const double sign = copysign(1, p.w * q.w + p.x * q.x + p.y * q.y + p.z * q.z);
+  return 2 * hypot(p.w - sign * q.w, mdg_norm(mdg_vec(p.x - sign * q.x, p.y - sign * q.y, p.z - sign * q.z)));
+}
+
+/* Rotation is held to the limits of translation, at the end of the longest semi-axis. */
+static void compare_rotation(comparison *c, const mdg_stored_atom *atom, const atom_limits *limits) {
+  const int64_t i = atom->index;
+  const mdg_state *state = c->system->state;
+  const mdg_vec3 axes = c->system->gayberne->type[c->system->type[i]].semi_axes;
+  const double arm = fmax(axes.x, fmax(axes.y, axes.z));
+  const char *const names[] = {"orientation", "angular momentum", "torque"};
+  const double error[] = {angle_between(state->orientation[i], atom->orientation),
+                          mdg_norm(mdg_sub(state->angular_momentum[i], atom->angular_momentum)),
+                          mdg_norm(mdg_sub(c->got.torque[i], atom->torque))};
+  const double limit[] = {limits->position / arm, c->system->mass[i] * arm * limits->velocity, arm * limits->force};
+  for (int k = 0; k < 3; k++)
+    mdg_worst_add(&c->worst, mdg_excess(error[k], limit[k]),
+                  "the %s of atom %" PRId64 " is off by %.3g, where the limit is %.3g", names[k], c->system->id[i],
+                  error[k], limit[k]);
 }
 
 static void compare_atom(comparison *c, const mdg_stored_atom *atom, const atom_limits *limits) {
@@ -81,22 +114,23 @@ static void compare_atom(comparison *c, const mdg_stored_atom *atom, const atom_
       {"velocity", mdg_norm(mdg_sub(state->velocity[i], atom->velocity)), limits->velocity},
       {"force", mdg_norm(mdg_sub(c->got.force[i], atom->force)), limits->force},
       {"energy", fabs(c->got.atom_energy[i] - atom->energy), limits->energy},
-      {"virial", mdg_matrix_distance(&c->got.atom_virial[i], &atom->virial), limits->virial},
+      {"virial", virial_miss(c->system, &c->got.atom_virial[i], &atom->virial), limits->virial},
   };
   for (size_t k = 0; k < sizeof quantities / sizeof *quantities; k++)
     mdg_worst_add(&c->worst, mdg_excess(quantities[k].error, quantities[k].limit),
                   "the %s of atom %" PRId64 " is off by %.3g, where the limit is %.3g", quantities[k].name,
                   c->system->id[i], quantities[k].error, quantities[k].limit);
+  if (c->system->gayberne) compare_rotation(c, atom, limits);
 }
 
 static void compare_totals(comparison *c, double relative) {
-  const double least = size_of_terms(c->system->sw).energy * (double)c->system->atom_count;
+  const double least = size_of_terms(c->system).energy * (double)c->system->atom_count;
   const double energy = mdg_potential_energy(c->got.energy);
   const double energy_limit = relative * fmax(least, fabs(c->stored->energy));
   mdg_worst_add(&c->worst, mdg_excess(energy - c->stored->energy, energy_limit),
                 "the potential energy is %.14g instead of %.14g, where the limit is %.3g", energy, c->stored->energy,
                 energy_limit);
-  const double virial_error = mdg_matrix_distance(c->got.virial, &c->stored->virial);
+  const double virial_error = virial_miss(c->system, c->got.virial, &c->stored->virial);
   const double virial_limit = relative * fmax(least, matrix_norm(&c->stored->virial));
   mdg_worst_add(&c->worst, mdg_excess(virial_error, virial_limit),
                 "the total virial is off by %.3g, where the limit is %.3g", virial_error, virial_limit);
@@ -145,15 +179,16 @@ static mdg_status judge_published(const mdg_trial *trial, const mdg_published *p
   MDG_SCOPED_ARENA(scratch);
   mdg_system crystal;
   MDG_TRY(mdg_published_crystal(&scratch, &trial->input->system, published->lattice_constant, &crystal, error));
-  const double rounding = accuracy(&crystal, trial->target->options.precision, 0) * size_of_terms(crystal.sw).energy;
+  const double rounding = accuracy(&crystal, trial->target->options.precision, 0) * size_of_terms(&crystal).energy;
   return mdg_published_judge(trial, &crystal, published, rounding, error);
 }
 
 mdg_status mdg_gate_known(const mdg_trial *trial, mdg_error *error) {
   const mdg_case *input = trial->input;
   if (!input->known_path) return mdg_gate_skip(trial, "known", NULL, "this system has no stored answers", error);
-  if (!input->system.sw)
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: the case has no Stillinger-Weber terms to compare", input->known_path);
+  if (!input->system.sw && !input->system.gayberne)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: the case has no Stillinger-Weber or Gay-Berne terms to compare",
+                    input->known_path);
   MDG_SCOPED_ARENA(scratch);
   mdg_answers answers;
   MDG_TRY(mdg_answers_read(&scratch, input->known_path, &input->system, &answers, error));

@@ -1,6 +1,6 @@
 #include "harness/gates/potential.h"
 
-const mdg_gate_potential *const mdg_gate_potentials[] = {&mdg_gate_sw, NULL};
+const mdg_gate_potential *const mdg_gate_potentials[] = {&mdg_gate_sw, &mdg_gate_gayberne, NULL};
 
 mdg_status mdg_gate_potential_of(const mdg_system *system, const mdg_gate_potential **potential, mdg_error *error) {
   for (const mdg_gate_potential *const *entry = mdg_gate_potentials; *entry; entry++) {
