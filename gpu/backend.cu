@@ -3,16 +3,13 @@
 #include <stdlib.h>
 
 #include "gpu/device.cuh"
-#include "gpu/leapfrog.cuh"
-#include "gpu/neighbor.cuh"
+#include "gpu/molecular.cuh"
 #include "gpu/state.cuh"
 #include "gpu/steps.cuh"
-#include "gpu/sw.cuh"
 #include "gpu/tally.cuh"
 #include "gpu/timing.cuh"
 #include "gpu/variants.h"
-
-static const mdg_gpu_potential *(*const potentials[])(void) = {mdg_gpu_sw};
+#include "gpu/verlet.cuh"
 
 struct profiler_range {
   explicit profiler_range(const char *name) { nvtxRangePushA(name); }
@@ -29,9 +26,10 @@ static mdg_status set_state(void *handle, const mdg_box *box, const mdg_state *s
   ENTER(handle);
   if (box && !state->position) return MDG_FAIL(error, MDG_ERROR_INPUT, "a new box needs positions");
   if (state->velocity) MDG_TRY(mdg_gpu_put_vectors(gpu, &gpu->column[VELOCITY], state->velocity, error));
+  gpu->velocities_set |= state->velocity != NULL;
   if (!state->position) return MDG_OK;
   const bool *periodic = gpu->frame.box.periodic;
-  if (box || gpu->seen.runaway || !(periodic[0] && periodic[1] && periodic[2]))
+  if (box || gpu->seen.runaway || gpu->molecular || !(periodic[0] && periodic[1] && periodic[2]))
     return mdg_gpu_reframe(gpu, box ? box : &gpu->frame.box, state->position, error);
   return mdg_gpu_put_positions(gpu, state->position, error);
 }
@@ -53,12 +51,8 @@ static mdg_status start(mdg_gpu *gpu, const mdg_system *system, const mdg_option
   MDG_TRY(mdg_gpu_attach(gpu, options, error));
   gpu->system = system;
   gpu->count = gpu->owned_count = (int)system->atom_count;
-  for (const auto potential : potentials)
-    if (potential()->applies(system)) gpu->potential = potential();
-  if (!gpu->potential)
-    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the case has no potential that back end gpu provides");
-  MDG_TRY(gpu->potential->prepare(gpu, options, error));
-  MDG_TRY(mdg_gpu_state_create(gpu, error));
+  gpu->scheme = system->nonbonded ? mdg_gpu_molecular_scheme() : mdg_gpu_verlet_scheme();
+  MDG_TRY(gpu->scheme->create(gpu, options, error));
   return set_state(gpu, &system->box, system->state, error);
 }
 
@@ -77,10 +71,9 @@ static mdg_status set_owned(void *handle, int64_t first, int64_t count, mdg_erro
   ENTER(handle);
   if (first < 0 || count < 0 || count > gpu->count - first)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "the owned range lies outside the system");
-  gpu->owned_first = (int)first;
-  gpu->owned_count = (int)count;
-  mdg_gpu_drop_graphs(gpu);
-  return mdg_gpu_expire_list(gpu, error);
+  if (!gpu->scheme->set_owned)
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end gpu has no owned ranges for molecules");
+  return gpu->scheme->set_owned(gpu, (int)first, (int)count, error);
 }
 
 static mdg_status update_list(void *handle, mdg_error *error) {
@@ -88,32 +81,41 @@ static mdg_status update_list(void *handle, mdg_error *error) {
   return mdg_gpu_update_list(gpu, error);
 }
 
-static mdg_status evaluate(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_sample *sample, mdg_error *error) {
-  mdg_gpu_tallies tallies;
-  MDG_TRY(mdg_gpu_update_list(gpu, error));
-  MDG_TRY(mdg_gpu_clear_forces(gpu, error));
-  MDG_TRY(mdg_gpu_tally_begin(gpu, outputs, &tallies, error));
-  gpu->potential->launch(gpu, &tallies);
-  if (sample) mdg_gpu_launch_kinetic(gpu, tallies.totals);
-  if (outputs->force) MDG_TRY(mdg_gpu_get_vectors(gpu, &gpu->force, outputs->force, error));
-  return mdg_gpu_tally_end(gpu, outputs, sample, error);
-}
-
 static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *error) {
   ENTER(handle);
-  return evaluate(gpu, outputs, NULL, error);
+  mdg_gpu_tallies tallies;
+  MDG_TRY(mdg_gpu_evaluate(gpu, outputs, &tallies, error));
+  MDG_TRY(gpu->scheme->get_forces(gpu, outputs, error));
+  return mdg_gpu_tally_end(gpu, outputs, NULL, error);
 }
 
 static mdg_status observe(void *handle, mdg_sample *sample, mdg_error *error) {
   ENTER(handle);
-  const mdg_outputs totals = {NULL, sample->energy, &sample->virial};
-  return evaluate(gpu, &totals, sample, error);
+  *sample = {};
+  sample->box = gpu->frame.box;
+  return gpu->scheme->observe(gpu, sample, error);
 }
 
 static mdg_status leapfrog(void *handle, mdg_error *error) {
   ENTER(handle);
-  mdg_gpu_launch_leapfrog(gpu, gpu->system->time_step);
-  return mdg_gpu_catch_up(gpu, error);
+  return gpu->scheme->leapfrog(gpu, error);
+}
+
+static mdg_status lincs(void *handle, mdg_mat3 *virial, mdg_error *error) {
+  ENTER(handle);
+  if (virial) *virial = {};
+  return gpu->scheme->lincs ? gpu->scheme->lincs(gpu, virial, error) : MDG_OK;
+}
+
+static mdg_status settle(void *handle, mdg_mat3 *virial, mdg_error *error) {
+  ENTER(handle);
+  if (virial) *virial = {};
+  return gpu->scheme->settle ? gpu->scheme->settle(gpu, virial, error) : MDG_OK;
+}
+
+static mdg_status couple(void *handle, mdg_error *error) {
+  ENTER(handle);
+  return gpu->scheme->couple ? gpu->scheme->couple(gpu, error) : MDG_OK;
 }
 
 static mdg_status run(void *handle, int64_t steps, mdg_error *error) {
@@ -124,21 +126,23 @@ static mdg_status run(void *handle, int64_t steps, mdg_error *error) {
 static mdg_status visit_pairs(void *handle, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
                               mdg_error *error) {
   ENTER(handle);
-  return mdg_gpu_visit_pairs(gpu, atoms, count, visit, context, error);
+  return gpu->scheme->visit_pairs(gpu, atoms, count, visit, context, error);
 }
 
 static mdg_status get_counters(void *handle, mdg_counters *counters, mdg_error *error) {
   ENTER(handle);
-  int64_t entries, in_range;
-  MDG_TRY(mdg_gpu_count_entries(gpu, &entries, &in_range, error));
-  *counters = {gpu->seen.steps, gpu->seen.list_builds, entries, sizeof *gpu, sizeof *gpu,
-               gpu->pool.bytes, gpu->pool.peak_bytes};
+  int64_t entries;
+  MDG_TRY(gpu->scheme->count_entries(gpu, &entries, error));
+  const int64_t host_bytes = (int64_t)sizeof *gpu + gpu->arena.bytes;
+  *counters = {gpu->seen.steps, gpu->seen.list_builds, entries,         host_bytes, host_bytes,
+               gpu->pool.bytes, gpu->pool.peak_bytes,  gpu->seen.prunes};
   return MDG_OK;
 }
 
 static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count, mdg_error *error) {
   ENTER(handle);
-  return mdg_gpu_list_kernels(gpu, kernels, count, error);
+  MDG_TRY(mdg_gpu_update_list(gpu, error));
+  return gpu->scheme->list_kernels(gpu, kernels, count, error);
 }
 
 static mdg_status time_kernels(void *handle, uint64_t chosen, int32_t repeats, double *seconds, mdg_error *error) {
@@ -159,6 +163,9 @@ static mdg_backend make_table() {
   table.update_list = update_list;
   table.forces = forces;
   table.leapfrog = leapfrog;
+  table.lincs = lincs;
+  table.settle = settle;
+  table.couple = couple;
   table.run = run;
   table.observe = observe;
   table.visit_pairs = visit_pairs;

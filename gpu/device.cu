@@ -109,12 +109,10 @@ static mdg_status probe(mdg_gpu *gpu, mdg_ceilings *ceilings, mdg_error *error) 
   MDG_TRY(mdg_gpu_reserve(&gpu->pool, &gpu->staging, 2 * (size_t)COPY_BYTES, error));
   MDG_CUDA(cudaMemsetAsync(gpu->staging.data, 0x5a, COPY_BYTES, gpu->stream));
   double seconds[2];
-  for (int arithmetic = 0; arithmetic < 2; arithmetic++) {
-    MDG_TRY(mdg_gpu_capture(gpu, launch_probe, arithmetic, REPEATS, &gpu->graph[arithmetic], error));
-    MDG_TRY(mdg_gpu_time_graph(gpu->graph[arithmetic], gpu->stream, &seconds[arithmetic], error));
-  }
-  ceilings->bytes_per_second = 2.0 * COPY_BYTES * REPEATS / seconds[0];
-  ceilings->flops = 2.0 * CHAINS * ROUNDS * BLOCK * BLOCKS_PER_PROCESSOR * gpu->processor_count * REPEATS / seconds[1];
+  for (int arithmetic = 0; arithmetic < 2; arithmetic++)
+    MDG_TRY(mdg_gpu_time_launches(gpu, launch_probe, arithmetic, REPEATS, &seconds[arithmetic], error));
+  ceilings->bytes_per_second = 2.0 * COPY_BYTES / seconds[0];
+  ceilings->flops = 2.0 * CHAINS * ROUNDS * BLOCK * BLOCKS_PER_PROCESSOR * gpu->processor_count / seconds[1];
   return MDG_OK;
 }
 
@@ -132,7 +130,9 @@ void mdg_gpu_detach(mdg_gpu *gpu) {
   (void)cudaSetDevice(gpu->device);
   (void)cudaStreamSynchronize(gpu->stream);
   mdg_gpu_drop_graphs(gpu);
+  if (gpu->scheme && gpu->scheme->destroy) gpu->scheme->destroy(gpu);
   mdg_gpu_pool_clear(&gpu->pool);
+  mdg_arena_clear(&gpu->arena);
   (void)cudaStreamDestroy(gpu->stream);
 }
 

@@ -57,7 +57,6 @@ mdg_status mdg_gpu_make_frame(const mdg_system *system, const mdg_box *box, cons
                     "the system spans %g x %g x %g, too much for fixed-point positions with a list range of %g",
                     width[0], width[1], width[2], range);
   made.radius += 2 * coarsest;
-  made.reciprocal = mdg_reciprocal(&made.periods);
   made.orthogonal = box->edges.at[1][0] == 0 && box->edges.at[2][0] == 0 && box->edges.at[2][1] == 0;
   choose_cells(width, system->atom_count, &made);
   *frame = made;

@@ -17,8 +17,7 @@ enum { IMAGE_BITS = 10 }; /* for each axis in an image's code */
 struct mdg_gpu_frame {
   mdg_box box;
   mdg_vec3 origin;
-  mdg_mat3 periods; /* in rows */
-  mdg_mat3 reciprocal;
+  mdg_mat3 periods;  /* in rows */
   int image_bits[3]; /* log2 of the box edges in a period */
   int cells[3];      /* of the search grid, over one period; none is narrower than the radius */
   double radius;     /* of the list, with room for rounding */
@@ -40,6 +39,20 @@ MDG_INLINE vec3<real> operator*(vec3<real> v, const triangle<real> &m) {
   return {v.x * m.xx + v.y * m.yx + v.z * m.zx, v.y * m.yy + v.z * m.zy, v.z * m.zz};
 }
 
+template <typename real>
+static __host__ __device__ inline triangle<real> scaled(const triangle<double> &m, double s) {
+  return {real(s * m.xx), real(s * m.yx), real(s * m.yy), real(s * m.zx), real(s * m.zy), real(s * m.zz)};
+}
+
+static __host__ __device__ inline triangle<double> inverted(const triangle<double> &m) {
+  const double x = 1 / m.xx, y = 1 / m.yy, z = 1 / m.zz;
+  return {x, -m.yx * x * y, y, (m.yx * m.zy - m.yy * m.zx) * x * y * z, -m.zy * y * z, z};
+}
+
+static inline triangle<double> triangle_of(const mdg_mat3 *m) {
+  return {m->at[0][0], m->at[1][0], m->at[1][1], m->at[2][0], m->at[2][1], m->at[2][2]};
+}
+
 /* What kernels need of the frame. */
 template <typename real>
 struct metric {
@@ -50,12 +63,8 @@ struct metric {
 template <typename real>
 static metric<real> metric_of(const mdg_gpu_frame *frame) {
   const int bits = 8 * sizeof(real);
-  const double unit = ldexp(1, -bits);
-  const double(*p)[3] = frame->periods.at, (*r)[3] = frame->reciprocal.at;
-  metric<real> m = {{real(p[0][0] * unit), real(p[1][0] * unit), real(p[1][1] * unit), real(p[2][0] * unit),
-                     real(p[2][1] * unit), real(p[2][2] * unit)},
-                    {real(r[0][0] / unit), real(r[0][1] / unit), real(r[1][1] / unit), real(r[0][2] / unit),
-                     real(r[1][2] / unit), real(r[2][2] / unit)}};
+  const triangle<double> periods = triangle_of(&frame->periods);
+  metric<real> m = {scaled<real>(periods, ldexp(1, -bits)), scaled<real>(inverted(periods), ldexp(1, bits))};
   for (int a = 0; a < 3; a++) m.image_shift[a] = (bits - frame->image_bits[a]) % bits;
   return m;
 }

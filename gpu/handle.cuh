@@ -1,22 +1,29 @@
-/* What the GPU back end keeps. Atoms lie in slots, in the order of the search grid's cells; each rebuild of the list
- * sorts them again. Kernels decide among themselves when to rebuild, so the host never waits for a step. */
+/* What the GPU back end keeps. It has two schemes: Verlet lists of atoms, for Stillinger-Weber and Gay-Berne, and
+ * cluster lists for molecules (gpu/molecular.cuh). In the first, the state lies in slots, in the order of the search
+ * grid's cells, and each rebuild of the list sorts it again. In both, kernels decide among themselves when to rebuild,
+ * so the host never waits for a step. */
 #pragma once
 
 #include <string.h>
 
 #include "gpu/frame.cuh"
 #include "gpu/runtime.cuh"
+#include "mdgauge/arena.h"
 #include "mdgauge/backend.h"
 
 /* On the device. No field is written by a kernel that also acts on it before a grid-wide barrier. */
 struct mdg_gpu_control {
-  int stale;        /* an atom has moved half the skin */
-  int search_due;   /* the atoms were just sorted */
-  int halted;       /* steps do nothing until the host has dealt with one of the next three */
-  int longest_list; /* set when it exceeds the capacity */
-  int escaped;      /* an atom is leaving the frame along an open axis */
-  int runaway;      /* 1 + an atom that moved further than the cut-off in one step; else 0 */
-  long long steps, list_builds;
+  int stale;                  /* an atom has moved half the skin */
+  int search_due;             /* the atoms were just sorted */
+  int halted;                 /* steps do nothing until the host has dealt with one of the flags below */
+  int longest_list;           /* set when it exceeds the capacity */
+  int escaped;                /* an atom is leaving the frame along an open axis */
+  int runaway;                /* 1 + an atom that moved further than the cut-off in one step; else 0 */
+  int prune_stale, prune_due; /* like the first two, for the pruned cluster list */
+  int irregular;              /* a cluster is too large for the fast pair kernels */
+  int twisted[2];             /* 1 + each atom of a constraint that turned too far in one step; else 0 */
+  int crushed;                /* a barostat has made the box too small, or changed it too fast */
+  long long steps, list_builds, prunes;
 };
 
 /* The per-slot arrays that are sorted together. Each element is a vec4 or a site. */
@@ -30,7 +37,39 @@ struct mdg_gpu_tallies {
 
 struct mdg_gpu;
 
-/* Adding a potential takes one of these, and a line in the table in gpu/backend.cu. */
+/* What differs between the schemes. The entries that the back-end table also has mean the same, and may be NULL. */
+struct mdg_gpu_scheme {
+  mdg_status (*create)(mdg_gpu *gpu, const mdg_options *options, mdg_error *error);
+  void (*destroy)(mdg_gpu *gpu);
+  /* Makes the frame, and sizes the buffers for it. */
+  mdg_status (*reframe)(mdg_gpu *gpu, const mdg_box *box, const mdg_vec3 *position, mdg_error *error);
+  /* Called whenever `seen` is new. Where the steps halted for want of room, makes it. */
+  mdg_status (*catch_up)(mdg_gpu *gpu, mdg_error *error);
+  mdg_status (*set_owned)(mdg_gpu *gpu, int first, int count, mdg_error *error);
+  /* Rebuilds what is stale. */
+  void (*launch_list)(const mdg_gpu *gpu);
+  /* Adds to the forces. */
+  mdg_status (*add_forces)(mdg_gpu *gpu, const mdg_gpu_tallies *tallies, mdg_error *error);
+  /* Copies out the forces and torques that are asked for. */
+  mdg_status (*get_forces)(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_error *error);
+  mdg_status (*leapfrog)(mdg_gpu *gpu, mdg_error *error);
+  mdg_status (*lincs)(mdg_gpu *gpu, mdg_mat3 *virial, mdg_error *error);
+  mdg_status (*settle)(mdg_gpu *gpu, mdg_mat3 *virial, mdg_error *error);
+  mdg_status (*couple)(mdg_gpu *gpu, mdg_error *error);
+  /* Queues steps from step number `seen.steps`. The forces are zero before and after. */
+  mdg_status (*queue_steps)(mdg_gpu *gpu, int64_t steps, mdg_error *error);
+  mdg_status (*observe)(mdg_gpu *gpu, mdg_sample *sample, mdg_error *error);
+  mdg_status (*visit_pairs)(mdg_gpu *gpu, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
+                            mdg_error *error);
+  mdg_status (*count_entries)(mdg_gpu *gpu, int64_t *entries, mdg_error *error);
+  mdg_status (*list_kernels)(mdg_gpu *gpu, mdg_kernel *kernels, int32_t *count, mdg_error *error);
+  /* May be NULL. Readies what `launch_kernels` needs, which runs inside a graph and leaves the state as it was. */
+  mdg_status (*prepare_kernels)(mdg_gpu *gpu, uint64_t chosen, mdg_error *error);
+  void (*launch_kernels)(const mdg_gpu *gpu, uint64_t chosen);
+  uint64_t list_building_kernels; /* their bits */
+};
+
+/* A potential of the Verlet scheme. Adding one takes a line in the table in gpu/verlet.cu. */
 struct mdg_gpu_potential {
   bool (*applies)(const mdg_system *system);
   int (*kind_of)(const mdg_system *system, int64_t atom);
@@ -41,12 +80,18 @@ struct mdg_gpu_potential {
   void (*describe)(const mdg_gpu *gpu, double entries, double entries_in_range, mdg_kernel *kernel);
 };
 
+enum { MAX_GRAPHS = 32 };
+
 struct mdg_gpu {
+  const mdg_gpu_scheme *scheme;
+  struct mdg_gpu_molecular *molecular;
+  mdg_arena arena; /* of the host; it outlives the pool, so it can hold structs with buffers in them */
   const mdg_system *system;
   const mdg_gpu_potential *potential;
   int device, processor_count;
   bool mixed;
-  int count; /* of atoms */
+  bool velocities_set; /* since the baths last measured them */
+  int count;           /* of atoms */
   int owned_first, owned_count;
   mdg_gpu_frame frame;
   cudaStream_t stream;
@@ -78,18 +123,29 @@ struct mdg_gpu {
 
   mdg_gpu_buffer staging, totals, atom_energy, atom_virial;
 
-  /* Of one step and of many. They hold pointers and the frame, so they are dropped when those change. */
-  cudaGraphExec_t graph[2];
+  /* They hold pointers and the frame, so they are dropped when those change. */
+  struct {
+    void (*launch)(const mdg_gpu *gpu, uint64_t argument);
+    uint64_t argument;
+    int repeats;
+    cudaGraphExec_t graph;
+  } graphs[MAX_GRAPHS];
+  int graph_count;
 };
 
 /* Calls the instance of a host template for the handle's precision. */
 #define MDG_IN_PRECISION(gpu, function, ...) \
   ((gpu)->mixed ? function<float>(__VA_ARGS__) : function<double>(__VA_ARGS__))
 
-static inline bool mdg_gpu_is_set(const mdg_options *options, const char *key, const char *value) {
+/* The value of a variant, or NULL for its default. */
+static inline const char *mdg_gpu_setting(const mdg_options *options, const char *key) {
   for (int n = options->setting_count - 1; n >= 0; n--)
-    if (strcmp(options->settings[n].key, key) == 0) return strcmp(options->settings[n].value, value) == 0;
-  return false;
+    if (strcmp(options->settings[n].key, key) == 0) return options->settings[n].value;
+  return NULL;
+}
+
+static inline bool mdg_gpu_is_set(const mdg_options *options, const char *key, const char *value) {
+  return mdg_gpu_setting(options, key) && strcmp(mdg_gpu_setting(options, key), value) == 0;
 }
 
 static inline size_t mdg_gpu_column_bytes(const mdg_gpu *gpu) {

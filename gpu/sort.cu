@@ -1,10 +1,7 @@
 /* A counting sort by cell in one cooperative kernel. It is launched at every step and returns at once on most, so its
  * phases are joined by grid-wide barriers: as separate kernels they would cost more idle than at work.
  * Within a cell atoms go in the system's order, so the result does not depend on the order of the atomics. */
-#include <cooperative_groups.h>
-
-#include <cub/block/block_scan.cuh>
-
+#include "gpu/scan.cuh"
 #include "gpu/sort.cuh"
 
 enum { BLOCK = 512, BLOCKS_PER_PROCESSOR = 2 };
@@ -43,30 +40,6 @@ MDG_INLINE void count_cells(const atom_arrays<real> &atoms, const sort_arrays<re
   }
 }
 
-/* An exclusive scan of the counts. Each block scans one stretch of cells, then adds the sums of the stretches before.
- */
-template <typename real>
-MDG_INLINE void scan_cells(const sort_arrays<real> &sort, const cooperative_groups::grid_group &grid) {
-  typedef cub::BlockScan<int, BLOCK, cub::BLOCK_SCAN_WARP_SCANS> block_scan;
-  __shared__ typename block_scan::TempStorage storage;
-  const int offsets = sort.cells.x * sort.cells.y * sort.cells.z + 1, stretch = (offsets + gridDim.x - 1) / gridDim.x;
-  const int begin = blockIdx.x * stretch, end = min(begin + stretch, offsets);
-  int sum = 0, before, total;
-  for (int first = begin; first < end; first += BLOCK) {
-    const int cell = first + threadIdx.x;
-    block_scan(storage).ExclusiveSum(cell < end ? sort.cell_count[cell] : 0, before, total);
-    if (cell < end) sort.cell_first[cell] = sum + before, sort.cell_count[cell] = 0;
-    sum += total;
-    __syncthreads();
-  }
-  if (threadIdx.x == 0) sort.block_sum[blockIdx.x] = sum;
-  grid.sync();
-  sum = 0;
-  for (unsigned block = threadIdx.x; block < blockIdx.x; block += BLOCK) sum += sort.block_sum[block];
-  block_scan(storage).ExclusiveSum(sum, before, total);
-  for (int cell = begin + threadIdx.x; cell < end; cell += BLOCK) sort.cell_first[cell] += total;
-}
-
 template <typename real>
 MDG_INLINE void move_atoms(const atom_arrays<real> &atoms, const sort_arrays<real> &sort) {
   for (int64_t old = thread_index(); old < atoms.count; old += thread_count()) {
@@ -98,7 +71,8 @@ __global__ static void __launch_bounds__(BLOCK)
     if (leader) control->search_due = 0, control->halted = 1;
     return;
   }
-  scan_cells(sort, grid);
+  scan_counts<BLOCK>(sort.cell_count, sort.cell_first, sort.cells.x * sort.cells.y * sort.cells.z + 1, sort.block_sum,
+                     grid);
   grid.sync();
   for (int64_t slot = thread_index(); slot < atoms.count; slot += thread_count())
     sort.member[sort.cell_first[cell_index(atoms.position[slot], sort.cells)] + sort.rank[slot]] = atoms.atom_of[slot];

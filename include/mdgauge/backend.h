@@ -96,7 +96,7 @@ typedef struct {
   char name[32], stage[32];
   bool per_list_build; /* runs when the list is rebuilt, not at every step */
   double bytes, flops; /* the least that one call must move and compute in the present state */
-  bool per_prune; /* runs when the list is pruned */
+  bool per_prune;      /* runs when the list is pruned */
 } mdg_kernel;
 
 enum { MDG_MAX_KERNELS = 64 };

@@ -1,0 +1,19 @@
+/* The smooth functions of Ewald sums, and polynomials that stand for them. */
+#pragma once
+
+#include "mdgauge/error.h"
+
+enum { MAX_FIT_TERMS = 36 };
+
+/* The integral from 0 to 1 of u^(a - 1) exp(-u x) du. With x = (beta r)^2, erf(beta r) / r is beta / sqrt(pi) times
+ * that of order 1/2, and minus its slope over r is 2 beta^3 / sqrt(pi) times that of order 3/2. The same two for the
+ * mesh's share of 1 / r^6 are beta^6 / 2 times order 3, and beta^8 times order 4. */
+long double mdg_gpu_damped_moment(double order, long double x);
+
+struct mdg_gpu_fit {
+  int terms;
+  double coefficient[MAX_FIT_TERMS]; /* of the powers of t = 2 x / x_max - 1; zero past `terms` */
+};
+
+/* The shortest polynomial that is within `tolerance` of the moment from 0 to `x_max`, as a share of its value at 0. */
+mdg_status mdg_gpu_fit_moment(double order, double x_max, double tolerance, mdg_gpu_fit *fit, mdg_error *error);

@@ -1,0 +1,213 @@
+/* The molecular scheme's table, and the order of its force kernels. */
+#include <inttypes.h>
+
+#include "gpu/bonded.cuh"
+#include "gpu/cluster.cuh"
+#include "gpu/dynamics.cuh"
+#include "gpu/fft.cuh"
+#include "gpu/nonbonded.cuh"
+#include "gpu/pme.cuh"
+#include "gpu/state.cuh"
+
+enum { BLOCK = 256 };
+
+static mdg_status create_streams(mdg_gpu_molecular *molecular, mdg_error *error) {
+  /* Short kernels in a chain would each wait behind the whole pair kernel, so they go first. */
+  int lowest, highest;
+  MDG_CUDA(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+  for (int side = 0; side < SIDE_STREAMS; side++) {
+    MDG_CUDA(cudaStreamCreateWithPriority(&molecular->side[side], cudaStreamNonBlocking, highest));
+    MDG_CUDA(cudaEventCreateWithFlags(&molecular->forked[side], cudaEventDisableTiming));
+    MDG_CUDA(cudaEventCreateWithFlags(&molecular->joined[side], cudaEventDisableTiming));
+  }
+  return MDG_OK;
+}
+
+static mdg_status create(mdg_gpu *gpu, const mdg_options *options, mdg_error *error) {
+  if (gpu->count == 0) return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end gpu needs at least one atom");
+  MDG_NEW(&gpu->arena, gpu->molecular, 1, error);
+  MDG_TRY(create_streams(gpu->molecular, error));
+  MDG_TRY(mdg_gpu_reserve(&gpu->pool, &gpu->molecular->geometry, sizeof(mdg_gpu_geometry), error));
+  MDG_TRY(mdg_gpu_state_create(gpu, error));
+  MDG_TRY(mdg_gpu_clusters_create(gpu, options, error));
+  MDG_TRY(mdg_gpu_pair_create(gpu, options, error));
+  MDG_TRY(mdg_gpu_pme_create(gpu, error));
+  MDG_TRY(mdg_gpu_bonded_create(gpu, error));
+  return mdg_gpu_dynamics_create(gpu, options, error);
+}
+
+static void destroy(mdg_gpu *gpu) {
+  const mdg_gpu_molecular *molecular = gpu->molecular;
+  if (!molecular) return;
+  mdg_gpu_pair_destroy(gpu);
+  mdg_gpu_pme_destroy(gpu);
+  for (int side = 0; side < SIDE_STREAMS; side++) {
+    if (molecular->side[side]) (void)cudaStreamDestroy(molecular->side[side]);
+    if (molecular->forked[side]) (void)cudaEventDestroy(molecular->forked[side]);
+    if (molecular->joined[side]) (void)cudaEventDestroy(molecular->joined[side]);
+  }
+}
+
+cudaStream_t mdg_gpu_fork(const mdg_gpu *gpu, int side) {
+  (void)cudaEventRecord(gpu->molecular->forked[side], gpu->stream);
+  (void)cudaStreamWaitEvent(gpu->molecular->side[side], gpu->molecular->forked[side], 0);
+  return gpu->molecular->side[side];
+}
+
+void mdg_gpu_join(const mdg_gpu *gpu, int side) {
+  (void)cudaEventRecord(gpu->molecular->joined[side], gpu->molecular->side[side]);
+  (void)cudaStreamWaitEvent(gpu->stream, gpu->molecular->joined[side], 0);
+}
+
+static void set_frame(mdg_gpu *gpu, mdg_box box) {
+  gpu->frame = {};
+  gpu->frame.box = box;
+  gpu->frame.origin = box.origin;
+  gpu->frame.periods = box.edges;
+}
+
+static mdg_status reframe(mdg_gpu *gpu, const mdg_box *box, const mdg_vec3 *, mdg_error *error) {
+  if (!box->periodic[0] || !box->periodic[1] || !box->periodic[2])
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end gpu needs molecules in a periodic box");
+  set_frame(gpu, *box);
+  return mdg_gpu_clusters_reframe(gpu, error);
+}
+
+static mdg_status catch_up(mdg_gpu *gpu, mdg_error *error) {
+  const mdg_gpu_control *seen = &gpu->seen;
+  MDG_TRY(mdg_gpu_fft_status(error));
+  if (gpu->system->coupling->barostat != MDG_NO_BAROSTAT) {
+    mdg_gpu_geometry geometry;
+    MDG_TRY(mdg_gpu_download(&geometry, &gpu->molecular->geometry, sizeof geometry, gpu->stream, error));
+    const triangle<double> e = geometry.edges;
+    mdg_box box = gpu->frame.box;
+    box.edges = {{{e.xx, 0, 0}, {e.yx, e.yy, 0}, {e.zx, e.zy, e.zz}}};
+    set_frame(gpu, box);
+  }
+  if (seen->twisted[0] && !seen->runaway)
+    return MDG_FAIL(error, MDG_ERROR_UNSTABLE,
+                    "step %lld: the constraint between atoms %" PRId64 " and %" PRId64 " turned too far in one step",
+                    seen->steps, gpu->system->id[seen->twisted[0] - 1], gpu->system->id[seen->twisted[1] - 1]);
+  if (!seen->irregular && !seen->longest_list) return MDG_OK;
+  mdg_gpu_clusters *clusters = gpu->molecular->clusters;
+  clusters->irregular |= seen->irregular != 0;
+  return mdg_gpu_clusters_size_lists(gpu, max(clusters->capacity, seen->longest_list + seen->longest_list / 8), error);
+}
+
+void mdg_gpu_launch_molecular_forces(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
+  const mdg_gpu_molecular *molecular = gpu->molecular;
+  const bool mesh = molecular->pme[COULOMB_MESH] || molecular->pme[LJ_MESH_SUM];
+  const cudaStream_t mesh_stream = mesh ? mdg_gpu_fork(gpu, MESH_STREAM) : NULL;
+  for (const mdg_gpu_pme *pme : molecular->pme)
+    if (pme) mdg_gpu_launch_pme(gpu, pme, tallies, mesh_stream);
+  if (molecular->bonded) mdg_gpu_launch_bonded(gpu, tallies, mdg_gpu_fork(gpu, BONDED_STREAM));
+  mdg_gpu_launch_pair(gpu, tallies);
+  if (mesh) mdg_gpu_join(gpu, MESH_STREAM);
+  if (molecular->bonded) mdg_gpu_join(gpu, BONDED_STREAM);
+}
+
+static mdg_status add_forces(mdg_gpu *gpu, const mdg_gpu_tallies *tallies, mdg_error *error) {
+  mdg_gpu_launch_molecular_forces(gpu, tallies);
+  return mdg_gpu_fft_status(error);
+}
+
+template <typename real>
+__global__ static void unsort_forces(molecule_arrays<real> atoms, vec3<double> *by_atom) {
+  const int64_t atom = thread_index();
+  if (atom >= atoms.count) return;
+  const vec4<real> force = atoms.force[atoms.slot_of[atom]];
+  by_atom[atom] = {force.x, force.y, force.z};
+}
+
+template <typename real>
+static void launch_unsort(const mdg_gpu *gpu) {
+  unsort_forces<<<mdg_gpu_blocks(gpu->count, BLOCK), BLOCK, 0, gpu->stream>>>(molecules_of<real>(gpu),
+                                                                              (vec3<double> *)gpu->staging.data);
+}
+
+static mdg_status get_forces(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_error *error) {
+  if (!outputs->force) return MDG_OK;
+  MDG_IN_PRECISION(gpu, launch_unsort, gpu);
+  return mdg_gpu_download(outputs->force, &gpu->staging, gpu->count * sizeof(mdg_vec3), gpu->stream, error);
+}
+
+static mdg_status count_entries(mdg_gpu *gpu, int64_t *entries, mdg_error *error) {
+  return mdg_gpu_count_cluster_entries(gpu, INNER, entries, error);
+}
+
+/* These come first. Each mesh's kernels follow, then the bonded one, then those that move the atoms.
+ * DECIDE is what the sort and the search cost on a step that keeps both lists. */
+enum { DECIDE, SORT, SEARCH, COMMIT, PRUNE, PAIR, FIXED_KERNELS };
+
+static int force_kernel_count(const mdg_gpu_molecular *molecular) {
+  return FIXED_KERNELS + PME_KERNELS * (!!molecular->pme[COULOMB_MESH] + !!molecular->pme[LJ_MESH_SUM]) +
+         !!molecular->bonded;
+}
+
+static mdg_status list_kernels(mdg_gpu *gpu, mdg_kernel *kernels, int32_t *count, mdg_error *error) {
+  int64_t entries[2];
+  for (int list = OUTER; list <= INNER; list++)
+    MDG_TRY(mdg_gpu_count_cluster_entries(gpu, list, &entries[list], error));
+  const double column = (double)mdg_gpu_column_bytes(gpu), outer = (double)entries[OUTER],
+               inner = (double)entries[INNER], sieve = 7.0 * CLUSTER;
+  /* Only the pairs within the cut-off count as work. */
+  const double pairs =
+      2 * M_PI / 3 * pow(gpu->system->cutoff, 3) * gpu->count * gpu->count / mdg_determinant(&gpu->frame.box.edges);
+  kernels[DECIDE] = {"decide", "list"};
+  kernels[SORT] = {"sort", "list", true, 4 * column, 0};
+  kernels[SEARCH] = {"search", "list", true, column + sizeof(int) * outer, sieve * outer};
+  kernels[COMMIT] = {"commit", "list", false, 5 * column, 30.0 * gpu->count};
+  kernels[PRUNE] = {"prune", "nonbonded", false, 2 * column + sizeof(int) * (outer + inner), sieve * outer, true};
+  kernels[PAIR] = {"pair", "nonbonded", false, 2.5 * column + sizeof(int) * inner, mdg_gpu_pair_flops(gpu) * pairs};
+  mdg_kernel *next = kernels + FIXED_KERNELS;
+  for (const mdg_gpu_pme *pme : gpu->molecular->pme)
+    for (int kernel = 0; pme && kernel < PME_KERNELS; kernel++) *next++ = mdg_gpu_describe_pme_kernel(gpu, pme, kernel);
+  if (gpu->molecular->bonded) mdg_gpu_describe_bonded(gpu, next++);
+  *count = (int32_t)(next - kernels) + mdg_gpu_dynamics_list_kernels(gpu, next);
+  return MDG_OK;
+}
+
+static mdg_status prepare_kernels(mdg_gpu *gpu, uint64_t chosen, mdg_error *error) {
+  const uint64_t moving = chosen >> force_kernel_count(gpu->molecular);
+  return moving ? mdg_gpu_dynamics_prepare_kernels(gpu, moving, error) : MDG_OK;
+}
+
+static void launch_kernels(const mdg_gpu *gpu, uint64_t chosen) {
+  const mdg_gpu_tallies none = {};
+  if (chosen >> DECIDE & 1) mdg_gpu_launch_cluster_lists(gpu);
+  if (chosen >> SORT & 1) mdg_gpu_launch_cluster_sort(gpu, true);
+  if (chosen >> SEARCH & 1) mdg_gpu_launch_cluster_search(gpu, SEARCH_ONLY);
+  if (chosen >> COMMIT & 1) mdg_gpu_launch_commit(gpu);
+  if (chosen >> PRUNE & 1) mdg_gpu_launch_cluster_search(gpu, PRUNE_ONLY);
+  if (chosen >> PAIR & 1) mdg_gpu_launch_pair(gpu, &none);
+  int bit = FIXED_KERNELS;
+  for (const mdg_gpu_pme *pme : gpu->molecular->pme)
+    for (int kernel = 0; pme && kernel < PME_KERNELS; kernel++)
+      if (chosen >> bit++ & 1) mdg_gpu_launch_pme_kernel(gpu, pme, kernel);
+  if (gpu->molecular->bonded && chosen >> bit++ & 1) mdg_gpu_launch_bonded(gpu, &none, gpu->stream);
+  if (chosen >> bit) mdg_gpu_dynamics_launch_kernels(gpu, chosen >> bit);
+}
+
+const mdg_gpu_scheme *mdg_gpu_molecular_scheme(void) {
+  static const mdg_gpu_scheme scheme = {create,
+                                        destroy,
+                                        reframe,
+                                        catch_up,
+                                        NULL,
+                                        mdg_gpu_launch_cluster_lists,
+                                        add_forces,
+                                        get_forces,
+                                        mdg_gpu_dynamics_leapfrog,
+                                        mdg_gpu_dynamics_lincs,
+                                        mdg_gpu_dynamics_settle,
+                                        mdg_gpu_dynamics_couple,
+                                        mdg_gpu_dynamics_queue_steps,
+                                        mdg_gpu_dynamics_observe,
+                                        mdg_gpu_visit_cluster_pairs,
+                                        count_entries,
+                                        list_kernels,
+                                        prepare_kernels,
+                                        launch_kernels,
+                                        1 << SORT | 1 << SEARCH};
+  return &scheme;
+}

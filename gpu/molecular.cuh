@@ -1,0 +1,99 @@
+/* The scheme for molecules. The state stays in the system's atom order, where constraints and bonded terms find it; a
+ * position's fourth lane holds the bits of its charge. The pair and mesh kernels read a copy of the positions that is
+ * sorted into clusters, and all forces are summed in that order: atom i's is force[slot_of[i]].
+ *
+ * A step is: lists, forces, then the kernels of gpu/dynamics.cu that move the atoms, then `commit`.
+ * While control->halted is set, those kernels must change nothing. */
+#pragma once
+
+#include "gpu/handle.cuh"
+
+/* The box, on the device, because a barostat changes it there. Each period is one box edge. */
+struct mdg_gpu_geometry {
+  triangle<double> edges;
+  metric<float> single;
+  metric<double> full;
+  /* Of the outer and the pruned list: how far it reaches, and how far an atom may move before it is stale. */
+  float radius[2], allowed[2];
+};
+enum { OUTER, INNER };
+
+MDG_INLINE const metric<float> &metric_in(const mdg_gpu_geometry *geometry, float) { return geometry->single; }
+MDG_INLINE const metric<double> &metric_in(const mdg_gpu_geometry *geometry, double) { return geometry->full; }
+MDG_INLINE double volume_of(const mdg_gpu_geometry *geometry) {
+  return geometry->edges.xx * geometry->edges.yy * geometry->edges.zz;
+}
+
+static __host__ __device__ inline void set_edges(mdg_gpu_geometry *geometry, const triangle<double> &edges) {
+  geometry->edges = edges;
+  geometry->single = {scaled<float>(edges, 0x1p-32), scaled<float>(inverted(edges), 0x1p32)};
+  geometry->full = {scaled<double>(edges, 0x1p-64), scaled<double>(inverted(edges), 0x1p64)};
+}
+
+/* Gives the box new edges, which carries the atoms along. For one thread, before `commit`.
+ * A strain s can bring a pair closer by s times its distance, which is taken off what the atoms may move. */
+MDG_INLINE void deform_box(mdg_gpu_geometry *geometry, const triangle<double> &edges) {
+  const triangle<double> undo = inverted(geometry->edges);
+  const vec3<double> x = vec3<double>{undo.xx, 0, 0} * edges - vec3<double>{1, 0, 0};
+  const vec3<double> y = vec3<double>{undo.yx, undo.yy, 0} * edges - vec3<double>{0, 1, 0};
+  const vec3<double> z = vec3<double>{undo.zx, undo.zy, undo.zz} * edges - vec3<double>{0, 0, 1};
+  const float strain = (float)sqrt(dot(x, x) + dot(y, y) + dot(z, z));
+  for (int list = OUTER; list <= INNER; list++) geometry->allowed[list] -= strain * geometry->radius[list] / 2;
+  set_edges(geometry, edges);
+}
+
+enum { MESH_STREAM, BONDED_STREAM, SIDE_STREAMS };
+
+struct mdg_gpu_molecular {
+  mdg_gpu_buffer geometry;
+  mdg_gpu_buffer slot_of; /* by atom */
+  cudaStream_t side[SIDE_STREAMS];
+  cudaEvent_t forked[SIDE_STREAMS], joined[SIDE_STREAMS];
+
+  /* Each part keeps its own struct, in the handle's arena. NULL where the case has no need of it. */
+  struct mdg_gpu_clusters *clusters;
+  struct mdg_gpu_pair *pair;
+  struct mdg_gpu_pme *pme[2]; /* Coulomb and Lennard-Jones */
+  struct mdg_gpu_bonded *bonded;
+  struct mdg_gpu_lincs *lincs;
+  struct mdg_gpu_settle *settle;
+  struct mdg_gpu_dynamics *dynamics;
+};
+
+/* The handle's arrays with their types, for a kernel. */
+template <typename real>
+struct molecule_arrays {
+  int count;
+  site<real> *position;
+  vec4<real> *velocity;
+  vec4<real> *force; /* by slot */
+  int *slot_of;
+  mdg_gpu_control *control;
+  mdg_gpu_geometry *geometry;
+};
+
+template <typename real>
+static molecule_arrays<real> molecules_of(const mdg_gpu *gpu) {
+  return {gpu->count,
+          (site<real> *)gpu->column[POSITION].data,
+          (vec4<real> *)gpu->column[VELOCITY].data,
+          (vec4<real> *)gpu->force.data,
+          (int *)gpu->molecular->slot_of.data,
+          (mdg_gpu_control *)gpu->control.data,
+          (mdg_gpu_geometry *)gpu->molecular->geometry.data};
+}
+
+const mdg_gpu_scheme *mdg_gpu_molecular_scheme(void);
+
+/* A side stream that starts after what the handle's stream has so far, and the wait for it. Both work in a graph. */
+cudaStream_t mdg_gpu_fork(const mdg_gpu *gpu, int side);
+void mdg_gpu_join(const mdg_gpu *gpu, int side);
+
+/* Rebuilds and prunes what is stale, and halts the steps after a runaway atom or a twisted constraint. */
+void mdg_gpu_launch_cluster_lists(const mdg_gpu *gpu);
+
+/* Adds every term to the forces. The totals must be cleared first. */
+void mdg_gpu_launch_molecular_forces(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies);
+
+/* Ends a step: copies the positions to their slots, clears the forces, and notes which lists have gone stale. */
+void mdg_gpu_launch_commit(const mdg_gpu *gpu);

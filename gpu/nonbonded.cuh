@@ -1,0 +1,15 @@
+/* Lennard-Jones and Coulomb terms within the cut-off, and the dispersion correction. */
+#pragma once
+
+#include "gpu/molecular.cuh"
+
+/* After the clusters and the state. Gives the atoms their charges and Lennard-Jones parameters. */
+mdg_status mdg_gpu_pair_create(mdg_gpu *gpu, const mdg_options *options, mdg_error *error);
+void mdg_gpu_pair_destroy(const mdg_gpu *gpu);
+void mdg_gpu_launch_pair(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies);
+
+/* The arithmetic of one pair's force, without Lennard-Jones terms. */
+double mdg_gpu_pair_flops(const mdg_gpu *gpu);
+
+/* The mesh's c6 of two types. */
+double mdg_gpu_mesh_c6(const mdg_system *system, int type_i, int type_j);

@@ -1,0 +1,116 @@
+/* A step is sort, search, forces and leap-frog. The first two return at once while the list is good. */
+#include "gpu/leapfrog.cuh"
+#include "gpu/neighbor.cuh"
+#include "gpu/sort.cuh"
+#include "gpu/state.cuh"
+#include "gpu/steps.cuh"
+#include "gpu/sw.cuh"
+#include "gpu/tally.cuh"
+#include "gpu/verlet.cuh"
+
+static const mdg_gpu_potential *(*const potentials[])(void) = {mdg_gpu_sw};
+
+static mdg_status create(mdg_gpu *gpu, const mdg_options *options, mdg_error *error) {
+  for (const auto potential : potentials)
+    if (potential()->applies(gpu->system)) gpu->potential = potential();
+  if (!gpu->potential)
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the case has no potential that back end gpu provides");
+  MDG_TRY(gpu->potential->prepare(gpu, options, error));
+  return mdg_gpu_state_create(gpu, error);
+}
+
+static mdg_status reframe(mdg_gpu *gpu, const mdg_box *box, const mdg_vec3 *position, mdg_error *error) {
+  MDG_TRY(mdg_gpu_make_frame(gpu->system, box, position, &gpu->frame, error));
+  MDG_TRY(mdg_gpu_sort_prepare(gpu, error));
+  return mdg_gpu_list_prepare(gpu, max(gpu->list.capacity, (int)GROUP), error);
+}
+
+static mdg_status catch_up(mdg_gpu *gpu, mdg_error *error) {
+  const int longest = gpu->seen.longest_list;
+  return longest ? mdg_gpu_list_prepare(gpu, longest + longest / 8 + GROUP, error) : MDG_OK;
+}
+
+static mdg_status set_owned(mdg_gpu *gpu, int first, int count, mdg_error *error) {
+  gpu->owned_first = first;
+  gpu->owned_count = count;
+  mdg_gpu_drop_graphs(gpu);
+  return mdg_gpu_expire_list(gpu, error);
+}
+
+static void launch_list(const mdg_gpu *gpu) {
+  mdg_gpu_launch_sort(gpu, false);
+  mdg_gpu_launch_search(gpu, false);
+}
+
+static mdg_status add_forces(mdg_gpu *gpu, const mdg_gpu_tallies *tallies, mdg_error *) {
+  gpu->potential->launch(gpu, tallies);
+  return MDG_OK;
+}
+
+static mdg_status get_forces(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_error *error) {
+  return outputs->force ? mdg_gpu_get_vectors(gpu, &gpu->force, outputs->force, error) : MDG_OK;
+}
+
+static mdg_status leapfrog(mdg_gpu *gpu, mdg_error *error) {
+  mdg_gpu_launch_leapfrog(gpu, gpu->system->time_step);
+  return mdg_gpu_catch_up(gpu, error);
+}
+
+static void launch_step(const mdg_gpu *gpu, uint64_t) {
+  const mdg_gpu_tallies none = {};
+  launch_list(gpu);
+  gpu->potential->launch(gpu, &none);
+  mdg_gpu_launch_leapfrog(gpu, gpu->system->time_step);
+}
+
+static mdg_status queue_steps(mdg_gpu *gpu, int64_t steps, mdg_error *error) {
+  return mdg_gpu_queue_repeats(gpu, launch_step, 0, steps, error);
+}
+
+static mdg_status observe(mdg_gpu *gpu, mdg_sample *sample, mdg_error *error) {
+  const mdg_outputs totals = {NULL, sample->energy, &sample->virial};
+  mdg_gpu_tallies tallies;
+  MDG_TRY(mdg_gpu_evaluate(gpu, &totals, &tallies, error));
+  mdg_gpu_launch_kinetic(gpu, tallies.totals);
+  return mdg_gpu_tally_end(gpu, &totals, sample, error);
+}
+
+static mdg_status count_entries(mdg_gpu *gpu, int64_t *entries, mdg_error *error) {
+  int64_t in_range;
+  return mdg_gpu_count_entries(gpu, entries, &in_range, error);
+}
+
+/* DECIDE is what the sort and the search cost on a step that keeps its list. */
+enum { DECIDE, SORT, SEARCH, POTENTIAL, UPDATE, KERNEL_COUNT };
+
+static mdg_status list_kernels(mdg_gpu *gpu, mdg_kernel *kernels, int32_t *count, mdg_error *error) {
+  int64_t entries, in_range;
+  MDG_TRY(mdg_gpu_count_entries(gpu, &entries, &in_range, error));
+  const double column = (double)mdg_gpu_column_bytes(gpu), indices = (double)gpu->count * sizeof(int);
+  kernels[DECIDE] = {"decide", "list", false, 0, 0};
+  kernels[SORT] = {"sort", "list", true, (2 * MAX_COLUMNS + 1) * column + 2 * indices, 0};
+  kernels[SEARCH] = {"search", "list", true, column + indices + (double)entries * sizeof(int), 8.0 * entries};
+  kernels[POTENTIAL] = {"", "forces"};
+  gpu->potential->describe(gpu, (double)entries, (double)in_range, &kernels[POTENTIAL]);
+  kernels[UPDATE] = {"update", "leapfrog", false, 7 * column, 38.0 * gpu->count};
+  *count = KERNEL_COUNT;
+  return MDG_OK;
+}
+
+static void launch_kernels(const mdg_gpu *gpu, uint64_t chosen) {
+  const mdg_gpu_tallies none = {};
+  if (chosen >> DECIDE & 1) launch_list(gpu);
+  if (chosen >> SORT & 1) mdg_gpu_launch_sort(gpu, true);
+  if (chosen >> SEARCH & 1) mdg_gpu_launch_search(gpu, true);
+  if (chosen >> POTENTIAL & 1) gpu->potential->launch(gpu, &none);
+  if (chosen >> UPDATE & 1) mdg_gpu_launch_leapfrog(gpu, 0);
+}
+
+const mdg_gpu_scheme *mdg_gpu_verlet_scheme(void) {
+  static const mdg_gpu_scheme scheme = {
+      create,        NULL,         reframe,     catch_up,       set_owned,
+      launch_list,   add_forces,   get_forces,  leapfrog,       NULL,
+      NULL,          NULL,         queue_steps, observe,        mdg_gpu_visit_pairs,
+      count_entries, list_kernels, NULL,        launch_kernels, 1 << SORT | 1 << SEARCH};
+  return &scheme;
+}
