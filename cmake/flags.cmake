@@ -2,7 +2,7 @@
 add_compile_definitions($<$<COMPILE_LANGUAGE:C>:_GNU_SOURCE>)
 
 set(c_flags -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-conversion -Wstrict-prototypes -Wmissing-prototypes
-            -Wformat=2 -Wno-format-truncation -Wundef -Wvla -Wwrite-strings
+            -Wno-missing-field-initializers -Wformat=2 -Wno-format-truncation -Wundef -Wvla -Wwrite-strings
             # Nothing reads errno after a libm call, and keeping it stops sqrt from being inlined.
             -fno-math-errno)
 if(MDGAUGE_WERROR)

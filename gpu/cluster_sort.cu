@@ -41,22 +41,22 @@ MDG_INLINE void find_slots(const molecule_arrays<real> &atoms, const cluster_arr
 }
 
 /* The middle and half the extent of a coordinate over eight lanes. */
-MDG_INLINE void bound(uint32_t coordinate, uint32_t *centre, uint32_t *half) {
+MDG_INLINE void bound(uint32_t coordinate, uint32_t *centre, uint32_t *spread) {
   uint32_t low = coordinate, high = coordinate;
   for (int distance = 1; distance < CLUSTER; distance *= 2) {
     low = min(low, __shfl_xor_sync(WHOLE_WARP, low, distance));
     high = max(high, __shfl_xor_sync(WHOLE_WARP, high, distance));
   }
-  *half = (high - low + 1ull) / 2;
-  *centre = high - *half;
+  *spread = (high - low + 1ull) / 2;
+  *centre = high - *spread;
 }
 
 /* Whether nearest images serve the cluster, and FP32 coordinates about its centre are fine enough. */
 MDG_INLINE bool is_regular(const cluster_shape &shape, const mdg_gpu_geometry *geometry) {
-  const vec3<float> half = {(float)shape.half[0], (float)shape.half[1], (float)shape.half[2]};
+  const vec3<float> extent = {(float)shape.half[0], (float)shape.half[1], (float)shape.half[2]};
   const float radius = geometry->radius[OUTER];
-  const vec3<float> reach = 0x1p-32f * half + radius * inverse_widths(geometry),
-                    corner = half * geometry->single.to_length;
+  const vec3<float> reach = 0x1p-32f * extent + radius * inverse_widths(geometry),
+                    corner = extent * geometry->single.to_length;
   return fmaxf(fmaxf(reach.x, reach.y), reach.z) < 0.499f && dot(corner, corner) < radius * radius;
 }
 

@@ -1,7 +1,7 @@
 /* Stages and kernels, by the device's clock, between stretches of real steps.
  *
- * A probe is a set of kernels that are timed together. Each kernel has one, and each stage one for its kernels that
- * run at every step and one for those that run at a list build. Rows with the same set share the probe. */
+ * A probe is a set of kernels that are timed together. Each kernel has one, and each stage one for its kernels of
+ * each cadence: every step, each pruning and each list build. Rows with the same set share the probe. */
 #include <gsl/gsl_rng.h>
 #include <string.h>
 
@@ -12,7 +12,7 @@
 static const double BATCH_SECONDS = 1e-3, MAX_REPEATS = 200;
 static const double STRETCH_SHARE = 0.25; /* of the budget */
 
-enum { EVERY_STEP, AT_LIST_BUILD, CADENCES };
+enum { EVERY_STEP, AT_PRUNE, AT_LIST_BUILD, CADENCES };
 
 typedef struct {
   uint64_t chosen;
@@ -31,14 +31,15 @@ typedef struct {
 
 typedef struct {
   const mdg_session *session;
-  uint64_t at_list_build; /* the kernels of that cadence */
+  uint64_t of_cadence[CADENCES]; /* the kernels */
   int32_t probe_count, subject_count;
   probe probes[2 * MDG_MAX_KERNELS];
   subject subjects[2 * MDG_MAX_KERNELS];
 } schedule;
 
-static const probe *probe_for(schedule *plan, uint64_t chosen, double calls_per_step) {
-  if (!chosen || calls_per_step == 0) return NULL;
+static const probe *probe_for(schedule *plan, uint64_t chosen) {
+  const double calls_per_step = chosen ? mdg_calls_per_step(plan->session, __builtin_ctzll(chosen)) : 0;
+  if (calls_per_step == 0) return NULL;
   for (int32_t p = 0; p < plan->probe_count; p++)
     if (plan->probes[p].chosen == chosen) return &plan->probes[p];
   plan->probes[plan->probe_count] = (probe){.chosen = chosen, .calls_per_step = calls_per_step};
@@ -48,9 +49,12 @@ static const probe *probe_for(schedule *plan, uint64_t chosen, double calls_per_
 static void add_subject(schedule *plan, const char *name, const char *suffix, const char *stage, uint64_t chosen) {
   subject made = {.stage = stage, .chosen = chosen};
   (void)snprintf(made.name, sizeof made.name, "%s%s", name, suffix);
-  made.probes[EVERY_STEP] = probe_for(plan, chosen & ~plan->at_list_build, 1);
-  made.probes[AT_LIST_BUILD] = probe_for(plan, chosen & plan->at_list_build, plan->session->builds_per_step);
-  if (made.probes[EVERY_STEP] || made.probes[AT_LIST_BUILD]) plan->subjects[plan->subject_count++] = made;
+  bool runs = false;
+  for (int cadence = 0; cadence < CADENCES; cadence++) {
+    made.probes[cadence] = probe_for(plan, chosen & plan->of_cadence[cadence]);
+    runs |= made.probes[cadence] != NULL;
+  }
+  if (runs) plan->subjects[plan->subject_count++] = made;
 }
 
 static uint64_t kernels_of_stage(const mdg_session *session, const char *stage) {
@@ -64,7 +68,10 @@ static uint64_t kernels_of_stage(const mdg_session *session, const char *stage) 
 static void make_schedule(const mdg_session *session, schedule *plan) {
   const mdg_kernel *kernels = session->kernels;
   plan->session = session;
-  for (int32_t k = 0; k < session->kernel_count; k++) plan->at_list_build |= (uint64_t)kernels[k].per_list_build << k;
+  for (int32_t k = 0; k < session->kernel_count; k++)
+    plan->of_cadence[kernels[k].per_prune        ? AT_PRUNE
+                     : kernels[k].per_list_build ? AT_LIST_BUILD
+                                                 : EVERY_STEP] |= UINT64_C(1) << k;
   for (int32_t first = 0; first < session->kernel_count; first++) {
     const char *stage = kernels[first].stage;
     const uint64_t members = kernels_of_stage(session, stage);
@@ -110,7 +117,7 @@ static mdg_status run_probes(schedule *plan, mdg_error *error) {
     for (int32_t p = 0; p < plan->probe_count; p++) {
       probe *timed = &plan->probes[p];
       double call_seconds;
-      if ((timed->chosen & plan->at_list_build ? AT_LIST_BUILD : EVERY_STEP) == cadence)
+      if (timed->chosen & plan->of_cadence[cadence])
         MDG_TRY(run_probe(plan->session->engine, timed, &call_seconds, error));
     }
   return MDG_OK;
@@ -160,7 +167,7 @@ mdg_status mdg_sample_kernels(const mdg_session *session, double budget, mdg_err
   schedule *plan;
   MDG_NEW(&scratch, plan, 1, error);
   make_schedule(session, plan);
-  if (plan->at_list_build && session->builds_per_step == 0)
+  if (plan->of_cadence[AT_LIST_BUILD] && session->builds_per_step == 0)
     MDG_NOTE(session->bench->log, "no list was built during the timed steps, so no row holds the cost of a build");
 
   gsl_rng random = {.type = gsl_rng_mt19937};

@@ -12,6 +12,7 @@ mdg_status mdg_session_device(const mdg_session *session, mdg_device *device, md
 }
 
 double mdg_calls_per_step(const mdg_session *session, int32_t kernel) {
+  if (session->kernels[kernel].per_prune) return session->prunes_per_step;
   return session->kernels[kernel].per_list_build ? session->builds_per_step : 1;
 }
 
@@ -53,6 +54,7 @@ static void put_list_and_memory(counter_set *counters, const mdg_session *sessio
   if (!session->engine->backend->get_counters) return;
   const mdg_counters *used = &session->counters;
   const double atoms = (double)session->bench->warm->atom_count;
+  if (session->prunes_per_step > 0) put(counters, "pruned_list_life", json_real(1 / session->prunes_per_step));
   if (session->builds_per_step > 0) put(counters, "list_life", json_real(1 / session->builds_per_step));
   put(counters, "host_bytes_per_atom", json_real((double)used->peak_host_bytes / atoms));
   put(counters, "device_bytes_per_atom", json_real((double)used->peak_device_bytes / atoms));

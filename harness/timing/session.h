@@ -11,7 +11,8 @@ typedef struct {
   int32_t threads; /* on the host */
   mdg_samples step;
   double builds_per_step; /* of the list, while `step` was sampled */
-  mdg_counters counters;  /* when `step` ended; zeros where the back end has none */
+  double prunes_per_step;
+  mdg_counters counters; /* when `step` ended; zeros where the back end has none */
   int32_t kernel_count;
   mdg_kernel kernels[MDG_MAX_KERNELS];
 } mdg_session;
@@ -28,7 +29,7 @@ typedef struct {
   mdg_work work;
 } mdg_row;
 
-/* step.c: fills `step`, `builds_per_step` and `counters`, in about `budget` seconds. */
+/* step.c: fills `step`, `builds_per_step`, `prunes_per_step` and `counters`, in about `budget` seconds. */
 mdg_status mdg_sample_steps(mdg_session *session, double budget, mdg_error *error);
 
 /* kernels.c: samples each stage and kernel, in about `budget` seconds, and adds their rows. */

@@ -53,7 +53,7 @@ mdg_status mdg_sample_steps(mdg_session *session, double budget, mdg_error *erro
   mdg_samples *samples = &session->step;
   const double deadline = mdg_wall_seconds() + budget;
   MDG_TRY(warm_up(session, budget, &samples->iterations, error));
-  int64_t list_builds = 0;
+  const mdg_counters before = session->counters;
   do {
     batch timed;
     mdg_device device;
@@ -62,8 +62,9 @@ mdg_status mdg_sample_steps(mdg_session *session, double budget, mdg_error *erro
     samples->real_seconds[samples->count] = timed.real_seconds;
     samples->cpu_seconds[samples->count++] = timed.cpu_seconds;
     samples->throttled |= device.throttled;
-    list_builds += timed.list_builds;
   } while (!mdg_samples_suffice(samples, mdg_wall_seconds() >= deadline));
-  session->builds_per_step = (double)list_builds / (double)(samples->count * samples->iterations);
+  const double steps = (double)(samples->count * samples->iterations);
+  session->builds_per_step = (double)(session->counters.list_builds - before.list_builds) / steps;
+  session->prunes_per_step = (double)(session->counters.prunes - before.prunes) / steps;
   return MDG_OK;
 }
