@@ -31,5 +31,6 @@ function(mdgauge_find name package header)
 endfunction()
 
 mdgauge_find(gsl libgsl-dev gsl/gsl_rng.h gsl gslcblas)
+mdgauge_find(fftw libfftw3-dev fftw3.h fftw3)
 mdgauge_find(jansson libjansson-dev jansson.h jansson)
 mdgauge_find(zlib zlib1g-dev zlib.h z)

@@ -5,6 +5,7 @@
 #include "ref/dynamics.h"
 #include "ref/forces.h"
 #include "ref/leapfrog.h"
+#include "ref/pme.h"
 
 static mdg_status set_state(void *handle, const mdg_box *box, const mdg_state *state, mdg_error *error) {
   (void)error;
@@ -70,14 +71,17 @@ static mdg_status set_owned(void *handle, int64_t first, int64_t count, mdg_erro
   mdg_ref *ref = handle;
   if (first < 0 || count < 0 || count > ref->frame.system->atom_count - first)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "the owned range lies outside the system");
+  if (count < ref->frame.system->atom_count && mdg_ref_has_mesh(ref->frame.system))
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end ref does not divide a mesh among ranges of atoms");
   ref->frame.owned_first = first;
   ref->frame.owned_count = count;
   return MDG_OK;
 }
 
 static mdg_status set_list(void *handle, const mdg_list *list, mdg_error *error) {
-  (void)error;
   mdg_ref *ref = handle;
+  if (list && ref->frame.system->nonbonded)
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end ref takes no outside list for a molecular system");
   ref->frame.list = list ? *list : (mdg_list){0};
   ref->outside_list = list;
   ref->own_list_valid = false;
@@ -120,8 +124,8 @@ static mdg_status observe(void *handle, mdg_sample *sample, mdg_error *error) {
 
 static mdg_status visit_pairs(void *handle, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
                               mdg_error *error) {
-  (void)error;
   const mdg_ref_frame *frame = &((const mdg_ref *)handle)->frame;
+  if (frame->half_list) return mdg_ref_half_list_visit(frame, atoms, count, visit, context, error);
   for (int64_t a = 0; a < count && frame->list.first; a++) {
     const int64_t i = atoms[a];
     for (int64_t n = frame->list.first[i]; n < frame->list.first[i + 1]; n++)
@@ -130,16 +134,12 @@ static mdg_status visit_pairs(void *handle, const int64_t *atoms, int64_t count,
   return MDG_OK;
 }
 
-static int64_t list_entries(const mdg_ref_frame *frame) {
-  return frame->list.first ? frame->list.first[frame->system->atom_count] : 0;
-}
-
 static mdg_status get_counters(void *handle, mdg_counters *counters, mdg_error *error) {
   (void)error;
   const mdg_ref *ref = handle;
   *counters = (mdg_counters){.steps = ref->steps,
                              .list_builds = ref->list_builds,
-                             .list_entries = list_entries(&ref->frame),
+                             .list_entries = mdg_ref_list_entries(&ref->frame),
                              .host_bytes = ref->arena.bytes,
                              .peak_host_bytes = ref->arena.peak_bytes};
   return MDG_OK;
@@ -149,12 +149,14 @@ static mdg_status get_counters(void *handle, mdg_counters *counters, mdg_error *
 static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count, mdg_error *error) {
   const mdg_ref *ref = handle;
   MDG_TRY(update_list(handle, error));
-  const double entries = (double)list_entries(&ref->frame);
-  const double bytes = 2.0 * (double)ref->frame.system->atom_count * sizeof(mdg_vec3) + entries * sizeof(mdg_neighbor);
+  const double entries = (double)mdg_ref_list_entries(&ref->frame);
+  const double entry_bytes = ref->frame.half_list ? sizeof(int32_t) : sizeof(mdg_neighbor);
+  const double bytes = 2.0 * (double)ref->frame.system->atom_count * sizeof(mdg_vec3) + entries * entry_bytes;
   mdg_kernel *next = kernels;
-  *next++ = (mdg_kernel){"search", "list", true, bytes, 8 * entries};
+  *next++ = (mdg_kernel){"search", "list", true, .bytes = bytes, .flops = 8 * entries};
   for (int p = 0; p < ref->potential_count; p++, next++) {
-    *next = (mdg_kernel){.bytes = bytes, .flops = ref->potential[p]->flops(&ref->frame)};
+    *next = (mdg_kernel){.bytes = ref->potential[p]->bytes ? ref->potential[p]->bytes(&ref->frame) : bytes,
+                         .flops = ref->potential[p]->flops(&ref->frame)};
     (void)snprintf(next->name, sizeof next->name, "%s", ref->potential[p]->kernel);
     (void)snprintf(next->stage, sizeof next->stage, "%s", ref->potential[p]->stage);
   }

@@ -4,20 +4,23 @@
 
 #include "ref/bonded.h"
 #include "ref/gayberne.h"
+#include "ref/nonbonded.h"
+#include "ref/pme.h"
 #include "ref/sw.h"
 
 static const mdg_ref_potential *const potentials[] = {
-    &mdg_ref_sw,
-    &mdg_ref_gayberne,
-    &mdg_ref_bonded,
-    NULL,
+    &mdg_ref_sw,     &mdg_ref_gayberne, &mdg_ref_nonbonded, &mdg_ref_bonded, &mdg_ref_pme[0],
+    &mdg_ref_pme[1], &mdg_ref_pme[2],   &mdg_ref_pme[3],    &mdg_ref_pme[4], NULL,
 };
 
 mdg_status mdg_ref_create_potentials(mdg_ref *ref, mdg_error *error) {
   for (const mdg_ref_potential *const *potential = potentials; *potential; potential++) {
     if (!(*potential)->applies(ref->frame.system)) continue;
+    const int p = ref->potential_count;
     if ((*potential)->create)
-      MDG_TRY((*potential)->create(&ref->arena, &ref->frame, &ref->potential_data[ref->potential_count], error));
+      MDG_TRY((*potential)->create(&ref->arena, &ref->frame, &ref->potential_data[p], error));
+    else if (p && strcmp(ref->potential[p - 1]->stage, (*potential)->stage) == 0)
+      ref->potential_data[p] = ref->potential_data[p - 1];
     ref->potential[ref->potential_count++] = *potential;
   }
   if (ref->potential_count) return MDG_OK;
@@ -32,7 +35,6 @@ void mdg_ref_destroy_potentials(const mdg_ref *ref) {
 mdg_status mdg_ref_build_list(mdg_ref *ref, mdg_error *error) {
   const mdg_status status = mdg_ref_list_build(&ref->arena, &ref->frame, &ref->own_list, error);
   ref->own_list_valid = status == MDG_OK;
-  if (!ref->own_list_valid) ref->frame.list = (mdg_list){0};
   return status;
 }
 
@@ -42,34 +44,53 @@ mdg_status mdg_ref_update_list(mdg_ref *ref, mdg_error *error) {
   return mdg_ref_build_list(ref, error);
 }
 
-static mdg_status evaluate_share(const mdg_ref *ref, uint64_t chosen, int thread, mdg_error *error) {
-  const mdg_ref_frame *frame = &ref->frame;
-  const int64_t begin = frame->owned_first + frame->owned_count * thread / frame->threads;
-  const int64_t end = frame->owned_first + frame->owned_count * (thread + 1) / frame->threads;
+/* Where a thread's share of the owned atoms begins. With a full list, shares have as many entries each. */
+static int64_t share_start(const mdg_ref_frame *frame, int thread) {
+  int64_t low = frame->owned_first, high = low + frame->owned_count;
+  const int64_t *first = frame->list.first;
+  if (!first) return low + frame->owned_count * thread / frame->threads;
+  /* An atom counts as an entry too, so that those without any are shared out. */
+  const int64_t goal = first[low] + low + (first[high] + high - first[low] - low) * thread / frame->threads;
+  while (low < high) {
+    const int64_t middle = (low + high) / 2;
+    if (first[middle] + middle < goal)
+      low = middle + 1;
+    else
+      high = middle;
+  }
+  return low;
+}
+
+typedef struct {
+  const mdg_ref *ref;
+  uint64_t chosen;
+} evaluation;
+
+static mdg_status evaluate_share(void *context, int thread, mdg_error *error) {
+  const evaluation *e = context;
+  const mdg_ref *ref = e->ref;
+  const int64_t begin = share_start(&ref->frame, thread), end = share_start(&ref->frame, thread + 1);
   /* A copy on the stack keeps the threads' totals out of each other's cache lines. */
   mdg_ref_tally tally = ref->tallies[thread];
-  for (int p = 0; p < ref->potential_count; p++)
-    if (chosen >> p & 1) MDG_TRY(ref->potential[p]->evaluate(frame, ref->potential_data[p], begin, end, &tally, error));
-  if (tally.want_totals) ref->tallies[thread] = tally;
-  return MDG_OK;
+  mdg_status status = MDG_OK;
+  for (int p = 0; p < ref->potential_count && status == MDG_OK; p++)
+    if (e->chosen >> p & 1)
+      status = ref->potential[p]->evaluate(&ref->frame, ref->potential_data[p], begin, end, &tally, error);
+  ref->tallies[thread] = tally;
+  return status;
 }
 
 mdg_status mdg_ref_evaluate(mdg_ref *ref, uint64_t chosen, const mdg_outputs *outputs, mdg_error *error) {
   const mdg_ref_frame *frame = &ref->frame;
-  for (int p = 0; p < ref->potential_count; p++)
-    if (chosen >> p & 1 && ref->potential[p]->prepare)
-      MDG_TRY(ref->potential[p]->prepare(frame, ref->potential_data[p], outputs, error));
-  MDG_TRY(mdg_ref_tally_begin(&ref->arena, frame, outputs, ref->tallies, error));
-  mdg_status status = MDG_OK;
-#pragma omp parallel for num_threads(frame->threads)
-  for (int thread = 0; thread < frame->threads; thread++) {
-    mdg_error own_error;
-    const mdg_status own_status = evaluate_share(ref, chosen, thread, &own_error);
-    if (own_status != MDG_OK) {
-#pragma omp critical
-      status = own_status, *error = own_error;
-    }
+  evaluation e = {ref, 0};
+  for (int p = 0; p < ref->potential_count; p++) {
+    if (!(chosen >> p & 1)) continue;
+    if (ref->potential[p]->prepare) MDG_TRY(ref->potential[p]->prepare(frame, ref->potential_data[p], outputs, error));
+    if (ref->potential[p]->evaluate) e.chosen |= UINT64_C(1) << p;
   }
+  if (!e.chosen) return MDG_OK;
+  MDG_TRY(mdg_ref_tally_begin(&ref->arena, frame, outputs, ref->tallies, error));
+  const mdg_status status = mdg_ref_run_tasks(frame->threads, frame->threads, evaluate_share, &e, error);
   mdg_outputs sums = *outputs;
   sums.force = ref->force;
   sums.torque = ref->torque;

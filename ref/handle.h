@@ -10,7 +10,8 @@ typedef struct mdg_ref mdg_ref;
 typedef struct {
   const char *kernel, *stage;
   bool (*applies)(const mdg_system *system);
-  /* These three may be NULL. `prepare` runs before each evaluation, outside the threads. */
+  /* These four may be NULL. Without `create`, a kernel shares the data of the one before it in its stage.
+   * `prepare` runs before each evaluation, outside the threads. */
   mdg_status (*create)(mdg_arena *arena, const mdg_ref_frame *frame, void **data, mdg_error *error);
   void (*destroy)(void *data);
   mdg_status (*prepare)(const mdg_ref_frame *frame, void *data, const mdg_outputs *wanted, mdg_error *error);
@@ -19,6 +20,8 @@ typedef struct {
                          mdg_error *error);
   /* The arithmetic of one evaluation, counting a root, a division or an exponential as one operation. */
   double (*flops)(const mdg_ref_frame *frame);
+  /* The least that it reads and writes; NULL for the positions, the forces and a full list. */
+  double (*bytes)(const mdg_ref_frame *frame);
 } mdg_ref_potential;
 
 /* How a system moves. The stages are those of the back-end table, and are NULL where there is nothing to do. */
@@ -39,7 +42,7 @@ typedef struct {
   mdg_status (*time_kernels)(mdg_ref *ref, uint64_t chosen, int32_t repeats, double *seconds, mdg_error *error);
 } mdg_ref_integrator;
 
-enum { MDG_REF_MAX_POTENTIALS = 8 };
+enum { MDG_REF_MAX_POTENTIALS = 12 };
 
 struct mdg_ref {
   mdg_arena arena;

@@ -1,212 +1,105 @@
-/* The grid is laid in fractional coordinates. A cell index that runs off a periodic end of the grid stands for a cell
- * of the next image, so each (cell, image) is visited once however few cells there are. */
 #include "ref/neighbor.h"
 
 #include <string.h>
 
+/* More parts than threads even out the search. The list does not depend on which thread takes which. */
+enum { PARTS_PER_THREAD = 8 };
+
 typedef struct {
-  mdg_mat3 reciprocal;
-  double low[3], span[3]; /* the fractional range that the grid covers */
-  int64_t cells[3], reach[3];
-  int64_t *cell_of, *cell_first;
-  int32_t *member; /* atoms, cell by cell */
-  mdg_vec3 *member_position;
-} grid;
+  mdg_arena *arena;
+  const mdg_ref_frame *frame;
+  const mdg_ref_list *list;
+  mdg_ref_list_part found;
+  int64_t atom;
+} search;
 
-static mdg_vec3 fractional(const grid *g, const mdg_ref_frame *frame, int64_t i) {
-  return mdg_apply(&g->reciprocal, mdg_sub(frame->position[i], frame->box.origin));
+static int part_count(const mdg_ref_frame *frame) { return PARTS_PER_THREAD * frame->threads; }
+
+/* Part p takes the atoms from this one to that of part p + 1. */
+static int64_t first_atom(const mdg_ref_frame *frame, int p) {
+  return frame->system->atom_count * p / part_count(frame);
 }
 
-static void wrap(const grid *g, const mdg_ref_frame *frame) {
-#pragma omp parallel for num_threads(frame->threads)
-  for (int64_t i = 0; i < frame->system->atom_count; i++) {
-    mdg_vec3 image = fractional(g, frame, i);
-    for (int a = 0; a < 3; a++) image.at[a] = frame->box.periodic[a] ? floor(image.at[a]) : 0;
-    frame->position[i] = mdg_sub(frame->position[i], mdg_combine_rows(&frame->box.edges, image));
-  }
-}
-
-static mdg_status shape_grid(grid *g, const mdg_ref_frame *frame, double radius, mdg_error *error) {
-  const int64_t count = frame->system->atom_count;
-  double width[3], cells[3];
-  for (int a = 0; a < 3; a++) {
-    double low = 0, high = 1;
-    for (int64_t i = 0; i < count && !frame->box.periodic[a]; i++) {
-      low = fmin(low, fractional(g, frame, i).at[a]);
-      high = fmax(high, fractional(g, frame, i).at[a]);
-    }
-    g->low[a] = low;
-    g->span[a] = high - low;
-    width[a] = g->span[a] / mdg_norm(g->reciprocal.row[a]);
-    cells[a] = fmax(1, fmin(floor(width[a] / radius), 1e6));
-  }
-  /* A sparse system gets larger cells, so that the grid is never much larger than the system. */
-  while (cells[0] * cells[1] * cells[2] > 4 * (double)count + 64) {
-    const int a = cells[0] >= fmax(cells[1], cells[2]) ? 0 : cells[1] >= cells[2] ? 1 : 2;
-    cells[a] = floor(cells[a] / 2);
-  }
-  for (int a = 0; a < 3; a++) {
-    const double reach = frame->box.periodic[a] ? fmax(1, ceil(radius * cells[a] / width[a])) : 1;
-    if (reach > INT8_MAX)
-      return MDG_FAIL(error, MDG_ERROR_INPUT, "the box is %g wide, under 1/%d of the list's range %g", width[a],
-                      INT8_MAX, radius);
-    g->cells[a] = (int64_t)cells[a];
-    g->reach[a] = (int64_t)reach;
-  }
-  return MDG_OK;
-}
-
-static mdg_status fill_grid(mdg_arena *arena, grid *g, const mdg_ref_frame *frame, mdg_error *error) {
-  const int64_t count = frame->system->atom_count, cell_count = g->cells[0] * g->cells[1] * g->cells[2];
-  MDG_NEW(arena, g->cell_of, count, error);
-  MDG_NEW(arena, g->cell_first, cell_count + 1, error);
-  MDG_NEW(arena, g->member, count, error);
-  MDG_NEW(arena, g->member_position, count, error);
-#pragma omp parallel for num_threads(frame->threads)
-  for (int64_t i = 0; i < count; i++) {
-    const mdg_vec3 s = fractional(g, frame, i);
-    for (int a = 2; a >= 0; a--) {
-      const double cells = (double)g->cells[a], cell = (s.at[a] - g->low[a]) / g->span[a] * cells;
-      g->cell_of[i] = g->cell_of[i] * g->cells[a] + (int64_t)fmax(0, fmin(cell, cells - 1));
-    }
-  }
-  /* A counting sort: offsets start at each cell's end and are counted down to its beginning. */
-  for (int64_t i = 0; i < count; i++) g->cell_first[g->cell_of[i]]++;
-  for (int64_t c = 0; c < cell_count; c++) g->cell_first[c + 1] += g->cell_first[c];
-  for (int64_t i = count - 1; i >= 0; i--) g->member[--g->cell_first[g->cell_of[i]]] = (int32_t)i;
-#pragma omp parallel for num_threads(frame->threads)
-  for (int64_t m = 0; m < count; m++) g->member_position[m] = frame->position[g->member[m]];
-  return MDG_OK;
-}
-
-/* Turns an index along one axis into a cell and an image. False when it is past an open end. */
-static bool locate(const grid *g, const mdg_box *box, int axis, int64_t index, int64_t *cell, int8_t *image) {
-  *image = 0;
-  for (; index < 0; index += g->cells[axis]) --*image;
-  for (; index >= g->cells[axis]; index -= g->cells[axis]) ++*image;
-  *cell = index;
-  return box->periodic[axis] || *image == 0;
-}
-
-/* One thread's part of the list, until all parts are joined. */
-typedef struct {
-  mdg_arena arena;
-  mdg_neighbor *neighbor;
-  int64_t count, capacity;
-} part;
-
-static mdg_status search_cell(const grid *g, const mdg_ref_frame *frame, int64_t i, int64_t cell, mdg_neighbor entry,
-                              double radius, part *found, mdg_error *error) {
-  const int64_t begin = g->cell_first[cell], end = g->cell_first[cell + 1];
-  MDG_RESERVE(&found->arena, found->neighbor, found->capacity, found->count + end - begin, error);
-  const mdg_vec3 shift = mdg_combine_rows(&frame->box.edges, mdg_vec(entry.image[0], entry.image[1], entry.image[2]));
-  const mdg_vec3 centre = mdg_sub(frame->position[i], shift);
-  const int64_t itself = entry.image[0] | entry.image[1] | entry.image[2] ? -1 : i;
-  mdg_neighbor *next = found->neighbor + found->count;
-  for (int64_t m = begin; m < end; m++) {
-    const mdg_vec3 d = mdg_sub(g->member_position[m], centre);
+static mdg_status try_slots(void *context, int64_t begin, int64_t end, const int8_t image[3], mdg_error *error) {
+  search *s = context;
+  MDG_TRY(mdg_ref_reserve(s->arena, &s->found.neighbors, s->found.count + end - begin, sizeof(mdg_neighbor), error));
+  const mdg_vec3 centre = mdg_sub(s->frame->position[s->atom], mdg_ref_image_shift(s->frame, image));
+  const mdg_vec3 *position = s->list->grid.position;
+  const int32_t *atom = s->list->grid.atom;
+  const double radius2 = s->list->grid.radius * s->list->grid.radius;
+  const int64_t itself = image[0] | image[1] | image[2] ? -1 : s->atom;
+  const mdg_neighbor entry = {0, {image[0], image[1], image[2]}};
+  mdg_neighbor *neighbors = s->found.neighbors.items, *next = neighbors + s->found.count;
+  for (int64_t slot = begin; slot < end; slot++) {
+    const mdg_vec3 d = mdg_sub(position[slot], centre);
     /* Written always and kept sometimes, because a branch here cannot be predicted. */
     *next = entry;
-    next->atom = g->member[m];
-    next += (mdg_dot(d, d) <= radius * radius) & (g->member[m] != itself);
+    next->atom = atom[slot];
+    next += (mdg_dot(d, d) <= radius2) & (atom[slot] != itself);
   }
-  found->count = next - found->neighbor;
+  s->found.count = next - neighbors;
   return MDG_OK;
 }
 
-static mdg_status search_atom(const grid *g, const mdg_ref_frame *frame, int64_t i, double radius, part *found,
-                              mdg_error *error) {
-  const int64_t row = g->cell_of[i] / g->cells[0];
-  const int64_t home[3] = {g->cell_of[i] % g->cells[0], row % g->cells[1], row / g->cells[1]};
-  mdg_neighbor entry = {0};
-  int64_t x, y, z;
-  for (int64_t dz = -g->reach[2]; dz <= g->reach[2]; dz++) {
-    if (!locate(g, &frame->box, 2, home[2] + dz, &z, &entry.image[2])) continue;
-    for (int64_t dy = -g->reach[1]; dy <= g->reach[1]; dy++) {
-      if (!locate(g, &frame->box, 1, home[1] + dy, &y, &entry.image[1])) continue;
-      for (int64_t dx = -g->reach[0]; dx <= g->reach[0]; dx++) {
-        if (!locate(g, &frame->box, 0, home[0] + dx, &x, &entry.image[0])) continue;
-        MDG_TRY(search_cell(g, frame, i, (z * g->cells[1] + y) * g->cells[0] + x, entry, radius, found, error));
-      }
-    }
-  }
-  return MDG_OK;
-}
-
-/* Part p of `parts` takes the atoms from this one to that of part p + 1. */
-static int64_t first_atom(const mdg_ref_frame *frame, int p) { return frame->system->atom_count * p / frame->threads; }
-
-/* Leaves the offsets in `list` counted from the start of each part. */
-static mdg_status search_parts(const grid *g, const mdg_ref_frame *frame, double radius, const mdg_ref_list *list,
-                               part *parts, mdg_error *error) {
+/* Leaves the offsets in `first` counted from the start of the part. */
+static mdg_status search_part(void *context, int p, mdg_error *error) {
+  search s = *(const search *)context;
+  s.found = (mdg_ref_list_part){.neighbors = s.list->part[p].neighbors};
   mdg_status status = MDG_OK;
-#pragma omp parallel for num_threads(frame->threads)
-  for (int p = 0; p < frame->threads; p++) {
-    part found = {0};
-    mdg_error own_error;
-    mdg_status own_status = MDG_OK;
-    for (int64_t i = first_atom(frame, p); i < first_atom(frame, p + 1) && own_status == MDG_OK; i++) {
-      list->first[i] = found.count;
-      own_status = search_atom(g, frame, i, radius, &found, &own_error);
-    }
-    parts[p] = found;
-    if (own_status != MDG_OK) {
-#pragma omp critical
-      status = own_status, *error = own_error;
-    }
+  const int64_t end = first_atom(s.frame, p + 1);
+  for (s.atom = first_atom(s.frame, p); s.atom < end && status == MDG_OK; s.atom++) {
+    s.list->first[s.atom] = s.found.count;
+    status = mdg_ref_cells_search(&s.list->grid, s.frame->position[s.atom], -1, try_slots, &s, error);
   }
+  s.list->part[p] = s.found;
   return status;
 }
 
-static mdg_status join_parts(mdg_arena *arena, const mdg_ref_frame *frame, const part *parts, mdg_ref_list *list,
-                             mdg_error *error) {
+static mdg_status join_parts(mdg_arena *arena, const mdg_ref_frame *frame, mdg_ref_list *list, mdg_error *error) {
   int64_t total = 0;
-  for (int p = 0; p < frame->threads; p++) total += parts[p].count;
-  if (!list->neighbor || total > list->capacity) {
-    mdg_arena_release(arena, list->neighbor);
-    MDG_NEW(arena, list->neighbor, total + total / 8, error);
-    list->capacity = total + total / 8;
+  for (int p = 0; p < part_count(frame); p++) {
+    list->part[p].offset = total;
+    total += list->part[p].count;
   }
+  if (total > list->neighbors.capacity) {
+    mdg_arena_release(arena, list->neighbors.items);
+    list->neighbors = (mdg_ref_buffer){0};
+  }
+  MDG_TRY(mdg_ref_reserve(arena, &list->neighbors, total, sizeof(mdg_neighbor), error));
+  mdg_neighbor *neighbors = list->neighbors.items;
   list->first[frame->system->atom_count] = total;
 #pragma omp parallel for num_threads(frame->threads)
-  for (int p = 0; p < frame->threads; p++) {
-    int64_t offset = 0;
-    for (int before = 0; before < p; before++) offset += parts[before].count;
-    if (parts[p].count)
-      memcpy(list->neighbor + offset, parts[p].neighbor, (size_t)parts[p].count * sizeof(mdg_neighbor));
-    for (int64_t i = first_atom(frame, p); i < first_atom(frame, p + 1); i++) {
-      list->first[i] += offset;
-      list->built_at[i] = frame->position[i];
-    }
+  for (int p = 0; p < part_count(frame); p++) {
+    const mdg_ref_list_part part = list->part[p];
+    if (part.count) memcpy(neighbors + part.offset, part.neighbors.items, (size_t)part.count * sizeof(mdg_neighbor));
+    for (int64_t i = first_atom(frame, p), end = first_atom(frame, p + 1); i < end; i++) list->first[i] += part.offset;
   }
+  return MDG_OK;
+}
+
+static mdg_status build_full_list(mdg_arena *arena, mdg_ref_frame *frame, mdg_ref_list *list, mdg_error *error) {
+  if (!list->first) MDG_NEW(arena, list->first, frame->system->atom_count + 1, error);
+  if (!list->part) MDG_NEW(arena, list->part, part_count(frame), error);
+  search shared = {.arena = arena, .frame = frame, .list = list};
+  MDG_TRY(mdg_ref_run_tasks(frame->threads, part_count(frame), search_part, &shared, error));
+  MDG_TRY(join_parts(arena, frame, list, error));
+  frame->list = (mdg_list){list->first, list->neighbors.items};
   return MDG_OK;
 }
 
 mdg_status mdg_ref_list_build(mdg_arena *arena, mdg_ref_frame *frame, mdg_ref_list *list, mdg_error *error) {
   const mdg_system *system = frame->system;
-  const double radius = system->cutoff + system->skin;
-  MDG_RESIZE(arena, list->first, system->atom_count + 1, error);
-  MDG_RESIZE(arena, list->built_at, system->atom_count, error);
+  frame->list = (mdg_list){0};
+  frame->half_list = NULL;
   list->shrinkage = 0;
-
-  MDG_SCOPED_ARENA(scratch);
-  grid g = {.reciprocal = mdg_reciprocal(&frame->box.edges)};
-  wrap(&g, frame);
-  MDG_TRY(shape_grid(&g, frame, radius, error));
-  MDG_TRY(fill_grid(&scratch, &g, frame, error));
-
-  part *parts;
-  MDG_NEW(&scratch, parts, frame->threads, error);
-  mdg_status status = search_parts(&g, frame, radius, list, parts, error);
-  if (status == MDG_OK) status = join_parts(arena, frame, parts, list, error);
-  int64_t peak = arena->bytes + scratch.bytes;
-  for (int p = 0; p < frame->threads; p++) {
-    peak += parts[p].arena.bytes;
-    mdg_arena_clear(&parts[p].arena);
-  }
-  if (peak > arena->peak_bytes) arena->peak_bytes = peak;
-  frame->list = (mdg_list){list->first, list->neighbor};
-  return status;
+  if (!list->built_at) MDG_NEW(arena, list->built_at, system->atom_count, error);
+  MDG_TRY(mdg_ref_cells_fill(arena, frame, system->cutoff + system->skin, &list->grid, error));
+#pragma omp parallel for num_threads(frame->threads)
+  for (int64_t i = 0; i < system->atom_count; i++) list->built_at[i] = frame->position[i];
+  if (!system->nonbonded) return build_full_list(arena, frame, list, error);
+  MDG_TRY(mdg_ref_half_list_build(arena, frame, &list->grid, &list->half, error));
+  frame->half_list = &list->half;
+  return MDG_OK;
 }
 
 bool mdg_ref_list_is_exact(const mdg_ref_frame *frame, const mdg_ref_list *list) {
@@ -230,4 +123,9 @@ void mdg_ref_list_deform(const mdg_ref_frame *frame, const mdg_mat3 *strain, mdg
   }
   const mdg_vec3 norms = mdg_vec(mdg_norm(strain->row[0]), mdg_norm(strain->row[1]), mdg_norm(strain->row[2]));
   if (list) list->shrinkage += mdg_norm(norms) * (system->cutoff + system->skin);
+}
+
+int64_t mdg_ref_list_entries(const mdg_ref_frame *frame) {
+  if (frame->half_list) return frame->half_list->entries;
+  return frame->list.first ? frame->list.first[frame->system->atom_count] : 0;
 }

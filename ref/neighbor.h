@@ -1,30 +1,28 @@
-/* Full Verlet lists, made with a cell grid. Any box works: triclinic, open, or narrower than the cut-off. */
+/* Verlet lists: a half list for a molecular system, and a full one for any other. */
 #ifndef MDG_REF_NEIGHBOR_H
 #define MDG_REF_NEIGHBOR_H
 
-#include "mdgauge/arena.h"
-#include "mdgauge/backend.h"
+#include "ref/half_list.h"
 
+/* A stretch of atoms' entries, until all parts are joined. */
 typedef struct {
-  int64_t *first;
-  mdg_neighbor *neighbor;
-  int64_t capacity;   /* of `neighbor` */
+  mdg_ref_buffer neighbors;
+  int64_t count, offset;
+} mdg_ref_list_part;
+
+/* All zeros before the first use. */
+typedef struct {
+  mdg_ref_cells grid;
   mdg_vec3 *built_at; /* the positions that the list was made for */
   double shrinkage;   /* how much of the skin a barostat may have used up since */
+  int64_t *first;
+  mdg_ref_buffer neighbors;
+  mdg_ref_list_part *part;
+  mdg_ref_half_list half;
 } mdg_ref_list;
 
-/* The part of the system that lists and force routines read. */
-typedef struct {
-  const mdg_system *system;
-  mdg_box box;
-  mdg_vec3 *position;
-  const mdg_quaternion *orientation;
-  mdg_list list;
-  int64_t owned_first, owned_count;
-  int threads;
-} mdg_ref_frame;
-
-/* Wraps the frame's positions into its box, and lists every pair of images within the cut-off plus the skin. */
+/* Wraps the frame's positions into its box, and lists every pair of images within the cut-off plus the skin.
+ * On failure the frame has no list. */
 mdg_status mdg_ref_list_build(mdg_arena *arena, mdg_ref_frame *frame, mdg_ref_list *list, mdg_error *error);
 
 /* True until an atom has moved half the skin: until then no pair can have come from outside the list into range. */
@@ -33,12 +31,7 @@ bool mdg_ref_list_is_exact(const mdg_ref_frame *frame, const mdg_ref_list *list)
 /* Takes each position x, a row from the box's origin, to x + x `strain`, and keeps `list`, unless NULL, in step. */
 void mdg_ref_list_deform(const mdg_ref_frame *frame, const mdg_mat3 *strain, mdg_ref_list *list);
 
-/* The vector from atom i to one of its neighbours. */
-static inline mdg_vec3 mdg_ref_separation(const mdg_ref_frame *frame, int64_t i, mdg_neighbor neighbor) {
-  const mdg_vec3 direct = mdg_sub(frame->position[neighbor.atom], frame->position[i]);
-  const int8_t *image = neighbor.image;
-  if (!(image[0] | image[1] | image[2])) return direct;
-  return mdg_add(direct, mdg_combine_rows(&frame->box.edges, mdg_vec(image[0], image[1], image[2])));
-}
+/* Of the list that the frame has, if any. */
+int64_t mdg_ref_list_entries(const mdg_ref_frame *frame);
 
 #endif

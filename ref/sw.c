@@ -98,15 +98,13 @@ static mdg_status evaluate(const mdg_ref_frame *frame, const void *data, int64_t
   (void)data;
   const mdg_sw *sw = frame->system->sw;
   const int64_t elements = sw->element_count;
-  MDG_SCOPED_ARENA(scratch);
-  bond *bonds = NULL;
-  int64_t capacity = 0;
   for (int64_t i = begin; i < end; i++) {
     const int64_t element = element_of(frame->system, i);
     if (element < 0) continue;
     const mdg_sw_pair *pairs = &sw->pair[element * elements];
     const mdg_sw_triplet *triplets = &sw->triplet[element * elements * elements];
-    MDG_RESERVE(&scratch, bonds, capacity, frame->list.first[i + 1] - frame->list.first[i], error);
+    bond *bonds = mdg_ref_tally_scratch(tally, frame->list.first[i + 1] - frame->list.first[i], sizeof(bond), error);
+    if (!bonds) return MDG_ERROR_MEMORY;
     bond *const last = bonds + find_bonds(frame, i, pairs, bonds);
 
     for (bond *j = bonds; j < last; j++) two_body(i, &pairs[j->element], j, tally);

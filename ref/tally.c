@@ -11,16 +11,19 @@ mdg_status mdg_ref_tally_begin(mdg_arena *arena, const mdg_ref_frame *frame, con
   const int64_t count = frame->system->atom_count;
   for (int t = 0; t < frame->threads; t++) {
     mdg_ref_tally *tally = &tallies[t];
-    mdg_arena_release(arena, tally->atom_energy);
-    mdg_arena_release(arena, tally->atom_virial);
-    *tally = (mdg_ref_tally){.force = tally->force, .torque = tally->torque, .touched = tally->touched};
+    memset(tally->energy, 0, sizeof tally->energy);
+    memset(tally->virial, 0, sizeof tally->virial);
+    tally->thread = t;
+    tally->arena = arena;
     tally->want_totals = outputs->energy || outputs->virial || outputs->atom_energy || outputs->atom_virial;
     if (!tally->force) MDG_NEW(arena, tally->force, count, error);
     if (!tally->torque && frame->orientation) MDG_NEW(arena, tally->torque, count, error);
     /* The spare bytes keep two threads' marks out of one cache line. */
     if (!tally->touched) MDG_NEW(arena, tally->touched, block_count(frame) + 128, error);
-    if (outputs->atom_energy) MDG_NEW(arena, tally->atom_energy, count, error);
-    if (outputs->atom_virial) MDG_NEW(arena, tally->atom_virial, count, error);
+    if (!tally->energy_store && outputs->atom_energy) MDG_NEW(arena, tally->energy_store, count, error);
+    if (!tally->virial_store && outputs->atom_virial) MDG_NEW(arena, tally->virial_store, count, error);
+    tally->atom_energy = outputs->atom_energy ? tally->energy_store : NULL;
+    tally->atom_virial = outputs->atom_virial ? tally->virial_store : NULL;
   }
   return MDG_OK;
 }
@@ -28,8 +31,7 @@ mdg_status mdg_ref_tally_begin(mdg_arena *arena, const mdg_ref_frame *frame, con
 void mdg_ref_tally_term(mdg_ref_tally *tally, mdg_term term, const int64_t *atoms, int atom_count, double energy,
                         const mdg_mat3 *virial) {
   tally->energy[term] += energy;
-  for (int a = 0; a < 3; a++)
-    for (int b = 0; b < 3; b++) tally->virial[a][b] += virial->at[a][b];
+  mdg_ref_tally_virial(tally, virial);
   for (int n = 0; n < atom_count; n++) {
     if (tally->atom_energy) tally->atom_energy[atoms[n]] += energy / atom_count;
     if (tally->atom_virial) mdg_add_matrix(&tally->atom_virial[atoms[n]], 1.0 / atom_count, virial);
@@ -54,6 +56,8 @@ static void sum_block(const mdg_ref_frame *frame, const mdg_ref_tally *tallies, 
     }
     memset(tally->force + begin, 0, (size_t)count * sizeof(mdg_vec3));
     if (tally->torque) memset(tally->torque + begin, 0, (size_t)count * sizeof(mdg_vec3));
+    if (tally->atom_energy) memset(tally->atom_energy + begin, 0, (size_t)count * sizeof(double));
+    if (tally->atom_virial) memset(tally->atom_virial + begin, 0, (size_t)count * sizeof(mdg_mat3));
     tally->touched[block] = false;
   }
 }

@@ -14,8 +14,14 @@ typedef struct {
   mdg_mat3 *atom_virial;
   bool *touched;
   bool want_totals;
+  int thread;
   /* Extended precision keeps the rounding of a total from growing with the number of atoms. */
   long double energy[MDG_TERM_COUNT], virial[3][3];
+  /* Kept from call to call. */
+  mdg_arena *arena;
+  mdg_ref_buffer scratch; /* bytes */
+  double *energy_store;
+  mdg_mat3 *virial_store;
 } mdg_ref_tally;
 
 /* Readies one tally for each of the frame's threads for the outputs that are asked for. */
@@ -33,6 +39,24 @@ static inline void mdg_ref_tally_force(const mdg_ref_tally *tally, int64_t atom,
 /* The atom must be given a force too. */
 static inline void mdg_ref_tally_torque(const mdg_ref_tally *tally, int64_t atom, mdg_vec3 torque) {
   tally->torque[atom] = mdg_add(tally->torque[atom], torque);
+}
+
+/* An energy that belongs wholly to one atom, which must be given a force too. */
+static inline void mdg_ref_tally_energy(mdg_ref_tally *tally, mdg_term term, int64_t atom, double energy) {
+  tally->energy[term] += energy;
+  if (tally->atom_energy) tally->atom_energy[atom] += energy;
+}
+
+/* To the total alone. */
+static inline void mdg_ref_tally_virial(mdg_ref_tally *tally, const mdg_mat3 *virial) {
+  for (int a = 0; a < 3; a++)
+    for (int b = 0; b < 3; b++) tally->virial[a][b] += virial->at[a][b];
+}
+
+/* Working memory of the thread's own, good until the next call; NULL when memory has run out. */
+static inline void *mdg_ref_tally_scratch(mdg_ref_tally *tally, int64_t count, size_t item_size, mdg_error *error) {
+  const mdg_status status = mdg_ref_reserve(tally->arena, &tally->scratch, count * (int64_t)item_size, 1, error);
+  return status == MDG_OK ? tally->scratch.items : NULL;
 }
 
 /* Adds one term's energy and virial, shared equally among its atoms. Each of them must be given a force too. */
