@@ -1,0 +1,313 @@
+/* The molecular step, for whichever back end is named: test_backend_coupling BACKEND PRECISION. */
+#include <string.h>
+
+#include "harness/engine.h"
+#include "harness/gates/search.h"
+#include "harness/model.h"
+#include "tests/support/check.h"
+#include "tests/support/molecules.h"
+
+static mdg_target target, reference;
+static mdg_arena arena;
+
+static bool is_mixed(void) { return target.options.precision == MDG_MIXED; }
+
+typedef struct {
+  mdg_thermostat thermostat;
+  int groups;
+  mdg_barostat barostat;
+  mdg_box_freedom freedom;
+  bool constrained;
+  int heat_interval, box_interval;
+} variant;
+
+static void *zeroed(int64_t count, size_t size) {
+  void *block = mdg_arena_resize(&arena, NULL, count, size, &test_error);
+  assert_that(block);
+  return block;
+}
+
+/* Every other molecule is rigid, and the rest have their two bonds fixed. */
+static void add_constraints(mdg_system *system) {
+  mdg_topology *topology = system->topology;
+  topology->settle = zeroed(system->atom_count, sizeof(mdg_settle));
+  topology->constraint = zeroed(system->atom_count, sizeof(mdg_constraint));
+  topology->lincs_order = 6, topology->lincs_iterations = 2, topology->max_rotation = M_PI / 6;
+  const mdg_mat3 reciprocal = mdg_reciprocal(&system->box.edges);
+  for (int32_t i = 0; i + 2 < system->atom_count; i += 3) {
+    const mdg_vec3 *x = system->state->position + i;
+    const double span = mdg_norm(mdg_shortest_move(&system->box, &reciprocal, mdg_sub(x[2], x[0])));
+    system->mass[i + 2] = system->mass[i];
+    if (i % 2) topology->settle[topology->settle_count++] = (mdg_settle){{i + 1, i, i + 2}, 0.11, span};
+    for (int32_t end = i; end <= i + 2 && i % 2 == 0; end += 2)
+      topology->constraint[topology->constraint_count++] = (mdg_constraint){{i + 1, end}, 0.11};
+  }
+  system->unconstrained = true;
+}
+
+/* The baths are far from the state, and the intervals differ, so that each has a large effect on steps of its own. */
+static mdg_system make_system(variant v) {
+  mdg_system system = test_make_molecules(
+      &arena, (test_molecules){
+                  .atoms = 63, .shape = TEST_TRICLINIC, .edge = 2.2, .lj = TEST_LJ_FORCE_SWITCH, .groups = v.groups});
+  system.time_step = 0.001;
+  if (v.constrained) add_constraints(&system);
+  mdg_coupling *c = system.coupling;
+  c->thermostat = v.thermostat, c->temperature_interval = v.heat_interval ? v.heat_interval : 2;
+  for (int32_t g = 0; g < c->group_count; g++) {
+    c->group[g].temperature = 420 - 130 * g;
+    c->group[g].time = g == 2 ? -1 : (v.thermostat == MDG_NOSE_HOOVER ? 0.15 : 0.05) + 0.01 * g;
+  }
+  c->barostat = v.barostat, c->box_freedom = v.freedom, c->pressure_interval = v.box_interval ? v.box_interval : 3;
+  c->pressure_time = 0.4, c->momentum_interval = 5, c->seed = 11;
+  c->pressure = c->compressibility = (mdg_mat3){0};
+  for (int a = 0; a < 3; a++) {
+    c->pressure.at[a][a] = 700;
+    for (int b = 0; b < 3; b++)
+      if (a == b || v.freedom == MDG_ANISOTROPIC) c->compressibility.at[a][b] = a + b == 4 && v.freedom ? 2e-4 : 3e-4;
+  }
+  return system;
+}
+
+static void for_each_variant(void (*check)(variant v)) {
+  int n = 0;
+  for (mdg_thermostat heat = MDG_NO_THERMOSTAT; heat <= MDG_NOSE_HOOVER; heat++)
+    for (int groups = 1; groups <= (heat ? 3 : 1); groups += 2)
+      for (mdg_barostat press = MDG_NO_BAROSTAT; press <= MDG_C_RESCALE; press++) {
+        const int shapes = press == MDG_NO_BAROSTAT ? 1 : press == MDG_C_RESCALE ? 2 : 3;
+        for (int shape = 0; shape < shapes; shape++, n++)
+          check((variant){heat, groups, press, (mdg_box_freedom)shape, n % 5 < 3, n % 7 == 3, n % 11 < 2});
+      }
+}
+
+static mdg_system snapshot_of(const mdg_engine *engine) {
+  mdg_system copy;
+  assert_ok(mdg_system_copy(&arena, engine->system, &copy, &test_error));
+  assert_ok(MDG_CALL(engine, get_state, &test_error, &copy.box, copy.state));
+  return copy;
+}
+
+static mdg_sample sample_of(const mdg_engine *engine) {
+  mdg_sample sample;
+  assert_ok(MDG_CALL(engine, observe, &test_error, &sample));
+  return sample;
+}
+
+static void assert_same_state(const mdg_engine *engine, const mdg_engine *other) {
+  const mdg_system got = snapshot_of(engine), expected = snapshot_of(other);
+  const mdg_mat3 reciprocal = mdg_reciprocal(&got.box.edges);
+  const double length = is_mixed() ? 2e-7 : 1e-12, speed = is_mixed() ? 1e-4 : 1e-10;
+  for (int a = 0; a < 3; a++)
+    assert_close(mdg_norm(mdg_sub(got.box.edges.row[a], expected.box.edges.row[a])), 0, length);
+  for (int64_t i = 0; i < got.atom_count; i++) {
+    const mdg_vec3 apart = mdg_sub(got.state->position[i], expected.state->position[i]);
+    assert_close(mdg_norm(mdg_shortest_move(&got.box, &reciprocal, apart)), 0, 3 * length);
+    assert_close(mdg_norm(mdg_sub(got.state->velocity[i], expected.state->velocity[i])), 0, speed);
+  }
+}
+
+static void assert_same_sample(mdg_sample got, mdg_sample expected) {
+  const double share = is_mixed() ? 2e-5 : 1e-10, energy = share * expected.kinetic_half_step;
+  assert_close(got.kinetic, expected.kinetic, energy);
+  assert_close(got.kinetic_half_step, expected.kinetic_half_step, energy);
+  assert_close(got.bath_energy, expected.bath_energy, energy);
+  assert_close(got.constraint_rms, expected.constraint_rms, share / 10);
+  assert_close(got.constraint_worst, expected.constraint_worst, share / 10);
+  for (int a = 0; a < 3; a++)
+    assert_close(mdg_norm(mdg_sub(got.constraint_virial.row[a], expected.constraint_virial.row[a])), 0, 200 * energy);
+}
+
+static void free_move(const mdg_engine *engine) {
+  assert_ok(MDG_CALL(engine, forces, &test_error, &(mdg_outputs){0}));
+  assert_ok(MDG_STAGE(engine, leapfrog, &test_error));
+}
+
+static void finish_step(const mdg_engine *engine) {
+  mdg_mat3 virial;
+  assert_ok(MDG_CALL(engine, settle, &test_error, NULL));
+  assert_ok(MDG_CALL(engine, lincs, &test_error, &virial));
+  assert_ok(MDG_STAGE(engine, couple, &test_error));
+}
+
+/* A scaling matrix that is used on a step when it is not due is NaN in both back ends, and fails here. */
+static void check_stages(variant v) {
+  const mdg_system system = make_system(v);
+  MDG_SCOPED_ENGINE(staged);
+  MDG_SCOPED_ENGINE(whole);
+  MDG_SCOPED_ENGINE(model);
+  assert_ok(mdg_engine_start(&target, &system, &staged, &test_error));
+  assert_ok(mdg_engine_start(&target, &system, &whole, &test_error));
+  assert_ok(mdg_engine_start(&reference, &system, &model, &test_error));
+  enum { STEPS = 8 };
+  for (int step = 0; step < STEPS; step++) {
+    assert_same_sample(sample_of(&staged), sample_of(&model));
+    free_move(&staged), free_move(&model);
+    assert_same_state(&staged, &model);
+    finish_step(&staged), finish_step(&model);
+  }
+  assert_ok(MDG_CALL(&whole, run, &test_error, STEPS));
+  assert_same_state(&whole, &model);
+  assert_same_state(&staged, &model);
+  assert_same_sample(sample_of(&whole), sample_of(&model));
+  mdg_counters counters;
+  assert_ok(MDG_CALL(&staged, get_counters, &test_error, &counters));
+  assert_int_equal(counters.steps, STEPS);
+}
+
+static void test_stages_with_observations_match_a_run_and_the_reference(void **unused) {
+  (void)unused;
+  for_each_variant(check_stages);
+}
+
+static double conserved(mdg_sample s) { return mdg_potential_energy(s.energy) + s.kinetic_half_step + s.bath_energy; }
+
+/* The baths move a good part of the energy, and the conserved energy accounts for it. */
+static void test_each_bath_has_its_conserved_energy(void **unused) {
+  (void)unused;
+  const variant variants[] = {
+      {MDG_V_RESCALE, 3, .constrained = true},
+      {MDG_BERENDSEN, 1, .constrained = true},
+      {MDG_NOSE_HOOVER, 3, .constrained = true, .heat_interval = 1},
+      {.barostat = MDG_PARRINELLO_RAHMAN, .freedom = MDG_ANISOTROPIC, .constrained = true, .box_interval = 1},
+      {.barostat = MDG_C_RESCALE, .freedom = MDG_SEMI_ISOTROPIC}};
+  for (size_t n = 0; n < sizeof variants / sizeof *variants; n++) {
+    const mdg_system system = make_system(variants[n]);
+    MDG_SCOPED_ENGINE(engine);
+    assert_ok(mdg_engine_start(&target, &system, &engine, &test_error));
+    const mdg_sample first = sample_of(&engine);
+    double exchanged = 0, astray = 0;
+    for (int look = 0; look < 8; look++) {
+      assert_ok(MDG_CALL(&engine, run, &test_error, 11));
+      const mdg_sample now = sample_of(&engine);
+      exchanged = fmax(exchanged, fabs(now.bath_energy - first.bath_energy));
+      /* Under Parrinello-Rahman most of the work P0 dV goes into the box's own motion. */
+      const double swept = mdg_determinant(&now.box.edges) - mdg_determinant(&first.box.edges);
+      exchanged =
+          fmax(exchanged, fabs(swept) * system.coupling->pressure.at[0][0] / system.units.energy_density_to_pressure);
+      astray = fmax(astray, fabs(conserved(now) - conserved(first)));
+    }
+    assert_that(exchanged > 0.01 * first.kinetic);
+    assert_close(astray, 0, 0.05 * exchanged);
+  }
+}
+
+static void test_isotropic_coupling_keeps_a_triclinic_shape(void **unused) {
+  (void)unused;
+  for (mdg_barostat press = MDG_PARRINELLO_RAHMAN; press <= MDG_C_RESCALE; press++) {
+    const mdg_system system = make_system((variant){MDG_V_RESCALE, 1, press, .constrained = true});
+    MDG_SCOPED_ENGINE(engine);
+    assert_ok(mdg_engine_start(&target, &system, &engine, &test_error));
+    assert_ok(MDG_CALL(&engine, run, &test_error, 60));
+    const mdg_mat3 edges = snapshot_of(&engine).box.edges;
+    const double ratio = edges.at[0][0] / system.box.edges.at[0][0];
+    assert_that(fabs(ratio - 1) > 1e-3);
+    for (int n = 0; n < 9; n++) assert_close(edges.at[n / 3][n % 3], ratio * system.box.edges.at[n / 3][n % 3], 1e-14);
+  }
+}
+
+/* The atoms are all but frozen in the box's frame, so only the strain can tell the list that it is stale. */
+static void test_the_list_stays_exact_in_a_shrinking_box(void **unused) {
+  (void)unused;
+  mdg_system system = make_system((variant){.barostat = MDG_C_RESCALE, .box_interval = 1});
+  system.time_step = 1e-6, system.coupling->pressure_time = 1e-6;
+  system.coupling->group[0].temperature = 0;
+  for (int a = 0; a < 3; a++)
+    system.coupling->pressure.at[a][a] = 3e8, system.coupling->compressibility.at[a][a] = 1e-10;
+  MDG_SCOPED_ENGINE(engine);
+  assert_ok(mdg_engine_start(&target, &system, &engine, &test_error));
+  for (int look = 0; look < 4; look++) {
+    assert_ok(MDG_CALL(&engine, run, &test_error, 5));
+    const mdg_system now = snapshot_of(&engine);
+    MDG_SCOPED_ENGINE(fresh);
+    assert_ok(mdg_engine_open(&reference, &now, &fresh, &test_error));
+    const mdg_sample got = sample_of(&engine), expected = sample_of(&fresh);
+    for (int term = 0; term < MDG_TERM_COUNT; term++)
+      assert_close(got.energy[term], expected.energy[term],
+                   (is_mixed() ? 1e-5 : 1e-10) * (100 + fabs(expected.energy[term])));
+  }
+  assert_that(snapshot_of(&engine).box.edges.at[0][0] < 0.85 * system.box.edges.at[0][0]);
+}
+
+static void test_momentum_is_removed_when_due(void **unused) {
+  (void)unused;
+  const mdg_system system = make_system((variant){0});
+  MDG_SCOPED_ENGINE(engine);
+  assert_ok(mdg_engine_start(&target, &system, &engine, &test_error));
+  assert_ok(MDG_CALL(&engine, run, &test_error, 1));
+  const mdg_system pushed = snapshot_of(&engine);
+  for (int64_t i = 0; i < system.atom_count; i++) pushed.state->velocity[i].y += 0.5;
+  assert_ok(MDG_CALL(&engine, set_state, &test_error, NULL, pushed.state));
+  for (int step = 1; step <= system.coupling->momentum_interval; step++) {
+    assert_ok(MDG_CALL(&engine, run, &test_error, 1));
+    const mdg_system now = snapshot_of(&engine);
+    double momentum = 0, mass = 0;
+    for (int64_t i = 0; i < now.atom_count; i++)
+      momentum += now.mass[i] * now.state->velocity[i].y, mass += now.mass[i];
+    assert_close(momentum / mass, step < system.coupling->momentum_interval ? 0.5 : 0, 1e-6);
+  }
+}
+
+static void test_a_blow_up_names_its_step(void **unused) {
+  (void)unused;
+  const mdg_system fast = make_system((variant){MDG_V_RESCALE, 1, .barostat = MDG_NO_BAROSTAT}),
+                   crushed = make_system((variant){.barostat = MDG_C_RESCALE});
+  MDG_SCOPED_ENGINE(first);
+  MDG_SCOPED_ENGINE(second);
+  fast.state->velocity[16].x = 1e4;
+  assert_ok(mdg_engine_start(&target, &fast, &first, &test_error));
+  assert_fails(MDG_CALL(&first, run, &test_error, 30), MDG_ERROR_UNSTABLE, "step 1: atom 17 ");
+  for (int a = 0; a < 3; a++) crushed.coupling->pressure.at[a][a] = 1e7;
+  assert_ok(mdg_engine_start(&target, &crushed, &second, &test_error));
+  assert_fails(MDG_CALL(&second, run, &test_error, 30), MDG_ERROR_UNSTABLE, "step 1: the barostat");
+}
+
+static void test_timing_changes_nothing(void **unused) {
+  (void)unused;
+  const mdg_system system = make_system((variant){MDG_V_RESCALE, 3, MDG_PARRINELLO_RAHMAN, .constrained = true});
+  MDG_SCOPED_ENGINE(timed);
+  MDG_SCOPED_ENGINE(model);
+  assert_ok(mdg_engine_start(&target, &system, &timed, &test_error));
+  assert_ok(mdg_engine_start(&reference, &system, &model, &test_error));
+  assert_ok(MDG_CALL(&timed, run, &test_error, 1));
+  mdg_kernel kernels[MDG_MAX_KERNELS];
+  int32_t count, found = 0;
+  assert_ok(MDG_CALL(&timed, list_kernels, &test_error, kernels, &count));
+  for (int32_t k = 0; k < count; k++) {
+    const char *stage = kernels[k].stage;
+    if (strcmp(stage, "leapfrog") != 0 && strcmp(stage, "settle") != 0 && strcmp(stage, "lincs") != 0) continue;
+    double seconds;
+    assert_ok(MDG_CALL(&timed, time_kernels, &test_error, UINT64_C(1) << k, 2, &seconds));
+    found += seconds > 0 && kernels[k].bytes > 0;
+  }
+  assert_that(found >= 3);
+  assert_ok(MDG_CALL(&timed, run, &test_error, 5));
+  assert_ok(MDG_CALL(&model, run, &test_error, 6));
+  assert_same_state(&timed, &model);
+}
+
+static int clear_arena(void **unused) {
+  (void)unused;
+  mdg_arena_clear(&arena);
+  return 0;
+}
+
+int main(int argc, char **argv) {
+  if (argc != 3) return 2;
+  reference = (mdg_target){mdg_ref_backend(), {.precision = MDG_DOUBLE, .threads = 1}};
+  target = (mdg_target){strcmp(argv[1], "gpu") == 0 ? mdg_gpu_backend() : mdg_ref_backend(),
+                        {.precision = strcmp(argv[2], "mixed") == 0 ? MDG_MIXED : MDG_DOUBLE, .threads = 1}};
+  if (mdg_target_validate(&target, &test_error) == MDG_ERROR_UNAVAILABLE) {
+    print_message("%s\n", test_error.message);
+    return TEST_SKIPPED;
+  }
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(test_stages_with_observations_match_a_run_and_the_reference),
+      cmocka_unit_test(test_each_bath_has_its_conserved_energy),
+      cmocka_unit_test(test_isotropic_coupling_keeps_a_triclinic_shape),
+      cmocka_unit_test(test_the_list_stays_exact_in_a_shrinking_box),
+      cmocka_unit_test(test_momentum_is_removed_when_due),
+      cmocka_unit_test(test_a_blow_up_names_its_step),
+      cmocka_unit_test(test_timing_changes_nothing),
+  };
+  return cmocka_run_group_tests(tests, NULL, clear_arena);
+}
