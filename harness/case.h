@@ -15,7 +15,14 @@ typedef struct {
   const char *name;        /* the built-in name or the file's stem */
   const char *arguments;   /* what names this very case on a command line, quoted for the shell */
   const char *known_path;  /* the stored answers for this system; NULL where there are none */
+  bool built_in;
+  bool own_warmup; /* the warm-up is mdgauge's, and `run_steps` is all that the input asks for, or -1 */
 } mdg_case;
+
+/* The steps that the input asks for; -1 where it does not say. */
+static inline int64_t mdg_case_steps(const mdg_case *input) {
+  return input->own_warmup ? input->run_steps : input->warmup_steps < 0 ? -1 : input->warmup_steps + input->run_steps;
+}
 
 static inline void mdg_case_free(mdg_case *input) { mdg_arena_clear(&input->arena); }
 

@@ -40,6 +40,25 @@ static mdg_status keep_path(const reader *in, const char **path) {
   return MDG_OK;
 }
 
+static mdg_status read_variables(const reader *in, json_t *variables, mdg_setting **kept, int32_t *count) {
+  if (variables && !json_is_object(variables)) return refuse(in, "variables is not an object");
+  MDG_NEW(in->arena, *kept, (int64_t)json_object_size(variables), in->error);
+  for (void *at = json_object_iter(variables); at; at = json_object_iter_next(variables, at)) {
+    mdg_setting *variable = &(*kept)[(*count)++];
+    *variable = (mdg_setting){json_object_iter_key(at), json_string_value(json_object_iter_value(at))};
+    if (!variable->value) return refuse(in, "a variable's value is not a string");
+    MDG_TRY(keep(in, &variable->key));
+    MDG_TRY(keep(in, &variable->value));
+  }
+  return MDG_OK;
+}
+
+static mdg_status keep_files(const reader *in, mdg_gromacs_files *files) {
+  MDG_TRY(keep_path(in, &files->conf));
+  MDG_TRY(keep_path(in, &files->top));
+  return keep_path(in, &files->index);
+}
+
 static mdg_status read_suites(const reader *in, const json_t *names, mdg_case_size *size) {
   if (names && !json_is_array(names)) return refuse(in, "suites is not a list");
   for (size_t n = 0; n < json_array_size(names); n++) {
@@ -54,58 +73,50 @@ static mdg_status read_suites(const reader *in, const json_t *names, mdg_case_si
 
 static mdg_status read_size(const reader *in, json_t *entry, mdg_builtin *builtin, mdg_case_size *size) {
   json_error_t cause;
-  json_int_t atoms;
-  json_t *suites = NULL;
+  json_int_t atoms, warmup = -1;
+  json_t *suites = NULL, *variables = NULL;
   int is_default = 0, timed = 0, gpu_only = 0;
-  if (json_unpack_ex(entry, &cause, JSON_STRICT, "{s?s, s:I, s?o, s?b, s?b, s?b, s?s}", "value", &size->value, "atoms",
-                     &atoms, "suites", &suites, "default", &is_default, "timed", &timed, "gpu_only", &gpu_only, "known",
-                     &size->known_path) != 0)
+  if (json_unpack_ex(entry, &cause, JSON_STRICT, "{s?s, s:I, s?o, s?b, s?b, s?b, s?s, s?I, s?o, s?s, s?s, s?s}",
+                     "value", &size->value, "atoms", &atoms, "suites", &suites, "default", &is_default, "timed", &timed,
+                     "gpu_only", &gpu_only, "known", &size->known_path, "warmup", &warmup, "variables", &variables,
+                     "conf", &size->files.conf, "top", &size->files.top, "index", &size->files.index) != 0)
     return refuse(in, cause.text);
   if (atoms < 1) return refuse(in, "a size has no atoms");
   if (!size->value != !builtin->size_variable) return refuse(in, "sizes have values only with a size_variable");
   size->atoms = atoms;
+  size->warmup = warmup;
   size->timed = timed;
   size->gpu_only = gpu_only;
   if (is_default || !builtin->default_size) builtin->default_size = size;
   MDG_TRY(keep(in, &size->value));
   MDG_TRY(keep_path(in, &size->known_path));
+  MDG_TRY(keep_files(in, &size->files));
+  MDG_TRY(read_variables(in, variables, &size->variables, &size->variable_count));
   return read_suites(in, suites, size);
-}
-
-static mdg_status read_variables(const reader *in, json_t *variables, mdg_builtin *builtin) {
-  if (variables && !json_is_object(variables)) return refuse(in, "variables is not an object");
-  MDG_NEW(in->arena, builtin->variables, (int64_t)json_object_size(variables), in->error);
-  for (void *at = json_object_iter(variables); at; at = json_object_iter_next(variables, at)) {
-    mdg_setting *variable = &builtin->variables[builtin->variable_count++];
-    *variable = (mdg_setting){json_object_iter_key(at), json_string_value(json_object_iter_value(at))};
-    if (!variable->value) return refuse(in, "a variable's value is not a string");
-    MDG_TRY(keep(in, &variable->key));
-    MDG_TRY(keep(in, &variable->value));
-  }
-  return MDG_OK;
 }
 
 static mdg_status read_case(const reader *in, json_t *entry, mdg_builtin *builtin) {
   json_error_t cause;
   json_t *variables = NULL, *sizes;
   json_int_t cubic = 0;
-  if (json_unpack_ex(entry, &cause, JSON_STRICT, "{s:s, s:s, s:s, s?o, s?s, s:o, s?I}", "name", &builtin->name,
-                     "description", &builtin->description, "input", &builtin->path, "variables", &variables,
-                     "size_variable", &builtin->size_variable, "sizes", &sizes, "cubic", &cubic) != 0)
+  if (json_unpack_ex(entry, &cause, JSON_STRICT, "{s:s, s:s, s:s, s?o, s?s, s:o, s?I, s?s, s?s, s?s}", "name",
+                     &builtin->name, "description", &builtin->description, "input", &builtin->path, "variables",
+                     &variables, "size_variable", &builtin->size_variable, "sizes", &sizes, "cubic", &cubic, "conf",
+                     &builtin->files.conf, "top", &builtin->files.top, "index", &builtin->files.index) != 0)
     return refuse(in, cause.text);
   builtin->cubic = cubic;
   builtin->size_count = (int32_t)json_array_size(sizes);
   if (builtin->size_count == 0) return refuse(in, "it has no sizes");
-  if (!builtin->size_variable && (builtin->size_count > 1 || cubic))
-    return refuse(in, "more than one size needs a size_variable");
+  if (!builtin->size_variable && cubic) return refuse(in, "cubic needs a size_variable");
   MDG_TRY(keep(in, &builtin->name));
   MDG_TRY(keep(in, &builtin->description));
   MDG_TRY(keep(in, &builtin->size_variable));
   MDG_TRY(keep_path(in, &builtin->path));
+  MDG_TRY(keep_files(in, &builtin->files));
   MDG_NEW(in->arena, builtin->sizes, builtin->size_count, in->error);
   for (int32_t s = 0; s < builtin->size_count; s++)
     MDG_TRY(read_size(in, json_array_get(sizes, (size_t)s), builtin, &builtin->sizes[s]));
-  return read_variables(in, variables, builtin);
+  return read_variables(in, variables, &builtin->variables, &builtin->variable_count);
 }
 
 mdg_status mdg_catalog_read(mdg_arena *arena, mdg_catalog *catalog, mdg_error *error) {

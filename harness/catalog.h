@@ -3,6 +3,7 @@
 #define MDG_HARNESS_CATALOG_H
 
 #include "harness/case.h"
+#include "harness/io/gromacs.h"
 
 typedef enum { MDG_SUITE_QUICK, MDG_SUITE_FULL, MDG_SUITE_COUNT } mdg_suite;
 
@@ -13,13 +14,19 @@ typedef struct {
   bool timed;             /* by `suite` */
   bool gpu_only;          /* `suite` leaves the CPU out, whose gates would take minutes */
   const char *known_path; /* NULL where no answers are stored */
+  int64_t warmup;         /* steps; -1 for the case's own */
+  /* These come before the case's. */
+  mdg_gromacs_files files;
+  mdg_setting *variables;
+  int32_t variable_count;
 } mdg_case_size;
 
 typedef struct {
   const char *name, *description, *path;
-  const char *size_variable; /* NULL for a case of one size */
+  const char *size_variable; /* may be NULL; for a GROMACS case, "replicate" or a key of the .mdp */
   int64_t cubic;             /* any whole value n of the size variable gives this many times n^3 atoms; 0 if not so */
-  mdg_setting *variables;
+  mdg_gromacs_files files;
+  mdg_setting *variables; /* of a GROMACS case, lines of its .mdp */
   mdg_case_size *sizes;
   const mdg_case_size *default_size;
   int32_t variable_count, size_count;
@@ -40,6 +47,9 @@ typedef struct {
   int64_t replicate; /* copies along each edge; 0 for one */
   const mdg_setting *variables;
   int32_t variable_count;
+  mdg_gromacs_files files;
+  const mdg_setting *overrides; /* of lines of an .mdp */
+  int32_t override_count;
 } mdg_case_request;
 
 /* Finds the case without reading it, and checks the request against it. `builtin` is NULL for a file. */

@@ -89,6 +89,13 @@ mdg_status mdg_system_replicate(mdg_arena *arena, const mdg_system *source, cons
   return MDG_OK;
 }
 
+int64_t mdg_nearest_edge(int64_t unit, int64_t atoms) {
+  int64_t n = 1;
+  while (unit * n * n * n < atoms) n++;
+  const int64_t above = unit * n * n * n, below = unit * (n - 1) * (n - 1) * (n - 1);
+  return n > 1 && (atoms - below <= above - atoms || above > MDG_MAX_ATOMS) ? n - 1 : n;
+}
+
 const char *mdg_term_name(mdg_term term) {
   static const char *const names[] = {"two_body",   "three_body", "gay_berne",    "lj",    "lj_mesh",
                                       "dispersion", "coulomb",    "coulomb_mesh", "bond",  "angle",

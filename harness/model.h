@@ -23,6 +23,9 @@ mdg_status mdg_system_copy(mdg_arena *arena, const mdg_system *source, mdg_syste
 mdg_status mdg_system_replicate(mdg_arena *arena, const mdg_system *source, const int64_t copies[3], mdg_system *result,
                                 mdg_error *error);
 
+/* The n, at least 1, for which unit n^3 is nearest to `atoms` and is not too many. */
+int64_t mdg_nearest_edge(int64_t unit, int64_t atoms);
+
 /* The term's key in JSON, such as "two_body". */
 const char *mdg_term_name(mdg_term term);
 bool mdg_system_has_term(const mdg_system *system, mdg_term term);

@@ -7,6 +7,7 @@
 
 #include "harness/catalog.h"
 #include "harness/io/lammps.h"
+#include "harness/io/text.h"
 #include "harness/model.h"
 
 const char *mdg_setting_value(const mdg_setting *settings, int32_t count, const char *key) {
@@ -17,6 +18,14 @@ const char *mdg_setting_value(const mdg_setting *settings, int32_t count, const 
 
 static const char *given(const mdg_case_request *request, const char *variable) {
   return mdg_setting_value(request->variables, request->variable_count, variable);
+}
+
+static bool has_sizes(const mdg_builtin *builtin) {
+  return builtin && (builtin->size_variable || builtin->size_count > 1);
+}
+
+static bool has_gromacs_options(const mdg_case_request *request) {
+  return request->files.conf || request->files.top || request->files.index || request->override_count > 0;
 }
 
 static mdg_status find_builtin(mdg_arena *arena, const char *name, const mdg_builtin **builtin, mdg_error *error) {
@@ -46,18 +55,10 @@ mdg_status mdg_case_locate(mdg_arena *arena, const mdg_case_request *request, co
   if (request->atoms && given(request, size_variable))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--atoms and --var %s both set the size of %s; give one of them",
                     size_variable, request->name);
-  if (request->atoms && request->replicate && !size_variable)
+  if (request->atoms && request->replicate && !has_sizes(*builtin))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--atoms and --replicate both set the size of %s; give one of them",
                     request->name);
   return MDG_OK;
-}
-
-/* The n, at least 1, for which unit n^3 is nearest to `atoms` and is not too many. */
-static int64_t nearest_edge(int64_t unit, int64_t atoms) {
-  int64_t n = 1;
-  while (unit * n * n * n < atoms) n++;
-  const int64_t above = unit * n * n * n, below = unit * (n - 1) * (n - 1) * (n - 1);
-  return n > 1 && (atoms - below <= above - atoms || above > MDG_MAX_ATOMS) ? n - 1 : n;
 }
 
 typedef struct {
@@ -69,43 +70,104 @@ static void choose_size(const mdg_builtin *builtin, const mdg_case_request *requ
   const char *value = given(request, builtin->size_variable);
   const int64_t atoms = request->atoms;
   mdg_case_size *size = &chosen->size;
-  *size = value ? (mdg_case_size){.value = value} : *builtin->default_size;
+  *size = value ? (mdg_case_size){.value = value, .warmup = -1} : *builtin->default_size;
   for (int32_t s = 0; s < builtin->size_count; s++) {
     const mdg_case_size *listed = &builtin->sizes[s];
     if (value ? strcmp(listed->value, value) == 0 : atoms && llabs(listed->atoms - atoms) < llabs(size->atoms - atoms))
       *size = *listed;
   }
   if (!atoms || builtin->cubic < 1) return;
-  const int64_t n = nearest_edge(builtin->cubic, atoms), cube = builtin->cubic * n * n * n;
+  const int64_t n = mdg_nearest_edge(builtin->cubic, atoms), cube = builtin->cubic * n * n * n;
   if (llabs(cube - atoms) >= llabs(size->atoms - atoms)) return;
   (void)snprintf(chosen->value, sizeof chosen->value, "%" PRId64, n);
-  *size = (mdg_case_size){.value = chosen->value, .atoms = cube};
+  *size = (mdg_case_size){.value = chosen->value, .atoms = cube, .warmup = -1};
 }
 
 /* Whether each of the request's variables has the value that the stored answers were made with. */
-static bool keeps_variables(const mdg_builtin *builtin, const mdg_case_request *request) {
+static bool keeps_variables(const mdg_builtin *builtin, const mdg_case_size *size, const mdg_case_request *request) {
+  if (mdg_is_gromacs_case(builtin->path)) return !has_gromacs_options(request);
   for (int32_t v = 0; v < request->variable_count; v++) {
     const mdg_setting *variable = &request->variables[v];
     if (builtin->size_variable && strcmp(variable->key, builtin->size_variable) == 0) continue;
-    const char *stored = mdg_setting_value(builtin->variables, builtin->variable_count, variable->key);
+    const char *stored = mdg_setting_value(size->variables, size->variable_count, variable->key);
+    if (!stored) stored = mdg_setting_value(builtin->variables, builtin->variable_count, variable->key);
     if (!stored || strcmp(stored, variable->value) != 0) return false;
   }
   return true;
 }
 
-static mdg_status read_builtin(const mdg_builtin *builtin, const mdg_case_request *request, const mdg_case_size *size,
+static bool counts_copies(const mdg_builtin *builtin) {
+  return builtin->size_variable && mdg_is_gromacs_case(builtin->path) &&
+         strcmp(builtin->size_variable, "replicate") == 0;
+}
+
+/* Puts the settings of a built-in case after the user's: the size's own, then the case's. */
+static mdg_status add_settings(mdg_arena *arena, const mdg_builtin *builtin, const mdg_case_size *size,
+                               const mdg_setting **settings, int32_t *count, mdg_error *error) {
+  const mdg_setting sizing = {builtin->size_variable, size->value};
+  const struct {
+    const mdg_setting *at;
+    int32_t count;
+  } lists[] = {{*settings, *count},
+               {&sizing, sizing.key && !counts_copies(builtin)},
+               {size->variables, size->variable_count},
+               {builtin->variables, builtin->variable_count}};
+  mdg_setting *all;
+  MDG_NEW(arena, all, *count + 1 + size->variable_count + builtin->variable_count, error);
+  *settings = all;
+  *count = 0;
+  for (size_t l = 0; l < sizeof lists / sizeof *lists; l++)
+    for (int32_t n = 0; n < lists[l].count; n++)
+      if (!mdg_setting_value(all, *count, lists[l].at[n].key)) all[(*count)++] = lists[l].at[n];
+  return MDG_OK;
+}
+
+static void fill_files(mdg_gromacs_files *files, const mdg_gromacs_files *usual) {
+  if (!files->conf) files->conf = usual->conf;
+  if (!files->top) files->top = usual->top;
+  if (!files->index) files->index = usual->index;
+}
+
+/* Both readers make the copies that `exact` asks for, and settle their number where it goes by its atoms. */
+
+static mdg_status read_gromacs(const mdg_builtin *builtin, const mdg_case_size *size, mdg_case_request *exact,
                                const mdg_log *log, mdg_case *result, mdg_error *error) {
-  MDG_SCOPED_ARENA(scratch);
-  mdg_setting *variables;
-  int32_t count = 0;
-  MDG_NEW(&scratch, variables, request->variable_count + builtin->variable_count + 1, error);
-  for (int32_t v = 0; v < request->variable_count; v++) variables[count++] = request->variables[v];
-  for (int32_t v = 0; v < builtin->variable_count; v++)
-    if (!given(request, builtin->variables[v].key)) variables[count++] = builtin->variables[v];
-  if (builtin->size_variable && !given(request, builtin->size_variable))
-    variables[count++] = (mdg_setting){builtin->size_variable, size->value};
+  mdg_gromacs_input input = {exact->name,           exact->files,     exact->overrides,
+                             exact->override_count, exact->replicate, exact->atoms};
+  for (int32_t v = 0; v < exact->variable_count; v++)
+    if (!builtin || !builtin->size_variable || strcmp(exact->variables[v].key, builtin->size_variable) != 0)
+      MDG_NOTE(log, "%s: --var %s is passed over; a GROMACS case takes --mdp", exact->name, exact->variables[v].key);
+  if (builtin) {
+    input.mdp = builtin->path;
+    fill_files(&input.files, &size->files);
+    fill_files(&input.files, &builtin->files);
+    MDG_TRY(add_settings(&result->arena, builtin, size, &input.overrides, &input.override_count, error));
+  }
+  if (has_sizes(builtin)) {
+    int64_t edge = 1;
+    if (counts_copies(builtin) && !(mdg_text_to_integer(size->value, &edge) && edge >= 1 && edge <= MDG_MAX_ATOMS))
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: '%s' is not a number of copies", builtin->name, size->value);
+    input.copies = edge * (exact->replicate ? exact->replicate : 1);
+  }
+  MDG_TRY(mdg_gromacs_read(&input, !builtin || has_gromacs_options(exact) ? log : NULL, result, error));
+  if (!has_sizes(builtin)) exact->replicate = input.copies;
+  return MDG_OK;
+}
+
+static mdg_status read_lammps(const mdg_builtin *builtin, const mdg_case_size *size, mdg_case_request *exact,
+                              const mdg_log *log, mdg_case *result, mdg_error *error) {
+  if (has_gromacs_options(exact))
+    MDG_NOTE(log, "%s: --conf, --top, --index and --mdp are passed over, as this is no .mdp file", exact->name);
+  const mdg_setting *variables = exact->variables;
+  int32_t count = exact->variable_count;
+  if (builtin) MDG_TRY(add_settings(&result->arena, builtin, size, &variables, &count, error));
   /* Notes on a built-in input are of no use to one who has not changed it. */
-  return mdg_lammps_read(builtin->path, variables, count, request->variable_count ? log : NULL, result, error);
+  MDG_TRY(mdg_lammps_read(builtin ? builtin->path : exact->name, variables, count,
+                          !builtin || exact->variable_count ? log : NULL, result, error));
+  if (exact->atoms && !has_sizes(builtin)) exact->replicate = mdg_nearest_edge(result->system.atom_count, exact->atoms);
+  if (exact->replicate <= 1) return MDG_OK;
+  const int64_t copies[3] = {exact->replicate, exact->replicate, exact->replicate};
+  return mdg_system_replicate(&result->arena, &result->system, copies, &result->system, error);
 }
 
 static mdg_status append(mdg_arena *arena, char **text, const char *more, size_t length, mdg_error *error) {
@@ -131,6 +193,13 @@ static mdg_status append_count(mdg_arena *arena, char **line, const char *option
   return append(arena, line, text, (size_t)length, error);
 }
 
+static mdg_status append_option(mdg_arena *arena, char **line, const char *option, const char *value,
+                                mdg_error *error) {
+  if (!value) return MDG_OK;
+  MDG_TRY(append_word(arena, line, option, error));
+  return append_word(arena, line, value, error);
+}
+
 static mdg_status write_arguments(const mdg_case_request *exact, mdg_case *result, mdg_error *error) {
   mdg_arena *arena = &result->arena;
   char *name = NULL, *line = NULL;
@@ -140,9 +209,16 @@ static mdg_status write_arguments(const mdg_case_request *exact, mdg_case *resul
   if (exact->atoms) MDG_TRY(append_count(arena, &line, "--atoms", exact->atoms, error));
   if (exact->replicate > 1) MDG_TRY(append_count(arena, &line, "--replicate", exact->replicate, error));
   for (int32_t v = 0; v < exact->variable_count; v++) {
-    MDG_TRY(append_word(arena, &line, "--var", error));
-    MDG_TRY(append_word(arena, &line, exact->variables[v].key, error));
+    MDG_TRY(append_option(arena, &line, "--var", exact->variables[v].key, error));
     MDG_TRY(append_word(arena, &line, exact->variables[v].value, error));
+  }
+  MDG_TRY(append_option(arena, &line, "--conf", exact->files.conf, error));
+  MDG_TRY(append_option(arena, &line, "--top", exact->files.top, error));
+  MDG_TRY(append_option(arena, &line, "--index", exact->files.index, error));
+  for (int32_t n = 0; n < exact->override_count; n++) {
+    char *assignment;
+    MDG_TRY(mdg_text_printf(arena, &assignment, error, "%s=%s", exact->overrides[n].key, exact->overrides[n].value));
+    MDG_TRY(append_option(arena, &line, "--mdp", assignment, error));
   }
   result->arguments = line;
   return MDG_OK;
@@ -160,24 +236,21 @@ mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, md
   const mdg_builtin *builtin;
   MDG_TRY(mdg_case_locate(&result->arena, request, &builtin, error));
   MDG_TRY(name_by_stem(request->name, result, error));
-  chosen_size chosen = {0};
-  if (builtin) {
-    choose_size(builtin, request, &chosen);
-    MDG_TRY(read_builtin(builtin, request, &chosen.size, log, result, error));
-  } else {
-    MDG_TRY(mdg_lammps_read(request->name, request->variables, request->variable_count, log, result, error));
-  }
+  chosen_size chosen = {.size.warmup = -1};
+  if (builtin) choose_size(builtin, request, &chosen);
 
   /* The request that leaves nothing to choose. */
   mdg_case_request exact = *request;
-  const bool sized = builtin && builtin->size_variable;
-  exact.atoms = sized && !given(request, builtin->size_variable) ? chosen.size.atoms : 0;
-  if (request->atoms && !sized && result->system.atom_count > 0)
-    exact.replicate = nearest_edge(result->system.atom_count, request->atoms);
-  if (exact.replicate > 1) {
-    const int64_t copies[3] = {exact.replicate, exact.replicate, exact.replicate};
-    MDG_TRY(mdg_system_replicate(&result->arena, &result->system, copies, &result->system, error));
-  } else if (builtin && keeps_variables(builtin, request)) {
+  const bool gromacs = mdg_is_gromacs_case(builtin ? builtin->path : request->name);
+  MDG_TRY((gromacs ? read_gromacs : read_lammps)(builtin, &chosen.size, &exact, log, result, error));
+  exact.atoms = has_sizes(builtin) && !given(request, builtin->size_variable) ? chosen.size.atoms : 0;
+  if (chosen.size.warmup >= 0) {
+    result->run_steps = mdg_case_steps(result);
+    result->own_warmup = true;
+    result->warmup_steps = chosen.size.warmup;
+  }
+  if (exact.replicate <= 1 && builtin && keeps_variables(builtin, &chosen.size, request)) {
+    result->built_in = true;
     result->known_path = chosen.size.known_path;
   }
   return write_arguments(&exact, result, error);

@@ -18,6 +18,7 @@ cuda     g++             has_program c++
 figures  gnuplot-nox     has_program gnuplot
 engines  lammps          has_program lmp
 engines  lammps-data     test -d /usr/share/lammps/potentials
+engines  gromacs         has_program gmx_d
 lint     git             has_program git
 lint     clang-format    has_program clang-format
 lint     clang-tidy      has_program clang-tidy

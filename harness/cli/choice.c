@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "harness/split.h"
+
 const mdg_precision mdg_precisions[MDG_PRECISION_COUNT] = {MDG_MIXED, MDG_DOUBLE};
 
 const mdg_backend *mdg_builtin_backend(int index) {
@@ -67,6 +69,17 @@ static mdg_status require_gpu(const mdg_arguments *arguments, mdg_error *error) 
   return status == MDG_ERROR_UNAVAILABLE ? MDG_ERROR_DEVICE : status;
 }
 
+static mdg_status split_gpu_targets(const mdg_call *call, mdg_candidate *chosen, int32_t count, mdg_error *error) {
+  if (!call->arguments.gpu_split) return MDG_OK;
+  mdg_split *split;
+  MDG_NEW(call->arena, split, 1, error);
+  MDG_TRY(mdg_split_make(mdg_gpu_backend(), mdg_ref_backend(), call->arguments.gpu_split, split, error));
+  bool taken = false;
+  for (int32_t t = 0; t < count; t++)
+    if (chosen[t].target.backend == mdg_gpu_backend()) chosen[t].target.backend = &split->table, taken = true;
+  return taken ? MDG_OK : MDG_FAIL(error, MDG_ERROR_INPUT, "--gpu-split needs --backend gpu");
+}
+
 /* A NULL `backend_name` stands for all. */
 static mdg_status choose(const mdg_call *call, const char *backend_name, mdg_candidate *chosen, int32_t *count,
                          mdg_error *error) {
@@ -85,6 +98,7 @@ static mdg_status choose(const mdg_call *call, const char *backend_name, mdg_can
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end %s does not provide %s precision",
                     backend_name ? backend_name : "ref", arguments->precision ? arguments->precision : "any");
   MDG_TRY(share_variants(call, chosen, *count, error));
+  MDG_TRY(split_gpu_targets(call, chosen, *count, error));
   for (int32_t t = 0; t < *count; t++) {
     const mdg_status status = mdg_target_validate(&chosen[t].target, error);
     if (status != MDG_OK && status != MDG_ERROR_UNAVAILABLE) return status;
@@ -104,7 +118,10 @@ mdg_case_request mdg_request_case(const mdg_arguments *arguments, const char *na
                             .atoms = atoms,
                             .replicate = arguments->replicate,
                             .variables = arguments->variables.at,
-                            .variable_count = (int32_t)arguments->variables.count};
+                            .variable_count = (int32_t)arguments->variables.count,
+                            .files = {arguments->conf, arguments->top, arguments->index},
+                            .overrides = arguments->overrides.at,
+                            .override_count = (int32_t)arguments->overrides.count};
 }
 
 mdg_status mdg_choose_one(const mdg_call *call, mdg_case *input, mdg_target *target, mdg_error *error) {

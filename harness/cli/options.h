@@ -22,9 +22,14 @@ typedef enum {
   MDG_OPTION_ATOMS_LIST,
   MDG_OPTION_REPLICATE,
   MDG_OPTION_VAR,
+  MDG_OPTION_CONF,
+  MDG_OPTION_TOP,
+  MDG_OPTION_INDEX,
+  MDG_OPTION_MDP,
   MDG_OPTION_BACKEND,
   MDG_OPTION_PRECISION,
   MDG_OPTION_SET,
+  MDG_OPTION_GPU_SPLIT,
   MDG_OPTION_THREADS,
   MDG_OPTION_DEVICE,
   MDG_OPTION_SEED,
@@ -38,8 +43,9 @@ typedef enum {
 #define MDG_TAKES(name) (UINT64_C(1) << MDG_OPTION_##name)
 #define MDG_TARGET_OPTIONS                                                                               \
   (MDG_TAKES(BACKEND) | MDG_TAKES(PRECISION) | MDG_TAKES(SET) | MDG_TAKES(THREADS) | MDG_TAKES(DEVICE) | \
-   MDG_TAKES(SEED) | MDG_TAKES(REQUIRE_GPU))
-#define MDG_CASE_OPTIONS (MDG_TAKES(REPLICATE) | MDG_TAKES(VAR))
+   MDG_TAKES(GPU_SPLIT) | MDG_TAKES(SEED) | MDG_TAKES(REQUIRE_GPU))
+#define MDG_CASE_OPTIONS \
+  (MDG_TAKES(REPLICATE) | MDG_TAKES(VAR) | MDG_TAKES(CONF) | MDG_TAKES(TOP) | MDG_TAKES(INDEX) | MDG_TAKES(MDP))
 
 typedef struct {
   const char **at;
@@ -63,10 +69,10 @@ typedef struct {
   int64_t steps; /* -1 when not given */
   int64_t every, atoms, replicate, threads, device, seed;
   double time_limit;
-  const char *out_file, *out_folder, *backend, *precision;
+  const char *out_file, *out_folder, *conf, *top, *index, *backend, *precision, *gpu_split;
   mdg_words gates;
   mdg_counts sizes;
-  mdg_settings variables, variants;
+  mdg_settings variables, overrides, variants;
 } mdg_arguments;
 
 /* `words[0]` is the command, which takes --json, --help and the options in `taken`. The result points into `words`. */

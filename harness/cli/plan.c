@@ -25,7 +25,7 @@ static mdg_status add_builtin(const mdg_call *call, const mdg_builtin *builtin, 
                               mdg_error *error) {
   const mdg_arguments *arguments = &call->arguments;
   const mdg_settings *variables = &arguments->variables;
-  if (arguments->sizes.count > 0 || !builtin->size_variable ||
+  if (arguments->sizes.count > 0 || (!builtin->size_variable && builtin->size_count == 1) ||
       mdg_setting_value(variables->at, (int32_t)variables->count, builtin->size_variable))
     return add_sizes_asked_for(call, builtin->name, timed, plan, error);
   for (int32_t s = 0; s < builtin->size_count; s++)

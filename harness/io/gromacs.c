@@ -1,0 +1,86 @@
+/* Does what grompp does, and turns the result into a case. */
+#include "harness/io/gromacs.h"
+
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/connections.h"
+#include "harness/io/gromacs/reader.h"
+#include "harness/model.h"
+
+enum { WARMUP_STEPS = 100 };
+
+#define SKIN 0.1 /* nm */
+
+/* From CODATA 2018, as in GROMACS, whose bar comes from the atomic mass unit. */
+static const mdg_units units = {.name = "gromacs",
+                                .length = "nm",
+                                .energy = "kJ/mol",
+                                .time = "ps",
+                                .temperature = "K",
+                                .pressure = "bar",
+                                .boltzmann = 1.380649e-23 * 6.02214076e23 / 1e3,
+                                .mass_velocity2_to_energy = 1,
+                                .energy_density_to_pressure = 16.6053906660};
+
+bool mdg_is_gromacs_case(const char *path) {
+  const char *dot = strrchr(path, '.');
+  return dot && mdg_gmx_same(dot, ".mdp");
+}
+
+static mdg_status find_beside(const mdg_gmx *gmx, const char *usual_name, const char *option, const char **path) {
+  if (*path) return MDG_OK;
+  const char *mdp = gmx->input->mdp, *slash = strrchr(mdp, '/'), *file = slash ? slash + 1 : mdp;
+  const char *dot = strrchr(file, '.'), *end = dot ? dot : file + strlen(file);
+  mdg_arena *arena = &gmx->result->arena;
+  char *by_stem, *usual;
+  MDG_TRY(mdg_text_printf(arena, &by_stem, gmx->error, "%.*s%s", (int)(end - mdp), mdp, strchr(usual_name, '.')));
+  MDG_TRY(mdg_text_printf(arena, &usual, gmx->error, "%.*s%s", (int)(file - mdp), mdp, usual_name));
+  *path = access(by_stem, F_OK) == 0 ? by_stem : usual;
+  if (access(*path, F_OK) == 0) return MDG_OK;
+  return MDG_FAIL(gmx->error, MDG_ERROR_INPUT, "%s: there is neither %s nor %s; name the file with %s", mdp, by_stem,
+                  usual, option);
+}
+
+static mdg_status read_case(mdg_gmx *gmx, mdg_gromacs_input *input) {
+  mdg_arena *arena = &gmx->result->arena;
+  mdg_system *system = &gmx->result->system;
+  *system = (mdg_system){.units = units, .skin = SKIN};
+  MDG_NEW(arena, system->nonbonded, 1, gmx->error);
+  MDG_NEW(arena, system->topology, 1, gmx->error);
+  MDG_NEW(arena, system->coupling, 1, gmx->error);
+
+  MDG_TRY(mdg_gmx_read_mdp(gmx));
+  MDG_TRY(find_beside(gmx, "topol.top", "--top", &input->files.top));
+  MDG_TRY(find_beside(gmx, "conf.gro", "--conf", &input->files.conf));
+  if (input->files.index) {
+    MDG_SCOPED_TEXT(index);
+    MDG_TRY(mdg_text_open(input->files.index, &index, gmx->error));
+  }
+  MDG_TRY(mdg_gmx_read_topology(gmx));
+  MDG_TRY(mdg_gmx_read_coordinates(gmx, system));
+  MDG_TRY(mdg_gmx_make_type_table(gmx, system));
+  MDG_TRY(mdg_gmx_read_dynamics(gmx, system));
+  MDG_TRY(mdg_count_freedoms(arena, system, gmx->error));
+
+  if (input->copies == 0) input->copies = mdg_nearest_edge(system->atom_count, input->atoms);
+  const int64_t copies[3] = {input->copies, input->copies, input->copies};
+  if (input->copies > 1) MDG_TRY(mdg_system_replicate(arena, system, copies, system, gmx->error));
+  MDG_TRY(mdg_gmx_read_nonbonded(gmx, system));
+  MDG_TRY(mdg_gmx_start_motion(gmx, system));
+  if (isfinite(mdg_kinetic_energy(system))) return MDG_OK;
+  return MDG_FAIL(gmx->error, MDG_ERROR_INPUT, "%s: the kinetic energy is not finite", input->mdp);
+}
+
+mdg_status mdg_gromacs_read(mdg_gromacs_input *input, const mdg_log *log, mdg_case *result, mdg_error *error) {
+  json_auto_t *names = json_object();
+  if (!names) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory");
+  mdg_gmx gmx = {.input = input, .log = log, .error = error, .result = result, .names = names};
+  result->warmup_steps = WARMUP_STEPS;
+  result->own_warmup = true;
+  result->run_steps = 0;
+  result->no_dynamics = NULL;
+  const mdg_status status = read_case(&gmx, input);
+  mdg_arena_clear(&gmx.arena);
+  return status;
+}
