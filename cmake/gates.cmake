@@ -1,6 +1,6 @@
 # A test for each built-in case, gate, back end and precision, on the case's quick sizes: CASE/GATE/BACKEND/PRECISION.
 # tests/test_cli.py holds this list against `mdgauge list`.
-set(gates forces pairs gradient invariance energy known)
+set(gates forces pairs gradient invariance energy constraints ensemble known)
 
 # Sets `result` to the atom counts, joined by commas, of the sizes of `case` (a JSON object) in the quick suite.
 function(mdgauge_quick_sizes result case)

@@ -15,6 +15,8 @@ mdg_status mdg_gate_pairs(const mdg_trial *trial, mdg_error *error);
 mdg_status mdg_gate_gradient(const mdg_trial *trial, mdg_error *error);
 mdg_status mdg_gate_invariance(const mdg_trial *trial, mdg_error *error);
 mdg_status mdg_gate_energy(const mdg_trial *trial, mdg_error *error);
+mdg_status mdg_gate_constraints(const mdg_trial *trial, mdg_error *error);
+mdg_status mdg_gate_ensemble(const mdg_trial *trial, mdg_error *error);
 
 /* The check energy/.../leapfrog, on `system`, whose direct sum is given. */
 mdg_status mdg_gate_leapfrog(const mdg_trial *trial, const mdg_system *system, const mdg_direct *direct,

@@ -9,6 +9,8 @@ const mdg_gate mdg_gates[] = {
     {"gradient", "forces and virial are the derivatives of the energy", mdg_gate_gradient},
     {"invariance", "moving, turning, renumbering or replicating changes nothing", mdg_gate_invariance},
     {"energy", "steps are leap-frog's, and conserve energy", mdg_gate_energy},
+    {"constraints", "lengths, velocities, momentum and virial are right after LINCS and SETTLE", mdg_gate_constraints},
+    {"ensemble", "with coupling on, kinetic energy and volume have the promised distribution", mdg_gate_ensemble},
     {"known", "stored engine answers and published values are reproduced", mdg_gate_known},
     {NULL, NULL, NULL}};
 

@@ -32,7 +32,7 @@ typedef struct {
 /* Data for a figure. */
 typedef struct {
   const char *name;              /* that of the check which it belongs to */
-  const char *kind;              /* "energy" or "force_error" */
+  const char *kind;              /* the name of its figure */
   const char *x_label, *y_label; /* with their units */
   int64_t count;
   const double *x, *y;

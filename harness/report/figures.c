@@ -161,6 +161,14 @@ static mdg_status gather_force_error(const mdg_figure_source *source, mdg_plot *
   return gather_series(source, "force_error", true, plot, error);
 }
 
+static mdg_status gather_constraint_deviation(const mdg_figure_source *source, mdg_plot *plot, mdg_error *error) {
+  return gather_series(source, "constraint_deviation", true, plot, error);
+}
+
+static mdg_status gather_constraint_cost(const mdg_figure_source *source, mdg_plot *plot, mdg_error *error) {
+  return gather_series(source, "constraint_cost", true, plot, error);
+}
+
 const mdg_figure mdg_figures[MDG_FIGURE_COUNT] = {
     {"speedup", "Speedup",
      "The reference's median time over the back end's, for a whole step and for the forces alone. Bars set the "
@@ -177,4 +185,11 @@ const mdg_figure mdg_figures[MDG_FIGURE_COUNT] = {
     {"force_error", "Force error",
      "The share of atoms whose force error, over the RMS force, is at least a given size. Errors of exactly zero are "
      "not drawn.",
-     gather_force_error}};
+     gather_force_error},
+    {"constraint_deviation", "Constraint deviation against time",
+     "The RMS and the worst relative deviation of the constrained lengths, in a run without coupling.",
+     gather_constraint_deviation},
+    {"constraint_cost", "Constraint error against cost",
+     "The RMS distance of the bonds from the exact solution after one step of LINCS, over their lengths. Each curve is "
+     "a number of iterations; its points are the orders 2, 4 and 8.",
+     gather_constraint_cost}};

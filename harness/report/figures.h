@@ -18,7 +18,7 @@ typedef struct {
   mdg_status (*gather)(const mdg_figure_source *source, mdg_plot *plot, mdg_error *error);
 } mdg_figure;
 
-enum { MDG_FIGURE_COUNT = 5 };
+enum { MDG_FIGURE_COUNT = 7 };
 
 /* In the order of the page. */
 extern const mdg_figure mdg_figures[MDG_FIGURE_COUNT];

@@ -1,0 +1,81 @@
+/* One step of LINCS at other orders and iteration counts than the case's: each within its limit, and what each costs
+ * and loses against the exact solution. */
+#include <string.h>
+
+#include "harness/gates/constraints.h"
+#include "harness/gates/search.h"
+
+enum { ORDERS = 3, MOST_ITERATIONS = 2, TIMINGS = 3 };
+static const int32_t orders[ORDERS] = {2, 4, 8};
+
+/* The RMS distance of LINCS's bonds from the exact ones, over their lengths. */
+static double distance_from_exact(const mdg_examined_step *e) {
+  const int64_t count = e->system->topology->constraint_count;
+  double squares = 0;
+  for (int64_t c = 0; c < count; c++) {
+    const mdg_constraint *constraint = &e->shake->constraint[c];
+    const mdg_vec3 change = mdg_sub(mdg_shake_bond(e->shake, e->step.solved.position, c),
+                                    mdg_shake_bond(e->shake, e->step.unsolved.position, c));
+    const mdg_vec3 off = mdg_sub(change, mdg_sub(e->exact[constraint->atom[0]], e->exact[constraint->atom[1]]));
+    squares += mdg_dot(off, off) / (constraint->length * constraint->length);
+  }
+  return sqrt(squares / (double)count);
+}
+
+/* The least of a few short timings of the stage; NaN where the back end cannot time it. */
+static mdg_status time_lincs(const mdg_engine *engine, int32_t repeats, double *microseconds, mdg_error *error) {
+  *microseconds = NAN;
+  if (!engine->backend->list_kernels || !engine->backend->time_kernels) return MDG_OK;
+  mdg_kernel kernels[MDG_MAX_KERNELS];
+  int32_t count;
+  uint64_t chosen = 0;
+  MDG_TRY(MDG_CALL(engine, list_kernels, error, kernels, &count));
+  for (int32_t k = 0; k < count; k++) chosen |= (uint64_t)(strcmp(kernels[k].stage, "lincs") == 0) << k;
+  for (int n = 0; n < TIMINGS && chosen; n++) {
+    double seconds = NAN;
+    MDG_TRY(MDG_CALL(engine, time_kernels, error, chosen, repeats, &seconds));
+    *microseconds = fmin(*microseconds, 1e6 * seconds);
+  }
+  return MDG_OK;
+}
+
+static mdg_status check_iterations(const mdg_trial *trial, mdg_examined_step *examined, const char *part,
+                                   mdg_error *error) {
+  mdg_worst worst = {0};
+  double cost[ORDERS], distance[ORDERS];
+  int64_t points = 0;
+  for (int n = 0; n < ORDERS; n++) {
+    MDG_SCOPED_ENGINE(engine);
+    char how[32];
+    examined->system->topology->lincs_order = orders[n];
+    (void)snprintf(how, sizeof how, "at order %d", orders[n]);
+    MDG_TRY(mdg_repeat_step(trial->target, false, examined, &engine, error));
+    mdg_check_lengths(examined, &examined->step.solved, how, &worst);
+    MDG_TRY(time_lincs(&engine, engine.backend->uses_gpu ? 16 : 2, &cost[points], error));
+    distance[points] = distance_from_exact(examined);
+    points += isfinite(cost[points]) && isfinite(distance[points]);
+  }
+  MDG_TRY(mdg_gate_judge_worst(trial, "constraints", part, &worst, NULL, error));
+  char name[MDG_NAME_SIZE];
+  mdg_gate_check_name(name, trial, "constraints", part);
+  const mdg_series series = {
+      name, "constraint_cost", "time of LINCS (µs/step)", "RMS distance from the exact bond / length", points,
+      cost, distance};
+  return points ? mdg_record_add_series(trial->record, &series, error) : MDG_OK;
+}
+
+mdg_status mdg_gate_lincs_orders(const mdg_trial *trial, const mdg_examined_step *examined, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_system system = *examined->system;
+  mdg_topology topology = *system.topology;
+  mdg_examined_step other = *examined;
+  system.topology = &topology;
+  other.system = &system;
+  MDG_TRY(mdg_examined_step_new(&scratch, &other, error));
+  for (topology.lincs_iterations = 0; topology.lincs_iterations <= MOST_ITERATIONS; topology.lincs_iterations++) {
+    char part[32];
+    (void)snprintf(part, sizeof part, "iterations-%d", topology.lincs_iterations);
+    MDG_TRY(mdg_gate_settle(trial, "constraints", part, check_iterations(trial, &other, part, error), error));
+  }
+  return MDG_OK;
+}

@@ -1,0 +1,56 @@
+/* Taking a step one stage at a time, and reading what it did. */
+#include "harness/gates/constraints.h"
+#include "harness/gates/search.h"
+
+mdg_status mdg_staged_step_new(mdg_arena *arena, int64_t atom_count, mdg_staged_step *step, mdg_error *error) {
+  *step = (mdg_staged_step){0};
+  MDG_NEW(arena, step->unsolved.position, atom_count, error);
+  MDG_NEW(arena, step->unsolved.velocity, atom_count, error);
+  MDG_NEW(arena, step->solved.position, atom_count, error);
+  MDG_NEW(arena, step->solved.velocity, atom_count, error);
+  return MDG_OK;
+}
+
+mdg_status mdg_examined_step_new(mdg_arena *arena, mdg_examined_step *examined, mdg_error *error) {
+  MDG_NEW(arena, examined->exact, examined->system->atom_count, error);
+  MDG_NEW(arena, examined->limits, examined->shake->groups.count, error);
+  return mdg_staged_step_new(arena, examined->system->atom_count, &examined->step, error);
+}
+
+mdg_status mdg_read_state(const mdg_engine *engine, const mdg_state *state, mdg_error *error) {
+  for (int64_t i = 0; i < engine->system->atom_count; i++)
+    state->position[i] = state->velocity[i] = mdg_vec(NAN, NAN, NAN);
+  return MDG_CALL(engine, get_state, error, NULL, state);
+}
+
+mdg_status mdg_take_staged_step(const mdg_engine *engine, bool virials, mdg_staged_step *step, mdg_error *error) {
+  const mdg_topology *topology = engine->system->topology;
+  const bool needed[MDG_SOLVERS] = {topology->constraint_count > 0, topology->settle_count > 0};
+  for (int solver = 0; solver < MDG_SOLVERS; solver++)
+    for (int n = 0; n < 9; n++) step->virial[solver].at[n / 3][n % 3] = needed[solver] ? NAN : 0;
+  MDG_TRY(MDG_STAGE(engine, leapfrog, error));
+  MDG_TRY(mdg_read_state(engine, &step->unsolved, error));
+  if (needed[MDG_LINCS]) MDG_TRY(MDG_CALL(engine, lincs, error, virials ? &step->virial[MDG_LINCS] : NULL));
+  if (needed[MDG_SETTLE]) MDG_TRY(MDG_CALL(engine, settle, error, virials ? &step->virial[MDG_SETTLE] : NULL));
+  if (engine->backend->couple) MDG_TRY(MDG_STAGE(engine, couple, error));
+  return mdg_read_state(engine, &step->solved, error);
+}
+
+mdg_status mdg_repeat_step(const mdg_target *target, bool virials, mdg_examined_step *examined, mdg_engine *engine,
+                           mdg_error *error) {
+  MDG_TRY(mdg_engine_open(target, examined->system, engine, error));
+  MDG_TRY(mdg_evaluate(engine, &(mdg_outputs){0}, error));
+  MDG_TRY(mdg_take_staged_step(engine, virials, &examined->step, error));
+  return mdg_bound_step(examined, error);
+}
+
+mdg_deviation mdg_measure_deviation(const mdg_shake *shake, const mdg_vec3 *position) {
+  double squares = 0, worst = 0;
+#pragma omp parallel for reduction(+ : squares) reduction(max : worst) if (shake->count > MDG_LARGE_SYSTEM)
+  for (int64_t c = 0; c < shake->count; c++) {
+    const double deviation = fabs(mdg_norm(mdg_shake_bond(shake, position, c)) / shake->constraint[c].length - 1);
+    squares += deviation * deviation;
+    worst = fmax(worst, deviation);
+  }
+  return (mdg_deviation){sqrt(squares / (double)shake->count), isnan(squares) ? NAN : worst};
+}
