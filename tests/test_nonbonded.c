@@ -54,7 +54,7 @@ static double mesh_error(const mdg_system *system, const mdg_vec3 *force, const 
 }
 
 /* Wave m of K has a relative force error of (m / (K - m))^(n - 1) at order n, so twice the points divide it by
- * 2^(n - 1) or more. */
+ * 2^(n - 1) or more, and the energy's by 2^n. */
 static void test_the_mesh_tends_to_ewalds_sum_at_its_order(void **unused) {
   (void)unused;
   for (int rule = 0; rule < 2; rule++) {
@@ -74,7 +74,7 @@ static void test_the_mesh_tends_to_ewalds_sum_at_its_order(void **unused) {
                               test_ewald_sum(&system, MDG_TERM_LJ_MESH, waves, force)};
     for (form->mesh_order = 4; form->mesh_order <= 6; form->mesh_order++) {
       set_mesh(&system, 20, 21, 24 + rule);
-      const double coarse = mesh_error(&system, force, energy, 1e-3);
+      const double coarse = mesh_error(&system, force, energy, pow(5, -form->mesh_order));
       set_mesh(&system, 40, 42, 48 + 2 * rule);
       const double fine = mesh_error(&system, force, energy, pow(10, -form->mesh_order));
       assert_that(log2(coarse / fine) >= form->mesh_order - 1);
