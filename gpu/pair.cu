@@ -60,8 +60,9 @@ MDG_INLINE vec3<float> meet_cluster(const pair_parameters<float> &p, const fast_
     if (k < LJ_ATOMS) f += lj_force<LJ, SOURCE, false>(p, g, own[k].lj, partner.lj, (float *)NULL);
     if (MASKED) f *= weight;
     f = g.r2 < p.cutoff2 ? f : 0;
-    on_partner += f * d;
-    force[k] -= f * d;
+    /* Left to itself the compiler shares the product, which takes nine instructions for these six. */
+    on_partner = {fmaf(f, d.x, on_partner.x), fmaf(f, d.y, on_partner.y), fmaf(f, d.z, on_partner.z)};
+    force[k] = {fmaf(-f, d.x, force[k].x), fmaf(-f, d.y, force[k].y), fmaf(-f, d.z, force[k].z)};
   }
   return on_partner;
 }
