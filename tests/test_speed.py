@@ -29,6 +29,28 @@ class Speed(ProgramTest):
     def test_silicon(self):
         self.assertGreaterEqual(self.speedup_over_lmp(SOURCE / "datasets/silicon/silicon.in", 6), 1)
 
+    def test_biaxial(self):
+        self.assertGreaterEqual(self.speedup_over_lmp(SOURCE / "datasets/ellipsoids/biaxial.in", 1), 1.5)
+
+    def gmx(self, *arguments):
+        subprocess.run(["gmx_d", *map(str, arguments)], cwd=self.folder, env=self.environment, check=True,
+                       capture_output=True)
+
+    @unittest.skipUnless(shutil.which("gmx_d"), "gmx_d is not installed")
+    def test_argon(self):
+        """6,912 atoms. GROMACS's start is taken off its time, and the reference's is not."""
+        self.environment["OMP_NUM_THREADS"] = "1"
+        argon, steps = SOURCE / "datasets/argon/argon", 300
+        self.gmx("genconf", "-f", argon.with_suffix(".gro"), "-nbox", 3, 3, 3, "-o", "conf.gro")
+        (self.folder / "topol.top").write_text(argon.with_suffix(".top").read_text().replace("Ar 256", "Ar 6912"))
+        shutil.copy(argon.with_suffix(".mdp"), self.folder / "grompp.mdp")
+        self.gmx("grompp")
+        start, whole = (processor_seconds(lambda n=n: self.gmx("mdrun", "-nt", 1, "-nsteps", n)) for n in (0, steps))
+        ours = processor_seconds(lambda: self.mdgauge("simulate", "grompp.mdp", "--steps", steps, "--threads", 1,
+                                                      "--backend", "ref"))
+        print(f"argon: gmx_d {whole - start:.2f} s, ref {ours:.2f} s")
+        self.assertGreaterEqual((whole - start) / ours, 1 / 5)
+
 
 if __name__ == "__main__":
     if not shutil.which("lmp"):
