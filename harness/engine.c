@@ -2,8 +2,10 @@
 
 #include <string.h>
 
+#include "harness/host_list.h"
 #include "harness/model.h"
 #include "harness/shake.h"
+#include "harness/split.h"
 
 const char *mdg_precision_name(mdg_precision precision) { return precision == MDG_MIXED ? "mixed" : "double"; }
 
@@ -46,9 +48,12 @@ mdg_status mdg_target_validate(const mdg_target *target, mdg_error *error) {
 mdg_status mdg_engine_open(const mdg_target *target, const mdg_system *system, mdg_engine *engine, mdg_error *error) {
   MDG_TRY(validate_options(target, error));
   void *handle = NULL;
-  MDG_TRY(target->backend->create(system, &target->options, &handle, error));
+  const mdg_split *split = mdg_split_of(target->backend);
+  MDG_TRY(split ? mdg_split_create(split, system, &target->options, &handle, error)
+                : target->backend->create(system, &target->options, &handle, error));
   *engine = (mdg_engine){target->backend, system, handle};
-  return MDG_OK;
+  /* A split opens its GPU side through here, with the same settings. */
+  return !split && mdg_wants_host_list(&target->options) ? mdg_host_list_wrap(engine, error) : MDG_OK;
 }
 
 /* Adds to the velocities in `state` what the engine's present forces do in `time`. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/history/record.h"
+#include "harness/split.h"
 
 /* Appends `separator` and `text`. A slash in the text would start a new part, and a long text would push the later
  * parts out of the name. */
@@ -38,6 +39,8 @@ void mdg_record_name(char name[MDG_NAME_SIZE], const char *case_name, int64_t at
     append(name, "/", variant->key);
     append(name, "=", value);
   }
+  const mdg_split *split = mdg_split_of(target->backend);
+  if (split) append(name, "/", "gpu-split"), append(name, "=", split->value);
 }
 
 /* Copies up to `end`, and returns the start of the next part. */
