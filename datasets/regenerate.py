@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Regenerates the stored answers of the built-in cases with LAMMPS. docs/cases.md gives their format."""
+"""Regenerates the stored answers of the built-in cases with LAMMPS and GROMACS. docs/cases.md gives their format."""
 
 import argparse
 import json
@@ -13,12 +13,14 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from gromacs import Input, run_gromacs
+
 DATASETS = Path(__file__).resolve().parent
 FORMAT_VERSION = 1
 SAMPLE_SIZE = 10
 STEPS = 30
 LARGE_ATOMS, LARGE_STEPS = 1_000_000, 10
-DIGITS = 14
+DIGITS, MOLECULAR_DIGITS = 14, 10
 
 # Cohesive energy in eV, from LAMMPS's benchmark log; elastic constants in GPa, from Cowley (1988) as LAMMPS's ELASTIC
 # example quotes them. They do not depend on the size, so one size of each suite has them.
@@ -57,17 +59,20 @@ class Case:
     variables: dict[str, str]
     atoms: int
     known: Path
+    molecular: Input | None
 
 
 def built_in_cases() -> list[Case]:
     cases = []
     for entry in json.loads((DATASETS / "index.json").read_text(encoding="utf-8"))["cases"]:
-        for size in entry["sizes"]:
-            variables = dict(entry.get("variables", {}))
+        for size in (size for size in entry["sizes"] if "known" in size):
+            variables = entry.get("variables", {}) | size.get("variables", {})
             if "size_variable" in entry:
                 variables[entry["size_variable"]] = size["value"]
             script, known = DATASETS / entry["input"], DATASETS / size["known"]
-            cases.append(Case(entry["name"], script, variables, size["atoms"], known))
+            files = [DATASETS / (entry | size)[key] for key in ("conf", "top") if script.suffix == ".mdp"]
+            molecular = Input(script, files[0], files[1], variables) if files else None
+            cases.append(Case(entry["name"], script, variables, size["atoms"], known, molecular))
     return cases
 
 
@@ -169,11 +174,29 @@ def sample_ids(atoms: int) -> list[int]:
     return sorted({1, atoms, *random.Random(atoms).sample(inner, min(len(inner), SAMPLE_SIZE - 2))})
 
 
-def compact(answers: dict[str, Any]) -> str:
-    """JSON with an atom to a line, and numbers cut to DIGITS digits."""
-    rounded = json.loads(json.dumps(answers), parse_float=lambda text: float(f"{float(text):.{DIGITS}g}") + 0.0)
+def compact(answers: dict[str, Any], digits: int) -> str:
+    """JSON with an atom to a line, and numbers cut to so many digits."""
+    rounded = json.loads(json.dumps(answers), parse_float=lambda text: float(f"{float(text):.{digits}g}") + 0.0)
     text = json.dumps(rounded, separators=(",", ":"), allow_nan=False)
-    return re.sub(r'(\{"id"|\{"step"|"published")', r"\n\1", text) + "\n"
+    return re.sub(r'(\{"id"|\{"step"|\{"name"|"published")', r"\n\1", text) + "\n"
+
+
+def installed(program: str, package: str) -> str:
+    path = shutil.which(program)
+    if not path:
+        raise RuntimeError(f"cannot find {program}; Debian's package is {package}")
+    return str(Path(path).absolute())
+
+
+def answers_text(case: Case, lmp: str, gmx: str) -> str:
+    ids = sample_ids(case.atoms)
+    if case.molecular:
+        answers = run_gromacs(installed(gmx, "gromacs"), case.name, case.molecular, case.atoms, ids)
+        return compact({"format_version": FORMAT_VERSION, **answers}, MOLECULAR_DIGITS)
+    answers = run_lammps(installed(lmp, "lammps"), case, ids, LARGE_STEPS if case.atoms > LARGE_ATOMS else STEPS)
+    if (case.name, case.atoms) in PUBLISHED:
+        answers["published"] = PUBLISHED[case.name, case.atoms]
+    return compact(answers, DIGITS)
 
 
 def main() -> int:
@@ -181,27 +204,22 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", metavar="CASE", help="cases to regenerate (default: all)")
     parser.add_argument("--lmp", default="lmp", help="the LAMMPS program (default: lmp)")
+    parser.add_argument("--gmx", default="gmx_d", help="GROMACS in double precision (default: gmx_d)")
     parser.add_argument("--max-atoms", type=int, default=sys.maxsize, help="leave larger sizes as they are")
     options = parser.parse_args()
     if unknown := set(options.names) - {case.name for case in cases}:
         parser.error(f"no such case: {', '.join(sorted(unknown))}")
-    lmp = shutil.which(options.lmp)
-    if not lmp:
-        parser.error(f"cannot find {options.lmp}; Debian's package is lammps")
 
     for case in cases:
         if (options.names and case.name not in options.names) or case.atoms > options.max_atoms:
             continue
-        steps = LARGE_STEPS if case.atoms > LARGE_ATOMS else STEPS
         try:
-            answers = run_lammps(str(Path(lmp).absolute()), case, sample_ids(case.atoms), steps)
+            text = answers_text(case, options.lmp, options.gmx)
         except RuntimeError as failure:
             print(failure, file=sys.stderr)
             return 1
-        if (case.name, case.atoms) in PUBLISHED:
-            answers["published"] = PUBLISHED[case.name, case.atoms]
         case.known.parent.mkdir(exist_ok=True)
-        case.known.write_text(compact(answers), encoding="utf-8")
+        case.known.write_text(text, encoding="utf-8")
         print(case.known.relative_to(DATASETS), flush=True)
     return 0
 

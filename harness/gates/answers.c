@@ -4,6 +4,9 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "harness/io/text.h"
+#include "harness/model.h"
+
 enum { FORMAT_VERSION = 1, MAX_STEPS = 1000 };
 
 typedef struct {
@@ -58,10 +61,13 @@ static mdg_status read_rotation(const reader *in, const json_t *object, mdg_stor
   return read_numbers(in, object, "torque", 3, atom->torque.at);
 }
 
-static mdg_status read_atom(const reader *in, json_t *object, mdg_stored_atom *atom) {
+static mdg_status read_atom(const reader *in, json_t *object, int64_t step, mdg_stored_atom *atom) {
   json_int_t id = 0;
-  MDG_TRY(unpack(in, object, "{s:I, s:F, *}", "id", &id, "energy", &atom->energy));
+  MDG_TRY(unpack(in, object, "{s:I, *}", "id", &id));
   MDG_TRY(find_atom(in, id, &atom->index));
+  if (in->system->nonbonded)
+    return read_numbers(in, object, step ? "position" : "force", 3, step ? atom->position.at : atom->force.at);
+  MDG_TRY(unpack(in, object, "{s:F, *}", "energy", &atom->energy));
   MDG_TRY(read_numbers(in, object, "position", 3, atom->position.at));
   MDG_TRY(read_numbers(in, object, "velocity", 3, atom->velocity.at));
   MDG_TRY(read_numbers(in, object, "force", 3, atom->force.at));
@@ -69,24 +75,83 @@ static mdg_status read_atom(const reader *in, json_t *object, mdg_stored_atom *a
   return read_virial(in, object, &atom->virial);
 }
 
-static mdg_status read_frame(reader *in, json_t *object, int number, mdg_stored_frame *frame) {
-  (void)snprintf(in->place, sizeof in->place, "frames[%d]", number);
+/* A term that is left out is zero. */
+static mdg_status read_terms(const reader *in, json_t *object, double term[MDG_TERM_COUNT]) {
+  json_t *terms = NULL;
+  MDG_TRY(unpack(in, object, "{s:o, *}", "terms", &terms));
+  size_t known = 0;
+  for (int t = 0; t < MDG_TERM_COUNT; t++) {
+    MDG_TRY(unpack(in, terms, "{s?F, *}", mdg_term_name((mdg_term)t), &term[t]));
+    known += json_object_get(terms, mdg_term_name((mdg_term)t)) != NULL;
+  }
+  return known == json_object_size(terms) ? MDG_OK : REFUSE(in, "%s has a name that is no energy term's", "terms");
+}
+
+static mdg_status read_totals(const reader *in, json_t *object, mdg_stored_frame *frame) {
+  if (in->system->nonbonded && frame->step > 0) return MDG_OK;
+  MDG_TRY(unpack(in, object, "{s:F, *}", "energy", &frame->energy));
+  MDG_TRY(read_virial(in, object, &frame->virial));
+  return in->system->nonbonded ? read_terms(in, object, frame->term) : MDG_OK;
+}
+
+/* Item `number` of `list`, whose step must lie from `least` to `most`. */
+static mdg_status read_frame(reader *in, json_t *object, const char *list, int number, int least, int most,
+                             mdg_stored_frame *frame) {
+  (void)snprintf(in->place, sizeof in->place, "%s[%d]", list, number);
   json_int_t step = 0;
   json_t *atoms = NULL;
-  MDG_TRY(unpack(in, object, "{s:I, s:F, s:o, *}", "step", &step, "energy", &frame->energy, "atoms", &atoms));
-  if (number == 0 && step != 0) return REFUSE(in, "step must be 0, not %lld", step);
-  if (number > 0 && (step < 1 || step > MAX_STEPS))
-    return REFUSE(in, "step must be from 1 to %d, not %lld", MAX_STEPS, step);
+  MDG_TRY(unpack(in, object, "{s:I, s:o, *}", "step", &step, "atoms", &atoms));
+  if (most == 0 && step != 0) return REFUSE(in, "step must be 0, not %lld", step);
+  if (step < least || step > most) return REFUSE(in, "step must be from %d to %d, not %lld", least, most, step);
   frame->step = step;
-  MDG_TRY(read_virial(in, object, &frame->virial));
+  MDG_TRY(read_totals(in, object, frame));
   frame->atom_count = (int64_t)json_array_size(atoms);
   if (frame->atom_count == 0) return REFUSE(in, "%s must list at least one atom", "atoms");
   MDG_NEW(in->arena, frame->atom, frame->atom_count, in->error);
   for (int64_t k = 0; k < frame->atom_count; k++) {
-    (void)snprintf(in->place, sizeof in->place, "frames[%d].atoms[%" PRId64 "]", number, k);
-    MDG_TRY(read_atom(in, json_array_get(atoms, k), &frame->atom[k]));
+    (void)snprintf(in->place, sizeof in->place, "%s[%d].atoms[%" PRId64 "]", list, number, k);
+    MDG_TRY(read_atom(in, json_array_get(atoms, k), step, &frame->atom[k]));
   }
   return MDG_OK;
+}
+
+static mdg_status read_variant(reader *in, json_t *object, int number, mdg_stored_variant *variant) {
+  (void)snprintf(in->place, sizeof in->place, "variants[%d]", number);
+  const char *name = "";
+  json_t *variables = NULL;
+  MDG_TRY(unpack(in, object, "{s:s, s:o, *}", "name", &name, "variables", &variables));
+  MDG_TRY(unpack(in, variables, "{*}"));
+  MDG_TRY(mdg_text_printf(in->arena, &variant->name, in->error, "%s", name));
+  MDG_NEW(in->arena, variant->variables, (int64_t)json_object_size(variables), in->error);
+  for (void *at = json_object_iter(variables); at; at = json_object_iter_next(variables, at)) {
+    const char *text = "";
+    char *key, *value;
+    MDG_TRY(unpack(in, json_object_iter_value(at), "s", &text));
+    MDG_TRY(mdg_text_printf(in->arena, &key, in->error, "%s", json_object_iter_key(at)));
+    MDG_TRY(mdg_text_printf(in->arena, &value, in->error, "%s", text));
+    variant->variables[variant->variable_count++] = (mdg_setting){key, value};
+  }
+  return read_frame(in, object, "variants", number, 0, MAX_STEPS, &variant->frame);
+}
+
+static mdg_status read_molecular(reader *in, json_t *frames, json_t *variants, mdg_answers *answers) {
+  json_t *start = NULL;
+  MDG_TRY(unpack(in, frames, "[o]", &start));
+  if (variants) MDG_TRY(unpack(in, variants, "[*]"));
+  MDG_TRY(read_frame(in, start, "frames", 0, 0, 0, &answers->start));
+  answers->variant_count = (int64_t)json_array_size(variants);
+  MDG_NEW(in->arena, answers->variant, answers->variant_count, in->error);
+  for (int k = 0; k < answers->variant_count; k++)
+    MDG_TRY(read_variant(in, json_array_get(variants, k), k, &answers->variant[k]));
+  return MDG_OK;
+}
+
+static mdg_status read_trajectory(reader *in, json_t *frames, const json_t *variants, mdg_answers *answers) {
+  json_t *start = NULL, *end = NULL;
+  if (variants) return REFUSE(in, "only a molecular case has %s", "variants");
+  MDG_TRY(unpack(in, frames, "[oo]", &start, &end));
+  MDG_TRY(read_frame(in, start, "frames", 0, 0, 0, &answers->start));
+  return read_frame(in, end, "frames", 1, 1, MAX_STEPS, &answers->end);
 }
 
 static mdg_status read_published(reader *in, json_t *object, mdg_published *values) {
@@ -107,15 +172,16 @@ static mdg_status read_root(reader *in, json_t *root, mdg_answers *answers) {
   MDG_TRY(unpack(in, root, "{s:I, *}", "format_version", &version));
   if (version != FORMAT_VERSION) return REFUSE(in, "format_version is %lld, not %d", version, FORMAT_VERSION);
   const char *engine = "", *units = "";
-  json_t *start = NULL, *end = NULL, *published = NULL;
-  MDG_TRY(unpack(in, root, "{s:I, s:s, s:s, s:I, s:[oo], s?o}", "format_version", &version, "engine", &engine, "units",
-                 &units, "atom_count", &atom_count, "frames", &start, &end, "published", &published));
+  json_t *frames = NULL, *variants = NULL, *published = NULL;
+  MDG_TRY(unpack(in, root, "{s:I, s:s, s:s, s:I, s:o, s?o, s?o}", "format_version", &version, "engine", &engine,
+                 "units", &units, "atom_count", &atom_count, "frames", &frames, "variants", &variants, "published",
+                 &published));
   if (atom_count != in->system->atom_count || strcmp(units, in->system->units.name) != 0)
     return REFUSE(in, "these are for %lld atoms in %s units, and the case has %" PRId64 " in %s units", atom_count,
                   units, in->system->atom_count, in->system->units.name);
   (void)snprintf(answers->engine, sizeof answers->engine, "%s", engine);
-  MDG_TRY(read_frame(in, start, 0, &answers->start));
-  MDG_TRY(read_frame(in, end, 1, &answers->end));
+  MDG_TRY(in->system->nonbonded ? read_molecular(in, frames, variants, answers)
+                                : read_trajectory(in, frames, variants, answers));
   answers->has_published = published != NULL;
   return published ? read_published(in, published, &answers->published) : MDG_OK;
 }

@@ -3,7 +3,7 @@
 #define MDG_HARNESS_GATES_ANSWERS_H
 
 #include "mdgauge/arena.h"
-#include "mdgauge/system.h"
+#include "mdgauge/backend.h"
 
 typedef struct {
   int64_t index; /* in the system */
@@ -20,7 +20,16 @@ typedef struct {
   mdg_mat3 virial;
   int64_t atom_count;
   mdg_stored_atom *atom;
+  double term[MDG_TERM_COUNT]; /* of a molecular system */
 } mdg_stored_frame;
+
+/* A frame of the same molecular case with some lines of its .mdp changed. */
+typedef struct {
+  char *name;
+  mdg_setting *variables;
+  int32_t variable_count;
+  mdg_stored_frame frame;
+} mdg_stored_variant;
 
 /* Of the diamond crystal of the case's one element. */
 typedef struct {
@@ -31,7 +40,11 @@ typedef struct {
 
 typedef struct {
   char engine[128]; /* with its version */
+  /* A molecular system has variants in place of an end. Its atoms have only forces at step 0; its later frames have
+   * only positions. */
   mdg_stored_frame start, end;
+  mdg_stored_variant *variant;
+  int64_t variant_count;
   bool has_published;
   mdg_published published;
 } mdg_answers;

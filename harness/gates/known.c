@@ -6,6 +6,7 @@
 
 #include "harness/gates/answers.h"
 #include "harness/gates/evaluate.h"
+#include "harness/gates/known_molecular.h"
 #include "harness/gates/published.h"
 #include "harness/gates/search.h"
 #include "harness/gates/verdict.h"
@@ -186,12 +187,12 @@ static mdg_status judge_published(const mdg_trial *trial, const mdg_published *p
 mdg_status mdg_gate_known(const mdg_trial *trial, mdg_error *error) {
   const mdg_case *input = trial->input;
   if (!input->known_path) return mdg_gate_skip(trial, "known", NULL, "this system has no stored answers", error);
-  if (!input->system.sw && !input->system.gayberne)
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: the case has no Stillinger-Weber or Gay-Berne terms to compare",
-                    input->known_path);
+  if (!input->system.sw && !input->system.gayberne && !input->system.nonbonded)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: the case has no potential to compare", input->known_path);
   MDG_SCOPED_ARENA(scratch);
   mdg_answers answers;
   MDG_TRY(mdg_answers_read(&scratch, input->known_path, &input->system, &answers, error));
+  if (input->system.nonbonded) return mdg_known_molecular(trial, &answers, error);
   MDG_TRY(mdg_gate_settle(trial, "known", NULL, judge_start(trial, &answers, error), error));
   MDG_TRY(mdg_gate_settle(trial, "known", "steps", judge_steps(trial, &answers, error), error));
   return answers.has_published ? judge_published(trial, &answers.published, error) : MDG_OK;

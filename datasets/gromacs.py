@@ -1,0 +1,183 @@
+"""The answers of double-precision GROMACS for a molecular case. regenerate.py stores them."""
+
+import itertools
+import math
+import os
+import re
+import struct
+import subprocess
+import tempfile
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+STEPS = 20
+MOST_ATOMS_FOR_STEPS = 2000
+# No table for the Ewald correction, and no domains, which split molecules rule out in a small box.
+ENVIRONMENT = {"GMX_NBNXN_EWALD_ANALYTICAL": "1", "GMX_DD_SINGLE_RANK": "0", "OMP_NUM_THREADS": "1"}
+
+TERMS = {
+    "lj": ["LJ (SR)"],
+    "lj_mesh": ["LJ recip."],
+    "dispersion": ["Disper. corr."],
+    "coulomb": ["Coulomb (SR)"],
+    "coulomb_mesh": ["Coul. recip."],
+    "bond": ["Bond", "G96Bond"],
+    "angle": ["Angle", "G96Angle", "U-B"],
+    "proper": ["Proper Dih.", "Ryckaert-Bell."],
+    "improper": ["Improper Dih.", "Per. Imp. Dih."],
+    "cmap": ["CMAP Dih."],
+    "lj_14": ["LJ-14"],
+    "coulomb_14": ["Coulomb-14"],
+}
+
+PLAIN_FORMS = {"vdwtype": "cut-off", "vdw-modifier": "potential-shift", "rvdw": "0.85", "coulombtype": "PME"}
+LJ_FORMS = {
+    "plain": {"vdw-modifier": "none"},
+    "shift": {},
+    "fswitch": {"vdw-modifier": "force-switch", "rvdw-switch": "0.62"},
+    "pswitch": {"vdw-modifier": "potential-switch", "rvdw-switch": "0.62"},
+    "ljpme": {"vdwtype": "PME", "lj-pme-comb-rule": "geometric"},
+    "ljpme-lb": {"vdwtype": "PME", "lj-pme-comb-rule": "Lorentz-Berthelot"},
+}
+COULOMB_FORMS = {
+    "cutoff": {"coulombtype": "cut-off"},
+    "rf": {"coulombtype": "reaction-field", "epsilon-rf": "54", "epsilon-r": "1.3"},
+    "pme": {},
+}
+FORMS = {
+    **{f"{lj}+{coulomb}": LJ_FORMS[lj] | COULOMB_FORMS[coulomb] for lj in LJ_FORMS for coulomb in COULOMB_FORMS},
+    **{f"{lj}+tail": LJ_FORMS[lj] | {"DispCorr": "EnerPres"} for lj in ("plain", "shift", "fswitch", "pswitch", "ljpme")},
+    "twin-range": {"rvdw": "0.72", "pme-order": "5"},
+    "unshifted": {"vdwtype": "PME", "vdw-modifier": "none", "coulomb-modifier": "none", "pme-order": "6"},
+}
+
+# No random numbers, and a list that misses no pair.
+REPEATABLE = {"gen-vel": "no", "tcoupl": "no", "continuation": "yes", "verlet-buffer-tolerance": "-1", "nstlist": "1"}
+
+
+@dataclass(frozen=True)
+class Input:
+    mdp: Path
+    conf: Path
+    top: Path
+    variables: dict[str, str]  # lines of the .mdp, and "replicate"
+
+    def changed(self, variables: dict[str, str]) -> "Input":
+        return replace(self, variables=self.variables | variables)
+
+    def settings(self) -> dict[str, str]:
+        lines = re.findall(r"^([\w-]+)\s*=([^;\n]*)", self.mdp.read_text(encoding="utf-8"), re.MULTILINE)
+        return {key.lower().replace("_", "-"): value.strip() for key, value in [*lines, *self.variables.items()]}
+
+
+def replicate_conf(text: str, copies: int) -> str:
+    """The first edge runs fastest, as in mdgauge. Molecules must be whole, and numbers ten columns wide."""
+    title, _, *atoms, box = text.splitlines()
+    xx, yy, zz, _, _, yx, _, zx, zy = [*map(float, box.split()), *[0.0] * 6][:9]
+    lines = [title, str(len(atoms) * copies**3)]
+    for c, b, a in itertools.product(range(copies), repeat=3):
+        shift = (a * xx + b * yx + c * zx, b * yy + c * zy, c * zz)
+        for atom in atoms:
+            position = "".join(f"{float(atom[20 + 10 * k : 30 + 10 * k]) + shift[k]:10.5f}" for k in range(3))
+            lines.append(atom[:20] + position + atom[50:])
+    return "\n".join([*lines, " ".join(f"{copies * float(word):.5f}" for word in box.split()), ""])
+
+
+def without_constraints(top: str, of_bonds: bool) -> str:
+    """Leaves only the exclusions that the constraints make, as connections."""
+    lines, section = [], ""
+    for line in top.splitlines():
+        words = line.split(";")[0].split()
+        if header := re.match(r"\[ (\w+) \]", line):
+            section, line = header[1], line.replace("constraints", "bonds").replace("settles", "bonds")
+        elif words and words[0].isdigit() and section == "settles":
+            continue
+        elif words and words[0].isdigit() and (section == "constraints" or (of_bonds and section == "bonds")):
+            line = f"{words[0]} {words[1]} 5"
+        lines.append(line)
+    return "\n".join([*lines, ""])
+
+
+class Gromacs:
+    """Runs one input in a folder of its own."""
+
+    def __init__(self, program: str, folder: Path, case: Input) -> None:
+        self.program, self.folder, self.settings = program, folder, case.settings()
+        conf, self.top = case.conf.read_text(encoding="utf-8"), case.top.read_text(encoding="utf-8")
+        if (copies := int(self.settings.pop("replicate", "1"))) > 1:
+            conf = replicate_conf(conf, copies)
+            self.top += self.top.split("[ molecules ]")[1] * (copies**3 - 1)
+        (folder / "conf.gro").write_text(conf, encoding="utf-8")
+
+    def call(self, *arguments: str, answer: str = "") -> str:
+        done = subprocess.run([self.program, "-nobackup", *arguments], cwd=self.folder, env=os.environ | ENVIRONMENT, input=answer,
+                              capture_output=True, text=True, check=False)
+        if done.returncode != 0:
+            raise RuntimeError(f"{self.program} {arguments[0]} failed:\n{done.stderr[-1500:]}")
+        return done.stdout
+
+    def run(self, top: str, changes: dict[str, str], *options: str) -> None:
+        settings = self.settings | REPEATABLE | {"rlist": self.settings["rcoulomb"], "nsteps": "0"} | changes
+        (self.folder / "grompp.mdp").write_text("".join(f"{k} = {v}\n" for k, v in settings.items()), encoding="utf-8")
+        (self.folder / "topol.top").write_text(top, encoding="utf-8")
+        # It warns of a net charge, and of the fast motion that is left when constraints are taken out.
+        self.call("grompp", "-maxwarn", "2")
+        self.call("mdrun", "-nt", "1", "-notunepme", "-noconfout", *options)
+
+    def energies(self) -> dict[str, float]:
+        self.call("energy", "-dp", answer=" ".join(map(str, range(1, 60))) + "\n0\n")
+        text = (self.folder / "energy.xvg").read_text(encoding="utf-8")
+        return dict(zip(re.findall(r'^@ s\d+ legend "(.*)"', text, re.MULTILINE), map(float, text.splitlines()[-1].split()[1:]), strict=True))
+
+    def last_vectors(self, ids: list[int]) -> list[list[float]]:
+        """A .trr file ends with the last array of its last frame, in big-endian doubles."""
+        count = int((self.folder / "conf.gro").read_text(encoding="utf-8").split("\n", 2)[1])
+        data = (self.folder / "traj.trr").read_bytes()[-24 * count :]
+        return [list(struct.unpack_from(">3d", data, 24 * (atom - 1))) for atom in ids]
+
+
+def forces_frame(program: str, case: Input, ids: list[int]) -> dict[str, Any]:
+    """A rerun gives no virial, and a step's has that of the constraints in it, so it comes from a step without them."""
+    with tempfile.TemporaryDirectory() as scratch:
+        gmx = Gromacs(program, Path(scratch), case)
+        gmx.run(gmx.top, {"nstfout": "1"}, "-rerun", "conf.gro")
+        energies, forces = gmx.energies(), gmx.last_vectors(ids)
+        gmx.run(without_constraints(gmx.top, gmx.settings.get("constraints", "none") != "none"), {"constraints": "none"})
+        free = gmx.energies()
+    if not math.isclose(free["Potential"], energies["Potential"], rel_tol=1e-10):
+        raise RuntimeError(f"{case.top} has another energy without its constraints")
+    return {
+        "step": 0,
+        "energy": energies["Potential"],
+        "terms": {term: sum(energies.get(name, 0) for name in names) for term, names in TERMS.items() if energies.keys() & names},
+        "virial": [-2 * free[f"Vir-{axes}"] for axes in ("XX", "YY", "ZZ", "XY", "XZ", "YZ")],
+        "atoms": [{"id": atom, "force": force} for atom, force in zip(ids, forces)],
+    }
+
+
+def steps_frame(program: str, case: Input, ids: list[int]) -> dict[str, Any]:
+    with tempfile.TemporaryDirectory() as scratch:
+        gmx = Gromacs(program, Path(scratch), case)
+        gmx.run(gmx.top, {"nsteps": str(STEPS), "nstxout": str(STEPS)})
+        return {"step": STEPS, "atoms": [{"id": atom, "position": x} for atom, x in zip(ids, gmx.last_vectors(ids))]}
+
+
+def forms_of(name: str) -> dict[str, dict[str, str]]:
+    return {form: PLAIN_FORMS | changes for form, changes in FORMS.items()} if name.startswith("mixture") else {}
+
+
+def run_gromacs(program: str, name: str, case: Input, atoms: int, ids: list[int]) -> dict[str, Any]:
+    """GROMACS's answers for the atoms `ids`: as read, after some steps, and with each other form of the potential."""
+    about = subprocess.run([program, "--version"], capture_output=True, text=True, check=True).stdout
+    version = re.search(r"^GROMACS version:\s*([\d.]+)", about, re.MULTILINE)
+    if not version or not re.search(r"^Precision:\s*double", about, re.MULTILINE):
+        raise RuntimeError(f"{program} is not a double-precision GROMACS")
+    variants = []
+    if atoms <= MOST_ATOMS_FOR_STEPS:
+        variables = REPEATABLE | {"rlist": f"{float(case.settings()['rcoulomb']) + 0.05:g}"}
+        variants.append({"name": "steps", "variables": variables, **steps_frame(program, case, ids)})
+    for form, variables in forms_of(name).items():
+        variants.append({"name": form, "variables": variables, **forces_frame(program, case.changed(variables), ids)})
+    frames = [forces_frame(program, case, ids)]
+    return {"engine": f"GROMACS {version[1]}", "units": "gromacs", "atom_count": atoms, "frames": frames, "variants": variants}
