@@ -188,6 +188,7 @@ static mdg_status read_root(reader *in, json_t *root, mdg_answers *answers) {
 
 mdg_status mdg_answers_read(mdg_arena *arena, const char *path, const mdg_system *system, mdg_answers *answers,
                             mdg_error *error) {
+  *answers = (mdg_answers){0};
   json_error_t fault;
   json_auto_t *root = json_load_file(path, JSON_REJECT_DUPLICATES, &fault);
   if (!root && fault.line > 0) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s:%d: %s", path, fault.line, fault.text);
