@@ -6,6 +6,7 @@
 
 #include "harness/gates/gates.h"
 #include "harness/history/record.h"
+#include "harness/split.h"
 #include "harness/timing/timing.h"
 
 enum { MOST_ATOMS_WARMED_ON_REFERENCE = 20000 };
@@ -33,6 +34,7 @@ typedef struct {
   mdg_case *input;
   int64_t atoms; /* those asked for, until the case is read */
   mdg_system warm;
+  mdg_gate_cache *cache;
   /* What is being done, and on what: an error is recorded under these. */
   const char *part;
   const mdg_target *target;
@@ -89,7 +91,9 @@ static mdg_status run_gates(const campaign *run, visit *at, bool *passed, mdg_er
                            .reference = &run->reference,
                            .seed = (uint64_t)arguments->seed,
                            .log = run->call->log,
-                           .record = run->record};
+                           .record = run->record,
+                           .cache = at->cache,
+                           .energy_steps = arguments->energy_steps};
   const int64_t passes = mdg_record_count_checks(run->record, "", MDG_PASS);
   const int64_t failures = mdg_record_count_checks(run->record, "", MDG_FAILED);
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
@@ -156,13 +160,24 @@ static bool covers(const mdg_job *job, const mdg_candidate *candidate) {
   return !job->gpu_only || candidate->target.backend->uses_gpu;
 }
 
+static bool is_built_in_gpu(const mdg_backend *backend) {
+  return backend == mdg_gpu_backend() || mdg_split_of(backend);
+}
+
 /* The reference, unless it would take minutes and a GPU is among the targets. The warm state only has to be thermal:
  * every answer on it is worked out afresh. */
 static const mdg_target *warm_up_target(const campaign *run, int64_t atoms) {
   for (int32_t t = run->target_count - 1; t >= 0 && atoms > MOST_ATOMS_WARMED_ON_REFERENCE; t--)
-    if (run->candidates[t].available && run->candidates[t].target.backend == mdg_gpu_backend())
+    if (run->candidates[t].available && is_built_in_gpu(run->candidates[t].target.backend))
       return &run->candidates[t].target;
   return &run->reference;
+}
+
+/* That gate starts from the case as read. */
+static bool only_known(const mdg_words *names) {
+  for (int64_t n = 0; n < names->count; n++)
+    if (strcmp(names->at[n], "known") != 0) return false;
+  return names->count > 0;
 }
 
 /* `*ready` stays false if no target can run, or if the warm-up fails. */
@@ -171,6 +186,11 @@ static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error
   for (int32_t t = 0; t < run->target_count; t++)
     needed |= run->candidates[t].available && covers(at->job, &run->candidates[t]);
   if (!needed) return MDG_OK;
+  if (!at->job->timed && only_known(&run->call->arguments.gates)) {
+    at->warm = at->input->system;
+    *ready = true;
+    return MDG_OK;
+  }
   at->part = "warm-up";
   const mdg_status status = mdg_warm_up(&at->input->arena, at->input, warm_up_target(run, at->atoms),
                                         (uint64_t)run->call->arguments.seed, run->call->log, &at->warm, error);
@@ -201,8 +221,14 @@ static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
 static mdg_status run_jobs(campaign *run, const mdg_plan *plan, mdg_error *error) {
   for (int64_t j = 0; j < plan->count; j++) {
     MDG_SCOPED_CASE(input);
+    MDG_SCOPED_GATE_CACHE(cache);
     const mdg_job *job = &plan->jobs[j];
-    visit at = {.job = job, .input = &input, .atoms = job->request.atoms, .part = "input", .target = &run->reference};
+    visit at = {.job = job,
+                .input = &input,
+                .atoms = job->request.atoms,
+                .cache = &cache,
+                .part = "input",
+                .target = &run->reference};
     const mdg_status status = run_job(run, &at, error);
     if (status == MDG_OK) continue;
     /* The record of a run that was cut short must not read as a pass. */

@@ -2,8 +2,9 @@
 #include "harness/cli/campaign.h"
 #include "harness/files.h"
 
-#define CHECK_OPTIONS \
-  (MDG_TAKES(GATE) | MDG_TAKES(OUT_FILE) | MDG_TAKES(ATOMS_LIST) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS)
+#define CHECK_OPTIONS                                                                                           \
+  (MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(OUT_FILE) | MDG_TAKES(ATOMS_LIST) | MDG_CASE_OPTIONS | \
+   MDG_TARGET_OPTIONS)
 #define ALL_TARGETS "Without --backend it covers ref/double, gpu/mixed and gpu/double, and skips a missing GPU."
 
 static mdg_status run_cases(mdg_call *call, bool timed, mdg_error *error) {

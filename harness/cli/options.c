@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/gates/gates.h"
+
 /* What follows an option, and so the type of its field. The kinds from WORDS on may be repeated. */
 typedef enum {
   FLAG,       /* bool */
@@ -42,6 +44,9 @@ static const option_entry options[MDG_OPTION_COUNT] = {
                                 "with --json, also the last box, positions, velocities and forces"},
     [MDG_OPTION_PER_ATOM] = {"per-atom", "", FLAG, INTO(per_atom), "also each atom's energy and virial"},
     [MDG_OPTION_GATE] = {"gate", "NAME", WORDS, INTO(gates), "only this gate; may be repeated"},
+    [MDG_OPTION_ENERGY_STEPS] = {"energy-steps", "N", COUNT, INTO(energy_steps),
+                                 "steps that `energy` fits its drift to (default: a few seconds' worth)", NULL,
+                                 MDG_LEAST_ENERGY_STEPS, LARGEST_COUNT},
     [MDG_OPTION_OUT_FILE] = {"out", "FILE", WORD, INTO(out_file), "save the record"},
     [MDG_OPTION_OUT_FOLDER] = {"out", "DIR", WORD, INTO(out_folder), "the report's folder", "mdgauge-report"},
     [MDG_OPTION_TIME_LIMIT] = {"time-limit", "SECONDS", NUMBER, INTO(time_limit),

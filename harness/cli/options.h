@@ -14,6 +14,7 @@ typedef enum {
   MDG_OPTION_FINAL_STATE,
   MDG_OPTION_PER_ATOM,
   MDG_OPTION_GATE,
+  MDG_OPTION_ENERGY_STEPS,
   MDG_OPTION_OUT_FILE,
   MDG_OPTION_OUT_FOLDER,
   MDG_OPTION_TIME_LIMIT,
@@ -67,7 +68,7 @@ typedef struct {
   mdg_words operands;
   bool quick, full, final_state, per_atom, scaling, require_gpu, json, help;
   int64_t steps; /* -1 when not given */
-  int64_t every, atoms, replicate, threads, device, seed;
+  int64_t every, energy_steps, atoms, replicate, threads, device, seed;
   double time_limit;
   const char *out_file, *out_folder, *conf, *top, *index, *backend, *precision, *gpu_split;
   mdg_words gates;

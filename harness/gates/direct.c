@@ -12,6 +12,7 @@ static const double double_roundoff = DBL_EPSILON / 2;
 static double period(const mdg_system *system, const mdg_mat3 *reciprocal, int axis) {
   const double edge = mdg_norm(system->box.edges.row[axis]);
   const double reach = (system->cutoff + system->skin) * mdg_norm(reciprocal->row[axis]);
+  if (system->nonbonded) return 4 * edge;
   if (system->box.periodic[axis]) return reach < 0.5 ? edge : 4 * edge * (1 + reach);
   double low = INFINITY, high = -INFINITY;
   for (int64_t i = 0; i < system->atom_count; i++) {
@@ -40,7 +41,8 @@ mdg_resolution mdg_resolution_of(const mdg_system *system, mdg_precision precisi
   return (mdg_resolution){.roundoff = roundoff,
                           .relative = (4 + 2 * skew) * roundoff,
                           .grid = coordinates + ldexp(periods, mixed ? -32 : -64),
-                          .underflow = mixed ? 1e-30 : 1e-140};
+                          .underflow = mixed ? 1e-30 : 1e-140,
+                          .fit = mixed ? 5e-7 : 1e-14};
 }
 
 /* Extended precision keeps the rounding of these sums far below the limits at any size. */
@@ -71,7 +73,7 @@ static void store_share(const mdg_share *share, int64_t atom, const mdg_direct *
     for (int b = 0; b < 3; b++) sum->virial[a][b] += share->virial.at[a][b];
   sum->virial_limit += share->virial_limit;
   sum->virial_size += mdg_matrix_distance(&share->virial, &(mdg_mat3){0});
-  sum->energy_limit_squared += limits->energy * limits->energy;
+  sum->energy_limit_squared += pow(limits->energy - share->energy_steady, 2);
 }
 
 static void store_totals(const totals *blocks, int64_t block_count, int64_t atom_count, mdg_direct *direct) {

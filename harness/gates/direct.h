@@ -11,7 +11,9 @@ typedef struct {
   double relative;
   double grid;      /* length */
   double underflow; /* the share of a typical energy or force that may be flushed to zero */
+  double fit;       /* the error of a fitted function, over its value at r = 0 */
   bool tabulated;   /* the Ewald force comes from a table, not from a fit */
+  double sweep;     /* how far a numerical derivative changes a separation; 0 for the limits of one evaluation */
 } mdg_resolution;
 
 mdg_resolution mdg_resolution_of(const mdg_system *system, mdg_precision precision);
@@ -23,7 +25,7 @@ static inline double mdg_resolution_at(const mdg_resolution *resolution, double 
 /* Bounds on the error of a correct result: on a vector's length, and on a matrix's Frobenius norm. */
 typedef struct {
   double force, torque, energy, virial;
-  double fit;   /* the part of `force` that is the documented error of a fit or a table */
+  double fit;   /* what the documented error of a fit or a table adds to an RMS error */
   bool at_jump; /* one of the atom's terms is within rounding of a cut-off where it does not vanish */
 } mdg_atom_limits;
 

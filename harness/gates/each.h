@@ -18,9 +18,11 @@ mdg_status mdg_gate_energy(const mdg_trial *trial, mdg_error *error);
 mdg_status mdg_gate_constraints(const mdg_trial *trial, mdg_error *error);
 mdg_status mdg_gate_ensemble(const mdg_trial *trial, mdg_error *error);
 
-/* The check energy/.../leapfrog, on `system`, whose direct sum is given. */
-mdg_status mdg_gate_leapfrog(const mdg_trial *trial, const mdg_system *system, const mdg_direct *direct,
-                             mdg_error *error);
+/* The trial's warm state or its smooth variant, with its direct sum at the target's resolution. */
+mdg_status mdg_gate_subject(const mdg_trial *trial, bool smooth, mdg_subject **subject, mdg_error *error);
+
+/* The check energy/.../leapfrog. */
+mdg_status mdg_gate_leapfrog(const mdg_trial *trial, const mdg_subject *subject, mdg_error *error);
 
 /* Adds the check whose value is the worst error over its limit. `details` may be NULL, and is released. */
 mdg_status mdg_gate_judge_worst(const mdg_trial *trial, const char *gate, const char *part, const mdg_worst *worst,

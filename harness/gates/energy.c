@@ -3,46 +3,57 @@
  *
  *   U + K + dt^2 (v.U''.v / 12 - F^2 / 24m)  =  U + K + (U+ - 2U + U-) / 12 + (K_half - K) / 3
  *
- * where U+ and U- are a step ahead and behind. Drift is the slope of the shadow energy; the swing gives the order. */
+ * where U+ and U- are a step ahead and behind. Drift is the slope of the shadow energy; the swing gives the order.
+ * Constraint forces do no work, so the right side holds with them too. A bath's energy is added to it. */
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_fit.h>
 #include <inttypes.h>
 
 #include "harness/gates/each.h"
-#include "harness/gates/potential.h"
+#include "harness/gates/ledger.h"
+#include "harness/gates/variants.h"
 #include "harness/model.h"
 
 enum { BLOCKS = 12, MOST_SAMPLES = 4 * BLOCKS, ORDER_SAMPLES = 8 };
 
-static const double drift_limit = 1e-7; /* of the kinetic energy, each step */
-static const double false_alarm = 1e-6; /* the chance that the interval misses the true slope */
+static const double step_drift_limit = 1e-7;      /* of the kinetic energy, each step */
+static const double molecular_drift_limit = 2e-3; /* kJ/mol/ps an atom */
+static const double false_alarm = 1e-6;           /* the chance that the interval misses the true slope */
 static const double order_limit = 0.25;
 
 typedef struct {
   int64_t sample_count, stride; /* samples are `stride` steps apart */
   double total[MOST_SAMPLES], shadow[MOST_SAMPLES];
   double mean_kinetic;
-  double slope, interval; /* of the shadow energy by step, over the energy that drift is measured in */
+  double slope, interval;  /* of the shadow energy, in the unit of the limit */
+  double limit, allowance; /* the allowance is what rounding adds to the limit */
 } history;
 
-static mdg_status observe(const mdg_engine *engine, int64_t steps_before, mdg_sample *sample, mdg_error *error) {
-  if (steps_before) MDG_TRY(MDG_CALL(engine, run, error, steps_before));
+static mdg_status observe(const mdg_engine *engine, mdg_sample *sample, mdg_error *error) {
   *sample = (mdg_sample){.energy = {NAN}, .kinetic = NAN, .kinetic_half_step = NAN};
   return MDG_CALL(engine, observe, error, sample);
 }
 
 static mdg_status record_history(const mdg_target *target, const mdg_system *system, history *h, mdg_error *error) {
   MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_ARENA(scratch);
+  mdg_ledger ledger;
+  MDG_TRY(mdg_ledger_open(&scratch, system, &ledger, error));
   MDG_TRY(mdg_engine_start(target, system, &engine, error));
   h->mean_kinetic = 0;
   for (int64_t n = 0; n < h->sample_count; n++) {
     mdg_sample behind, now, ahead;
-    MDG_TRY(observe(&engine, n ? h->stride - 2 : 0, &behind, error));
-    MDG_TRY(observe(&engine, 1, &now, error));
-    MDG_TRY(observe(&engine, 1, &ahead, error));
+    MDG_TRY(mdg_ledger_run(&ledger, &engine, n ? h->stride - 2 : 0, error));
+    MDG_TRY(observe(&engine, &behind, error));
+    MDG_TRY(mdg_ledger_run(&ledger, &engine, 1, error));
+    MDG_TRY(observe(&engine, &now, error));
+    MDG_TRY(mdg_ledger_update(&ledger, &engine, error));
+    const double outside = now.bath_energy - ledger.energy;
+    MDG_TRY(mdg_ledger_run(&ledger, &engine, 1, error));
+    MDG_TRY(observe(&engine, &ahead, error));
     const double potential = mdg_potential_energy(now.energy);
     const double bend = mdg_potential_energy(ahead.energy) - 2 * potential + mdg_potential_energy(behind.energy);
-    h->total[n] = potential + now.kinetic;
+    h->total[n] = potential + now.kinetic + outside;
     h->shadow[n] = h->total[n] + bend / 12 + (now.kinetic_half_step - now.kinetic) / 3;
     h->mean_kinetic += now.kinetic / (double)h->sample_count;
   }
@@ -51,7 +62,7 @@ static mdg_status record_history(const mdg_target *target, const mdg_system *sys
 
 /* Neighbouring samples are correlated, so the line is fitted to block means. A slope cannot be known better than the
  * rounding of the energy over the length of the run, so that much is allowed on top of the limit. */
-static void fit_drift(history *h, double energy_noise) {
+static void fit_drift(history *h, const mdg_system *system, double energy_noise) {
   const int64_t per_block = h->sample_count / BLOCKS;
   double step[BLOCKS] = {0}, mean[BLOCKS] = {0};
   for (int64_t n = 0; n < h->sample_count; n++) {
@@ -61,17 +72,26 @@ static void fit_drift(history *h, double energy_noise) {
   double offset, slope, offset_variance, covariance, slope_variance, residue;
   (void)gsl_fit_linear(step, 1, mean, 1, BLOCKS, &offset, &slope, &offset_variance, &covariance, &slope_variance,
                        &residue);
-  const double unit = h->mean_kinetic + energy_noise / (drift_limit * (double)(h->sample_count * h->stride));
+  const double rounding = energy_noise / (double)(h->sample_count * h->stride);
+  const double scale = system->nonbonded ? (double)system->atom_count * system->time_step : h->mean_kinetic;
+  const double unit = scale > 0 ? scale : 1;
+  h->allowance = rounding / unit;
   h->slope = slope / unit;
   h->interval = gsl_cdf_tdist_Qinv(false_alarm / 2, BLOCKS - 2) * sqrt(slope_variance) / unit;
 }
 
-/* A few seconds of work. A GPU steps so much faster that it can afford more in a large system. */
-static history plan_history(const mdg_trial *trial) {
-  const double affordable = (trial->target->backend->uses_gpu ? 2e9 : 4e6) / (double)trial->warm->atom_count;
-  const double steps = fmin(fmax(affordable, 144), 2400);
-  const int64_t samples = steps < 10 * MOST_SAMPLES ? BLOCKS : MOST_SAMPLES;
-  return (history){.sample_count = samples, .stride = (int64_t)steps / samples};
+/* A few seconds of work. A GPU steps so much faster that it can afford more, unless the host has to follow it. */
+static history plan_history(const mdg_trial *trial, bool followed) {
+  const mdg_system *system = trial->warm;
+  const double on_gpu = followed ? 4e7 : system->nonbonded ? 1e9 : 2e9;
+  const double on_cpu = system->sw ? 4e6 : 4e7 / (10 + mdg_mean_partners(system));
+  const double affordable = (trial->target->backend->uses_gpu ? on_gpu : on_cpu) / (double)system->atom_count;
+  const int64_t steps = trial->energy_steps ? trial->energy_steps : (int64_t)fmin(fmax(affordable, 144), 2400);
+  const int64_t samples = steps < 10 * (int64_t)MOST_SAMPLES ? BLOCKS : MOST_SAMPLES;
+  /* The samples span one stride fewer than they number, and a run that was asked for is never shorter. */
+  return (history){.sample_count = samples,
+                   .stride = trial->energy_steps ? (steps + samples - 2) / (samples - 1) : steps / samples,
+                   .limit = system->nonbonded ? molecular_drift_limit : step_drift_limit};
 }
 
 static mdg_status add_series(const mdg_trial *trial, const history *h, mdg_error *error) {
@@ -90,25 +110,40 @@ static mdg_status add_series(const mdg_trial *trial, const history *h, mdg_error
   return mdg_record_add_series(trial->record, &series, error);
 }
 
-static mdg_status check_drift(const mdg_trial *trial, const mdg_system *system, bool smoothed, double energy_noise,
-                              mdg_error *error) {
-  history h = plan_history(trial);
-  /* A run too short to tell is lengthened, twice at most. */
-  for (int attempt = 0; attempt == 0 || (attempt < 3 && h.interval > drift_limit); attempt++) {
-    if (attempt) h.stride *= 3;
-    MDG_TRY(record_history(trial->target, system, &h, error));
-    fit_drift(&h, energy_noise);
-  }
+static mdg_status judge_drift(const mdg_trial *trial, const history *h, bool smoothed, mdg_error *error) {
   /* The interval must reach into the allowed range, and be no wider than it. */
-  const double value = isnan(h.slope + h.interval) ? NAN : fmax(fabs(h.slope) - h.interval, h.interval);
-  const int64_t steps = (h.sample_count - 1) * h.stride + 2;
-  json_t *details = json_pack("{s:I, s:b}", "steps", (json_int_t)steps, "smoothed", smoothed);
-  (void)json_object_set_new(details, "drift", json_real(h.slope));
-  (void)json_object_set_new(details, "drift_interval", json_real(h.interval));
-  MDG_TRY(mdg_gate_judge(
-      trial, (mdg_finding){"energy", NULL, value, drift_limit, details}, error,
-      "over %" PRId64 " steps the energy drifts by %.3g +/- %.3g of the kinetic energy a step; %s %g", steps, h.slope,
-      h.interval, h.interval > drift_limit ? "it is too unsteady to show a drift under" : "the limit is", drift_limit));
+  const double reach = isnan(h->slope + h->interval) ? NAN : fmax(fabs(h->slope) - h->interval, h->interval);
+  const double value = reach * h->limit / (h->limit + h->allowance);
+  const int64_t steps = (h->sample_count - 1) * h->stride + 2;
+  const char *unit = trial->warm->nonbonded ? "kJ/mol/ps an atom" : "of the kinetic energy a step";
+  json_t *details = json_pack("{s:I, s:b, s:s}", "steps", (json_int_t)steps, "smoothed", smoothed, "drift_unit", unit);
+  (void)json_object_set_new(details, "drift", json_real(h->slope));
+  (void)json_object_set_new(details, "drift_interval", json_real(h->interval));
+  return mdg_gate_judge(trial, (mdg_finding){"energy", NULL, value, h->limit, details}, error,
+                        "over %" PRId64 " steps the energy drifts by %.3g +/- %.3g %s; %s %g", steps, h->slope,
+                        h->interval, unit,
+                        h->interval > h->limit ? "it is too unsteady to show a drift under" : "the limit is", h->limit);
+}
+
+/* A pair that crosses a jump changes the energy under any integrator. So molecules have their pair energies shifted,
+ * a potential that can say what its jumps are has them accounted for, and any other is made smooth. */
+static mdg_status check_drift(const mdg_trial *trial, bool followed, mdg_error *error) {
+  MDG_SCOPED_ARENA(arena);
+  mdg_subject *subject;
+  MDG_TRY(mdg_gate_subject(trial, !followed, &subject, error));
+  mdg_system system = trial->warm->nonbonded ? *trial->warm : *subject->system;
+  bool smoothed = subject->system != trial->warm;
+  if (system.nonbonded) MDG_TRY(mdg_molecules_shift(&arena, &system, &smoothed, error));
+
+  history h = plan_history(trial, followed);
+  /* A run too short to tell is lengthened, twice at most. */
+  const int attempts = trial->energy_steps ? 1 : 3;
+  for (int attempt = 0; attempt == 0 || (attempt < attempts && h.interval > h.limit + h.allowance); attempt++) {
+    if (attempt) h.stride *= 3;
+    MDG_TRY(record_history(trial->target, &system, &h, error));
+    fit_drift(&h, &system, subject->direct.limits.energy_noise);
+  }
+  MDG_TRY(judge_drift(trial, &h, smoothed, error));
   return add_series(trial, &h, error);
 }
 
@@ -122,7 +157,8 @@ static mdg_status measure_swing(const mdg_target *target, mdg_system system, int
   double start = 0, squares = 0;
   for (int n = 0; n <= ORDER_SAMPLES; n++) {
     mdg_sample sample;
-    MDG_TRY(observe(&engine, n ? stride : 0, &sample, error));
+    if (n) MDG_TRY(MDG_CALL(&engine, run, error, stride));
+    MDG_TRY(observe(&engine, &sample, error));
     const double total = mdg_potential_energy(sample.energy) + sample.kinetic;
     if (!n) start = total;
     squares += (total - start) * (total - start);
@@ -131,11 +167,14 @@ static mdg_status measure_swing(const mdg_target *target, mdg_system system, int
   return MDG_OK;
 }
 
-static mdg_status check_order(const mdg_trial *trial, const mdg_system *system, double energy_noise, mdg_error *error) {
+static mdg_status check_order(const mdg_trial *trial, mdg_error *error) {
+  mdg_subject *subject;
+  MDG_TRY(mdg_gate_subject(trial, true, &subject, error));
+  const mdg_system *system = subject->system;
   double coarse, fine;
   MDG_TRY(measure_swing(trial->target, *system, 1, &coarse, error));
   MDG_TRY(measure_swing(trial->target, *system, 2, &fine, error));
-  const double rounding = energy_noise + 0x1p-48 * mdg_kinetic_energy(system);
+  const double rounding = subject->direct.limits.energy_noise + 0x1p-48 * mdg_kinetic_energy(system);
   if (coarse <= 100 * rounding && fine <= 100 * rounding)
     return mdg_gate_skip(trial, "energy", "order", "the energy is constant to within rounding, so it has no order",
                          error);
@@ -147,22 +186,19 @@ static mdg_status check_order(const mdg_trial *trial, const mdg_system *system, 
                         fine, system->units.energy, order);
 }
 
+static mdg_status check_step(const mdg_trial *trial, bool followed, mdg_error *error) {
+  mdg_subject *subject;
+  MDG_TRY(mdg_gate_subject(trial, !followed, &subject, error));
+  return mdg_gate_leapfrog(trial, subject, error);
+}
+
 mdg_status mdg_gate_energy(const mdg_trial *trial, mdg_error *error) {
   if (trial->input->no_dynamics) return mdg_gate_skip(trial, "energy", NULL, trial->input->no_dynamics, error);
-  MDG_SCOPED_ARENA(arena);
-  const mdg_precision precision = trial->target->options.precision;
-  /* A pair that crosses a jump changes the energy under any integrator, so the jumps are taken out. */
-  mdg_system system = *trial->warm;
   const mdg_gate_potential *potential;
-  mdg_direct direct;
-  bool smoothed;
-  MDG_TRY(mdg_gate_potential_of(&system, &potential, error));
-  MDG_TRY(potential->smooth(&arena, &system, &smoothed, error));
-  MDG_TRY(mdg_direct_sum(&arena, &system, mdg_resolution_of(&system, precision), &direct, error));
-
-  const double noise = direct.limits.energy_noise;
-  MDG_TRY(mdg_gate_settle(trial, "energy", NULL, check_drift(trial, &system, smoothed, noise, error), error));
-  MDG_TRY(mdg_gate_settle(trial, "energy", "leapfrog", mdg_gate_leapfrog(trial, &system, &direct, error), error));
-  if (precision != MDG_DOUBLE) return MDG_OK;
-  return mdg_gate_settle(trial, "energy", "order", check_order(trial, &system, noise, error), error);
+  MDG_TRY(mdg_gate_potential_of(trial->warm, &potential, error));
+  const bool followed = potential->jump;
+  MDG_TRY(mdg_gate_settle(trial, "energy", NULL, check_drift(trial, followed, error), error));
+  MDG_TRY(mdg_gate_settle(trial, "energy", "leapfrog", check_step(trial, followed, error), error));
+  if (trial->target->options.precision != MDG_DOUBLE) return MDG_OK;
+  return mdg_gate_settle(trial, "energy", "order", check_order(trial, error), error);
 }

@@ -3,17 +3,24 @@
 
 enum { SERIES_POINTS = 24 };
 
-/* The force-only kernel, the full one, and each total without the other. */
-static const unsigned large_system_requests[] = {MDG_WANT_FORCE, MDG_WANT_ALL, MDG_WANT_FORCE | MDG_WANT_VIRIAL,
-                                                 MDG_WANT_ENERGY};
+/* The kernel that takes steps, the full one, and each total without the other. */
+static const unsigned large_system_requests[] = {MDG_WANT_FORCE | MDG_WANT_TORQUE, MDG_WANT_ALL,
+                                                 MDG_WANT_FORCE | MDG_WANT_VIRIAL, MDG_WANT_ENERGY};
+
+/* The RMS of forces or of torques, over the atoms with no term at a jump. */
+typedef struct {
+  const char *name;
+  const mdg_vec3 *expected;
+  double size, limit; /* the limit is 0 where there is nothing to divide by */
+  double error;       /* the worst of any call, over `size` */
+} spread;
 
 typedef struct {
   const mdg_system *system;
-  mdg_direct direct;
+  const mdg_limits *limits;
   mdg_outputs expected, got;
-  double rms_force, rms_limit; /* the limit is 0 where there is no force to divide by */
-  double rms_error;            /* the worst of any call, over the RMS force */
-  int64_t smooth_count;        /* atoms with no term at a jump, which the RMS values are taken over */
+  spread force, torque;
+  int64_t smooth_count;
   double x[SERIES_POINTS], y[SERIES_POINTS];
   int64_t point_count;
   mdg_worst worst;
@@ -36,30 +43,31 @@ static void describe_call(char *text, size_t size, unsigned wanted, int call) {
       used += snprintf(text + used, size - (size_t)used, "%s %s", wanted & ((1U << bit) - 1) ? " +" : "", names[bit]);
 }
 
-/* The RMS of the expected force less `other`, which may be NULL. */
-static double rms_difference(const survey *s, const mdg_vec3 *other) {
+/* The RMS of `expected` less `other`, which may be NULL. */
+static double rms_difference(const survey *s, const mdg_vec3 *expected, const mdg_vec3 *other) {
   double squares = 0;
   for (int64_t i = 0; i < s->system->atom_count; i++) {
-    const mdg_vec3 d = other ? mdg_sub(s->expected.force[i], other[i]) : s->expected.force[i];
-    if (!s->direct.limits.atom[i].at_jump) squares += mdg_dot(d, d);
+    const mdg_vec3 d = other ? mdg_sub(expected[i], other[i]) : expected[i];
+    if (!s->limits->atom[i].at_jump) squares += mdg_dot(d, d);
   }
   return sqrt(squares / (double)s->smooth_count);
 }
 
-static void compare_rms(survey *s, const char *occasion) {
-  const double ratio = rms_difference(s, s->got.force) / s->rms_force;
-  if (!isnan(s->rms_error) && !(ratio <= s->rms_error)) s->rms_error = ratio;
+static void compare_rms(survey *s, spread *rms, const mdg_vec3 *got, const char *occasion) {
+  if (!got || rms->limit == 0) return;
+  const double ratio = rms_difference(s, rms->expected, got) / rms->size;
+  if (!isnan(rms->error) && !(ratio <= rms->error)) rms->error = ratio;
   /* An atom over its own limit says more about the fault than a mean does. */
-  const double excess = mdg_excess(ratio, s->rms_limit);
+  const double excess = mdg_excess(ratio, rms->limit);
   if (s->worst.excess > 1)
     s->worst.excess = fmax(s->worst.excess, excess);
   else
-    mdg_worst_add(&s->worst, excess, "%s, the RMS force error is %.3g of the RMS force, %.3g (limit %.3g)", occasion,
-                  ratio, s->rms_force, s->rms_limit);
+    mdg_worst_add(&s->worst, excess, "%s, the RMS %s error is %.3g of the RMS %s, %.3g (limit %.3g)", occasion,
+                  rms->name, ratio, rms->name, rms->size, rms->limit);
 }
 
 static double relative_error(const survey *s, int64_t i) {
-  return mdg_norm(mdg_sub(s->got.force[i], s->expected.force[i])) / s->rms_force;
+  return mdg_norm(mdg_sub(s->got.force[i], s->expected.force[i])) / s->force.size;
 }
 
 /* The share of atoms with an error of at least x, at even steps in log x over three decades up to the largest. */
@@ -83,26 +91,41 @@ static mdg_status request(survey *s, const mdg_engine *engine, unsigned wanted, 
     char occasion[128];
     describe_call(occasion, sizeof occasion, wanted, call);
     MDG_TRY(mdg_evaluate(engine, &outputs, error));
-    const mdg_comparison comparison = {s->system, &outputs, &s->expected, &s->direct.limits, 1, occasion};
+    const mdg_comparison comparison = {s->system, &outputs, &s->expected, s->limits, 1, occasion};
     MDG_TRY(mdg_compare_outputs(&comparison, &s->worst, error));
-    if (outputs.force && s->rms_limit > 0) compare_rms(s, occasion);
+    compare_rms(s, &s->force, outputs.force, occasion);
+    compare_rms(s, &s->torque, outputs.torque, occasion);
   }
-  if (wanted == MDG_WANT_FORCE && s->rms_limit > 0) tabulate_errors(s);
+  if (outputs.force && !s->point_count && s->force.limit > 0) tabulate_errors(s);
   return MDG_OK;
 }
 
+/* `rounding` is the RMS of the atoms' limits, and `fit` that of what fits and tables add. */
+static spread spread_of(const survey *s, const char *name, const mdg_vec3 *expected, double share, double rounding,
+                        double fit) {
+  const double size = rms_difference(s, expected, NULL);
+  return (spread){name, expected, size, size > rounding ? share + fit / size : 0, 0};
+}
+
 static mdg_status prepare(mdg_arena *arena, const mdg_trial *trial, survey *s, mdg_error *error) {
-  const mdg_precision precision = trial->target->options.precision;
   const int64_t count = s->system->atom_count;
-  MDG_TRY(mdg_direct_sum(arena, s->system, mdg_resolution_of(s->system, precision), &s->direct, error));
-  s->expected = s->direct.exact;
-  if (trial->target->backend != trial->reference->backend)
-    MDG_TRY(mdg_evaluate_once(arena, trial->reference, s->system, MDG_WANT_ALL, &s->expected, error));
-  for (int64_t i = 0; i < count; i++) s->smooth_count += !s->direct.limits.atom[i].at_jump;
-  if (mdg_direct_force_signal(&s->direct, count) > 1) {
-    s->rms_force = rms_difference(s, NULL);
-    s->rms_limit = precision == MDG_MIXED ? 5e-5 : 1e-10;
+  const bool is_reference = trial->target->backend == trial->reference->backend;
+  mdg_subject *subject;
+  MDG_TRY(mdg_gate_subject(trial, false, &subject, error));
+  s->limits = &subject->direct.limits;
+  s->expected = subject->direct.exact;
+  if (!is_reference) MDG_TRY(mdg_cached_reference(trial->cache, trial->reference, s->system, &s->expected, error));
+  double force = 0, torque = 0, fit = 0;
+  for (const mdg_atom_limits *limits = s->limits->atom; limits < s->limits->atom + count; limits++) {
+    if (limits->at_jump) continue;
+    s->smooth_count++;
+    force += limits->force * limits->force;
+    torque += limits->torque * limits->torque;
+    fit += limits->fit * limits->fit;
   }
+  const double share = trial->target->options.precision == MDG_MIXED ? 5e-5 : 1e-10, n = (double)s->smooth_count;
+  s->force = spread_of(s, "force", s->expected.force, share, sqrt(force / n), sqrt(fit / n));
+  if (s->system->state->orientation) s->torque = spread_of(s, "torque", s->expected.torque, share, sqrt(torque / n), 0);
   return mdg_outputs_new(arena, count, MDG_WANT_ALL, &s->got, error);
 }
 
@@ -110,7 +133,11 @@ static mdg_status report(const mdg_trial *trial, const survey *s, mdg_error *err
   const bool is_reference = trial->target->backend == trial->reference->backend;
   json_t *details = json_pack("{s:s, s:I}", "against", is_reference ? "direct sum" : trial->reference->backend->name,
                               "atoms_at_jumps", (json_int_t)(s->system->atom_count - s->smooth_count));
-  if (s->rms_limit > 0) (void)json_object_set_new(details, "rms_error", json_real(s->rms_error));
+  if (s->force.limit > 0) {
+    (void)json_object_set_new(details, "rms_error", json_real(s->force.error));
+    (void)json_object_set_new(details, "rms_limit", json_real(s->force.limit));
+  }
+  if (s->torque.limit > 0) (void)json_object_set_new(details, "rms_torque_error", json_real(s->torque.error));
   MDG_TRY(mdg_gate_judge_worst(trial, "forces", NULL, &s->worst, details, error));
   if (!s->point_count) return MDG_OK;
   char name[MDG_NAME_SIZE];

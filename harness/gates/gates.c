@@ -18,7 +18,15 @@ mdg_status mdg_gate_run(const mdg_gate *gate, const mdg_trial *trial, mdg_error 
   char name[MDG_NAME_SIZE];
   mdg_gate_check_name(name, trial, gate->name, NULL);
   MDG_PROGRESS(trial->log, "checking %s", name);
-  return mdg_gate_settle(trial, gate->name, NULL, gate->run(trial, error), error);
+  MDG_SCOPED_GATE_CACHE(cache);
+  mdg_trial cached = *trial;
+  if (!cached.cache) cached.cache = &cache;
+  return mdg_gate_settle(trial, gate->name, NULL, gate->run(&cached, error), error);
+}
+
+mdg_status mdg_gate_subject(const mdg_trial *trial, bool smooth, mdg_subject **subject, mdg_error *error) {
+  MDG_TRY(mdg_cached_subject(trial->cache, trial->warm, smooth, subject, error));
+  return mdg_cached_sum(trial->cache, *subject, mdg_target_resolution(trial->target, (*subject)->system), error);
 }
 
 mdg_status mdg_gate_judge_worst(const mdg_trial *trial, const char *gate, const char *part, const mdg_worst *worst,

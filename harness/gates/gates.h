@@ -6,6 +6,7 @@
 
 #include "harness/case.h"
 #include "harness/engine.h"
+#include "harness/gates/cache.h"
 
 typedef struct {
   const mdg_case *input;
@@ -14,7 +15,9 @@ typedef struct {
   const mdg_target *reference;
   uint64_t seed;
   const mdg_log *log;
-  json_t *record; /* gets the checks and their figure data */
+  json_t *record;        /* gets the checks and their figure data */
+  mdg_gate_cache *cache; /* of `warm`; with NULL, mdg_gate_run keeps one for a single gate */
+  int64_t energy_steps;  /* of the drift's run; 0 lets the gate choose */
 } mdg_trial;
 
 typedef struct {
@@ -24,6 +27,9 @@ typedef struct {
 
 /* In the order that they run; ends with a NULL name. */
 extern const mdg_gate mdg_gates[];
+
+/* The fewest steps that the drift can be fitted to. */
+enum { MDG_LEAST_ENERGY_STEPS = 36 };
 
 /* The state that gates and timings start from: the case after its warm-up steps on `target`. */
 mdg_status mdg_warm_up(mdg_arena *arena, const mdg_case *input, const mdg_target *target, uint64_t seed,

@@ -1,4 +1,5 @@
-/* The `gradient` gate. Along a path x + t d, dE/dt = -sum F.d; under a strain x + t S x, dE/dt = -sum W_ab S_ba.
+/* The `gradient` gate. Along a path x + t d, dE/dt = -sum F.d, and likewise with torques along a
+ * rotation; under a strain x + t S x, dE/dt = -sum W_ab S_ba.
  * The derivative of the back end's own energy is taken by central differences D at steps h, 2h and 4h, extrapolated:
  *
  *   R(h) = (4 D(h) - D(2h)) / 3,   with an error of order h^4, about (R(2h) - R(h)) / 15. */
@@ -8,6 +9,7 @@
 #include "harness/gates/each.h"
 #include "harness/gates/potential.h"
 #include "harness/gates/random.h"
+#include "harness/gates/rotation.h"
 #include "harness/model.h"
 
 enum { SINGLE_ATOMS = 8, RANDOM_PATHS = 3 };
@@ -15,9 +17,12 @@ enum { SINGLE_ATOMS = 8, RANDOM_PATHS = 3 };
 typedef struct {
   mdg_system system; /* the smooth variant */
   mdg_engine engine;
-  mdg_direct direct;
+  const mdg_direct *direct;
   mdg_outputs at_rest;
   mdg_vec3 *direction, *moved;
+  mdg_quaternion *turned;
+  bool turning;          /* `direction` holds axes of rotation */
+  double reach;          /* the lever of a strain or a rotation */
   double step;           /* how far a separation changes, at most twice this, in the shortest difference */
   double truncation_cap; /* of the derivative along a unit direction of one atom */
   mdg_worst worst;
@@ -31,16 +36,25 @@ typedef struct {
   double truncation_cap;
 } path;
 
+static bool is_upper(const mdg_mat3 *m) { return m->at[1][0] == 0 && m->at[2][0] == 0 && m->at[2][1] == 0; }
+
 static mdg_status energy_at(const probe *p, const path *way, double t, double *energy, mdg_error *error) {
-  const mdg_vec3 *position = p->system.state->position;
+  const mdg_state *rest = p->system.state;
+  const bool new_box = way->strain && is_upper(way->strain);
   mdg_box box = p->system.box;
-  for (int a = 0; a < 3 && way->strain; a++)
+  for (int a = 0; a < 3 && new_box; a++)
     box.edges.row[a] = mdg_add_scaled(box.edges.row[a], t, mdg_apply(way->strain, box.edges.row[a]));
 #pragma omp parallel for if (p->system.atom_count > MDG_PARALLEL_ATOMS)
-  for (int64_t i = 0; i < p->system.atom_count; i++)
-    p->moved[i] = mdg_add_scaled(
-        position[i], t, way->strain ? mdg_apply(way->strain, mdg_sub(position[i], box.origin)) : p->direction[i]);
-  MDG_TRY(MDG_CALL(&p->engine, set_state, error, way->strain ? &box : NULL, &(mdg_state){.position = p->moved}));
+  for (int64_t i = 0; i < p->system.atom_count; i++) {
+    const mdg_vec3 rate =
+        way->strain ? mdg_apply(way->strain, mdg_sub(rest->position[i], box.origin)) : p->direction[i];
+    p->moved[i] = mdg_add_scaled(rest->position[i], p->turning ? 0 : t, rate);
+    if (p->turned)
+      p->turned[i] =
+          mdg_quaternion_times(mdg_quaternion_from_angle(mdg_scale(p->turning ? t : 0, rate)), rest->orientation[i]);
+  }
+  MDG_TRY(MDG_CALL(&p->engine, set_state, error, new_box ? &box : NULL,
+                   &(mdg_state){.position = p->moved, .orientation = p->turned}));
   double terms[MDG_TERM_CAPACITY];
   MDG_TRY(mdg_evaluate(&p->engine, &(mdg_outputs){.energy = terms}, error));
   *energy = mdg_potential_energy(terms);
@@ -58,29 +72,39 @@ static mdg_status differentiate(probe *p, const path *way, mdg_error *error) {
   }
   const double fine = (4 * difference[0] - difference[1]) / 3, coarse = (4 * difference[1] - difference[2]) / 3;
   /* The weights of the four energies in R(h) add up to 3 / (2h). */
-  const double rounding = 1.5 * p->direct.limits.energy_noise / way->step + way->slope_limit;
+  const double rounding = 1.5 * p->direct->limits.energy_noise / way->step + way->slope_limit;
   const double limit = rounding + fmin(fabs(coarse - fine), rounding + way->truncation_cap);
   mdg_worst_add(&p->worst, mdg_excess(fine - way->slope, limit),
                 "%s, the energy has a slope of %.10g where the %s %.10g (limit on the difference %.3g)", way->name,
-                fine, way->strain ? "virial gives" : "forces give", way->slope, limit);
+                fine,
+                way->strain  ? "virial gives"
+                : p->turning ? "torques give"
+                             : "forces give",
+                way->slope, limit);
   return MDG_OK;
+}
+
+static double limit_of(const probe *p, int64_t atom) {
+  return p->turning ? p->direct->limits.atom[atom].torque : p->direct->limits.atom[atom].force;
 }
 
 /* Errors add up along a direction that follows the forces, and add as a random walk along any other. */
 static mdg_status move_along_direction(probe *p, const char *name, bool coherent, mdg_error *error) {
-  path way = {.name = name, .step = p->step};
+  const double lever = p->turning ? p->reach : 1;
+  const mdg_vec3 *drive = p->turning ? p->at_rest.torque : p->at_rest.force;
+  path way = {.name = name, .step = p->step / lever};
   double limits = 0, limit_squares = 0, lengths = 0;
   long double slope = 0;
   for (int64_t i = 0; i < p->system.atom_count; i++) {
-    const double length = mdg_norm(p->direction[i]), limit = length * p->direct.limits.atom[i].force;
-    slope -= mdg_dot(p->at_rest.force[i], p->direction[i]);
+    const double length = mdg_norm(p->direction[i]), limit = length * limit_of(p, i);
+    slope -= mdg_dot(drive[i], p->direction[i]);
     limits += limit;
     limit_squares += limit * limit;
     lengths += length;
   }
   way.slope = (double)slope;
   way.slope_limit = coherent ? limits : sqrt(limit_squares);
-  way.truncation_cap = p->truncation_cap * lengths;
+  way.truncation_cap = p->truncation_cap * lever * lengths;
   return differentiate(p, &way, error);
 }
 
@@ -90,44 +114,60 @@ static mdg_status move_atoms(probe *p, const gsl_rng *random, mdg_error *error) 
   for (int n = 0; n < SINGLE_ATOMS && !large; n++) {
     const int64_t atom = n ? mdg_random_index(random, count) : count - 1;
     char name[64];
-    (void)snprintf(name, sizeof name, "as atom %" PRId64 " moves", p->system.id[atom]);
+    (void)snprintf(name, sizeof name, "as atom %" PRId64 " %s", p->system.id[atom], p->turning ? "turns" : "moves");
     memset(p->direction, 0, (size_t)count * sizeof *p->direction);
     p->direction[atom] = mdg_random_direction(random);
     MDG_TRY(move_along_direction(p, name, false, error));
   }
   for (int n = 0; n < (large ? 1 : RANDOM_PATHS); n++) {
     for (int64_t i = 0; i < count; i++) p->direction[i] = mdg_random_direction(random);
-    MDG_TRY(move_along_direction(p, "as every atom moves in a random direction", false, error));
+    MDG_TRY(move_along_direction(
+        p, p->turning ? "as every atom turns at random" : "as every atom moves in a random direction", false, error));
   }
+  const mdg_vec3 *drive = p->turning ? p->direct->exact.torque : p->direct->exact.force;
   for (int64_t i = 0; i < count; i++) {
-    const double size = mdg_norm(p->direct.exact.force[i]) + p->direct.limits.atom[i].force;
-    p->direction[i] = mdg_scale(size > 0 ? 1 / size : 0, p->direct.exact.force[i]);
+    const double size = mdg_norm(drive[i]) + limit_of(p, i);
+    p->direction[i] = mdg_scale(size > 0 ? 1 / size : 0, drive[i]);
   }
-  return move_along_direction(p, "as every atom moves along its force", true, error);
+  return move_along_direction(
+      p, p->turning ? "as every atom turns with its torque" : "as every atom moves along its force", true, error);
 }
 
-/* `strain` is upper triangular, which keeps the box lower triangular, and has a norm of 1. */
+/* `strain` has a norm of 1. In a periodic system it is upper triangular, which keeps the box lower triangular. */
 static mdg_status apply_strain(probe *p, const mdg_mat3 *strain, const char *name, mdg_error *error) {
-  const double reach = p->system.cutoff / 2;
   path way = {.name = name,
               .strain = strain,
-              .step = p->step / reach,
-              .slope_limit = p->direct.limits.virial,
-              .truncation_cap = p->truncation_cap * reach * (double)p->system.atom_count};
+              .step = p->step / p->reach,
+              .slope_limit = p->direct->limits.virial,
+              .truncation_cap = p->truncation_cap * p->reach * (double)p->system.atom_count};
   for (int a = 0; a < 3; a++)
-    for (int b = a; b < 3; b++) way.slope -= strain->at[a][b] * p->at_rest.virial->at[b][a];
+    for (int b = 0; b < 3; b++) way.slope -= strain->at[a][b] * p->at_rest.virial->at[b][a];
   return differentiate(p, &way, error);
 }
 
+/* Turning everything changes nothing, so the virial's antisymmetric part balances the sum of the torques. */
+static void balance_torques(probe *p) {
+  mdg_vec3 torque = {0};
+  double limit = 2 * p->direct->limits.virial;
+  for (int64_t i = 0; p->turned && i < p->system.atom_count; i++) {
+    torque = mdg_add(torque, p->at_rest.torque[i]);
+    limit += p->direct->limits.atom[i].torque;
+  }
+  for (int c = 0; c < 3; c++) {
+    const int a = (c + 1) % 3, b = (c + 2) % 3;
+    const double asymmetry = p->at_rest.virial->at[b][a] - p->at_rest.virial->at[a][b];
+    mdg_worst_add(&p->worst, mdg_excess(asymmetry - torque.at[c], limit),
+                  "the virial's %c%c and %c%c differ by %.6g, and the torques about %c add up to %.6g", 'x' + b,
+                  'x' + a, 'x' + a, 'x' + b, asymmetry, 'x' + c, torque.at[c]);
+  }
+}
+
 static mdg_status strain_box(probe *p, const gsl_rng *random, mdg_error *error) {
-  const mdg_mat3 *virial = p->at_rest.virial;
+  const bool *periodic = p->system.box.periodic, open = !periodic[0] && !periodic[1] && !periodic[2];
   mdg_mat3 mixture = {0};
   for (int a = 0; a < 3; a++) {
-    for (int b = a; b < 3; b++) {
-      const double asymmetry = virial->at[a][b] - virial->at[b][a];
-      mdg_worst_add(&p->worst, mdg_excess(asymmetry, 2 * p->direct.limits.virial),
-                    "the virial's %c%c and %c%c differ by %.3g", 'x' + a, 'x' + b, 'x' + b, 'x' + a, asymmetry);
-      mixture.at[a][b] = (gsl_rng_get(random) & 1 ? 1 : -1) / sqrt(6);
+    for (int b = open ? 0 : a; b < 3; b++) {
+      if (b >= a) mixture.at[a][b] = (gsl_rng_get(random) & 1 ? 1 : -1) / sqrt(6);
       if (mdg_is_large(&p->system)) continue;
       char name[32];
       (void)snprintf(name, sizeof name, "under the strain %c%c", 'x' + a, 'x' + b);
@@ -139,33 +179,52 @@ static mdg_status strain_box(probe *p, const gsl_rng *random, mdg_error *error) 
   return apply_strain(p, &mixture, "under a random strain", error);
 }
 
+/* The shortest length over which the energy changes much. */
+static double feature_of(const mdg_system *system) {
+  double feature = system->cutoff / (system->nonbonded ? 100 : 20);
+  for (int32_t n = 0; system->gayberne && n < system->type_count * system->type_count; n++)
+    if (system->gayberne->pair[n].sigma > 0) feature = fmin(feature, system->gayberne->pair[n].sigma / 40);
+  return feature;
+}
+
 static mdg_status prepare(mdg_arena *arena, const mdg_trial *trial, probe *p, mdg_error *error) {
-  const mdg_precision precision = trial->target->options.precision;
   const mdg_gate_potential *potential;
-  bool changed;
+  mdg_subject *subject;
+  MDG_TRY(mdg_cached_subject(trial->cache, trial->warm, true, &subject, error));
+  p->system = *subject->system;
   MDG_TRY(mdg_gate_potential_of(&p->system, &potential, error));
-  MDG_TRY(potential->smooth(arena, &p->system, &changed, error));
-  MDG_TRY(mdg_direct_sum(arena, &p->system, mdg_resolution_of(&p->system, precision), &p->direct, error));
   /* Rounding grows as 1 / h and truncation as h^4. These steps leave truncation the smaller. */
-  p->step = p->system.cutoff / (precision == MDG_MIXED ? 200 : 20000);
-  const double feature = p->system.cutoff / 20; /* the shortest length over which the energy changes much */
+  const double feature = feature_of(&p->system);
+  p->step = feature / (trial->target->options.precision == MDG_MIXED ? 10 : 1000);
   p->truncation_cap = pow(p->step / feature, 4) * potential->typical_energy(&p->system) / feature;
-  MDG_NEW(arena, p->direction, p->system.atom_count, error);
-  MDG_NEW(arena, p->moved, p->system.atom_count, error);
-  return mdg_outputs_new(arena, p->system.atom_count, MDG_WANT_FORCE | MDG_WANT_VIRIAL, &p->at_rest, error);
+  p->reach = (p->system.gayberne ? trial->warm : &p->system)->cutoff / 2;
+
+  mdg_resolution resolution = mdg_target_resolution(trial->target, &p->system);
+  if (p->system.nonbonded) resolution.sweep = 4 * p->step;
+  MDG_TRY(mdg_cached_sum(trial->cache, subject, resolution, error));
+  p->direct = &subject->direct;
+  const int64_t count = p->system.atom_count;
+  MDG_NEW(arena, p->direction, count, error);
+  MDG_NEW(arena, p->moved, count, error);
+  if (p->system.state->orientation) MDG_NEW(arena, p->turned, count, error);
+  return mdg_outputs_new(arena, count, MDG_WANT_FORCE | MDG_WANT_TORQUE | MDG_WANT_VIRIAL, &p->at_rest, error);
 }
 
 static mdg_status explore(probe *p, const gsl_rng *random, mdg_error *error) {
   /* Two calls, so that the forces are those of the kernel that takes steps. */
-  MDG_TRY(mdg_evaluate(&p->engine, &(mdg_outputs){.force = p->at_rest.force}, error));
+  MDG_TRY(mdg_evaluate(&p->engine, &(mdg_outputs){.force = p->at_rest.force, .torque = p->at_rest.torque}, error));
   MDG_TRY(mdg_evaluate(&p->engine, &(mdg_outputs){.virial = p->at_rest.virial}, error));
   MDG_TRY(move_atoms(p, random, error));
+  p->turning = p->turned;
+  if (p->turning) MDG_TRY(move_atoms(p, random, error));
+  p->turning = false;
+  balance_torques(p);
   return strain_box(p, random, error);
 }
 
 mdg_status mdg_gate_gradient(const mdg_trial *trial, mdg_error *error) {
   MDG_SCOPED_ARENA(arena);
-  probe p = {.system = *trial->warm};
+  probe p = {0};
   gsl_rng random;
   MDG_TRY(mdg_random_new(&arena, trial->seed, &random, error));
   MDG_TRY(prepare(&arena, trial, &p, error));

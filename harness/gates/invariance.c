@@ -1,6 +1,8 @@
 /* The `invariance` gate: the back end against itself, on systems that are the same but for how they are written. */
 #include "harness/gates/each.h"
+#include "harness/gates/mesh.h"
 #include "harness/gates/random.h"
+#include "harness/gates/rotation.h"
 #include "harness/gates/search.h"
 #include "harness/model.h"
 
@@ -15,13 +17,15 @@ typedef struct {
 typedef mdg_status disguiser(mdg_arena *arena, const mdg_system *original, const gsl_rng *random, disguise *result,
                              mdg_error *error);
 
-/* All atoms by one vector, and each by a few box edges of its own. */
+/* All atoms by one vector, which is of whole cells if there is a mesh, and each by a few box edges of its own. */
 static mdg_status move(mdg_arena *arena, const mdg_system *original, const gsl_rng *random, disguise *result,
                        mdg_error *error) {
   result->occasion = "after a move";
   MDG_TRY(mdg_system_copy(arena, original, &result->system, error));
   mdg_vec3 common;
   for (int a = 0; a < 3; a++) common.at[a] = gsl_ran_flat(random, -2, 2);
+  for (int a = 0; a < 3 && mdg_has_mesh(original); a++)
+    common.at[a] = rint(common.at[a] * original->nonbonded->mesh[a]) / original->nonbonded->mesh[a];
   for (int64_t i = 0; i < original->atom_count; i++) {
     mdg_vec3 shift = common, *position = &result->system.state->position[i];
     for (int a = 0; a < 3; a++)
@@ -39,7 +43,24 @@ static mdg_mat3 frame_of(mdg_vec3 first, mdg_vec3 second) {
   return (mdg_mat3){.row = {x, mdg_cross(z, x), z}};
 }
 
-/* A box must stay lower triangular, so its edges b, c, a become a, b, c. An open cluster may turn any way. */
+/* A box must stay lower triangular, so its edges b, c, a become a, b, c. A mesh treats its last axis apart from the
+ * others, so there the edges -b, -a, -c do. */
+static mdg_mat3 turn_box(const mdg_system *original, mdg_box *box) {
+  static const int cycled[3] = {1, 2, 0}, swapped[3] = {1, 0, 2};
+  const int *source = mdg_has_mesh(original) ? swapped : cycled;
+  for (int a = 0; a < 3; a++) {
+    box->periodic[a] = original->box.periodic[source[a]];
+    box->edges.row[a] = mdg_scale(source == swapped ? -1 : 1, original->box.edges.row[source[a]]);
+  }
+  const mdg_mat3 rotation = frame_of(box->edges.row[0], box->edges.row[1]);
+  for (int a = 0; a < 3; a++) {
+    box->edges.row[a] = mdg_apply(&rotation, box->edges.row[a]);
+    for (int b = a + 1; b < 3; b++) box->edges.at[a][b] = 0;
+  }
+  return rotation;
+}
+
+/* An open cluster may turn any way. Only forces are compared, so velocities are left. */
 static mdg_status turn(mdg_arena *arena, const mdg_system *original, const gsl_rng *random, disguise *result,
                        mdg_error *error) {
   result->occasion = "after a turn";
@@ -47,21 +68,23 @@ static mdg_status turn(mdg_arena *arena, const mdg_system *original, const gsl_r
   const mdg_box *old = &original->box;
   mdg_box *box = &result->system.box;
   if (old->periodic[0] || old->periodic[1] || old->periodic[2]) {
-    result->rotation = frame_of(old->edges.row[1], old->edges.row[2]);
-    for (int a = 0; a < 3; a++) {
-      box->periodic[a] = old->periodic[(a + 1) % 3];
-      box->edges.row[a] = mdg_apply(&result->rotation, old->edges.row[(a + 1) % 3]);
-      for (int b = a + 1; b < 3; b++) box->edges.at[a][b] = 0;
-    }
+    result->rotation = turn_box(original, box);
   } else {
     const mdg_vec3 first = mdg_random_direction(random);
     result->rotation = frame_of(first, mdg_random_direction(random));
   }
   box->origin = mdg_apply(&result->rotation, old->origin);
+  result->system.planar = false;
+  if (mdg_has_mesh(original)) {
+    MDG_NEW(arena, result->system.nonbonded, 1, error);
+    *result->system.nonbonded = *original->nonbonded;
+    for (int a = 0; a < 2; a++) result->system.nonbonded->mesh[a] = original->nonbonded->mesh[1 - a];
+  }
   const mdg_state *state = result->system.state;
+  const mdg_quaternion rotation = mdg_quaternion_from_matrix(&result->rotation);
   for (int64_t i = 0; i < original->atom_count; i++) {
     state->position[i] = mdg_apply(&result->rotation, state->position[i]);
-    state->velocity[i] = mdg_apply(&result->rotation, state->velocity[i]);
+    if (state->orientation) state->orientation[i] = mdg_quaternion_times(rotation, state->orientation[i]);
   }
   return MDG_OK;
 }
@@ -78,6 +101,13 @@ static mdg_status renumber(mdg_arena *arena, const mdg_system *original, const g
   return MDG_OK;
 }
 
+/* Splines of odd order cannot hold the shortest wave of an even mesh. It takes its weight from the waves beside it,
+ * which are others in a longer box. */
+static bool can_repeat(const mdg_system *system, int64_t axis) {
+  const mdg_nonbonded *form = system->nonbonded;
+  return system->box.periodic[axis] && !(mdg_has_mesh(system) && form->mesh_order % 2 && form->mesh[axis] % 2 == 0);
+}
+
 /* Two copies along each periodic axis, or in a large system along one. An open cluster is left as it is. */
 static mdg_status replicate(mdg_arena *arena, const mdg_system *original, const gsl_rng *random, disguise *result,
                             mdg_error *error) {
@@ -85,7 +115,7 @@ static mdg_status replicate(mdg_arena *arena, const mdg_system *original, const 
   int64_t copies[3] = {1, 1, 1};
   const int64_t first = mdg_random_index(random, 3);
   for (int64_t n = first; n < first + 3; n++) {
-    if (!original->box.periodic[n % 3]) continue;
+    if (!can_repeat(original, n % 3)) continue;
     copies[n % 3] = 2;
     if (mdg_is_large(original)) break;
   }
@@ -113,6 +143,7 @@ static void unmask(const disguise *d, const mdg_outputs *got, int64_t copy, int6
   for (int64_t n = 0; n < count; n++) {
     const int64_t from = copy * count + n, to = d->source ? d->source[from] : n;
     plain->force[to] = mdg_combine_rows(&d->rotation, got->force[from]);
+    if (d->system.state->orientation) plain->torque[to] = mdg_combine_rows(&d->rotation, got->torque[from]);
     if (got->atom_energy) plain->atom_energy[to] = got->atom_energy[from];
     if (got->atom_virial) plain->atom_virial[to] = turn_back(&d->rotation, &got->atom_virial[from]);
   }
@@ -134,23 +165,28 @@ static mdg_status compare_disguise(const mdg_target *target, const disguise *d, 
   return MDG_OK;
 }
 
-/* Each term's forces cancel, whatever its parameters round to, so what is left adds as a random walk. */
-static void compare_net_force(const mdg_vec3 *force, const mdg_limits *limits, int64_t count, mdg_worst *worst) {
+/* Each term's forces cancel, whatever its parameters round to, so what is left adds as a random walk. A mesh's do
+ * not, and leave the direct sum's net force. */
+static void compare_net_force(const mdg_system *system, const mdg_vec3 *force, const mdg_direct *direct,
+                              mdg_worst *worst) {
+  const mdg_limits *limits = &direct->limits;
+  const int64_t count = system->atom_count;
   long double sum[3] = {0};
   double squares = 0;
   for (int64_t i = 0; i < count; i++) {
-    for (int a = 0; a < 3; a++) sum[a] += force[i].at[a];
+    for (int a = 0; a < 3; a++) sum[a] += force[i].at[a] - (mdg_has_mesh(system) ? direct->exact.force[i].at[a] : 0);
     squares += limits->atom[i].force * limits->atom[i].force;
   }
   const double net = mdg_norm(mdg_vec((double)sum[0], (double)sum[1], (double)sum[2]));
-  mdg_worst_add(worst, mdg_excess(net, sqrt(squares)), "the net force is %.3g (limit %.3g)", net, sqrt(squares));
+  mdg_worst_add(worst, mdg_excess(net, sqrt(squares)), "the net force is off by %.3g (limit %.3g)", net, sqrt(squares));
 }
 
 mdg_status mdg_gate_invariance(const mdg_trial *trial, mdg_error *error) {
   MDG_SCOPED_ARENA(arena);
   const mdg_system *system = trial->warm;
   const mdg_precision precision = trial->target->options.precision;
-  const unsigned wanted = mdg_is_large(system) ? MDG_WANT_FORCE | MDG_WANT_ENERGY | MDG_WANT_VIRIAL : MDG_WANT_ALL;
+  const unsigned wanted =
+      mdg_is_large(system) ? MDG_WANT_ALL & ~(MDG_WANT_ATOM_ENERGY | MDG_WANT_ATOM_VIRIAL) : MDG_WANT_ALL;
   mdg_outputs original;
   gsl_rng random;
   MDG_TRY(mdg_evaluate_once(&arena, trial->target, system, wanted, &original, error));
@@ -158,19 +194,21 @@ mdg_status mdg_gate_invariance(const mdg_trial *trial, mdg_error *error) {
 
   /* A larger box or larger coordinates resolve less, so the limits are those of the coarsest disguise. */
   disguise disguises[DISGUISE_COUNT];
-  mdg_resolution resolution = mdg_resolution_of(system, precision);
+  mdg_resolution resolution = mdg_target_resolution(trial->target, system);
   for (int n = 0; n < DISGUISE_COUNT; n++) {
     disguises[n] = (disguise){.rotation = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}};
     MDG_TRY(disguisers[n](&arena, system, &random, &disguises[n], error));
     resolution.grid = fmax(resolution.grid, mdg_resolution_of(&disguises[n].system, precision).grid);
   }
-  mdg_direct direct;
-  MDG_TRY(mdg_direct_sum(&arena, system, resolution, &direct, error));
+  mdg_subject *subject;
+  MDG_TRY(mdg_cached_subject(trial->cache, system, false, &subject, error));
+  MDG_TRY(mdg_cached_sum(trial->cache, subject, resolution, error));
 
   mdg_worst worst = {0};
-  const mdg_comparison comparison = {.system = system, .expected = &original, .limits = &direct.limits, .widen = 2};
+  const mdg_comparison comparison = {
+      .system = system, .expected = &original, .limits = &subject->direct.limits, .widen = 2};
   for (int n = 0; n < DISGUISE_COUNT; n++)
     MDG_TRY(compare_disguise(trial->target, &disguises[n], wanted, comparison, &worst, error));
-  if (worst.comparisons) compare_net_force(original.force, &direct.limits, system->atom_count, &worst);
+  if (worst.comparisons) compare_net_force(system, original.force, &subject->direct, &worst);
   return mdg_gate_judge_worst(trial, "invariance", NULL, &worst, NULL, error);
 }

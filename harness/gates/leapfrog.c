@@ -1,19 +1,25 @@
 /* One step, and what `observe` says before it, against the same done on the host with the direct sum's forces:
  *
- *   v' = v + dt F / m,   x' = x + dt v' */
+ *   v' = v + dt F / m,   x' = x + dt v',   L' = L + dt torque
+ *
+ * and an orientation follows L' by Richardson extrapolation of Euler steps, as docs/gayberne.md says. */
 #include <inttypes.h>
 
 #include "harness/gates/each.h"
+#include "harness/gates/rotation.h"
 #include "harness/gates/search.h"
 #include "harness/model.h"
 
 /* Of the velocity, the mass, the time step and the operations on them. */
 enum { ROUNDINGS = 8 };
+/* After this many more steps, orientations must still be unit and a planar system flat. */
+enum { LATER_STEPS = 30 };
 
 typedef struct {
   const mdg_system *system; /* its velocities are taken as leap-frog's */
   const mdg_direct *direct;
   mdg_resolution resolution;
+  mdg_system got;
   mdg_worst worst;
 } exercise;
 
@@ -22,12 +28,20 @@ typedef struct {
   double velocity_limit, move_limit;
 } outcome;
 
+typedef struct {
+  mdg_vec3 momentum;
+  mdg_quaternion orientation;
+  double momentum_limit, orientation_limit;
+  double mobility; /* the largest inverse moment */
+} spin;
+
 static outcome step_atom(const exercise *e, int64_t i) {
   const mdg_system *system = e->system;
   const mdg_vec3 before = system->state->velocity[i];
   const double dt = system->mobile[i] ? system->time_step : 0;
   const double response = dt / (system->mass[i] * system->units.mass_velocity2_to_energy);
-  const mdg_vec3 change = mdg_scale(response, e->direct->exact.force[i]);
+  mdg_vec3 change = mdg_scale(response, e->direct->exact.force[i]);
+  if (system->planar) change.z = 0;
   outcome o = {.velocity = mdg_add(before, change)};
   o.velocity_limit = fabs(response) * e->direct->limits.atom[i].force +
                      ROUNDINGS * e->resolution.roundoff * (mdg_norm(before) + mdg_norm(change));
@@ -36,68 +50,169 @@ static outcome step_atom(const exercise *e, int64_t i) {
   return o;
 }
 
+static mdg_vec3 angular_velocity(mdg_quaternion q, mdg_vec3 momentum, mdg_vec3 inertia) {
+  mdg_vec3 body = mdg_quaternion_turn((mdg_quaternion){q.w, -q.x, -q.y, -q.z}, momentum);
+  for (int a = 0; a < 3; a++) body.at[a] = inertia.at[a] > 0 ? body.at[a] / inertia.at[a] : 0;
+  return mdg_quaternion_turn(q, body);
+}
+
+static mdg_quaternion euler_step(mdg_quaternion q, mdg_vec3 momentum, mdg_vec3 inertia, double dt) {
+  const mdg_quaternion rate = mdg_quaternion_times(mdg_quaternion_of(0, angular_velocity(q, momentum, inertia)), q);
+  return mdg_quaternion_unit(mdg_quaternion_add(q, dt / 2, rate));
+}
+
+static spin turn_atom(const exercise *e, int64_t i) {
+  const mdg_system *system = e->system;
+  const mdg_vec3 before = system->state->angular_momentum[i], inertia = system->inertia[i];
+  const mdg_quaternion q = system->state->orientation[i];
+  spin s = {0};
+  for (int a = 0; a < 3; a++) s.mobility = fmax(s.mobility, inertia.at[a] > 0 ? 1 / inertia.at[a] : 0);
+  const double dt = system->mobile[i] && s.mobility > 0 ? system->time_step : 0;
+  const double response = dt / system->units.mass_velocity2_to_energy, rounding = ROUNDINGS * e->resolution.roundoff;
+  mdg_vec3 change = mdg_scale(response, e->direct->exact.torque[i]);
+  if (system->planar) change.x = change.y = 0;
+  s.momentum = mdg_add(before, change);
+  s.momentum_limit =
+      fabs(response) * e->direct->limits.atom[i].torque + rounding * (mdg_norm(before) + mdg_norm(change));
+  const mdg_quaternion whole = euler_step(q, s.momentum, inertia, dt);
+  const mdg_quaternion halves = euler_step(euler_step(q, s.momentum, inertia, dt / 2), s.momentum, inertia, dt / 2);
+  s.orientation = mdg_quaternion_unit(mdg_quaternion_add(halves, 1, mdg_quaternion_add(halves, -1, whole)));
+  /* The extrapolation weighs its roundings by 2 and 1. */
+  s.orientation_limit = 3 * rounding + fabs(dt) * s.mobility * s.momentum_limit;
+  return s;
+}
+
+/* Over mass_velocity2_to_energy. */
+typedef struct {
+  long double on_step, half_step;
+  double limit;
+} kinetic_sum;
+
+static void add_translation(const exercise *e, int64_t i, kinetic_sum *sum) {
+  const outcome o = step_atom(e, i);
+  const mdg_vec3 before = e->system->state->velocity[i], mean = mdg_scale(0.5, mdg_add(before, o.velocity));
+  const double mass = e->system->mass[i];
+  sum->on_step += mass * mdg_dot(mean, mean) / 2;
+  sum->half_step += mass * (mdg_dot(before, before) + mdg_dot(o.velocity, o.velocity)) / 4;
+  sum->limit += mass * (mdg_norm(before) + mdg_norm(o.velocity) + o.velocity_limit) * o.velocity_limit;
+}
+
+static double rotational_energy(const mdg_system *system, int64_t i, mdg_vec3 momentum) {
+  return mdg_dot(momentum, angular_velocity(system->state->orientation[i], momentum, system->inertia[i])) / 2;
+}
+
+static void add_rotation(const exercise *e, int64_t i, kinetic_sum *sum) {
+  const spin s = turn_atom(e, i);
+  const mdg_vec3 before = e->system->state->angular_momentum[i];
+  sum->on_step += rotational_energy(e->system, i, mdg_scale(0.5, mdg_add(before, s.momentum)));
+  sum->half_step += (rotational_energy(e->system, i, before) + rotational_energy(e->system, i, s.momentum)) / 2;
+  sum->limit += s.mobility * (mdg_norm(before) + mdg_norm(s.momentum) + s.momentum_limit) * s.momentum_limit;
+}
+
+static void compare_kinetic(exercise *e, const char *name, double got, long double sum, double limit) {
+  const double unit = e->system->units.mass_velocity2_to_energy, expected = unit * (double)sum;
+  mdg_worst_add(&e->worst, mdg_excess(got - expected, unit * limit), "a sample's %s energy is %.12g, not %.12g", name,
+                got, expected);
+}
+
 static mdg_status compare_sample(exercise *e, const mdg_engine *engine, mdg_error *error) {
   const mdg_system *system = e->system;
-  mdg_sample sample = {.virial = {{{NAN}}}, .kinetic = NAN, .kinetic_half_step = NAN};
+  mdg_sample sample = {.virial = {{{NAN}}}, .kinetic = NAN, .kinetic_half_step = NAN, .rotational = NAN};
   for (int t = 0; t < MDG_TERM_CAPACITY; t++) sample.energy[t] = NAN;
   MDG_TRY(MDG_CALL(engine, observe, error, &sample));
   const mdg_outputs got = {.energy = sample.energy, .virial = &sample.virial};
   const mdg_comparison comparison = {system, &got, &e->direct->exact, &e->direct->limits, 1, "in a sample"};
   MDG_TRY(mdg_compare_outputs(&comparison, &e->worst, error));
 
-  long double on_step = 0, half_step = 0;
-  double limit = 0;
-  for (int64_t i = 0; i < system->atom_count; i++) {
-    const outcome o = step_atom(e, i);
-    const mdg_vec3 before = system->state->velocity[i], mean = mdg_scale(0.5, mdg_add(before, o.velocity));
-    const double mass = system->mass[i] * system->units.mass_velocity2_to_energy;
-    on_step += mass * mdg_dot(mean, mean) / 2;
-    half_step += mass * (mdg_dot(before, before) + mdg_dot(o.velocity, o.velocity)) / 4;
-    limit += mass * (mdg_norm(before) + mdg_norm(o.velocity) + o.velocity_limit) * o.velocity_limit;
-  }
-  limit += sqrt((double)system->atom_count) * 0x1p-53 * (double)half_step;
-  mdg_worst_add(&e->worst, mdg_excess(sample.kinetic - (double)on_step, limit),
-                "a sample's kinetic energy is %.12g, not %.12g", sample.kinetic, (double)on_step);
-  mdg_worst_add(&e->worst, mdg_excess(sample.kinetic_half_step - (double)half_step, limit),
-                "a sample's half-step kinetic energy is %.12g, not %.12g", sample.kinetic_half_step, (double)half_step);
+  kinetic_sum sum = {0};
+  for (int64_t i = 0; system->inertia && i < system->atom_count; i++) add_rotation(e, i, &sum);
+  const long double rotational = sum.on_step;
+  for (int64_t i = 0; i < system->atom_count; i++) add_translation(e, i, &sum);
+  const double limit = sum.limit + sqrt((double)system->atom_count) * 0x1p-53 * (double)sum.half_step;
+  compare_kinetic(e, "kinetic", sample.kinetic, sum.on_step, limit);
+  compare_kinetic(e, "half-step kinetic", sample.kinetic_half_step, sum.half_step, limit);
+  if (system->inertia) compare_kinetic(e, "rotational", sample.rotational, rotational, limit);
   return MDG_OK;
+}
+
+static mdg_status read_state(const exercise *e, const mdg_engine *engine, mdg_error *error) {
+  const mdg_state *got = e->got.state;
+  for (int64_t i = 0; i < e->system->atom_count; i++) {
+    got->position[i] = got->velocity[i] = mdg_vec(NAN, NAN, NAN);
+    if (!got->orientation) continue;
+    got->angular_momentum[i] = got->position[i];
+    got->orientation[i] = mdg_quaternion_of(NAN, got->position[i]);
+  }
+  return MDG_CALL(engine, get_state, error, NULL, got);
+}
+
+static void compare_atom(exercise *e, const char *how, const char *what, int64_t i, double error, double limit) {
+  mdg_worst_add(&e->worst, mdg_excess(error, limit), "after %s, the %s of atom %" PRId64 " is off by %.3g (limit %.3g)",
+                how, what, e->system->id[i], error, limit);
 }
 
 static mdg_status compare_state(exercise *e, const mdg_engine *engine, const char *how, mdg_error *error) {
-  MDG_SCOPED_ARENA(scratch);
   const mdg_system *system = e->system;
   const mdg_mat3 reciprocal = mdg_reciprocal(&system->box.edges);
-  mdg_state got;
-  MDG_NEW(&scratch, got.position, system->atom_count, error);
-  MDG_NEW(&scratch, got.velocity, system->atom_count, error);
-  for (int64_t i = 0; i < system->atom_count; i++) got.position[i] = got.velocity[i] = mdg_vec(NAN, NAN, NAN);
-  MDG_TRY(MDG_CALL(engine, get_state, error, NULL, &got));
+  const mdg_state *got = e->got.state;
+  MDG_TRY(read_state(e, engine, error));
   for (int64_t i = 0; i < system->atom_count; i++) {
     const outcome o = step_atom(e, i);
-    const mdg_vec3 astray = mdg_sub(mdg_sub(got.position[i], system->state->position[i]), o.move);
-    const double velocity_error = mdg_norm(mdg_sub(got.velocity[i], o.velocity));
-    const double position_error = mdg_norm(mdg_shortest_move(&system->box, &reciprocal, astray));
-    mdg_worst_add(&e->worst, mdg_excess(velocity_error, o.velocity_limit),
-                  "after %s, the velocity of atom %" PRId64 " is off by %.3g (limit %.3g)", how, system->id[i],
-                  velocity_error, o.velocity_limit);
-    mdg_worst_add(&e->worst, mdg_excess(position_error, o.move_limit),
-                  "after %s, the position of atom %" PRId64 " is off by %.3g (limit %.3g)", how, system->id[i],
-                  position_error, o.move_limit);
+    const mdg_vec3 astray = mdg_sub(mdg_sub(got->position[i], system->state->position[i]), o.move);
+    compare_atom(e, how, "velocity", i, mdg_norm(mdg_sub(got->velocity[i], o.velocity)), o.velocity_limit);
+    compare_atom(e, how, "position", i, mdg_norm(mdg_shortest_move(&system->box, &reciprocal, astray)), o.move_limit);
+    if (!got->orientation) continue;
+    const spin s = turn_atom(e, i);
+    /* q and -q are the same turn. */
+    const double apart = fmin(mdg_quaternion_norm(mdg_quaternion_add(got->orientation[i], -1, s.orientation)),
+                              mdg_quaternion_norm(mdg_quaternion_add(got->orientation[i], 1, s.orientation)));
+    compare_atom(e, how, "angular momentum", i, mdg_norm(mdg_sub(got->angular_momentum[i], s.momentum)),
+                 s.momentum_limit);
+    compare_atom(e, how, "orientation", i, apart, s.orientation_limit);
   }
   return MDG_OK;
 }
 
-mdg_status mdg_gate_leapfrog(const mdg_trial *trial, const mdg_system *system, const mdg_direct *direct,
-                             mdg_error *error) {
+/* What no number of steps may change by more than one rounding of it. */
+static mdg_status compare_later(exercise *e, const mdg_engine *engine, mdg_error *error) {
+  const mdg_system *system = e->system;
+  const mdg_mat3 reciprocal = mdg_reciprocal(&system->box.edges);
+  const mdg_state *got = e->got.state, *start = system->state;
+  const double rounding = ROUNDINGS * e->resolution.roundoff;
+  const char *how = "a longer run";
+  MDG_TRY(MDG_CALL(engine, run, error, LATER_STEPS));
+  MDG_TRY(read_state(e, engine, error));
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    if (got->orientation)
+      compare_atom(e, how, "quaternion's length", i, mdg_quaternion_norm(got->orientation[i]) - 1, rounding);
+    if (!system->planar) continue;
+    const double speed = start->velocity[i].z;
+    compare_atom(e, how, "velocity out of the plane", i, got->velocity[i].z - speed,
+                 rounding * mdg_norm(start->velocity[i]));
+    const mdg_vec3 move = mdg_shortest_move(&system->box, &reciprocal, mdg_sub(got->position[i], start->position[i]));
+    if (speed == 0) compare_atom(e, how, "height", i, move.z, 2 * e->resolution.grid);
+    if (!got->orientation) continue;
+    const mdg_vec3 change = mdg_sub(got->angular_momentum[i], start->angular_momentum[i]);
+    compare_atom(e, how, "angular momentum in the plane", i, hypot(change.x, change.y),
+                 rounding * mdg_norm(start->angular_momentum[i]));
+  }
+  return MDG_OK;
+}
+
+mdg_status mdg_gate_leapfrog(const mdg_trial *trial, const mdg_subject *subject, mdg_error *error) {
+  MDG_SCOPED_ARENA(arena);
   MDG_SCOPED_ENGINE(engine);
-  exercise e = {system, direct, mdg_resolution_of(system, trial->target->options.precision), {0}};
+  const mdg_system *system = subject->system;
+  exercise e = {.system = system, .direct = &subject->direct, .resolution = subject->resolution};
   const mdg_backend *backend = trial->target->backend;
+  MDG_TRY(mdg_system_copy(&arena, system, &e.got, error));
   MDG_TRY(mdg_engine_open(trial->target, system, &engine, error));
   if (backend->observe) MDG_TRY(compare_sample(&e, &engine, error));
   /* A whole step may take another path than its stages do, such as one fused kernel. */
   if (backend->run || !backend->leapfrog) {
     MDG_TRY(MDG_CALL(&engine, run, error, 1));
     MDG_TRY(compare_state(&e, &engine, "a run of one step", error));
+    if (system->inertia || system->planar) MDG_TRY(compare_later(&e, &engine, error));
   }
   if (backend->leapfrog) {
     if (backend->run) MDG_TRY(MDG_CALL(&engine, set_state, error, NULL, system->state));

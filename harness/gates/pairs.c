@@ -4,14 +4,18 @@
 #include "harness/gates/each.h"
 #include "harness/gates/potential.h"
 #include "harness/gates/random.h"
+#include "harness/gates/variants.h"
 #include "harness/model.h"
 
 enum {
-  SAMPLE_BLOCKS = 2048, /* a large system is sampled in this many runs of atoms, three from each */
-  STEPS_PER_SKIN = 9,   /* in free flight; an exact list then lasts five steps */
+  SAMPLE_BLOCKS = 2048,  /* a large system is sampled in at most this many runs of atoms, three from each */
+  SAMPLE_PAIRS = 300000, /* and in fewer if they would have more partners than this */
+  STEPS_PER_SKIN = 9,    /* in free flight; an exact list then lasts five steps */
   FLIGHT_STEPS = 11,
   SCATTER_ATOMS = 256, /* larger systems are scattered as their first so many atoms */
-  SCATTERINGS = 300
+  SCATTERINGS = 300,
+  LEAST_SCATTERINGS = 30,
+  SCATTERED_PAIRS = 1000000
 };
 
 /* What the list is held against, for the atoms in hand. */
@@ -26,6 +30,7 @@ typedef struct {
   int32_t *row_of; /* [atom]: its place in `atoms`, plus one; 0 outside the sample */
   mdg_neighbors truth;
   int32_t *listings; /* how often each entry of `truth` is listed */
+  int32_t *slots;    /* for each row of `truth` a hash table by partner, of places in the row plus one */
   double blur;       /* the resolution of a separation at the cut-off */
   bool visited;
   char occasion[96];
@@ -48,6 +53,34 @@ static void add_fault(audit *a, int64_t atom, int64_t partner, double distance, 
 /* Near enough to tell one image from another. How well a separation is resolved is for `forces` to say. */
 static double match_distance(const audit *a) { return 1e-3 * a->now.cutoff + a->blur; }
 
+/* A row's table is one more than twice as long as the row, so a search always ends at an empty slot. */
+typedef struct {
+  int32_t *slot;
+  int64_t size, at;
+} bucket;
+
+static bucket bucket_of(const audit *a, int64_t row, int64_t partner) {
+  const int64_t *first = &a->truth.first[row], size = 2 * (first[1] - first[0]) + 1;
+  const uint32_t hash = (uint32_t)partner * 0x9e3779b9U;
+  return (bucket){a->slots + 2 * first[0] + row, size, (int64_t)((uint64_t)size * hash >> 32)};
+}
+
+static void next_slot(bucket *b) { b->at = b->at + 1 < b->size ? b->at + 1 : 0; }
+
+static mdg_status index_truth(mdg_arena *arena, audit *a, mdg_error *error) {
+  const int64_t *first = a->truth.first;
+  MDG_NEW(arena, a->slots, 2 * first[a->count] + a->count, error);
+#pragma omp parallel for if (a->count > MDG_PARALLEL_ATOMS)
+  for (int64_t row = 0; row < a->count; row++) {
+    for (int64_t n = first[row]; n < first[row + 1]; n++) {
+      bucket b = bucket_of(a, row, a->truth.neighbor[n].atom);
+      while (b.slot[b.at]) next_slot(&b);
+      b.slot[b.at] = (int32_t)(n - first[row] + 1);
+    }
+  }
+  return MDG_OK;
+}
+
 static void visit(void *context, int64_t atom, int64_t partner, mdg_vec3 separation) {
   audit *a = context;
   a->visited = true;
@@ -60,8 +93,9 @@ static void visit(void *context, int64_t atom, int64_t partner, mdg_vec3 separat
   }
   const double distance = mdg_norm(separation), range = a->potential->range(&a->now, atom, partner);
   if (distance > range + 2 * match_distance(a)) return;
-  const int64_t *first = &a->truth.first[a->row_of[atom] - 1];
-  for (int64_t n = first[0]; n < first[1]; n++) {
+  const int64_t row = a->row_of[atom] - 1;
+  for (bucket b = bucket_of(a, row, partner); b.slot[b.at]; next_slot(&b)) {
+    const int64_t n = a->truth.first[row] + b.slot[b.at] - 1;
     if (a->truth.neighbor[n].atom != partner) continue;
     const mdg_vec3 actual = mdg_neighbors_separation(&a->truth, atom, a->truth.neighbor[n]);
     if (!(mdg_norm(mdg_sub(actual, separation)) <= match_distance(a))) continue;
@@ -115,12 +149,12 @@ static void choose_atoms(audit *a) {
     for (int64_t i = 0; i < total; i++) choose_atom(a, i);
     return;
   }
+  const int64_t blocks = (int64_t)fmax(1, fmin(SAMPLE_PAIRS / (3 * mdg_mean_partners(&a->now)), SAMPLE_BLOCKS));
   int64_t furthest[SAMPLE_BLOCKS];
 #pragma omp parallel for
-  for (int64_t b = 0; b < SAMPLE_BLOCKS; b++)
-    furthest[b] = furthest_moved(a, total * b / SAMPLE_BLOCKS, total * (b + 1) / SAMPLE_BLOCKS);
-  for (int64_t b = 0; b < SAMPLE_BLOCKS; b++) {
-    const int64_t begin = total * b / SAMPLE_BLOCKS, end = total * (b + 1) / SAMPLE_BLOCKS;
+  for (int64_t b = 0; b < blocks; b++) furthest[b] = furthest_moved(a, total * b / blocks, total * (b + 1) / blocks);
+  for (int64_t b = 0; b < blocks; b++) {
+    const int64_t begin = total * b / blocks, end = total * (b + 1) / blocks;
     choose_atom(a, furthest[b]);
     choose_atom(a, begin + mdg_random_index(&a->random, end - begin));
     choose_atom(a, end - 1);
@@ -136,6 +170,7 @@ static mdg_status inspect(audit *a, double lag, mdg_error *error) {
   choose_atoms(a);
   MDG_TRY(
       mdg_neighbors_find(&scratch, &a->now, a->atoms, a->count, a->now.cutoff + match_distance(a), &a->truth, error));
+  MDG_TRY(index_truth(&scratch, a, error));
   for (int updated = lag > 0 ? 0 : 1; updated < 2; updated++) {
     MDG_NEW(&scratch, a->listings, a->truth.first[a->count], error);
     if (updated) MDG_TRY(MDG_STAGE(&a->engine, update_list, error));
@@ -197,11 +232,14 @@ static mdg_status follow_dynamics(audit *a, const mdg_trial *trial, mdg_error *e
  * as fast as any can. Single steps go through two rebuilds; then longer runs must rebuild on their own. */
 static mdg_status follow_flight(audit *a, const mdg_trial *trial, mdg_error *error) {
   MDG_TRY(take_atoms(a, trial, trial->warm->atom_count, error));
+  MDG_TRY(mdg_disarm(&a->arena, &a->start, error));
   const double cutoff = a->start.cutoff, stride = fmin(fmax(a->start.skin, cutoff / 20), cutoff) / STEPS_PER_SKIN;
   for (int64_t i = 0; i < a->start.atom_count; i++) {
     a->start.mass[i] *= 1e15;
     a->start.mobile[i] = true;
-    a->start.state->velocity[i] = mdg_scale(stride / a->start.time_step, mdg_random_direction(&a->random));
+    mdg_vec3 direction = mdg_random_direction(&a->random);
+    if (a->start.planar) direction.z = 0;
+    a->start.state->velocity[i] = mdg_scale(stride / a->start.time_step / mdg_norm(direction), direction);
   }
   MDG_TRY(mdg_engine_open(trial->target, &a->start, &a->engine, error));
   for (int step = 1; step <= FLIGHT_STEPS; step++) {
@@ -243,8 +281,12 @@ static mdg_status follow_scatterings(audit *a, const mdg_trial *trial, mdg_error
   if (mdg_is_large(trial->warm)) return MDG_OK;
   const int64_t total = trial->warm->atom_count;
   MDG_TRY(take_atoms(a, trial, total < SCATTER_ATOMS ? total : SCATTER_ATOMS, error));
+  MDG_TRY(mdg_disarm(&a->arena, &a->start, error));
+  /* Crowded rows meet as many rare placements in fewer rounds. */
+  const double pairs = (double)a->now.atom_count * mdg_mean_partners(&a->now);
+  const int rounds = (int)fmax(LEAST_SCATTERINGS, fmin(SCATTERED_PAIRS / pairs, SCATTERINGS));
   MDG_TRY(mdg_engine_open(trial->target, &a->start, &a->engine, error));
-  for (int round = 0; round < SCATTERINGS; round++) {
+  for (int round = 0; round < rounds; round++) {
     (void)snprintf(a->occasion, sizeof a->occasion, "after scattering %d", round + 1);
     scatter(a, round);
     MDG_TRY(MDG_CALL(&a->engine, set_state, error, NULL, a->now.state));

@@ -1,6 +1,7 @@
 #include "harness/gates/potential.h"
 
-const mdg_gate_potential *const mdg_gate_potentials[] = {&mdg_gate_sw, &mdg_gate_gayberne, NULL};
+const mdg_gate_potential *const mdg_gate_potentials[] = {&mdg_gate_sw,       &mdg_gate_nonbonded, &mdg_gate_mesh,
+                                                         &mdg_gate_gayberne, &mdg_gate_bonded,    NULL};
 
 mdg_status mdg_gate_potential_of(const mdg_system *system, const mdg_gate_potential **potential, mdg_error *error) {
   for (const mdg_gate_potential *const *entry = mdg_gate_potentials; *entry; entry++) {

@@ -12,7 +12,8 @@ typedef struct {
   mdg_mat3 virial;
   double energy[MDG_TERM_COUNT];
   double force_limit, torque_limit, virial_limit, energy_limit[MDG_TERM_COUNT];
-  double fit_limit; /* the part of `force_limit` that is the documented error of a fit or a table */
+  double fit_limit;     /* what the documented error of a fit or a table adds to the limit of an RMS force error */
+  double energy_steady; /* the part of the energy limits that is not noise, because many terms' errors average out */
   bool at_jump;
 } mdg_share;
 

@@ -1,19 +1,11 @@
-/* Two atoms within a radius R differ by at most R / width along each fractional axis, which gives the images to try.
- * In a small system every atom is a candidate. In a large one, only those in the same or the next bin along each axis
- * are; bins are at least R wide, and say nothing about images. */
+/* Two atoms within a radius R differ by at most R / width along each fractional axis. The box is cut into bins, which
+ * repeat with it, and every atom of every bin in that span is tried. A small system has one bin, so that every image
+ * of every atom is tried. */
 #include "harness/gates/search.h"
 
 #include <inttypes.h>
 
-enum { ALL_PAIRS_ATOMS = 1024 };
-
-typedef struct {
-  const bool *periodic;
-  double radius, reach[3]; /* reach is the radius in fractions of each edge */
-  int64_t bins[3];         /* 1, or at least 3 */
-  mdg_vec3 *fraction;
-  int32_t *head, *next; /* each bin's atoms as a chain of indices plus one, which ends with 0 */
-} sieve;
+enum { ALL_PAIRS_ATOMS = 1024, BATCH = 64 };
 
 mdg_vec3 mdg_shortest_move(const mdg_box *box, const mdg_mat3 *reciprocal, mdg_vec3 move) {
   mdg_vec3 whole = mdg_apply(reciprocal, move);
@@ -21,122 +13,166 @@ mdg_vec3 mdg_shortest_move(const mdg_box *box, const mdg_mat3 *reciprocal, mdg_v
   return mdg_sub(move, mdg_combine_rows(&box->edges, whole));
 }
 
-/* Along an open axis the bins repeat without end, so it does not matter how far the atoms have spread. */
-static int64_t bin_along(const sieve *s, int64_t atom, int axis) {
-  const double bins = (double)s->bins[axis], fraction = s->fraction[atom].at[axis];
-  const double index = s->periodic[axis] ? fraction * bins : fraction / s->reach[axis];
-  return (int64_t)fmax(0, fmin(index - bins * floor(index / bins), bins - 1));
-}
-
-static mdg_status wrap(const mdg_system *system, const sieve *s, const mdg_neighbors *found, mdg_error *error) {
+static mdg_status wrap(const mdg_system *system, const mdg_sieve *s, mdg_error *error) {
   const mdg_box *box = &system->box;
   const mdg_mat3 reciprocal = mdg_reciprocal(&box->edges);
   int64_t lost = -1;
 #pragma omp parallel for reduction(max : lost) if (system->atom_count > MDG_PARALLEL_ATOMS)
   for (int64_t i = 0; i < system->atom_count; i++) {
     const mdg_vec3 position = system->state->position[i];
-    const mdg_vec3 fraction = mdg_apply(&reciprocal, mdg_sub(position, box->origin));
-    mdg_vec3 whole;
-    for (int a = 0; a < 3; a++) whole.at[a] = box->periodic[a] ? floor(fraction.at[a]) : 0;
-    s->fraction[i] = mdg_sub(fraction, whole);
-    found->position[i] = mdg_sub(position, mdg_combine_rows(&box->edges, whole));
+    mdg_vec3 fraction = mdg_apply(&reciprocal, mdg_sub(position, box->origin)), whole;
     if (!isfinite(mdg_dot(fraction, fraction))) lost = i;
+    for (int a = 0; a < 3; a++) {
+      const double bins = (double)s->bins[a];
+      whole.at[a] = box->periodic[a] ? floor(fraction.at[a]) : 0;
+      /* Along an open axis the bins repeat too, so it does not matter how far the atoms have spread. */
+      const double place = fraction.at[a] * (box->periodic[a] ? 1 : s->reach[a] > 0 ? 1 / s->reach[a] / bins : 0);
+      s->place[i].at[a] = fmin((place - floor(place)) * bins, bins * (1 - 0x1p-52));
+    }
+    s->position[i] = mdg_sub(position, mdg_combine_rows(&box->edges, whole));
   }
   if (lost < 0) return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "the position of atom %" PRId64 " is not finite", system->id[lost]);
 }
 
-static mdg_status fill_bins(mdg_arena *arena, const mdg_system *system, sieve *s, mdg_error *error) {
+static mdg_status choose_bins(const mdg_system *system, double radius, mdg_sieve *s, mdg_error *error) {
   const mdg_mat3 reciprocal = mdg_reciprocal(&system->box.edges);
-  const double most = system->atom_count > ALL_PAIRS_ATOMS ? 2 * cbrt((double)system->atom_count) : 1;
+  /* Bins of some eight atoms, and at least half of the radius wide. */
+  const double most = system->atom_count > ALL_PAIRS_ATOMS ? cbrt((double)system->atom_count / 8) : 1;
   for (int a = 0; a < 3; a++) {
-    s->reach[a] = s->radius * mdg_norm(reciprocal.row[a]);
-    if (s->periodic[a] && !(s->reach[a] < INT8_MAX - 1))
-      return MDG_FAIL(error, MDG_ERROR_INPUT, "the box is %g wide, too narrow for a range of %g",
-                      s->radius / s->reach[a], s->radius);
-    const double bins = s->periodic[a] ? fmin(1 / s->reach[a], most) : most;
-    s->bins[a] = bins >= 3 ? (int64_t)bins : 1;
-  }
-  MDG_NEW(arena, s->head, s->bins[0] * s->bins[1] * s->bins[2], error);
-  MDG_NEW(arena, s->next, system->atom_count, error);
-  int64_t *bin;
-  MDG_NEW(arena, bin, system->atom_count, error);
-#pragma omp parallel for if (system->atom_count > MDG_PARALLEL_ATOMS)
-  for (int64_t i = 0; i < system->atom_count; i++)
-    bin[i] = (bin_along(s, i, 2) * s->bins[1] + bin_along(s, i, 1)) * s->bins[0] + bin_along(s, i, 0);
-  for (int64_t i = 0; i < system->atom_count; i++) {
-    s->next[i] = s->head[bin[i]];
-    s->head[bin[i]] = (int32_t)(i + 1);
+    const bool periodic = system->box.periodic[a];
+    s->reach[a] = radius * mdg_norm(reciprocal.row[a]);
+    if (periodic && !(s->reach[a] < INT8_MAX - 2))
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "the box is %g wide, too narrow for a range of %g", radius / s->reach[a],
+                      radius);
+    s->bins[a] = (int64_t)fmax(1, periodic ? fmin(2 / s->reach[a], most) : most);
   }
   return MDG_OK;
 }
 
-/* Counts the images of j near i, and writes them to `row` unless that is NULL. */
-static int64_t try_images(const sieve *s, const mdg_neighbors *found, int64_t i, int32_t j, mdg_neighbor *row) {
-  const mdg_vec3 apart = mdg_sub(s->fraction[j], s->fraction[i]);
-  int low[3] = {0}, high[3] = {0};
-  for (int a = 0; a < 3; a++)
-    if (fabs(apart.at[a]) > s->reach[a] && (!s->periodic[a] || 1 - fabs(apart.at[a]) > s->reach[a])) return 0;
-  for (int a = 0; a < 3; a++) {
-    if (!s->periodic[a]) continue;
-    low[a] = (int)ceil(-apart.at[a] - s->reach[a]);
-    high[a] = (int)floor(-apart.at[a] + s->reach[a]);
+static int64_t bin_of(const mdg_sieve *s, int64_t atom) {
+  const mdg_vec3 place = s->place[atom];
+  return ((int64_t)place.z * s->bins[1] + (int64_t)place.y) * s->bins[0] + (int64_t)place.x;
+}
+
+mdg_status mdg_sieve_new(mdg_arena *arena, const mdg_system *system, double radius, mdg_sieve *sieve,
+                         mdg_error *error) {
+  const int64_t count = system->atom_count;
+  mdg_sieve *s = sieve;
+  *s = (mdg_sieve){.box = system->box, .radius = radius};
+  MDG_TRY(choose_bins(system, radius, s, error));
+  const int64_t bin_count = s->bins[0] * s->bins[1] * s->bins[2];
+  MDG_NEW(arena, s->position, count, error);
+  MDG_NEW(arena, s->place, count, error);
+  MDG_NEW(arena, s->sorted, count, error);
+  MDG_NEW(arena, s->atom, count, error);
+  MDG_NEW(arena, s->first, bin_count + 1, error);
+  MDG_TRY(wrap(system, s, error));
+  for (int64_t i = 0; i < count; i++) s->first[bin_of(s, i)]++;
+  for (int64_t b = 0; b < bin_count; b++) s->first[b + 1] += s->first[b];
+  for (int64_t i = count - 1; i >= 0; i--) s->atom[--s->first[bin_of(s, i)]] = (int32_t)i;
+#pragma omp parallel for if (count > MDG_PARALLEL_ATOMS)
+  for (int64_t n = 0; n < count; n++) s->sorted[n] = s->position[s->atom[n]];
+  return MDG_OK;
+}
+
+typedef struct {
+  const mdg_sieve *sieve;
+  int64_t atom;
+  double inner_squared;
+  mdg_finder *found;
+  void *context;
+} query;
+
+/* Tries one image of the sorted atoms from `begin` up to `end`. Hits are gathered first, which takes no branch. */
+static void try_atoms(const query *q, const int64_t image[3], int64_t begin, int64_t end) {
+  const mdg_sieve *s = q->sieve;
+  const mdg_vec3 home = s->position[q->atom];
+  const mdg_vec3 shift = mdg_combine_rows(&s->box.edges, mdg_vec((double)image[0], (double)image[1], (double)image[2]));
+  const bool shifted = image[0] || image[1] || image[2];
+  const double outer_squared = s->radius * s->radius;
+  for (; begin < end; begin += BATCH) {
+    int64_t hits[BATCH] = {0};
+    int count = 0;
+    for (int64_t n = begin; n < end && n < begin + BATCH; n++) {
+      const mdg_vec3 d = mdg_add(mdg_sub(s->sorted[n], home), shift);
+      const double squared = mdg_dot(d, d);
+      hits[count] = n;
+      count += (squared <= outer_squared) & (squared >= q->inner_squared);
+    }
+    for (int h = 0; h < count; h++) {
+      const mdg_neighbor neighbor = {s->atom[hits[h]], {(int8_t)image[0], (int8_t)image[1], (int8_t)image[2]}};
+      if (shifted || neighbor.atom != q->atom)
+        q->found(q->context, neighbor, mdg_add(mdg_sub(s->sorted[hits[h]], home), shift));
+    }
   }
-  int64_t count = 0;
-  for (int z = low[2]; z <= high[2]; z++) {
-    for (int y = low[1]; y <= high[1]; y++) {
-      for (int x = low[0]; x <= high[0]; x++) {
-        const mdg_neighbor neighbor = {j, {(int8_t)x, (int8_t)y, (int8_t)z}};
-        const mdg_vec3 d = mdg_neighbors_separation(found, i, neighbor);
-        if (mdg_dot(d, d) > s->radius * s->radius || (i == j && !x && !y && !z)) continue;
-        if (row) row[count] = neighbor;
-        count++;
+}
+
+/* The bin that `index` repeats, and the image that it stands for. */
+static int64_t fold(const mdg_sieve *s, int axis, int64_t index, int64_t *image) {
+  int64_t turns = 0;
+  for (; index < 0; index += s->bins[axis]) turns--;
+  for (; index >= s->bins[axis]; index -= s->bins[axis]) turns++;
+  *image = s->box.periodic[axis] ? turns : 0;
+  return index;
+}
+
+void mdg_sieve_search(const mdg_sieve *sieve, int64_t atom, double inner, mdg_finder *found, void *context) {
+  const mdg_sieve *s = sieve;
+  const query q = {s, atom, inner > 0 ? inner * inner : 0, found, context};
+  int64_t low[3], high[3], image[3];
+  for (int a = 0; a < 3; a++) {
+    const double span = s->box.periodic[a] ? s->reach[a] * (double)s->bins[a] : 1;
+    low[a] = (int64_t)floor(s->place[atom].at[a] - span);
+    high[a] = (int64_t)floor(s->place[atom].at[a] + span);
+    if (!s->box.periodic[a] && high[a] >= low[a] + s->bins[a]) high[a] = low[a] + s->bins[a] - 1;
+  }
+  for (int64_t z = low[2]; z <= high[2]; z++) {
+    const int64_t layer = fold(s, 2, z, &image[2]);
+    for (int64_t y = low[1]; y <= high[1]; y++) {
+      const int32_t *row = &s->first[(layer * s->bins[1] + fold(s, 1, y, &image[1])) * s->bins[0]];
+      for (int64_t x = low[0], length = 0; x <= high[0]; x += length) {
+        const int64_t bin = fold(s, 0, x, &image[0]);
+        length = high[0] + 1 - x < s->bins[0] - bin ? high[0] + 1 - x : s->bins[0] - bin;
+        try_atoms(&q, image, row[bin], row[bin + length]);
       }
     }
   }
-  return count;
 }
 
-static int64_t search_row(const sieve *s, const mdg_neighbors *found, int64_t i, mdg_neighbor *row) {
-  int64_t near[3][3];
-  int near_count[3];
-  for (int a = 0; a < 3; a++) {
-    const int64_t home = bin_along(s, i, a);
-    near[a][0] = home;
-    near[a][1] = home + 1 < s->bins[a] ? home + 1 : 0;
-    near[a][2] = home > 0 ? home - 1 : s->bins[a] - 1;
-    near_count[a] = s->bins[a] > 1 ? 3 : 1;
-  }
-  int64_t count = 0;
-  for (int z = 0; z < near_count[2]; z++)
-    for (int y = 0; y < near_count[1]; y++)
-      for (int x = 0; x < near_count[0]; x++)
-        for (int32_t j = s->head[(near[2][z] * s->bins[1] + near[1][y]) * s->bins[0] + near[0][x]]; j;
-             j = s->next[j - 1])
-          count += try_images(s, found, i, j - 1, row ? row + count : NULL);
-  return count;
+static void count_neighbor(void *count, mdg_neighbor neighbor, mdg_vec3 separation) {
+  (void)neighbor, (void)separation;
+  ++*(int64_t *)count;
+}
+
+static void store_neighbor(void *cursor, mdg_neighbor neighbor, mdg_vec3 separation) {
+  (void)separation;
+  *(*(mdg_neighbor **)cursor)++ = neighbor;
 }
 
 mdg_status mdg_neighbors_find(mdg_arena *arena, const mdg_system *system, const int64_t *atoms, int64_t count,
                               double radius, mdg_neighbors *found, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
-  sieve s = {.periodic = system->box.periodic, .radius = radius};
+  mdg_sieve s;
+  MDG_TRY(mdg_sieve_new(&scratch, system, radius, &s, error));
   *found = (mdg_neighbors){.edges = system->box.edges};
-  MDG_NEW(&scratch, s.fraction, system->atom_count, error);
   MDG_NEW(arena, found->position, system->atom_count, error);
   MDG_NEW(arena, found->first, count + 1, error);
-  MDG_TRY(wrap(system, &s, found, error));
-  MDG_TRY(fill_bins(&scratch, system, &s, error));
+#pragma omp parallel for if (system->atom_count > MDG_PARALLEL_ATOMS)
+  for (int64_t i = 0; i < system->atom_count; i++) found->position[i] = s.position[i];
 
 #pragma omp parallel for if (count > MDG_PARALLEL_ATOMS)
-  for (int64_t n = 0; n < count; n++) found->first[n + 1] = search_row(&s, found, atoms ? atoms[n] : n, NULL);
+  for (int64_t n = 0; n < count; n++)
+    mdg_sieve_search(&s, atoms ? atoms[n] : n, 0, count_neighbor, &found->first[n + 1]);
   for (int64_t n = 0; n < count; n++) {
     if (found->first[n + 1] > found->longest_row) found->longest_row = found->first[n + 1];
     found->first[n + 1] += found->first[n];
   }
   MDG_NEW(arena, found->neighbor, found->first[count], error);
 #pragma omp parallel for if (count > MDG_PARALLEL_ATOMS)
-  for (int64_t n = 0; n < count; n++)
-    (void)search_row(&s, found, atoms ? atoms[n] : n, found->neighbor + found->first[n]);
+  for (int64_t n = 0; n < count; n++) {
+    mdg_neighbor *cursor = found->neighbor + found->first[n];
+    mdg_sieve_search(&s, atoms ? atoms[n] : n, 0, store_neighbor, (void *)&cursor);
+  }
   return MDG_OK;
 }

@@ -3,6 +3,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "harness/split.h"
+
 enum { REASON_SIZE = 8192 };
 
 __attribute__((format(printf, 3, 4))) static void append(char *text, size_t size, const char *format, ...) {
@@ -23,10 +25,13 @@ static void append_command(char reason[REASON_SIZE], const mdg_trial *trial, con
   append(reason, REASON_SIZE, ". To repeat: mdgauge check %s --gate %s --backend %s --precision %s --seed %" PRIu64,
          trial->input->arguments ? trial->input->arguments : trial->input->name, gate, trial->target->backend->name,
          mdg_precision_name(options->precision), trial->seed);
+  if (trial->energy_steps) append(reason, REASON_SIZE, " --energy-steps %" PRId64, trial->energy_steps);
   if (options->threads) append(reason, REASON_SIZE, " --threads %d", options->threads);
   if (options->device) append(reason, REASON_SIZE, " --device %d", options->device);
   for (int32_t i = 0; i < options->setting_count; i++)
     append(reason, REASON_SIZE, " --set %s=%s", options->settings[i].key, options->settings[i].value);
+  const mdg_split *split = mdg_split_of(trial->target->backend);
+  if (split) append(reason, REASON_SIZE, " --gpu-split %s", split->value);
 }
 
 mdg_status mdg_gate_judge(const mdg_trial *trial, mdg_finding finding, mdg_error *error, const char *format, ...) {

@@ -29,6 +29,7 @@ static mdg_status is_too_quiet(const mdg_system *warm, bool *quiet, mdg_error *e
 /* Leaves the atoms as they were if no displacement helps, as when none are in range of each other. */
 static mdg_status displace_if_quiet(const mdg_case *input, uint64_t seed, const mdg_log *log, const mdg_system *warm,
                                     mdg_error *error) {
+  if (warm->topology && warm->topology->constraint_count + warm->topology->settle_count > 0) return MDG_OK;
   bool quiet;
   MDG_TRY(is_too_quiet(warm, &quiet, error));
   if (!quiet) return MDG_OK;
@@ -46,6 +47,7 @@ static mdg_status displace_if_quiet(const mdg_case *input, uint64_t seed, const 
     for (int64_t i = 0; i < warm->atom_count; i++) {
       const double distance = reach * gsl_rng_uniform(&random);
       moved.state->position[i] = mdg_add_scaled(warm->state->position[i], distance, mdg_random_direction(&random));
+      if (warm->planar) moved.state->position[i].z = warm->state->position[i].z;
     }
     MDG_TRY(is_too_quiet(&moved, &quiet, error));
   }
