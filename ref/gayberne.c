@@ -177,15 +177,12 @@ static mdg_status evaluate(const mdg_ref_frame *frame, const void *data, int64_t
   const mdg_system *system = frame->system;
   const mdg_gayberne *model = system->gayberne;
   const body *body_of = ((const bodies *)data)->body;
-  MDG_SCOPED_ARENA(scratch);
-  mdg_neighbor *entries = NULL;
-  partner *partners = NULL;
-  int64_t entry_capacity = 0, partner_capacity = 0;
   for (int64_t i = begin; i < end; i++) {
     const mdg_gayberne_pair *pairs = &model->pair[(int64_t)system->type[i] * system->type_count];
-    MDG_RESERVE(&scratch, entries, entry_capacity, frame->list.first[i + 1] - frame->list.first[i], error);
-    MDG_RESERVE(&scratch, partners, partner_capacity, entry_capacity, error);
-    const partner *const last = partners + find_partners(frame, i, pairs, entries, partners);
+    const int64_t room = frame->list.first[i + 1] - frame->list.first[i];
+    partner *partners = mdg_ref_tally_scratch(tally, room, sizeof(partner) + sizeof(mdg_neighbor), error);
+    if (!partners) return MDG_ERROR_MEMORY;
+    const partner *const last = partners + find_partners(frame, i, pairs, (mdg_neighbor *)(partners + room), partners);
     for (const partner *to = partners; to < last; to++) {
       const int32_t type = system->type[to->atom];
       const bool spherical[2] = {model->type[system->type[i]].spherical, model->type[type].spherical};
