@@ -1,23 +1,16 @@
 """The reference against the Stillinger-Weber cases of LAMMPS's own unit tests, read from $MDGAUGE_TRUTH."""
 
 import os
-import re
 import sys
 import unittest
 from pathlib import Path
 from typing import Any
 
-from support.outside import Comparison
+from support.outside import Comparison, read_yaml
 from support.program import SKIPPED
 
 FOLDER = Path(os.environ.get("MDGAUGE_TRUTH", ""), "lammps-sw").absolute()
 STEPS = 4  # of fix nve, as LAMMPS's test_pair_style.cpp takes between its init and run values
-
-
-def read_yaml(path: Path) -> dict[str, str]:
-    """These files are flat: each value is the rest of its line, or the indented block below it."""
-    entries = re.findall(r"^(\w+):(?: ! \|.*)?(.*(?:\n .*)*)", path.read_text(encoding="utf-8"), re.MULTILINE)
-    return {key: value.strip() for key, value in entries}
 
 
 class UnitTestCases(Comparison):

@@ -122,7 +122,7 @@ static term ellipsoids(const mdg_gayberne *model, const mdg_gayberne_pair *pair,
     const double force = size * (power * gap_slope / fabs(gap) + mu * well_slope);
     t.energy_limit += size * relative;
     t.force_limit += force * (relative + direction_error);
-    t.torque_limit += (r * force + 3 * upsilon * shape.condition * size) * (relative + direction_error);
+    t.torque_limit += (r / 2 * force + 2 * upsilon * shape.condition * size) * (relative + direction_error);
   }
   return t;
 }

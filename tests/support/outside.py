@@ -1,6 +1,8 @@
 """Comparing the reference back end with answers from outside."""
 
+import re
 from collections.abc import Iterable, Sequence
+from pathlib import Path
 from typing import Any
 
 from support.program import ProgramTest
@@ -15,6 +17,17 @@ def flat(rows: Iterable[Sequence[float]]) -> list[float]:
 def tensor(w: Sequence[float]) -> list[float]:
     """The nine components of a symmetric tensor that LAMMPS gives as xx, yy, zz, xy, xz, yz."""
     return [w[k] for k in (0, 3, 4, 3, 1, 5, 4, 5, 2)]
+
+
+def upper_triangle(matrix: Sequence[Sequence[float]]) -> list[float]:
+    """The six components that LAMMPS gives of a tensor that is not symmetric."""
+    return [matrix[a][b] for a, b in ((0, 0), (1, 1), (2, 2), (0, 1), (0, 2), (1, 2))]
+
+
+def read_yaml(path: Path) -> dict[str, str]:
+    """LAMMPS's test files are flat: each value is the rest of its line, or the indented block below it."""
+    entries = re.findall(r"^(\w+):(?: (?:! )?\|.*)?(.*(?:\n .*)*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+    return {key: value.strip() for key, value in entries}
 
 
 class Comparison(ProgramTest):
