@@ -19,12 +19,20 @@ void test_write(const char *path, const char *text) {
   assert_ok(mdg_write_file(path, mdg_write_string, text, &test_error));
 }
 
-mdg_status test_read_path(const char *path, const mdg_setting *variable, mdg_case *result) {
-  const mdg_log log = {keep_note, NULL};
+static const mdg_log *start_reading(mdg_case *result) {
+  static const mdg_log log = {keep_note, NULL};
   test_notes[0] = '\0';
   mdg_case_free(result);
   *result = (mdg_case){0};
-  return mdg_lammps_read(path, variable, variable != NULL, &log, result, &test_error);
+  return &log;
+}
+
+mdg_status test_read_path(const char *path, const mdg_setting *variable, mdg_case *result) {
+  return mdg_lammps_read(path, variable, variable != NULL, start_reading(result), result, &test_error);
+}
+
+mdg_status test_load(mdg_case_request request, mdg_case *result) {
+  return mdg_case_load(&request, start_reading(result), result, &test_error);
 }
 
 mdg_status test_read_script(const char *script, mdg_case *result) {

@@ -44,24 +44,42 @@ static mdg_status read_vector(mdg_gmx *gmx, mdg_place place, const char *line, s
   return MDG_OK;
 }
 
-static mdg_status read_atoms(mdg_gmx *gmx, mdg_text *file, const mdg_state *state) {
+typedef struct {
+  mdg_vec3 position, velocity;
+  char name[NAME_WIDTH + 1];
+} atom_line;
+
+typedef MDG_GMX_LIST(atom_line) atom_lines;
+
+/* The list grows as lines are read, so a count that the file does not live up to costs nothing. */
+static mdg_status read_atoms(mdg_gmx *gmx, mdg_text *file, atom_lines *atoms) {
   size_t width = 0;
-  bool names_agree = true;
-  for (int64_t i = 0; i < gmx->atom_count; i++) {
+  while (atoms->count < gmx->atom_count) {
     char *line, text[MAX_WIDTH + 1];
+    atom_line atom = {0};
     MDG_TRY(next_line(gmx, file, "its last atom", &line));
-    if (i == 0) MDG_TRY(find_width(gmx, file->place, line, &width));
-    MDG_TRY(read_vector(gmx, file->place, line, FIRST_COLUMN, width, "coordinate", &state->position[i]));
+    if (atoms->count == 0) MDG_TRY(find_width(gmx, file->place, line, &width));
+    MDG_TRY(read_vector(gmx, file->place, line, FIRST_COLUMN, width, "coordinate", &atom.position));
     const size_t after = FIRST_COLUMN + 3 * width;
     if (strlen(line) > after && line[after + strspn(line + after, MDG_BLANKS)])
-      MDG_TRY(read_vector(gmx, file->place, line, after, width, "velocity", &state->velocity[i]));
-    const char *name = field(line, NAME_COLUMN, NAME_WIDTH, text);
-    if (!names_agree || strncmp(name, gmx->atom[i]->name, NAME_WIDTH) == 0) continue;
-    names_agree = false;
-    mdg_gmx_note(gmx, &(mdg_words){.place = file->place}, "this atom is %s here and %.80s in the topology, which holds",
-                 name, gmx->atom[i]->name);
+      MDG_TRY(read_vector(gmx, file->place, line, after, width, "velocity", &atom.velocity));
+    (void)snprintf(atom.name, sizeof atom.name, "%s", field(line, NAME_COLUMN, NAME_WIDTH, text));
+    MDG_GMX_PUSH(gmx, *atoms, atom);
   }
   return MDG_OK;
+}
+
+static void place_atoms(const mdg_gmx *gmx, const atom_lines *atoms, const mdg_state *state) {
+  bool names_agree = true;
+  for (int64_t i = 0; i < atoms->count; i++) {
+    const atom_line *atom = &atoms->at[i];
+    state->position[i] = atom->position;
+    state->velocity[i] = atom->velocity;
+    if (!names_agree || strncmp(atom->name, gmx->atom[i]->name, NAME_WIDTH) == 0) continue;
+    names_agree = false;
+    mdg_gmx_note(gmx, &(mdg_words){.place = {gmx->input->files.conf, i + 3}},
+                 "this atom is %s here and %.80s in the topology, which holds", atom->name, gmx->atom[i]->name);
+  }
 }
 
 static mdg_status read_box(mdg_words *line, mdg_box *box) {
@@ -92,8 +110,11 @@ mdg_status mdg_gmx_read_coordinates(mdg_gmx *gmx, mdg_system *system) {
   if (count != gmx->atom_count)
     return MDG_BAD(&line, "there are %" PRId64 " atoms here and %" PRId64 " in %s", count, gmx->atom_count,
                    gmx->input->files.top);
+  atom_lines atoms = {0};
+  MDG_TRY(read_atoms(gmx, &file, &atoms));
   MDG_TRY(mdg_gmx_make_atoms(gmx, system));
-  MDG_TRY(read_atoms(gmx, &file, system->state));
+  place_atoms(gmx, &atoms, system->state);
+  mdg_arena_release(&gmx->arena, atoms.at);
   MDG_TRY(next_line(gmx, &file, "the box", &text));
   line.place = file.place;
   line.subject = "the box";

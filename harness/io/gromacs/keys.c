@@ -9,7 +9,7 @@ static const char read_keys[] =
     "epsilon-r|epsilon-rf|vdwtype|vdw-modifier|rvdw-switch|rvdw|dispcorr|fourierspacing|fourier-nx|fourier-ny|"
     "fourier-nz|pme-order|ewald-rtol|ewald-rtol-lj|lj-pme-comb-rule|tcoupl|nsttcouple|tc-grps|tau-t|ref-t|pcoupl|"
     "pcoupltype|nstpcouple|tau-p|compressibility|ref-p|annealing|gen-vel|gen-temp|gen-seed|constraints|"
-    "constraint-algorithm|continuation|lincs-order|lincs-iter|lincs-warnangle|periodic-molecules";
+    "constraint-algorithm|continuation|lincs-order|lincs-iter|lincs-warnangle";
 
 /* Each of these must be off, which is the value given, zero, or no value. */
 static const struct {
@@ -17,6 +17,8 @@ static const struct {
 } switches[] = {{"pbc", "xyz"},
                 {"cutoff-scheme", "verlet"},
                 {"ewald-geometry", "3d"},
+                {"mass-repartition-factor", "1"},
+                {"ensemble-temperature-setting", "auto"},
                 {"implicit-solvent|qmmm|morse|pull|awh|rotation|disre|orire|free-energy|simulated-tempering|swapcoords|"
                  "adress",
                  "no"},
@@ -32,7 +34,7 @@ static const char dormant_keys[] =
     "nstorireout|couple-*|init-lambda*|delta-lambda|nstdhdl|fep-lambdas|foreign-lambda|mass-lambdas|coul-lambdas|"
     "vdw-lambdas|bonded-lambdas|restraint-lambdas|temperature-lambdas|calc-lambda-neighbors|dhdl-*|sc-*|dh-hist-*|"
     "separate-dhdl-file|acc-grps|freezedim|simulated-tempering-scaling|sim-temp-*|density-guided-simulation-*|"
-    "colvars-*|nnpot-*|deform-init-flow|user1-grps|user2-grps|userint*|userreal*";
+    "colvars-*|nnpot-*|deform-init-flow|ensemble-temperature|user1-grps|user2-grps|userint*|userreal*";
 
 static const struct {
   const char *keys, *note;
@@ -41,6 +43,7 @@ static const struct {
      "nstxtcout|compressed-x-precision|xtc-precision|compressed-x-grps|xtc-grps|energygrps|"
      "print-nose-hoover-chain-variables",
      "passed over, as output"},
+    {"periodic-molecules", "passed over, as bonded atoms are always taken at their nearest images"},
     {"nstlist|rlist|verlet-buffer-tolerance|verlet-buffer-drift|verlet-buffer-pressure-tolerance",
      "passed over, as lists are exact and rebuilt on displacement"},
     {"title|cpp|domain-decomposition|andersen-seed|dihre|dihre-fc|dihre-tau|nstdihreout|nstcheckpoint|optimize-fft|"

@@ -4,6 +4,8 @@
 
 #include "harness/io/gromacs/reader.h"
 
+enum { MAX_KEYS = 4096 };
+
 static const mdg_words *find_line(const mdg_gmx *gmx, const char *key) {
   for (int64_t n = 0; n < gmx->mdp.count; n++)
     if (mdg_gmx_choice_index(key, gmx->mdp.at[n].subject) >= 0) return &gmx->mdp.at[n];
@@ -16,6 +18,7 @@ static mdg_status add_line(mdg_gmx *gmx, mdg_place place, const char *key, const
   MDG_TRY(mdg_text_printf(&gmx->arena, &text, gmx->error, "%s", key + strspn(key, MDG_BLANKS)));
   for (size_t length = strlen(text); length > 0 && strchr(MDG_BLANKS, text[length - 1]);) text[--length] = '\0';
   if (!*text) return MDG_BAD(&line, "there is no key before the '='");
+  if (gmx->mdp.count == MAX_KEYS) return MDG_BAD(&line, "there are over %d keys", MAX_KEYS);
   if (strpbrk(text, "*|")) return MDG_BAD(&line, "'%.80s' is not a key", text);
   line.subject = mdg_gmx_choice_index("unconstrained-start", text) == 0 ? "continuation" : text;
 

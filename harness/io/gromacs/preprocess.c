@@ -8,6 +8,7 @@
 #define NAME_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" MDG_DIGITS
 
 enum { MAX_DEPTH = 64 }; /* of includes, of conditions, and of macros within macros */
+enum { MAX_INCLUDES = 100000 };
 
 typedef struct {
   mdg_place place;
@@ -141,6 +142,7 @@ static mdg_status include(const source *in, const mdg_words *line, char *quoted)
   *end = '\0';
   if (in->depth == MAX_DEPTH)
     return MDG_BAD(line, "includes are nested over %d deep; does one include itself?", MAX_DEPTH);
+  if (++in->gmx->include_count > MAX_INCLUDES) return MDG_BAD(line, "there are over %d includes", MAX_INCLUDES);
   const char *path;
   MDG_TRY(mdg_gmx_search(in->gmx, line->place.path, quoted + 1, &path));
   if (path) return read_file(in->gmx, path, in->depth + 1);

@@ -101,6 +101,7 @@ typedef struct {
   MDG_GMX_LIST(mdg_words) mdp;        /* each line's value, with its key as the subject */
   MDG_GMX_LIST(const char *) folders; /* where includes are looked for */
   MDG_GMX_LIST(const char *) macros;  /* their texts */
+  int64_t include_count;
   const struct mdg_gmx_section *section;
   const char *section_name;
 
