@@ -15,7 +15,7 @@ enum lj_form { LJ_CUT, LJ_FORCE_SWITCH, LJ_POTENTIAL_SWITCH, LJ_MESH };
 enum lj_source { GEOMETRIC_ATOMS, ARITHMETIC_ATOMS, TYPE_TABLE };
 
 /* The terms that the fast kernels unroll. They cover GROMACS's default tolerances. */
-enum { FAST_COULOMB_TERMS = 12, FAST_LJ_TERMS = 14 };
+enum { FAST_COULOMB_TERMS = 13, FAST_LJ_TERMS = 14 };
 
 template <typename real>
 struct polynomial {
