@@ -22,7 +22,7 @@ struct term_arrays {
   const vec4<real> *high_powers; /* C4 and C5 of the Ryckaert-Bellemans terms */
   const vec4<real> *cmap_cells;
   int end[MDG_BONDED_KINDS + 1];
-  int cmap_size, owned_first, owned_count;
+  int cmap_size;
 };
 
 template <typename real>
@@ -196,7 +196,7 @@ __global__ static void __launch_bounds__(BLOCK)
   const vec4<real> high =
       kind == MDG_RYCKAERT_BELLEMANS ? terms.high_powers[index - terms.end[MDG_RYCKAERT_BELLEMANS + 1]] : vec4<real>{};
   const metric<real> space = metric_in(system.geometry, real());
-  const int count = (unsigned)four.x - terms.owned_first < (unsigned)terms.owned_count ? atoms_in(kind) : 0;
+  const int count = four.x < 0 ? 0 : atoms_in(kind);
   const int atom[MAX_ATOMS] = {four.x, four.y, four.z, four.w, load_index(p.x)};
 
   site<real> position[MAX_ATOMS] = {};
@@ -231,9 +231,7 @@ static void launch(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, cudaStrea
                              (const vec4<real> *)own->high_powers.data,
                              (const vec4<real> *)own->cmap_cells.data,
                              {},
-                             gpu->system->topology->cmap_size,
-                             gpu->owned_first,
-                             gpu->owned_count};
+                             gpu->system->topology->cmap_size};
   memcpy(terms.end, own->end, sizeof terms.end);
   term_table table;
   for (int kind = 0; kind < MDG_BONDED_KINDS; kind++) table.of_kind[kind] = mdg_bonded_term((mdg_bonded_kind)kind);

@@ -5,7 +5,7 @@
 
 #include "harness/catalog.h"
 #include "harness/gates/evaluate.h"
-#include "harness/gates/potential.h"
+#include "harness/gates/search.h"
 #include "harness/gates/verdict.h"
 #include "harness/model.h"
 
@@ -14,6 +14,7 @@ static const double ENGINE_ACCURACY = 2e-5;
 /* What the `forces` gate allows mixed precision on top. */
 static const double MIXED_ACCURACY = 5e-5;
 static const double POSITION_ACCURACY = 1e-6, BOND_LENGTH = 0.15; /* nm */
+static const double WELL_DEPTH = 1;                               /* kJ/mol, of a typical Lennard-Jones pair */
 
 typedef struct {
   const mdg_trial *trial;
@@ -66,12 +67,10 @@ static void compare_forces(comparison *c, const mdg_system *system, const mdg_ve
 static mdg_status judge_forces(comparison *c, const mdg_system *system, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   const mdg_target *target = c->trial->target;
-  const mdg_gate_potential *potential;
   mdg_outputs got;
-  MDG_TRY(mdg_gate_potential_of(system, &potential, error));
   MDG_TRY(mdg_evaluate_once(&scratch, target, system, MDG_WANT_FORCE | MDG_WANT_ENERGY | MDG_WANT_VIRIAL, &got, error));
   const double relative = ENGINE_ACCURACY + (target->options.precision == MDG_MIXED ? MIXED_ACCURACY : 0);
-  compare_totals(c, &got, potential->typical_energy(system) * (double)system->atom_count, relative);
+  compare_totals(c, &got, WELL_DEPTH * (double)system->atom_count, relative);
   compare_forces(c, system, got.force, relative);
   return judge(c, relative, error);
 }
