@@ -25,6 +25,8 @@ struct profiler_range {
 static mdg_status set_state(void *handle, const mdg_box *box, const mdg_state *state, mdg_error *error) {
   ENTER(handle);
   if (box && !state->position) return MDG_FAIL(error, MDG_ERROR_INPUT, "a new box needs positions");
+  if (gpu->seen.singular || (gpu->list.is_outside && state->position)) MDG_TRY(mdg_gpu_expire_list(gpu, error));
+  MDG_TRY(mdg_gpu_put_rotation(gpu, state, error));
   if (state->velocity) MDG_TRY(mdg_gpu_put_vectors(gpu, &gpu->column[VELOCITY], state->velocity, error));
   gpu->velocities_set |= state->velocity != NULL;
   if (!state->position) return MDG_OK;
@@ -39,7 +41,7 @@ static mdg_status get_state(void *handle, mdg_box *box, const mdg_state *state, 
   if (box) *box = gpu->frame.box;
   if (state->position) MDG_TRY(mdg_gpu_get_positions(gpu, state->position, error));
   if (state->velocity) MDG_TRY(mdg_gpu_get_vectors(gpu, &gpu->column[VELOCITY], state->velocity, error));
-  return MDG_OK;
+  return mdg_gpu_get_rotation(gpu, state, error);
 }
 
 static void destroy(void *handle) {
@@ -74,6 +76,16 @@ static mdg_status set_owned(void *handle, int64_t first, int64_t count, mdg_erro
   if (!gpu->scheme->set_owned)
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end gpu has no owned ranges for molecules");
   return gpu->scheme->set_owned(gpu, (int)first, (int)count, error);
+}
+
+static mdg_status set_list(void *handle, const mdg_list *list, mdg_error *error) {
+  ENTER(handle);
+  if (gpu->molecular)
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end gpu takes no list from outside for molecules");
+  gpu->list.is_outside = list;
+  if (list) gpu->list.outside = *list;
+  mdg_gpu_drop_graphs(gpu);
+  return mdg_gpu_expire_list(gpu, error);
 }
 
 static mdg_status update_list(void *handle, mdg_error *error) {
@@ -160,6 +172,7 @@ static mdg_backend make_table() {
   table.set_state = set_state;
   table.get_state = get_state;
   table.set_owned = set_owned;
+  table.set_list = set_list;
   table.update_list = update_list;
   table.forces = forces;
   table.leapfrog = leapfrog;

@@ -15,7 +15,7 @@ static void extent(const mdg_system *system, const mdg_box *box, const mdg_vec3 
 static void choose_cells(const double width[3], int64_t atom_count, mdg_gpu_frame *frame) {
   double cells[3];
   for (int a = 0; a < 3; a++) cells[a] = frame->image_bits[a] ? 1 : fmin(floor(width[a] / frame->radius), 1e6);
-  while (cells[0] * cells[1] * cells[2] > fmin(8.0 * (double)atom_count + 64, 1 << 30)) {
+  while (cells[0] * cells[1] * cells[2] > fmin(8.0 * (double)atom_count + 64, 1 << 29)) {
     double *most = &cells[0];
     for (int a = 1; a < 3; a++) most = cells[a] > *most ? &cells[a] : most;
     *most = floor(*most * 0.8);

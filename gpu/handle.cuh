@@ -23,11 +23,18 @@ struct mdg_gpu_control {
   int irregular;              /* a cluster is too large for the fast pair kernels */
   int twisted[2];             /* 1 + each atom of a constraint that turned too far in one step; else 0 */
   int crushed;                /* a barostat has made the box too small, or changed it too fast */
+  unsigned long long
+      singular; /* two atoms with a matrix that cannot be inverted: (1 + one) << 32 | the other; else 0 */
   long long steps, list_builds, prunes;
 };
 
 /* The per-slot arrays that are sorted together. Each element is a vec4 or a site. */
-enum mdg_gpu_column { POSITION, VELOCITY, MAX_COLUMNS };
+enum mdg_gpu_column { POSITION, VELOCITY, ORIENTATION, ANGULAR_MOMENTUM, INVERSE_INERTIA, MAX_COLUMNS };
+
+/* The kinds of a potential with two classes of particle. The sort puts class 0 first, and so does each list. */
+static inline int kind_in_class(int type, int particle_class) { return 2 * type + particle_class; }
+MDG_INLINE int type_of_kind(int64_t kind) { return (int)kind >> 1; }
+static __host__ __device__ inline int class_of_kind(int64_t kind) { return (int)kind & 1; }
 
 /* What an evaluation adds to besides the forces, on the device. NULL turns an output off. */
 struct mdg_gpu_tallies {
@@ -74,10 +81,10 @@ struct mdg_gpu_potential {
   bool (*applies)(const mdg_system *system);
   int (*kind_of)(const mdg_system *system, int64_t atom);
   mdg_status (*prepare)(mdg_gpu *gpu, const mdg_options *options, mdg_error *error);
-  /* Adds to the forces. */
-  void (*launch)(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies);
-  /* Fills the name and the work of the force-only kernel. */
-  void (*describe)(const mdg_gpu *gpu, double entries, double entries_in_range, mdg_kernel *kernel);
+  /* Adds to the forces, with those of its kernels whose bits are set. */
+  void (*launch)(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, uint64_t chosen);
+  /* Fills the names and the work of the force-only kernels, of which `prepare` set the number. */
+  mdg_status (*describe)(mdg_gpu *gpu, mdg_kernel *kernels, mdg_error *error);
 };
 
 enum { MAX_GRAPHS = 32 };
@@ -88,6 +95,7 @@ struct mdg_gpu {
   mdg_arena arena; /* of the host; it outlives the pool, so it can hold structs with buffers in them */
   const mdg_system *system;
   const mdg_gpu_potential *potential;
+  int force_kernel_count;
   int device, processor_count;
   bool mixed;
   bool velocities_set; /* since the baths last measured them */
@@ -101,7 +109,9 @@ struct mdg_gpu {
   mdg_gpu_control seen; /* as the host last read it */
 
   mdg_gpu_buffer column[MAX_COLUMNS]; /* a velocity's fourth lane is 1 / mass, or 0 for an atom that does not move */
+  int column_count;                   /* only a system with orientations has the last three */
   mdg_gpu_buffer force;
+  mdg_gpu_buffer torque;   /* the second half of `force`, so that one clears both */
   mdg_gpu_buffer atom_of;  /* by slot */
   mdg_gpu_buffer built_at; /* the positions that the list was made for */
   mdg_gpu_buffer mass;     /* by atom, in double, times the units' factor */
@@ -109,10 +119,15 @@ struct mdg_gpu {
   struct {
     mdg_gpu_buffer spare[MAX_COLUMNS], spare_atom_of, cell_first, cell_count, block_sum, rank, member;
     int blocks;
+    int slices; /* of each cell along x */
+    bool two_classes;
   } sort;
 
   struct {
     mdg_gpu_buffer entries, images, lengths;
+    mdg_gpu_buffer leading_lengths; /* of the parts with partners of class 0 */
+    bool in_rows, is_outside;
+    mdg_list outside;
     int capacity; /* of each atom's list; a multiple of four */
   } list;
 
@@ -120,6 +135,12 @@ struct mdg_gpu {
     mdg_gpu_buffer bonds, angles;
     bool moments;
   } sw;
+
+  struct {
+    mdg_gpu_buffer table, special_first, special;
+    int only_type[2]; /* among the ellipsoids and among the spheres; negative for none or many */
+    int ellipsoid_count, team_bits;
+  } gayberne;
 
   mdg_gpu_buffer staging, totals, atom_energy, atom_virial;
 
@@ -150,6 +171,11 @@ static inline bool mdg_gpu_is_set(const mdg_options *options, const char *key, c
 
 static inline size_t mdg_gpu_column_bytes(const mdg_gpu *gpu) {
   return (size_t)gpu->count * (gpu->mixed ? sizeof(vec4<float>) : sizeof(vec4<double>));
+}
+
+/* How far an atom may move before the list is stale. A list from outside is the caller's to renew. */
+static inline double mdg_gpu_leeway(const mdg_gpu *gpu) {
+  return gpu->list.is_outside ? INFINITY : gpu->system->skin / 2;
 }
 
 /* The handle's arrays with their types, for a kernel. */

@@ -1,6 +1,6 @@
 /* Full Verlet lists of slots. Each warp's 32 lists are interleaved in groups of four entries, so that a warp reads
  * 512 bytes in a row and each thread has four partners to fetch at once. A list's last group is padded with its own
- * slot. */
+ * slot. Where several threads share an atom, each list is instead one plain row. */
 #pragma once
 
 #include "gpu/handle.cuh"
@@ -12,17 +12,25 @@ struct list_arrays {
   uint32_t *images; /* laid out like `entries`; NULL unless the box is narrow */
   int *lengths;
   int capacity;
+  int *leading_lengths; /* NULL unless the lists are rows */
 };
 
 static inline list_arrays list_of(const mdg_gpu *gpu) {
   return {(int *)gpu->list.entries.data, gpu->frame.has_images ? (uint32_t *)gpu->list.images.data : NULL,
-          (int *)gpu->list.lengths.data, gpu->list.capacity};
+          (int *)gpu->list.lengths.data, gpu->list.capacity, (int *)gpu->list.leading_lengths.data};
 }
 
 /* Where entry n of a slot's list lies. */
-MDG_INLINE int64_t entry_index(const list_arrays &list, int slot, int n) {
+static __host__ __device__ __forceinline__ int64_t entry_index(const list_arrays &list, int slot, int n) {
   const unsigned s = slot, e = n;
   return (int64_t)(s / WARP) * list.capacity * WARP + ((e / GROUP * WARP + s % WARP) * GROUP + e % GROUP);
+}
+
+static __host__ __device__ __forceinline__ int64_t row_index(const list_arrays &list, int slot, int n) {
+  return (int64_t)slot * list.capacity + n;
+}
+static __host__ __device__ __forceinline__ int64_t index_in_either(const list_arrays &list, int slot, int n) {
+  return list.leading_lengths ? row_index(list, slot, n) : entry_index(list, slot, n);
 }
 
 /* The image of the partner that the entry at `index` stands for. */
@@ -37,6 +45,9 @@ mdg_status mdg_gpu_list_prepare(mdg_gpu *gpu, int length, mdg_error *error);
 
 /* Does nothing unless the atoms were just sorted or `always` is set. Halts the steps if a list does not fit. */
 void mdg_gpu_launch_search(const mdg_gpu *gpu, bool always);
+
+/* In place of the search: lays the caller's list out for the slots as they were just sorted. */
+mdg_status mdg_gpu_import_list(mdg_gpu *gpu, mdg_error *error);
 
 mdg_status mdg_gpu_count_entries(mdg_gpu *gpu, int64_t *entries, int64_t *entries_in_range, mdg_error *error);
 

@@ -23,12 +23,26 @@ static void launch_start(const mdg_gpu *gpu) {
                                                                             (const atom_constants *)gpu->staging.data);
 }
 
+static mdg_status put_inverse_inertia(mdg_gpu *gpu, mdg_error *error) {
+  const mdg_vec3 *inertia = gpu->system->inertia;
+  MDG_SCOPED_ARENA(scratch);
+  mdg_vec3 *inverses;
+  MDG_NEW(&scratch, inverses, gpu->count, error);
+  for (int i = 0; inertia && i < gpu->count; i++)
+    if (inertia[i].x > 0) inverses[i] = mdg_vec(1 / inertia[i].x, 1 / inertia[i].y, 1 / inertia[i].z);
+  return mdg_gpu_put_vectors(gpu, &gpu->column[INVERSE_INERTIA], inverses, error);
+}
+
 mdg_status mdg_gpu_state_create(mdg_gpu *gpu, mdg_error *error) {
   const mdg_system *system = gpu->system;
   const size_t count = gpu->count, bytes = mdg_gpu_column_bytes(gpu);
-  for (mdg_gpu_buffer &column : gpu->column) MDG_TRY(mdg_gpu_reserve(&gpu->pool, &column, bytes, error));
+  const bool turns = system->state->orientation;
+  gpu->column_count = turns ? MAX_COLUMNS : ORIENTATION;
+  for (int c = 0; c < gpu->column_count; c++)
+    MDG_TRY(mdg_gpu_zeroed(&gpu->pool, &gpu->column[c], bytes, gpu->stream, error));
   MDG_TRY(mdg_gpu_reserve(&gpu->pool, &gpu->built_at, bytes, error));
-  MDG_TRY(mdg_gpu_zeroed(&gpu->pool, &gpu->force, bytes, gpu->stream, error));
+  MDG_TRY(mdg_gpu_zeroed(&gpu->pool, &gpu->force, (1 + turns) * bytes, gpu->stream, error));
+  if (turns) gpu->torque = {(char *)gpu->force.data + bytes, bytes};
   MDG_TRY(mdg_gpu_reserve(&gpu->pool, &gpu->atom_of, count * sizeof(int), error));
   MDG_TRY(mdg_gpu_reserve(&gpu->pool, &gpu->staging, count * sizeof(mdg_vec3), error));
 
@@ -45,7 +59,7 @@ mdg_status mdg_gpu_state_create(mdg_gpu *gpu, mdg_error *error) {
   MDG_TRY(mdg_gpu_upload(&gpu->pool, &gpu->mass, mass, count * sizeof *mass, gpu->stream, error));
   MDG_TRY(mdg_gpu_upload(&gpu->pool, &gpu->staging, constants, count * sizeof *constants, gpu->stream, error));
   MDG_IN_PRECISION(gpu, launch_start, gpu);
-  return MDG_OK;
+  return turns ? put_inverse_inertia(gpu, error) : MDG_OK;
 }
 
 /* The frame in double, whatever the precision of the kernels. */
@@ -116,7 +130,7 @@ static void launch_put(const mdg_gpu *gpu, const mdg_gpu_buffer *buffer) {
     put_vectors<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), (vec4<real> *)buffer->data, staged);
   else
     put_positions<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), exact_frame_of(gpu), staged,
-                                                     (real)(gpu->system->skin / 2));
+                                                     (real)mdg_gpu_leeway(gpu));
 }
 
 template <typename real>
@@ -147,4 +161,51 @@ mdg_status mdg_gpu_put_positions(mdg_gpu *gpu, const mdg_vec3 *position, mdg_err
 
 mdg_status mdg_gpu_get_positions(mdg_gpu *gpu, mdg_vec3 *position, mdg_error *error) {
   return mdg_gpu_get_vectors(gpu, NULL, position, error);
+}
+
+template <typename real>
+__global__ static void copy_orientations(atom_arrays<real> atoms, vec4<real> *by_slot, mdg_quaternion *by_atom,
+                                         bool to_slots) {
+  const int64_t slot = thread_index();
+  if (slot >= atoms.count) return;
+  mdg_quaternion &q = by_atom[atoms.atom_of[slot]];
+  if (to_slots)
+    by_slot[slot] = {(real)q.x, (real)q.y, (real)q.z, (real)q.w};
+  else
+    q = {by_slot[slot].w, by_slot[slot].x, by_slot[slot].y, by_slot[slot].z};
+}
+
+template <typename real>
+static void launch_orientations(const mdg_gpu *gpu, bool to_slots) {
+  copy_orientations<<<mdg_gpu_blocks(gpu->count, BLOCK), BLOCK, 0, gpu->stream>>>(
+      atoms_of<real>(gpu), (vec4<real> *)gpu->column[ORIENTATION].data, (mdg_quaternion *)gpu->staging.data, to_slots);
+}
+
+mdg_status mdg_gpu_put_rotation(mdg_gpu *gpu, const mdg_state *state, mdg_error *error) {
+  if (!gpu->torque.data) return MDG_OK;
+  if (state->angular_momentum)
+    MDG_TRY(mdg_gpu_put_vectors(gpu, &gpu->column[ANGULAR_MOMENTUM], state->angular_momentum, error));
+  if (!state->orientation) return MDG_OK;
+  MDG_TRY(mdg_gpu_upload(&gpu->pool, &gpu->staging, state->orientation, gpu->count * sizeof(mdg_quaternion),
+                         gpu->stream, error));
+  MDG_IN_PRECISION(gpu, launch_orientations, gpu, true);
+  MDG_CUDA(cudaGetLastError());
+  return MDG_OK;
+}
+
+mdg_status mdg_gpu_get_rotation(mdg_gpu *gpu, const mdg_state *state, mdg_error *error) {
+  if (!gpu->torque.data) return MDG_OK;
+  if (state->angular_momentum)
+    MDG_TRY(mdg_gpu_get_vectors(gpu, &gpu->column[ANGULAR_MOMENTUM], state->angular_momentum, error));
+  if (!state->orientation) return MDG_OK;
+  const size_t bytes = gpu->count * sizeof(mdg_quaternion);
+  MDG_TRY(mdg_gpu_reserve(&gpu->pool, &gpu->staging, bytes, error));
+  MDG_IN_PRECISION(gpu, launch_orientations, gpu, false);
+  MDG_TRY(mdg_gpu_download(state->orientation, &gpu->staging, bytes, gpu->stream, error));
+  /* A quaternion in FP32 is a unit one only to its rounding. */
+  for (mdg_quaternion *q = state->orientation; gpu->mixed && q < state->orientation + gpu->count; q++) {
+    const double scale = 1 / sqrt(q->w * q->w + q->x * q->x + q->y * q->y + q->z * q->z);
+    *q = {scale * q->w, scale * q->x, scale * q->y, scale * q->z};
+  }
+  return MDG_OK;
 }

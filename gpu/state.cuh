@@ -13,3 +13,7 @@ mdg_status mdg_gpu_get_positions(mdg_gpu *gpu, mdg_vec3 *position, mdg_error *er
 /* The first three lanes of an array of vec4. */
 mdg_status mdg_gpu_put_vectors(mdg_gpu *gpu, const mdg_gpu_buffer *buffer, const mdg_vec3 *vectors, mdg_error *error);
 mdg_status mdg_gpu_get_vectors(mdg_gpu *gpu, const mdg_gpu_buffer *buffer, mdg_vec3 *vectors, mdg_error *error);
+
+/* The orientations and angular momenta that `state` has, in a system that has them. */
+mdg_status mdg_gpu_put_rotation(mdg_gpu *gpu, const mdg_state *state, mdg_error *error);
+mdg_status mdg_gpu_get_rotation(mdg_gpu *gpu, const mdg_state *state, mdg_error *error);

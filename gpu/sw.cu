@@ -365,6 +365,7 @@ static mdg_status prepare(mdg_gpu *gpu, const mdg_options *options, mdg_error *e
   const mdg_sw *sw = gpu->system->sw;
   if (sw->element_count > 1 << KIND_BITS)
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the GPU takes at most %d elements", 1 << KIND_BITS);
+  gpu->force_kernel_count = 1;
   gpu->sw.moments = sw->element_count == 1 && !mdg_gpu_is_set(options, "three-body", "triplets");
   return MDG_IN_PRECISION(gpu, upload_tables, gpu, error);
 }
@@ -388,17 +389,21 @@ static void launch_kernel(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
   kernel<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), list_of(gpu), tables, *tallies);
 }
 
-static void launch(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
-  MDG_IN_PRECISION(gpu, launch_kernel, gpu, tallies);
+static void launch(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, uint64_t chosen) {
+  if (chosen & 1) MDG_IN_PRECISION(gpu, launch_kernel, gpu, tallies);
 }
 
-static void describe(const mdg_gpu *gpu, double entries, double bonds, mdg_kernel *kernel) {
+static mdg_status describe(mdg_gpu *gpu, mdg_kernel *kernel, mdg_error *error) {
+  int64_t listed, in_range;
+  MDG_TRY(mdg_gpu_count_entries(gpu, &listed, &in_range, error));
+  const double entries = (double)listed, bonds = (double)in_range;
   constexpr double PER_ENTRY = 8, PER_BOND = 55, PER_BOND_FOR_MOMENTS = 55, PER_BOND_PAIR = 16;
   strcpy(kernel->name, gpu->sw.moments ? "sw_moments" : "sw_triplets");
   kernel->bytes = 2.0 * mdg_gpu_column_bytes(gpu) + sizeof(int) * (entries + gpu->count);
   const double others = fmax(bonds / fmax(gpu->count, 1) - 1, 0);
   kernel->flops =
       PER_ENTRY * entries + bonds * (PER_BOND + (gpu->sw.moments ? PER_BOND_FOR_MOMENTS : PER_BOND_PAIR * others));
+  return MDG_OK;
 }
 
 static bool applies(const mdg_system *system) { return system->sw; }

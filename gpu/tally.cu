@@ -32,6 +32,7 @@ mdg_status mdg_gpu_tally_end(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_sampl
   for (int term = 0; term < MDG_TERM_CAPACITY && outputs->energy; term++)
     outputs->energy[term] = term < MDG_TERM_COUNT ? sum[term] : 0;
   for (int n = 0; n < 9 && outputs->virial; n++) outputs->virial->at[n / 3][n % 3] = sum[TOTAL_VIRIAL + n];
+  if (sample) sample->rotational = sum[TOTAL_ROTATIONAL];
   if (sample) sample->kinetic = sum[TOTAL_KINETIC], sample->kinetic_half_step = sum[TOTAL_KINETIC_HALF_STEP];
   return MDG_OK;
 }

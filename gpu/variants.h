@@ -15,6 +15,8 @@ static const mdg_variant mdg_gpu_variants[] = {
     {"skin", "0.3|0.1|0.15|0.2|0.25|0.35|0.4", "How far the cluster list reaches past the cut-off, in nm"},
     {"pruned-skin", "0.08|0.003|0.022|0.04|0.06|0.1|0.12|0.15", "The same for the list that is pruned from it"},
     {"warps-per-cluster", "auto|1|2|4", "The warps that share a cluster's list in the pair kernel"},
+    {"threads-per-atom", "8|1|2|4|16|32", "the threads that share the list of one Gay-Berne particle"},
+    {"neighbor", "gpu|cpu", "where Stillinger-Weber and Gay-Berne lists are made"},
     {NULL, NULL, NULL}};
 
 #endif

@@ -1,4 +1,7 @@
 /* A step is sort, search, forces and leap-frog. The first two return at once while the list is good. */
+#include <inttypes.h>
+
+#include "gpu/gayberne.cuh"
 #include "gpu/leapfrog.cuh"
 #include "gpu/neighbor.cuh"
 #include "gpu/sort.cuh"
@@ -8,7 +11,7 @@
 #include "gpu/tally.cuh"
 #include "gpu/verlet.cuh"
 
-static const mdg_gpu_potential *(*const potentials[])(void) = {mdg_gpu_sw};
+static const mdg_gpu_potential *(*const potentials[])(void) = {mdg_gpu_sw, mdg_gpu_gayberne};
 
 static mdg_status create(mdg_gpu *gpu, const mdg_options *options, mdg_error *error) {
   for (const auto potential : potentials)
@@ -26,6 +29,11 @@ static mdg_status reframe(mdg_gpu *gpu, const mdg_box *box, const mdg_vec3 *posi
 }
 
 static mdg_status catch_up(mdg_gpu *gpu, mdg_error *error) {
+  if (const unsigned long long pair = gpu->seen.singular)
+    return MDG_FAIL(error, MDG_ERROR_UNSTABLE,
+                    "particles %" PRId64 " and %" PRId64 " have a Gay-Berne matrix that cannot be inverted",
+                    gpu->system->id[(pair >> 32) - 1], gpu->system->id[(uint32_t)pair]);
+  if (gpu->list.is_outside && gpu->seen.search_due) return mdg_gpu_import_list(gpu, error);
   const int longest = gpu->seen.longest_list;
   return longest ? mdg_gpu_list_prepare(gpu, longest + longest / 8 + GROUP, error) : MDG_OK;
 }
@@ -42,12 +50,13 @@ static void launch_list(const mdg_gpu *gpu) {
   mdg_gpu_launch_search(gpu, false);
 }
 
-static mdg_status add_forces(mdg_gpu *gpu, const mdg_gpu_tallies *tallies, mdg_error *) {
-  gpu->potential->launch(gpu, tallies);
-  return MDG_OK;
+static mdg_status add_forces(mdg_gpu *gpu, const mdg_gpu_tallies *tallies, mdg_error *error) {
+  gpu->potential->launch(gpu, tallies, UINT64_MAX);
+  return mdg_gpu_catch_up(gpu, error);
 }
 
 static mdg_status get_forces(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_error *error) {
+  if (outputs->torque && gpu->torque.data) MDG_TRY(mdg_gpu_get_vectors(gpu, &gpu->torque, outputs->torque, error));
   return outputs->force ? mdg_gpu_get_vectors(gpu, &gpu->force, outputs->force, error) : MDG_OK;
 }
 
@@ -59,7 +68,7 @@ static mdg_status leapfrog(mdg_gpu *gpu, mdg_error *error) {
 static void launch_step(const mdg_gpu *gpu, uint64_t) {
   const mdg_gpu_tallies none = {};
   launch_list(gpu);
-  gpu->potential->launch(gpu, &none);
+  gpu->potential->launch(gpu, &none, UINT64_MAX);
   mdg_gpu_launch_leapfrog(gpu, gpu->system->time_step);
 }
 
@@ -80,21 +89,23 @@ static mdg_status count_entries(mdg_gpu *gpu, int64_t *entries, mdg_error *error
   return mdg_gpu_count_entries(gpu, entries, &in_range, error);
 }
 
-/* DECIDE is what the sort and the search cost on a step that keeps its list. */
-enum { DECIDE, SORT, SEARCH, POTENTIAL, UPDATE, KERNEL_COUNT };
+/* DECIDE is what the sort and the search cost on a step that keeps its list. The update follows the potential's
+ * kernels. */
+enum { DECIDE, SORT, SEARCH, POTENTIAL };
 
 static mdg_status list_kernels(mdg_gpu *gpu, mdg_kernel *kernels, int32_t *count, mdg_error *error) {
   int64_t entries, in_range;
   MDG_TRY(mdg_gpu_count_entries(gpu, &entries, &in_range, error));
   const double column = (double)mdg_gpu_column_bytes(gpu), indices = (double)gpu->count * sizeof(int);
   kernels[DECIDE] = {"decide", "list", false, 0, 0};
-  kernels[SORT] = {"sort", "list", true, (2 * MAX_COLUMNS + 1) * column + 2 * indices, 0};
+  kernels[SORT] = {"sort", "list", true, (2 * gpu->column_count + 1) * column + 2 * indices, 0};
   kernels[SEARCH] = {"search", "list", true, column + indices + (double)entries * sizeof(int), 8.0 * entries};
-  kernels[POTENTIAL] = {"", "forces"};
-  gpu->potential->describe(gpu, (double)entries, (double)in_range, &kernels[POTENTIAL]);
-  kernels[UPDATE] = {"update", "leapfrog", false, 7 * column, 38.0 * gpu->count};
-  *count = KERNEL_COUNT;
-  return MDG_OK;
+  const int update = POTENTIAL + gpu->force_kernel_count;
+  for (int k = POTENTIAL; k < update; k++) kernels[k] = {"", "forces"};
+  const bool turns = gpu->torque.data;
+  kernels[update] = {"update", "leapfrog", false, (turns ? 14 : 7) * column, (turns ? 250.0 : 38.0) * gpu->count};
+  *count = update + 1;
+  return gpu->potential->describe(gpu, &kernels[POTENTIAL], error);
 }
 
 static void launch_kernels(const mdg_gpu *gpu, uint64_t chosen) {
@@ -102,8 +113,8 @@ static void launch_kernels(const mdg_gpu *gpu, uint64_t chosen) {
   if (chosen >> DECIDE & 1) launch_list(gpu);
   if (chosen >> SORT & 1) mdg_gpu_launch_sort(gpu, true);
   if (chosen >> SEARCH & 1) mdg_gpu_launch_search(gpu, true);
-  if (chosen >> POTENTIAL & 1) gpu->potential->launch(gpu, &none);
-  if (chosen >> UPDATE & 1) mdg_gpu_launch_leapfrog(gpu, 0);
+  gpu->potential->launch(gpu, &none, chosen >> POTENTIAL);
+  if (chosen >> (POTENTIAL + gpu->force_kernel_count) & 1) mdg_gpu_launch_leapfrog(gpu, 0);
 }
 
 const mdg_gpu_scheme *mdg_gpu_verlet_scheme(void) {

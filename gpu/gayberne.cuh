@@ -1,0 +1,6 @@
+/* The Gay-Berne potential. */
+#pragma once
+
+#include "gpu/handle.cuh"
+
+const mdg_gpu_potential *mdg_gpu_gayberne(void);
