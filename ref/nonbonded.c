@@ -185,8 +185,7 @@ static mdg_status evaluate(const mdg_ref_frame *frame, const void *data, int64_t
                            mdg_ref_tally *tally, mdg_error *error) {
   (void)error;
   const mdg_ref_half_list *list = frame->half_list;
-  batch b;
-  b.atom = b.count = 0;
+  batch b = {0};
   for (int p = list->first_part[tally->thread]; p < list->first_part[tally->thread + 1]; p++)
     evaluate_part(frame, data, &list->part[p], &b, tally);
   if (tally->want_totals) tally_atoms(frame, data, begin, end, tally);

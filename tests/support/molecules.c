@@ -24,7 +24,7 @@ static mdg_status make_nonbonded(mdg_arena *arena, const test_molecules *wanted,
                                                            MDG_LJ_POTENTIAL_SHIFT, MDG_LJ_POTENTIAL_SHIFT};
   static const mdg_mixing meshes[TEST_LJ_FORMS] = {
       [TEST_LJ_PME_GEOMETRIC] = MDG_MIX_GEOMETRIC, [TEST_LJ_PME_LORENTZ_BERTHELOT] = MDG_MIX_LORENTZ_BERTHELOT};
-  const double cutoff = system->cutoff, lj_cutoff = wanted->lj_cutoff ? wanted->lj_cutoff : cutoff;
+  const double cutoff = system->cutoff, lj_cutoff = wanted->lj_cutoff > 0 ? wanted->lj_cutoff : cutoff;
   mdg_nonbonded *made;
   MDG_NEW(arena, made, 1, &test_error);
   *made = (mdg_nonbonded){.mixing = wanted->mixing,
@@ -105,7 +105,7 @@ static void make_box(const test_molecules *wanted, int64_t sites, mdg_system *sy
   double edge = (double)sites * (step_along * (wanted->chain - 1) + 0.3);
   for (int a = 0; a < 3; a++) edge = fmax(edge, 2.02 * (system->cutoff + system->skin) * mdg_norm(reciprocal.row[a]));
   for (int a = 0; a < 3; a++) {
-    system->box.edges.row[a] = mdg_scale(wanted->edge ? wanted->edge : edge, unit.row[a]);
+    system->box.edges.row[a] = mdg_scale(wanted->edge > 0 ? wanted->edge : edge, unit.row[a]);
     system->box.periodic[a] = true;
     system->nonbonded->mesh[a] = (int32_t)fmax(12, ceil(mdg_norm(system->box.edges.row[a]) / 0.12));
   }
@@ -143,7 +143,7 @@ mdg_system test_make_molecules(mdg_arena *arena, test_molecules wanted) {
   mdg_system system = {.units = {"gromacs", "nm", "kJ/mol", "ps", "K", "bar", 0.0083144626181532, 1, 16.6053906717},
                        .type_count = TEST_TYPES,
                        .time_step = 0.001,
-                       .cutoff = wanted.cutoff ? wanted.cutoff : 0.7,
+                       .cutoff = wanted.cutoff > 0 ? wanted.cutoff : 0.7,
                        .skin = 0.08,
                        .staggered = true};
   assert_ok(make_nonbonded(arena, &wanted, &system));
