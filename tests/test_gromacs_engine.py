@@ -57,16 +57,17 @@ C6_C12 = ("2e-3 3e-6", "1e-3 4e-7", "3e-3 2e-6")
 
 class Engine(ProgramTest):
     def gmx(self, *arguments: object, typing: str = "") -> str:
-        environment = {**self.environment, "OMP_NUM_THREADS": "1", "GMX_MAXBACKUP": "-1", "GMX_NBNXN_EWALD_ANALYTICAL": "1"}
-        done = subprocess.run(["gmx_d", "-quiet", *map(str, arguments)], cwd=self.folder, input=typing, encoding="utf-8",
-                              errors="replace", env=environment, capture_output=True, check=False)
+        environment = {**self.environment, "OMP_NUM_THREADS": "1", "GMX_MAXBACKUP": "-1",
+                       "GMX_NBNXN_EWALD_ANALYTICAL": "1"}
+        done = subprocess.run(["gmx_d", "-quiet", *map(str, arguments)], cwd=self.folder, input=typing,
+                              encoding="utf-8", errors="replace", env=environment, capture_output=True, check=False)
         self.assertEqual(done.returncode, 0, done.stderr[-2000:])
         return done.stdout
 
     def assert_near(self, what: str, got: list[float], expected: list[float], accuracy: float) -> None:
         self.assertEqual(len(got), len(expected))
         worst = max(abs(ours - theirs) for ours, theirs in zip(got, expected))
-        self.assertLessEqual(worst, accuracy * max(map(abs, expected)), what)
+        self.assertLessEqual(worst, accuracy * max(abs(number) for number in expected), what)
 
     def compare(self, accuracy: float = ACCURACY, /, **settings: object) -> None:
         """mdgauge reads the .mdp that grompp writes back, which has every key."""
@@ -97,8 +98,8 @@ class Engine(ProgramTest):
 
     def test_dispersion_correction_of_each_modifier(self) -> None:
         self.write_molecules(rule=1, unlike="A C 1 1e-3 2e-6")
-        for modifier, kind in (("none", "AllEnerPres"), ("potential-shift", "AllEnerPres"), ("force-switch", "AllEnerPres"),
-                               ("potential-switch", "AllEnerPres"), ("force-switch", "Ener")):
+        modifiers = ("none", "potential-shift", "force-switch", "potential-switch")
+        for modifier, kind in [*((name, "AllEnerPres") for name in modifiers), ("force-switch", "Ener")]:
             with self.subTest(modifier=modifier, kind=kind):
                 self.compare(vdw_modifier=modifier, rvdw_switch=0.7, DispCorr=kind, epsilon_r=2)
 
@@ -118,7 +119,8 @@ class Engine(ProgramTest):
     def test_a_peptide_in_each_force_field(self) -> None:
         lines = PROTEIN.read_text(encoding="utf-8").splitlines()
         atoms = [line for line in lines[2:-1] if int(line[:5]) <= 40 and line[10:15].strip()[0] != "H"]
-        (self.folder / "peptide.gro").write_text("\n".join(["peptide", str(len(atoms)), *atoms, "9 9 9\n"]), encoding="utf-8")
+        peptide = "\n".join(["peptide", str(len(atoms)), *atoms, "9 9 9\n"])
+        (self.folder / "peptide.gro").write_text(peptide, encoding="utf-8")
         prefix = next(line for line in self.gmx("-version").splitlines() if line.startswith("Data prefix:"))
         fields = sorted(Path(prefix.partition(":")[2].strip(), "share", "gromacs", "top").glob("*.ff"))
         self.assertGreaterEqual(len(fields), 15)
