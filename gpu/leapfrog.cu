@@ -30,8 +30,10 @@ template <typename real>
 MDG_INLINE rotor<real> load_rotor(const rotor_arrays<real> &rotors, int64_t slot, bool planar) {
   const vec4<real> momentum = rotors.momentum[slot], inverse_inertia = rotors.inverse_inertia[slot],
                    torque = rotors.torque[slot];
-  return {rotors.orientation[slot], xyz(momentum), xyz(inverse_inertia),
-          planar ? vec3<real>{0, 0, torque.z} : xyz(torque)};
+  return {rotors.orientation[slot],
+          xyz(momentum),
+          xyz(inverse_inertia),
+          {planar ? 0 : torque.x, planar ? 0 : torque.y, torque.z}};
 }
 
 template <typename real>
