@@ -6,9 +6,9 @@
 #include "mdgauge/system.h"
 
 typedef struct {
-  int cells[3];  /* of a simple lattice, one particle each; the cut-off is nearly two cells */
-  int64_t atoms; /* keep only the first so many; 0 for all */
-  int types;     /* 1 (or 0) for biaxial ellipsoids; further types are a sphere, a disc, a rod, and so on round */
+  int cells[3]; /* of a simple lattice, one particle each; the cut-off is nearly two cells */
+  int atoms;    /* keep only the first so many; 0 for all */
+  int types;    /* 1 (or 0) for biaxial ellipsoids; further types are a sphere, a disc, a rod, and so on round */
   bool whole_exponents; /* upsilon = 3 and mu = 1; else neither is whole */
   bool bonds;           /* chains of five, with special factors 0, 0.5 and 0.8 */
   bool frozen;          /* every seventh particle is not mobile, and every fifth does not turn */
