@@ -152,6 +152,7 @@ static mdg_status measure_swing(const mdg_target *target, mdg_system system, int
                                 mdg_error *error) {
   MDG_SCOPED_ENGINE(engine);
   system.time_step /= (double)divisor;
+  system.staggered = false; /* or the two runs would start from different velocities at time 0 */
   MDG_TRY(mdg_engine_start(target, &system, &engine, error));
   const int64_t stride = divisor * (mdg_is_large(&system) ? 1 : 3);
   double start = 0, squares = 0;

@@ -60,7 +60,7 @@ static mdg_mat3 turn_box(const mdg_system *original, mdg_box *box) {
   return rotation;
 }
 
-/* An open cluster may turn any way. Only forces are compared, so velocities are left. */
+/* An open cluster may turn any way. */
 static mdg_status turn(mdg_arena *arena, const mdg_system *original, const gsl_rng *random, disguise *result,
                        mdg_error *error) {
   result->occasion = "after a turn";
@@ -84,7 +84,10 @@ static mdg_status turn(mdg_arena *arena, const mdg_system *original, const gsl_r
   const mdg_quaternion rotation = mdg_quaternion_from_matrix(&result->rotation);
   for (int64_t i = 0; i < original->atom_count; i++) {
     state->position[i] = mdg_apply(&result->rotation, state->position[i]);
-    if (state->orientation) state->orientation[i] = mdg_quaternion_times(rotation, state->orientation[i]);
+    state->velocity[i] = mdg_apply(&result->rotation, state->velocity[i]);
+    if (!state->orientation) continue;
+    state->orientation[i] = mdg_quaternion_times(rotation, state->orientation[i]);
+    state->angular_momentum[i] = mdg_apply(&result->rotation, state->angular_momentum[i]);
   }
   return MDG_OK;
 }
