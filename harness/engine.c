@@ -76,12 +76,23 @@ static mdg_status kick(const mdg_engine *engine, double time, const mdg_state *s
   return MDG_OK;
 }
 
+static void stop_centre_of_mass(const mdg_system *system) {
+  mdg_vec3 *velocity = system->state->velocity, momentum = {{0}};
+  double mass = 0;
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    momentum = mdg_add_scaled(momentum, system->mass[i], velocity[i]);
+    mass += system->mass[i];
+  }
+  for (int64_t i = 0; i < system->atom_count; i++) velocity[i] = mdg_add_scaled(velocity[i], -1 / mass, momentum);
+}
+
 static mdg_status ready_state(const mdg_engine *engine, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_system copy;
   MDG_TRY(mdg_system_copy(&scratch, engine->system, &copy, error));
   if (!copy.staggered) MDG_TRY(kick(engine, -copy.time_step / 2, copy.state, error));
   if (copy.unconstrained) MDG_TRY(mdg_shake_start(&copy, error));
+  if (copy.unconstrained && copy.coupling && copy.coupling->momentum_interval) stop_centre_of_mass(&copy);
   return MDG_CALL(engine, set_state, error, NULL, copy.state);
 }
 

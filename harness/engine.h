@@ -26,7 +26,7 @@ mdg_status mdg_engine_open(const mdg_target *target, const mdg_system *system, m
 
 /* Opens an engine that is ready to take steps: the system's velocities, unless they are staggered already, are moved
  * half a step back, so that leap-frog follows the velocity Verlet trajectory from the same start.
- * An `unconstrained` system is constrained. */
+ * An `unconstrained` system is constrained, and its centre of mass is stopped if the steps are to stop it. */
 mdg_status mdg_engine_start(const mdg_target *target, const mdg_system *system, mdg_engine *engine, mdg_error *error);
 
 /* Reads the state of a started engine into `result`, a copy of its system, with velocities that keep time as the

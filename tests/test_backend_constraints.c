@@ -82,8 +82,11 @@ static void test_the_order_of_constraints_does_not_matter(void **unused) {
 
 static void test_a_triangle_first_and_then_last(void **unused) {
   (void)unused;
-  const mdg_system first = MAKE(TEST_BRICK, {TEST_TRIANGLE, 3, 1}, {TEST_CHAIN, 4, 12});
-  const mdg_system last = MAKE(TEST_BRICK, {TEST_CHAIN, 4, 12}, {TEST_TRIANGLE, 3, 1});
+  mdg_system first = MAKE(TEST_BRICK, {TEST_TRIANGLE, 3, 1}, {TEST_CHAIN, 4, 12});
+  mdg_system last = MAKE(TEST_BRICK, {TEST_CHAIN, 4, 12}, {TEST_TRIANGLE, 3, 1});
+  /* Without the extra terms, a triangle is then off by far more than rounding. */
+  first.time_step = last.time_step = 0.008;
+  first.topology->lincs_order = last.topology->lincs_order = 2;
   assert_gate_passes(&first);
   assert_gate_passes(&last);
 }

@@ -53,6 +53,7 @@ static void test_a_start_constrains_positions_and_velocities_once(void **unused)
   for (int64_t n = 0; n < 3 * system.atom_count; n++)
     system.state->position[n / 3].at[n % 3] = round(1000 * system.state->position[n / 3].at[n % 3]) / 1000;
   assert_that(worst_deviation(&system) > 1e-3);
+  system.coupling->momentum_interval = 100;
   MDG_SCOPED_ENGINE(engine);
   mdg_system started = copy_of(&system);
   assert_ok(mdg_engine_start(&(mdg_target){mdg_ref_backend(), {.precision = MDG_DOUBLE, .threads = 1}}, &system,
@@ -62,6 +63,10 @@ static void test_a_start_constrains_positions_and_velocities_once(void **unused)
   assert_close(worst_deviation(&started), 0, 1e-13);
   assert_close(worst_deviation(&earlier), 0, 1e-13);
   assert_that(system.unconstrained && !started.unconstrained);
+  mdg_vec3 momentum = {{0}};
+  for (int64_t i = 0; i < system.atom_count; i++)
+    momentum = mdg_add_scaled(momentum, system.mass[i], started.state->velocity[i]);
+  assert_close(mdg_norm(momentum), 0, 1e-12);
 }
 
 /* The furthest that the reference leaves an atom from the exact solution. It is not given the velocities. */
@@ -150,7 +155,8 @@ static int64_t failures(fault chosen, const mdg_system *system, const char *part
 
 static void test_the_gate_catches_each_fault(void **unused) {
   (void)unused;
-  const mdg_system stars = MAKE(TEST_BRICK, {TEST_STAR, 3, 6}), triangles = MAKE(TEST_BRICK, {TEST_TRIANGLE, 3, 6});
+  mdg_system stars = MAKE(TEST_BRICK, {TEST_STAR, 3, 6}), triangles = MAKE(TEST_BRICK, {TEST_TRIANGLE, 3, 6});
+  triangles.time_step = 0.008; /* lifts what the series leaves well above rounding */
   assert_int_equal(failures(SOUND, &stars, ""), 0);
   assert_int_equal(failures(SOUND, &triangles, ""), 0);
   assert_int_equal(failures(VIRIAL_ENTRY, &stars, "/virial"), 1);
