@@ -82,7 +82,7 @@ MDG_INLINE void constrain_star(const move_arrays<real> &move, int4 atoms, vec4<r
     s.direction[ray] = inverse_root(dot(bond.before, bond.before)) * bond.before;
     s.unsolved[ray] = bond.unsolved;
     s.tip_weight[ray] = tip[ray].velocity.w;
-    s.reduced_mass[ray] = s.length[ray] > 0 ? inverse(s.centre_weight + s.tip_weight[ray]) : 0;
+    s.reduced_mass[ray] = (s.length[ray] > 0) * inverse(s.centre_weight + s.tip_weight[ray]);
     old_length[ray] = dot(s.direction[ray], bond.before);
   }
   solve(s, move.order, move.iterations);

@@ -52,7 +52,8 @@ MDG_INLINE real first_excess(vec3<real> direction, vec3<real> bond, real length)
 template <typename real>
 MDG_INLINE real rotation_excess(vec3<real> bond, real length) {
   const real surplus = fma(-length, length, dot(bond, bond)), along2 = fma(length, length, -surplus);
-  return along2 > 0 ? surplus * inverse(length + along2 * inverse_root(along2)) : length;
+  const real excess = surplus * inverse(length + along2 * inverse_root(along2));
+  return along2 > 0 ? excess : length;
 }
 
 template <typename real>
