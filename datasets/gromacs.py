@@ -32,7 +32,7 @@ TERMS = {
 }
 
 PLAIN_FORMS = {"vdwtype": "cut-off", "vdw-modifier": "potential-shift", "rvdw": "0.85", "coulombtype": "PME"}
-LJ_FORMS = {
+LJ_FORMS: dict[str, dict[str, str]] = {
     "plain": {"vdw-modifier": "none"},
     "shift": {},
     "fswitch": {"vdw-modifier": "force-switch", "rvdw-switch": "0.62"},
@@ -40,14 +40,14 @@ LJ_FORMS = {
     "ljpme": {"vdwtype": "PME", "lj-pme-comb-rule": "geometric"},
     "ljpme-lb": {"vdwtype": "PME", "lj-pme-comb-rule": "Lorentz-Berthelot"},
 }
-COULOMB_FORMS = {
+COULOMB_FORMS: dict[str, dict[str, str]] = {
     "cutoff": {"coulombtype": "cut-off"},
     "rf": {"coulombtype": "reaction-field", "epsilon-rf": "54", "epsilon-r": "1.3"},
     "pme": {},
 }
 FORMS = {
     **{f"{lj}+{coulomb}": LJ_FORMS[lj] | COULOMB_FORMS[coulomb] for lj in LJ_FORMS for coulomb in COULOMB_FORMS},
-    **{f"{lj}+tail": LJ_FORMS[lj] | {"DispCorr": "EnerPres"} for lj in ("plain", "shift", "fswitch", "pswitch", "ljpme")},
+    **{f"{lj}+tail": LJ_FORMS[lj] | {"DispCorr": "EnerPres"} for lj in LJ_FORMS if lj != "ljpme-lb"},
     "twin-range": {"rvdw": "0.72", "pme-order": "5"},
     "unshifted": {"vdwtype": "PME", "vdw-modifier": "none", "coulomb-modifier": "none", "pme-order": "6"},
 }
@@ -110,25 +110,25 @@ class Gromacs:
             self.top += self.top.split("[ molecules ]")[1] * (copies**3 - 1)
         (folder / "conf.gro").write_text(conf, encoding="utf-8")
 
-    def call(self, *arguments: str, answer: str = "") -> str:
-        done = subprocess.run([self.program, "-nobackup", *arguments], cwd=self.folder, env=os.environ | ENVIRONMENT, input=answer,
-                              capture_output=True, text=True, check=False)
+    def call(self, *arguments: str, answer: str = "") -> None:
+        done = subprocess.run([self.program, "-nobackup", *arguments], cwd=self.folder, env=os.environ | ENVIRONMENT,
+                              input=answer, capture_output=True, text=True, check=False)
         if done.returncode != 0:
             raise RuntimeError(f"{self.program} {arguments[0]} failed:\n{done.stderr[-1500:]}")
-        return done.stdout
 
     def run(self, top: str, changes: dict[str, str], *options: str) -> None:
         settings = self.settings | REPEATABLE | {"rlist": self.settings["rcoulomb"], "nsteps": "0"} | changes
         (self.folder / "grompp.mdp").write_text("".join(f"{k} = {v}\n" for k, v in settings.items()), encoding="utf-8")
         (self.folder / "topol.top").write_text(top, encoding="utf-8")
-        # It warns of a net charge, and of the fast motion that is left when constraints are taken out.
+        # Its warnings, as of a plain Coulomb cut-off, are about the physics and not the arithmetic.
         self.call("grompp", "-maxwarn", "2")
         self.call("mdrun", "-nt", "1", "-notunepme", "-noconfout", *options)
 
     def energies(self) -> dict[str, float]:
         self.call("energy", "-dp", answer=" ".join(map(str, range(1, 60))) + "\n0\n")
         text = (self.folder / "energy.xvg").read_text(encoding="utf-8")
-        return dict(zip(re.findall(r'^@ s\d+ legend "(.*)"', text, re.MULTILINE), map(float, text.splitlines()[-1].split()[1:]), strict=True))
+        names = re.findall(r'^@ s\d+ legend "(.*)"', text, re.MULTILINE)
+        return dict(zip(names, map(float, text.splitlines()[-1].split()[1:]), strict=True))
 
     def last_vectors(self, ids: list[int]) -> list[list[float]]:
         """A .trr file ends with the last array of its last frame, in big-endian doubles."""
@@ -143,14 +143,16 @@ def forces_frame(program: str, case: Input, ids: list[int]) -> dict[str, Any]:
         gmx = Gromacs(program, Path(scratch), case)
         gmx.run(gmx.top, {"nstfout": "1"}, "-rerun", "conf.gro")
         energies, forces = gmx.energies(), gmx.last_vectors(ids)
-        gmx.run(without_constraints(gmx.top, gmx.settings.get("constraints", "none") != "none"), {"constraints": "none"})
+        of_bonds = gmx.settings.get("constraints", "none") != "none"
+        gmx.run(without_constraints(gmx.top, of_bonds), {"constraints": "none"})
         free = gmx.energies()
     if not math.isclose(free["Potential"], energies["Potential"], rel_tol=1e-10):
         raise RuntimeError(f"{case.top} has another energy without its constraints")
+    found = {term: [energies[name] for name in names if name in energies] for term, names in TERMS.items()}
     return {
         "step": 0,
         "energy": energies["Potential"],
-        "terms": {term: sum(energies.get(name, 0) for name in names) for term, names in TERMS.items() if energies.keys() & names},
+        "terms": {term: sum(parts) for term, parts in found.items() if parts},
         "virial": [-2 * free[f"Vir-{axes}"] for axes in ("XX", "YY", "ZZ", "XY", "XZ", "YZ")],
         "atoms": [{"id": atom, "force": force} for atom, force in zip(ids, forces)],
     }
@@ -179,5 +181,5 @@ def run_gromacs(program: str, name: str, case: Input, atoms: int, ids: list[int]
         variants.append({"name": "steps", "variables": variables, **steps_frame(program, case, ids)})
     for form, variables in forms_of(name).items():
         variants.append({"name": form, "variables": variables, **forces_frame(program, case.changed(variables), ids)})
-    frames = [forces_frame(program, case, ids)]
-    return {"engine": f"GROMACS {version[1]}", "units": "gromacs", "atom_count": atoms, "frames": frames, "variants": variants}
+    engine, frames = f"GROMACS {version[1]}", [forces_frame(program, case, ids)]
+    return {"engine": engine, "units": "gromacs", "atom_count": atoms, "frames": frames, "variants": variants}
