@@ -11,8 +11,13 @@
 #include "gpu/neighbor.cuh"
 #include "gpu/tally.cuh"
 
-/* QUEUE_DEPTH places for each lane; a lane tests BATCH entries at once, to overlap their loads. */
-enum { PAIR_BLOCK = 128, QUEUE_DEPTH = 16, BATCH = 4 };
+/* A lane tests BATCH entries at once, to overlap their loads. */
+enum { PAIR_BLOCK = 128, BATCH = 4 };
+
+/* Places for each lane. A queue that fills is worked off and filled again, so small teams get more. */
+static __host__ __device__ constexpr int queue_depth(int team_bits) {
+  return team_bits >= 0 && team_bits < 3 ? 28 : 16;
+}
 
 /* Bit 1 says that the centre is a sphere, and bit 0 the partner. */
 enum form { ELLIPSOID_ELLIPSOID, ELLIPSOID_SPHERE, SPHERE_ELLIPSOID, SPHERE_SPHERE, FORM_COUNT };
@@ -144,20 +149,21 @@ MDG_INLINE void add_pair(const atom_arrays<real> &atoms, const gayberne_setup<re
 
 /* A warp's queues are interleaved, so that its teams use different banks. */
 struct team {
-  int size, lane, stride;
+  int size, lane, stride, depth;
   unsigned members, earlier; /* as ballots */
   int *queue;
 };
 
-MDG_INLINE team join_team(int bits, int *queues) {
+MDG_INLINE team join_team(int bits, int depth, int *queues) {
   const int size = 1 << bits, in_warp = threadIdx.x % WARP, lane = in_warp & (size - 1);
   const unsigned members = WHOLE_WARP >> (WARP - size) << (in_warp - lane);
   return {size,
           lane,
           WARP >> bits,
+          depth,
           members,
           members & ((1u << in_warp) - 1),
-          queues + (threadIdx.x - in_warp) * (QUEUE_DEPTH + 1) + (in_warp >> bits)};
+          queues + (threadIdx.x - in_warp) * (depth + 1) + (in_warp >> bits)};
 }
 
 /* A lane's way along its team's list. Entries are loaded a batch ahead, since they come from furthest away. */
@@ -193,7 +199,7 @@ MDG_INLINE int filter_batch(const atom_arrays<real> &atoms, const gayberne_setup
     const bool in_range = listed & (dot(d, d) < cutoff2);
     const unsigned votes = __ballot_sync(WHOLE_WARP, in_range);
     /* The others write to the spare place past the end of their queue, which costs less than a branch. */
-    const int place = in_range ? length + __popc(votes & t.earlier) : QUEUE_DEPTH * t.size + t.lane;
+    const int place = in_range ? length + __popc(votes & t.earlier) : t.depth * t.size + t.lane;
     t.queue[place * t.stride] = PATH == GENERAL ? n : batch.ahead[b];
     length += __popc(votes & t.members);
   }
@@ -236,9 +242,9 @@ __global__ static void __launch_bounds__(PAIR_BLOCK, TEAM_BITS < 0      ? 1
                                                      : PATH == ONE_PAIR ? 6
                                                                         : 5)
     gayberne(atom_arrays<real> atoms, list_arrays list, gayberne_setup<real> setup, mdg_gpu_tallies tallies) {
-  __shared__ int queues[PAIR_BLOCK * (QUEUE_DEPTH + 1)];
+  __shared__ int queues[PAIR_BLOCK * (queue_depth(TEAM_BITS) + 1)];
   const int team_bits = TEAM_BITS < 0 ? setup.team_bits : TEAM_BITS;
-  const team t = join_team(team_bits, queues);
+  const team t = join_team(team_bits, queue_depth(TEAM_BITS), queues);
   const int64_t wanted = setup.first_slot + (thread_index() >> team_bits);
   const bool active = wanted < setup.end_slot;
   const int slot = active ? (int)wanted : setup.first_slot;
@@ -255,10 +261,12 @@ __global__ static void __launch_bounds__(PAIR_BLOCK, TEAM_BITS < 0      ? 1
     do {
       length = filter_batch<PATH>(atoms, setup, c, t, &on, length);
       more = __any_sync(WHOLE_WARP, on.left > 0);
-    } while (more && __all_sync(WHOLE_WARP, length <= (QUEUE_DEPTH - BATCH) * t.size));
+    } while (more && __all_sync(WHOLE_WARP, length <= (t.depth - BATCH) * t.size));
     __syncwarp();
+    const int *const last = t.queue + length * t.stride;
 #pragma unroll 1
-    for (int n = t.lane; n < length; n += t.size) add_pair<FORM, PATH>(atoms, setup, c, t.queue[n * t.stride], &sum);
+    for (const int *place = t.queue + t.lane * t.stride; place < last; place += WARP)
+      add_pair<FORM, PATH>(atoms, setup, c, *place, &sum);
     __syncwarp();
   }
 

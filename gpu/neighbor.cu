@@ -5,7 +5,7 @@
 #include "gpu/sort.cuh"
 #include "mdgauge/arena.h"
 
-enum { BLOCK = 128, BLOCKS_PER_PROCESSOR = 16, MAX_CAPACITY = 1 << 20 };
+enum { BLOCK = 128, BLOCKS_PER_PROCESSOR = 16, ROW_BLOCKS_PER_PROCESSOR = 12, MAX_CAPACITY = 1 << 20 };
 
 template <typename real>
 struct search_setup {
@@ -131,7 +131,7 @@ __global__ static void __launch_bounds__(BLOCK, 4)
 
 /* Atoms that are not owned get rows too: a pair is computed from both ends. */
 template <typename real, bool PLAIN>
-__global__ static void __launch_bounds__(BLOCK)
+__global__ static void __launch_bounds__(BLOCK, PLAIN && sizeof(real) == sizeof(float) ? 8 : 4)
     search_rows(atom_arrays<real> atoms, list_arrays list, search_setup<real> setup, bool always) {
   if (!always && !atoms.control->search_due) return;
   for (int64_t index = thread_index() / WARP; index < atoms.count; index += thread_count() / WARP) {
@@ -164,7 +164,8 @@ static void launch(const mdg_gpu *gpu, bool always) {
       1 + gpu->sort.two_classes};
   /* The grid is capped because most launches return at once, and then each block is pure cost. */
   const int64_t threads = (int64_t)gpu->count * (gpu->list.in_rows ? WARP : 1);
-  const int blocks = min((int)mdg_gpu_blocks(threads, BLOCK), gpu->processor_count * BLOCKS_PER_PROCESSOR);
+  const int most = gpu->processor_count * (gpu->list.in_rows ? ROW_BLOCKS_PER_PROCESSOR : BLOCKS_PER_PROCESSOR);
+  const int blocks = min((int)mdg_gpu_blocks(threads, BLOCK), most);
   const bool plain = frame->orthogonal && !frame->has_images;
   auto kernel = plain ? search<real, true> : search<real, false>;
   if (gpu->list.in_rows) kernel = plain ? search_rows<real, true> : search_rows<real, false>;

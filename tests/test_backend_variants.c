@@ -35,7 +35,7 @@ static void test_any_number_of_types(void **unused) {
   }
 }
 
-/* The longer cut-off fills a team's queue more than once. */
+/* The longer cut-off fills a team's queue more than once. Ellipsoids of one type have a kernel for each team. */
 static void test_any_number_of_threads_per_atom(void **unused) {
   (void)unused;
   if (!target.backend->uses_gpu) skip();
@@ -43,9 +43,12 @@ static void test_any_number_of_threads_per_atom(void **unused) {
   mdg_system system = test_make_ellipsoids(&arena, (test_ellipsoids){.cells = {3, 3, 5}, .types = 2});
   for (int n = 0; n < 4; n++) system.gayberne->pair[n].cutoff *= 2.5;
   system.cutoff *= 2.5;
+  const mdg_system pure =
+      with_thin_skin(test_make_ellipsoids(&arena, (test_ellipsoids){.cells = {6, 6, 6}, .atoms = 150}));
   for (int n = 0; n < 6; n++) {
     const mdg_target varied = with(&(mdg_setting){"threads-per-atom", sizes[n]});
     test_assert_alike(&varied, &reference, &system, 1);
+    test_assert_alike(&varied, &reference, &pure, 1);
   }
 }
 
