@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/history/record.h"
+#include "harness/split.h"
 
 mdg_status mdg_session_device(const mdg_session *session, mdg_device *device, mdg_error *error) {
   const mdg_target *target = session->bench->target;
@@ -77,6 +78,7 @@ static mdg_status add_row(const mdg_session *session, const mdg_row *row, const 
   put_rates(&counters, bench, row);
   put(&counters, "throttled", json_boolean(samples->throttled));
   if (samples == &session->step) put_list_and_memory(&counters, session);
+  if (samples == &session->step && !mdg_split_add_counters(session->engine, object)) counters.incomplete = true;
   if (counters.incomplete) return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot store the counters of %s", name);
 
   const mdg_timing timing = {.name = name,
