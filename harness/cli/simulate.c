@@ -9,8 +9,12 @@
 
 static const double PROGRESS_SECONDS = 5;
 
-enum { TIME, POTENTIAL, KINETIC, TOTAL, TEMPERATURE, PRESSURE, COLUMN_COUNT };
-static const char *const columns[COLUMN_COUNT] = {"time", "potential", "kinetic", "total", "temperature", "pressure"};
+enum { TIME, POTENTIAL, KINETIC, TOTAL, TEMPERATURE, PRESSURE, CONSERVED, VOLUME, RMS, WORST, COLUMN_COUNT };
+static const char *const columns[COLUMN_COUNT] = {"time",           "potential",       "kinetic",   "total",
+                                                  "temperature",    "pressure",        "conserved", "volume",
+                                                  "constraint_rms", "constraint_worst"};
+
+static int column_count(const mdg_system *system) { return system->topology ? COLUMN_COUNT : CONSERVED; }
 
 typedef struct {
   int64_t step;
@@ -25,17 +29,26 @@ typedef struct {
 
 static mdg_status observe(const mdg_engine *engine, int64_t step, log_line *line, mdg_error *error) {
   const mdg_system *system = engine->system;
-  mdg_sample sample;
+  mdg_sample sample = {0};
   MDG_TRY(MDG_CALL(engine, observe, error, &sample));
   const double potential = mdg_potential_energy(sample.energy);
+  /* Each engine's own: GROMACS averages the half steps, which is what its baths see. */
+  const double kinetic = system->topology ? sample.kinetic_half_step : sample.kinetic;
+  mdg_system now = *system;
+  if (system->coupling) now.box = sample.box;
+  mdg_add_matrix(&sample.virial, 1, &sample.constraint_virial);
   *line = (log_line){step,
                      {[TIME] = (double)step * system->time_step,
                       [POTENTIAL] = potential,
-                      [KINETIC] = sample.kinetic,
-                      [TOTAL] = potential + sample.kinetic,
-                      [TEMPERATURE] = mdg_temperature(system, sample.kinetic),
-                      [PRESSURE] = mdg_pressure(system, sample.kinetic, &sample.virial)}};
-  for (int c = 0; c < COLUMN_COUNT; c++) {
+                      [KINETIC] = kinetic,
+                      [TOTAL] = potential + kinetic,
+                      [TEMPERATURE] = mdg_temperature(system, kinetic),
+                      [PRESSURE] = mdg_pressure(&now, kinetic - sample.rotational, &sample.virial),
+                      [CONSERVED] = potential + kinetic + sample.bath_energy,
+                      [VOLUME] = mdg_determinant(&now.box.edges),
+                      [RMS] = sample.constraint_rms,
+                      [WORST] = sample.constraint_worst}};
+  for (int c = 0; c < column_count(system); c++) {
     if (isfinite(line->value[c])) continue;
     MDG_SCOPED_ARENA(scratch);
     mdg_outputs outputs;
@@ -47,21 +60,23 @@ static mdg_status observe(const mdg_engine *engine, int64_t step, log_line *line
   return MDG_OK;
 }
 
-static void print_heading(const mdg_units *units) {
+static void print_heading(const mdg_system *system) {
+  const mdg_units *units = &system->units;
   printf("# time in %s, energies in %s, temperature in %s, pressure in %s\n#%9s", units->time, units->energy,
          units->temperature, units->pressure, "step");
-  for (int c = 0; c < COLUMN_COUNT; c++) printf(" %18s", columns[c]);
+  for (int c = 0; c < column_count(system); c++) printf(" %18s", columns[c]);
   putchar('\n');
 }
 
-static mdg_status emit(const mdg_call *call, const log_line *line, kept_lines *kept, mdg_error *error) {
+static mdg_status emit(const mdg_call *call, const mdg_system *system, const log_line *line, kept_lines *kept,
+                       mdg_error *error) {
   if (call->arguments.json) {
     MDG_RESERVE(call->arena, kept->lines, kept->capacity, kept->count + 1, error);
     kept->lines[kept->count++] = *line;
     return MDG_OK;
   }
   printf("%10" PRId64, line->step);
-  for (int c = 0; c < COLUMN_COUNT; c++) printf(" %18.12g", line->value[c]);
+  for (int c = 0; c < column_count(system); c++) printf(" %18.12g", line->value[c]);
   putchar('\n');
   return mdg_flush_output(error);
 }
@@ -72,7 +87,7 @@ static mdg_status advance(const mdg_call *call, const mdg_engine *engine, int64_
   for (int64_t step = 0;;) {
     log_line line;
     MDG_TRY(observe(engine, step, &line, error));
-    MDG_TRY(emit(call, &line, kept, error));
+    MDG_TRY(emit(call, engine->system, &line, kept, error));
     if (step == steps) return MDG_OK;
     if (call->arguments.json && mdg_wall_seconds() > reported + PROGRESS_SECONDS) {
       MDG_PROGRESS(call->log, "step %" PRId64 " of %" PRId64, step, steps);
@@ -107,6 +122,10 @@ static void print_final_state(const final_state *last) {
   mdg_results_print_json(system, &last->outputs);
   mdg_print_vectors("positions", system->state->position, system->atom_count);
   mdg_print_vectors("velocities", system->state->velocity, system->atom_count);
+  if (system->state->orientation) {
+    mdg_print_quaternions("orientations", system->state->orientation, system->atom_count);
+    mdg_print_vectors("angular_momenta", system->state->angular_momentum, system->atom_count);
+  }
   putchar('}');
 }
 
@@ -119,7 +138,7 @@ static mdg_status print_json(const mdg_call *call, const mdg_engine *engine, con
          system->atom_count, system->time_step);
   for (int64_t n = 0; n < kept->count; n++) {
     printf("%s\n  {\"step\": %" PRId64, n ? "," : "", kept->lines[n].step);
-    for (int c = 0; c < COLUMN_COUNT; c++) printf(", \"%s\": %.17g", columns[c], kept->lines[n].value[c]);
+    for (int c = 0; c < column_count(system); c++) printf(", \"%s\": %.17g", columns[c], kept->lines[n].value[c]);
     putchar('}');
   }
   putchar(']');
@@ -136,13 +155,13 @@ static mdg_status run(mdg_call *call, mdg_error *error) {
   mdg_target target;
   MDG_TRY(mdg_choose_one(call, &input, &target, error));
   if (input.no_dynamics) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s", input.no_dynamics);
-  if (arguments->steps < 0 && input.warmup_steps < 0)
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s has no run command, so simulate needs --steps N", input.name);
-  const int64_t steps = arguments->steps >= 0 ? arguments->steps : input.warmup_steps + input.run_steps;
+  if (arguments->steps < 0 && mdg_case_steps(&input) < 0)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s has no run command or nsteps, so simulate needs --steps N", input.name);
+  const int64_t steps = arguments->steps >= 0 ? arguments->steps : mdg_case_steps(&input);
 
   kept_lines kept = {0};
   MDG_TRY(mdg_engine_start(&target, &input.system, &engine, error));
-  if (!arguments->json) print_heading(&input.system.units);
+  if (!arguments->json) print_heading(&input.system);
   MDG_TRY(advance(call, &engine, steps, &kept, error));
   return arguments->json ? print_json(call, &engine, &kept, error) : MDG_OK;
 }
@@ -152,8 +171,9 @@ const mdg_command mdg_simulate_command = {
     .operands = "CASE",
     .summary = "dynamics, logging energy, temperature and pressure",
     .details =
-        "Takes steps at constant energy from the case as read, and logs energy, temperature and pressure\n"
-        "in the case's own units. The back end is ref unless another is named.",
+        "Takes steps from the case as read, with its constraints, thermostat and barostat, and logs energy,\n"
+        "temperature and pressure in the case's own units. Molecules also get the conserved energy, the volume\n"
+        "and the constraints' deviation. The back end is ref unless another is named.",
     .least_operands = 1,
     .most_operands = 1,
     .options = MDG_TAKES(STEPS) | MDG_TAKES(EVERY) | MDG_TAKES(FINAL_STATE) | MDG_TAKES(ATOMS) | MDG_CASE_OPTIONS |

@@ -134,6 +134,10 @@ static mdg_status check_drift(const mdg_trial *trial, bool followed, mdg_error *
   mdg_system system = trial->warm->nonbonded ? *trial->warm : *subject->system;
   bool smoothed = subject->system != trial->warm;
   if (system.nonbonded) MDG_TRY(mdg_molecules_shift(&arena, &system, &smoothed, error));
+  /* A barostat's own energy is conserved only to first order in the strain, which would hide the kernels' drift. */
+  mdg_coupling fixed_box = system.coupling ? *system.coupling : (mdg_coupling){0};
+  fixed_box.barostat = MDG_NO_BAROSTAT;
+  if (system.coupling) system.coupling = &fixed_box;
 
   history h = plan_history(trial, followed);
   /* A run too short to tell is lengthened, twice at most. */
