@@ -168,6 +168,10 @@ static mdg_status list_kernels(mdg_gpu *gpu, mdg_kernel *kernels, int32_t *count
 }
 
 static mdg_status prepare_kernels(mdg_gpu *gpu, uint64_t chosen, mdg_error *error) {
+  /* Repeating a transform overflows the mesh, so each timing starts from a whole evaluation. */
+  const mdg_gpu_tallies none = {};
+  MDG_TRY(mdg_gpu_clear_forces(gpu, error));
+  MDG_TRY(add_forces(gpu, &none, error));
   const uint64_t moving = chosen >> force_kernel_count(gpu->molecular);
   return moving ? mdg_gpu_dynamics_prepare_kernels(gpu, moving, error) : MDG_OK;
 }
