@@ -120,15 +120,16 @@ typedef struct {
   bool excluded;
 } pair;
 
-static pair pair_of(const tables *t, int64_t atom, int64_t partner) {
+static inline pair pair_of(const tables *t, int64_t atom, int64_t partner) {
   const mdg_system *system = t->system;
   const mdg_topology *topology = system->topology;
   const int64_t types = (int64_t)system->type[atom] * system->type_count + system->type[partner];
   pair p = {.lj = t->form->lj[types],
             .weight = {t->mesh_c6[types], t->form->coulomb_factor * system->charge[atom] * system->charge[partner]},
             .excluded = atom == partner};
-  for (int64_t n = topology->exclusion_first[atom]; n < topology->exclusion_first[atom + 1]; n++)
-    p.excluded |= topology->exclusion[n] == partner;
+  const int64_t begin = topology->exclusion_first[atom], end = topology->exclusion_first[atom + 1];
+  if (begin == end || partner < topology->exclusion[begin] || partner > topology->exclusion[end - 1]) return p;
+  for (int64_t n = begin; n < end; n++) p.excluded |= topology->exclusion[n] == partner;
   return p;
 }
 

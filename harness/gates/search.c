@@ -82,28 +82,28 @@ typedef struct {
   double inner_squared;
   mdg_finder *found;
   void *context;
+  int32_t hits[BATCH];
 } query;
 
 /* Tries one image of the sorted atoms from `begin` up to `end`. Hits are gathered first, which takes no branch. */
-static void try_atoms(const query *q, const int64_t image[3], int64_t begin, int64_t end) {
+static void try_atoms(query *q, const int64_t image[3], int64_t begin, int64_t end) {
   const mdg_sieve *s = q->sieve;
   const mdg_vec3 home = s->position[q->atom];
   const mdg_vec3 shift = mdg_combine_rows(&s->box.edges, mdg_vec((double)image[0], (double)image[1], (double)image[2]));
   const bool shifted = image[0] || image[1] || image[2];
-  const double outer_squared = s->radius * s->radius;
+  const double outer_squared = s->radius * s->radius, inner_squared = q->inner_squared;
   for (; begin < end; begin += BATCH) {
-    int64_t hits[BATCH] = {0};
     int count = 0;
     for (int64_t n = begin; n < end && n < begin + BATCH; n++) {
       const mdg_vec3 d = mdg_add(mdg_sub(s->sorted[n], home), shift);
       const double squared = mdg_dot(d, d);
-      hits[count] = n;
-      count += (squared <= outer_squared) & (squared >= q->inner_squared);
+      q->hits[count] = (int32_t)n;
+      count += (squared <= outer_squared) & (squared >= inner_squared);
     }
     for (int h = 0; h < count; h++) {
-      const mdg_neighbor neighbor = {s->atom[hits[h]], {(int8_t)image[0], (int8_t)image[1], (int8_t)image[2]}};
+      const mdg_neighbor neighbor = {s->atom[q->hits[h]], {(int8_t)image[0], (int8_t)image[1], (int8_t)image[2]}};
       if (shifted || neighbor.atom != q->atom)
-        q->found(q->context, neighbor, mdg_add(mdg_sub(s->sorted[hits[h]], home), shift));
+        q->found(q->context, neighbor, mdg_add(mdg_sub(s->sorted[q->hits[h]], home), shift));
     }
   }
 }
@@ -119,7 +119,7 @@ static int64_t fold(const mdg_sieve *s, int axis, int64_t index, int64_t *image)
 
 void mdg_sieve_search(const mdg_sieve *sieve, int64_t atom, double inner, mdg_finder *found, void *context) {
   const mdg_sieve *s = sieve;
-  const query q = {s, atom, inner > 0 ? inner * inner : 0, found, context};
+  query q = {s, atom, inner > 0 ? inner * inner : 0, found, context, {0}};
   int64_t low[3], high[3], image[3];
   for (int a = 0; a < 3; a++) {
     const double span = s->box.periodic[a] ? s->reach[a] * (double)s->bins[a] : 1;
