@@ -20,7 +20,7 @@ DATASETS = SOURCE / "datasets"
 COMMON = dict(nsteps=STEPS, nstxout=STEPS, nstcalcenergy=1, nstenergy=1, nstlist=1, verlet_buffer_tolerance=-1, rlist=0.75,
               coulombtype="reaction-field", epsilon_rf=0, rcoulomb=0.7, rvdw=0.7, vdw_modifier="potential-shift",
               gen_vel="no", continuation="yes", tcoupl="no", pcoupl="no", nstcomm=7, tc_grps="System", ref_t=340, tau_t=1)
-BAROSTAT = dict(pcoupl="parrinello-rahman", tau_p=0.5, nstpcouple=3, ref_p=400, compressibility=4.5e-5)
+BAROSTAT: dict[str, object] = dict(pcoupl="parrinello-rahman", tau_p=0.5, nstpcouple=3, ref_p=400, compressibility=4.5e-5)
 
 Vector = list[float]
 
@@ -51,7 +51,7 @@ class Steps(ProgramTest):
         self.gmx("energy", "-dp", "-xvg", "none", "-o", term, typing=term + "\n")
         return [float(line.split()[1]) for line in (self.folder / f"{term}.xvg").read_text(encoding="utf-8").splitlines()]
 
-    def follow(self, case: str, conf: str = "", **settings: object) -> None:
+    def follow(self, case: str, conf: str = "", /, **settings: object) -> None:
         gro, top = DATASETS / case / f"{conf or case}.gro", DATASETS / case / f"{case}.top"
         mdp = write_mdp(self.folder / "run.mdp", {**COMMON, **settings}, DATASETS / case / f"{case}.mdp")
         index = self.folder / "groups.ndx"

@@ -88,7 +88,7 @@ static mdg_status quicken(mdg_arena *arena, const mdg_system *warm, study *s, md
     c->group[g].time = fmin(c->group[g].time, (c->thermostat == MDG_NOSE_HOOVER ? 100 : 20) * warm->time_step);
   }
   c->temperature_interval = c->temperature_interval < 5 ? c->temperature_interval : 5;
-  c->pressure_interval = c->pressure_interval < 5 ? c->pressure_interval : 5;
+  c->pressure_interval = 1; /* the error of a finite strain grows with the interval */
   c->pressure_time = fmin(c->pressure_time, (c->barostat == MDG_PARRINELLO_RAHMAN ? 250 : 100) * warm->time_step);
 
   const mdg_mat3 *given = &warm->coupling->compressibility;
