@@ -8,6 +8,7 @@
 #include "gpu/nonbonded.cuh"
 #include "gpu/pme.cuh"
 #include "gpu/state.cuh"
+#include "gpu/steps.cuh"
 
 enum { BLOCK = 256 };
 
