@@ -5,7 +5,7 @@
 #include "gpu/sort.cuh"
 #include "mdgauge/arena.h"
 
-enum { BLOCK = 128, BLOCKS_PER_PROCESSOR = 16, ROW_BLOCKS_PER_PROCESSOR = 12, MAX_CAPACITY = 1 << 20 };
+enum { BLOCK = 128, BLOCKS_PER_PROCESSOR = 16, ROW_BLOCKS_PER_PROCESSOR = 8, MAX_CAPACITY = 1 << 20 };
 
 template <typename real>
 struct search_setup {
@@ -131,7 +131,7 @@ __global__ static void __launch_bounds__(BLOCK, 4)
 
 /* Atoms that are not owned get rows too: a pair is computed from both ends. */
 template <typename real, bool PLAIN>
-__global__ static void __launch_bounds__(BLOCK, PLAIN && sizeof(real) == sizeof(float) ? 8 : 4)
+__global__ static void __launch_bounds__(BLOCK, ROW_BLOCKS_PER_PROCESSOR)
     search_rows(atom_arrays<real> atoms, list_arrays list, search_setup<real> setup, bool always) {
   if (!always && !atoms.control->search_due) return;
   for (int64_t index = thread_index() / WARP; index < atoms.count; index += thread_count() / WARP) {
