@@ -31,7 +31,8 @@ class GromacsComparison(Comparison):
         options = [word for key, value in variables.items() for word in ("--mdp", f"{key}={value}")]
         got = self.ask_reference("eval", name, "--atoms", atoms, *options)
 
-        energies = frame["terms"] | {"potential": frame["energy"]}
+        # With LJ-PME, GROMACS lists a dispersion correction of zero.
+        energies = {term: energy for term, energy in frame["terms"].items() if energy} | {"potential": frame["energy"]}
         self.assertEqual(got["energy"].keys(), energies.keys())
         errors = {term: relative_error([got["energy"][term]], [energy]) for term, energy in energies.items()}
         errors["force"] = relative_error(flat(got["forces"]), flat(atom["force"] for atom in frame["atoms"]))
