@@ -31,7 +31,7 @@ class GromacsComparison(Comparison):
         options = [word for key, value in variables.items() for word in ("--mdp", f"{key}={value}")]
         got = self.ask_reference("eval", name, "--atoms", atoms, *options)
 
-        # With LJ-PME, GROMACS lists a dispersion correction of zero.
+        # Where the mesh has all of the dispersion, GROMACS lists a correction of zero.
         energies = {term: energy for term, energy in frame["terms"].items() if energy} | {"potential": frame["energy"]}
         self.assertEqual(got["energy"].keys(), energies.keys())
         errors = {term: relative_error([got["energy"][term]], [energy]) for term, energy in energies.items()}
