@@ -105,7 +105,7 @@ static mdg_status add_series(const mdg_trial *trial, const history *h, mdg_error
   char name[MDG_NAME_SIZE], x_label[64], y_label[64];
   mdg_gate_check_name(name, trial, "energy", NULL);
   (void)snprintf(x_label, sizeof x_label, "time (%s)", system->units.time);
-  (void)snprintf(y_label, sizeof y_label, "change in total energy per atom (%s)", system->units.energy);
+  (void)snprintf(y_label, sizeof y_label, "energy change (%s/atom)", system->units.energy);
   const mdg_series series = {name, "energy", x_label, y_label, h->sample_count, time, change};
   return mdg_record_add_series(trial->record, &series, error);
 }
@@ -119,6 +119,8 @@ static mdg_status judge_drift(const mdg_trial *trial, const history *h, bool smo
   json_t *details = json_pack("{s:I, s:b, s:s}", "steps", (json_int_t)steps, "smoothed", smoothed, "drift_unit", unit);
   (void)json_object_set_new(details, "drift", json_real(h->slope));
   (void)json_object_set_new(details, "drift_interval", json_real(h->interval));
+  (void)json_object_set_new(details, "time_step", json_real(trial->warm->time_step));
+  (void)json_object_set_new(details, "time_step_unit", json_string(trial->warm->units.time));
   return mdg_gate_judge(trial, (mdg_finding){"energy", NULL, value, h->limit, details}, error,
                         "over %" PRId64 " steps the energy drifts by %.3g +/- %.3g %s; %s %g", steps, h->slope,
                         h->interval, unit,
@@ -172,6 +174,18 @@ static mdg_status measure_swing(const mdg_target *target, mdg_system system, int
   return MDG_OK;
 }
 
+static mdg_status add_swings(const mdg_trial *trial, const mdg_system *system, double coarse, double fine,
+                             mdg_error *error) {
+  const double steps[] = {1 / system->time_step, 2 / system->time_step};
+  const double swings[] = {coarse / (double)system->atom_count, fine / (double)system->atom_count};
+  char name[MDG_NAME_SIZE], x_label[64], y_label[64];
+  mdg_gate_check_name(name, trial, "energy", NULL);
+  (void)snprintf(x_label, sizeof x_label, "cost (steps/%s)", system->units.time);
+  (void)snprintf(y_label, sizeof y_label, "RMS energy error (%s/atom)", system->units.energy);
+  return mdg_record_add_series(trial->record, &(mdg_series){name, "time_step", x_label, y_label, 2, steps, swings},
+                               error);
+}
+
 static mdg_status check_order(const mdg_trial *trial, mdg_error *error) {
   mdg_subject *subject;
   MDG_TRY(mdg_gate_subject(trial, true, &subject, error));
@@ -183,6 +197,7 @@ static mdg_status check_order(const mdg_trial *trial, mdg_error *error) {
   if (coarse <= 100 * rounding && fine <= 100 * rounding)
     return mdg_gate_skip(trial, "energy", "order", "the energy is constant to within rounding, so it has no order",
                          error);
+  MDG_TRY(add_swings(trial, system, coarse, fine, error));
   const double order = log2(coarse / fine);
   json_t *details = json_object();
   (void)json_object_set_new(details, "order", json_real(order));
