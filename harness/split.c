@@ -20,7 +20,7 @@ static mdg_status make_arrays(mdg_sides *sides, mdg_error *error) {
   MDG_NEW(&sides->arena, sides->fetched.position, count, error);
   MDG_NEW(&sides->arena, sides->fetched.velocity, count, error);
   MDG_NEW(&sides->arena, sides->cpu_part.force, count, error);
-  for (int64_t i = 0; i < count; i++) sides->position[i] = sides->system->state->position[i];
+
   if (!sides->system->state->orientation) return MDG_OK;
   MDG_NEW(&sides->arena, sides->fetched.orientation, count, error);
   MDG_NEW(&sides->arena, sides->fetched.angular_momentum, count, error);
@@ -67,7 +67,7 @@ static mdg_status set_state(void *handle, const mdg_box *box, const mdg_state *s
   mdg_sides *sides = handle;
   MDG_TRY(MDG_CALL(&sides->gpu, set_state, error, box, state));
   if (box) sides->box = *box;
-  for (int64_t i = 0; state->position && i < sides->system->atom_count; i++) sides->position[i] = state->position[i];
+
   return MDG_CALL(&sides->cpu, set_state, error, box, state);
 }
 

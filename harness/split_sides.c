@@ -25,6 +25,8 @@ mdg_status mdg_sides_catch_up(mdg_sides *sides, mdg_split_times *times, mdg_erro
   const double start = mdg_wall_seconds();
   mdg_state state = {.position = sides->fetched.position, .orientation = sides->fetched.orientation};
   MDG_TRY(MDG_CALL(&sides->gpu, get_state, error, NULL, &state));
+  /* Either side may have wrapped an atom, and a jump of a box edge would cost the CPU its list. */
+  MDG_TRY(MDG_CALL(&sides->cpu, get_state, error, NULL, &(mdg_state){.position = sides->position}));
   const mdg_mat3 reciprocal = mdg_reciprocal(&sides->box.edges);
   for (int64_t i = 0; i < sides->system->atom_count; i++) {
     const mdg_vec3 move = mdg_sub(state.position[i], sides->position[i]);

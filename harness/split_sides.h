@@ -20,7 +20,7 @@ typedef struct {
   double fraction;
   int64_t first, border, end; /* of the owned atoms: the GPU's lie before the border */
 
-  mdg_vec3 *position;   /* the CPU's, which are not wrapped, so that its list lasts */
+  mdg_vec3 *position;   /* the CPU's */
   mdg_state fetched;    /* from the GPU */
   bool cpu_is_behind;   /* the GPU has moved the atoms */
   mdg_outputs cpu_part; /* its force and torque wait here for the next leap-frog */

@@ -22,6 +22,7 @@ static struct {
   int64_t owned;
 } pace[2];
 static double copy_seconds;
+static void *cpu_handle;
 static atomic_int sleepers, overlaps;
 enum { PACED_ATOMS = 64 };
 
@@ -47,6 +48,7 @@ static mdg_status gpu_set_owned(void *handle, int64_t first, int64_t count, mdg_
 }
 static mdg_status cpu_set_owned(void *handle, int64_t first, int64_t count, mdg_error *error) {
   pace[CPU].owned = count;
+  cpu_handle = handle;
   return mdg_ref_backend()->set_owned(handle, first, count, error);
 }
 static mdg_status gpu_get_state(void *handle, mdg_box *box, const mdg_state *state, mdg_error *error) {
@@ -108,6 +110,20 @@ static void test_the_sides_work_at_once_and_are_timed_apart(void **unused) {
   assert_that(pace[GPU].owned == 48 && pace[CPU].owned == 16 && overlaps > 0);
   assert_that(counter_after(&run, 0, "gpu_seconds") >= 0.015 && counter_after(&run, 0, "cpu_seconds") >= 0.05);
   assert_that(counter_after(&run, 0, "copy_seconds") >= 0.002);
+  mdg_engine_close(&run.engine);
+}
+
+static void test_the_cpu_keeps_its_list_for_atoms_outside_the_box(void **unused) {
+  (void)unused;
+  paced_run run;
+  open_paced(&run, "0.5", 0, 0);
+  mdg_vec3 *position = run.system.state->position;
+  position[5] = mdg_add(position[5], run.system.box.edges.row[1]);
+  assert_ok(MDG_CALL(&run.engine, set_state, &test_error, NULL, run.system.state));
+  assert_ok(MDG_CALL(&run.engine, run, &test_error, 4));
+  mdg_counters counters;
+  assert_ok(run.cpu.get_counters(cpu_handle, &counters, &test_error));
+  assert_int_equal(counters.list_builds, 1);
   mdg_engine_close(&run.engine);
 }
 
@@ -174,6 +190,7 @@ int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(test_any_split_gives_the_answers_of_one_back_end),
       cmocka_unit_test(test_the_sides_work_at_once_and_are_timed_apart),
+      cmocka_unit_test(test_the_cpu_keeps_its_list_for_atoms_outside_the_box),
       cmocka_unit_test(test_auto_evens_the_sides_out_allowing_for_the_launch),
       cmocka_unit_test(test_auto_leaves_the_gpu_alone_where_that_is_fastest),
       cmocka_unit_test(test_auto_gives_up_when_the_cpu_slows_down),
