@@ -60,7 +60,8 @@ __global__ static void __launch_bounds__(BLOCK) leapfrog(atom_arrays<real> atoms
   if (slot >= atoms.count) return;
   const vec4<real> force = atoms.force[slot], old = atoms.velocity[slot];
   const site<real> position = atoms.position[slot], built_at = atoms.built_at[slot];
-  const rotor<real> body = TURNS ? load_rotor(rotors, slot, planar) : rotor<real>{};
+  rotor<real> body = {};
+  if (TURNS) body = load_rotor(rotors, slot, planar);
   if (atoms.control->halted) return;
   if (slot == 0) atoms.control->steps++;
   atoms.force[slot] = {};

@@ -244,16 +244,16 @@ void mdg_gpu_pair_destroy(const mdg_gpu *gpu) {
 }
 
 /* A thread for each atom if atoms get their shares; else one thread. */
-__global__ static void correct_dispersion(const mdg_gpu_geometry *geometry, int count, double energy, double virial,
-                                          mdg_gpu_tallies tallies) {
+__global__ static void correct_dispersion(const mdg_gpu_geometry *geometry, int count, double energy, double constant,
+                                          double virial, mdg_gpu_tallies tallies) {
   const int64_t atom = thread_index();
   if (atom >= count) return;
   const double density = count / volume_of(geometry);
-  if (tallies.atom_energy) atomicAdd(&tallies.atom_energy[atom], energy * density);
+  if (tallies.atom_energy) atomicAdd(&tallies.atom_energy[atom], energy * density + constant);
   for (int a = 0; a < 3 && tallies.atom_virial; a++)
     atomicAdd(&tallies.atom_virial[9 * atom + 4 * a], virial * density);
   if (atom > 0 || !tallies.totals) return;
-  atomicAdd(&tallies.totals[MDG_TERM_DISPERSION], energy * density * count);
+  atomicAdd(&tallies.totals[MDG_TERM_DISPERSION], (energy * density + constant) * count);
   for (int a = 0; a < 3; a++) atomicAdd(&tallies.totals[TOTAL_VIRIAL + 4 * a], virial * density * count);
 }
 
@@ -266,11 +266,12 @@ void mdg_gpu_launch_pair(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
 
   const mdg_nonbonded *nonbonded = gpu->system->nonbonded;
   const bool per_atom = tallies->atom_energy || tallies->atom_virial;
-  if (!(per_atom || tallies->totals) || (nonbonded->dispersion_energy == 0 && nonbonded->dispersion_virial == 0))
+  if (!(per_atom || tallies->totals) ||
+      (nonbonded->dispersion_energy == 0 && nonbonded->dispersion_virial == 0 && nonbonded->dispersion_constant == 0))
     return;
   correct_dispersion<<<per_atom ? mdg_gpu_blocks(gpu->count, BLOCK) : 1, per_atom ? BLOCK : 1, 0, gpu->stream>>>(
       (const mdg_gpu_geometry *)gpu->molecular->geometry.data, gpu->count, nonbonded->dispersion_energy,
-      nonbonded->dispersion_virial, *tallies);
+      nonbonded->dispersion_constant, nonbonded->dispersion_virial, *tallies);
 }
 
 double mdg_gpu_pair_flops(const mdg_gpu *gpu) {

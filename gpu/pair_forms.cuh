@@ -130,8 +130,9 @@ MDG_INLINE real lj_force(const pair_parameters<real> &p, const pair_geometry<rea
     }
     return depth * ratio6 * (2 * ratio6 - 1) * g.inverse_r2;
   }
+  /* nvcc 13.0 leaves the members that a temporary in a conditional does not name undefined, so all are named. */
   const vec4<real> c = source == TYPE_TABLE ? fetch(p.types, load_index(i.a) * p.rows + load_index(j.a))
-                                            : vec4<real>{i.a * j.a, i.b * j.b};
+                                            : vec4<real>{i.a * j.a, i.b * j.b, 0, 0};
   const real inverse_r6 = g.inverse_r2 * g.inverse_r2 * g.inverse_r2,
              s = fmax(g.r2 * g.inverse_r - p.switch_from, real(0));
   real force = (c.y * inverse_r6 - c.x) * inverse_r6 * g.inverse_r2;

@@ -316,7 +316,7 @@ static void launch_kernel(const mdg_gpu *gpu, const mdg_gpu_pme *pme, int kernel
   } else if (kernel == PME_GATHER) {
     static const int places[VIRIAL_COMPONENTS][2] = {{0, 0}, {4, 4}, {8, 8}, {1, 3}, {2, 6}, {5, 7}};
     const atom_sums sums = component == POTENTIAL
-                               ? atom_sums{tallies->atom_energy, 1}
+                               ? atom_sums{tallies->atom_energy, 1, {0, 0}}
                                : atom_sums{tallies->atom_virial, 9, {places[component][0], places[component][1]}};
     const auto function = order == 4 ? gather<real, 4> : order == 5 ? gather<real, 5> : gather<real, 6>;
     function<<<blocks, BLOCK, 0, stream>>>(clusters, mesh, atoms.geometry,
@@ -345,9 +345,9 @@ mdg_kernel mdg_gpu_describe_pme_kernel(const mdg_gpu *gpu, const mdg_gpu_pme *pm
   const double stencils = (double)pme->grids * gpu->count * pow(nonbonded->mesh_order, 3),
                transform = 2.5 * points * log2(grid_points(nonbonded));
   mdg_kernel kernels[PME_KERNELS] = {{"spread", "mesh", false, atoms + grid, 2 * stencils},
-                                     {"fft_forward", "mesh", false, 2 * grid, transform},
+                                     {"forward", "mesh", false, 2 * grid, transform},
                                      {"solve", "mesh", false, 2 * grid, 12 * points},
-                                     {"fft_backward", "mesh", false, 2 * grid, transform},
+                                     {"backward", "mesh", false, 2 * grid, transform},
                                      {"gather", "mesh", false, 2 * atoms + grid, 5 * stencils}};
   if (pme->dispersion) strcat(kernels[kernel].name, "_lj");
   return kernels[kernel];
