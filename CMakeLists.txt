@@ -25,7 +25,7 @@ target_link_libraries(mdgauge_core PUBLIC m)
 
 file(GLOB ref_sources CONFIGURE_DEPENDS ref/*.c)
 add_library(mdgauge_ref STATIC ${ref_sources})
-target_link_libraries(mdgauge_ref PUBLIC mdgauge_core PRIVATE mdgauge::fftw OpenMP::OpenMP_C)
+target_link_libraries(mdgauge_ref PUBLIC mdgauge_core PRIVATE mdgauge::gsl mdgauge::fftw OpenMP::OpenMP_C)
 
 add_subdirectory(gpu)
 
