@@ -1,0 +1,119 @@
+#include "harness/history/rows.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "harness/history/json.h"
+
+json_t *mdg_checks_by_name(const json_t *record) {
+  json_auto_t *index = json_object();
+  const json_t *rows = json_object_get(record, "checks");
+  for (size_t i = 0; i < json_array_size(rows); i++) {
+    json_t *row = json_array_get(rows, i);
+    const char *name = mdg_json_get_text(row, "name");
+    const json_t *earlier = json_object_get(index, name);
+    if (earlier && mdg_record_verdict(earlier) == MDG_FAILED) continue;
+    if (json_object_set(index, name, row) != 0) return NULL;
+  }
+  return json_incref(index);
+}
+
+json_t *mdg_timings_by_name(const json_t *record) {
+  json_auto_t *index = json_object();
+  const json_t *rows = json_object_get(record, "benchmarks");
+  for (size_t i = 0; i < json_array_size(rows); i++) {
+    json_t *row = json_array_get(rows, i);
+    const char *name = mdg_json_get_text(row, "run_name"), *aggregate = mdg_json_get_text(row, "aggregate_name");
+    if (*aggregate && strcmp(aggregate, "median") != 0) continue;
+    if (!json_object_get(index, name) && json_object_set_new(index, name, json_pack("{s[]}", "repetitions")) != 0)
+      return NULL;
+    json_t *timing = json_object_get(index, name);
+    if (*aggregate ? json_object_set(timing, "median", row)
+                   : json_array_append(json_object_get(timing, "repetitions"), row))
+      return NULL;
+  }
+  return json_incref(index);
+}
+
+const mdg_measure mdg_measures[] = {{"forces", "rms_error", "RMS force error", NULL, false},
+                                    {"forces", "value", "worst error over its limit", NULL, true},
+                                    {"energy", "drift", "energy drift", "drift_interval", false},
+                                    {"constraints", "value", "RMS deviation", NULL, false},
+                                    {"constraints", "worst_deviation", "worst deviation", NULL, true},
+                                    {NULL, NULL, NULL, NULL, false}};
+
+double mdg_measured(const json_t *check, const mdg_measure *measure) {
+  const double value = mdg_json_get_number(check, measure->key);
+  if (isnan(value)) return NAN;
+  mdg_name_parts name;
+  mdg_record_split_name(mdg_json_get_text(check, "name"), &name);
+  return strcmp(name.part, measure->gate) == 0 && !*name.rest ? fabs(value) : NAN;
+}
+
+static void spell(const json_t *value, char text[MDG_NAME_SIZE]) {
+  if (json_is_number(value))
+    (void)snprintf(text, MDG_NAME_SIZE, "%.12g", json_number_value(value));
+  else
+    (void)snprintf(text, MDG_NAME_SIZE, "%s", json_is_string(value) ? json_string_value(value) : "none");
+}
+
+static const json_t *first_device(const json_t *context, bool gpu) {
+  const json_t *devices = json_object_get(context, "devices");
+  for (size_t i = 0; i < json_array_size(devices); i++)
+    if (json_is_true(json_object_get(json_array_get(devices, i), "is_gpu")) == gpu) return json_array_get(devices, i);
+  return NULL;
+}
+
+typedef enum { CONTEXT, GPU, CPU } place;
+
+static const json_t *holder(const json_t *context, place where) {
+  return where == CONTEXT ? context : first_device(context, where == GPU);
+}
+
+int mdg_context_changes(const json_t *before, const json_t *after,
+                        mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES]) {
+  static const struct {
+    const char *key, *member; /* the same unless `member` is given */
+    place where;
+    bool is_hardware;
+  } watched[] = {{"gpu", NULL, CONTEXT, true},
+                 {"multiprocessors", "processors", GPU, true},
+                 {"cpu", NULL, CONTEXT, true},
+                 {"num_cpus", NULL, CONTEXT, true},
+                 {"threads", "processors", CPU, true},
+                 {"driver", NULL, CONTEXT, false},
+                 {"toolkit", NULL, CONTEXT, false},
+                 {"clock_mhz", NULL, GPU, false},
+                 {"max_clock_mhz", NULL, GPU, false},
+                 {"memory_clock_mhz", NULL, GPU, false},
+                 {"os", NULL, CONTEXT, false},
+                 {"build_type", NULL, CONTEXT, false},
+                 {"compiler", NULL, CONTEXT, false},
+                 {"flags", NULL, CONTEXT, false},
+                 {"cuda_compiler", NULL, CONTEXT, false},
+                 {"cuda_flags", NULL, CONTEXT, false},
+                 {"kernel_hash", NULL, CONTEXT, false},
+                 {"seed", NULL, CONTEXT, false}};
+  _Static_assert(sizeof watched / sizeof *watched <= MDG_MAX_CONTEXT_CHANGES, "there is room for each");
+  int count = 0;
+  for (size_t w = 0; w < sizeof watched / sizeof *watched; w++) {
+    const json_t *a = holder(before, watched[w].where), *b = holder(after, watched[w].where);
+    if (!a || !b) continue;
+    const char *member = watched[w].member ? watched[w].member : watched[w].key;
+    mdg_context_change *change = &changes[count];
+    *change = (mdg_context_change){.key = watched[w].key, .is_hardware = watched[w].is_hardware};
+    spell(json_object_get(a, member), change->before);
+    spell(json_object_get(b, member), change->after);
+    count += strcmp(change->before, change->after) != 0;
+  }
+  return count;
+}
+
+json_t *mdg_context_changes_json(const mdg_context_change *changes, int count) {
+  json_auto_t *object = json_object();
+  for (int c = 0; c < count; c++) {
+    json_t *values = json_pack("[oo]", mdg_json_text(changes[c].before), mdg_json_text(changes[c].after));
+    if (json_object_set_new(object, changes[c].key, values) != 0) return NULL;
+  }
+  return json_incref(object);
+}
