@@ -35,6 +35,14 @@ static void destroy(void *handle) {
   mdg_arena_clear(&arena);
 }
 
+/* Threads run at different speeds when they share cores, so with several shares each the faster take more.
+ * A share has a force array of its own, which limits that to systems of middling size. */
+static int share_count(const mdg_system *system, int threads) {
+  const int64_t many = 4 * (int64_t)threads;
+  const bool pays = threads > 1 && system->atom_count >= 256 * many && system->atom_count * many <= 1 << 25;
+  return pays && !system->nonbonded ? (int)many : threads;
+}
+
 static mdg_status start(mdg_ref *ref, const mdg_system *system, const mdg_options *options, mdg_error *error) {
   ref->integrator = system->topology ? &mdg_ref_dynamics : &mdg_ref_leapfrog;
   MDG_TRY(mdg_ref_clone_state(&ref->arena, system->state, system->atom_count, &ref->state, error));
@@ -49,7 +57,8 @@ static mdg_status start(mdg_ref *ref, const mdg_system *system, const mdg_option
   if (ref->frame.threads > useful_threads) ref->frame.threads = (int)useful_threads;
   MDG_NEW(&ref->arena, ref->force, system->atom_count, error);
   if (ref->state.orientation) MDG_NEW(&ref->arena, ref->torque, system->atom_count, error);
-  MDG_NEW(&ref->arena, ref->tallies, ref->frame.threads, error);
+  ref->frame.shares = share_count(system, ref->frame.threads);
+  MDG_NEW(&ref->arena, ref->tallies, ref->frame.shares, error);
   MDG_TRY(mdg_ref_create_potentials(ref, error));
   return ref->integrator->create ? ref->integrator->create(ref, error) : MDG_OK;
 }

@@ -45,12 +45,12 @@ mdg_status mdg_ref_update_list(mdg_ref *ref, mdg_error *error) {
 }
 
 /* Where a thread's share of the owned atoms begins. With a full list, shares have as many entries each. */
-static int64_t share_start(const mdg_ref_frame *frame, int thread) {
+static int64_t share_start(const mdg_ref_frame *frame, int share) {
   int64_t low = frame->owned_first, high = low + frame->owned_count;
   const int64_t *first = frame->list.first;
-  if (!first) return low + frame->owned_count * thread / frame->threads;
+  if (!first) return low + frame->owned_count * share / frame->shares;
   /* An atom counts as an entry too, so that those without any are shared out. */
-  const int64_t goal = first[low] + low + (first[high] + high - first[low] - low) * thread / frame->threads;
+  const int64_t goal = first[low] + low + (first[high] + high - first[low] - low) * share / frame->shares;
   while (low < high) {
     const int64_t middle = (low + high) / 2;
     if (first[middle] + middle < goal)
@@ -66,17 +66,17 @@ typedef struct {
   uint64_t chosen;
 } evaluation;
 
-static mdg_status evaluate_share(void *context, int thread, mdg_error *error) {
+static mdg_status evaluate_share(void *context, int share, mdg_error *error) {
   const evaluation *e = context;
   const mdg_ref *ref = e->ref;
-  const int64_t begin = share_start(&ref->frame, thread), end = share_start(&ref->frame, thread + 1);
+  const int64_t begin = share_start(&ref->frame, share), end = share_start(&ref->frame, share + 1);
   /* A copy on the stack keeps the threads' totals out of each other's cache lines. */
-  mdg_ref_tally tally = ref->tallies[thread];
+  mdg_ref_tally tally = ref->tallies[share];
   mdg_status status = MDG_OK;
   for (int p = 0; p < ref->potential_count && status == MDG_OK; p++)
     if (e->chosen >> p & 1)
       status = ref->potential[p]->evaluate(&ref->frame, ref->potential_data[p], begin, end, &tally, error);
-  ref->tallies[thread] = tally;
+  ref->tallies[share] = tally;
   return status;
 }
 
@@ -90,7 +90,7 @@ mdg_status mdg_ref_evaluate(mdg_ref *ref, uint64_t chosen, const mdg_outputs *ou
   }
   if (!e.chosen) return MDG_OK;
   MDG_TRY(mdg_ref_tally_begin(&ref->arena, frame, outputs, ref->tallies, error));
-  const mdg_status status = mdg_ref_run_tasks(frame->threads, frame->threads, evaluate_share, &e, error);
+  const mdg_status status = mdg_ref_run_tasks(frame->threads, frame->shares, evaluate_share, &e, error);
   mdg_outputs sums = *outputs;
   sums.force = ref->force;
   sums.torque = ref->torque;

@@ -13,6 +13,7 @@ typedef struct {
   const struct mdg_ref_half_list *half_list; /* in place of `list` in a molecular system */
   int64_t owned_first, owned_count;
   int threads;
+  int shares; /* that an evaluation is cut into, each with its own tally; for molecules, one a thread */
 } mdg_ref_frame;
 
 static inline mdg_vec3 mdg_ref_image_shift(const mdg_ref_frame *frame, const int8_t image[3]) {

@@ -186,7 +186,7 @@ static mdg_status evaluate(const mdg_ref_frame *frame, const void *data, int64_t
   (void)error;
   const mdg_ref_half_list *list = frame->half_list;
   batch b = {0};
-  for (int p = list->first_part[tally->thread]; p < list->first_part[tally->thread + 1]; p++)
+  for (int p = list->first_part[tally->share]; p < list->first_part[tally->share + 1]; p++)
     evaluate_part(frame, data, &list->part[p], &b, tally);
   if (tally->want_totals) tally_atoms(frame, data, begin, end, tally);
   return MDG_OK;

@@ -266,7 +266,7 @@ static mdg_status gather(const mdg_ref_frame *frame, const void *data, int64_t b
     mdg_ref_tally_force(tally, i, mdg_combine_rows(&reciprocal, downhill));
     if (tally->atom_virial) mdg_add_matrix(&tally->atom_virial[i], 1, &m->atom_virial[i]);
   }
-  for (int64_t x = 0; x < m->fft.points[0] && tally->thread == 0; x++) mdg_ref_tally_virial(tally, &m->plane_virial[x]);
+  for (int64_t x = 0; x < m->fft.points[0] && tally->share == 0; x++) mdg_ref_tally_virial(tally, &m->plane_virial[x]);
   return MDG_OK;
 }
 

@@ -9,11 +9,11 @@ static int64_t block_count(const mdg_ref_frame *frame) {
 mdg_status mdg_ref_tally_begin(mdg_arena *arena, const mdg_ref_frame *frame, const mdg_outputs *outputs,
                                mdg_ref_tally *tallies, mdg_error *error) {
   const int64_t count = frame->system->atom_count;
-  for (int t = 0; t < frame->threads; t++) {
+  for (int t = 0; t < frame->shares; t++) {
     mdg_ref_tally *tally = &tallies[t];
     memset(tally->energy, 0, sizeof tally->energy);
     memset(tally->virial, 0, sizeof tally->virial);
-    tally->thread = t;
+    tally->share = t;
     tally->arena = arena;
     tally->want_totals = outputs->energy || outputs->virial || outputs->atom_energy || outputs->atom_virial;
     if (!tally->force) MDG_NEW(arena, tally->force, count, error);
@@ -46,7 +46,7 @@ static void sum_block(const mdg_ref_frame *frame, const mdg_ref_tally *tallies, 
   if (outputs->torque) memset(outputs->torque + begin, 0, (size_t)count * sizeof(mdg_vec3));
   if (outputs->atom_energy) memset(outputs->atom_energy + begin, 0, (size_t)count * sizeof(double));
   if (outputs->atom_virial) memset(outputs->atom_virial + begin, 0, (size_t)count * sizeof(mdg_mat3));
-  for (const mdg_ref_tally *tally = tallies; tally < tallies + frame->threads; tally++) {
+  for (const mdg_ref_tally *tally = tallies; tally < tallies + frame->shares; tally++) {
     if (!tally->touched[block]) continue;
     for (int64_t i = begin; i < begin + count; i++) {
       outputs->force[i] = mdg_add(outputs->force[i], tally->force[i]);
@@ -68,7 +68,7 @@ void mdg_ref_tally_end(const mdg_ref_frame *frame, const mdg_ref_tally *tallies,
 
   if (outputs->energy) memset(outputs->energy, 0, MDG_TERM_CAPACITY * sizeof(double));
   if (outputs->virial) *outputs->virial = (mdg_mat3){0};
-  for (const mdg_ref_tally *tally = tallies; tally < tallies + frame->threads; tally++) {
+  for (const mdg_ref_tally *tally = tallies; tally < tallies + frame->shares; tally++) {
     for (int term = 0; term < MDG_TERM_COUNT && outputs->energy; term++)
       outputs->energy[term] += (double)tally->energy[term];
     for (int a = 0; a < 3 && outputs->virial; a++)

@@ -1,5 +1,6 @@
 /* Sums over atoms that many threads add to, without atomics, so that a result repeats to the bit.
- * Each thread has its own copy and marks the blocks of atoms that it touches; only those are summed and cleared. */
+ * Each share of the work has its own copy and marks the blocks of atoms that it touches; only those are summed and
+ * cleared. */
 #ifndef MDG_REF_TALLY_H
 #define MDG_REF_TALLY_H
 
@@ -7,14 +8,14 @@
 
 enum { MDG_REF_TALLY_BLOCK = 128 };
 
-/* One thread's sums. The per-atom arrays other than these two are NULL unless they were asked for. */
+/* One share's sums. The per-atom arrays other than these two are NULL unless they were asked for. */
 typedef struct {
   mdg_vec3 *force, *torque; /* torques where the system has orientations */
   double *atom_energy;
   mdg_mat3 *atom_virial;
   bool *touched;
   bool want_totals;
-  int thread;
+  int share;
   /* Extended precision keeps the rounding of a total from growing with the number of atoms. */
   long double energy[MDG_TERM_COUNT], virial[3][3];
   /* Kept from call to call. */
@@ -24,7 +25,7 @@ typedef struct {
   mdg_mat3 *virial_store;
 } mdg_ref_tally;
 
-/* Readies one tally for each of the frame's threads for the outputs that are asked for. */
+/* Readies one tally for each of the frame's shares for the outputs that are asked for. */
 mdg_status mdg_ref_tally_begin(mdg_arena *arena, const mdg_ref_frame *frame, const mdg_outputs *outputs,
                                mdg_ref_tally *tallies, mdg_error *error);
 
