@@ -43,6 +43,11 @@ foreach(tool memcheck racecheck initcheck synccheck)
   mdgauge_test(sanitize/${tool} "gpu;sanitize" ${CMAKE_CURRENT_SOURCE_DIR}/sanitize.sh ${tool} $<TARGET_FILE:exercise>)
 endforeach()
 
+# The program with one kernel made 3% slower, for test_slow_alarms.
+add_executable(mdgauge_slowed slowed.c $<TARGET_OBJECTS:mdgauge>)
+target_link_libraries(mdgauge_slowed PRIVATE $<TARGET_PROPERTY:mdgauge,LINK_LIBRARIES>)
+target_link_options(mdgauge_slowed PRIVATE LINKER:--wrap=mdg_time_target)
+
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)

@@ -4,10 +4,11 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "harness/cli/processes.h"
+#include "harness/cli/watch.h"
 #include "harness/gates/gates.h"
 #include "harness/history/record.h"
 #include "harness/split.h"
-#include "harness/timing/timing.h"
 
 enum { MOST_ATOMS_WARMED_ON_REFERENCE = 20000 };
 
@@ -60,6 +61,14 @@ static void name_part(const visit *at, char name[MDG_NAME_SIZE]) {
   mdg_record_name(name, at->input->name, at->atoms, at->part, at->target);
 }
 
+/* Everything before this part has finished, and is kept if a signal comes. */
+static mdg_status begin_part(const campaign *run, visit *at, const char *part, mdg_error *error) {
+  char name[MDG_NAME_SIZE];
+  at->part = part;
+  name_part(at, name);
+  return mdg_watch_update(run->record, name, error);
+}
+
 /* Adds a check for a part that gave no result of its own. `reason` must not be `error`'s message. */
 static mdg_status record_part(const campaign *run, const visit *at, mdg_verdict verdict, const char *reason,
                               mdg_error *error) {
@@ -98,7 +107,7 @@ static mdg_status run_gates(const campaign *run, visit *at, bool *passed, mdg_er
   const int64_t failures = mdg_record_count_checks(run->record, "", MDG_FAILED);
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
     if (!is_chosen(&arguments->gates, gate)) continue;
-    at->part = gate->name;
+    MDG_TRY(begin_part(run, at, gate->name, error));
     MDG_TRY(mdg_gate_run(gate, &trial, error));
   }
   *passed = mdg_record_count_checks(run->record, "", MDG_FAILED) == failures &&
@@ -109,7 +118,7 @@ static mdg_status run_gates(const campaign *run, visit *at, bool *passed, mdg_er
 static mdg_status describe(const campaign *run, visit *at, machine *host, mdg_error *error) {
   const mdg_backend *backend = at->target->backend;
   if (host->described || !backend->describe_device) return MDG_OK;
-  at->part = "device";
+  MDG_TRY(begin_part(run, at, "device", error));
   const bool with_ceilings = run->any_timed && backend->measure_ceilings;
   if (with_ceilings) MDG_TRY(backend->measure_ceilings(&at->target->options, &host->ceilings, error));
   MDG_TRY(backend->describe_device(&at->target->options, &host->device, error));
@@ -128,9 +137,8 @@ static mdg_status time_target(const campaign *run, visit *at, const machine *hos
                            .log = run->call->log,
                            .record = run->record};
   if (at->input->no_dynamics) return record_part(run, at, MDG_SKIP, at->input->no_dynamics, error);
-  MDG_TRY(mdg_time_target(&bench, error));
-  if (!at->job->scaling || at->target->backend->uses_gpu || host->device.processor_count < 1) return MDG_OK;
-  return mdg_time_scaling(&bench, host->device.processor_count, error);
+  const bool scaling = at->job->scaling && !at->target->backend->uses_gpu;
+  return mdg_time_job(run->call, at->job, &bench, scaling ? host->device.processor_count : 0, error);
 }
 
 static mdg_status run_target(const campaign *run, visit *at, machine *host, mdg_error *error) {
@@ -138,7 +146,7 @@ static mdg_status run_target(const campaign *run, visit *at, machine *host, mdg_
   MDG_TRY(describe(run, at, host, error));
   MDG_TRY(run_gates(run, at, &passed, error));
   if (!at->job->timed) return MDG_OK;
-  at->part = "timing";
+  MDG_TRY(begin_part(run, at, "timing", error));
   if (passed) return absorb(run, at, time_target(run, at, host, error), error);
   return record_part(run, at, MDG_SKIP, "only what has passed its gates is timed", error);
 }
@@ -191,7 +199,7 @@ static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error
     *ready = true;
     return MDG_OK;
   }
-  at->part = "warm-up";
+  MDG_TRY(begin_part(run, at, "warm-up", error));
   const mdg_status status = mdg_warm_up(&at->input->arena, at->input, warm_up_target(run, at->atoms),
                                         (uint64_t)run->call->arguments.seed, run->call->log, &at->warm, error);
   *ready = status == MDG_OK;
@@ -229,18 +237,23 @@ static mdg_status run_jobs(campaign *run, const mdg_plan *plan, mdg_error *error
                 .cache = &cache,
                 .part = "input",
                 .target = &run->reference};
+    char name[MDG_NAME_SIZE];
+    mdg_record_name(name, basename(job->request.name), at.atoms, at.part, at.target);
+    MDG_TRY(mdg_watch_update(run->record, name, error));
     const mdg_status status = run_job(run, &at, error);
     if (status == MDG_OK) continue;
     /* The record of a run that was cut short must not read as a pass. */
     mdg_error ignored;
-    if (input.name && json_array_size(json_object_get(run->record, "checks")) > 0)
-      (void)record_part(run, &at, MDG_FAILED, error->message, &ignored);
+    if (input.name) name_part(&at, name);
+    if (json_array_size(json_object_get(run->record, "checks")) > 0)
+      (void)mdg_record_cut_short(run->record, name, error->message, &ignored);
     return status;
   }
   return MDG_OK;
 }
 
-mdg_status mdg_campaign_run(const mdg_call *call, const mdg_plan *plan, json_t **record, mdg_error *error) {
+mdg_status mdg_campaign_run(const mdg_call *call, const mdg_plan *plan, const char *record_path, json_t **record,
+                            mdg_error *error) {
   json_auto_t *finished = json_object();
   campaign run = {.call = call, .reference = mdg_reference_target(&call->arguments), .finished = finished};
   for (int64_t j = 0; j < plan->count; j++) run.any_timed |= plan->jobs[j].timed;
@@ -250,5 +263,8 @@ mdg_status mdg_campaign_run(const mdg_call *call, const mdg_plan *plan, json_t *
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--scaling times a back end on the CPU, and this run has none");
   MDG_TRY(mdg_record_new((uint64_t)call->arguments.seed, record, error));
   run.record = *record;
-  return run_jobs(&run, plan, error);
+  MDG_TRY(mdg_watch_start(call, record_path, error));
+  const mdg_status status = run_jobs(&run, plan, error);
+  mdg_watch_stop();
+  return status;
 }

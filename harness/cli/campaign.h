@@ -21,8 +21,10 @@ typedef struct {
 mdg_status mdg_plan_cases(const mdg_call *call, bool timed, mdg_plan *plan, mdg_error *error);
 mdg_status mdg_plan_suite(const mdg_call *call, mdg_suite suite, mdg_plan *plan, mdg_error *error);
 
-/* Runs the plan. `*record`, which the caller releases, holds what finished even if the run was stopped. */
-mdg_status mdg_campaign_run(const mdg_call *call, const mdg_plan *plan, json_t **record, mdg_error *error);
+/* Runs the plan. `*record`, which the caller releases, holds what finished even if the run was stopped.
+ * SIGINT and SIGTERM save that to `record_path`, unless it is NULL, and end the program. */
+mdg_status mdg_campaign_run(const mdg_call *call, const mdg_plan *plan, const char *record_path, json_t **record,
+                            mdg_error *error);
 
 /* Where the record goes; either may be NULL. */
 typedef struct {

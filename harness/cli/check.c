@@ -43,7 +43,7 @@ const mdg_command mdg_bench_command = {
         "Runs the gates on each case, then times the step, each stage and each kernel of what passed.\n"
         "With no case it takes the built-in ones at their quick sizes.\n" ALL_TARGETS,
     .most_operands = INT64_MAX,
-    .options = CHECK_OPTIONS | MDG_TAKES(TIME_LIMIT) | MDG_TAKES(SCALING),
+    .options = CHECK_OPTIONS | MDG_TAKES(TIME_LIMIT) | MDG_TAKES(SCALING) | MDG_TAKES(PROCESSES),
     .run = run_bench};
 
 const mdg_command mdg_suite_command = {
@@ -51,5 +51,6 @@ const mdg_command mdg_suite_command = {
     .operands = "",
     .summary = "the main job: check, time and report on the built-in cases",
     .details = "Checks and times the built-in cases, and writes DIR/record.json and DIR/index.html.\n" ALL_TARGETS,
-    .options = MDG_TAKES(QUICK) | MDG_TAKES(FULL) | MDG_TAKES(OUT_FOLDER) | MDG_TAKES(TIME_LIMIT) | MDG_TARGET_OPTIONS,
+    .options = MDG_TAKES(QUICK) | MDG_TAKES(FULL) | MDG_TAKES(OUT_FOLDER) | MDG_TAKES(TIME_LIMIT) |
+               MDG_TAKES(PROCESSES) | MDG_TARGET_OPTIONS,
     .run = run_suite};

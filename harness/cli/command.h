@@ -15,7 +15,7 @@ typedef struct {
 
 typedef struct {
   const char *name, *operands;
-  const char *summary; /* one line */
+  const char *summary; /* one line; NULL for a command that only the program itself runs */
   const char *details; /* for --help */
   int64_t least_operands, most_operands;
   uint64_t options;
@@ -23,6 +23,6 @@ typedef struct {
 } mdg_command;
 
 extern const mdg_command mdg_suite_command, mdg_list_command, mdg_eval_command, mdg_simulate_command, mdg_check_command,
-    mdg_bench_command, mdg_report_command;
+    mdg_bench_command, mdg_report_command, mdg_compare_command, mdg_timing_process_command;
 
 #endif

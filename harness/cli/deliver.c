@@ -69,7 +69,7 @@ static mdg_status judge(mdg_call *call, const json_t *record, mdg_error *error) 
 mdg_status mdg_campaign_deliver(mdg_call *call, const mdg_plan *plan, mdg_destination to, mdg_error *error) {
   if (to.record_path) MDG_TRY(check_writable(to.record_path, error));
   json_auto_t *record = NULL;
-  mdg_status status = mdg_campaign_run(call, plan, &record, error);
+  mdg_status status = mdg_campaign_run(call, plan, to.record_path, &record, error);
   if (json_array_size(json_object_get(record, "checks")) > 0) {
     mdg_error cause;
     const mdg_status saved = save(call, record, to, &cause);

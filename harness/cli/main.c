@@ -11,8 +11,8 @@
 enum { EXIT_PASSED = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_FAULT = 3, EXIT_SKIPPED = 77 };
 
 static const mdg_command *const commands[] = {
-    &mdg_suite_command, &mdg_list_command,  &mdg_eval_command,   &mdg_simulate_command,
-    &mdg_check_command, &mdg_bench_command, &mdg_report_command, NULL};
+    &mdg_suite_command, &mdg_list_command,    &mdg_eval_command,   &mdg_simulate_command,       &mdg_check_command,
+    &mdg_bench_command, &mdg_compare_command, &mdg_report_command, &mdg_timing_process_command, NULL};
 
 static void write_log_line(void *start, mdg_log_kind kind, const char *line) {
   if (kind == MDG_LOG_NOTE) {
@@ -28,11 +28,12 @@ static void print_overview(FILE *stream) {
       "Checks whether molecular-dynamics kernels are right, then measures how fast they are.\n\nCommands:\n",
       stream);
   for (const mdg_command *const *command = commands; *command; command++)
-    (void)fprintf(stream, "  %-9s %-12s %s\n", (*command)->name, (*command)->operands, (*command)->summary);
+    if ((*command)->summary)
+      (void)fprintf(stream, "  %-9s %-12s %s\n", (*command)->name, (*command)->operands, (*command)->summary);
   (void)fputs(
       "\nA CASE is a name from `mdgauge list` or a LAMMPS input script.\n"
       "`mdgauge COMMAND --help` gives a command's options, and `mdgauge --version` the version.\n\n"
-      "Exit status: 0 passed; 1 a gate failed or the system blew up; 2 bad input or usage;\n"
+      "Exit status: 0 passed; 1 a gate failed, the system blew up, or a regression; 2 bad input or usage;\n"
       "3 out of memory or a device fault; 77 what was asked for cannot run here.\n",
       stream);
 }
@@ -51,8 +52,8 @@ static mdg_status run_command(const mdg_command *command, int count, char **word
   }
   const mdg_words *operands = &call->arguments.operands;
   if (operands->count < command->least_operands)
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s needs a %s; see `mdgauge %s --help`", command->name, command->operands,
-                    command->name);
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s needs %s%s; see `mdgauge %s --help`", command->name,
+                    command->least_operands == 1 ? "a " : "", command->operands, command->name);
   if (operands->count > command->most_operands)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "'%s' is one argument too many; see `mdgauge %s --help`",
                     operands->at[command->most_operands], command->name);

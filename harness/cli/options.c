@@ -52,6 +52,25 @@ static const option_entry options[MDG_OPTION_COUNT] = {
     [MDG_OPTION_TIME_LIMIT] = {"time-limit", "SECONDS", NUMBER, INTO(time_limit),
                                "time to spend timing each case, back end and precision", "4", 0.001, 86400},
     [MDG_OPTION_SCALING] = {"scaling", "", FLAG, INTO(scaling), "also time the CPU's step on 1, 2, 4, ... threads"},
+    [MDG_OPTION_PROCESSES] = {"processes", "N", COUNT, INTO(processes),
+                              "take each repetition from a fresh process (default: 1; 5 to compare)", NULL, 1, 1000},
+    [MDG_OPTION_AGAINST] = {"against", "RECORD", WORD, INTO(against), "compare with this record"},
+    [MDG_OPTION_BISECT] = {"bisect", "", FLAG, INTO(bisect),
+                           "with --against, exit with 0, 1 or 125 for `git bisect run`"},
+    [MDG_OPTION_THRESHOLD] = {"threshold", "PERCENT", NUMBER, INTO(threshold), "the least slowdown that counts", "1.5",
+                              0, 10000},
+    [MDG_OPTION_MARKDOWN] = {"markdown", "", FLAG, INTO(markdown), "print the result as Markdown"},
+    [MDG_OPTION_RESULTS] = {"results", "DIR", WORD, INTO(results), "where each machine has its folder", "results"},
+    [MDG_OPTION_MACHINE] = {"machine", "NAME", WORD, INTO(machine),
+                            "this machine's folder (default: the device's name)"},
+    [MDG_OPTION_RECENT] = {"recent", "N", COUNT, INTO(recent), "the number of earlier records to compare with", "5", 1,
+                           1000},
+    [MDG_OPTION_SHARD] = {"shard", "I/N", WORD, INTO(shard), "only the I-th of N parts of the run, counted from 1"},
+    [MDG_OPTION_SLURM] = {"slurm", "", FLAG, INTO(slurm), "run the shards as a Slurm job array, and merge them"},
+    [MDG_OPTION_SHARDS] = {"shards", "N", COUNT, INTO(shards), "with --slurm, the size of the array (default: 4)", NULL,
+                           1, 1000},
+    [MDG_OPTION_SBATCH] = {"sbatch", "KEY=VALUE", ASSIGNMENT, INTO(sbatch),
+                           "with --slurm, gives sbatch --KEY=VALUE; may be repeated"},
     [MDG_OPTION_ATOMS] = {"atoms", "N", COUNT, INTO(atoms), "the size of the case nearest to N atoms", NULL, 1,
                           MDG_MAX_ATOMS},
     [MDG_OPTION_ATOMS_LIST] = {"atoms", "N[,N...]", COUNTS, INTO(sizes), "the sizes of each case nearest to these",
@@ -218,6 +237,73 @@ mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, uint64
     }
   }
   while (optind < count) MDG_TRY(add_word(arena, &result->operands, words[optind++], error));
+  return MDG_OK;
+}
+
+mdg_status mdg_add_word(mdg_arena *arena, mdg_words *words, mdg_error *error, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const int length = vsnprintf(NULL, 0, format, arguments);
+  va_end(arguments);
+  char *word;
+  MDG_NEW(arena, word, length + 1, error);
+  va_start(arguments, format);
+  (void)vsnprintf(word, (size_t)length + 1, format, arguments);
+  va_end(arguments);
+  MDG_RESERVE(arena, words->at, words->capacity, words->count + 2, error);
+  return add_word(arena, words, word, error);
+}
+
+static mdg_status spell_repeated(mdg_arena *arena, const option_entry *option, const void *field, mdg_words *words,
+                                 mdg_error *error) {
+  const mdg_words *texts = field;
+  const mdg_counts *counts = field;
+  const mdg_settings *settings = field;
+  const int64_t count = option->kind == WORDS ? texts->count : option->kind == COUNTS ? counts->count : settings->count;
+  for (int64_t i = 0; i < count; i++) {
+    MDG_TRY(mdg_add_word(arena, words, error, "--%s", option->name));
+    if (option->kind == WORDS) {
+      MDG_TRY(mdg_add_word(arena, words, error, "%s", texts->at[i]));
+    } else if (option->kind == COUNTS) {
+      MDG_TRY(mdg_add_word(arena, words, error, "%" PRId64, counts->at[i]));
+    } else if (option->kind == ASSIGNMENT) {
+      MDG_TRY(mdg_add_word(arena, words, error, "%s=%s", settings->at[i].key, settings->at[i].value));
+    } else {
+      MDG_TRY(mdg_add_word(arena, words, error, "%s", settings->at[i].key));
+      MDG_TRY(mdg_add_word(arena, words, error, "%s", settings->at[i].value));
+    }
+  }
+  return MDG_OK;
+}
+
+static mdg_status spell(mdg_arena *arena, const option_entry *option, const void *field, mdg_words *words,
+                        mdg_error *error) {
+  switch (option->kind) {
+    case FLAG:
+      return *(const bool *)field ? mdg_add_word(arena, words, error, "--%s", option->name) : MDG_OK;
+    case WORD:
+      if (!*(const char *const *)field) return MDG_OK;
+      return mdg_add_word(arena, words, error, "--%s=%s", option->name, *(const char *const *)field);
+    case COUNT:
+      if ((double)*(const int64_t *)field < option->least) return MDG_OK;
+      return mdg_add_word(arena, words, error, "--%s=%" PRId64, option->name, *(const int64_t *)field);
+    case NUMBER:
+      if (!option->preset && *(const double *)field == 0) return MDG_OK;
+      return mdg_add_word(arena, words, error, "--%s=%.15g", option->name, *(const double *)field);
+    default:
+      return spell_repeated(arena, option, field, words, error);
+  }
+}
+
+mdg_status mdg_arguments_spell(mdg_arena *arena, const char *program, const char *command,
+                               const mdg_arguments *arguments, uint64_t taken, mdg_words *words, mdg_error *error) {
+  MDG_TRY(mdg_add_word(arena, words, error, "%s", program));
+  MDG_TRY(mdg_add_word(arena, words, error, "%s", command));
+  for (int o = 0; o < MDG_OPTION_COUNT; o++)
+    if (taken >> o & 1) MDG_TRY(spell(arena, &options[o], (const char *)arguments + options[o].field, words, error));
+  MDG_TRY(mdg_add_word(arena, words, error, "--"));
+  for (int64_t i = 0; i < arguments->operands.count; i++)
+    MDG_TRY(mdg_add_word(arena, words, error, "%s", arguments->operands.at[i]));
   return MDG_OK;
 }
 

@@ -19,6 +19,18 @@ typedef enum {
   MDG_OPTION_OUT_FOLDER,
   MDG_OPTION_TIME_LIMIT,
   MDG_OPTION_SCALING,
+  MDG_OPTION_PROCESSES,
+  MDG_OPTION_AGAINST,
+  MDG_OPTION_BISECT,
+  MDG_OPTION_THRESHOLD,
+  MDG_OPTION_MARKDOWN,
+  MDG_OPTION_RESULTS,
+  MDG_OPTION_MACHINE,
+  MDG_OPTION_RECENT,
+  MDG_OPTION_SHARD,
+  MDG_OPTION_SLURM,
+  MDG_OPTION_SHARDS,
+  MDG_OPTION_SBATCH,
   MDG_OPTION_ATOMS,
   MDG_OPTION_ATOMS_LIST,
   MDG_OPTION_REPLICATE,
@@ -74,11 +86,25 @@ typedef struct {
   mdg_words gates;
   mdg_counts sizes;
   mdg_settings variables, overrides, variants;
+  /* Tracking */
+  bool bisect, markdown, slurm;
+  int64_t processes, recent, shards;
+  double threshold; /* per cent */
+  const char *against, *results, *machine, *shard;
+  mdg_settings sbatch;
 } mdg_arguments;
 
 /* `words[0]` is the command, which takes --json, --help and the options in `taken`. The result points into `words`. */
 mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, uint64_t taken, mdg_arguments *result,
                                mdg_error *error);
+
+/* Adds a word that is made printf-style. A NULL follows the last word, so that the words can start a program. */
+__attribute__((format(printf, 4, 5))) mdg_status mdg_add_word(mdg_arena *arena, mdg_words *words, mdg_error *error,
+                                                              const char *format, ...);
+
+/* Adds the command line that gives these arguments back: the options in `taken`, then the operands. */
+mdg_status mdg_arguments_spell(mdg_arena *arena, const char *program, const char *command,
+                               const mdg_arguments *arguments, uint64_t taken, mdg_words *words, mdg_error *error);
 
 void mdg_options_print(uint64_t taken);
 

@@ -14,6 +14,8 @@ enum { MEASURED_DIGITS = 6, DETAIL_DIGITS = 12 };
 
 static const double MICROSECONDS_PER_SECOND = 1e6;
 
+const char *const mdg_record_lists[] = {"checks", "benchmarks", "series", NULL};
+
 const char *mdg_verdict_name(mdg_verdict verdict) {
   return verdict == MDG_PASS ? "pass" : verdict == MDG_SKIP ? "skip" : "fail";
 }
@@ -76,6 +78,11 @@ mdg_status mdg_record_add_check(json_t *record, const mdg_check *check, mdg_erro
   return copy_members(row, check->details, DETAIL_DIGITS, error);
 }
 
+mdg_status mdg_record_cut_short(json_t *record, const char *check_name, const char *reason, mdg_error *error) {
+  MDG_TRY(mdg_json_set(json_object_get(record, "context"), "cut_short", json_true(), error));
+  return mdg_record_add_check(record, &(mdg_check){check_name, MDG_FAILED, NAN, NAN, reason, NULL}, error);
+}
+
 /* The row of one repetition, or with `aggregate` the row of that statistic. */
 static mdg_status add_time(json_t *record, const mdg_timing *timing, const char *aggregate, int32_t repetition,
                            double real_seconds, double cpu_seconds, mdg_error *error) {
@@ -96,7 +103,8 @@ static mdg_status add_time(json_t *record, const mdg_timing *timing, const char 
   MDG_TRY(
       mdg_json_set(row, "cpu_time", mdg_json_rounded(cpu_seconds * MICROSECONDS_PER_SECOND, MEASURED_DIGITS), error));
   MDG_TRY(mdg_json_set(row, "time_unit", json_string("us"), error));
-  return copy_members(row, timing->counters, MEASURED_DIGITS, error);
+  const bool is_median = aggregate && strcmp(aggregate, "median") == 0;
+  return is_median ? copy_members(row, timing->counters, MEASURED_DIGITS, error) : MDG_OK;
 }
 
 /* Readers of the format do arithmetic on every time, so a time cannot be null. */

@@ -26,7 +26,7 @@ typedef struct {
   int32_t threads;
   int32_t repetitions;
   const double *real_seconds, *cpu_seconds;
-  json_t *counters; /* NULL, or an object whose members are copied into each row */
+  json_t *counters; /* NULL, or an object whose members are copied into the median's row */
 } mdg_timing;
 
 /* Data for a figure. */
@@ -63,6 +63,14 @@ mdg_status mdg_record_add_check(json_t *record, const mdg_check *check, mdg_erro
 /* A row for each repetition, then the aggregates: median and quartiles. */
 mdg_status mdg_record_add_timing(json_t *record, const mdg_timing *timing, mdg_error *error);
 mdg_status mdg_record_add_series(json_t *record, const mdg_series *series, mdg_error *error);
+
+/* Adds the timings of `records`, a list with one from each process. A process's median is one repetition. */
+mdg_status mdg_record_add_processes(json_t *record, const json_t *records, mdg_error *error);
+/* Marks the record as that of a run that did not end, and adds a failed check so that it cannot read as a pass. */
+mdg_status mdg_record_cut_short(json_t *record, const char *check_name, const char *reason, mdg_error *error);
+
+/* The keys of a record's lists of rows; ends with NULL. */
+extern const char *const mdg_record_lists[];
 
 /* "pass", "fail" or "skip". */
 const char *mdg_verdict_name(mdg_verdict verdict);

@@ -1,0 +1,190 @@
+/* The program starts itself again, since CUDA does not survive a fork. The child reads the case anew, takes the warm
+ * state from one nameless file, and leaves its rows in another. Neither outlives the run, however that ends. */
+#include "harness/cli/processes.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+#include "harness/files.h"
+#include "harness/history/json.h"
+#include "harness/history/record.h"
+#include "harness/model.h"
+
+#define CHILD_OPTIONS (MDG_TAKES(ATOMS) | MDG_TAKES(TIME_LIMIT) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS)
+
+/* The state's arrays follow it. Both ends are the same executable. */
+typedef struct {
+  int64_t atom_count;
+  mdg_box box;
+  mdg_ceilings ceilings;
+  int32_t scaling_threads;
+  bool staggered, unconstrained;
+} handover;
+
+static void close_stream(FILE **stream) {
+  if (*stream) (void)fclose(*stream);
+}
+
+#define SCOPED_STREAM(name) __attribute__((cleanup(close_stream))) FILE *name
+
+static bool move_bytes(FILE *stream, bool writing, void *bytes, size_t size) {
+  return !bytes || (writing ? fwrite(bytes, 1, size, stream) : fread(bytes, 1, size, stream)) == size;
+}
+
+static bool move_state(FILE *stream, bool writing, const mdg_system *system) {
+  const mdg_state *state = system->state;
+  const size_t count = (size_t)system->atom_count;
+  return move_bytes(stream, writing, state->position, count * sizeof *state->position) &&
+         move_bytes(stream, writing, state->velocity, count * sizeof *state->velocity) &&
+         move_bytes(stream, writing, state->orientation, count * sizeof *state->orientation) &&
+         move_bytes(stream, writing, state->angular_momentum, count * sizeof *state->angular_momentum);
+}
+
+static mdg_status time_here(const mdg_bench *bench, int32_t scaling_threads, mdg_error *error) {
+  MDG_TRY(mdg_time_target(bench, error));
+  return scaling_threads > 0 ? mdg_time_scaling(bench, scaling_threads, error) : MDG_OK;
+}
+
+/* The child */
+
+static mdg_status time_handed_state(const mdg_call *call, json_t *record, mdg_error *error) {
+  const mdg_arguments *arguments = &call->arguments;
+  MDG_SCOPED_CASE(input);
+  mdg_target target;
+  mdg_call quiet = *call;
+  quiet.log = NULL; /* the parent has given the reader's notes */
+  MDG_TRY(mdg_choose_one(&quiet, &input, &target, error));
+  SCOPED_STREAM(stream) = fopen(arguments->operands.at[1], "re");
+  mdg_system *warm = &input.system;
+  handover head;
+  if (!stream || !move_bytes(stream, false, &head, sizeof head) || head.atom_count != warm->atom_count ||
+      !move_state(stream, false, warm))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s no longer reads as the case that was warmed up", input.name);
+  warm->box = head.box;
+  warm->staggered = head.staggered;
+  warm->unconstrained = head.unconstrained;
+  const mdg_bench bench = {.case_name = input.name,
+                           .warm = warm,
+                           .target = &target,
+                           .ceilings = head.ceilings,
+                           .time_limit = arguments->time_limit,
+                           .seed = (uint64_t)arguments->seed,
+                           .log = call->log,
+                           .record = record};
+  return time_here(&bench, head.scaling_threads, error);
+}
+
+static mdg_status run_child(mdg_call *call, mdg_error *error) {
+  (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
+  json_auto_t *record = NULL;
+  MDG_TRY(mdg_record_new((uint64_t)call->arguments.seed, &record, error));
+  mdg_error cause = {""};
+  const mdg_status status = time_handed_state(call, record, &cause);
+  MDG_TRY(mdg_json_set(record, "status", json_integer(status), error));
+  MDG_TRY(mdg_json_set(record, "message", mdg_json_text(cause.message), error));
+  SCOPED_STREAM(stream) = fopen(call->arguments.operands.at[2], "we");
+  if (stream && json_dumpf(record, stream, JSON_COMPACT) == 0 && fflush(stream) == 0) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_FILE, "cannot hand back the timings: %s", strerror(errno));
+}
+
+const mdg_command mdg_timing_process_command = {.name = "timing-process",
+                                                .operands = "CASE STATE ROWS",
+                                                .details = "One process of --processes. It is not for use by hand.",
+                                                .least_operands = 3,
+                                                .most_operands = 3,
+                                                .options = CHILD_OPTIONS,
+                                                .run = run_child};
+
+/* The parent */
+
+typedef struct {
+  FILE *stream;
+  char path[32]; /* the same in a child, which inherits the descriptor */
+} shared_file;
+
+static void close_shared(shared_file *file) { close_stream(&file->stream); }
+
+static mdg_status open_shared(shared_file *file, mdg_error *error) {
+  const int descriptor = memfd_create("mdgauge", 0);
+  file->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+  (void)snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", descriptor);
+  if (file->stream) return MDG_OK;
+  mdg_error_write(error, "cannot make a file for a timing process: %s", strerror(errno));
+  if (descriptor >= 0) (void)close(descriptor);
+  return MDG_ERROR_MEMORY;
+}
+
+static mdg_status hand_over(const mdg_bench *bench, int32_t scaling_threads, FILE *stream, mdg_error *error) {
+  const mdg_system *warm = bench->warm;
+  handover head = {warm->atom_count, warm->box, bench->ceilings, scaling_threads, warm->staggered, warm->unconstrained};
+  if (move_bytes(stream, true, &head, sizeof head) && move_state(stream, true, warm) && fflush(stream) == 0)
+    return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot hand the warm state to a timing process: %s", strerror(errno));
+}
+
+/* The run's own options, narrowed to one case and one target. */
+static mdg_status child_command(mdg_arena *arena, const mdg_call *call, const mdg_job *job, const mdg_target *target,
+                                const char *const files[2], mdg_words *words, mdg_error *error) {
+  mdg_arguments own = call->arguments;
+  const char *operands[] = {job->request.name, files[0], files[1]};
+  own.operands = (mdg_words){operands, 3, 3};
+  own.atoms = job->request.atoms;
+  if (!own.backend) own.backend = target->backend->name;
+  own.precision = mdg_precision_name(target->options.precision);
+  own.variants = (mdg_settings){(mdg_setting *)target->options.settings, target->options.setting_count, 0};
+  if (!target->backend->uses_gpu) own.gpu_split = NULL;
+  own.require_gpu = false;
+  own.time_limit = fmax(0.001, own.time_limit / (double)own.processes);
+  return mdg_arguments_spell(arena, "/proc/self/exe", mdg_timing_process_command.name, &own, CHILD_OPTIONS, words,
+                             error);
+}
+
+static void relay_notes(const mdg_log *log, const char *output) {
+  for (const char *line = output; *line; line += *line == '\n') {
+    const int length = (int)strcspn(line, "\n"), prefix = sizeof "note: " - 1;
+    if (strncmp(line, "note: ", prefix) == 0) MDG_NOTE(log, "%.*s", length - prefix, line + prefix);
+    line += length;
+  }
+}
+
+static mdg_status run_process(const mdg_words *command, const char *rows_path, const mdg_log *log, json_t *records,
+                              mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_child child;
+  if (mdg_run_program(&scratch, command->at, NULL, &child, error) != MDG_OK) return MDG_ERROR_MEMORY;
+  relay_notes(log, child.output);
+  if (child.exit_status != 0) {
+    const size_t length = strlen(child.output);
+    return MDG_FAIL(error, MDG_ERROR_DEVICE, "a timing process ended with status %d: %s", child.exit_status,
+                    child.output + (length > 600 ? length - 600 : 0));
+  }
+  json_auto_t *record = NULL;
+  MDG_TRY(mdg_record_load(rows_path, &record, error));
+  const mdg_status status = (mdg_status)json_integer_value(json_object_get(record, "status"));
+  if (status != MDG_OK) return MDG_FAIL(error, status, "%s", mdg_json_get_text(record, "message"));
+  return mdg_json_append(records, json_incref(record), error);
+}
+
+mdg_status mdg_time_job(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, int32_t scaling_threads,
+                        mdg_error *error) {
+  const int64_t count = call->arguments.processes;
+  if (count < 2) return time_here(bench, scaling_threads, error);
+  MDG_SCOPED_ARENA(scratch);
+  __attribute__((cleanup(close_shared))) shared_file state = {0}, rows = {0};
+  mdg_words command = {0};
+  MDG_TRY(open_shared(&state, error));
+  MDG_TRY(open_shared(&rows, error));
+  MDG_TRY(hand_over(bench, scaling_threads, state.stream, error));
+  MDG_TRY(child_command(&scratch, call, job, bench->target, (const char *[]){state.path, rows.path}, &command, error));
+  char name[MDG_NAME_SIZE];
+  mdg_record_name(name, bench->case_name, bench->warm->atom_count, "step", bench->target);
+  MDG_PROGRESS(bench->log, "timing %s in %" PRId64 " processes", name, count);
+  json_auto_t *records = json_array();
+  for (int64_t p = 0; p < count; p++) MDG_TRY(run_process(&command, rows.path, p ? NULL : bench->log, records, error));
+  return mdg_record_add_processes(bench->record, records, error);
+}

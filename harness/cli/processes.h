@@ -1,0 +1,17 @@
+/* Timing in fresh processes. Where memory lands and what the driver chooses stay fixed within a process, so its own
+ * repetitions understate how far two runs differ. */
+#ifndef MDG_HARNESS_CLI_PROCESSES_H
+#define MDG_HARNESS_CLI_PROCESSES_H
+
+#include "harness/cli/campaign.h"
+#include "harness/timing/timing.h"
+
+/* What a run takes when it is to be compared and --processes is not given. */
+enum { MDG_TRACKING_PROCESSES = 5 };
+
+/* Times the bench: here, or under --processes with each repetition from a process of its own.
+ * `scaling_threads` is the most threads of the scaling rows, or 0 for none. */
+mdg_status mdg_time_job(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, int32_t scaling_threads,
+                        mdg_error *error);
+
+#endif

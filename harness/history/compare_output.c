@@ -1,0 +1,148 @@
+/* A comparison for a terminal, as Markdown and as JSON. */
+#include <inttypes.h>
+#include <math.h>
+
+#include "harness/history/compare.h"
+#include "harness/history/json.h"
+#include "harness/history/series.h"
+#include "harness/report/table.h"
+
+static const char *const outcome_names[MDG_OUTCOME_COUNT] = {
+    [MDG_SAME] = "same",           [MDG_UNSURE] = "unsure",
+    [MDG_FASTER] = "faster",       [MDG_MORE_ACCURATE] = "more accurate",
+    [MDG_MENDED] = "mended",       [MDG_STILL_FAILS] = "still fails",
+    [MDG_ADDED] = "added",         [MDG_VANISHED] = "vanished",
+    [MDG_SLOWER] = "slower",       [MDG_LESS_ACCURATE] = "less accurate",
+    [MDG_NOW_FAILS] = "now fails", [MDG_NOW_SKIPPED] = "now skipped"};
+
+enum { MOST_WARNINGS = 4, DIGITS = 6 };
+
+static int gather_warnings(const mdg_comparison *comparison, const char *warnings[MOST_WARNINGS]) {
+  int count = 0;
+  if (comparison->other_hardware) warnings[count++] = "The records are from different hardware.";
+  if (comparison->throttled) warnings[count++] = "A device was throttled, so its timings say little of the kernels.";
+  if (comparison->cut_short) warnings[count++] = "A record is of a run that was cut short.";
+  if (comparison->one_process)
+    warnings[count++] =
+        "A record has no spread between processes, so noise is understated and false alarms are likelier; "
+        "use bench --processes 5.";
+  return count;
+}
+
+static json_t *contrast_json(const mdg_contrast *row) {
+  return json_pack("{ss ss ss sb so so so s[oo] so so so}", "name", row->name, "quantity", row->quantity, "outcome",
+                   outcome_names[row->outcome], "regression", row->outcome >= MDG_SLOWER, "old",
+                   mdg_json_rounded(row->old_value, DIGITS), "new", mdg_json_rounded(row->new_value, DIGITS), "ratio",
+                   mdg_json_rounded(row->ratio, DIGITS), "interval", mdg_json_rounded(row->lower, DIGITS),
+                   mdg_json_rounded(row->upper, DIGITS), "t_p", mdg_json_rounded(row->t_p, 3), "rank_p",
+                   mdg_json_rounded(row->rank_p, 3), "reason", mdg_json_text(row->reason));
+}
+
+static json_t *contrasts_json(const mdg_contrasts *list) {
+  json_auto_t *rows = json_array();
+  for (int64_t i = 0; i < list->count; i++)
+    if (json_array_append_new(rows, contrast_json(&list->at[i])) != 0) return NULL;
+  return json_incref(rows);
+}
+
+json_t *mdg_comparison_json(const mdg_comparison *comparison) {
+  const char *warnings[MOST_WARNINGS];
+  json_auto_t *said = json_array();
+  for (int w = 0, count = gather_warnings(comparison, warnings); w < count; w++)
+    if (json_array_append_new(said, json_string(warnings[w])) != 0) return NULL;
+  return json_pack("{sI sf sf sI sb sb sb sO so so so so}", "regressions", (json_int_t)mdg_regressions(comparison),
+                   "threshold", comparison->threshold, "false_alarm_rate", MDG_FALSE_ALARM_RATE, "baseline_records",
+                   (json_int_t)comparison->baseline_count, "other_hardware", comparison->other_hardware, "throttled",
+                   comparison->throttled, "between_processes", !comparison->one_process, "warnings", said, "changed",
+                   mdg_context_changes_json(comparison->changes, comparison->change_count), "timings",
+                   contrasts_json(&comparison->timings), "accuracy", contrasts_json(&comparison->accuracy), "checks",
+                   contrasts_json(&comparison->checks));
+}
+
+static bool start_row(mdg_table *table, const mdg_contrast *row, bool all_rows) {
+  if (!all_rows && row->outcome == MDG_SAME) return false;
+  mdg_table_add(table, "%s", row->name);
+  mdg_table_add(table, "%s%s", outcome_names[row->outcome], row->outcome >= MDG_SLOWER ? " (!)" : "");
+  return true;
+}
+
+static void tabulate_timings(const mdg_comparison *comparison, bool all_rows, mdg_table *table) {
+  mdg_table_start(
+      table, "Timings", 2,
+      (const char *[]){"row", "outcome", "old (us)", "new (us)", "ratio", "from", "to", "t test p", "rank p", NULL});
+  const mdg_contrasts *list = &comparison->timings;
+  for (int64_t i = 0; i < list->count; i++) {
+    const mdg_contrast *row = &list->at[i];
+    if (!start_row(table, row, all_rows)) continue;
+    const double numbers[] = {row->old_value, row->new_value, row->ratio, row->lower, row->upper};
+    for (size_t n = 0; n < sizeof numbers / sizeof *numbers; n++) mdg_table_add_number(table, numbers[n], 4);
+    mdg_table_add_number(table, row->t_p, 2);
+    mdg_table_add_number(table, row->rank_p, 2);
+  }
+  mdg_table_add_note(table, "The threshold is %g%%, and the chance of a false alarm %g%% over all rows.",
+                     100 * comparison->threshold, 100 * MDG_FALSE_ALARM_RATE);
+}
+
+static void tabulate_accuracy(const mdg_comparison *comparison, bool all_rows, mdg_table *table) {
+  mdg_table_start(table, "Accuracy", 3, (const char *[]){"check", "outcome", "of", "old", "new", "ratio", NULL});
+  for (int64_t i = 0; i < comparison->accuracy.count; i++) {
+    const mdg_contrast *row = &comparison->accuracy.at[i];
+    if (!start_row(table, row, all_rows)) continue;
+    mdg_table_add(table, "%s", row->quantity);
+    mdg_table_add_number(table, row->old_value, 3);
+    mdg_table_add_number(table, row->new_value, 3);
+    mdg_table_add_number(table, row->ratio, 3);
+  }
+}
+
+static void tabulate_checks(const mdg_comparison *comparison, bool all_rows, mdg_table *table) {
+  mdg_table_start(table, "Checks", 3, (const char *[]){"check", "outcome", "reason", NULL});
+  for (int64_t i = 0; i < comparison->checks.count; i++)
+    if (start_row(table, &comparison->checks.at[i], all_rows))
+      mdg_table_add(table, "%s", comparison->checks.at[i].reason);
+}
+
+static void tabulate_context(const mdg_comparison *comparison, bool all_rows, mdg_table *table) {
+  (void)all_rows;
+  mdg_table_start(table, "What else changed", 3, (const char *[]){"what", "old", "new", NULL});
+  for (int c = 0; c < comparison->change_count; c++) {
+    mdg_table_add(table, "%s", comparison->changes[c].key);
+    mdg_table_add(table, "%s", comparison->changes[c].before);
+    mdg_table_add(table, "%s", comparison->changes[c].after);
+  }
+}
+
+static void print_verdict(const mdg_comparison *comparison, FILE *stream) {
+  const char *separator = ": ";
+  (void)fputs(mdg_regressions(comparison) ? "REGRESSION"
+              : comparison->common_rows   ? "No regression"
+                                          : "Not compared",
+              stream);
+  for (int outcome = MDG_OUTCOME_COUNT - 1; outcome >= 0; outcome--) {
+    if (!comparison->outcomes[outcome]) continue;
+    (void)fprintf(stream, "%s%" PRId64 " %s", separator, comparison->outcomes[outcome], outcome_names[outcome]);
+    separator = ", ";
+  }
+  (void)fputs(".\n", stream);
+}
+
+mdg_status mdg_comparison_print(const mdg_comparison *comparison, bool markdown, bool all_rows, FILE *stream,
+                                mdg_error *error) {
+  static void (*const tabulators[])(const mdg_comparison *, bool, mdg_table *) = {tabulate_timings, tabulate_accuracy,
+                                                                                  tabulate_checks, tabulate_context};
+  MDG_SCOPED_ARENA(scratch);
+  for (size_t t = 0; t < sizeof tabulators / sizeof *tabulators; t++) {
+    mdg_table table = {.arena = &scratch, .error = error};
+    tabulators[t](comparison, all_rows, &table);
+    MDG_TRY(table.status);
+    if (markdown)
+      (void)0;
+    else
+      MDG_TRY(mdg_table_print_text(&table, stream));
+  }
+  const char *warnings[MOST_WARNINGS];
+  for (int w = 0, count = gather_warnings(comparison, warnings); w < count; w++)
+    (void)fprintf(stream, markdown ? "**Warning:** %s\n\n" : "Warning: %s\n", warnings[w]);
+  print_verdict(comparison, stream);
+  return MDG_OK;
+}
