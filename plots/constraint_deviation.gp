@@ -1,15 +1,12 @@
 # The deviation of constrained lengths against time.
 name = "constraint_deviation"
 key_style = "lines"
-panel_height = 2.0
 load "style.gp"
-# The axis is linear in the exponent: on a logarithmic axis gnuplot 5.4 hangs when tics are many decades apart.
-set format y "10^{%.0f}"
 do for [p = 1:panels] {
     load "panel.gp"
-    y0 = log10(decade_below(y0)); y1 = log10(decade_above(y1))
+    y0 = exponent_below(y0); y1 = exponent_above(y1)
     set xtics linear_step(x1)
-    set ytics greater(1, linear_step(y1 - y0))
-    plot [0:x1] [y0:y1] for [c in members] data index int(c)-1 every ::1 using 1:(log10($2)) with lines linestyle int(c)
+    eval exponent_tics("y", y0, y1)
+    plot [0:x1 > 0 ? x1 : 1] [y0:y1] for [c in members] data index int(c)-1 every ::1 using 1:(log10($2)) with lines linestyle int(c)
 }
 unset multiplot

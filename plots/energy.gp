@@ -1,7 +1,6 @@
 # Total energy against time.
 name = "energy"
 key_style = "lines"
-panel_height = 2.0
 load "style.gp"
 do for [p = 1:panels] {
     load "panel.gp"

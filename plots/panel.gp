@@ -13,8 +13,8 @@ do for [c = 1:curves] {
 cell_width = real(width) / columns
 left_edge = cell_width * ((p - 1) % columns) + left_margin
 right_edge = left_edge - left_margin + cell_width - 0.18
-top_edge = height - key_height - panel_height * ((p - 1) / columns) - 0.3
-bottom_edge = top_edge - panel_height + 0.75
+top_edge = height - depth(tier_of(p) - 1) - 0.3
+bottom_edge = top_edge - panel_height - row_height * x1 + 0.75
 set margins at screen left_edge / width, at screen right_edge / width, \
     at screen bottom_edge / height, at screen top_edge / height
 

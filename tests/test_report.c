@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "harness/files.h"
@@ -144,7 +145,7 @@ static void the_terminal_report_is_short_and_ends_in_the_verdict(void **state) {
   char *text = text_report(&arena, record);
   /* At 32,768 atoms the reference takes 3276.8 us and the mixed GPU 18.192 us. */
   const char *rest = assert_in_order(text, "slab-128", "gpu/mixed", "FAIL 1/2", "2.0e-06",
-                                     "21  known  no stored answer", "3277", "gpu/mixed", "18.2  4.0%", " 180\n",
+                                     "21  known  no stored answer", "3277", "gpu/mixed", "18.2", "4.0", " 180 ",
                                      "forces", "sw_filter", "list", "over ref/double with 16 threads on", "321",
                                      "FAIL slab-128/pairs/gpu/mixed/rebuilt: 0.2500 against a limit of 0.1250",
                                      "atom 5 lacks  partner 9", "FAILED: 195 passed, 1 failed, 21 skipped.\n");
@@ -170,9 +171,10 @@ static void the_page_has_every_figure_in_order(void **state) {
   json_auto_t *record = made_up_record(3);
   add_check(record, "slab-128/pairs/gpu/mixed/rebuilt", MDG_FAILED, "atom 5 lacks partner 9", NULL);
   const char *page = page_of(&arena, &record, 1, NULL), *image = "src=\"data:image/svg+xml,";
-  assert_in_order(page, "FAILED: 195", "atom 5 lacks", "Speedup", image, "Throughput", image, "Time per kernel", image,
-                  "Energy against time", image, "Force error", image, "Gates", "Timings", "kernel_hash");
-  assert_in_order(contents(&arena, "out/figures/speedup.dat"), "\"silicon: step\"",
+  assert_in_order(page, "FAILED: 195", "atom 5 lacks", "Throughput", image, "Speedup", image, "Time per kernel", image,
+                  "hardware ceiling", image, "Energy against time", image, "Force error", image, "against cost", image,
+                  "Whole steps", "Gates", "Timings", "kernel_hash");
+  assert_in_order(contents(&arena, "out/figures/speedup.dat"), "\"silicon\"",
                   "gpu/mixed on Test GPU 80GB HBM3, over ref/double with 16 threads",
                   "\n32768 180.123 173.06 187.475\n");
 
@@ -183,7 +185,8 @@ static void the_page_has_every_figure_in_order(void **state) {
   json_auto_t *without_gpu = made_up_record(1);
   page = page_of(&arena, &without_gpu, 1, NULL);
   assert_in_order(page, "PASSED", "No GPU was checked", "Throughput", image);
-  assert_that(!strstr(page, "Speedup") && !strstr(page, "Not drawn") && access("out/figures/speedup.svg", F_OK) != 0);
+  assert_that(!strstr(page, "<h3>Speedup") && !strstr(page, "Not drawn") &&
+              access("out/figures/speedup.svg", F_OK) != 0);
 }
 
 static void names_stay_text(void **state) {
@@ -197,10 +200,9 @@ static void names_stay_text(void **state) {
     add_timings(record, name, 8, run);
   }
   const char *page = page_of(&arena, (json_t *[]){record, record}, 2, NULL);
-  assert_in_order(page, "Record 2", "&#60;b&#62;`touch x`&#34;&#38;#x");
+  assert_in_order(page, "Run 2", "&#60;b&#62;`touch x`&#34;&#38;#x");
   assert_that(!strstr(page, "<b>") && !strstr(page, "Not drawn") && access("out/figures/x", F_OK) != 0);
-  assert_in_order(contents(&arena, "out/figures/speedup.svg"), "record 1: gpu", "record 2: gpu",
-                  "&lt;b>`touch x`'&amp;");
+  assert_in_order(contents(&arena, "out/figures/speedup.svg"), "run 1: gpu", "run 2: gpu", "&lt;b>`touch x`'&amp;");
   const char *parse = "import glob, xml.dom.minidom as x; [x.parse(name) for name in glob.glob('*.svg')]";
   assert_that(runs_cleanly(&arena, (const char *[]){"python3", "-c", parse, NULL}, "out/figures"));
 }
@@ -238,11 +240,47 @@ static void without_gnuplot_the_tables_are_still_written(void **state) {
   assert_that(notes == 1 && access("out/figures/speedup.gp", R_OK) == 0);
 }
 
+static void a_gnuplot_that_hangs_is_stopped(void **state) {
+  (void)state;
+  MDG_SCOPED_ARENA(arena);
+  json_auto_t *record = made_up_record(0);
+  const double x[] = {0, 1};
+  assert_ok(
+      mdg_record_add_series(record, &(mdg_series){"a-1/energy/ref/double", "energy", "t", "E", 2, x, x}, &test_error));
+  assert_ok(mdg_write_file("out/figures/gnuplot", mdg_write_string, "#!/bin/sh\nexec sleep 60\n", &test_error));
+  json_auto_t *programs = json_string(getenv("PATH"));
+  json_auto_t *here_first = json_sprintf(".:%s", json_string_value(programs));
+  assert_that(chmod("out/figures/gnuplot", S_IRWXU) == 0 && setenv("PATH", json_string_value(here_first), 1) == 0);
+  const mdg_status status =
+      mdg_report_write_with(&(mdg_report_options){.gnuplot_seconds = 1}, &record, 1, "out", NULL, &test_error);
+  assert_that(setenv("PATH", json_string_value(programs), 1) == 0);
+  assert_ok(status);
+  assert_in_order(contents(&arena, "out/index.html"), "Not drawn: gnuplot was stopped after 1 s", "Provenance");
+}
+
+static void a_long_record_gets_short_tables_that_keep_its_failures(void **state) {
+  (void)state;
+  MDG_SCOPED_ARENA(arena);
+  json_auto_t *record = made_up_record(3);
+  for (int64_t atoms = 1000; atoms < 1020; atoms++) {
+    add_checks(record, "water", atoms, 1);
+    add_checks(record, "water", atoms, 2);
+    add_timings(record, "water", atoms, 1);
+  }
+  add_check(record, "water-1003/pairs/gpu/mixed/rebuilt", MDG_FAILED, "a pair is missing", NULL);
+  const char *text = text_report(&arena, record);
+  assert_in_order(text, "water-1003", "FAIL 1/2", "12 other systems", "31 other systems", "32 other systems",
+                  "Whole steps", "water-1019", "a pair is missing", "FAILED");
+  assert_that(!strstr(text, "sw_filter"));
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {test_in_scratch(the_terminal_report_is_short_and_ends_in_the_verdict),
                                      test_in_scratch(skips_alone_are_no_pass),
                                      test_in_scratch(the_page_has_every_figure_in_order),
                                      test_in_scratch(names_stay_text),
+                                     test_in_scratch(a_gnuplot_that_hangs_is_stopped),
+                                     test_in_scratch(a_long_record_gets_short_tables_that_keep_its_failures),
                                      test_in_scratch(lone_flat_and_wild_curves_are_drawn),
                                      test_in_scratch(without_gnuplot_the_tables_are_still_written)};
   return cmocka_run_group_tests(tests, NULL, NULL);

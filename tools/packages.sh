@@ -19,6 +19,7 @@ figures  gnuplot-nox     has_program gnuplot
 engines  lammps          has_program lmp
 engines  lammps-data     test -d /usr/share/lammps/potentials
 engines  gromacs         has_program gmx_d
+latex    texlive-latex-recommended  kpsewhich booktabs.sty
 lint     git             has_program git
 lint     clang-format    has_program clang-format
 lint     clang-tidy      has_program clang-tidy

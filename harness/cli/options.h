@@ -13,10 +13,19 @@ typedef enum {
   MDG_OPTION_EVERY,
   MDG_OPTION_FINAL_STATE,
   MDG_OPTION_PER_ATOM,
+  MDG_OPTION_FORCES,
+  MDG_OPTION_SHRINK,
+  MDG_OPTION_SHRINK_FOLDER,
+  MDG_OPTION_LMP,
+  MDG_OPTION_GMX,
   MDG_OPTION_GATE,
   MDG_OPTION_ENERGY_STEPS,
   MDG_OPTION_OUT_FILE,
   MDG_OPTION_OUT_FOLDER,
+  MDG_OPTION_IMAGE,
+  MDG_OPTION_ONE_COLUMN,
+  MDG_OPTION_CASE,
+  MDG_OPTION_ALL_RECORDS,
   MDG_OPTION_TIME_LIMIT,
   MDG_OPTION_SCALING,
   MDG_OPTION_PROCESSES,
@@ -40,6 +49,8 @@ typedef enum {
   MDG_OPTION_INDEX,
   MDG_OPTION_MDP,
   MDG_OPTION_BACKEND,
+  MDG_OPTION_REST,
+  MDG_OPTION_PLUGIN_TIMEOUT,
   MDG_OPTION_PRECISION,
   MDG_OPTION_SET,
   MDG_OPTION_GPU_SPLIT,
@@ -56,7 +67,7 @@ typedef enum {
 #define MDG_TAKES(name) (UINT64_C(1) << MDG_OPTION_##name)
 #define MDG_TARGET_OPTIONS                                                                               \
   (MDG_TAKES(BACKEND) | MDG_TAKES(PRECISION) | MDG_TAKES(SET) | MDG_TAKES(THREADS) | MDG_TAKES(DEVICE) | \
-   MDG_TAKES(GPU_SPLIT) | MDG_TAKES(SEED) | MDG_TAKES(REQUIRE_GPU))
+   MDG_TAKES(GPU_SPLIT) | MDG_TAKES(SEED) | MDG_TAKES(REQUIRE_GPU) | MDG_TAKES(REST))
 #define MDG_CASE_OPTIONS \
   (MDG_TAKES(REPLICATE) | MDG_TAKES(VAR) | MDG_TAKES(CONF) | MDG_TAKES(TOP) | MDG_TAKES(INDEX) | MDG_TAKES(MDP))
 
@@ -83,6 +94,8 @@ typedef struct {
   int64_t every, energy_steps, atoms, replicate, threads, device, seed;
   double time_limit;
   const char *out_file, *out_folder, *conf, *top, *index, *backend, *precision, *gpu_split;
+  bool shrink;
+  const char *forces, *shrink_folder, *lmp, *gmx;
   mdg_words gates;
   mdg_counts sizes;
   mdg_settings variables, overrides, variants;
@@ -92,6 +105,12 @@ typedef struct {
   double threshold; /* per cent */
   const char *against, *results, *machine, *shard;
   mdg_settings sbatch;
+  /* The report */
+  bool one_column, all_records;
+  mdg_words images, cases;
+  /* Plug-ins */
+  const char *rest;
+  double plugin_timeout;
 } mdg_arguments;
 
 /* `words[0]` is the command, which takes --json, --help and the options in `taken`. The result points into `words`. */

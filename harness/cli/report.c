@@ -2,6 +2,7 @@
 #include "harness/report/report.h"
 
 #include <glob.h>
+#include <string.h>
 
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"
@@ -22,14 +23,30 @@ static mdg_status print_page(const mdg_arguments *arguments, int64_t record_coun
   return mdg_print_json(result, error);
 }
 
+static mdg_status read_options(const mdg_arguments *arguments, mdg_report_options *options, mdg_error *error) {
+  *options = (mdg_report_options){.one_column = arguments->one_column,
+                                  .all_records = arguments->all_records,
+                                  .cases = {arguments->cases.at, arguments->cases.count}};
+  for (int64_t i = 0; i < arguments->images.count; i++) {
+    mdg_image_kind kind = 0;
+    while (kind < MDG_IMAGE_KIND_COUNT && strcmp(mdg_image_name(kind), arguments->images.at[i]) != 0) kind++;
+    if (kind == MDG_IMAGE_KIND_COUNT)
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "--image: '%s' is not svg, pdf or png", arguments->images.at[i]);
+    options->image[kind] = true;
+  }
+  return MDG_OK;
+}
+
 static mdg_status report(const mdg_call *call, const char *const *paths, int64_t count, mdg_error *error) {
+  mdg_report_options options;
+  MDG_TRY(read_options(&call->arguments, &options, error));
   json_t **records;
   MDG_NEW(call->arena, records, count, error);
   mdg_status status = MDG_OK;
   int64_t loaded = 0;
   while (loaded < count && (status = mdg_record_load(paths[loaded], &records[loaded], error)) == MDG_OK) loaded++;
   if (status == MDG_OK)
-    status = mdg_report_write(records, (int32_t)count, call->arguments.out_folder, call->log, error);
+    status = mdg_report_write_with(&options, records, (int32_t)count, call->arguments.out_folder, call->log, error);
   for (int64_t r = 0; r < loaded; r++) json_decref(records[r]);
   return status == MDG_OK ? print_page(&call->arguments, count, error) : status;
 }
@@ -47,8 +64,9 @@ const mdg_command mdg_report_command = {.name = "report",
                                         .operands = "[RECORD...]",
                                         .summary = "figures, tables and a page from records",
                                         .details =
-                                            "Writes DIR/index.html, with its figures and tables, from saved records.\n"
+                                            "Writes DIR/index.html, DIR/figures and DIR/tables from saved records.\n"
                                             "With no RECORD it takes results/*/*.json.",
                                         .most_operands = INT64_MAX,
-                                        .options = MDG_TAKES(OUT_FOLDER),
+                                        .options = MDG_TAKES(OUT_FOLDER) | MDG_TAKES(IMAGE) | MDG_TAKES(ONE_COLUMN) |
+                                                   MDG_TAKES(CASE) | MDG_TAKES(ALL_RECORDS),
                                         .run = run};

@@ -9,6 +9,33 @@ bool mdg_same_run(const mdg_name_parts *a, const mdg_name_parts *b) {
   return strcmp(a->system, b->system) == 0 && strcmp(a->target, b->target) == 0;
 }
 
+bool mdg_is_reference(const mdg_name_parts *name) {
+  return strncmp(name->target, MDG_BASELINE, strlen(MDG_BASELINE)) == 0;
+}
+
+bool mdg_is_named(const mdg_name_parts *name, const char *wanted) {
+  return strcmp(name->case_name, wanted) == 0 || strcmp(name->system, wanted) == 0;
+}
+
+bool mdg_is_stage(const mdg_timed *timed, const char *stage) {
+  return !timed->is_kernel && strcmp(timed->name.part, stage) == 0;
+}
+
+const char *mdg_ceiling_letter(const mdg_timed *timed) {
+  const char *ceiling = mdg_json_get_text(timed->row, "ceiling");
+  return strcmp(ceiling, "bandwidth") == 0 ? "B" : *ceiling ? "A" : "";
+}
+
+const json_t *mdg_device_of(const mdg_digest *digest, const mdg_name_parts *name) {
+  const json_t *devices = json_object_get(digest->context, "devices");
+  const size_t length = strcspn(name->target, "/");
+  for (size_t i = 0; i < json_array_size(devices); i++) {
+    const char *backend = mdg_json_get_text(json_array_get(devices, i), "backend");
+    if (strlen(backend) == length && strncmp(backend, name->target, length) == 0) return json_array_get(devices, i);
+  }
+  return NULL;
+}
+
 static bool is_aggregate(const json_t *row, const char *name) {
   return strcmp(mdg_json_get_text(row, "aggregate_name"), name) == 0;
 }
@@ -27,20 +54,23 @@ static mdg_status gather_checks(mdg_arena *arena, mdg_digest *digest, mdg_error 
   return MDG_OK;
 }
 
-static void add_quartile(mdg_digest *digest, const json_t *row) {
-  for (mdg_timed *timed = digest->timings; timed < digest->timings + digest->timing_count; timed++)
-    if (json_equal(json_object_get(timed->row, "run_name"), json_object_get(row, "run_name")))
-      *(is_aggregate(row, "q1") ? &timed->lower : &timed->upper) = mdg_record_microseconds(row);
+static void add_quartile(mdg_digest *digest, const json_t *by_name, const json_t *row) {
+  const json_t *index = json_object_get(by_name, mdg_json_get_text(row, "run_name"));
+  if (!index) return;
+  mdg_timed *timed = &digest->timings[json_integer_value(index)];
+  *(is_aggregate(row, "q1") ? &timed->lower : &timed->upper) = mdg_record_microseconds(row);
 }
 
 static mdg_status gather_timings(mdg_arena *arena, mdg_digest *digest, mdg_error *error) {
   const json_t *rows = json_object_get(digest->record, "benchmarks");
+  json_auto_t *by_name = json_object();
   int64_t capacity = 0;
   MDG_RESERVE(arena, digest->timings, capacity, 1, error);
   for (size_t i = 0; i < json_array_size(rows); i++) {
     const json_t *row = json_array_get(rows, i);
     if (!is_aggregate(row, "median")) continue;
     MDG_RESERVE(arena, digest->timings, capacity, digest->timing_count + 1, error);
+    MDG_TRY(mdg_json_set(by_name, mdg_json_get_text(row, "run_name"), json_integer(digest->timing_count), error));
     mdg_timed *timed = &digest->timings[digest->timing_count++];
     *timed = (mdg_timed){.median = mdg_record_microseconds(row),
                          .lower = NAN,
@@ -51,14 +81,14 @@ static mdg_status gather_timings(mdg_arena *arena, mdg_digest *digest, mdg_error
   }
   for (size_t i = 0; i < json_array_size(rows); i++) {
     const json_t *row = json_array_get(rows, i);
-    if (is_aggregate(row, "q1") || is_aggregate(row, "q3")) add_quartile(digest, row);
+    if (is_aggregate(row, "q1") || is_aggregate(row, "q3")) add_quartile(digest, by_name, row);
   }
   return MDG_OK;
 }
 
 /* Kernels of two back ends that share a name need not do the same work, so only stages have a baseline. */
 static const mdg_timed *find_baseline(const mdg_digest *digest, const mdg_timed *timed) {
-  if (timed->is_kernel || strncmp(timed->name.target, MDG_BASELINE, strlen(MDG_BASELINE)) == 0) return NULL;
+  if (timed->is_kernel || mdg_is_reference(&timed->name)) return NULL;
   for (const mdg_timed *other = digest->timings; other < digest->timings + digest->timing_count; other++)
     if (!other->is_kernel && strcmp(other->name.target, MDG_BASELINE) == 0 &&
         strcmp(other->name.system, timed->name.system) == 0 && strcmp(other->name.part, timed->name.part) == 0)

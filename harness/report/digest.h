@@ -35,6 +35,15 @@ mdg_status mdg_digest_make(mdg_arena *arena, const json_t *record, mdg_digest *d
 /* Whether two names are of one system on one back end, in one precision and variant. */
 bool mdg_same_run(const mdg_name_parts *a, const mdg_name_parts *b);
 
+/* Whether `wanted` is its CASE or its CASE-ATOMS. */
+bool mdg_is_named(const mdg_name_parts *name, const char *wanted);
+bool mdg_is_reference(const mdg_name_parts *name);
+bool mdg_is_stage(const mdg_timed *timed, const char *stage);
+/* "B" if the ceiling that it is nearer to is bandwidth, "A" if arithmetic, "" if it has none. */
+const char *mdg_ceiling_letter(const mdg_timed *timed);
+/* The context's first row for the name's back end; NULL if it has none. */
+const json_t *mdg_device_of(const mdg_digest *digest, const mdg_name_parts *name);
+
 /* "ref/double with 16 threads on CPU NAME". */
 void mdg_describe_baseline(const mdg_digest *digest, const mdg_timed *baseline, char text[MDG_NAME_SIZE]);
 

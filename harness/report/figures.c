@@ -1,140 +1,70 @@
+/* The table of figures, what they share, and those of accuracy. */
 #include "harness/report/figures.h"
 
 #include <math.h>
 #include <string.h>
 
 #include "harness/history/json.h"
+#include "harness/io/text.h"
 
-/* Labels a curve by its record and back end, and finds its style. */
-static mdg_status identify(const mdg_figure_source *source, const mdg_name_parts *name, mdg_curve_key *key,
-                           mdg_error *error) {
-  char record[32] = "";
-  if (source->number) (void)snprintf(record, sizeof record, "record %d: ", source->number);
-  (void)snprintf(key->label, sizeof key->label, "%s%s%s%s", record, name->target, *name->rest ? ", " : "", name->rest);
-  json_t *styles = source->styles;
-  if (!json_object_get(styles, key->label) &&
-      json_object_set_new_nocheck(styles, key->label, json_integer((json_int_t)json_object_size(styles) + 1)) != 0)
-    return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a figure's styles");
-  key->style = (int32_t)json_integer_value(json_object_get(styles, key->label));
-  return MDG_OK;
-}
-
-/* The name of the device that a timing was taken on. */
-static const char *device_of(const mdg_digest *digest, const mdg_timed *timed) {
-  const json_t *devices = json_object_get(digest->context, "devices");
-  for (size_t i = 0; i < json_array_size(devices); i++) {
-    const char *backend = mdg_json_get_text(json_array_get(devices, i), "backend");
-    if (strlen(backend) == strcspn(timed->name.target, "/") &&
-        strncmp(backend, timed->name.target, strlen(backend)) == 0)
-      return mdg_json_get_text(json_array_get(devices, i), "name");
-  }
-  return "";
-}
-
-static void extend_label(mdg_curve_key *key, const char *link, const char *text) {
+void mdg_extend_label(mdg_curve_key *key, const char *format, ...) {
   const size_t length = strlen(key->label);
-  if (*text) (void)snprintf(key->label + length, sizeof key->label - length, "%s%s", link, text);
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(key->label + length, sizeof key->label - length, format, arguments);
+  va_end(arguments);
 }
 
-static bool same_case(const mdg_timed *a, const mdg_timed *b) {
-  return strcmp(a->name.case_name, b->name.case_name) == 0;
-}
-
-/* Figures of timings show the cases that were timed at several sizes or, if there is none, the largest. */
-static bool is_featured(const mdg_digest *digest, const mdg_timed *timed) {
-  const mdg_timed *end = digest->timings + digest->timing_count, *largest = digest->timings;
-  bool any_scanned = false;
-  for (const mdg_timed *a = digest->timings; a < end; a++) {
-    if (a->name.atom_count > largest->name.atom_count) largest = a;
-    if (same_case(a, timed) && a->name.atom_count != timed->name.atom_count) return true;
-  }
-  if (!same_case(largest, timed)) return false;
-  for (const mdg_timed *a = digest->timings; a < end; a++)
-    for (const mdg_timed *b = a + 1; b < end; b++)
-      any_scanned = any_scanned || (a->name.atom_count != b->name.atom_count && same_case(a, b));
-  return !any_scanned;
-}
-
-static bool is_on_size_axis(const mdg_digest *digest, const mdg_timed *timed) {
-  const bool is_main = strcmp(timed->name.part, "step") == 0 || strcmp(timed->name.part, "forces") == 0;
-  return is_main && !timed->is_kernel && timed->name.atom_count > 0 && timed->median > 0 && is_featured(digest, timed);
-}
-
-static mdg_status place_by_size(const mdg_figure_source *source, const mdg_timed *timed, const char *y_label,
-                                mdg_curve_key *key, mdg_error *error) {
-  *key = (mdg_curve_key){.x_label = "system size (atoms)", .y_label = y_label};
-  (void)snprintf(key->panel, sizeof key->panel, "%s: %s", timed->name.case_name, timed->name.part);
-  MDG_TRY(identify(source, &timed->name, key, error));
-  extend_label(key, " on ", device_of(source->digest, timed));
+/* Numbers the keys of `numbers`, from 0, as they first come. */
+static mdg_status find_number(json_t *numbers, const char *key, int32_t *number, mdg_error *error) {
+  if (!json_object_get(numbers, key) &&
+      json_object_set_new_nocheck(numbers, key, json_integer((json_int_t)json_object_size(numbers))) != 0)
+    return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a figure's styles");
+  *number = (int32_t)json_integer_value(json_object_get(numbers, key));
   return MDG_OK;
 }
 
-static mdg_status gather_speedup(const mdg_figure_source *source, mdg_plot *plot, mdg_error *error) {
-  const mdg_digest *digest = source->digest;
-  for (const mdg_timed *timed = digest->timings; timed < digest->timings + digest->timing_count; timed++) {
-    const mdg_timed *base = timed->baseline;
-    if (!base || !is_on_size_axis(digest, timed)) continue;
-    mdg_curve_key key;
-    char baseline[MDG_NAME_SIZE];
-    MDG_TRY(place_by_size(source, timed, "speedup (ratio of times)", &key, error));
-    mdg_describe_baseline(digest, base, baseline);
-    extend_label(&key, ", over ", baseline);
-    const mdg_point point = {(double)timed->name.atom_count, base->median / timed->median, base->lower / timed->upper,
-                             base->upper / timed->lower, NULL};
-    MDG_TRY(mdg_plot_add(plot, &key, point, error));
-  }
-  mdg_plot_sort(plot);
+/* The built-in back ends of the first run look the same in every report. */
+static mdg_status find_style(const mdg_figure_source *source, const mdg_digest *run, const mdg_name_parts *name,
+                             int32_t *style, mdg_error *error) {
+  static const char *const usual[] = {"0 gpu/mixed", "0 gpu/double", "0 " MDG_BASELINE};
+  int32_t target, part;
+  for (size_t u = 0; u < sizeof usual / sizeof *usual; u++)
+    MDG_TRY(find_number(source->targets, usual[u], &target, error));
+  char key[2 * MDG_NAME_SIZE];
+  (void)snprintf(key, sizeof key, "%td %s", run - source->runs, name->target);
+  MDG_TRY(find_number(source->targets, key, &target, error));
+  MDG_TRY(find_number(source->parts, "", &part, error));
+  MDG_TRY(find_number(source->parts, name->rest, &part, error));
+  *style = 1 + target + MDG_STYLES_A_PART * part;
   return MDG_OK;
 }
 
-static mdg_status gather_throughput(const mdg_figure_source *source, mdg_plot *plot, mdg_error *error) {
-  const mdg_digest *digest = source->digest;
-  for (const mdg_timed *timed = digest->timings; timed < digest->timings + digest->timing_count; timed++) {
-    if (!is_on_size_axis(digest, timed)) continue;
-    mdg_curve_key key;
-    MDG_TRY(place_by_size(source, timed, "throughput (atom-steps/s)", &key, error));
-    if (strcmp(timed->name.target, MDG_BASELINE) == 0) {
-      char baseline[MDG_NAME_SIZE];
-      mdg_describe_baseline(digest, timed, baseline);
-      MDG_TRY(identify(source, &timed->name, &key, error));
-      extend_label(&key, "", baseline + strlen(MDG_BASELINE));
-    }
-    const double atoms = (double)timed->name.atom_count, work = 1e6 * atoms; /* times are in microseconds */
-    const mdg_point point = {atoms, work / timed->median, work / timed->upper, work / timed->lower, NULL};
-    MDG_TRY(mdg_plot_add(plot, &key, point, error));
+mdg_status mdg_figure_key(const mdg_figure_source *source, const mdg_digest *run, const mdg_name_parts *name,
+                          bool names_device, mdg_curve_key *key, mdg_error *error) {
+  (void)snprintf(key->panel, sizeof key->panel, "%s", name->system);
+  (void)snprintf(key->case_name, sizeof key->case_name, "%s", name->case_name);
+  key->atoms = name->atom_count;
+  key->label[0] = '\0';
+  const char *device = mdg_json_get_text(mdg_device_of(run, name), "name");
+  bool is_ambiguous = false, has_rival = false;
+  for (const mdg_digest *other = source->runs; other < source->runs + source->run_count; other++) {
+    if (other == run) continue;
+    const bool same = strcmp(mdg_json_get_text(mdg_device_of(other, name), "name"), device) == 0;
+    is_ambiguous = is_ambiguous || same;
+    has_rival = has_rival || (!same && mdg_device_of(other, name));
   }
-  mdg_plot_sort(plot);
-  return MDG_OK;
+  if (is_ambiguous) mdg_extend_label(key, "run %td: ", run - source->runs + 1);
+  mdg_extend_label(key, "%s%s%s", name->target, *name->rest ? ", " : "", name->rest);
+  if (*device && (names_device || has_rival)) mdg_extend_label(key, " on %s", device);
+  return find_style(source, run, name, &key->style, error);
 }
 
-static bool is_largest_of_its_run(const mdg_digest *digest, const mdg_timed *timed) {
-  for (const mdg_timed *other = digest->timings; other < digest->timings + digest->timing_count; other++)
-    if (other->is_kernel && other->name.atom_count > timed->name.atom_count && same_case(other, timed) &&
-        strcmp(other->name.target, timed->name.target) == 0)
-      return false;
-  return true;
-}
-
-static mdg_status gather_kernels(const mdg_figure_source *source, mdg_plot *plot, mdg_error *error) {
-  const mdg_digest *digest = source->digest;
-  for (const mdg_timed *timed = digest->timings; timed < digest->timings + digest->timing_count; timed++) {
-    if (!timed->is_kernel || !is_largest_of_its_run(digest, timed) || !is_featured(digest, timed)) continue;
-    mdg_curve_key key = {.x_label = "", .y_label = "time (µs/step)"};
-    MDG_TRY(identify(source, &timed->name, &key, error));
-    (void)snprintf(key.panel, sizeof key.panel, "%s, %s", timed->name.system, key.label);
-    int64_t position = 1;
-    for (const mdg_timed *other = digest->timings; other < timed; other++)
-      position += other->is_kernel && mdg_same_run(&other->name, &timed->name);
-    const mdg_point point = {(double)position, timed->median, timed->lower, timed->upper, timed->name.part};
-    MDG_TRY(mdg_plot_add(plot, &key, point, error));
-  }
-  return MDG_OK;
-}
-
-/* A panel for each system. Logarithmic axes have no place for a value that is not positive. */
-static mdg_status gather_series(const mdg_figure_source *source, const char *kind, bool logarithmic, mdg_plot *plot,
-                                mdg_error *error) {
-  const json_t *all = json_object_get(source->digest->record, "series");
+/* Logarithmic axes have no place for a value that is not positive. */
+static mdg_status gather_series(const mdg_figure_source *source, const mdg_digest *run, const char *kind,
+                                mdg_plot *plot, mdg_error *error) {
+  const json_t *all = json_object_get(run->record, "series");
+  const bool logarithmic = strcmp(kind, "energy") != 0;
   for (size_t s = 0; s < json_array_size(all); s++) {
     const json_t *series = json_array_get(all, s), *x = json_object_get(series, "x"), *y = json_object_get(series, "y");
     if (strcmp(mdg_json_get_text(series, "kind"), kind) != 0) continue;
@@ -142,54 +72,119 @@ static mdg_status gather_series(const mdg_figure_source *source, const char *kin
     mdg_record_split_name(mdg_json_get_text(series, "name"), &name);
     mdg_curve_key key = {.x_label = mdg_json_get_text(series, "x_label"),
                          .y_label = mdg_json_get_text(series, "y_label")};
-    (void)snprintf(key.panel, sizeof key.panel, "%s", name.system);
-    MDG_TRY(identify(source, &name, &key, error));
+    MDG_TRY(mdg_figure_key(source, run, &name, false, &key, error));
     for (size_t i = 0; i < json_array_size(x); i++) {
-      const mdg_point point = {mdg_json_as_number(json_array_get(x, i)), mdg_json_as_number(json_array_get(y, i)), NAN,
-                               NAN, NULL};
+      const mdg_plot_point point = {mdg_json_as_number(json_array_get(x, i)), mdg_json_as_number(json_array_get(y, i)),
+                                    NAN, NAN, NULL};
       if (!logarithmic || (point.x > 0 && point.y > 0)) MDG_TRY(mdg_plot_add(plot, &key, point, error));
     }
   }
   return MDG_OK;
 }
 
-static mdg_status gather_energy(const mdg_figure_source *source, mdg_plot *plot, mdg_error *error) {
-  return gather_series(source, "energy", false, plot, error);
+static bool is_gate(const mdg_checked *check, const char *gate) {
+  return strcmp(check->name.part, gate) == 0 && !*check->name.rest;
 }
 
-static mdg_status gather_force_error(const mdg_figure_source *source, mdg_plot *plot, mdg_error *error) {
-  return gather_series(source, "force_error", true, plot, error);
+/* NaN unless the check's system was timed on its back end. */
+static double step_microseconds(const mdg_digest *run, const mdg_checked *check) {
+  for (int64_t t = 0; t < run->timing_count; t++)
+    if (mdg_is_stage(&run->timings[t], "step") && mdg_same_run(&run->timings[t].name, &check->name))
+      return run->timings[t].median;
+  return NAN;
 }
 
-static mdg_status gather_constraint_deviation(const mdg_figure_source *source, mdg_plot *plot, mdg_error *error) {
-  return gather_series(source, "constraint_deviation", true, plot, error);
+static mdg_status gather_force_cost(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,
+                                    mdg_error *error) {
+  for (const mdg_checked *check = run->checks; check < run->checks + run->check_count; check++) {
+    if (!is_gate(check, "forces")) continue;
+    const mdg_plot_point point = {step_microseconds(run, check), mdg_json_get_number(check->row, "rms_error"), NAN, NAN,
+                                  NULL};
+    if (!(point.x > 0 && point.y > 0)) continue;
+    mdg_curve_key key = {.x_label = "cost (µs/step)", .y_label = "RMS force error / RMS force"};
+    MDG_TRY(mdg_figure_key(source, run, &check->name, false, &key, error));
+    MDG_TRY(mdg_plot_add(plot, &key, point, error));
+  }
+  return MDG_OK;
 }
 
-static mdg_status gather_constraint_cost(const mdg_figure_source *source, mdg_plot *plot, mdg_error *error) {
-  return gather_series(source, "constraint_cost", true, plot, error);
+/* Whether some run made the same check with another time step. */
+static bool time_step_varies(const mdg_figure_source *source, const mdg_checked *check) {
+  const double time_step = mdg_json_get_number(check->row, "time_step");
+  for (const mdg_digest *run = source->runs; run < source->runs + source->run_count; run++)
+    for (const mdg_checked *other = run->checks; other < run->checks + run->check_count; other++)
+      if (mdg_same_run(&other->name, &check->name) &&
+          islessgreater(mdg_json_get_number(other->row, "time_step"), time_step))
+        return true;
+  return false;
+}
+
+static mdg_status gather_drift_cost(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,
+                                    mdg_error *error) {
+  for (const mdg_checked *check = run->checks; check < run->checks + run->check_count; check++) {
+    if (!is_gate(check, "energy")) continue;
+    const double time_step = mdg_json_get_number(check->row, "time_step");
+    const double bound =
+        fabs(mdg_json_get_number(check->row, "drift")) + mdg_json_get_number(check->row, "drift_interval");
+    const mdg_plot_point point = {1e-3 * step_microseconds(run, check) / time_step, bound, NAN, NAN, NULL};
+    if (!(point.x > 0 && point.y > 0)) continue;
+    const char *time_unit = mdg_json_get_text(check->row, "time_step_unit");
+    char *x_label, *y_label;
+    MDG_TRY(mdg_text_printf(plot->arena, &x_label, error, "cost (ms per simulated %s)", time_unit));
+    MDG_TRY(mdg_text_printf(plot->arena, &y_label, error, "drift (%s)", mdg_json_get_text(check->row, "drift_unit")));
+    mdg_curve_key key = {.x_label = x_label, .y_label = y_label};
+    MDG_TRY(mdg_figure_key(source, run, &check->name, false, &key, error));
+    if (time_step_varies(source, check)) mdg_extend_label(&key, ", step %g %s", time_step, time_unit);
+    MDG_TRY(mdg_plot_add(plot, &key, point, error));
+  }
+  return MDG_OK;
+}
+
+mdg_status mdg_figure_gather(const mdg_figure *figure, const mdg_figure_source *source, mdg_plot *plot,
+                             mdg_error *error) {
+  if (strcmp(figure->name, "history") == 0) return mdg_gather_history(source, plot, error);
+  for (const mdg_digest *run = source->runs; run < source->runs + source->run_count; run++)
+    MDG_TRY(figure->gather ? figure->gather(source, run, plot, error)
+                           : gather_series(source, run, figure->name, plot, error));
+  return mdg_plot_choose(plot, source->cases, figure->by_size, error);
 }
 
 const mdg_figure mdg_figures[MDG_FIGURE_COUNT] = {
-    {"speedup", "Speedup",
-     "The reference's median time over the back end's, for a whole step and for the forces alone. Bars set the "
-     "quartiles of one against the opposite quartiles of the other.",
-     gather_speedup},
-    {"throughput", "Throughput", "Atoms over the median time of a step, or of its forces. Bars span the quartiles.",
-     gather_throughput},
-    {"kernels", "Time per kernel",
+    {"throughput", "loglog", true, mdg_gather_throughput, "Throughput",
+     "Atoms over the median time of a whole step. Bars span the quartiles, and are mostly smaller than the symbols."},
+    {"speedup", "ratio", true, mdg_gather_speedup, "Speedup",
+     "The reference's median time for a whole step over the back end's, at the sizes where both were timed. Bars set "
+     "the quartiles of one against the opposite quartiles of the other."},
+    {"force_throughput", "loglog", true, mdg_gather_force_throughput, "Throughput of the forces",
+     "The same for the force kernels alone: the stage forces, or for molecules nonbonded."},
+    {"force_speedup", "ratio", true, mdg_gather_force_speedup, "Speedup of the forces",
+     "The same for the force kernels alone: the stage forces, or for molecules nonbonded."},
+    {"scaling", NULL, true, mdg_gather_scaling, "Scaling with threads",
+     "The time of a step on one OpenMP thread over that on several. The grey line is perfect scaling."},
+    {"kernels", "rows", true, mdg_gather_kernels, "Time per kernel",
      "Medians at the largest size timed. A kernel that runs only when the list is rebuilt is spread over the steps "
-     "between builds. Bars span the quartiles.",
-     gather_kernels},
-    {"energy", "Energy against time", "Total energy for each atom at constant energy, less its value at the start.",
-     gather_energy},
-    {"force_error", "Force error",
-     "The share of atoms whose force error, over the RMS force, is at least a given size. Errors of exactly zero are "
-     "not drawn.",
-     gather_force_error},
-    {"constraint_deviation", "Constraint deviation against time",
-     "The RMS and the worst relative deviation of the constrained lengths, in a run without coupling.",
-     gather_constraint_deviation},
-    {"constraint_cost", "Constraint error against cost",
+     "between builds. Bars span the quartiles."},
+    {"ceiling", "rows", true, mdg_gather_ceiling, "Share of the hardware ceiling",
+     "Each kernel's rate over the bandwidth (B) or the arithmetic rate (A) measured in the same run, whichever it is "
+     "nearer to. Data that stay in a cache can pass the bandwidth of memory."},
+    {"energy", NULL, false, NULL, "Energy against time",
+     "Total energy for each atom, with that of any bath, less its value at the start."},
+    {"force_error", NULL, false, NULL, "Force error",
+     "The share of atoms whose force error, over the RMS force, is at least a given size. A symbol marks the worst "
+     "atom. Errors of exactly zero are not drawn."},
+    {"constraint_deviation", NULL, false, NULL, "Constraint deviation against time",
+     "The RMS and the worst relative deviation of the constrained lengths, in a run without coupling."},
+    {"force_cost", "loglog", false, gather_force_cost, "Force error against cost",
+     "The RMS force error against the time of a whole step, for each precision and variant."},
+    {"drift_cost", "loglog", false, gather_drift_cost, "Energy drift against cost",
+     "An upper bound on the drift, which is the size of the fitted slope plus its interval, against the time that a "
+     "unit of simulated time takes."},
+    {"time_step", "loglog", false, NULL, "Energy error against time step",
+     "The RMS change of the total energy over one span of time, at the case's time step and at half of it. A "
+     "second-order method has a slope of -2."},
+    {"constraint_cost", "loglog", false, NULL, "Constraint error against cost",
      "The RMS distance of the bonds from the exact solution after one step of LINCS, over their lengths. Each curve is "
-     "a number of iterations; its points are the orders 2, 4 and 8.",
-     gather_constraint_cost}};
+     "a number of iterations; its points are the orders 2, 4 and 8."},
+    {"history", NULL, false, NULL, "History",
+     "Each record's median time. The line is the level between change points, and a dashed upright marks the first "
+     "record after a change. Series that changed come first."}};

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/history/json.h"
+#include "harness/report/methods.h"
 #include "harness/report/tables.h"
 
 static const char HEAD[] =
@@ -18,10 +19,10 @@ static const char HEAD[] =
     " background: #f3f3f3 }\n"
     ".pass { color: #005a8c }\n.fail { color: #a83c00; font-weight: bold }\n"
     ".note, figcaption { color: #444; font-size: .9rem; white-space: pre-line }\n"
-    "figure { margin: 0 }\nimg { width: 100% }\n.wide { overflow-x: auto }\n"
+    "figure { margin: 0 }\nimg { width: 100% }\n.wide { overflow-x: auto }\nsummary { cursor: pointer }\n"
     "table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }\n"
     "tr { border-top: 1px solid #ccc }\ntr.continued { border-top: none }\ntr:hover { background: #f3f3f3 }\n"
-    "th, td { padding: .15rem .6rem; text-align: left; vertical-align: top; white-space: pre-wrap }\n"
+    "th, td { padding: .15rem .45rem; text-align: left; vertical-align: top; white-space: pre-wrap }\n"
     ".number { text-align: right }\n.name, td.number { white-space: nowrap }\n"
     "</style>\n</head>\n<body>\n<h1>mdgauge report</h1>\n";
 
@@ -31,12 +32,12 @@ static void print_element(const char *opening, const char *text, const char *clo
   (void)fputs(closing, stream);
 }
 
-/* A line that says which record this is. */
+/* A line that says which run this is. */
 static void print_origin(const mdg_page *page, int32_t index, FILE *stream) {
   const json_t *context = page->digests[index].context;
   const char *gpu = mdg_json_get_text(context, "gpu"), *commit = mdg_json_get_text(context, "commit");
   char number[32] = "", line[2 * MDG_NAME_SIZE];
-  if (page->record_count > 1) (void)snprintf(number, sizeof number, "Record %d: ", index + 1);
+  if (page->run_count > 1) (void)snprintf(number, sizeof number, "Run %d: ", index + 1);
   (void)snprintf(line, sizeof line, "%s%s%s%s, %s%s%.12s%s", number, gpu, *gpu ? " and " : "",
                  mdg_json_get_text(context, "cpu"), mdg_json_get_text(context, "date"), *commit ? ", commit " : "",
                  commit, json_is_true(json_object_get(context, "dirty")) ? " with changes" : "");
@@ -45,17 +46,19 @@ static void print_origin(const mdg_page *page, int32_t index, FILE *stream) {
 
 static void print_verdict(const mdg_page *page, FILE *stream) {
   char sentence[MDG_NAME_SIZE];
-  const mdg_verdict verdict = mdg_overall_verdict(page->digests, page->record_count, sentence);
+  const mdg_verdict verdict = mdg_overall_verdict(page->digests, page->run_count, sentence);
   (void)fprintf(stream, "<p class=\"verdict %s\">%s</p>\n", mdg_verdict_name(verdict), sentence);
-  for (int32_t r = 0; r < page->record_count; r++) print_origin(page, r, stream);
+  for (int32_t r = 0; r < page->run_count; r++) print_origin(page, r, stream);
+  if (page->left_out)
+    (void)fprintf(stream, "<p class=\"note\">%d older records count only in the history.</p>\n", page->left_out);
 }
 
-/* Each record's tables, under headings that appear only if there is something to put under them. */
+/* Each run's tables, under headings that appear only if there is something to put under them. */
 static mdg_status print_section(const mdg_page *page, const char *heading, const mdg_tabulator *tabulators,
                                 FILE *stream, mdg_error *error) {
   bool started = false;
-  for (int32_t r = 0; r < page->record_count; r++) {
-    bool introduced = page->record_count == 1;
+  for (int32_t r = 0; r < page->run_count; r++) {
+    bool introduced = page->run_count == 1;
     for (const mdg_tabulator *tabulate = tabulators; *tabulate; tabulate++) {
       MDG_SCOPED_ARENA(scratch);
       mdg_table table = {.arena = &scratch, .error = error};
@@ -65,7 +68,7 @@ static mdg_status print_section(const mdg_page *page, const char *heading, const
       if (!started) print_element("<h2>", heading, "</h2>\n", stream);
       if (!introduced) print_origin(page, r, stream);
       started = introduced = true;
-      mdg_table_print_html(&table, stream);
+      mdg_table_print_html(&table, *tabulate != mdg_tabulate_failures, stream);
     }
   }
   return MDG_OK;
@@ -100,15 +103,27 @@ static void print_figures(const mdg_page *page, FILE *stream) {
   }
 }
 
+static void print_methods(const mdg_page *page, FILE *stream) {
+  (void)fputs("<h3>Methods</h3>\n", stream);
+  for (int32_t r = 0; r < page->run_count; r++) {
+    char methods[MDG_METHODS_SIZE];
+    mdg_describe_methods(&page->digests[r], methods);
+    print_element("<p>", methods, "</p>\n", stream);
+  }
+}
+
 mdg_status mdg_page_write(FILE *stream, const void *page, mdg_error *error) {
   static const mdg_tabulator failures[] = {mdg_tabulate_failures, NULL};
+  static const mdg_tabulator results[] = {mdg_tabulate_steps,   mdg_tabulate_gates,  mdg_tabulate_skips,
+                                          mdg_tabulate_timings, mdg_tabulate_memory, NULL};
   static const mdg_tabulator provenance[] = {mdg_tabulate_devices, mdg_tabulate_context, NULL};
   (void)fputs(HEAD, stream);
   print_verdict(page, stream);
   MDG_TRY(print_section(page, "Failures", failures, stream, error));
   print_figures(page, stream);
-  MDG_TRY(print_section(page, "Tables", mdg_result_tables, stream, error));
+  MDG_TRY(print_section(page, "Tables", results, stream, error));
   MDG_TRY(print_section(page, "Provenance", provenance, stream, error));
+  print_methods(page, stream);
   (void)fputs("</body>\n</html>\n", stream);
   return MDG_OK;
 }

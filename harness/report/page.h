@@ -6,7 +6,8 @@
 
 typedef struct {
   const mdg_digest *digests;
-  int32_t record_count;
+  int32_t run_count;
+  int32_t left_out;                       /* older records, which only the history shows */
   const char *images[MDG_FIGURE_COUNT];   /* SVG text; NULL where there is none */
   const char *problems[MDG_FIGURE_COUNT]; /* why a figure that has data was not drawn */
 } mdg_page;

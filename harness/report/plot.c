@@ -18,24 +18,38 @@ static mdg_status find_curve(mdg_plot *plot, const mdg_curve_key *key, mdg_curve
   return MDG_OK;
 }
 
-mdg_status mdg_plot_add(mdg_plot *plot, const mdg_curve_key *key, mdg_point point, mdg_error *error) {
+mdg_status mdg_plot_add(mdg_plot *plot, const mdg_curve_key *key, mdg_plot_point point, mdg_error *error) {
   if (!isfinite(point.x) || !isfinite(point.y)) return MDG_OK;
   if (!isfinite(point.low) || !isfinite(point.high)) point.low = point.high = point.y;
   mdg_curve *curve = NULL;
   MDG_TRY(find_curve(plot, key, &curve, error));
   MDG_RESERVE(plot->arena, curve->points, curve->capacity, curve->count + 1, error);
   curve->points[curve->count++] = point;
+  if (key->atoms > curve->key.atoms) curve->key.atoms = key->atoms;
   return MDG_OK;
 }
 
+double mdg_plot_row(const mdg_plot *plot, const char *panel, const char *name) {
+  double last = 0;
+  for (int64_t c = 0; c < plot->count; c++) {
+    const mdg_curve *curve = &plot->curves[c];
+    if (strcmp(curve->key.panel, panel) != 0) continue;
+    for (const mdg_plot_point *point = curve->points; point < curve->points + curve->count; point++) {
+      if (strcmp(point->name, name) == 0) return point->x;
+      last = fmax(last, point->x);
+    }
+  }
+  return last + 1;
+}
+
 static int by_x(const void *first, const void *second) {
-  const mdg_point *a = first, *b = second;
+  const mdg_plot_point *a = first, *b = second;
   return (a->x > b->x) - (a->x < b->x);
 }
 
 void mdg_plot_sort(mdg_plot *plot) {
   for (int64_t c = 0; c < plot->count; c++)
-    qsort(plot->curves[c].points, (size_t)plot->curves[c].count, sizeof(mdg_point), by_x);
+    qsort(plot->curves[c].points, (size_t)plot->curves[c].count, sizeof(mdg_plot_point), by_x);
 }
 
 /* gnuplot never evaluates what it reads from a data file, but a quote would end the string, a backslash would start an
@@ -56,7 +70,7 @@ static void write_curve(const mdg_curve *curve, FILE *stream) {
   write_text(curve->key.label, stream);
   write_text(curve->key.x_label, stream);
   write_text(curve->key.y_label, stream);
-  for (const mdg_point *point = curve->points; point < curve->points + curve->count; point++) {
+  for (const mdg_plot_point *point = curve->points; point < curve->points + curve->count; point++) {
     (void)fprintf(stream, "\n%.10g %.6g %.6g %.6g", point->x, point->y, point->low, point->high);
     if (point->name) write_text(point->name, stream);
   }
@@ -68,7 +82,7 @@ mdg_status mdg_plot_write(FILE *stream, const void *plot, mdg_error *error) {
   const mdg_plot *data = plot;
   (void)fputs(
       "# A block for each curve. Its first row: panel, style, panel title, curve label, x label, y label.\n"
-      "# Its other rows: x, y, the two ends of the error bar, and for a bar its name.\n",
+      "# Its other rows: x, y, the two ends of the error bar, and perhaps a name.\n",
       stream);
   for (int64_t c = 0; c < data->count; c++) {
     if (c > 0) (void)fputs("\n\n", stream);

@@ -8,8 +8,11 @@
 typedef struct {
   double x, y;
   double low, high; /* the error bar; NaN for none */
-  const char *name; /* of a bar; may be NULL */
-} mdg_point;
+  const char *name; /* of a row, or of a change point; may be NULL */
+} mdg_plot_point;
+
+/* A style is a back end's number, from 1, plus this much times the number of a part such as "worst". */
+enum { MDG_STYLES_A_PART = 1000 };
 
 /* Which curve a point belongs to. Strings that are not copied must outlive the plot. */
 typedef struct {
@@ -17,13 +20,15 @@ typedef struct {
   char label[MDG_NAME_SIZE]; /* in the key */
   int32_t style;             /* from 1; one curve of a style in a panel */
   const char *x_label, *y_label;
+  char case_name[MDG_NAME_SIZE]; /* with `atoms`, what a panel is chosen by */
+  int64_t atoms;
 } mdg_curve_key;
 
 typedef struct {
   mdg_curve_key key;
   int32_t panel; /* from 1 */
   int64_t count, capacity;
-  mdg_point *points;
+  mdg_plot_point *points;
 } mdg_curve;
 
 /* Start one with `arena`, and zeros for the rest. */
@@ -35,7 +40,22 @@ typedef struct {
 } mdg_plot;
 
 /* Makes the panel and the curve if they are new. A point whose x or y is not finite is left out. */
-mdg_status mdg_plot_add(mdg_plot *plot, const mdg_curve_key *key, mdg_point point, mdg_error *error);
+mdg_status mdg_plot_add(mdg_plot *plot, const mdg_curve_key *key, mdg_plot_point point, mdg_error *error);
+
+/* The number, from 1, of the row with this name in a panel whose x counts rows; the next number if the name is new. */
+double mdg_plot_row(const mdg_plot *plot, const char *panel, const char *name);
+
+enum { MDG_MOST_PANELS = 6 };
+
+/* Cases by their names, or at one size as CASE-ATOMS. */
+typedef struct {
+  const char *const *at;
+  int64_t count;
+} mdg_case_names;
+
+/* Keeps one panel for each of `cases`, in their order, or if there are none for the MDG_MOST_PANELS largest cases.
+ * A case's panel is its largest or, without `by_size`, the largest of those with the most curves. */
+mdg_status mdg_plot_choose(mdg_plot *plot, mdg_case_names cases, bool by_size, mdg_error *error);
 
 /* Puts the points of each curve in rising order of x. */
 void mdg_plot_sort(mdg_plot *plot);

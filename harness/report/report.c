@@ -1,11 +1,27 @@
-/* The report's folder: each figure's data, script and image, then the page. */
+/* The report's folder: each figure's data, scripts and images, the tables, then the page. */
 #include "harness/report/report.h"
 
 #include <string.h>
 #include <unistd.h>
 
 #include "harness/files.h"
+#include "harness/report/export.h"
 #include "harness/report/page.h"
+#include "harness/report/runs.h"
+
+enum { DEFAULT_GNUPLOT_SECONDS = 60, TIMED_OUT = 124, NOT_FOUND = 127 }; /* the statuses are timeout's */
+
+static const struct { const char *suffix, *inches; } widths[] = {{"", "7.0"}, {"-1col", "3.3"}};
+
+typedef struct {
+  mdg_arena *arena;
+  const mdg_report_options *options;
+  mdg_figure_source source;
+  char folder[PATH_MAX]; /* of the figures */
+  mdg_page page;
+} report;
+
+const char *mdg_image_name(mdg_image_kind kind) { return kind == MDG_SVG ? "svg" : kind == MDG_PDF ? "pdf" : "png"; }
 
 static mdg_status copy_script(const char *name, const char *folder, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
@@ -18,54 +34,73 @@ static mdg_status copy_script(const char *name, const char *folder, mdg_error *e
   return mdg_write_file(path, mdg_write_string, text, error);
 }
 
+static void remove_file(const char *folder, const char *name, const char *suffix, const char *extension) {
+  char path[PATH_MAX];
+  mdg_error unused;
+  if (mdg_path(path, &unused, "%s/%s%s.%s", folder, name, suffix, extension) == MDG_OK) (void)unlink(path);
+}
+
 /* What an earlier report left must not pass for part of this one. */
-static mdg_status remove_figure(const char *name, const char *folder, mdg_error *error) {
-  static const char *const extensions[] = {"dat", "gp", "svg"};
-  for (size_t e = 0; e < sizeof extensions / sizeof *extensions; e++) {
-    char path[PATH_MAX];
-    MDG_TRY(mdg_path(path, error, "%s/%s.%s", folder, name, extensions[e]));
-    (void)unlink(path);
+static void remove_figure(const char *name, const char *folder) {
+  remove_file(folder, name, "", "dat");
+  remove_file(folder, name, "", "gp");
+  for (mdg_image_kind kind = 0; kind < MDG_IMAGE_KIND_COUNT; kind++)
+    for (int w = 0; w < 2; w++) remove_file(folder, name, widths[w].suffix, mdg_image_name(kind));
+}
+
+static mdg_status draw_image(const report *r, const char *name, mdg_image_kind kind, int width, mdg_error *error) {
+  const int32_t seconds = r->options->gnuplot_seconds ? r->options->gnuplot_seconds : DEFAULT_GNUPLOT_SECONDS;
+  char script[PATH_MAX], settings[128], limit[16];
+  MDG_TRY(mdg_path(script, error, "%s.gp", name));
+  (void)snprintf(limit, sizeof limit, "%d", seconds);
+  (void)snprintf(settings, sizeof settings, "image='%s'; width=%s; suffix='%s'", mdg_image_name(kind),
+                 widths[width].inches, widths[width].suffix);
+  const char *const command[] = {"timeout", "--foreground", "--kill-after=1", limit, "gnuplot", "--default-settings",
+                                 "-e",      settings,       script,           NULL};
+  mdg_child gnuplot;
+  if (mdg_run_program(r->arena, command, r->folder, &gnuplot, error) != MDG_OK || gnuplot.exit_status == NOT_FOUND)
+    return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "cannot start gnuplot; it and timeout must be on the PATH");
+  if (gnuplot.exit_status == 0) return MDG_OK;
+  remove_file(r->folder, name, widths[width].suffix, mdg_image_name(kind));
+  if (gnuplot.exit_status == TIMED_OUT)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "gnuplot was stopped after %d s on %s", seconds, script);
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "gnuplot ended with status %d on %s: %s", gnuplot.exit_status, script,
+                  gnuplot.output + strspn(gnuplot.output, " \n"));
+}
+
+/* The page's image comes first, so that it survives the failure of another. */
+static mdg_status draw(report *r, int index, mdg_error *error) {
+  const mdg_figure *figure = &mdg_figures[index];
+  const char *const scripts[] = {"style", "panel", figure->name, figure->shared, NULL};
+  for (const char *const *script = scripts; *script; script++) MDG_TRY(copy_script(*script, r->folder, error));
+  char path[PATH_MAX], *image = NULL;
+  int64_t size = 0;
+  MDG_TRY(draw_image(r, figure->name, MDG_SVG, 0, error));
+  MDG_TRY(mdg_path(path, error, "%s/%s.svg", r->folder, figure->name));
+  MDG_TRY(mdg_read_file(r->arena, path, &image, &size, error));
+  r->page.images[index] = image;
+  for (mdg_image_kind kind = 0; kind < MDG_IMAGE_KIND_COUNT; kind++) {
+    if (kind != MDG_SVG && !r->options->image[kind]) continue;
+    if (kind != MDG_SVG) MDG_TRY(draw_image(r, figure->name, kind, 0, error));
+    if (r->options->one_column) MDG_TRY(draw_image(r, figure->name, kind, 1, error));
   }
   return MDG_OK;
 }
 
-static mdg_status draw(mdg_arena *arena, const char *name, const char *folder, char **image, mdg_error *error) {
-  MDG_TRY(copy_script("style", folder, error));
-  MDG_TRY(copy_script("panel", folder, error));
-  MDG_TRY(copy_script(name, folder, error));
-  char path[PATH_MAX];
-  MDG_TRY(mdg_path(path, error, "%s.gp", name));
-  mdg_child gnuplot;
-  MDG_TRY(
-      mdg_run_program(arena, (const char *[]){"gnuplot", "--default-settings", path, NULL}, folder, &gnuplot, error));
-  if (gnuplot.exit_status != 0)
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "gnuplot ended with status %d on %s: %s", gnuplot.exit_status, path,
-                    gnuplot.output + strspn(gnuplot.output, " \n"));
-  int64_t size = 0;
-  MDG_TRY(mdg_path(path, error, "%s/%s.svg", folder, name));
-  return mdg_read_file(arena, path, image, &size, error);
-}
-
 /* A figure that cannot be drawn costs the report only that figure. */
-static mdg_status make_figure(mdg_arena *arena, int index, json_t *styles, const char *folder, mdg_page *page,
-                              mdg_error *error) {
+static mdg_status make_figure(report *r, int index, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
   const mdg_figure *figure = &mdg_figures[index];
-  mdg_plot plot = {.arena = arena};
-  for (int32_t r = 0; r < page->record_count; r++) {
-    const mdg_figure_source source = {&page->digests[r], page->record_count > 1 ? r + 1 : 0, styles};
-    MDG_TRY(figure->gather(&source, &plot, error));
-  }
-  MDG_TRY(remove_figure(figure->name, folder, error));
+  mdg_plot plot = {.arena = &scratch};
+  MDG_TRY(mdg_figure_gather(figure, &r->source, &plot, error));
+  remove_figure(figure->name, r->folder);
   if (plot.count == 0) return MDG_OK;
-  char path[PATH_MAX], *image = NULL;
-  MDG_TRY(mdg_path(path, error, "%s/%s.dat", folder, figure->name));
+  char path[PATH_MAX];
+  MDG_TRY(mdg_path(path, error, "%s/%s.dat", r->folder, figure->name));
   MDG_TRY(mdg_write_file(path, mdg_plot_write, &plot, error));
   mdg_error *problem = NULL;
-  MDG_NEW(arena, problem, 1, error);
-  if (draw(arena, figure->name, folder, &image, problem) == MDG_OK)
-    page->images[index] = image;
-  else
-    page->problems[index] = problem->message;
+  MDG_NEW(r->arena, problem, 1, error);
+  if (draw(r, index, problem) != MDG_OK) r->page.problems[index] = problem->message;
   return MDG_OK;
 }
 
@@ -78,20 +113,47 @@ static void note_problems(const mdg_page *page, const mdg_log *log) {
   }
 }
 
-mdg_status mdg_report_write(json_t *const *records, int32_t record_count, const char *folder, const mdg_log *log,
-                            mdg_error *error) {
+static mdg_status check_case(const mdg_figure_source *source, const char *wanted, mdg_error *error) {
+  for (const mdg_digest *run = source->runs; run < source->runs + source->run_count; run++) {
+    for (int64_t c = 0; c < run->check_count; c++)
+      if (mdg_is_named(&run->checks[c].name, wanted)) return MDG_OK;
+    for (int64_t t = 0; t < run->timing_count; t++)
+      if (mdg_is_named(&run->timings[t].name, wanted)) return MDG_OK;
+  }
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "the records have no case '%s'", wanted);
+}
+
+mdg_status mdg_report_write_with(const mdg_report_options *options, json_t *const *records, int32_t record_count,
+                                 const char *folder, const mdg_log *log, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
+  json_auto_t *targets = json_object();
+  json_auto_t *parts = json_object();
+  json_auto_t *runs = json_array();
+  int32_t left_out;
+  MDG_TRY(mdg_gather_runs(records, record_count, options->all_records, runs, &left_out, error));
+  const int32_t count = (int32_t)json_array_size(runs);
   mdg_digest *digests = NULL;
-  MDG_NEW(&scratch, digests, record_count, error);
-  for (int32_t r = 0; r < record_count; r++) MDG_TRY(mdg_digest_make(&scratch, records[r], &digests[r], error));
-  mdg_page page = {.digests = digests, .record_count = record_count};
+  MDG_NEW(&scratch, digests, count, error);
+  for (int32_t n = 0; n < count; n++)
+    MDG_TRY(mdg_digest_make(&scratch, json_array_get(runs, (size_t)n), &digests[n], error));
+  report r = {.arena = &scratch,
+              .options = options,
+              .source = {records, record_count, digests, count, options->cases, targets, parts},
+              .page = {.digests = digests, .run_count = count, .left_out = left_out}};
+  for (int64_t c = 0; c < options->cases.count; c++) MDG_TRY(check_case(&r.source, options->cases.at[c], error));
 
   char path[PATH_MAX];
-  json_auto_t *styles = json_object();
   MDG_TRY(mdg_make_folders(folder, error));
-  MDG_TRY(mdg_path(path, error, "%s/figures", folder));
-  for (int f = 0; f < MDG_FIGURE_COUNT; f++) MDG_TRY(make_figure(&scratch, f, styles, path, &page, error));
-  note_problems(&page, log);
+  MDG_TRY(mdg_path(r.folder, error, "%s/figures", folder));
+  for (int f = 0; f < MDG_FIGURE_COUNT; f++) MDG_TRY(make_figure(&r, f, error));
+  note_problems(&r.page, log);
+  MDG_TRY(mdg_path(path, error, "%s/tables", folder));
+  MDG_TRY(mdg_export_tables(digests, count, path, error));
   MDG_TRY(mdg_path(path, error, "%s/index.html", folder));
-  return mdg_write_file(path, mdg_page_write, &page, error);
+  return mdg_write_file(path, mdg_page_write, &r.page, error);
+}
+
+mdg_status mdg_report_write(json_t *const *records, int32_t record_count, const char *folder, const mdg_log *log,
+                            mdg_error *error) {
+  return mdg_report_write_with(&(mdg_report_options){0}, records, record_count, folder, log, error);
 }

@@ -5,9 +5,26 @@
 #include <jansson.h>
 
 #include "harness/log.h"
-#include "mdgauge/error.h"
+#include "harness/report/plot.h"
 
-/* Writes `folder`/index.html and what goes with it. Without gnuplot it leaves out the figures, with a note. */
+typedef enum { MDG_SVG, MDG_PDF, MDG_PNG, MDG_IMAGE_KIND_COUNT } mdg_image_kind;
+
+/* All zeros asks for what the page needs: SVG, two columns wide. */
+typedef struct {
+  bool image[MDG_IMAGE_KIND_COUNT]; /* further kinds */
+  bool one_column;                  /* also draw each at the width of one column */
+  bool all_records;                 /* show in full even those that newer ones repeat */
+  mdg_case_names cases;
+  int32_t gnuplot_seconds; /* the time limit for one image; 0 for a minute */
+} mdg_report_options;
+
+/* The extension of its files. */
+const char *mdg_image_name(mdg_image_kind kind);
+
+/* Writes `folder`/index.html and what goes with it. It leaves out, with a note, any image that gnuplot cannot draw. */
+mdg_status mdg_report_write_with(const mdg_report_options *options, json_t *const *records, int32_t record_count,
+                                 const char *folder, const mdg_log *log, mdg_error *error);
+/* The same with the default options. */
 mdg_status mdg_report_write(json_t *const *records, int32_t record_count, const char *folder, const mdg_log *log,
                             mdg_error *error);
 

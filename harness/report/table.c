@@ -1,8 +1,9 @@
 #include "harness/report/table.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <string.h>
+
+enum { MOST_OPEN_ROWS = 80 };
 
 __attribute__((format(printf, 3, 0))) static mdg_status make_text(mdg_table *table, char **text, const char *format,
                                                                   va_list arguments) {
@@ -83,8 +84,7 @@ const char *mdg_table_cell(const mdg_table *table, int64_t row, int32_t column) 
   return table->cell[row * table->column_count + column];
 }
 
-/* A cell of a group column is left blank when it and those to its left repeat the row above. */
-static const char *shown(const mdg_table *table, int64_t row, int32_t column) {
+const char *mdg_table_shown(const mdg_table *table, int64_t row, int32_t column) {
   bool repeats = row > 1 && column < table->group_columns;
   for (int32_t c = 0; repeats && c <= column; c++)
     repeats = strcmp(mdg_table_cell(table, row, c), mdg_table_cell(table, row - 1, c)) == 0;
@@ -100,7 +100,7 @@ static int character_count(const char *text) {
 static void print_text_row(const mdg_table *table, int64_t row, const int *width, FILE *stream) {
   int owed = 0; /* spaces, held back so that no line ends in them */
   for (int32_t c = 0; c < table->column_count; c++) {
-    const char *text = shown(table, row, c);
+    const char *text = mdg_table_shown(table, row, c);
     const int slack = width[c] - character_count(text);
     owed += 2 + (c < table->text_columns ? 0 : slack);
     if (*text) {
@@ -144,15 +144,18 @@ static const char *html_class(const mdg_table *table, const char *text, int32_t 
   return strcmp(text, "pass") == 0 ? " class=\"pass\"" : "";
 }
 
-void mdg_table_print_html(const mdg_table *table, FILE *stream) {
+void mdg_table_print_html(const mdg_table *table, bool may_fold, FILE *stream) {
   const int64_t rows = mdg_table_rows(table);
   if (rows < 1) return;
-  (void)fprintf(stream, "<h3>%s</h3>\n<div class=\"wide\"><table>\n", table->title);
+  const bool is_folded = may_fold && rows > MOST_OPEN_ROWS;
+  (void)fprintf(stream, "<h3>%s</h3>\n", table->title);
+  if (is_folded) (void)fprintf(stream, "<details><summary>%lld rows</summary>\n", (long long)rows);
+  (void)fputs("<div class=\"wide\"><table>\n", stream);
   for (int64_t row = 0; row <= rows; row++) {
-    const bool continues = table->group_columns > 0 && !*shown(table, row, table->group_columns - 1);
+    const bool continues = table->group_columns > 0 && !*mdg_table_shown(table, row, table->group_columns - 1);
     (void)fputs(continues ? "<tr class=\"continued\">" : "<tr>", stream);
     for (int32_t c = 0; c < table->column_count; c++) {
-      const char *tag = row == 0 ? "th" : "td", *text = shown(table, row, c);
+      const char *tag = row == 0 ? "th" : "td", *text = mdg_table_shown(table, row, c);
       (void)fprintf(stream, "<%s%s>", tag, html_class(table, text, c));
       mdg_html_print(text, stream);
       (void)fprintf(stream, "</%s>", tag);
@@ -160,8 +163,10 @@ void mdg_table_print_html(const mdg_table *table, FILE *stream) {
     (void)fputs("</tr>\n", stream);
   }
   (void)fputs("</table></div>\n", stream);
-  if (!table->note) return;
-  (void)fputs("<p class=\"note\">", stream);
-  mdg_html_print(table->note, stream);
-  (void)fputs("</p>\n", stream);
+  if (table->note) {
+    (void)fputs("<p class=\"note\">", stream);
+    mdg_html_print(table->note, stream);
+    (void)fputs("</p>\n", stream);
+  }
+  if (is_folded) (void)fputs("</details>\n", stream);
 }

@@ -2,6 +2,8 @@
 #ifndef MDG_HARNESS_REPORT_TABLE_H
 #define MDG_HARNESS_REPORT_TABLE_H
 
+#include <stdbool.h>
+
 #include "mdgauge/arena.h"
 
 /* Start one with `arena` and `error`, and zeros for the rest. */
@@ -32,10 +34,13 @@ __attribute__((format(printf, 2, 3))) void mdg_table_add_note(mdg_table *table, 
 /* Rows under the heading, which is row 0. */
 int64_t mdg_table_rows(const mdg_table *table);
 const char *mdg_table_cell(const mdg_table *table, int64_t row, int32_t column);
+/* The same, but empty in a group column where it and those to its left repeat the row above. */
+const char *mdg_table_shown(const mdg_table *table, int64_t row, int32_t column);
 
 /* These print nothing for a table without rows. */
 mdg_status mdg_table_print_text(const mdg_table *table, FILE *stream);
-void mdg_table_print_html(const mdg_table *table, FILE *stream);
+/* With `may_fold`, a long table is hidden until it is clicked. */
+void mdg_table_print_html(const mdg_table *table, bool may_fold, FILE *stream);
 
 /* Prints text so that HTML shows it as it is, in an element or in a quoted attribute. */
 void mdg_html_print(const char *text, FILE *stream);

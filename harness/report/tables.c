@@ -21,43 +21,89 @@ static bool leads(const mdg_digest *digest, int64_t index, bool (*same)(const md
   return true;
 }
 
-static void add_gate_cell(const mdg_digest *digest, const mdg_checked *run, const mdg_checked *gate, mdg_table *table) {
+static bool same_target(const mdg_checked *a, const mdg_checked *b) {
+  return strcmp(a->name.target, b->name.target) == 0;
+}
+
+/* `in_row` says which checks the row covers. */
+static void add_gate_cell(const mdg_digest *digest, const bool *in_row, const mdg_checked *gate, mdg_table *table) {
   int count[3] = {0};
-  for (const mdg_checked *check = digest->checks; check < digest->checks + digest->check_count; check++)
-    count[check->verdict] += same_run(check, run) && same_gate(check, gate);
+  for (int64_t i = 0; i < digest->check_count; i++)
+    count[digest->checks[i].verdict] += in_row[i] && same_gate(&digest->checks[i], gate);
   if (count[MDG_FAILED])
     mdg_table_add(table, "FAIL %d/%d", count[MDG_FAILED], count[MDG_FAILED] + count[MDG_PASS]);
   else
     mdg_table_add(table, "%s", count[MDG_PASS] ? "pass" : count[MDG_SKIP] ? "skip" : "-");
 }
 
-static void add_gate_row(const mdg_digest *digest, const mdg_checked *run, mdg_table *table) {
+/* Flags, one for each check. */
+typedef struct {
+  bool *heads_column, *in_row, *has_row;
+} gate_marks;
+
+static mdg_status start_gates(const mdg_digest *digest, gate_marks *marks, mdg_table *table) {
+  MDG_NEW(table->arena, marks->heads_column, digest->check_count, table->error);
+  MDG_NEW(table->arena, marks->in_row, digest->check_count, table->error);
+  MDG_NEW(table->arena, marks->has_row, digest->check_count, table->error);
+  mdg_table_start(table, "Gates", 2, HEADINGS("case", "back end"));
+  for (int64_t i = 0; i < digest->check_count; i++) {
+    marks->heads_column[i] = leads(digest, i, same_gate);
+    if (marks->heads_column[i]) mdg_table_add_column(table, digest->checks[i].name.part);
+  }
+  table->text_columns = table->column_count;
+  table->group_columns = 1;
+  mdg_table_add_column(table, "force error");
+  mdg_table_add_note(table, "The force error is the largest RMS error, over the RMS force.");
+  return table->status;
+}
+
+/* A row for the checks that are like `first` and have no row yet. */
+static void add_gate_row(const mdg_digest *digest, const char *system, const mdg_checked *first,
+                         bool (*same)(const mdg_checked *, const mdg_checked *), const gate_marks *marks,
+                         mdg_table *table) {
   double force_error = NAN;
-  mdg_table_add(table, "%s", run->name.system);
-  mdg_table_add(table, "%s", run->name.target);
   for (int64_t i = 0; i < digest->check_count; i++) {
     const mdg_checked *check = &digest->checks[i];
-    if (leads(digest, i, same_gate)) add_gate_cell(digest, run, check, table);
-    if (same_run(check, run) && strcmp(check->name.part, "forces") == 0)
+    marks->in_row[i] = !marks->has_row[i] && same(check, first);
+    marks->has_row[i] |= marks->in_row[i];
+    if (marks->in_row[i] && strcmp(check->name.part, "forces") == 0)
       force_error = fmax(force_error, mdg_json_get_number(check->row, "rms_error"));
   }
+  mdg_table_add(table, "%s", system);
+  mdg_table_add(table, "%s", first->name.target);
+  for (int64_t i = 0; i < digest->check_count; i++)
+    if (marks->heads_column[i]) add_gate_cell(digest, marks->in_row, &digest->checks[i], table);
   mdg_table_add_number(table, force_error, 2);
 }
 
-/* A row for each system and back end, and a column for each gate. What was skipped altogether is left to the skips. */
-static void tabulate_gates(const mdg_digest *digest, mdg_table *table) {
-  mdg_table_start(table, "Gates", 2, HEADINGS("case", "back end"));
-  for (int64_t i = 0; i < digest->check_count; i++)
-    if (leads(digest, i, same_gate)) mdg_table_add_column(table, digest->checks[i].name.part);
-  table->text_columns = table->column_count;
-  table->group_columns = 1;
-  mdg_table_add_column(table, "RMS force error");
-  mdg_table_add_note(table, "The force error is relative to the RMS force.");
-  for (int64_t i = 0; i < digest->check_count; i++) {
-    if (!leads(digest, i, same_system)) continue;
+void mdg_tabulate_gates(const mdg_digest *digest, mdg_table *table) {
+  gate_marks marks;
+  table->status = start_gates(digest, &marks, table);
+  for (int64_t i = 0; table->status == MDG_OK && i < digest->check_count; i++) {
+    if (marks.has_row[i] || digest->checks[i].verdict == MDG_SKIP) continue;
+    for (int64_t j = i; j < digest->check_count; j++) {
+      const mdg_checked *check = &digest->checks[j];
+      if (!marks.has_row[j] && check->verdict != MDG_SKIP && same_system(&digest->checks[i], check))
+        add_gate_row(digest, check->name.system, check, same_run, &marks, table);
+    }
+  }
+}
+
+void mdg_tabulate_gate_summary(const mdg_digest *digest, mdg_table *table) {
+  gate_marks marks;
+  table->status = start_gates(digest, &marks, table);
+  for (int64_t i = 0; table->status == MDG_OK && i < digest->check_count; i++)
+    if (!marks.has_row[i] && digest->checks[i].verdict == MDG_FAILED)
+      add_gate_row(digest, digest->checks[i].name.system, &digest->checks[i], same_run, &marks, table);
+  for (int64_t i = 0; table->status == MDG_OK && i < digest->check_count; i++) {
+    if (marks.has_row[i] || digest->checks[i].verdict == MDG_SKIP) continue;
+    int count = 0;
     for (int64_t j = i; j < digest->check_count; j++)
-      if (same_system(&digest->checks[i], &digest->checks[j]) && leads(digest, j, same_run))
-        add_gate_row(digest, &digest->checks[j], table);
+      count += !marks.has_row[j] && same_target(&digest->checks[i], &digest->checks[j]) && leads(digest, j, same_run);
+    char systems[32];
+    (void)snprintf(systems, sizeof systems, "%d %ssystem%s", count, digest->verdict_count[MDG_FAILED] ? "other " : "",
+                   count == 1 ? "" : "s");
+    add_gate_row(digest, systems, &digest->checks[i], same_target, &marks, table);
   }
 }
 
@@ -66,7 +112,7 @@ static bool same_skip(const mdg_checked *a, const mdg_checked *b) {
          strcmp(mdg_json_get_text(a->row, "reason"), mdg_json_get_text(b->row, "reason")) == 0;
 }
 
-static void tabulate_skips(const mdg_digest *digest, mdg_table *table) {
+void mdg_tabulate_skips(const mdg_digest *digest, mdg_table *table) {
   mdg_table_start(table, "Skipped", 3, HEADINGS("checks", "gate", "reason"));
   const mdg_checked *end = digest->checks + digest->check_count;
   for (const mdg_checked *skip = digest->checks; skip < end; skip++) {
@@ -96,34 +142,57 @@ void mdg_tabulate_failures(const mdg_digest *digest, mdg_table *table) {
   }
 }
 
-static void add_percent(mdg_table *table, double share, int decimals, const char *of) {
+static void add_percent(mdg_table *table, double share, int decimals) {
   if (isfinite(share))
-    mdg_table_add(table, "%.*f%%%s%s", decimals, 100 * share, *of ? " " : "", of);
+    mdg_table_add(table, "%.*f", decimals, 100 * share);
   else
     mdg_table_add(table, "%s", "");
 }
 
-static void add_timing_row(const mdg_digest *digest, const mdg_timed *timed, mdg_table *table) {
+/* Adds a row's first two cells. */
+static void start_timing_row(const mdg_timed *timed, mdg_table *table) {
   const bool throttled = json_is_true(json_object_get(timed->row, "throttled"));
-  const char *ceiling = mdg_json_get_text(timed->row, "ceiling");
   mdg_table_add(table, "%s", timed->name.system);
-  mdg_table_add(table, "%s", timed->name.target);
-  mdg_table_add(table, "%s%s%s", timed->is_kernel ? "  " : "", timed->name.part, throttled ? " (!)" : "");
+  mdg_table_add(table, "%s%s", timed->name.target, throttled ? " (!)" : "");
+  if (throttled) mdg_table_add_note(table, "(!) The device was throttled.");
+}
+
+/* Adds the cells under TIME_HEADINGS. */
+#define TIME_HEADINGS "µs/step", "IQR %", "n", "atoms/µs", "speedup"
+static void add_times(const mdg_digest *digest, const mdg_timed *timed, mdg_table *table) {
   mdg_table_add_number(table, timed->median, 3);
-  add_percent(table, (timed->upper - timed->lower) / timed->median, 1, "");
+  add_percent(table, (timed->upper - timed->lower) / timed->median, 1);
   mdg_table_add_number(table, mdg_json_get_number(timed->row, "repetitions"), 1);
   mdg_table_add_number(table, (double)timed->name.atom_count / timed->median, 3);
-  add_percent(table, mdg_json_get_number(timed->row, "ceiling_share"), 0,
-              strcmp(ceiling, "bandwidth") == 0 ? "B"
-              : *ceiling                        ? "A"
-                                                : "");
   mdg_table_add_number(table, timed->baseline ? timed->baseline->median / timed->median : NAN, 3);
-  if (*ceiling) mdg_table_add_note(table, "Ceiling: share of the measured bandwidth (B) or arithmetic rate (A).");
-  if (throttled) mdg_table_add_note(table, "(!) The device was throttled.");
+  mdg_table_add_note(table, "Medians of n samples; IQR is the interquartile range over the median.");
   if (!timed->baseline) return;
   char baseline[MDG_NAME_SIZE];
   mdg_describe_baseline(digest, timed->baseline, baseline);
   mdg_table_add_note(table, "Speedup is over %s.", baseline);
+}
+
+void mdg_tabulate_steps(const mdg_digest *digest, mdg_table *table) {
+  mdg_table_start(table, "Whole steps", 2, HEADINGS("case", "back end", TIME_HEADINGS));
+  table->group_columns = 1;
+  for (const mdg_timed *timed = digest->timings; timed < digest->timings + digest->timing_count; timed++) {
+    if (!mdg_is_stage(timed, "step") || strstr(timed->name.target, "/threads=")) continue;
+    start_timing_row(timed, table);
+    add_times(digest, timed, table);
+  }
+}
+
+static void add_timing_row(const mdg_digest *digest, const mdg_timed *timed, mdg_table *table) {
+  const double share = mdg_json_get_number(timed->row, "ceiling_share");
+  const bool by_bandwidth = *mdg_ceiling_letter(timed) == 'B';
+  start_timing_row(timed, table);
+  mdg_table_add(table, "%s", timed->is_kernel ? mdg_json_get_text(timed->row, "stage") : timed->name.part);
+  mdg_table_add(table, "%s", timed->is_kernel ? timed->name.part : "");
+  add_times(digest, timed, table);
+  add_percent(table, by_bandwidth ? share : NAN, 0);
+  add_percent(table, by_bandwidth ? NAN : share, 0);
+  if (isfinite(share))
+    mdg_table_add_note(table, "B, A: share of the measured bandwidth or arithmetic rate, whichever is nearer.");
 }
 
 static bool is_within(const mdg_timed *kernel, const mdg_timed *stage) {
@@ -131,11 +200,9 @@ static bool is_within(const mdg_timed *kernel, const mdg_timed *stage) {
          strcmp(mdg_json_get_text(kernel->row, "stage"), stage->name.part) == 0;
 }
 
-static void tabulate_timings(const mdg_digest *digest, mdg_table *table) {
-  mdg_table_start(table, "Timings", 3,
-                  HEADINGS("case", "back end", "stage", "us/step", "IQR", "n", "atoms/us", "ceiling", "speedup"));
-  table->group_columns = 2;
-  mdg_table_add_note(table, "Medians of n samples; IQR is the interquartile range over the median.");
+void mdg_tabulate_timings(const mdg_digest *digest, mdg_table *table) {
+  mdg_table_start(table, "Timings", 4, HEADINGS("case", "back end", "stage", "kernel", TIME_HEADINGS, "B %", "A %"));
+  table->group_columns = 3;
   const mdg_timed *end = digest->timings + digest->timing_count;
   for (const mdg_timed *timed = digest->timings; timed < end; timed++) {
     bool has_stage = false;
@@ -147,7 +214,7 @@ static void tabulate_timings(const mdg_digest *digest, mdg_table *table) {
   }
 }
 
-static void tabulate_memory(const mdg_digest *digest, mdg_table *table) {
+void mdg_tabulate_memory(const mdg_digest *digest, mdg_table *table) {
   static const char *const keys[] = {"list_life", "host_bytes_per_atom", "device_bytes_per_atom", "peak_host_bytes",
                                      "peak_device_bytes"};
   static const double units[] = {1, 1, 1, 1e6, 1e6};
@@ -163,8 +230,6 @@ static void tabulate_memory(const mdg_digest *digest, mdg_table *table) {
       mdg_table_add_number(table, mdg_json_get_number(timed->row, keys[k]) / units[k], 3);
   }
 }
-
-const mdg_tabulator mdg_result_tables[] = {tabulate_gates, tabulate_skips, tabulate_timings, tabulate_memory, NULL};
 
 void mdg_tabulate_context(const mdg_digest *digest, mdg_table *table) {
   mdg_table_start(table, "Build and host", 2, HEADINGS("field", "value"));

@@ -7,8 +7,16 @@
 
 typedef void (*mdg_tabulator)(const mdg_digest *digest, mdg_table *table);
 
-/* Gates, skips, timings and memory, in the order that they are shown; ends with NULL. */
-extern const mdg_tabulator mdg_result_tables[];
+/* A row for each system and back end, and a column for each gate. What was skipped altogether is left to the skips. */
+void mdg_tabulate_gates(const mdg_digest *digest, mdg_table *table);
+/* The same, with the systems on which nothing failed taken together. */
+void mdg_tabulate_gate_summary(const mdg_digest *digest, mdg_table *table);
+void mdg_tabulate_skips(const mdg_digest *digest, mdg_table *table);
+/* Whole steps only. */
+void mdg_tabulate_steps(const mdg_digest *digest, mdg_table *table);
+/* Every stage and kernel. */
+void mdg_tabulate_timings(const mdg_digest *digest, mdg_table *table);
+void mdg_tabulate_memory(const mdg_digest *digest, mdg_table *table);
 
 enum { MDG_FAILURE_NAME, MDG_FAILURE_REASON, MDG_FAILURE_VALUE, MDG_FAILURE_LIMIT };
 void mdg_tabulate_failures(const mdg_digest *digest, mdg_table *table);

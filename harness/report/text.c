@@ -2,6 +2,17 @@
 #include "harness/report/report.h"
 #include "harness/report/tables.h"
 
+/* A record with more than these gets the shorter tables. */
+enum { MOST_CHECKS = 400, MOST_TIMING_ROWS = 120 };
+
+static mdg_status print_table(const mdg_digest *digest, mdg_tabulator tabulate, FILE *stream, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_table table = {.arena = &scratch, .error = error};
+  tabulate(digest, &table);
+  MDG_TRY(table.status);
+  return mdg_table_print_text(&table, stream);
+}
+
 static void print_failure(const mdg_table *failures, int64_t row, FILE *stream) {
   const char *value = mdg_table_cell(failures, row, MDG_FAILURE_VALUE);
   const char *limit = mdg_table_cell(failures, row, MDG_FAILURE_LIMIT);
@@ -14,12 +25,15 @@ mdg_status mdg_report_text(const json_t *record, FILE *stream, mdg_error *error)
   MDG_SCOPED_ARENA(scratch);
   mdg_digest digest;
   MDG_TRY(mdg_digest_make(&scratch, record, &digest, error));
-  for (const mdg_tabulator *tabulate = mdg_result_tables; *tabulate; tabulate++) {
-    mdg_table table = {.arena = &scratch, .error = error};
-    (*tabulate)(&digest, &table);
-    MDG_TRY(table.status);
-    MDG_TRY(mdg_table_print_text(&table, stream));
-  }
+  const bool is_long = digest.timing_count > MOST_TIMING_ROWS;
+  MDG_TRY(print_table(&digest, digest.check_count > MOST_CHECKS ? mdg_tabulate_gate_summary : mdg_tabulate_gates,
+                      stream, error));
+  MDG_TRY(print_table(&digest, mdg_tabulate_skips, stream, error));
+  MDG_TRY(print_table(&digest, is_long ? mdg_tabulate_steps : mdg_tabulate_timings, stream, error));
+  if (is_long)
+    (void)fputs("Each stage and kernel, and memory, are in the record and its report.\n\n", stream);
+  else
+    MDG_TRY(print_table(&digest, mdg_tabulate_memory, stream, error));
   mdg_table failures = {.arena = &scratch, .error = error};
   mdg_tabulate_failures(&digest, &failures);
   MDG_TRY(failures.status);

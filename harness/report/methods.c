@@ -1,0 +1,87 @@
+#include "harness/report/methods.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "harness/history/json.h"
+
+__attribute__((format(printf, 2, 3))) static void say(char *text, const char *format, ...) {
+  const size_t length = strlen(text);
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(text + length, MDG_METHODS_SIZE - length, format, arguments);
+  va_end(arguments);
+}
+
+static void say_if_known(char *text, const char *before, const json_t *object, const char *key, const char *after) {
+  const char *value = mdg_json_get_text(object, key);
+  if (*value) say(text, "%s%s%s", before, value, after);
+}
+
+static void describe_machine(const json_t *context, char *text) {
+  const char *commit = mdg_json_get_text(context, "commit"), *date = mdg_json_get_text(context, "date");
+  say(text, "Measurements were made with mdgauge");
+  say_if_known(text, " ", context, "version", "");
+  if (*commit)
+    say(text, " (commit %.12s%s)", commit, json_is_true(json_object_get(context, "dirty")) ? ", with changes" : "");
+  if (*date) say(text, " on %.*s", (int)strcspn(date, "T"), date);
+  say_if_known(text, ". The GPU was ", context, "gpu", "");
+  if (*mdg_json_get_text(context, "gpu")) say_if_known(text, ", with driver ", context, "driver", "");
+  say_if_known(text, ". The CPU was ", context, "cpu", "");
+  if (mdg_json_get_number(context, "num_cpus") > 0)
+    say(text, " (%g logical cores)", mdg_json_get_number(context, "num_cpus"));
+  say_if_known(text, ", under ", context, "os", "");
+  say_if_known(text, ". Host code was compiled by ", context, "compiler", "");
+  say_if_known(text, " (", context, "flags", ")");
+  say_if_known(text, ", and device code by ", context, "cuda_compiler", "");
+  say_if_known(text, " (", context, "cuda_flags", ")");
+  say(text, ".");
+}
+
+static void describe_checks(const mdg_digest *digest, char *text) {
+  const int64_t *count = digest->verdict_count;
+  say(text, " Of %lld checks, %lld passed, %lld failed and %lld were skipped.", (long long)digest->check_count,
+      (long long)count[MDG_PASS], (long long)count[MDG_FAILED], (long long)count[MDG_SKIP]);
+  const json_t *devices = json_object_get(digest->context, "devices");
+  int said = 0;
+  for (size_t d = 0; d < json_array_size(devices); d++) {
+    char target[MDG_NAME_SIZE];
+    (void)snprintf(target, sizeof target, "%s/%s", mdg_json_get_text(json_array_get(devices, d), "backend"),
+                   mdg_json_get_text(json_array_get(devices, d), "precision"));
+    double worst = NAN;
+    for (const mdg_checked *check = digest->checks; check < digest->checks + digest->check_count; check++)
+      if (strcmp(check->name.part, "forces") == 0 && strncmp(check->name.target, target, strlen(target)) == 0)
+        worst = fmax(worst, mdg_json_get_number(check->row, "rms_error"));
+    if (isnan(worst)) continue;
+    say(text, "%s %.1e on %s", said++ ? "," : " The largest RMS force error, over the RMS force, was", worst, target);
+  }
+  if (said) say(text, ".");
+}
+
+static void describe_timings(const mdg_digest *digest, char *text) {
+  double fewest = NAN, most = NAN;
+  bool throttled = false;
+  const mdg_timed *baseline = NULL;
+  for (const mdg_timed *timed = digest->timings; timed < digest->timings + digest->timing_count; timed++) {
+    fewest = fmin(fewest, mdg_json_get_number(timed->row, "repetitions"));
+    most = fmax(most, mdg_json_get_number(timed->row, "repetitions"));
+    throttled = throttled || json_is_true(json_object_get(timed->row, "throttled"));
+    if (timed->baseline) baseline = timed->baseline;
+  }
+  if (isnan(most)) return;
+  say(text, " Each system was warmed up before it was timed. Times are for one MD step, and are medians of %g", fewest);
+  if (most > fewest) say(text, " to %g", most);
+  say(text, " repetitions; error bars span the quartiles.");
+  if (throttled) say(text, " The device was throttled during some of them.");
+  if (!baseline) return;
+  char name[MDG_NAME_SIZE];
+  mdg_describe_baseline(digest, baseline, name);
+  say(text, " Speedups are over mdgauge's own reference code, %s.", name);
+}
+
+void mdg_describe_methods(const mdg_digest *digest, char text[MDG_METHODS_SIZE]) {
+  text[0] = '\0';
+  describe_machine(digest->context, text);
+  describe_checks(digest, text);
+  describe_timings(digest, text);
+}

@@ -1,0 +1,119 @@
+#include "harness/report/runs.h"
+
+#include <string.h>
+
+#include "harness/history/json.h"
+
+enum { MOST_SIDE_BY_SIDE = 3 };
+
+static const char *context_text(const json_t *record, const char *key) {
+  return mdg_json_get_text(json_object_get(record, "context"), key);
+}
+
+bool mdg_same_machine(const json_t *record, const json_t *other) {
+  return strcmp(context_text(record, "gpu"), context_text(other, "gpu")) == 0 &&
+         strcmp(context_text(record, "cpu"), context_text(other, "cpu")) == 0;
+}
+
+/* Whether one account of the provenance is true of both. */
+static bool same_provenance(const json_t *record, const json_t *other) {
+  static const char *const keys[] = {"version", "commit", "dirty",    "kernel_hash", "seed",       "driver",
+                                     "toolkit", "os",     "compiler", "flags",       "cuda_flags", "num_cpus"};
+  for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
+    const json_t *a = json_object_get(json_object_get(record, "context"), keys[k]);
+    const json_t *b = json_object_get(json_object_get(other, "context"), keys[k]);
+    if ((a || b) && !json_equal(a, b)) return false;
+  }
+  return mdg_same_machine(record, other);
+}
+
+/* Appends to `sets` an object whose keys are the names of the record's results. */
+static mdg_status add_names(const json_t *record, json_t *sets, mdg_error *error) {
+  json_t *names = json_object();
+  MDG_TRY(mdg_json_append(sets, names, error));
+  const json_t *checks = json_object_get(record, "checks"), *timings = json_object_get(record, "benchmarks");
+  for (size_t i = 0; i < json_array_size(checks); i++)
+    if (mdg_record_verdict(json_array_get(checks, i)) != MDG_SKIP)
+      MDG_TRY(mdg_json_set(names, mdg_json_get_text(json_array_get(checks, i), "name"), json_true(), error));
+  for (size_t i = 0; i < json_array_size(timings); i++)
+    MDG_TRY(mdg_json_set(names, mdg_json_get_text(json_array_get(timings, i), "run_name"), json_true(), error));
+  return MDG_OK;
+}
+
+static size_t count_shared(json_t *names, const json_t *others) {
+  size_t count = 0;
+  for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at))
+    count += json_object_get(others, json_object_iter_key(at)) != NULL;
+  return count;
+}
+
+static bool is_superseded(json_t *const *records, int32_t count, const json_t *sets, int32_t index) {
+  json_t *names = json_array_get(sets, (size_t)index);
+  int32_t alike = 1;
+  bool has_newer = false;
+  for (int32_t r = count - 1; r >= 0 && !(has_newer && alike > MOST_SIDE_BY_SIDE); r--) {
+    if (r == index || !mdg_same_machine(records[r], records[index])) continue;
+    if (2 * count_shared(names, json_array_get(sets, (size_t)r)) <= json_object_size(names)) continue;
+    const int order = strcmp(context_text(records[r], "date"), context_text(records[index], "date"));
+    has_newer = has_newer || order > 0 || (order == 0 && r > index);
+    alike++;
+  }
+  return has_newer && alike > MOST_SIDE_BY_SIDE;
+}
+
+static bool has_device(const json_t *devices, const json_t *device) {
+  for (size_t d = 0; d < json_array_size(devices); d++) {
+    const json_t *known = json_array_get(devices, d);
+    if (json_equal(json_object_get(known, "backend"), json_object_get(device, "backend")) &&
+        json_equal(json_object_get(known, "precision"), json_object_get(device, "precision")))
+      return true;
+  }
+  return false;
+}
+
+static mdg_status join(json_t *run, const json_t *record, mdg_error *error) {
+  static const char *const lists[] = {"checks", "benchmarks", "series"};
+  for (size_t l = 0; l < sizeof lists / sizeof *lists; l++) {
+    const json_t *rows = json_object_get(record, lists[l]);
+    for (size_t i = 0; i < json_array_size(rows); i++)
+      MDG_TRY(mdg_json_append(json_object_get(run, lists[l]), json_incref(json_array_get(rows, i)), error));
+  }
+  json_t *devices = json_object_get(json_object_get(run, "context"), "devices");
+  const json_t *more = json_object_get(json_object_get(record, "context"), "devices");
+  for (size_t d = 0; json_is_array(devices) && d < json_array_size(more); d++)
+    if (!has_device(devices, json_array_get(more, d)))
+      MDG_TRY(mdg_json_append(devices, json_incref(json_array_get(more, d)), error));
+  return MDG_OK;
+}
+
+/* `run_names` has a set of names for each run. */
+static mdg_status place(const json_t *record, json_t *names, json_t *runs, json_t *run_names, mdg_error *error) {
+  size_t r = 0;
+  while (r < json_array_size(runs) &&
+         (!same_provenance(json_array_get(runs, r), record) || count_shared(names, json_array_get(run_names, r)) > 0))
+    r++;
+  if (r == json_array_size(runs)) {
+    json_t *run = json_pack("{s:o, s:[], s:[], s:[]}", "context", json_deep_copy(json_object_get(record, "context")),
+                            "checks", "benchmarks", "series");
+    MDG_TRY(mdg_json_append(runs, run, error));
+    MDG_TRY(mdg_json_append(run_names, json_object(), error));
+  }
+  if (json_object_update(json_array_get(run_names, r), names) != 0)
+    return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for the names of a run's results");
+  return join(json_array_get(runs, r), record, error);
+}
+
+mdg_status mdg_gather_runs(json_t *const *records, int32_t count, bool keep_all, json_t *runs, int32_t *left_out,
+                           mdg_error *error) {
+  json_auto_t *sets = json_array();
+  json_auto_t *run_names = json_array();
+  for (int32_t r = 0; r < count; r++) MDG_TRY(add_names(records[r], sets, error));
+  *left_out = 0;
+  for (int32_t r = 0; r < count; r++) {
+    if (!keep_all && is_superseded(records, count, sets, r))
+      ++*left_out;
+    else
+      MDG_TRY(place(records[r], json_array_get(sets, (size_t)r), runs, run_names, error));
+  }
+  return MDG_OK;
+}

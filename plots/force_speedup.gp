@@ -1,0 +1,3 @@
+# Speedup of the force kernels over the reference, against the number of atoms.
+name = "force_speedup"
+load "ratio.gp"
