@@ -62,4 +62,7 @@ mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, md
 /* The value of `key` among `settings`, or NULL. A NULL key has none. */
 const char *mdg_setting_value(const mdg_setting *settings, int32_t count, const char *key);
 
+/* Adds a word to a command line, which may be NULL, in single quotes if a shell would not take it as it is. */
+mdg_status mdg_append_shell_word(mdg_arena *arena, char **line, const char *word, mdg_error *error);
+
 #endif

@@ -4,6 +4,7 @@
 
 #include "harness/host_list.h"
 #include "harness/model.h"
+#include "harness/plugin/plugin.h"
 #include "harness/shake.h"
 #include "harness/split.h"
 
@@ -47,6 +48,7 @@ mdg_status mdg_target_validate(const mdg_target *target, mdg_error *error) {
 
 mdg_status mdg_engine_open(const mdg_target *target, const mdg_system *system, mdg_engine *engine, mdg_error *error) {
   MDG_TRY(validate_options(target, error));
+  if (mdg_plugin_of(target->backend)) return mdg_plugin_open(target, system, engine, error);
   void *handle = NULL;
   const mdg_split *split = mdg_split_of(target->backend);
   MDG_TRY(split ? mdg_split_create(split, system, &target->options, &handle, error)

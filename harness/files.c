@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <signal.h>
 #include <spawn.h>
 #include <stdbool.h>
 #include <stdlib.h>
@@ -9,9 +10,11 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #include "harness/history/build.h"
+#include "harness/timing/samples.h"
 
 mdg_status mdg_path(char path[PATH_MAX], mdg_error *error, const char *format, ...) {
   va_list arguments;
@@ -150,6 +153,23 @@ mdg_status mdg_run_program(mdg_arena *arena, const char *const *arguments, const
   (void)close(channel[0]);
   if (!cause) MDG_TRY(wait_for(process, arguments[0], &child->exit_status, error));
   return status;
+}
+
+mdg_status mdg_run_program_within(const char *const *arguments, double seconds, mdg_ending *ending, mdg_error *error) {
+  pid_t process = 0, ended;
+  const int cause = spawn(arguments, NULL, STDERR_FILENO, &process);
+  if (cause) return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot start %s: %s", arguments[0], strerror(cause));
+  const double deadline = mdg_wall_seconds() + seconds;
+  int how = 0;
+  *ending = (mdg_ending){0};
+  while ((ended = waitpid(process, &how, WNOHANG)) == 0) {
+    if (mdg_wall_seconds() > deadline) ending->timed_out = kill(process, SIGKILL) == 0;
+    (void)nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+  }
+  if (ended < 0) return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot wait for %s: %s", arguments[0], strerror(errno));
+  if (WIFSIGNALED(how)) ending->signal = WTERMSIG(how);
+  if (WIFEXITED(how)) ending->exit_status = WEXITSTATUS(how);
+  return MDG_OK;
 }
 
 static bool find_in(const char *parent, const char *between, const char *name, char path[PATH_MAX]) {

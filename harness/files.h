@@ -3,6 +3,7 @@
 #define MDG_HARNESS_FILES_H
 
 #include <limits.h>
+#include <stdbool.h>
 
 #include "mdgauge/arena.h"
 
@@ -34,6 +35,14 @@ typedef struct {
  * `arguments` ends with NULL. MDG_ERROR_UNAVAILABLE if it cannot be started. */
 mdg_status mdg_run_program(mdg_arena *arena, const char *const *arguments, const char *folder, mdg_child *child,
                            mdg_error *error);
+
+typedef struct {
+  bool timed_out;
+  int signal, exit_status; /* each 0 unless the program ended that way */
+} mdg_ending;
+
+/* The same with both of its outputs on our standard error. It is killed after `seconds`. */
+mdg_status mdg_run_program_within(const char *const *arguments, double seconds, mdg_ending *ending, mdg_error *error);
 
 /* Finds the "datasets" or "plots" folder: in $MDGAUGE_DATA if that is set; else in ../share/mdgauge from the
  * executable, in the nearest folder above the executable that has both, or in the sources that it was built from. */

@@ -177,8 +177,7 @@ static mdg_status append(mdg_arena *arena, char **text, const char *more, size_t
   return MDG_OK;
 }
 
-/* Adds a word to a command line, in single quotes if a shell would not take it as it is. */
-static mdg_status append_word(mdg_arena *arena, char **line, const char *word, mdg_error *error) {
+mdg_status mdg_append_shell_word(mdg_arena *arena, char **line, const char *word, mdg_error *error) {
   static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
   if (*line) MDG_TRY(append(arena, line, " ", 1, error));
   if (*word && !word[strspn(word, plain)]) return append(arena, line, word, strlen(word), error);
@@ -196,8 +195,8 @@ static mdg_status append_count(mdg_arena *arena, char **line, const char *option
 static mdg_status append_option(mdg_arena *arena, char **line, const char *option, const char *value,
                                 mdg_error *error) {
   if (!value) return MDG_OK;
-  MDG_TRY(append_word(arena, line, option, error));
-  return append_word(arena, line, value, error);
+  MDG_TRY(mdg_append_shell_word(arena, line, option, error));
+  return mdg_append_shell_word(arena, line, value, error);
 }
 
 static mdg_status write_arguments(const mdg_case_request *exact, mdg_case *result, mdg_error *error) {
@@ -205,12 +204,12 @@ static mdg_status write_arguments(const mdg_case_request *exact, mdg_case *resul
   char *name = NULL, *line = NULL;
   if (exact->name[0] == '-') MDG_TRY(append(arena, &name, "./", 2, error));
   MDG_TRY(append(arena, &name, exact->name, strlen(exact->name), error));
-  MDG_TRY(append_word(arena, &line, name, error));
+  MDG_TRY(mdg_append_shell_word(arena, &line, name, error));
   if (exact->atoms) MDG_TRY(append_count(arena, &line, "--atoms", exact->atoms, error));
   if (exact->replicate > 1) MDG_TRY(append_count(arena, &line, "--replicate", exact->replicate, error));
   for (int32_t v = 0; v < exact->variable_count; v++) {
     MDG_TRY(append_option(arena, &line, "--var", exact->variables[v].key, error));
-    MDG_TRY(append_word(arena, &line, exact->variables[v].value, error));
+    MDG_TRY(mdg_append_shell_word(arena, &line, exact->variables[v].value, error));
   }
   MDG_TRY(append_option(arena, &line, "--conf", exact->files.conf, error));
   MDG_TRY(append_option(arena, &line, "--top", exact->files.top, error));

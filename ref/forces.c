@@ -98,9 +98,22 @@ mdg_status mdg_ref_evaluate(mdg_ref *ref, uint64_t chosen, const mdg_outputs *ou
   return status;
 }
 
+void mdg_ref_take_forces_from(void *handle, mdg_force_source source) { ((mdg_ref *)handle)->outside = source; }
+
+static mdg_status evaluate_outside(const mdg_ref *ref, mdg_outputs outputs, mdg_error *error) {
+  const mdg_state state = {.position = ref->state.position, .orientation = ref->state.orientation};
+  outputs.force = ref->force;
+  outputs.torque = ref->torque;
+  return ref->outside.evaluate(ref->outside.context, &ref->frame.box, &state, &outputs, error);
+}
+
 mdg_status mdg_ref_forces(mdg_ref *ref, const mdg_outputs *outputs, mdg_error *error) {
-  MDG_TRY(mdg_ref_update_list(ref, error));
-  MDG_TRY(mdg_ref_evaluate(ref, UINT64_MAX, outputs, error));
+  if (ref->outside.evaluate) {
+    MDG_TRY(evaluate_outside(ref, *outputs, error));
+  } else {
+    MDG_TRY(mdg_ref_update_list(ref, error));
+    MDG_TRY(mdg_ref_evaluate(ref, UINT64_MAX, outputs, error));
+  }
   const size_t bytes = (size_t)ref->frame.system->atom_count * sizeof(mdg_vec3);
   if (outputs->force) memcpy(outputs->force, ref->force, bytes);
   if (outputs->torque && ref->torque) memcpy(outputs->torque, ref->torque, bytes);

@@ -2,6 +2,7 @@
 #ifndef MDG_REF_HANDLE_H
 #define MDG_REF_HANDLE_H
 
+#include "ref/outside.h"
 #include "ref/tally.h"
 
 typedef struct mdg_ref mdg_ref;
@@ -59,6 +60,7 @@ struct mdg_ref {
   void *potential_data[MDG_REF_MAX_POTENTIALS];
   const mdg_ref_integrator *integrator;
   void *integrator_data;
+  mdg_force_source outside; /* all zeros unless it stands in for the potentials */
 };
 
 /* Copies the arrays that both states have. */

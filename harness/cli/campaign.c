@@ -4,10 +4,11 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/cli/processes.h"
+#include "harness/cli/isolate.h"
 #include "harness/cli/watch.h"
 #include "harness/gates/gates.h"
 #include "harness/history/record.h"
+#include "harness/plugin/plugin.h"
 #include "harness/split.h"
 
 enum { MOST_ATOMS_WARMED_ON_REFERENCE = 20000 };
@@ -108,7 +109,8 @@ static mdg_status run_gates(const campaign *run, visit *at, bool *passed, mdg_er
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
     if (!is_chosen(&arguments->gates, gate)) continue;
     MDG_TRY(begin_part(run, at, gate->name, error));
-    MDG_TRY(mdg_gate_run(gate, &trial, error));
+    MDG_TRY(mdg_plugin_of(at->target->backend) ? mdg_isolated_gate(run->call, at->job, gate, &trial, error)
+                                               : mdg_gate_run(gate, &trial, error));
   }
   *passed = mdg_record_count_checks(run->record, "", MDG_FAILED) == failures &&
             mdg_record_count_checks(run->record, "", MDG_PASS) > passes;
@@ -137,6 +139,7 @@ static mdg_status time_target(const campaign *run, visit *at, const machine *hos
                            .log = run->call->log,
                            .record = run->record};
   if (at->input->no_dynamics) return record_part(run, at, MDG_SKIP, at->input->no_dynamics, error);
+  if (mdg_plugin_of(at->target->backend)) return mdg_isolated_timing(run->call, at->job, &bench, error);
   const bool scaling = at->job->scaling && !at->target->backend->uses_gpu;
   return mdg_time_job(run->call, at->job, &bench, scaling ? host->device.processor_count : 0, error);
 }

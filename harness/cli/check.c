@@ -2,9 +2,9 @@
 #include "harness/cli/campaign.h"
 #include "harness/files.h"
 
-#define CHECK_OPTIONS                                                                                           \
-  (MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(OUT_FILE) | MDG_TAKES(ATOMS_LIST) | MDG_CASE_OPTIONS | \
-   MDG_TARGET_OPTIONS)
+#define CHECK_OPTIONS                                                                            \
+  (MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(PLUGIN_TIMEOUT) | MDG_TAKES(OUT_FILE) | \
+   MDG_TAKES(ATOMS_LIST) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS)
 #define ALL_TARGETS "Without --backend it covers ref/double, gpu/mixed and gpu/double, and skips a missing GPU."
 
 static mdg_status run_cases(mdg_call *call, bool timed, mdg_error *error) {
@@ -51,6 +51,6 @@ const mdg_command mdg_suite_command = {
     .operands = "",
     .summary = "the main job: check, time and report on the built-in cases",
     .details = "Checks and times the built-in cases, and writes DIR/record.json and DIR/index.html.\n" ALL_TARGETS,
-    .options = MDG_TAKES(QUICK) | MDG_TAKES(FULL) | MDG_TAKES(OUT_FOLDER) | MDG_TAKES(TIME_LIMIT) |
-               MDG_TAKES(PROCESSES) | MDG_TARGET_OPTIONS,
+    .options = MDG_TAKES(QUICK) | MDG_TAKES(FULL) | MDG_TAKES(OUT_FOLDER) | MDG_TAKES(PLUGIN_TIMEOUT) |
+               MDG_TAKES(TIME_LIMIT) | MDG_TAKES(PROCESSES) | MDG_TARGET_OPTIONS,
     .run = run_suite};

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "harness/cli/isolate.h"
+#include "harness/plugin/plugin.h"
 #include "harness/split.h"
 
 const mdg_precision mdg_precisions[MDG_PRECISION_COUNT] = {MDG_MIXED, MDG_DOUBLE};
@@ -23,13 +25,17 @@ mdg_target mdg_reference_target(const mdg_arguments *arguments) {
 static bool matches(const char *wanted, const char *name) { return !wanted || strcmp(wanted, name) == 0; }
 
 static mdg_status check_names(const mdg_arguments *arguments, mdg_error *error) {
-  bool backend_known = false, precision_known = false;
+  bool backend_known = mdg_names_plugin(arguments->backend), precision_known = false;
   for (int b = 0; b < MDG_BACKEND_COUNT; b++)
     backend_known |= matches(arguments->backend, mdg_builtin_backend(b)->name);
   for (int p = 0; p < MDG_PRECISION_COUNT; p++)
     precision_known |= matches(arguments->precision, mdg_precision_name(mdg_precisions[p]));
   if (!backend_known)
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "there is no back end '%s'; `mdgauge list` shows them", arguments->backend);
+    return MDG_FAIL(error, MDG_ERROR_INPUT,
+                    "there is no back end '%s'; `mdgauge list` shows them, and a plug-in's path ends in .so",
+                    arguments->backend);
+  if (arguments->rest && !mdg_names_plugin(arguments->backend))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest goes with a plug-in: --backend PATH.so");
   if (!precision_known)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--precision: '%s' is neither mixed nor double", arguments->precision);
   return MDG_OK;
@@ -80,15 +86,18 @@ static mdg_status split_gpu_targets(const mdg_call *call, mdg_candidate *chosen,
   return taken ? MDG_OK : MDG_FAIL(error, MDG_ERROR_INPUT, "--gpu-split needs --backend gpu");
 }
 
-/* A NULL `backend_name` stands for all. */
-static mdg_status choose(const mdg_call *call, const char *backend_name, mdg_candidate *chosen, int32_t *count,
-                         mdg_error *error) {
+/* A NULL `backend_name` stands for all. `isolated` keeps a plug-in's code from running in this process. */
+static mdg_status choose(const mdg_call *call, const char *backend_name, bool isolated, mdg_candidate *chosen,
+                         int32_t *count, mdg_error *error) {
   const mdg_arguments *arguments = &call->arguments;
   MDG_TRY(check_names(arguments, error));
+  const mdg_backend *plugin = NULL;
+  if (mdg_names_plugin(backend_name)) MDG_TRY(mdg_load_named_plugin(call, isolated, &plugin, error));
+  if (plugin) backend_name = plugin->name;
   *count = 0;
-  for (int b = 0; b < MDG_BACKEND_COUNT; b++)
+  for (int b = 0; b < (plugin ? 1 : MDG_BACKEND_COUNT); b++)
     for (int p = 0; p < MDG_PRECISION_COUNT; p++) {
-      const mdg_backend *backend = mdg_builtin_backend(b);
+      const mdg_backend *backend = plugin ? plugin : mdg_builtin_backend(b);
       const mdg_precision precision = mdg_precisions[p];
       if (matches(backend_name, backend->name) && matches(arguments->precision, mdg_precision_name(precision)) &&
           backend->precisions & (uint32_t)precision)
@@ -110,7 +119,7 @@ static mdg_status choose(const mdg_call *call, const char *backend_name, mdg_can
 
 mdg_status mdg_choose_targets(const mdg_call *call, mdg_candidate chosen[MDG_MAX_TARGETS], int32_t *count,
                               mdg_error *error) {
-  return choose(call, call->arguments.backend, chosen, count, error);
+  return choose(call, call->arguments.backend, true, chosen, count, error);
 }
 
 mdg_case_request mdg_request_case(const mdg_arguments *arguments, const char *name, int64_t atoms) {
@@ -128,7 +137,8 @@ mdg_status mdg_choose_one(const mdg_call *call, mdg_case *input, mdg_target *tar
   const mdg_arguments *arguments = &call->arguments;
   mdg_candidate chosen[MDG_MAX_TARGETS];
   int32_t count;
-  MDG_TRY(choose(call, arguments->backend ? arguments->backend : mdg_ref_backend()->name, chosen, &count, error));
+  MDG_TRY(
+      choose(call, arguments->backend ? arguments->backend : mdg_ref_backend()->name, false, chosen, &count, error));
   const mdg_case_request request = mdg_request_case(arguments, arguments->operands.at[0], arguments->atoms);
   MDG_TRY(mdg_case_load(&request, call->log, input, error));
   if (!chosen[0].available) return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "%s", chosen[0].reason.message);

@@ -10,12 +10,15 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "harness/cli/isolate.h"
 #include "harness/files.h"
 #include "harness/history/json.h"
 #include "harness/history/record.h"
 #include "harness/model.h"
+#include "harness/plugin/plugin.h"
 
-#define CHILD_OPTIONS (MDG_TAKES(ATOMS) | MDG_TAKES(TIME_LIMIT) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS)
+#define CHILD_OPTIONS \
+  (MDG_TAKES(ATOMS) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(TIME_LIMIT) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS)
 
 /* The state's arrays follow it. Both ends are the same executable. */
 typedef struct {
@@ -24,6 +27,7 @@ typedef struct {
   mdg_ceilings ceilings;
   int32_t scaling_threads;
   bool staggered, unconstrained;
+  char gate[32]; /* of a plug-in; empty for timing */
 } handover;
 
 static void close_stream(FILE **stream) {
@@ -60,7 +64,9 @@ static mdg_status time_handed_state(const mdg_call *call, json_t *record, mdg_er
   quiet.log = NULL; /* the parent has given the reader's notes */
   MDG_TRY(mdg_choose_one(&quiet, &input, &target, error));
   SCOPED_STREAM(stream) = fopen(arguments->operands.at[1], "re");
-  mdg_system *warm = &input.system;
+  mdg_system *warm;
+  MDG_NEW(&input.arena, warm, 1, error);
+  MDG_TRY(mdg_system_copy(&input.arena, &input.system, warm, error));
   handover head;
   if (!stream || !move_bytes(stream, false, &head, sizeof head) || head.atom_count != warm->atom_count ||
       !move_state(stream, false, warm))
@@ -76,6 +82,8 @@ static mdg_status time_handed_state(const mdg_call *call, json_t *record, mdg_er
                            .seed = (uint64_t)arguments->seed,
                            .log = call->log,
                            .record = record};
+  if (mdg_plugin_of(target.backend))
+    return mdg_do_isolated_part(call, &input, &bench, head.gate, head.scaling_threads > 0, error);
   return time_here(&bench, head.scaling_threads, error);
 }
 
@@ -119,9 +127,11 @@ static mdg_status open_shared(shared_file *file, mdg_error *error) {
   return MDG_ERROR_MEMORY;
 }
 
-static mdg_status hand_over(const mdg_bench *bench, int32_t scaling_threads, FILE *stream, mdg_error *error) {
+static mdg_status hand_over(const mdg_bench *bench, const char *gate, int32_t scaling_threads, FILE *stream,
+                            mdg_error *error) {
   const mdg_system *warm = bench->warm;
   handover head = {warm->atom_count, warm->box, bench->ceilings, scaling_threads, warm->staggered, warm->unconstrained};
+  (void)snprintf(head.gate, sizeof head.gate, "%s", gate);
   if (move_bytes(stream, true, &head, sizeof head) && move_state(stream, true, warm) && fflush(stream) == 0)
     return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot hand the warm state to a timing process: %s", strerror(errno));
@@ -139,7 +149,7 @@ static mdg_status child_command(mdg_arena *arena, const mdg_call *call, const md
   own.variants = (mdg_settings){(mdg_setting *)target->options.settings, target->options.setting_count, 0};
   if (!target->backend->uses_gpu) own.gpu_split = NULL;
   own.require_gpu = false;
-  own.time_limit = fmax(0.001, own.time_limit / (double)own.processes);
+  own.time_limit = fmax(0.001, own.time_limit / fmax(1, (double)own.processes));
   return mdg_arguments_spell(arena, "/proc/self/exe", mdg_timing_process_command.name, &own, CHILD_OPTIONS, words,
                              error);
 }
@@ -152,8 +162,7 @@ static void relay_notes(const mdg_log *log, const char *output) {
   }
 }
 
-static mdg_status run_process(const mdg_words *command, const char *rows_path, const mdg_log *log, json_t *records,
-                              mdg_error *error) {
+static mdg_status run_process(const mdg_words *command, const mdg_log *log, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_child child;
   if (mdg_run_program(&scratch, command->at, NULL, &child, error) != MDG_OK) return MDG_ERROR_MEMORY;
@@ -163,28 +172,44 @@ static mdg_status run_process(const mdg_words *command, const char *rows_path, c
     return MDG_FAIL(error, MDG_ERROR_DEVICE, "a timing process ended with status %d: %s", child.exit_status,
                     child.output + (length > 600 ? length - 600 : 0));
   }
+  return MDG_OK;
+}
+
+/* Leaves the file empty for the next process. */
+static mdg_status take_rows(const shared_file *rows, json_t *records, mdg_error *error) {
   json_auto_t *record = NULL;
-  MDG_TRY(mdg_record_load(rows_path, &record, error));
+  if (mdg_record_load(rows->path, &record, error) != MDG_OK || ftruncate(fileno(rows->stream), 0) != 0)
+    return MDG_FAIL(error, MDG_ERROR_DEVICE, "the process exited before it had a result");
   const mdg_status status = (mdg_status)json_integer_value(json_object_get(record, "status"));
   if (status != MDG_OK) return MDG_FAIL(error, status, "%s", mdg_json_get_text(record, "message"));
   return mdg_json_append(records, json_incref(record), error);
+}
+
+mdg_status mdg_run_processes(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, const char *gate,
+                             int32_t scaling_threads, json_t *records, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  __attribute__((cleanup(close_shared))) shared_file state = {0}, rows = {0};
+  mdg_words command = {0};
+  MDG_TRY(open_shared(&state, error));
+  MDG_TRY(open_shared(&rows, error));
+  MDG_TRY(hand_over(bench, gate, scaling_threads, state.stream, error));
+  MDG_TRY(child_command(&scratch, call, job, bench->target, (const char *[]){state.path, rows.path}, &command, error));
+  for (int64_t p = 0; p == 0 || (!*gate && p < call->arguments.processes); p++) {
+    MDG_TRY(mdg_plugin_of(bench->target->backend) ? mdg_run_isolated(call, command.at, error)
+                                                  : run_process(&command, p ? NULL : bench->log, error));
+    MDG_TRY(take_rows(&rows, records, error));
+  }
+  return MDG_OK;
 }
 
 mdg_status mdg_time_job(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, int32_t scaling_threads,
                         mdg_error *error) {
   const int64_t count = call->arguments.processes;
   if (count < 2) return time_here(bench, scaling_threads, error);
-  MDG_SCOPED_ARENA(scratch);
-  __attribute__((cleanup(close_shared))) shared_file state = {0}, rows = {0};
-  mdg_words command = {0};
-  MDG_TRY(open_shared(&state, error));
-  MDG_TRY(open_shared(&rows, error));
-  MDG_TRY(hand_over(bench, scaling_threads, state.stream, error));
-  MDG_TRY(child_command(&scratch, call, job, bench->target, (const char *[]){state.path, rows.path}, &command, error));
   char name[MDG_NAME_SIZE];
   mdg_record_name(name, bench->case_name, bench->warm->atom_count, "step", bench->target);
   MDG_PROGRESS(bench->log, "timing %s in %" PRId64 " processes", name, count);
   json_auto_t *records = json_array();
-  for (int64_t p = 0; p < count; p++) MDG_TRY(run_process(&command, rows.path, p ? NULL : bench->log, records, error));
+  MDG_TRY(mdg_run_processes(call, job, bench, "", scaling_threads, records, error));
   return mdg_record_add_processes(bench->record, records, error);
 }

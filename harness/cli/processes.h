@@ -14,4 +14,8 @@ enum { MDG_TRACKING_PROCESSES = 5 };
 mdg_status mdg_time_job(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, int32_t scaling_threads,
                         mdg_error *error);
 
+/* Appends to `records` one from each process. They time the bench; or, if `gate` is not empty, one runs that gate. */
+mdg_status mdg_run_processes(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, const char *gate,
+                             int32_t scaling_threads, json_t *records, mdg_error *error);
+
 #endif

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "harness/plugin/plugin.h"
 #include "harness/split.h"
 
 enum { REASON_SIZE = 8192 };
@@ -22,9 +23,11 @@ void mdg_gate_check_name(char name[MDG_NAME_SIZE], const mdg_trial *trial, const
 
 static void append_command(char reason[REASON_SIZE], const mdg_trial *trial, const char *gate) {
   const mdg_options *options = &trial->target->options;
+  const mdg_loaded_plugin *plugin = mdg_plugin_of(trial->target->backend);
   append(reason, REASON_SIZE, ". To repeat: mdgauge check %s --gate %s --backend %s --precision %s --seed %" PRIu64,
-         trial->input->arguments ? trial->input->arguments : trial->input->name, gate, trial->target->backend->name,
-         mdg_precision_name(options->precision), trial->seed);
+         trial->input->arguments ? trial->input->arguments : trial->input->name, gate,
+         plugin ? plugin->arguments : trial->target->backend->name, mdg_precision_name(options->precision),
+         trial->seed);
   if (trial->energy_steps) append(reason, REASON_SIZE, " --energy-steps %" PRId64, trial->energy_steps);
   if (options->threads) append(reason, REASON_SIZE, " --threads %d", options->threads);
   if (options->device) append(reason, REASON_SIZE, " --device %d", options->device);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/history/record.h"
+#include "harness/plugin/plugin.h"
 #include "harness/split.h"
 
 /* Appends `separator` and `text`. A slash in the text would start a new part, and a long text would push the later
@@ -41,6 +42,8 @@ void mdg_record_name(char name[MDG_NAME_SIZE], const char *case_name, int64_t at
   }
   const mdg_split *split = mdg_split_of(target->backend);
   if (split) append(name, "/", "gpu-split"), append(name, "=", split->value);
+  const mdg_loaded_plugin *plugin = mdg_plugin_of(target->backend);
+  if (plugin && plugin->rest && plugin->rest != mdg_ref_backend()) append(name, "/rest=", plugin->rest->name);
 }
 
 /* Copies up to `end`, and returns the start of the next part. */

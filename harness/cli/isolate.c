@@ -1,0 +1,192 @@
+#include "harness/cli/isolate.h"
+
+#include <signal.h>
+#include <string.h>
+#include <sys/prctl.h>
+
+#include "harness/files.h"
+#include "harness/gates/verdict.h"
+#include "harness/history/json.h"
+#include "harness/plugin/plugin.h"
+
+mdg_status mdg_run_isolated(const mdg_call *call, const char *const *command, mdg_error *error) {
+  const double limit = call->arguments.plugin_timeout;
+  mdg_ending ending;
+  MDG_TRY(mdg_run_program_within(command, limit, &ending, error));
+  if (ending.timed_out)
+    return MDG_FAIL(error, MDG_ERROR_DEVICE, "the plug-in timed out: it was stopped after %g s (--plugin-timeout)",
+                    limit);
+  if (ending.signal)
+    return MDG_FAIL(error, MDG_ERROR_DEVICE, "the plug-in crashed with signal %d (%s)", ending.signal,
+                    strsignal(ending.signal));
+  if (!ending.exit_status) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_DEVICE, "the plug-in's process exited with status %d", ending.exit_status);
+}
+
+/* Loading */
+
+/* A library that is refused is refused again in the parent, which says why. */
+static mdg_status run_probe(mdg_call *call, mdg_error *error) {
+  (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
+  mdg_loaded_plugin plugin;
+  (void)mdg_plugin_load(call->arguments.operands.at[0], mdg_ref_backend(), &plugin, error);
+  return MDG_OK;
+}
+
+const mdg_command mdg_plugin_probe_command = {.name = "plugin-probe",
+                                              .operands = "LIBRARY",
+                                              .details = "Tries whether loading crashes. It is not for use by hand.",
+                                              .least_operands = 1,
+                                              .most_operands = 1,
+                                              .run = run_probe};
+
+static mdg_status probe(const mdg_call *call, const char *path, mdg_error *error) {
+  const char *const command[] = {"/proc/self/exe", mdg_plugin_probe_command.name, "--", path, NULL};
+  mdg_error cause;
+  if (mdg_run_isolated(call, command, &cause) == MDG_OK) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "%s cannot be loaded: %s", path, cause.message);
+}
+
+static mdg_status check_rest(const mdg_call *call, const mdg_loaded_plugin *plugin, mdg_error *error) {
+  if (call->arguments.rest && !plugin->rest)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest: %s has `run`, so it leaves nothing to another back end",
+                    plugin->path);
+  if (plugin->own.forces && plugin->rest == mdg_gpu_backend())
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest gpu: only ref integrates a plug-in's forces, and %s has `forces`",
+                    plugin->path);
+  return MDG_OK;
+}
+
+mdg_status mdg_load_named_plugin(const mdg_call *call, bool isolated, const mdg_backend **backend, mdg_error *error) {
+  const char *path = call->arguments.backend, *name = call->arguments.rest;
+  const mdg_backend *rest = name ? NULL : mdg_ref_backend();
+  for (int b = 0; name && b < MDG_BACKEND_COUNT; b++)
+    if (strcmp(name, mdg_builtin_backend(b)->name) == 0) rest = mdg_builtin_backend(b);
+  if (!rest) return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest: '%s' is neither ref nor gpu", name);
+  if (isolated) MDG_TRY(probe(call, path, error));
+  mdg_loaded_plugin *plugin;
+  MDG_NEW(call->arena, plugin, 1, error);
+  MDG_TRY(mdg_plugin_load(path, rest, plugin, error));
+  MDG_TRY(check_rest(call, plugin, error));
+  char *words = NULL;
+  MDG_TRY(mdg_append_shell_word(call->arena, &words, path, error));
+  if (name) MDG_TRY(mdg_append_shell_word(call->arena, &words, "--rest", error));
+  if (name) MDG_TRY(mdg_append_shell_word(call->arena, &words, name, error));
+  plugin->arguments = words;
+  if (isolated) plugin->table.describe_device = NULL, plugin->table.measure_ceilings = NULL;
+  *backend = &plugin->table;
+  return MDG_OK;
+}
+
+/* The child */
+
+/* The parent shows the progress, by its own clock. */
+static void pass_notes(void *log, mdg_log_kind kind, const char *line) {
+  if (kind == MDG_LOG_NOTE) MDG_NOTE(log, "%s", line);
+}
+
+static mdg_status describe(mdg_bench *bench, bool timed, mdg_device *device, mdg_error *error) {
+  const mdg_target *target = bench->target;
+  const mdg_backend *backend = target->backend;
+  if (!backend->describe_device) return MDG_OK;
+  const bool with_ceilings = timed && backend->measure_ceilings;
+  if (with_ceilings) MDG_TRY(backend->measure_ceilings(&target->options, &bench->ceilings, error));
+  MDG_TRY(backend->describe_device(&target->options, device, error));
+  return mdg_record_add_device(bench->record, target, device, with_ceilings ? &bench->ceilings : NULL, error);
+}
+
+mdg_status mdg_do_isolated_part(const mdg_call *call, const mdg_case *input, const mdg_bench *bench, const char *gate,
+                                bool scaling, mdg_error *error) {
+  const mdg_log notes = {pass_notes, (void *)call->log};
+  mdg_bench own = *bench;
+  own.log = &notes;
+  mdg_device device = {0};
+  MDG_TRY(describe(&own, !*gate, &device, error));
+  const mdg_target reference = mdg_reference_target(&call->arguments);
+  const mdg_trial trial = {.input = input,
+                           .warm = own.warm,
+                           .target = own.target,
+                           .reference = &reference,
+                           .seed = own.seed,
+                           .log = &notes,
+                           .record = own.record,
+                           .energy_steps = call->arguments.energy_steps};
+  for (const mdg_gate *known = mdg_gates; known->name; known++)
+    if (strcmp(known->name, gate) == 0) return mdg_gate_run(known, &trial, error);
+  MDG_TRY(mdg_time_target(&own, error));
+  return scaling && device.processor_count > 0 ? mdg_time_scaling(&own, device.processor_count, error) : MDG_OK;
+}
+
+/* The parent */
+
+/* A run has one plug-in and no other back end, so a child's entry differs from the others only by its precision. */
+static mdg_status take_device(json_t *context, const json_t *child_context, mdg_error *error) {
+  json_t *devices = json_object_get(context, "devices");
+  json_t *device = json_array_get(json_object_get(child_context, "devices"), 0);
+  if (!device) return MDG_OK;
+  for (const char *const *key = (const char *const[]){"gpu", "driver", "toolkit", NULL}; *key; key++)
+    MDG_TRY(mdg_json_set(context, *key, json_incref(json_object_get(child_context, *key)), error));
+  for (size_t n = 0; n < json_array_size(devices); n++) {
+    json_t *known = json_array_get(devices, n);
+    if (!json_equal(json_object_get(known, "precision"), json_object_get(device, "precision"))) continue;
+    return json_object_update(known, device) == 0 ? MDG_OK : MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory");
+  }
+  return mdg_json_append(devices, json_incref(device), error);
+}
+
+static mdg_status take_records(json_t *record, const json_t *children, mdg_error *error) {
+  const json_t *first = json_array_get(children, 0);
+  MDG_TRY(take_device(json_object_get(record, "context"), json_object_get(first, "context"), error));
+  if (json_array_size(children) > 1) return mdg_record_add_processes(record, children, error);
+  for (const char *const *list = mdg_record_lists; *list; list++)
+    if (json_array_extend(json_object_get(record, *list), json_object_get(first, *list)) != 0)
+      return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a record's rows");
+  return MDG_OK;
+}
+
+static mdg_status note_roles(const mdg_trial *trial, mdg_error *error) {
+  json_t *context = json_object_get(trial->record, "context");
+  if (json_object_get(context, "plugin")) return MDG_OK;
+  json_t *roles = mdg_plugin_roles(mdg_plugin_of(trial->target->backend)), *doer;
+  MDG_TRY(mdg_json_set(context, "plugin", roles, error));
+  char text[768] = "";
+  const char *stage;
+  json_object_foreach(json_object_get(roles, "stages"), stage, doer) {
+    const size_t used = strlen(text);
+    (void)snprintf(text + used, sizeof text - used, "%s%s by %s", used ? ", " : "", stage, json_string_value(doer));
+  }
+  MDG_NOTE(trial->log, "%s", text);
+  return MDG_OK;
+}
+
+static bool is_skip(mdg_status status) { return status == MDG_ERROR_NOT_PROVIDED || status == MDG_ERROR_UNAVAILABLE; }
+
+mdg_status mdg_isolated_gate(const mdg_call *call, const mdg_job *job, const mdg_gate *gate, const mdg_trial *trial,
+                             mdg_error *error) {
+  MDG_TRY(note_roles(trial, error));
+  mdg_error cause;
+  if (mdg_plugin_takes_part(mdg_plugin_of(trial->target->backend), trial->warm, gate->name, &cause) != MDG_OK)
+    return mdg_gate_skip(trial, gate->name, NULL, cause.message, error);
+  char name[MDG_NAME_SIZE];
+  mdg_gate_check_name(name, trial, gate->name, NULL);
+  MDG_PROGRESS(trial->log, "checking %s", name);
+  json_auto_t *children = json_array();
+  const mdg_bench bench = {.warm = trial->warm, .target = trial->target};
+  const mdg_status status = mdg_run_processes(call, job, &bench, gate->name, 0, children, &cause);
+  if (status == MDG_OK) return take_records(trial->record, children, error);
+  if (is_skip(status)) return mdg_gate_skip(trial, gate->name, NULL, cause.message, error);
+  return mdg_gate_judge(trial, (mdg_finding){gate->name, NULL, NAN, NAN, NULL}, error, "%s", cause.message);
+}
+
+mdg_status mdg_isolated_timing(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, mdg_error *error) {
+  char name[MDG_NAME_SIZE];
+  mdg_record_name(name, bench->case_name, bench->warm->atom_count, "timing", bench->target);
+  MDG_PROGRESS(bench->log, "running %s", name);
+  json_auto_t *children = json_array();
+  const bool scaling = job->scaling && !bench->target->backend->uses_gpu;
+  mdg_error cause;
+  const mdg_status status = mdg_run_processes(call, job, bench, "", scaling, children, &cause);
+  if (status == MDG_OK) return take_records(bench->record, children, error);
+  const mdg_check check = {name, is_skip(status) ? MDG_SKIP : MDG_FAILED, NAN, NAN, cause.message, NULL};
+  return mdg_record_add_check(bench->record, &check, error);
+}

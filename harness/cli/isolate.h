@@ -1,0 +1,24 @@
+/* Keeping a plug-in's faults away from the run: whatever calls into it does so in a process of its own. */
+#ifndef MDG_HARNESS_CLI_ISOLATE_H
+#define MDG_HARNESS_CLI_ISOLATE_H
+
+#include "harness/cli/processes.h"
+#include "harness/gates/gates.h"
+
+/* Loads the library that --backend names. With `isolated` it is first tried in a child, and the table leaves out the
+ * entries that would reach its device. */
+mdg_status mdg_load_named_plugin(const mdg_call *call, bool isolated, const mdg_backend **backend, mdg_error *error);
+
+/* mdg_gate_run and mdg_time_job for a plug-in. A crash, a hang or an error of its own becomes a failed check. */
+mdg_status mdg_isolated_gate(const mdg_call *call, const mdg_job *job, const mdg_gate *gate, const mdg_trial *trial,
+                             mdg_error *error);
+mdg_status mdg_isolated_timing(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, mdg_error *error);
+
+/* Runs this program again for at most --plugin-timeout. MDG_ERROR_DEVICE, with the cause, unless it exits with 0. */
+mdg_status mdg_run_isolated(const mdg_call *call, const char *const *command, mdg_error *error);
+
+/* What such a child does: the gate of this name, or with an empty name the timing. */
+mdg_status mdg_do_isolated_part(const mdg_call *call, const mdg_case *input, const mdg_bench *bench, const char *gate,
+                                bool scaling, mdg_error *error);
+
+#endif

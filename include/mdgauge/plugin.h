@@ -1,0 +1,46 @@
+/* Plug-ins: a shared library that exports `mdg_plugin_entry`, and links to nothing of mdgauge's.
+ *
+ * A table that has `run` is a whole back end. Any other provides some of the stages `forces`, `leapfrog`, `lincs` and
+ * `settle`. A built-in back end then keeps the state and does the rest of each step, and `set_state` brings the
+ * plug-in the input of each stage. Such a table also needs `get_state`, unless its only stage is `forces`.
+ * `create` returns MDG_ERROR_NOT_PROVIDED for a system that it does not cover. */
+#ifndef MDGAUGE_PLUGIN_H
+#define MDGAUGE_PLUGIN_H
+
+#include "mdgauge/backend.h"
+
+/* Whose neighbour list `forces` uses. The harness's comes through `set_list`. It reaches the cut-off plus the skin,
+ * holds excluded pairs too, and stays valid until the next `set_list`. The mdg_list itself is always on the host; its
+ * two arrays are in the memory asked for. */
+typedef enum { MDG_OWN_LIST = 0, MDG_HOST_LIST, MDG_DEVICE_LIST } mdg_list_source;
+
+/* Like mdg_backend, this only grows at its end, and what an older plug-in lacks counts as zero. */
+typedef struct {
+  uint32_t size;    /* sizeof(mdg_plugin) */
+  uint32_t version; /* MDG_BACKEND_VERSION */
+  const mdg_backend *backend;
+
+  mdg_list_source list;
+  /* For MDG_DEVICE_LIST: allocates `bytes` on the device and copies to them; frees them. `bytes` may be 0. */
+  mdg_status (*copy_to_device)(void *handle, const void *host, int64_t bytes, void **device, mdg_error *error);
+  void (*free_on_device)(void *handle, void *device);
+
+  /* For `leapfrog` without `forces`: what it is to apply. `torque` is NULL in a system without orientations. */
+  mdg_status (*set_forces)(void *handle, const mdg_vec3 *force, const mdg_vec3 *torque, mdg_error *error);
+  /* For `lincs` and `settle`: the positions at the start of the step, along whose bonds the constraint forces act.
+   * It follows the `set_state` that brings the positions and velocities to be constrained. */
+  mdg_status (*set_step_start)(void *handle, const mdg_vec3 *position, mdg_error *error);
+} mdg_plugin;
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The plug-in defines this. What it returns must last as long as the library is loaded. */
+__attribute__((visibility("default"))) const mdg_plugin *mdg_plugin_entry(void);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif
