@@ -7,7 +7,7 @@ option(MDGAUGE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSaniti
 option(MDGAUGE_WERROR "Treat warnings as errors" OFF)
 option(MDGAUGE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 
-if(NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
 endif()
 set(CMAKE_C_STANDARD 17)
@@ -32,7 +32,8 @@ add_subdirectory(gpu)
 file(GLOB_RECURSE harness_sources CONFIGURE_DEPENDS harness/*.c)
 list(FILTER harness_sources EXCLUDE REGEX "/harness/cli/")
 add_library(mdgauge_harness STATIC ${harness_sources})
-target_link_libraries(mdgauge_harness PUBLIC mdgauge_core mdgauge::gsl mdgauge::jansson mdgauge::zlib OpenMP::OpenMP_C)
+target_link_libraries(mdgauge_harness PUBLIC mdgauge_core mdgauge::gsl mdgauge::jansson mdgauge::zlib OpenMP::OpenMP_C
+                      ${CMAKE_DL_LIBS})
 include(cmake/provenance.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS harness/cli/*.c)
@@ -41,9 +42,7 @@ if(cli_sources)
   target_link_libraries(mdgauge PRIVATE mdgauge_harness mdgauge_ref mdgauge_gpu)
 endif()
 
-install(TARGETS mdgauge DESTINATION bin)
-install(DIRECTORY datasets plots DESTINATION share/mdgauge)
-install(DIRECTORY include/mdgauge DESTINATION include)
+include(cmake/install.cmake)
 
 if(MDGAUGE_TESTS)
   enable_testing()

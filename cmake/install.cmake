@@ -1,0 +1,50 @@
+# What a plug-in's project uses, whether it finds mdgauge installed or builds it as a subproject; then the install
+# rules and the packages. Every installed file finds the others by a relative path, so the tree can be moved.
+add_library(mdgauge_plugin INTERFACE)
+target_include_directories(mdgauge_plugin INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                    $<INSTALL_INTERFACE:include>)
+target_link_libraries(mdgauge_plugin INTERFACE m)
+set_target_properties(mdgauge_plugin PROPERTIES EXPORT_NAME plugin)
+add_library(mdgauge::plugin ALIAS mdgauge_plugin)
+add_executable(mdgauge::mdgauge ALIAS mdgauge)
+include(${CMAKE_CURRENT_LIST_DIR}/mdgauge-add-gates.cmake)
+
+option(MDGAUGE_INSTALL "Make the install rules" ${PROJECT_IS_TOP_LEVEL})
+if(NOT MDGAUGE_INSTALL)
+  return()
+endif()
+
+# The program looks for its data in ../share/mdgauge, so these folders are fixed.
+install(TARGETS mdgauge mdgauge_plugin EXPORT mdgauge-targets RUNTIME DESTINATION bin)
+install(DIRECTORY datasets plots DESTINATION share/mdgauge USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
+install(DIRECTORY include/mdgauge DESTINATION include)
+install(DIRECTORY docs examples DESTINATION share/doc/mdgauge)
+install(FILES README.md LICENSE DESTINATION share/doc/mdgauge)
+
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(mdgauge-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(EXPORT mdgauge-targets NAMESPACE mdgauge:: DESTINATION lib/cmake/mdgauge)
+install(FILES cmake/mdgauge-config.cmake cmake/mdgauge-add-gates.cmake ${PROJECT_BINARY_DIR}/mdgauge-config-version.cmake
+        DESTINATION lib/cmake/mdgauge)
+configure_file(cmake/mdgauge.pc.in mdgauge.pc @ONLY)
+install(FILES ${PROJECT_BINARY_DIR}/mdgauge.pc DESTINATION share/pkgconfig)
+
+if(NOT PROJECT_IS_TOP_LEVEL)
+  return()
+endif()
+set(CPACK_GENERATOR TGZ)
+find_program(MDGAUGE_SHLIBDEPS dpkg-shlibdeps)
+if(MDGAUGE_SHLIBDEPS)
+  list(APPEND CPACK_GENERATOR DEB)
+endif()
+set(CPACK_PACKAGE_CONTACT "The mdgauge project" CACHE STRING "The Maintainer of the .deb")
+set(CPACK_PACKAGE_DESCRIPTION "Checks whether a molecular-dynamics kernel is right, then measures how fast it is.")
+set(CPACK_PACKAGE_FILE_NAME mdgauge-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
+set(CPACK_RESOURCE_FILE_LICENSE ${PROJECT_SOURCE_DIR}/LICENSE)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION science)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "gnuplot-nox | gnuplot")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gromacs, lammps")
+include(CPack)
