@@ -1,4 +1,4 @@
-/* The gates pass correct back ends, with room to spare, and each fails the faults that it is there for. */
+/* The gates pass correct back ends, with room to spare. The self-test shows that they fail wrong ones. */
 #include "harness/gates/each.h"
 #include "harness/gates/search.h"
 #include "tests/support/check.h"
@@ -18,7 +18,7 @@ static void expect_all_pass(void) {
   static const char *const names[] = {"forces", "pairs", "gradient", "invariance", "energy"};
   for (size_t n = 0; n < sizeof names / sizeof *names; n++) {
     test_expect_gate_passes(names[n], test_reference());
-    test_expect_gate_passes(names[n], test_faulty_target(TEST_NO_FAULT, MDG_MIXED));
+    test_expect_gate_passes(names[n], test_rounded_target());
   }
 }
 
@@ -62,7 +62,7 @@ static void a_pair_on_a_jump_may_fall_either_way(void **state) {
   mdg_neighbors near;
   assert_ok(mdg_neighbors_find(&scratch, &test_gated.warm, NULL, 1, 2.8, &near, &test_error));
   test_gated.warm.sw->pair->cutoff = mdg_norm(mdg_neighbors_separation(&near, 0, near.neighbor[0])) * (1 + 1e-9);
-  test_expect_gate_passes("forces", test_faulty_target(TEST_NO_FAULT, MDG_MIXED));
+  test_expect_gate_passes("forces", test_rounded_target());
   assert_that(test_check_number(0, "atoms_at_jumps") >= 2);
   test_expect_gate_passes("gradient", test_reference());
   test_expect_gate_passes("energy", test_reference());
@@ -76,48 +76,10 @@ static void mixed_limits_are_neither_tight_nor_slack(void **state) {
     shape.seed = variant;
     load(shape);
     test_warm_up();
-    test_expect_gate_passes("forces", test_faulty_target(TEST_NO_FAULT, MDG_MIXED));
+    test_expect_gate_passes("forces", test_rounded_target());
     assert_close(test_check_number(0, "value"), 0.16, 0.14);
     assert_close(test_check_number(0, "rms_error"), 2.5e-6, 2e-6);
     assert_that(json_array_size(json_object_get(test_gated.record, "series")) == 1);
-  }
-}
-
-static void each_fault_fails_its_gate(void **state) {
-  (void)state;
-  static const struct {
-    test_fault fault;
-    const char *gate;
-    size_t check;
-    const char *phrase;
-  } faults[] = {{TEST_ONE_FORCE_OFF, "forces", 0, "force on atom 98 is off"},
-                {TEST_ONE_FORCE_OFF, "forces", 0, "worst partner: atom "},
-                {TEST_FORCES_SLIGHTLY_OFF, "forces", 0, "mdgauge check made.in --gate forces --backend faulty"},
-                {TEST_OUTPUT_UNWRITTEN, "forces", 0, "was not written"},
-                {TEST_NAN_FORCE, "forces", 0, "atom 98 is NaN"},
-                {TEST_NAN_FORCE, "gradient", 0, "nan"},
-                {TEST_NAN_FORCE, "invariance", 0, "NaN"},
-                {TEST_VIRIAL_NEEDS_ENERGY, "forces", 0, "call for virial, the virial"},
-                {TEST_SECOND_CALL_WRONG, "forces", 0, "second call for energy, the three_body energy"},
-                {TEST_ATOM_ENERGY_MISPLACED, "forces", 0, "energy of atom"},
-                {TEST_PAIR_DROPPED, "pairs", 0, "lacks"},
-                {TEST_PAIR_DOUBLED, "pairs", 0, "repeats"},
-                {TEST_PAIR_RARELY_DROPPED, "pairs", 1, "after scattering"},
-                {TEST_LIST_EMPTY, "pairs", 0, "lacks"},
-                {TEST_NO_REBUILD_IN_RUN, "pairs", 0, "after a run of"},
-                {TEST_NOT_THE_GRADIENT, "gradient", 0, "forces give"},
-                {TEST_SHEAR_WRONG, "gradient", 0, "virial gives"},
-                {TEST_ORIGIN_DEPENDENCE, "invariance", 0, "after a"},
-                {TEST_HEATING, "energy", 0, "the limit is"},
-                {TEST_NOISY_ENERGY, "energy", 0, "too unsteady"},
-                {TEST_FIRST_ORDER, "energy", 1, "kinetic energy"},
-                {TEST_BLOW_UP, "energy", 0, "blown up"}};
-  load(silicon);
-  test_warm_up();
-  for (size_t n = 0; n < sizeof faults / sizeof *faults; n++) {
-    /* The mixed limits are the wider, so they are the harder to fail. */
-    test_run_gate(faults[n].gate, test_faulty_target(faults[n].fault, MDG_MIXED));
-    test_expect(faults[n].check, "fail", faults[n].phrase);
   }
 }
 
@@ -125,22 +87,14 @@ static void subtle_faults_fail_in_double(void **state) {
   (void)state;
   load((test_crystal){.cells = {1, 1, 1}});
   test_warm_up();
-  test_run_gate("energy", test_faulty_target(TEST_FIRST_ORDER, MDG_DOUBLE));
+  test_run_gate("energy", test_faulty_target(test_fault_named("first-order"), MDG_DOUBLE));
   test_expect(2, "fail", "not 2");
   assert_close(test_check_number(2, "order"), 1, 0.1);
-  test_run_gate("energy", test_faulty_target(TEST_HEATING, MDG_DOUBLE));
+  test_run_gate("energy", test_faulty_target(test_fault_named("heating"), MDG_DOUBLE));
   assert_close(test_check_number(0, "drift"), 1e-6, 5e-8);
   test_expect(1, "fail", "is off by");
-  test_run_gate("invariance", test_faulty_target(TEST_NET_FORCE, MDG_DOUBLE));
+  test_run_gate("invariance", test_faulty_target(test_fault_named("net-force"), MDG_DOUBLE));
   test_expect(0, "fail", "net force");
-}
-
-static void a_late_rebuild_fails_in_a_solid(void **state) {
-  (void)state;
-  load((test_crystal){.cells = {6, 6, 6}});
-  test_warm_up();
-  test_run_gate("pairs", test_faulty_target(TEST_LATE_REBUILD, MDG_DOUBLE));
-  test_expect(0, "fail", "lacks");
 }
 
 static void large_systems_are_covered(void **state) {
@@ -153,15 +107,22 @@ static void large_systems_are_covered(void **state) {
   assert_that(test_check_number(0, "list_builds") >= 3);
   test_expect_gate_passes("gradient", test_reference());
   test_expect_gate_passes("invariance", test_reference());
-  test_run_gate("forces", test_faulty_target(TEST_ONE_FORCE_OFF, MDG_DOUBLE));
+  test_run_gate("forces", test_faulty_target(test_fault_named("one-force-off"), MDG_DOUBLE));
   test_expect(0, "fail", "force on atom 30578 ");
+  test_expect(0, "fail", "mdgauge check made.in --gate forces --backend faulty");
 }
 
 static void what_is_not_provided_is_skipped(void **state) {
   (void)state;
   load(alloy);
   test_warm_up();
-  const mdg_target target = test_faulty_target(TEST_FORCES_ONLY, MDG_DOUBLE);
+  const mdg_backend *ref = mdg_ref_backend();
+  const mdg_backend forces_only = {.name = "forces-only",
+                                   .precisions = MDG_DOUBLE,
+                                   .create = ref->create,
+                                   .destroy = ref->destroy,
+                                   .forces = ref->forces};
+  const mdg_target target = {&forces_only, {.precision = MDG_DOUBLE}};
   test_expect_gate_passes("forces", target);
   test_expect_gate_passes("invariance", target);
   static const char *const skipped[] = {"pairs", "gradient", "energy"};
@@ -182,12 +143,12 @@ static void a_lattice_without_dynamics_is_displaced(void **state) {
       position->at[a] = 5.431 / 4 * rint((position->at[a] - test_gated.input.system.box.origin.at[a]) / (5.431 / 4));
   }
   test_gated.warm = test_gated.input.system;
-  test_expect_gate_passes("forces", test_faulty_target(TEST_NO_FAULT, MDG_MIXED));
+  test_expect_gate_passes("forces", test_rounded_target());
   assert_null(json_object_get(test_check_at(0), "rms_error"));
 
   test_warm_up();
   assert_memory_equal(test_gated.warm.state->velocity, test_gated.input.system.state->velocity, 64 * sizeof(mdg_vec3));
-  test_run_gate("forces", test_faulty_target(TEST_NOT_THE_GRADIENT, MDG_MIXED));
+  test_run_gate("forces", test_faulty_target(test_fault_named("not-the-gradient"), MDG_MIXED));
   test_expect(0, "fail", "force on atom");
   test_run_gate("energy", test_reference());
   test_expect(0, "skip", "fix npt");
@@ -201,9 +162,7 @@ int main(void) {
                                      cmocka_unit_test(atoms_out_of_range_and_fixed_atoms_pass),
                                      cmocka_unit_test(a_pair_on_a_jump_may_fall_either_way),
                                      cmocka_unit_test(mixed_limits_are_neither_tight_nor_slack),
-                                     cmocka_unit_test(each_fault_fails_its_gate),
                                      cmocka_unit_test(subtle_faults_fail_in_double),
-                                     cmocka_unit_test(a_late_rebuild_fails_in_a_solid),
                                      cmocka_unit_test(large_systems_are_covered),
                                      cmocka_unit_test(what_is_not_provided_is_skipped),
                                      cmocka_unit_test(a_lattice_without_dynamics_is_displaced)};

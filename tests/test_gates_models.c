@@ -1,17 +1,11 @@
-/* On molecules and ellipsoids too, the gates pass the reference and fail the faults that they are there for. */
+/* On molecules and ellipsoids too, the gates pass the reference, and measure what they say. */
 #include "harness/catalog.h"
 #include "harness/gates/search.h"
+#include "harness/selftest/faults.h"
 #include "tests/support/check.h"
-#include "tests/support/faulty_model.h"
+#include "tests/support/faulty.h"
 #include "tests/support/gated.h"
 #include "tests/support/molecules.h"
-
-typedef struct {
-  test_model_fault fault;
-  const char *gate;
-  size_t check;
-  const char *phrase;
-} seeded;
 
 static mdg_gate_cache cache;
 
@@ -29,14 +23,6 @@ static void load_case(const char *name, int64_t atoms) {
   test_warm_up();
 }
 
-/* The mixed limits are the wider, so they are the harder to fail. */
-static void expect_caught(const seeded *faults, size_t count) {
-  for (const seeded *s = faults; s < faults + count; s++) {
-    test_run_gate(s->gate, test_faulty_model(s->fault, MDG_MIXED));
-    test_expect(s->check, "fail", s->phrase);
-  }
-}
-
 static void every_form_has_its_gradient_and_its_invariances(void **state) {
   (void)state;
   for (int n = 0; n < TEST_LJ_FORMS; n++) {
@@ -50,21 +36,9 @@ static void every_form_has_its_gradient_and_its_invariances(void **state) {
                                     .dispersion_correction = true,
                                     .seed = (unsigned long)n});
     test_expect_gate_passes("gradient", test_reference());
-    test_expect_gate_passes("gradient", test_faulty_model(TEST_SOUND, MDG_MIXED));
+    test_expect_gate_passes("gradient", test_faulty_target(NULL, MDG_MIXED));
     test_expect_gate_passes("invariance", test_reference());
   }
-}
-
-static void faults_in_pair_terms_and_mesh_are_caught(void **state) {
-  (void)state;
-  static const seeded faults[] = {
-      {TEST_LJ_AT_COULOMB_CUTOFF, "forces", 0, "is off by"}, {TEST_MESH_OF_OTHER_ORDER, "forces", 0, "is off by"},
-      {TEST_CHARGES_SLIGHTLY_OFF, "forces", 0, "is off by"}, {TEST_MESH_FOLLOWS_FIRST_ATOM, "invariance", 0, "after "},
-      {TEST_FORCES_TOO_LARGE, "gradient", 0, "forces give"}, {TEST_CLOSE_PAIRS_UNLISTED, "pairs", 0, "lacks"},
-      {TEST_SELF_LISTED, "pairs", 0, "does not exist"}};
-  load_molecules((test_molecules){.atoms = 90, .shape = TEST_TRICLINIC, .coulomb = TEST_EWALD, .lj_cutoff = 0.55});
-  test_expect_gate_passes("forces", test_faulty_model(TEST_SOUND, MDG_MIXED));
-  expect_caught(faults, sizeof faults / sizeof *faults);
 }
 
 /* The back end takes the pair to be inside, and the reference outside. */
@@ -80,9 +54,9 @@ static void a_pair_at_the_cutoff_may_fall_either_way(void **state) {
       furthest = fmax(furthest, mdg_norm(mdg_neighbors_separation(&near, 0, near.neighbor[n])));
   test_gated.warm.nonbonded->lj_cutoff = furthest * (1 - 1e-8);
   test_gated.warm.nonbonded->coulomb_cutoff = furthest * (1 + 1e-8);
-  test_expect_gate_passes("forces", test_faulty_model(TEST_LJ_AT_COULOMB_CUTOFF, MDG_MIXED));
+  test_expect_gate_passes("forces", test_faulty_target(test_fault_named("lj-at-coulomb-cutoff"), MDG_MIXED));
   assert_that(test_check_number(0, "atoms_at_jumps") >= 2);
-  test_run_gate("forces", test_faulty_model(TEST_LJ_AT_COULOMB_CUTOFF, MDG_DOUBLE));
+  test_run_gate("forces", test_faulty_target(test_fault_named("lj-at-coulomb-cutoff"), MDG_DOUBLE));
   test_expect(0, "fail", "is off by");
 }
 
@@ -90,52 +64,45 @@ static void the_drift_of_coupled_molecules_is_measured(void **state) {
   (void)state;
   load_case("argon", 256);
   test_gated.energy_steps = 500;
-  test_expect_gate_passes("energy", test_faulty_model(TEST_SOUND, MDG_MIXED));
+  test_expect_gate_passes("energy", test_faulty_target(NULL, MDG_MIXED));
   assert_close(test_check_number(0, "steps"), 525, 25);
-  test_run_gate("energy", test_faulty_model(TEST_BATH_FORGOTTEN, MDG_MIXED));
+  test_run_gate("energy", test_faulty_target(test_fault_named("bath-forgotten"), MDG_MIXED));
   test_expect(0, "fail", "--energy-steps 500");
   test_expect(0, "fail", "kJ/mol/ps an atom");
 }
 
-static void faults_in_ellipsoids_are_caught(void **state) {
-  (void)state;
-  static const seeded faults[] = {{TEST_TORQUES_TOO_LARGE, "forces", 0, "torque on atom"},
-                                  {TEST_TORQUES_SLIGHTLY_OFF, "forces", 0, "torque"},
-                                  {TEST_TORQUES_TOO_LARGE, "gradient", 0, "torques"},
-                                  {TEST_VIRIAL_SYMMETRISED, "gradient", 0, "virial"},
-                                  {TEST_TORQUE_ABOUT_X_OFF, "invariance", 0, "after a turn, the torque"},
-                                  {TEST_INERTIA_OFF, "energy", 1, "is "},
-                                  {TEST_QUATERNIONS_GROW, "energy", 1, "quaternion's length"}};
-  load_case("uniaxial", 128);
-  test_gated.energy_steps = MDG_LEAST_ENERGY_STEPS;
-  expect_caught(faults, sizeof faults / sizeof *faults);
+/* By 1e-5 of the energy of translation a step. */
+static mdg_status heat_slowly(mdg_faulty *faulty, mdg_error *error) {
+  (void)error;
+  mdg_scale_vectors(faulty->now.state->velocity, faulty->now.atom_count, 1 + 5e-6);
+  return MDG_OK;
 }
+
+static void leave_plane(mdg_system *system) { system->planar = false; }
 
 static void drift_is_seen_through_the_jumps(void **state) {
   (void)state;
   load_case("ellipses", 0);
-  test_expect_gate_passes("energy", test_faulty_model(TEST_SOUND, MDG_MIXED));
+  test_expect_gate_passes("energy", test_faulty_target(NULL, MDG_MIXED));
   assert_close(test_check_number(0, "drift"), 0, 2e-8);
   test_gated.energy_steps = 600;
-  test_run_gate("energy", test_faulty_model(TEST_SLOW_HEATING, MDG_MIXED));
+  test_run_gate("energy", test_faulty_target(&(mdg_fault){.step = heat_slowly}, MDG_MIXED));
   test_expect(0, "fail", "of the kinetic energy a step");
   assert_close(test_check_number(0, "drift"), 7e-6, 3e-6);
 
   /* A particle above the plane is pulled across it. */
   mdg_gate_cache_clear(&cache);
   test_gated.warm.state->position[0].z += 0.01;
-  test_run_gate("energy", test_faulty_model(TEST_SOUND, MDG_MIXED));
+  test_run_gate("energy", test_faulty_target(NULL, MDG_MIXED));
   test_expect(1, "pass", "");
-  test_run_gate("energy", test_faulty_model(TEST_LEAVES_PLANE, MDG_MIXED));
+  test_run_gate("energy", test_faulty_target(&(mdg_fault){.model = leave_plane}, MDG_MIXED));
   test_expect(1, "fail", "is off by");
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(every_form_has_its_gradient_and_its_invariances),
-                                     cmocka_unit_test(faults_in_pair_terms_and_mesh_are_caught),
                                      cmocka_unit_test(a_pair_at_the_cutoff_may_fall_either_way),
                                      cmocka_unit_test(the_drift_of_coupled_molecules_is_measured),
-                                     cmocka_unit_test(faults_in_ellipsoids_are_caught),
                                      cmocka_unit_test(drift_is_seen_through_the_jumps)};
   return cmocka_run_group_tests(tests, NULL, test_gated_release);
 }

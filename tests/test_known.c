@@ -121,7 +121,7 @@ static void fails_each_wrong_number(void **state) {
 }
 
 static void round_as_a_gpu(fixture *f) {
-  f->backend = *test_faulty_target(TEST_NO_FAULT, MDG_MIXED).backend;
+  f->backend = *test_rounded_target().backend;
   f->precision = MDG_MIXED;
 }
 

@@ -1,5 +1,6 @@
 /* mdgauge check, bench and suite: three plans for one campaign. */
 #include "harness/cli/campaign.h"
+#include "harness/cli/self_test.h"
 #include "harness/files.h"
 
 #define CHECK_OPTIONS                                                                            \
@@ -13,7 +14,11 @@ static mdg_status run_cases(mdg_call *call, bool timed, mdg_error *error) {
   return mdg_campaign_deliver(call, &plan, (mdg_destination){.record_path = call->arguments.out_file}, error);
 }
 
-static mdg_status run_check(mdg_call *call, mdg_error *error) { return run_cases(call, false, error); }
+static mdg_status run_check(mdg_call *call, mdg_error *error) {
+  if (mdg_wants_self_test(&call->arguments)) return mdg_run_self_test(call, error);
+  return run_cases(call, false, error);
+}
+
 static mdg_status run_bench(mdg_call *call, mdg_error *error) { return run_cases(call, true, error); }
 
 static mdg_status run_suite(mdg_call *call, mdg_error *error) {
@@ -32,7 +37,7 @@ const mdg_command mdg_check_command = {
     .summary = "the gates: is each kernel right?",
     .details = "Runs the gates on each case; with none, on the built-in cases at their quick sizes.\n" ALL_TARGETS,
     .most_operands = INT64_MAX,
-    .options = CHECK_OPTIONS,
+    .options = CHECK_OPTIONS | MDG_SELF_TEST_OPTIONS,
     .run = run_check};
 
 const mdg_command mdg_bench_command = {

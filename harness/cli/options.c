@@ -36,7 +36,7 @@ typedef struct {
 
 static const option_entry options[MDG_OPTION_COUNT] = {
     [MDG_OPTION_QUICK] = {"quick", "", FLAG, INTO(quick), "the small sizes (the default)"},
-    [MDG_OPTION_FULL] = {"full", "", FLAG, INTO(full), "every size, and scaling with threads"},
+    [MDG_OPTION_FULL] = {"full", "", FLAG, INTO(full), "every size, and scaling; in a self-test, every gate"},
     [MDG_OPTION_STEPS] = {"steps", "N", COUNT, INTO(steps), "steps to take (default: the script's runs, or nsteps)",
                           .most = LARGEST_COUNT},
     [MDG_OPTION_EVERY] = {"every", "N", COUNT, INTO(every), "steps between lines of the log", "100", 1, LARGEST_COUNT},
@@ -54,6 +54,10 @@ static const option_entry options[MDG_OPTION_COUNT] = {
     [MDG_OPTION_ENERGY_STEPS] = {"energy-steps", "N", COUNT, INTO(energy_steps),
                                  "steps that `energy` fits its drift to (default: a few seconds' worth)", NULL,
                                  MDG_LEAST_ENERGY_STEPS, LARGEST_COUNT},
+    [MDG_OPTION_SELF_TEST] = {"self-test", "", FLAG, INTO(self_test), "seed faults, and say which gates catch each"},
+    [MDG_OPTION_SEEDS] = {"seeds", "N|A-B", WORD, INTO(seeds), "with --self-test: count false alarms over these seeds"},
+    [MDG_OPTION_SENSITIVITY] = {"sensitivity", "", FLAG, INTO(sensitivity),
+                                "find the least force error that is caught"},
     [MDG_OPTION_OUT_FILE] = {"out", "FILE", WORD, INTO(out_file), "save the record"},
     [MDG_OPTION_OUT_FOLDER] = {"out", "DIR", WORD, INTO(out_folder), "the report's folder", "mdgauge-report"},
     [MDG_OPTION_IMAGE] = {"image", "pdf|png", WORDS, INTO(images), "also draw the figures as this; may be repeated"},

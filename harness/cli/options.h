@@ -20,6 +20,9 @@ typedef enum {
   MDG_OPTION_GMX,
   MDG_OPTION_GATE,
   MDG_OPTION_ENERGY_STEPS,
+  MDG_OPTION_SELF_TEST,
+  MDG_OPTION_SEEDS,
+  MDG_OPTION_SENSITIVITY,
   MDG_OPTION_OUT_FILE,
   MDG_OPTION_OUT_FOLDER,
   MDG_OPTION_IMAGE,
@@ -96,6 +99,8 @@ typedef struct {
   const char *out_file, *out_folder, *conf, *top, *index, *backend, *precision, *gpu_split;
   bool shrink;
   const char *forces, *shrink_folder, *lmp, *gmx;
+  bool self_test, sensitivity;
+  const char *seeds;
   mdg_words gates;
   mdg_counts sizes;
   mdg_settings variables, overrides, variants;

@@ -39,12 +39,6 @@ static void check_result(examination *x, const mdg_state *solved, const char *ho
   mdg_check_bond_velocities(&x->examined, solved, how, &x->worst[VELOCITY]);
 }
 
-static mdg_status follow_on_reference(examination *x, const mdg_examined_step *examined, mdg_error *error) {
-  const mdg_state input = {.position = examined->system->state->position, .velocity = examined->step.unsolved.velocity};
-  MDG_TRY(MDG_CALL(x->reference, set_state, error, NULL, &input));
-  return mdg_take_staged_step(x->reference, true, &x->expected, error);
-}
-
 /* Leaves the engine one step on, and that state in `solved`. */
 static mdg_status examine_step(examination *x, mdg_error *error) {
   mdg_examined_step *examined = &x->examined;
@@ -56,7 +50,7 @@ static mdg_status examine_step(examination *x, mdg_error *error) {
   MDG_TRY(mdg_evaluate(engine, &(mdg_outputs){0}, error));
   MDG_TRY(mdg_take_staged_step(engine, true, &examined->step, error));
   MDG_TRY(mdg_bound_step(examined, error));
-  MDG_TRY(follow_on_reference(x, examined, error));
+  MDG_TRY(mdg_follow_step(x->reference, examined, &x->expected, error));
 
   check_result(x, &examined->step.solved, "after the stages of one step");
   mdg_check_momentum(examined, &x->worst[MOMENTUM]);
@@ -111,7 +105,7 @@ static mdg_status check_variant(examination *x, const mdg_setting *setting, bool
   (void)snprintf(how, sizeof how, "%s the virial", virials ? "with" : "without");
   if (setting) (void)snprintf(how, sizeof how, "under --set %s=%s", setting->key, setting->value);
   MDG_TRY(mdg_repeat_step(&target, virials, &x->examined, &engine, error));
-  MDG_TRY(follow_on_reference(x, &x->examined, error));
+  MDG_TRY(mdg_follow_step(x->reference, &x->examined, &x->expected, error));
   for (mdg_solver solver = 0; solver < MDG_SOLVERS; solver++) {
     if (!uses(x->examined.system, solver)) continue;
     mdg_check_solver(&x->examined, solver, &x->expected, how, &x->worst[SOLVER + solver]);

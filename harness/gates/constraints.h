@@ -57,6 +57,10 @@ mdg_status mdg_take_staged_step(const mdg_engine *engine, bool virials, mdg_stag
 /* Opens an engine in the state of `examined`, and takes and bounds its step. */
 mdg_status mdg_repeat_step(const mdg_target *target, bool virials, mdg_examined_step *examined, mdg_engine *engine,
                            mdg_error *error);
+
+/* The examined step's constraints again, on a reference engine that has evaluated no forces. */
+mdg_status mdg_follow_step(const mdg_engine *reference, const mdg_examined_step *examined, mdg_staged_step *expected,
+                           mdg_error *error);
 mdg_deviation mdg_measure_deviation(const mdg_shake *shake, const mdg_vec3 *position);
 
 /* constraints_limits.c */

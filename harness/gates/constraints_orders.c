@@ -1,5 +1,6 @@
 /* One step of LINCS at other orders and iteration counts than the case's: each within its limit, and what each costs
  * and loses against the exact solution. */
+#include <omp.h>
 #include <string.h>
 
 #include "harness/gates/constraints.h"
@@ -22,10 +23,11 @@ static double distance_from_exact(const mdg_examined_step *e) {
   return sqrt(squares / (double)count);
 }
 
-/* The least of a few short timings of the stage; NaN where the back end cannot time it. */
+/* The least of a few short timings of the stage; NaN where the back end cannot time it, or other checks run beside it.
+ */
 static mdg_status time_lincs(const mdg_engine *engine, int32_t repeats, double *microseconds, mdg_error *error) {
   *microseconds = NAN;
-  if (!engine->backend->list_kernels || !engine->backend->time_kernels) return MDG_OK;
+  if (!engine->backend->list_kernels || !engine->backend->time_kernels || omp_in_parallel()) return MDG_OK;
   mdg_kernel kernels[MDG_MAX_KERNELS];
   int32_t count;
   uint64_t chosen = 0;
@@ -36,6 +38,19 @@ static mdg_status time_lincs(const mdg_engine *engine, int32_t repeats, double *
     MDG_TRY(MDG_CALL(engine, time_kernels, error, chosen, repeats, &seconds));
     *microseconds = fmin(*microseconds, 1e6 * seconds);
   }
+  return MDG_OK;
+}
+
+/* Iterations hide a series that is cut short, and the bound on it is loose. The reference cuts it where it is due. */
+static mdg_status compare_with_reference(const mdg_trial *trial, const mdg_examined_step *examined, const char *how,
+                                         mdg_worst *worst, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  MDG_SCOPED_ENGINE(reference);
+  mdg_staged_step expected;
+  MDG_TRY(mdg_staged_step_new(&scratch, examined->system->atom_count, &expected, error));
+  MDG_TRY(mdg_engine_open(trial->reference, examined->system, &reference, error));
+  MDG_TRY(mdg_follow_step(&reference, examined, &expected, error));
+  mdg_check_solver(examined, MDG_LINCS, &expected, how, worst);
   return MDG_OK;
 }
 
@@ -51,6 +66,7 @@ static mdg_status check_iterations(const mdg_trial *trial, mdg_examined_step *ex
     (void)snprintf(how, sizeof how, "at order %d", orders[n]);
     MDG_TRY(mdg_repeat_step(trial->target, false, examined, &engine, error));
     mdg_check_lengths(examined, &examined->step.solved, how, &worst);
+    if (!mdg_is_large(examined->system)) MDG_TRY(compare_with_reference(trial, examined, how, &worst, error));
     MDG_TRY(time_lincs(&engine, engine.backend->uses_gpu ? 16 : 2, &cost[points], error));
     distance[points] = distance_from_exact(examined);
     points += isfinite(cost[points]) && isfinite(distance[points]);

@@ -44,6 +44,13 @@ mdg_status mdg_repeat_step(const mdg_target *target, bool virials, mdg_examined_
   return mdg_bound_step(examined, error);
 }
 
+mdg_status mdg_follow_step(const mdg_engine *reference, const mdg_examined_step *examined, mdg_staged_step *expected,
+                           mdg_error *error) {
+  const mdg_state input = {.position = examined->system->state->position, .velocity = examined->step.unsolved.velocity};
+  MDG_TRY(MDG_CALL(reference, set_state, error, NULL, &input));
+  return mdg_take_staged_step(reference, true, expected, error);
+}
+
 mdg_deviation mdg_measure_deviation(const mdg_shake *shake, const mdg_vec3 *position) {
   double squares = 0, worst = 0;
 #pragma omp parallel for reduction(+ : squares) reduction(max : worst) if (shake->count > MDG_LARGE_SYSTEM)

@@ -24,6 +24,9 @@ mdg_status mdg_gate_subject(const mdg_trial *trial, bool smooth, mdg_subject **s
 /* The check energy/.../leapfrog. */
 mdg_status mdg_gate_leapfrog(const mdg_trial *trial, const mdg_subject *subject, mdg_error *error);
 
+/* The check energy/.../coupled, for a system with a thermostat or a barostat. */
+mdg_status mdg_gate_coupled(const mdg_trial *trial, mdg_error *error);
+
 /* Adds the check whose value is the worst error over its limit. `details` may be NULL, and is released. */
 mdg_status mdg_gate_judge_worst(const mdg_trial *trial, const char *gate, const char *part, const mdg_worst *worst,
                                 json_t *details, mdg_error *error);

@@ -219,6 +219,9 @@ mdg_status mdg_gate_energy(const mdg_trial *trial, mdg_error *error) {
   const bool followed = potential->jump;
   MDG_TRY(mdg_gate_settle(trial, "energy", NULL, check_drift(trial, followed, error), error));
   MDG_TRY(mdg_gate_settle(trial, "energy", "leapfrog", check_step(trial, followed, error), error));
+  const mdg_coupling *coupling = trial->warm->coupling;
+  if (coupling && (coupling->thermostat != MDG_NO_THERMOSTAT || coupling->barostat != MDG_NO_BAROSTAT))
+    MDG_TRY(mdg_gate_settle(trial, "energy", "coupled", mdg_gate_coupled(trial, error), error));
   if (trial->target->options.precision != MDG_DOUBLE) return MDG_OK;
   return mdg_gate_settle(trial, "energy", "order", check_order(trial, error), error);
 }

@@ -12,6 +12,7 @@ enum {
   SAMPLE_PAIRS = 300000, /* and in fewer if they would have more partners than this */
   STEPS_PER_SKIN = 9,    /* in free flight; an exact list then lasts five steps */
   FLIGHT_STEPS = 11,
+  HEAD_ON_PAIRS = 16,
   SCATTER_ATOMS = 256, /* larger systems are scattered as their first so many atoms */
   SCATTERINGS = 300,
   LEAST_SCATTERINGS = 30,
@@ -228,6 +229,17 @@ static mdg_status follow_dynamics(audit *a, const mdg_trial *trial, mdg_error *e
   return MDG_OK;
 }
 
+/* Chance seldom gives the pair that a late rebuild loses: one just outside the list, which closes head-on. */
+static void aim_pairs(const mdg_system *system) {
+  const mdg_state *state = system->state;
+  for (int64_t pair = 0; pair < HEAD_ON_PAIRS && pair < (system->atom_count + 2) / 4; pair++) {
+    const int64_t atom = 2 * pair, partner = atom + 1;
+    const double time = (system->cutoff + 1.01 * system->skin) / mdg_norm(state->velocity[atom]);
+    state->position[partner] = mdg_add_scaled(state->position[atom], time, state->velocity[atom]);
+    state->velocity[partner] = mdg_scale(-1, state->velocity[atom]);
+  }
+}
+
 /* The hardest motion for a list: atoms too heavy to be deflected fly straight at one speed, so that some pairs close
  * as fast as any can. Single steps go through two rebuilds; then longer runs must rebuild on their own. */
 static mdg_status follow_flight(audit *a, const mdg_trial *trial, mdg_error *error) {
@@ -241,6 +253,7 @@ static mdg_status follow_flight(audit *a, const mdg_trial *trial, mdg_error *err
     if (a->start.planar) direction.z = 0;
     a->start.state->velocity[i] = mdg_scale(stride / a->start.time_step / mdg_norm(direction), direction);
   }
+  aim_pairs(&a->start);
   MDG_TRY(mdg_engine_open(trial->target, &a->start, &a->engine, error));
   for (int step = 1; step <= FLIGHT_STEPS; step++) {
     (void)snprintf(a->occasion, sizeof a->occasion, "after step %d of free flight", step);

@@ -1,0 +1,97 @@
+/* The check energy/.../coupled: the baths act on the steps, and by the amounts, that they do in the reference. A
+ * distribution cannot show that: a factor that comes a step late leaves it almost as it was.
+ *
+ * The atoms feel no force, so only the baths change them and trajectories do not part. A random bath is set to 0 K,
+ * where it has no noise, so a back end may draw its own numbers. */
+#include <inttypes.h>
+
+#include "harness/gates/each.h"
+#include "harness/gates/search.h"
+#include "harness/gates/variants.h"
+#include "harness/model.h"
+
+/* With these intervals the two baths act alone, together and not at all within STEPS. */
+enum { HEAT_INTERVAL = 3, BOX_INTERVAL = 4, MOMENTUM_INTERVAL = 5, STEPS = 14, MOST_ATOMS = 256 };
+/* Baths this quick, and a pull of this over the compressibility, change things by far more than rounding does. */
+enum { BATH_STEPS = 100 };
+static const double tension = 0.1;
+/* A step's: 8 each for the velocity, the centre of mass and the sum of squares, and as many for the factors. */
+enum { ROUNDINGS = 32 };
+
+typedef struct {
+  mdg_system system, got, expected;
+  mdg_resolution resolution;
+  mdg_worst worst;
+} exercise;
+
+static mdg_status make_system(mdg_arena *arena, const mdg_system *warm, mdg_system *system, mdg_error *error) {
+  MDG_TRY(mdg_system_select(arena, warm, NULL, warm->atom_count < MOST_ATOMS ? warm->atom_count : MOST_ATOMS, system,
+                            error));
+  const mdg_coupling given = *system->coupling;
+  MDG_TRY(mdg_disarm(arena, system, error));
+  mdg_coupling *c = system->coupling;
+  *c = given;
+  c->temperature_interval = HEAT_INTERVAL;
+  c->pressure_interval = BOX_INTERVAL;
+  c->momentum_interval = given.momentum_interval ? MOMENTUM_INTERVAL : 0;
+  c->pressure_time = 2 * BATH_STEPS * system->time_step;
+  for (int a = 0; a < 3; a++)
+    if (c->compressibility.at[a][a] > 0) c->pressure.at[a][a] = -tension / c->compressibility.at[a][a];
+  MDG_NEW(arena, c->group, c->group_count, error);
+  for (int32_t g = 0; g < c->group_count; g++) {
+    c->group[g] = given.group[g];
+    if (c->group[g].time >= 0) c->group[g].time = BATH_STEPS * system->time_step;
+    if (c->thermostat == MDG_V_RESCALE || (c->barostat == MDG_C_RESCALE && g == 0)) c->group[g].temperature = 0;
+  }
+  return MDG_OK;
+}
+
+static void compare(exercise *e, int64_t steps) {
+  const mdg_system *got = &e->got, *expected = &e->expected;
+  const double share = ROUNDINGS * e->resolution.roundoff * (double)steps;
+  const mdg_mat3 reciprocal = mdg_reciprocal(&expected->box.edges);
+  const double size = mdg_matrix_distance(&expected->box.edges, &(mdg_mat3){0});
+  const double box = mdg_matrix_distance(&got->box.edges, &expected->box.edges);
+  mdg_worst_add(&e->worst, mdg_excess(box, share * size),
+                "after %" PRId64 " coupled steps the box is off by %.3g (limit %.3g)", steps, box, share * size);
+  double fastest = 0;
+  for (int64_t i = 0; i < expected->atom_count; i++) fastest = fmax(fastest, mdg_norm(e->system.state->velocity[i]));
+  for (int64_t i = 0; i < expected->atom_count; i++) {
+    const mdg_vec3 astray = mdg_sub(got->state->position[i], expected->state->position[i]);
+    const double position = mdg_norm(mdg_shortest_move(&expected->box, &reciprocal, astray));
+    const double velocity = mdg_norm(mdg_sub(got->state->velocity[i], expected->state->velocity[i]));
+    const double velocity_limit = share * (fastest + mdg_norm(expected->state->velocity[i]));
+    const double position_limit = share * (size + mdg_norm(expected->state->position[i])) +
+                                  (double)steps * (fabs(expected->time_step) * velocity_limit + e->resolution.grid);
+    mdg_worst_add(&e->worst, fmax(mdg_excess(velocity, velocity_limit), mdg_excess(position, position_limit)),
+                  "after %" PRId64 " coupled steps atom %" PRId64
+                  " is off by %.3g in velocity (limit %.3g) and %.3g in position (limit %.3g)",
+                  steps, expected->id[i], velocity, velocity_limit, position, position_limit);
+  }
+}
+
+mdg_status mdg_gate_coupled(const mdg_trial *trial, mdg_error *error) {
+  MDG_SCOPED_ARENA(arena);
+  exercise e = {0};
+  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_ENGINE(reference);
+  MDG_TRY(make_system(&arena, trial->warm, &e.system, error));
+  e.resolution = mdg_resolution_of(&e.system, trial->target->options.precision);
+  MDG_TRY(mdg_system_copy(&arena, &e.system, &e.got, error));
+  MDG_TRY(mdg_system_copy(&arena, &e.system, &e.expected, error));
+  MDG_TRY(mdg_engine_open(trial->target, &e.system, &engine, error));
+  MDG_TRY(mdg_engine_open(trial->reference, &e.system, &reference, error));
+  /* Single steps, and then as many in one run, which may take another path. */
+  for (int64_t taken = 0, steps; taken <= STEPS; taken += steps) {
+    steps = taken < STEPS ? 1 : STEPS;
+    const mdg_status status = MDG_CALL(&reference, run, error, steps);
+    if (status == MDG_ERROR_UNSTABLE)
+      return mdg_gate_skip(trial, "energy", "coupled", "without forces the barostat does not hold the box", error);
+    MDG_TRY(status);
+    MDG_TRY(MDG_CALL(&reference, get_state, error, &e.expected.box, e.expected.state));
+    MDG_TRY(MDG_CALL(&engine, run, error, steps));
+    MDG_TRY(MDG_CALL(&engine, get_state, error, &e.got.box, e.got.state));
+    compare(&e, taken + steps);
+  }
+  return mdg_gate_judge_worst(trial, "energy", "coupled", &e.worst, NULL, error);
+}
