@@ -128,6 +128,7 @@ class Paper(unittest.TestCase):
         self.assertEqual(self.panels("throughput"), ["water-a", "salt", "water-b", "water-c", "water-d", "water-e"])
         self.report([record], "--case", "water-g", "--case", "salt-1000")
         self.assertEqual(self.panels("kernels"), ["water-g-8000", "salt-1000"])
+        self.assertEqual(self.panels("throughput"), ["water-g", "salt"])
         self.assertIn("no case 'ice'", self.report([record], "--case", "ice", status=2))
         self.assertIn("'jpeg' is not", self.report([record], "--image", "jpeg", status=2))
 

@@ -17,6 +17,8 @@ bool mdg_is_named(const mdg_name_parts *name, const char *wanted) {
   return strcmp(name->case_name, wanted) == 0 || strcmp(name->system, wanted) == 0;
 }
 
+bool mdg_is_scaling(const mdg_name_parts *name) { return strstr(name->target, MDG_THREADS_PART); }
+
 bool mdg_is_stage(const mdg_timed *timed, const char *stage) {
   return !timed->is_kernel && strcmp(timed->name.part, stage) == 0;
 }

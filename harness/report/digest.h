@@ -7,6 +7,7 @@
 
 /* What speedups are measured against. */
 #define MDG_BASELINE "ref/double"
+#define MDG_THREADS_PART "/threads="
 
 typedef struct {
   mdg_name_parts name;
@@ -38,6 +39,8 @@ bool mdg_same_run(const mdg_name_parts *a, const mdg_name_parts *b);
 /* Whether `wanted` is its CASE or its CASE-ATOMS. */
 bool mdg_is_named(const mdg_name_parts *name, const char *wanted);
 bool mdg_is_reference(const mdg_name_parts *name);
+/* Whether it was timed at another number of threads, to show scaling. */
+bool mdg_is_scaling(const mdg_name_parts *name);
 bool mdg_is_stage(const mdg_timed *timed, const char *stage);
 /* "B" if the ceiling that it is nearer to is bandwidth, "A" if arithmetic, "" if it has none. */
 const char *mdg_ceiling_letter(const mdg_timed *timed);

@@ -27,7 +27,7 @@ static mdg_status find_number(json_t *numbers, const char *key, int32_t *number,
 /* The built-in back ends of the first run look the same in every report. */
 static mdg_status find_style(const mdg_figure_source *source, const mdg_digest *run, const mdg_name_parts *name,
                              int32_t *style, mdg_error *error) {
-  static const char *const usual[] = {"0 gpu/mixed", "0 gpu/double", "0 " MDG_BASELINE};
+  static const char *const usual[] = {"0 gpu/mixed", "0 gpu/double", "0 ref/double"};
   int32_t target, part;
   for (size_t u = 0; u < sizeof usual / sizeof *usual; u++)
     MDG_TRY(find_number(source->targets, usual[u], &target, error));

@@ -7,10 +7,8 @@
 #include "harness/io/text.h"
 #include "harness/report/figures.h"
 
-static const char THREADS[] = "/threads=";
-
 static bool is_whole_step(const mdg_timed *timed) {
-  return mdg_is_stage(timed, "step") && !strstr(timed->name.target, THREADS);
+  return mdg_is_stage(timed, "step") && !mdg_is_scaling(&timed->name);
 }
 
 static bool is_force_stage(const mdg_timed *timed) {
@@ -93,10 +91,10 @@ mdg_status mdg_gather_force_speedup(const mdg_figure_source *source, const mdg_d
 
 /* Takes /threads=N off the name, and returns N; 0 if it has none. */
 static long take_threads(mdg_name_parts *name) {
-  char *suffix = strstr(name->target, THREADS);
+  char *suffix = strstr(name->target, MDG_THREADS_PART);
   if (!suffix) return 0;
   *suffix = '\0';
-  return strtol(suffix + strlen(THREADS), NULL, 10);
+  return strtol(suffix + strlen(MDG_THREADS_PART), NULL, 10);
 }
 
 mdg_status mdg_gather_scaling(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,

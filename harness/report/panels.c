@@ -19,10 +19,18 @@ static bool is_better(const panels *all, const panel *a, const panel *b) {
   return all->by_size || a->curve_count == b->curve_count ? a->atoms > b->atoms : a->curve_count > b->curve_count;
 }
 
+/* A panel of all sizes of a case has the case's name as its title, and answers to any size. */
+static bool answers_to(const panel *p, const char *name) {
+  if (strcmp(p->case_name, name) == 0 || strcmp(p->title, name) == 0) return true;
+  const size_t length = strlen(p->title);
+  return strcmp(p->title, p->case_name) == 0 && strncmp(p->title, name, length) == 0 && name[length] == '-' &&
+         !name[length + 1 + strspn(name + length + 1, "0123456789")];
+}
+
 static panel *best_named(const panels *all, const char *name) {
   panel *best = NULL;
   for (panel *p = all->at; p < all->end; p++)
-    if ((strcmp(p->case_name, name) == 0 || strcmp(p->title, name) == 0) && is_better(all, p, best)) best = p;
+    if (answers_to(p, name) && is_better(all, p, best)) best = p;
   return best;
 }
 

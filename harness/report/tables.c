@@ -176,7 +176,7 @@ void mdg_tabulate_steps(const mdg_digest *digest, mdg_table *table) {
   mdg_table_start(table, "Whole steps", 2, HEADINGS("case", "back end", TIME_HEADINGS));
   table->group_columns = 1;
   for (const mdg_timed *timed = digest->timings; timed < digest->timings + digest->timing_count; timed++) {
-    if (!mdg_is_stage(timed, "step") || strstr(timed->name.target, "/threads=")) continue;
+    if (!mdg_is_stage(timed, "step") || mdg_is_scaling(&timed->name)) continue;
     start_timing_row(timed, table);
     add_times(digest, timed, table);
   }
@@ -223,7 +223,7 @@ void mdg_tabulate_memory(const mdg_digest *digest, mdg_table *table) {
       HEADINGS("case", "back end", "steps/list", "host B/atom", "device B/atom", "peak host MB", "peak device MB"));
   table->group_columns = 1;
   for (const mdg_timed *timed = digest->timings; timed < digest->timings + digest->timing_count; timed++) {
-    if (!json_object_get(timed->row, "host_bytes_per_atom")) continue;
+    if (!json_object_get(timed->row, "host_bytes_per_atom") || mdg_is_scaling(&timed->name)) continue;
     mdg_table_add(table, "%s", timed->name.system);
     mdg_table_add(table, "%s", timed->name.target);
     for (size_t k = 0; k < sizeof keys / sizeof *keys; k++)
