@@ -16,15 +16,15 @@ typedef struct {
   mdg_vec3 unit; /* from the central atom */
   double r, inverse_r;
   double g, log_slope; /* g(r) and g'(r) / g(r) */
-  mdg_vec3 force;      /* on `atom` */
+  double along;        /* the force on `atom` is this times `unit`, plus `force` */
+  mdg_vec3 force;
 } bond;
 
-/* Most parameter sets have small whole exponents, for which pow() would be a third of the cost. */
+/* Nearly every published set has these two exponents, for which pow() would be a third of the cost. */
 static double power(double base, double exponent) {
-  if (!(exponent >= 0 && exponent <= 16 && exponent == (int)exponent)) return pow(base, exponent);
-  double product = 1;
-  for (int n = (int)exponent; n > 0; n--) product *= base;
-  return product;
+  if (exponent == 0) return 1;
+  if (exponent == 4) return base * base * (base * base);
+  return pow(base, exponent);
 }
 
 static int32_t element_of(const mdg_system *system, int64_t atom) {
@@ -32,20 +32,25 @@ static int32_t element_of(const mdg_system *system, int64_t atom) {
 }
 
 /* Finds the neighbours of i that are within their cut-offs. Leaves the whole separation in `unit`, and r^2 in `r`. */
-static int64_t find_bonds(const mdg_ref_frame *frame, int64_t i, const mdg_sw_pair *pairs, bond *bonds) {
-  int64_t count = 0;
+static int64_t find_bonds(const mdg_ref_frame *frame, int64_t i, const mdg_sw_pair *pairs, bond *restrict bonds) {
+  const double reach2 = frame->system->cutoff * frame->system->cutoff;
+  bond *near = bonds, *kept = bonds;
+  /* Written always and kept sometimes, because a branch here cannot be predicted. */
   for (int64_t n = frame->list.first[i]; n < frame->list.first[i + 1]; n++) {
     const mdg_neighbor neighbor = frame->list.neighbor[n];
-    const int32_t element = element_of(frame->system, neighbor.atom);
-    if (element < 0) continue;
-    bond *next = &bonds[count];
-    next->atom = neighbor.atom;
-    next->element = element;
-    next->unit = mdg_ref_separation(frame, i, neighbor);
-    next->r = mdg_dot(next->unit, next->unit);
-    count += next->r < pairs[element].cutoff * pairs[element].cutoff;
+    const mdg_vec3 separation = mdg_ref_separation(frame, i, neighbor);
+    near->atom = neighbor.atom;
+    near->unit = separation;
+    near->r = mdg_dot(separation, separation);
+    near += near->r < reach2;
   }
-  return count;
+  for (bond *b = bonds; b < near; b++) {
+    b->element = element_of(frame->system, b->atom);
+    if (b->element < 0 || b->r >= pairs[b->element].cutoff * pairs[b->element].cutoff) continue;
+    if (kept != b) *kept = *b;
+    kept++;
+  }
+  return kept - bonds;
 }
 
 /* Completes a bond, and starts its force with half of the two-body term. */
@@ -54,7 +59,7 @@ static void two_body(int64_t i, const mdg_sw_pair *pair, bond *b, mdg_ref_tally 
   b->inverse_r = 1 / b->r;
   b->unit = mdg_scale(b->inverse_r, b->unit);
   /* The root can round up to the cut-off itself, where both exponentials vanish. */
-  const double inverse_gap = 1 / fmin(b->r - pair->a * pair->sigma, -1e-100);
+  const double gap = b->r - pair->a * pair->sigma, inverse_gap = gap < 0 ? 1 / gap : -1e100;
   const double exponent = pair->sigma * inverse_gap, exponent_slope = -exponent * inverse_gap;
   b->g = exp(pair->gamma * exponent);
   b->log_slope = pair->gamma * exponent_slope;
@@ -64,33 +69,54 @@ static void two_body(int64_t i, const mdg_sw_pair *pair, bond *b, mdg_ref_tally 
   const double attraction = power(pair->sigma * b->inverse_r, pair->q);
   const double energy = scale * (repulsion - attraction);
   const double slope = energy * exponent_slope - scale * (pair->p * repulsion - pair->q * attraction) * b->inverse_r;
-  b->force = mdg_scale(-slope, b->unit);
+  b->along = -slope;
+  b->force = mdg_vec(0, 0, 0);
 
   if (!tally->want_totals) return;
   mdg_mat3 virial = {0};
-  mdg_add_outer(&virial, b->r, b->unit, b->force);
+  mdg_add_outer(&virial, -slope * b->r, b->unit, b->unit);
   mdg_ref_tally_term(tally, MDG_TERM_TWO_BODY, (const int64_t[]){i, b->atom}, 2, energy, &virial);
 }
 
-/* Minus the gradient of a three-body term by the far end of bond j, given the term and its slope by cos theta. */
-static mdg_vec3 leg_force(const bond *j, const bond *k, double cosine, double energy, double by_cosine) {
-  const double across = by_cosine * j->inverse_r;
-  return mdg_add_scaled(mdg_scale(across * cosine - energy * j->log_slope, j->unit), -across, k->unit);
+/* The force of a three-body term on the far end of a bond, as multiples of that bond's direction and of the other's. */
+typedef struct {
+  double own, other;
+} leg;
+
+typedef struct {
+  double energy;
+  leg on_j, on_k;
+} angle;
+
+static inline angle three_body(const mdg_sw_triplet *triplet, const bond *j, const bond *k) {
+  const double cosine = mdg_dot(j->unit, k->unit), excess = cosine - triplet->cos_theta0;
+  const double strength = triplet->lambda_epsilon * j->g * k->g * excess, energy = strength * excess;
+  const double across_j = 2 * strength * j->inverse_r, across_k = 2 * strength * k->inverse_r;
+  return (angle){energy,
+                 {across_j * cosine - energy * j->log_slope, -across_j},
+                 {across_k * cosine - energy * k->log_slope, -across_k}};
 }
 
-static void three_body(int64_t i, const mdg_sw_triplet *triplet, bond *j, bond *k, mdg_ref_tally *tally) {
-  const double cosine = mdg_dot(j->unit, k->unit), excess = cosine - triplet->cos_theta0;
-  const double strength = triplet->lambda_epsilon * j->g * k->g;
-  const double energy = strength * excess * excess, by_cosine = 2 * strength * excess;
-  const mdg_vec3 on_j = leg_force(j, k, cosine, energy, by_cosine), on_k = leg_force(k, j, cosine, energy, by_cosine);
-  j->force = mdg_add(j->force, on_j);
-  k->force = mdg_add(k->force, on_k);
+/* The terms of bond j with each later one. `triplets` is the row of j's element. */
+static void add_angle_forces(const mdg_sw_triplet *triplets, bond *restrict j, bond *restrict later, int64_t count) {
+  for (bond *k = later; k < later + count; k++) {
+    const angle term = three_body(&triplets[k->element], j, k);
+    j->along += term.on_j.own;
+    k->along += term.on_k.own;
+    j->force = mdg_add_scaled(j->force, term.on_j.other, k->unit);
+    k->force = mdg_add_scaled(k->force, term.on_k.other, j->unit);
+  }
+}
 
-  if (!tally->want_totals) return;
-  mdg_mat3 virial = {0};
-  mdg_add_outer(&virial, j->r, j->unit, on_j);
-  mdg_add_outer(&virial, k->r, k->unit, on_k);
-  mdg_ref_tally_term(tally, MDG_TERM_THREE_BODY, (const int64_t[]){i, j->atom, k->atom}, 3, energy, &virial);
+static void tally_angles(int64_t i, const mdg_sw_triplet *triplets, const bond *j, const bond *last,
+                         mdg_ref_tally *tally) {
+  for (const bond *k = j + 1; k < last; k++) {
+    const angle term = three_body(&triplets[k->element], j, k);
+    mdg_mat3 virial = {0};
+    mdg_add_outer(&virial, j->r, j->unit, mdg_add_scaled(mdg_scale(term.on_j.own, j->unit), term.on_j.other, k->unit));
+    mdg_add_outer(&virial, k->r, k->unit, mdg_add_scaled(mdg_scale(term.on_k.own, k->unit), term.on_k.other, j->unit));
+    mdg_ref_tally_term(tally, MDG_TERM_THREE_BODY, (const int64_t[]){i, j->atom, k->atom}, 3, term.energy, &virial);
+  }
 }
 
 static mdg_status evaluate(const mdg_ref_frame *frame, const void *data, int64_t begin, int64_t end,
@@ -108,13 +134,16 @@ static mdg_status evaluate(const mdg_ref_frame *frame, const void *data, int64_t
     bond *const last = bonds + find_bonds(frame, i, pairs, bonds);
 
     for (bond *j = bonds; j < last; j++) two_body(i, &pairs[j->element], j, tally);
-    for (bond *j = bonds; j < last && sw->three_body; j++)
-      for (bond *k = j + 1; k < last; k++) three_body(i, &triplets[j->element * elements + k->element], j, k, tally);
+    for (bond *j = bonds; j < last && sw->three_body; j++) {
+      add_angle_forces(&triplets[j->element * elements], j, j + 1, last - j - 1);
+      if (tally->want_totals) tally_angles(i, &triplets[j->element * elements], j, last, tally);
+    }
 
     mdg_vec3 on_centre = {0};
     for (const bond *j = bonds; j < last; j++) {
-      mdg_ref_tally_force(tally, j->atom, j->force);
-      on_centre = mdg_sub(on_centre, j->force);
+      const mdg_vec3 force = mdg_add_scaled(j->force, j->along, j->unit);
+      mdg_ref_tally_force(tally, j->atom, force);
+      on_centre = mdg_sub(on_centre, force);
     }
     mdg_ref_tally_force(tally, i, on_centre);
   }
