@@ -16,8 +16,14 @@ enum {
   SCATTER_ATOMS = 256, /* larger systems are scattered as their first so many atoms */
   SCATTERINGS = 300,
   LEAST_SCATTERINGS = 30,
-  SCATTERED_PAIRS = 1000000
+  SCATTERED_PAIRS = 1000000,
+  PENDING_ENTRIES = 1 << 15 /* that are gathered from the back end, then matched by all threads */
 };
+
+typedef struct {
+  int64_t atom, partner;
+  mdg_vec3 separation;
+} entry;
 
 /* What the list is held against, for the atoms in hand. */
 typedef struct {
@@ -33,6 +39,8 @@ typedef struct {
   int32_t *listings; /* how often each entry of `truth` is listed */
   int32_t *slots;    /* for each row of `truth` a hash table by partner, of places in the row plus one */
   double blur;       /* the resolution of a separation at the cut-off */
+  entry *pending;
+  int64_t pending_count;
   bool visited;
   char occasion[96];
   int64_t faults, comparisons, builds;
@@ -82,6 +90,38 @@ static mdg_status index_truth(mdg_arena *arena, audit *a, mdg_error *error) {
   return MDG_OK;
 }
 
+/* Counts an entry as a listing of the pair that it stands for. False if it is in range and there is no such pair. */
+static bool match(const audit *a, int64_t atom, int64_t partner, mdg_vec3 separation) {
+  const double distance = mdg_norm(separation), range = a->potential->range(&a->now, atom, partner);
+  if (distance > range + 2 * match_distance(a)) return true;
+  const int64_t row = a->row_of[atom] - 1;
+  for (bucket b = bucket_of(a, row, partner); b.slot[b.at]; next_slot(&b)) {
+    const int64_t n = a->truth.first[row] + b.slot[b.at] - 1;
+    if (a->truth.neighbor[n].atom != partner) continue;
+    const mdg_vec3 actual = mdg_neighbors_separation(&a->truth, atom, a->truth.neighbor[n]);
+    if (!(mdg_norm(mdg_sub(actual, separation)) <= match_distance(a))) continue;
+#pragma omp atomic
+    a->listings[n]++;
+    return true;
+  }
+  return distance >= range;
+}
+
+static void match_pending(audit *a) {
+  int64_t first = a->pending_count, faults = 0;
+#pragma omp parallel for reduction(min : first) reduction(+ : faults) if (a->pending_count == PENDING_ENTRIES)
+  for (int64_t n = 0; n < a->pending_count; n++) {
+    if (match(a, a->pending[n].atom, a->pending[n].partner, a->pending[n].separation)) continue;
+    first = n < first ? n : first;
+    faults++;
+  }
+  a->pending_count = 0;
+  if (!faults) return;
+  const entry *wrong = &a->pending[first];
+  add_fault(a, wrong->atom, wrong->partner, mdg_norm(wrong->separation), "has an image that does not exist, of");
+  a->faults += faults - 1;
+}
+
 static void visit(void *context, int64_t atom, int64_t partner, mdg_vec3 separation) {
   audit *a = context;
   a->visited = true;
@@ -92,18 +132,8 @@ static void visit(void *context, int64_t atom, int64_t partner, mdg_vec3 separat
                      a->occasion, atom, partner);
     return;
   }
-  const double distance = mdg_norm(separation), range = a->potential->range(&a->now, atom, partner);
-  if (distance > range + 2 * match_distance(a)) return;
-  const int64_t row = a->row_of[atom] - 1;
-  for (bucket b = bucket_of(a, row, partner); b.slot[b.at]; next_slot(&b)) {
-    const int64_t n = a->truth.first[row] + b.slot[b.at] - 1;
-    if (a->truth.neighbor[n].atom != partner) continue;
-    const mdg_vec3 actual = mdg_neighbors_separation(&a->truth, atom, a->truth.neighbor[n]);
-    if (!(mdg_norm(mdg_sub(actual, separation)) <= match_distance(a))) continue;
-    a->listings[n]++;
-    return;
-  }
-  if (!(distance >= range)) add_fault(a, atom, partner, distance, "has an image that does not exist, of");
+  a->pending[a->pending_count++] = (entry){atom, partner, separation};
+  if (a->pending_count == PENDING_ENTRIES) match_pending(a);
 }
 
 /* Pairs within `slack` of the cut-off need not be there. An atom whose list is rightly empty counts as a comparison. */
@@ -177,6 +207,7 @@ static mdg_status inspect(audit *a, double lag, mdg_error *error) {
     if (updated) MDG_TRY(MDG_STAGE(&a->engine, update_list, error));
     a->visited = false;
     MDG_TRY(MDG_CALL(&a->engine, visit_pairs, error, a->atoms, a->count, visit, a));
+    match_pending(a);
     /* A back end may throw away a list that has expired. */
     if (updated || a->visited) count_listings(a, a->blur + (updated ? 0 : 2 * lag));
   }
@@ -207,6 +238,7 @@ static mdg_status take_atoms(audit *a, const mdg_trial *trial, int64_t count, md
   MDG_TRY(mdg_system_copy(&a->arena, &a->start, &a->now, error));
   MDG_NEW(&a->arena, a->atoms, count, error);
   MDG_NEW(&a->arena, a->row_of, count, error);
+  MDG_NEW(&a->arena, a->pending, PENDING_ENTRIES, error);
   return mdg_random_new(&a->arena, trial->seed, &a->random, error);
 }
 
