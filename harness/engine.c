@@ -71,7 +71,7 @@ static mdg_status kick(const mdg_engine *engine, double time, const mdg_state *s
     if (!system->mobile[i]) continue;
     if (system->planar) outputs.force[i].z = 0;
     state->velocity[i] = mdg_add_scaled(state->velocity[i], impulse / system->mass[i], outputs.force[i]);
-    if (!outputs.torque || system->inertia[i].z == 0) continue;
+    if (!state->angular_momentum || system->inertia[i].z == 0) continue;
     if (system->planar) outputs.torque[i].x = outputs.torque[i].y = 0;
     state->angular_momentum[i] = mdg_add_scaled(state->angular_momentum[i], impulse, outputs.torque[i]);
   }
