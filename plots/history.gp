@@ -18,7 +18,7 @@ do for [p = 1:panels] {
     label_of(day, text) = day - labelled < days / 6 ? "" : (labelled = day, text)
     is(c, wanted, value) = style[int(c)] == wanted ? value : NaN
     plot [-0.03 * days:1.03 * days] [y0:y1] \
-        for [c in members] data index int(c)-1 every ::1 using 1:(is(c, 3, y0)):(0):(0.88 * (y1 - y0)) \
+        for [c in members] data index int(c)-1 every ::1 using 1:(is(c, 3, y0)):(0):(0.85 * (y1 - y0)) \
             with vectors nohead linestyle int(c), \
         for [c in members] data index int(c)-1 every ::1 using 1:(is(c, 2, $2)) with lines linestyle int(c), \
         for [c in members] data index int(c)-1 every ::1 using 1:(is(c, 1, $2)) with points linestyle int(c), \
