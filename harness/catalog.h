@@ -59,6 +59,9 @@ mdg_status mdg_case_locate(mdg_arena *arena, const mdg_case_request *request, co
 /* Fills the empty case `result`. The caller frees it even on failure, when it has its name if it was found. */
 mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, mdg_case *result, mdg_error *error);
 
+/* Adds an option and its value, quoted for the shell, to a command line in the arena. A NULL value adds nothing. */
+mdg_status mdg_append_option(mdg_arena *arena, char **line, const char *option, const char *value, mdg_error *error);
+
 /* The value of `key` among `settings`, or NULL. A NULL key has none. */
 const char *mdg_setting_value(const mdg_setting *settings, int32_t count, const char *key);
 

@@ -192,8 +192,7 @@ static mdg_status append_count(mdg_arena *arena, char **line, const char *option
   return append(arena, line, text, (size_t)length, error);
 }
 
-static mdg_status append_option(mdg_arena *arena, char **line, const char *option, const char *value,
-                                mdg_error *error) {
+mdg_status mdg_append_option(mdg_arena *arena, char **line, const char *option, const char *value, mdg_error *error) {
   if (!value) return MDG_OK;
   MDG_TRY(mdg_append_shell_word(arena, line, option, error));
   return mdg_append_shell_word(arena, line, value, error);
@@ -208,16 +207,16 @@ static mdg_status write_arguments(const mdg_case_request *exact, mdg_case *resul
   if (exact->atoms) MDG_TRY(append_count(arena, &line, "--atoms", exact->atoms, error));
   if (exact->replicate > 1) MDG_TRY(append_count(arena, &line, "--replicate", exact->replicate, error));
   for (int32_t v = 0; v < exact->variable_count; v++) {
-    MDG_TRY(append_option(arena, &line, "--var", exact->variables[v].key, error));
+    MDG_TRY(mdg_append_option(arena, &line, "--var", exact->variables[v].key, error));
     MDG_TRY(mdg_append_shell_word(arena, &line, exact->variables[v].value, error));
   }
-  MDG_TRY(append_option(arena, &line, "--conf", exact->files.conf, error));
-  MDG_TRY(append_option(arena, &line, "--top", exact->files.top, error));
-  MDG_TRY(append_option(arena, &line, "--index", exact->files.index, error));
+  MDG_TRY(mdg_append_option(arena, &line, "--conf", exact->files.conf, error));
+  MDG_TRY(mdg_append_option(arena, &line, "--top", exact->files.top, error));
+  MDG_TRY(mdg_append_option(arena, &line, "--index", exact->files.index, error));
   for (int32_t n = 0; n < exact->override_count; n++) {
     char *assignment;
     MDG_TRY(mdg_text_printf(arena, &assignment, error, "%s=%s", exact->overrides[n].key, exact->overrides[n].value));
-    MDG_TRY(append_option(arena, &line, "--mdp", assignment, error));
+    MDG_TRY(mdg_append_option(arena, &line, "--mdp", assignment, error));
   }
   result->arguments = line;
   return MDG_OK;

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness/cli/isolate.h"
+#include "harness/cli/shrink.h"
 #include "harness/cli/watch.h"
 #include "harness/gates/gates.h"
 #include "harness/history/record.h"
@@ -104,6 +105,7 @@ static mdg_status run_gates(const campaign *run, visit *at, bool *passed, mdg_er
                            .record = run->record,
                            .cache = at->cache,
                            .energy_steps = arguments->energy_steps};
+  const size_t first = json_array_size(json_object_get(run->record, "checks"));
   const int64_t passes = mdg_record_count_checks(run->record, "", MDG_PASS);
   const int64_t failures = mdg_record_count_checks(run->record, "", MDG_FAILED);
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
@@ -111,6 +113,8 @@ static mdg_status run_gates(const campaign *run, visit *at, bool *passed, mdg_er
     MDG_TRY(begin_part(run, at, gate->name, error));
     MDG_TRY(mdg_plugin_of(at->target->backend) ? mdg_isolated_gate(run->call, at->job, gate, &trial, error)
                                                : mdg_gate_run(gate, &trial, error));
+    MDG_TRY(mdg_shrink_first_failure(run->call, mdg_plugin_of(at->target->backend) ? mdg_isolated_gate : NULL, gate,
+                                     &trial, first, error));
   }
   *passed = mdg_record_count_checks(run->record, "", MDG_FAILED) == failures &&
             mdg_record_count_checks(run->record, "", MDG_PASS) > passes;

@@ -37,7 +37,7 @@ const mdg_command mdg_check_command = {
     .summary = "the gates: is each kernel right?",
     .details = "Runs the gates on each case; with none, on the built-in cases at their quick sizes.\n" ALL_TARGETS,
     .most_operands = INT64_MAX,
-    .options = CHECK_OPTIONS | MDG_SELF_TEST_OPTIONS,
+    .options = MDG_TAKES(SHRINK) | MDG_TAKES(SHRINK_FOLDER) | CHECK_OPTIONS | MDG_SELF_TEST_OPTIONS,
     .run = run_check};
 
 const mdg_command mdg_bench_command = {

@@ -10,17 +10,10 @@
 
 enum { EXIT_PASSED = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_FAULT = 3, EXIT_SKIPPED = 77 };
 
-static const mdg_command *const commands[] = {&mdg_suite_command,
-                                              &mdg_list_command,
-                                              &mdg_eval_command,
-                                              &mdg_simulate_command,
-                                              &mdg_check_command,
-                                              &mdg_bench_command,
-                                              &mdg_compare_command,
-                                              &mdg_report_command,
-                                              &mdg_plugin_probe_command,
-                                              &mdg_timing_process_command,
-                                              NULL};
+static const mdg_command *const commands[] = {
+    &mdg_suite_command,  &mdg_list_command,         &mdg_eval_command,           &mdg_simulate_command,
+    &mdg_check_command,  &mdg_bench_command,        &mdg_verify_command,         &mdg_compare_command,
+    &mdg_report_command, &mdg_plugin_probe_command, &mdg_timing_process_command, NULL};
 
 static void write_log_line(void *start, mdg_log_kind kind, const char *line) {
   if (kind == MDG_LOG_NOTE) {

@@ -143,7 +143,8 @@ static mdg_status name_partner(const mdg_comparison *c, quantity q, int64_t atom
     if (score <= best) continue;
     best = score;
     (void)snprintf(text, size, "; worst partner: atom %" PRId64 " at %.6g %s; term: %s", c->system->id[partner],
-                   mdg_norm(separation), c->system->units.length, suspect_term(c, aligned));
+                   mdg_norm(separation), c->system->units.length,
+                   q == TORQUE ? mdg_term_name(MDG_TERM_GAY_BERNE) : suspect_term(c, aligned));
   }
   return MDG_OK;
 }

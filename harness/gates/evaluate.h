@@ -33,6 +33,9 @@ static inline double mdg_excess(double error, double limit) {
   return isnan(ratio) || isinf(limit) ? INFINITY : ratio;
 }
 
+/* The most that the RMS error of forces or of torques may be, over their RMS. */
+static inline double mdg_rms_share(mdg_precision precision) { return precision == MDG_MIXED ? 5e-5 : 1e-10; }
+
 /* The worst of some comparisons. All zeros is none yet. */
 typedef struct {
   int64_t comparisons;

@@ -123,7 +123,7 @@ static mdg_status prepare(mdg_arena *arena, const mdg_trial *trial, survey *s, m
     torque += limits->torque * limits->torque;
     fit += limits->fit * limits->fit;
   }
-  const double share = trial->target->options.precision == MDG_MIXED ? 5e-5 : 1e-10, n = (double)s->smooth_count;
+  const double share = mdg_rms_share(trial->target->options.precision), n = (double)s->smooth_count;
   s->force = spread_of(s, "force", s->expected.force, share, sqrt(force / n), sqrt(fit / n));
   if (s->system->state->orientation) s->torque = spread_of(s, "torque", s->expected.torque, share, sqrt(torque / n), 0);
   return mdg_outputs_new(arena, count, MDG_WANT_ALL, &s->got, error);

@@ -157,3 +157,9 @@ mdg_status mdg_record_add_series(json_t *record, const mdg_series *series, mdg_e
   MDG_TRY(set_numbers(row, "x", series->x, series->count, error));
   return set_numbers(row, "y", series->y, series->count, error);
 }
+
+json_t *mdg_record_first_failure(const json_t *record, size_t from) {
+  const json_t *checks = json_object_get(record, "checks");
+  while (from < json_array_size(checks) && mdg_record_verdict(json_array_get(checks, from)) != MDG_FAILED) from++;
+  return json_array_get(checks, from);
+}

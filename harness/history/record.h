@@ -81,6 +81,9 @@ double mdg_record_microseconds(const json_t *row);
 /* The number of checks with this verdict whose names start with `prefix`. */
 int64_t mdg_record_count_checks(const json_t *record, const char *prefix, mdg_verdict verdict);
 
+/* The first failed check from number `from` on; NULL if there is none. */
+json_t *mdg_record_first_failure(const json_t *record, size_t from);
+
 /* Prints the record as it is saved: a row a line, and absolute paths in checks cut to the file's name. */
 mdg_status mdg_record_print(const json_t *record, FILE *stream, mdg_error *error);
 /* Writes the whole file or leaves the old one, making missing folders. */

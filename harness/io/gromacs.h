@@ -4,6 +4,10 @@
 
 #include "harness/case.h"
 
+/* N_A e^2 / (4 pi epsilon_0) in kJ nm / mol, from CODATA 2018. */
+#define MDG_GMX_COULOMB_FACTOR \
+  (6.02214076e23 * 1.602176634e-19 * 1.602176634e-19 / (4 * M_PI * 8.8541878128e-12 * 1e-6))
+
 typedef struct {
   const char *conf, *top; /* NULL: beside the .mdp with its stem, else conf.gro and topol.top */
   const char *index;      /* NULL: the default groups */

@@ -1,9 +1,6 @@
 /* The nonbonded constants that GROMACS derives from the .mdp and the force field. */
 #include "harness/io/gromacs/reader.h"
 
-/* N_A e^2 / (4 pi epsilon_0) in kJ nm / mol, from CODATA 2018. */
-#define COULOMB_FACTOR (6.02214076e23 * 1.602176634e-19 * 1.602176634e-19 / (4 * M_PI * 8.8541878128e-12 * 1e-6))
-
 enum { MAX_MESH = 1 << 15 };
 
 mdg_lj mdg_gmx_combine(mdg_mixing rule, mdg_lj first, mdg_lj second) {
@@ -82,7 +79,7 @@ static mdg_status read_coulomb(const mdg_gmx *gmx, mdg_nonbonded *nonbonded) {
   MDG_TRY(mdg_gmx_real(gmx, "epsilon-rf", mdg_take_not_negative, &outer));
   const bool shifted = modifier < 2;
   nonbonded->coulomb_cutoff = cutoff;
-  nonbonded->coulomb_factor = inner > 0 ? COULOMB_FACTOR / inner : 0;
+  nonbonded->coulomb_factor = inner > 0 ? MDG_GMX_COULOMB_FACTOR / inner : 0;
   nonbonded->coulomb = type == PME ? MDG_EWALD : MDG_REACTION_FIELD;
   if (type == PME) MDG_TRY(find_beta(gmx, "ewald-rtol", 1e-5, erfc, cutoff, &nonbonded->beta));
   if (type == PME || type == CUT_OFF) {

@@ -1,0 +1,17 @@
+/* `check --shrink`. */
+#ifndef MDG_HARNESS_CLI_SHRINK_H
+#define MDG_HARNESS_CLI_SHRINK_H
+
+#include "harness/cli/campaign.h"
+#include "harness/gates/gates.h"
+
+/* mdg_gate_run in another process, which reads the job's case for itself. */
+typedef mdg_status mdg_distant_gate(const mdg_call *call, const mdg_job *job, const mdg_gate *gate,
+                                    const mdg_trial *trial, mdg_error *error);
+
+/* For after each gate of a trial whose checks start at number `first`: under --shrink, shrinks the trial's first
+ * failure if that is of this gate. `distant` may be NULL. */
+mdg_status mdg_shrink_first_failure(const mdg_call *call, mdg_distant_gate *distant, const mdg_gate *gate,
+                                    const mdg_trial *trial, size_t first, mdg_error *error);
+
+#endif

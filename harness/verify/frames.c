@@ -1,0 +1,66 @@
+#include "harness/verify/frames.h"
+
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "harness/model.h"
+
+/* A barostat changes an edge by far less, and a search in a box that is much too small would not end. */
+static const double MOST_STRETCH = 4;
+
+const char *mdg_box_objection(const mdg_system *system, const mdg_box *box) {
+  const mdg_mat3 *edges = &box->edges;
+  if (edges->at[0][1] != 0 || edges->at[0][2] != 0 || edges->at[1][2] != 0)
+    return "the box's first edge does not lie along x, or its second not in the xy plane";
+  for (int a = 0; a < 3; a++) {
+    const double length = mdg_norm(edges->row[a]), height = edges->at[a][a];
+    if (box->periodic[a] != system->box.periodic[a]) return "the box is not periodic along the same axes as the case's";
+    if (!(height > 0 && isfinite(length))) return "the box has no volume";
+    if (!box->periodic[a]) continue;
+    if (length > MOST_STRETCH * mdg_norm(system->box.edges.row[a]) ||
+        MOST_STRETCH * height < system->box.edges.at[a][a])
+      return "the box is over four times as large or as small as the case's, so the file is of another system or in "
+             "other units";
+    if (system->nonbonded && length <= 2 * system->cutoff) return "the box is too small for the case's cut-off";
+  }
+  return NULL;
+}
+
+typedef struct {
+  bool is_trr, ends_in_line;
+} glance;
+
+/* A pipe cannot be looked into twice, so it goes by its name. The readers report a file that does not open. */
+static glance glance_at(const char *path) {
+  const char *dot = strrchr(path, '.');
+  glance seen = {.is_trr = dot && strcasecmp(dot, ".trr") == 0};
+  struct stat about;
+  FILE *file = stat(path, &about) == 0 && S_ISREG(about.st_mode) ? fopen(path, "rb") : NULL;
+  if (!file) return seen;
+  unsigned char start[4];
+  if (fread(start, sizeof start, 1, file) == 1) {
+    const unsigned char magic[4] = {0, 0, MDG_TRR_MAGIC >> 8, MDG_TRR_MAGIC & 0xff};
+    const bool gzip = start[0] == 0x1f && start[1] == 0x8b;
+    seen.is_trr |= memcmp(start, magic, sizeof magic) == 0;
+    seen.ends_in_line = !gzip && fseek(file, -1, SEEK_END) == 0 && fgetc(file) != '\n';
+  }
+  (void)fclose(file);
+  return seen;
+}
+
+mdg_status mdg_frames_read(const mdg_frame_source *source, mdg_error *error) {
+  MDG_SCOPED_ARENA(arena);
+  const int64_t count = source->system->atom_count;
+  mdg_frame frame = {.precision = MDG_DOUBLE};
+  MDG_TRY(mdg_system_copy(&arena, source->system, &frame.system, error));
+  MDG_NEW(&arena, frame.force, count, error);
+  MDG_NEW(&arena, frame.force_rounding, count, error);
+  const glance seen = glance_at(source->path);
+  int64_t visits = 0;
+  MDG_TRY(seen.is_trr ? mdg_read_trr(source, &frame, &visits, error)
+                      : mdg_read_text_frames(source, seen.ends_in_line, &frame, &visits, error));
+  if (visits > 0) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: no frame has forces%s", source->path,
+                  seen.is_trr ? " and positions; set nstfout and nstxout alike" : "");
+}

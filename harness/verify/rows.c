@@ -1,0 +1,245 @@
+#include "harness/verify/rows.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "harness/gates/search.h"
+
+/* Twice what four digits can take from a unit quaternion's length. */
+static const double UNIT_TOLERANCE = 2e-3;
+
+mdg_status mdg_rows_new(mdg_arena *arena, const mdg_frame_source *source, mdg_frame *frame, mdg_rows *rows,
+                        mdg_error *error) {
+  *rows = (mdg_rows){.source = source, .frame = frame};
+  const int64_t count = source->system->atom_count;
+  MDG_NEW(arena, rows->seen, count, error);
+  MDG_NEW(arena, rows->torque, count, error);
+  MDG_NEW(arena, frame->torque_rounding, count, error);
+  return MDG_OK;
+}
+
+static int64_t find_name(const mdg_words *names, const char *name) {
+  for (int64_t n = names->next; n < names->count; n++)
+    if (strcmp(names->word[n], name) == 0) return n - names->next;
+  return -1;
+}
+
+static bool has(const mdg_rows *rows, mdg_row_quantity quantity) { return rows->column[quantity][0] >= 0; }
+
+/* Finds the columns PREFIXxSUFFIX and so on. A planar case needs only the components that a step uses. */
+static mdg_status find_vector(mdg_rows *rows, const mdg_words *names, mdg_row_quantity quantity, const char *prefix,
+                              const char *suffix) {
+  int64_t *column = rows->column[quantity];
+  char name[3][8];
+  for (int a = 0; a < 3; a++) {
+    (void)snprintf(name[a], sizeof name[a], "%s%c%s", prefix, "xyz"[a], suffix);
+    column[a] = find_name(names, name[a]);
+  }
+  column[3] = -1;
+  if (column[0] < 0 && column[1] < 0 && column[2] < 0) return MDG_OK;
+  for (int a = 0; a < 3; a++) {
+    const bool needed = !rows->source->system->planar || (a == 2) == (quantity == MDG_ROW_TORQUE);
+    if (needed && column[a] < 0) return MDG_BAD(names, "there is no column %s", name[a]);
+  }
+  return MDG_OK;
+}
+
+/* `dump custom` gives orientations only through a compute, whose columns are c_ID[1] to c_ID[4]. */
+static void find_orientation(mdg_rows *rows, const mdg_words *names) {
+  static const char *const parts[4] = {"quatw", "quati", "quatj", "quatk"};
+  int64_t *column = rows->column[MDG_ROW_ORIENTATION];
+  bool whole = true;
+  for (int n = 0; n < 4; n++) whole &= (column[n] = find_name(names, parts[n])) >= 0;
+  for (int64_t w = names->next; w < names->count && !whole; w++) {
+    const char *word = names->word[w];
+    if (strncmp(word, "c_", 2) != 0) continue;
+    whole = true;
+    for (int n = 0; n < 5; n++) {
+      char name[256];
+      (void)snprintf(name, sizeof name, "%.*s[%d]", (int)strcspn(word, "["), word, n + 1);
+      const int64_t found = find_name(names, name);
+      whole &= (found >= 0) == (n < 4);
+      if (n < 4) column[n] = found;
+    }
+  }
+  for (int n = 0; n < 4 && !(whole && rows->source->system->state->orientation); n++) column[n] = -1;
+}
+
+mdg_status mdg_rows_name(mdg_rows *rows, const mdg_words *names) {
+  static const char *const suffixes[] = {"", "u", "s", "su"};
+  rows->width = mdg_words_left(names);
+  rows->id = find_name(names, "id");
+  rows->type = find_name(names, "type");
+  for (size_t n = 0; n < MDG_LENGTH_OF(suffixes) && (n == 0 || !has(rows, MDG_ROW_POSITION)); n++) {
+    MDG_TRY(find_vector(rows, names, MDG_ROW_POSITION, "", suffixes[n]));
+    rows->scaled = suffixes[n][0] == 's';
+  }
+  MDG_TRY(find_vector(rows, names, MDG_ROW_FORCE, "f", ""));
+  MDG_TRY(find_vector(rows, names, MDG_ROW_TORQUE, "tq", ""));
+  find_orientation(rows, names);
+  const bool turns = rows->source->system->state->orientation && rows->column[MDG_ROW_TORQUE][2] >= 0;
+  rows->frame->torque = turns ? rows->torque : NULL;
+  return has(rows, MDG_ROW_FORCE) ? MDG_OK : MDG_BAD(names, "there are no columns fx, fy and fz");
+}
+
+static int compare_ids(const void *left, const void *right) {
+  const int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+  return (a > b) - (a < b);
+}
+
+static mdg_status take_atom(const mdg_rows *rows, mdg_words *row, int64_t *atom) {
+  const mdg_system *system = rows->source->system;
+  int64_t id = system->id[rows->count], type;
+  row->next = rows->id;
+  if (rows->id >= 0) MDG_TRY(mdg_take_integer(row, "the id", 0, INT64_MAX, &id));
+  const int64_t *found = bsearch(&id, system->id, (size_t)system->atom_count, sizeof id, compare_ids);
+  if (!found) return MDG_BAD(row, "the file is for other atoms: the case has no atom %" PRId64, id);
+  *atom = found - system->id;
+  if (rows->seen[*atom]) return MDG_BAD(row, "atom %" PRId64 " comes twice in one frame", id);
+  rows->seen[*atom] = true;
+  /* A GROMACS case's types have no numbers, and a dump may give labels. */
+  if (rows->type < 0 || system->nonbonded || !mdg_text_to_integer(row->word[rows->type], &type)) return MDG_OK;
+  if (type == system->type[*atom] + 1) return MDG_OK;
+  return MDG_BAD(row, "the file is for other atoms: atom %" PRId64 " has type %" PRId64 " here and %d in the case", id,
+                 type, system->type[*atom] + 1);
+}
+
+/* What an engine prints once it has blown up. That is a wrong answer, and no bad input. */
+static bool is_not_finite(const char *word) {
+  word += strspn(word, "+-");
+  return strcasecmp(word, "nan") == 0 || strcasecmp(word, "inf") == 0;
+}
+
+/* A component without a column is zero. */
+static mdg_status take_numbers(mdg_rows *rows, mdg_words *row, mdg_row_quantity quantity, int count, double *numbers) {
+  static const char *const names[MDG_ROW_QUANTITIES] = {"a coordinate", "a force", "a torque", "a quaternion"};
+  for (int n = 0; n < count; n++) {
+    numbers[n] = 0;
+    if (rows->column[quantity][n] < 0) continue;
+    row->next = rows->column[quantity][n];
+    const char *word = mdg_words_peek(row);
+    if ((quantity == MDG_ROW_FORCE || quantity == MDG_ROW_TORQUE) && is_not_finite(word)) {
+      numbers[n] = NAN;
+      continue;
+    }
+    MDG_TRY(mdg_take_real(row, names[quantity], &numbers[n]));
+    mdg_digits_add(&rows->digits[quantity], word, numbers[n]);
+  }
+  return MDG_OK;
+}
+
+static mdg_status take_orientation(mdg_rows *rows, mdg_words *row, int64_t atom) {
+  const mdg_system *system = &rows->frame->system;
+  if (system->gayberne->type[system->type[atom]].spherical) return MDG_OK;
+  double q[4];
+  MDG_TRY(take_numbers(rows, row, MDG_ROW_ORIENTATION, 4, q));
+  const double length = hypot(hypot(q[0], q[1]), hypot(q[2], q[3]));
+  if (fabs(length - 1) > UNIT_TOLERANCE)
+    return MDG_BAD(row, "the four columns from column %" PRId64 " on are not a unit quaternion",
+                   rows->column[MDG_ROW_ORIENTATION][0] + 1);
+  system->state->orientation[atom] = (mdg_quaternion){q[0] / length, q[1] / length, q[2] / length, q[3] / length};
+  return MDG_OK;
+}
+
+mdg_status mdg_rows_add(mdg_rows *rows, mdg_words *row) {
+  if (row->count != rows->width)
+    return MDG_BAD(row, "this row has %" PRId64 " columns in place of %" PRId64 "%s", row->count, rows->width,
+                   row->count < rows->width ? "; the file may be cut short" : "");
+  const mdg_frame *frame = rows->frame;
+  int64_t atom;
+  MDG_TRY(take_atom(rows, row, &atom));
+  rows->count++;
+  MDG_TRY(take_numbers(rows, row, MDG_ROW_POSITION, 3, frame->system.state->position[atom].at));
+  MDG_TRY(take_numbers(rows, row, MDG_ROW_FORCE, 3, frame->force[atom].at));
+  MDG_TRY(take_numbers(rows, row, MDG_ROW_TORQUE, 3, rows->torque[atom].at));
+  return has(rows, MDG_ROW_ORIENTATION) ? take_orientation(rows, row, atom) : MDG_OK;
+}
+
+static double vector_rounding(const mdg_digits *digits, mdg_vec3 v) {
+  for (int a = 0; a < 3; a++) v.at[a] = mdg_digits_rounding(digits, v.at[a]);
+  return mdg_norm(v);
+}
+
+/* Makes the positions Cartesian, and returns the most that printing moved one. */
+static double place_atoms(const mdg_rows *rows) {
+  const mdg_system *system = &rows->frame->system;
+  const mdg_digits *digits = &rows->digits[MDG_ROW_POSITION];
+  double most = 0;
+  for (mdg_vec3 *x = system->state->position; x < system->state->position + system->atom_count; x++) {
+    double moved = rows->scaled ? 0 : vector_rounding(digits, *x);
+    for (int a = 0; a < 3 && rows->scaled; a++)
+      moved += mdg_digits_rounding(digits, x->at[a]) * mdg_norm(system->box.edges.row[a]);
+    if (rows->scaled) *x = mdg_add(system->box.origin, mdg_combine_rows(&system->box.edges, *x));
+    most = fmax(most, moved);
+  }
+  return most;
+}
+
+/* Whether the frame is the case as read, but for `moved` in each position and `turned` in each quaternion. */
+static bool is_the_case(const mdg_rows *rows, double moved, double turned) {
+  const mdg_system *given = rows->source->system, *read = &rows->frame->system;
+  const mdg_mat3 reciprocal = mdg_reciprocal(&given->box.edges);
+  for (int a = 0; a < 3; a++)
+    if (given->box.periodic[a] && mdg_norm(mdg_sub(given->box.edges.row[a], read->box.edges.row[a])) > moved)
+      return false;
+  for (int64_t i = 0; i < given->atom_count; i++) {
+    const mdg_vec3 move = mdg_sub(read->state->position[i], given->state->position[i]);
+    if (mdg_norm(mdg_shortest_move(&given->box, &reciprocal, move)) > moved) return false;
+    if (!has(rows, MDG_ROW_ORIENTATION)) continue;
+    const mdg_quaternion p = given->state->orientation[i], q = read->state->orientation[i];
+    if (hypot(hypot(p.w - q.w, p.x - q.x), hypot(p.y - q.y, p.z - q.z)) > turned) return false;
+  }
+  return true;
+}
+
+static bool needs_orientations(const mdg_system *system) {
+  for (int64_t i = 0; system->gayberne && i < system->atom_count; i++)
+    if (!system->gayberne->type[system->type[i]].spherical) return true;
+  return false;
+}
+
+/* At step 0 the case has what the file lacks, and every digit that the file dropped. */
+static mdg_status settle_state(const mdg_rows *rows, double box_rounding, const mdg_words *at) {
+  mdg_frame *frame = rows->frame;
+  const mdg_system *given = rows->source->system;
+  const mdg_state *state = frame->system.state;
+  const size_t count = (size_t)given->atom_count;
+  const bool placed = has(rows, MDG_ROW_POSITION), oriented = has(rows, MDG_ROW_ORIENTATION);
+  if (frame->step != 0 && !placed)
+    return MDG_BAD(at,
+                   "only the case as read can be checked without the columns x, y and z, and this is a later frame");
+  if (frame->step != 0 && !oriented && needs_orientations(given))
+    return MDG_BAD(at,
+                   "a frame after step 0 needs orientations: dump the four columns of `compute ID all property/atom "
+                   "quatw quati quatj quatk`");
+
+  const mdg_digits *digits = &rows->digits[MDG_ROW_ORIENTATION];
+  const double moved = placed ? place_atoms(rows) : 0, turned = 2 * mdg_digits_rounding(digits, digits->largest);
+  if (!placed) memcpy(state->position, given->state->position, count * sizeof *state->position);
+  const bool as_read = frame->step == 0 && is_the_case(rows, moved + box_rounding, turned);
+  if (as_read) {
+    frame->system.box = given->box;
+    memcpy(state->position, given->state->position, count * sizeof *state->position);
+  }
+  if (state->orientation && (as_read || !oriented))
+    memcpy(state->orientation, given->state->orientation, count * sizeof *state->orientation);
+  /* A separation has two ends and may cross each edge. A body turns by twice the change in its quaternion. */
+  frame->separation_rounding = as_read ? 0 : 2 * moved + 3 * box_rounding;
+  frame->turn_rounding = as_read ? 0 : 2 * turned;
+  return MDG_OK;
+}
+
+mdg_status mdg_rows_finish(mdg_rows *rows, double box_rounding, const mdg_words *at) {
+  mdg_frame *frame = rows->frame;
+  MDG_TRY(settle_state(rows, box_rounding, at));
+  for (int64_t i = 0; i < rows->count; i++) {
+    frame->force_rounding[i] = vector_rounding(&rows->digits[MDG_ROW_FORCE], frame->force[i]);
+    frame->torque_rounding[i] = vector_rounding(&rows->digits[MDG_ROW_TORQUE], rows->torque[i]);
+    rows->seen[i] = false;
+  }
+  rows->count = 0;
+  memset(rows->digits, 0, sizeof rows->digits);
+  return rows->source->visit(rows->source->context, frame, at->error);
+}

@@ -1,0 +1,162 @@
+/* Takes ever more of the atoms nearest to a suspect until they fail, then tries without ever smaller runs of them, as
+ * delta debugging does. */
+#include "harness/verify/shrink.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/catalog.h"
+#include "harness/connections.h"
+#include "harness/history/json.h"
+#include "harness/io/text.h"
+#include "harness/model.h"
+#include "harness/verify/inputs.h"
+
+/* A fault that needs thousands of atoms would take a trial for each. */
+enum { MOST_TRIALS = 500 };
+
+typedef struct {
+  double distance;
+  int64_t atom;
+} ranked;
+
+typedef struct {
+  const mdg_shrinking *task;
+  ranked *kept; /* nearest to the suspect first */
+  int64_t count, trials;
+  bool minimal;
+  bool written; /* the files are those of the kept atoms */
+  char path[PATH_MAX], failure[MDG_FAILURE_SIZE];
+} search;
+
+static int64_t named_atom(const mdg_system *system, const char *text) {
+  for (; (text = strstr(text, "atom")); text++) {
+    const char *number = text + strlen("atom");
+    const int64_t id = strtoll(number + (*number == 's'), NULL, 10);
+    for (int64_t i = 0; i < system->atom_count && id > 0; i++)
+      if (system->id[i] == id) return i;
+  }
+  return 0;
+}
+
+static int by_index(const void *left, const void *right) {
+  const int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
+  return (a > b) - (a < b);
+}
+
+static int by_distance(const void *left, const void *right) {
+  const ranked *a = left, *b = right;
+  return a->distance != b->distance ? (a->distance > b->distance ? 1 : -1) : by_index(&a->atom, &b->atom);
+}
+
+static void rank_atoms(const mdg_system *system, int64_t suspect, ranked *atoms) {
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    const mdg_vec3 d = mdg_sub(system->state->position[i], system->state->position[suspect]);
+    atoms[i] =
+        (ranked){mdg_norm(mdg_add(d, mdg_combine_rows(&system->box.edges, mdg_nearest_cell(&system->box, d)))), i};
+  }
+  qsort(atoms, (size_t)system->atom_count, sizeof *atoms, by_distance);
+}
+
+/* The kept atoms but for those from `begin` to before `end`. */
+static mdg_status select_without(mdg_arena *arena, const search *s, int64_t begin, int64_t end, mdg_system *result,
+                                 mdg_error *error) {
+  int64_t *order, count = 0;
+  MDG_NEW(arena, order, s->count, error);
+  for (int64_t n = 0; n < s->count; n++)
+    if (n < begin || n >= end) order[count++] = s->kept[n].atom;
+  qsort(order, (size_t)count, sizeof *order, by_index);
+  return mdg_system_select(arena, s->task->system, order, count, result, error);
+}
+
+/* Drops the run of atoms if the rest still fail. */
+static mdg_status try_without(search *s, int64_t begin, int64_t end, bool *fails, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  MDG_SCOPED_CASE(candidate);
+  mdg_system rest;
+  char failure[MDG_FAILURE_SIZE] = "";
+  MDG_TRY(select_without(&scratch, s, begin, end, &rest, error));
+  MDG_TRY(mdg_write_input(&rest, s->task->folder, s->path, error));
+  MDG_TRY(mdg_case_load(&(mdg_case_request){.name = s->path}, NULL, &candidate, error));
+  MDG_TRY(s->task->test(s->task->context, s->path, &candidate, failure, error));
+  s->trials++;
+  s->written = *fails = *failure;
+  if (!*fails) return MDG_OK;
+  if (end > begin) MDG_PROGRESS(s->task->log, "shrinking: %" PRId64 " atoms still fail", rest.atom_count);
+  memmove(s->kept + begin, s->kept + end, (size_t)(s->count - end) * sizeof *s->kept);
+  s->count = rest.atom_count;
+  memcpy(s->failure, failure, sizeof failure);
+  return MDG_OK;
+}
+
+static mdg_status grow(search *s, mdg_error *error) {
+  for (int64_t size = 2;; size *= 2) {
+    const bool whole = size >= s->count;
+    bool fails;
+    MDG_TRY(try_without(s, whole ? s->count : size, s->count, &fails, error));
+    if (fails) return MDG_OK;
+    if (whole)
+      return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "the failure does not repeat on %s, which has every atom", s->path);
+  }
+}
+
+/* Tries without each run of `length` atoms, the furthest first. */
+static mdg_status sweep(search *s, int64_t length, mdg_error *error) {
+  for (int64_t end = s->count; end > 0 && s->trials < MOST_TRIALS; end -= length) {
+    const int64_t begin = end > length ? end - length : 0;
+    bool fails;
+    if (end - begin < s->count) MDG_TRY(try_without(s, begin, end, &fails, error));
+  }
+  return MDG_OK;
+}
+
+static mdg_status cut_down(search *s, mdg_error *error) {
+  MDG_TRY(grow(s, error));
+  for (int64_t length = s->count; !s->minimal && s->trials < MOST_TRIALS;) {
+    const int64_t before = s->count;
+    length = ((length < before ? length : before) + 1) / 2;
+    MDG_TRY(sweep(s, length, error));
+    s->minimal = length == 1 && s->count == before && s->trials < MOST_TRIALS;
+  }
+  bool fails = s->written;
+  if (!fails) MDG_TRY(try_without(s, 0, 0, &fails, error));
+  if (fails) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "%s failed once and passed once, so the fault comes and goes", s->path);
+}
+
+static mdg_status describe(mdg_arena *arena, const search *s, json_t *shrunk, char **outcome, mdg_error *error) {
+  mdg_system rest;
+  MDG_TRY(select_without(arena, s, 0, 0, &rest, error));
+  json_t *ids = json_array();
+  MDG_TRY(mdg_json_set(shrunk, "ids", ids, error));
+  for (int64_t i = 0; i < rest.atom_count; i++) MDG_TRY(mdg_json_append(ids, json_integer(rest.id[i]), error));
+  MDG_TRY(mdg_json_set(shrunk, "atoms", json_integer(rest.atom_count), error));
+  MDG_TRY(mdg_json_set(shrunk, "input", mdg_json_text(s->path), error));
+  MDG_TRY(mdg_json_set(shrunk, "trials", json_integer(s->trials), error));
+  MDG_TRY(mdg_json_set(shrunk, "minimal", json_boolean(s->minimal), error));
+  MDG_TRY(mdg_json_set(shrunk, "reason", mdg_json_text(s->failure), error));
+  return mdg_text_printf(arena, outcome, error, "Shrunk to %" PRId64 " atom%s in %s%s: %s", rest.atom_count,
+                         rest.atom_count == 1 ? "" : "s", s->path, s->minimal ? "" : ", where the trials ran out",
+                         s->failure);
+}
+
+mdg_status mdg_shrink(const mdg_shrinking *task, json_t *check, mdg_error *error) {
+  MDG_SCOPED_ARENA(arena);
+  const char *reason = mdg_json_get_text(check, "reason");
+  search s = {.task = task, .count = task->system->atom_count};
+  MDG_NEW(&arena, s.kept, s.count, error);
+  rank_atoms(task->system, named_atom(task->system, reason), s.kept);
+  mdg_error cause;
+  char *outcome, *longer;
+  /* The check has failed either way, and that verdict must not be lost. */
+  if (cut_down(&s, &cause) == MDG_OK) {
+    json_t *shrunk = json_object();
+    MDG_TRY(mdg_json_set(check, "shrunk", shrunk, error));
+    MDG_TRY(describe(&arena, &s, shrunk, &outcome, error));
+  } else {
+    MDG_TRY(mdg_text_printf(&arena, &outcome, error, "Not shrunk: %s", cause.message));
+  }
+  MDG_TRY(mdg_text_printf(&arena, &longer, error, "%s\n  %s", reason, outcome));
+  return mdg_json_set(check, "reason", mdg_json_text(longer), error);
+}

@@ -1,0 +1,73 @@
+/* What "still fails" means: for a back end a gate, and for an engine its forces. */
+#include <string.h>
+
+#include "harness/history/json.h"
+#include "harness/history/record.h"
+#include "harness/verify/inputs.h"
+#include "harness/verify/shrink.h"
+
+static mdg_status run_gate(const mdg_gate_test *test, const mdg_target *target, const char *path,
+                           const mdg_case *candidate, char failure[MDG_FAILURE_SIZE], mdg_error *error) {
+  json_auto_t *record = NULL;
+  MDG_TRY(mdg_record_new(test->trial->seed, &record, error));
+  mdg_trial trial = *test->trial;
+  trial.input = candidate;
+  trial.warm = &candidate->system;
+  trial.target = target;
+  trial.log = NULL;
+  trial.record = record;
+  trial.cache = NULL;
+  MDG_TRY(test->run && target == test->trial->target ? test->run(test->context, path, test->gate, &trial, error)
+                                                     : mdg_gate_run(test->gate, &trial, error));
+  const json_t *check = mdg_record_first_failure(record, 0);
+  if (check) (void)snprintf(failure, MDG_FAILURE_SIZE, "%s", mdg_json_get_text(check, "reason"));
+  return MDG_OK;
+}
+
+/* A piece of a system may fail by itself, as when it flies apart. Then the reference fails too. */
+static mdg_status fails_gate(const void *context, const char *path, const mdg_case *candidate,
+                             char failure[MDG_FAILURE_SIZE], mdg_error *error) {
+  const mdg_gate_test *test = context;
+  const mdg_trial *trial = test->trial;
+  MDG_TRY(run_gate(test, trial->target, path, candidate, failure, error));
+  if (!*failure || trial->target->backend == trial->reference->backend) return MDG_OK;
+  char own[MDG_FAILURE_SIZE] = "";
+  MDG_TRY(run_gate(test, trial->reference, path, candidate, own, error));
+  if (*own) *failure = '\0';
+  return MDG_OK;
+}
+
+mdg_status mdg_shrink_gate(const mdg_gate_test *test, const char *folder, json_t *check, mdg_error *error) {
+  const mdg_gate *gate = test->gate;
+  const mdg_trial *trial = test->trial;
+  if (strcmp(gate->name, "known") == 0 || strcmp(gate->name, "ensemble") == 0) {
+    MDG_NOTE(trial->log, "the gate %s is about the whole case, so its failure is not shrunk", gate->name);
+    return MDG_OK;
+  }
+  return mdg_shrink(&(mdg_shrinking){trial->warm, folder, fails_gate, test, trial->log}, check, error);
+}
+
+typedef struct {
+  const mdg_verification *task;
+  const char *program, *folder;
+} engine_test;
+
+static mdg_status fails_in_engine(const void *context, const char *input, const mdg_case *candidate,
+                                  char failure[MDG_FAILURE_SIZE], mdg_error *error) {
+  (void)input;
+  MDG_SCOPED_ARENA(scratch);
+  const engine_test *test = context;
+  char path[PATH_MAX];
+  MDG_TRY(mdg_run_input(&candidate->system, test->folder, test->program, path, error));
+  const mdg_verification task = {path, &candidate->system, test->task->reference, test->task->precision, NULL};
+  mdg_verified result;
+  MDG_TRY(mdg_verify(&scratch, &task, &result, error));
+  if (result.failed_frames) (void)snprintf(failure, MDG_FAILURE_SIZE, "%s", result.worst.text);
+  return MDG_OK;
+}
+
+mdg_status mdg_shrink_engine(const mdg_verification *task, const mdg_verified *result, const char *program,
+                             const char *folder, json_t *check, mdg_error *error) {
+  const engine_test test = {task, program, folder};
+  return mdg_shrink(&(mdg_shrinking){&result->system, folder, fails_in_engine, &test, task->log}, check, error);
+}

@@ -1,0 +1,193 @@
+/* A molecular system as a GROMACS input: one molecule, with every parameter and exclusion spelled out. */
+#include <inttypes.h>
+
+#include "harness/io/gromacs.h"
+#include "harness/verify/inputs.h"
+
+static void put_coulomb(FILE *stream, const mdg_nonbonded *form) {
+  const double cutoff = form->coulomb_cutoff, field = form->k_rf * cutoff * cutoff * cutoff;
+  const double inner = form->coulomb_factor > 0 ? MDG_GMX_COULOMB_FACTOR / form->coulomb_factor : 0;
+  MDG_PUT(stream, "coulombtype = %s\n", form->coulomb == MDG_EWALD ? "PME" : field > 0 ? "Reaction-Field" : "Cut-off");
+  MDG_PUT(stream, "coulomb-modifier = %s\n", form->coulomb_shift != 0 ? "Potential-shift" : "None");
+  MDG_PUT(stream, "rcoulomb = %.17g\nrlist = %.17g\nepsilon-r = %.17g\n", cutoff, cutoff, inner);
+  if (form->coulomb == MDG_EWALD) MDG_PUT(stream, "ewald-rtol = %.17g\n", erfc(form->beta * cutoff));
+  /* An infinite permittivity, which is written as 0, gives a half. */
+  if (field > 0)
+    MDG_PUT(stream, "epsilon-rf = %.17g\n", field > 0.5 - 1e-14 ? 0 : inner * (1 + field) / (1 - 2 * field));
+}
+
+static void put_lennard_jones(FILE *stream, const mdg_nonbonded *form) {
+  static const char *const modifiers[] = {"None", "Potential-shift", "Force-switch", "Potential-switch"};
+  MDG_PUT(stream, "vdw-modifier = %s\nrvdw = %.17g\nrvdw-switch = %.17g\n", modifiers[form->lj_modifier],
+          form->lj_cutoff, form->lj_switch);
+  if (form->dispersion_energy != 0)
+    MDG_PUT(stream, "DispCorr = %s\n", form->dispersion_virial != 0 ? "EnerPres" : "Ener");
+  if (form->lj_mesh == MDG_MIX_NONE) return;
+  const double x = pow(form->lj_beta * form->lj_cutoff, 2);
+  MDG_PUT(stream, "vdwtype = PME\nlj-pme-comb-rule = %s\newald-rtol-lj = %.17g\n",
+          form->lj_mesh == MDG_MIX_GEOMETRIC ? "Geometric" : "Lorentz-Berthelot", exp(-x) * (1 + x + x * x / 2));
+}
+
+mdg_status mdg_write_mdp(FILE *stream, const void *context, mdg_error *error) {
+  (void)error;
+  const mdg_system *system = context;
+  const mdg_nonbonded *form = system->nonbonded;
+  MDG_PUT(stream,
+          "; Written by mdgauge. In this folder:\n"
+          ";   gmx grompp -f " MDG_INPUT_STEM " -c " MDG_INPUT_STEM " -p " MDG_INPUT_STEM " -o " MDG_INPUT_STEM
+          " -maxwarn 100\n"
+          ";   gmx mdrun -deffnm " MDG_INPUT_STEM " -rerun " MDG_INPUT_STEM ".gro -nt 1 -notunepme\n");
+  MDG_PUT(stream, "integrator = md\ndt = %.17g\nnsteps = 0\nnstxout = 1\nnstfout = 1\ncontinuation = yes\n",
+          system->time_step);
+  MDG_PUT(stream, "comm-mode = None\nperiodic-molecules = yes\nnstlist = 1\nverlet-buffer-tolerance = -1\n");
+  MDG_PUT(stream, "lincs-order = %d\nlincs-iter = %d\n", system->topology->lincs_order,
+          system->topology->lincs_iterations);
+  put_coulomb(stream, form);
+  put_lennard_jones(stream, form);
+  if (form->mesh_order)
+    MDG_PUT(stream, "pme-order = %d\nfourier-nx = %d\nfourier-ny = %d\nfourier-nz = %d\n", form->mesh_order,
+            form->mesh[0], form->mesh[1], form->mesh[2]);
+  return MDG_OK;
+}
+
+/* The distance between a line's decimal points gives the width of its columns. */
+mdg_status mdg_write_gro(FILE *stream, const void *context, mdg_error *error) {
+  (void)error;
+  enum { NUMBERS_WRAP = 100000 };
+  const mdg_system *system = context;
+  MDG_PUT(stream, "Written by mdgauge\n%" PRId64 "\n", system->atom_count);
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    const mdg_vec3 x = system->state->position[i], v = system->state->velocity[i];
+    MDG_PUT(stream, "    1CUT      A%5" PRId64 "%21.16f%21.16f%21.16f%21.16f%21.16f%21.16f\n", (i + 1) % NUMBERS_WRAP,
+            x.x, x.y, x.z, v.x, v.y, v.z);
+  }
+  const double(*edge)[3] = system->box.edges.at;
+  MDG_PUT(stream, "%.17g %.17g %.17g 0 0 %.17g 0 %.17g %.17g\n", edge[0][0], edge[1][1], edge[2][2], edge[1][0],
+          edge[2][0], edge[2][1]);
+  return MDG_OK;
+}
+
+/* A map is found by its atoms' types, so each atom of a CMAP term gets a type of its own. */
+typedef struct {
+  int32_t count;
+  int32_t *of_atom; /* from 1 */
+  int32_t *source;  /* [from 1]: the system's type */
+} atom_types;
+
+static mdg_status make_types(mdg_arena *arena, const mdg_system *system, atom_types *types, mdg_error *error) {
+  const mdg_topology *topology = system->topology;
+  bool *mapped;
+  int32_t *shared;
+  MDG_NEW(arena, mapped, system->atom_count, error);
+  MDG_NEW(arena, shared, system->type_count, error);
+  MDG_NEW(arena, types->of_atom, system->atom_count, error);
+  MDG_NEW(arena, types->source, system->atom_count + 1, error);
+  for (const mdg_bonded *term = topology->bonded; term < topology->bonded + topology->bonded_count; term++)
+    for (int n = 0; n < 5 && term->kind == MDG_CMAP; n++) mapped[term->atom[n]] = true;
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    int32_t *type = mapped[i] ? &types->of_atom[i] : &shared[system->type[i]];
+    if (!*type) *type = ++types->count;
+    types->of_atom[i] = *type;
+    types->source[*type] = system->type[i];
+  }
+  return MDG_OK;
+}
+
+/* The model keeps each 1-4 pair's scaled product of charges, and GROMACS the one factor. */
+static double fudge_qq(const mdg_system *system) {
+  const mdg_topology *topology = system->topology;
+  for (const mdg_bonded *term = topology->bonded; term < topology->bonded + topology->bonded_count; term++)
+    if (term->kind == MDG_PAIR_14 && term->parameter[2] != 0)
+      return term->parameter[2] /
+             (system->nonbonded->coulomb_factor * system->charge[term->atom[0]] * system->charge[term->atom[1]]);
+  return 0;
+}
+
+static void put_force_field(FILE *stream, const mdg_system *system, const atom_types *types) {
+  const mdg_nonbonded *form = system->nonbonded;
+  MDG_PUT(stream, "[ defaults ]\n1 1 no 1 %.17g\n\n[ atomtypes ]\n", fudge_qq(system));
+  for (int32_t a = 1; a <= types->count; a++) {
+    const mdg_lj lj = form->lj[(int64_t)types->source[a] * (system->type_count + 1)];
+    MDG_PUT(stream, "T%d 1 0 A %.17g %.17g\n", a, lj.c6, lj.c12);
+  }
+  if (form->mixing == MDG_MIX_GEOMETRIC) return;
+  MDG_PUT(stream, "\n[ nonbond_params ]\n");
+  for (int32_t a = 1; a <= types->count; a++)
+    for (int32_t b = 1; b < a; b++) {
+      const mdg_lj lj = form->lj[(int64_t)types->source[a] * system->type_count + types->source[b]];
+      MDG_PUT(stream, "T%d T%d 1 %.17g %.17g\n", a, b, lj.c6, lj.c12);
+    }
+}
+
+/* GROMACS limits the length of a line, continued or not, so these have the digits that force fields give. */
+static void put_maps(FILE *stream, const mdg_topology *topology, const atom_types *types) {
+  const int64_t size = topology->cmap_size;
+  for (const mdg_bonded *term = topology->bonded; term < topology->bonded + topology->bonded_count; term++) {
+    if (term->kind != MDG_CMAP) continue;
+    MDG_PUT(stream, "\n[ cmaptypes ]\n");
+    for (int n = 0; n < 5; n++) MDG_PUT(stream, "T%d ", types->of_atom[term->atom[n]]);
+    MDG_PUT(stream, "1 %" PRId64 " %" PRId64, size, size);
+    const double *energy = topology->cmap + (int64_t)term->parameter[0] * size * size;
+    for (int64_t n = 0; n < size * size; n++) MDG_PUT(stream, "%s%.15g", n % size ? " " : " \\\n", energy[n]);
+    MDG_PUT(stream, "\n");
+  }
+}
+
+static void put_bonded(FILE *stream, const mdg_topology *topology) {
+  static const struct {
+    const char *section;
+    int function, parameters;
+    bool starts_with_angle;
+  } forms[MDG_BONDED_KINDS] = {[MDG_HARMONIC_BOND] = {"bonds", 1, 2},
+                               [MDG_QUARTIC_BOND] = {"bonds", 2, 2},
+                               [MDG_HARMONIC_ANGLE] = {"angles", 1, 2, true},
+                               [MDG_COSINE_ANGLE] = {"angles", 2, 2, true},
+                               [MDG_UREY_BRADLEY] = {"angles", 5, 4, true},
+                               [MDG_PROPER_DIHEDRAL] = {"dihedrals", 9, 3, true},
+                               [MDG_PERIODIC_IMPROPER] = {"dihedrals", 4, 3, true},
+                               [MDG_HARMONIC_IMPROPER] = {"dihedrals", 2, 2, true},
+                               [MDG_RYCKAERT_BELLEMANS] = {"dihedrals", 3, 6},
+                               [MDG_PAIR_14] = {"pairs", 1, 2},
+                               [MDG_CMAP] = {"cmap", 1, 0}};
+  for (const mdg_bonded *term = topology->bonded; term < topology->bonded + topology->bonded_count; term++) {
+    if (term == topology->bonded || term->kind != term[-1].kind)
+      MDG_PUT(stream, "\n[ %s ]\n", forms[term->kind].section);
+    for (int n = 0; n < 5 && term->atom[n] >= 0; n++) MDG_PUT(stream, "%d ", term->atom[n] + 1);
+    MDG_PUT(stream, "%d", forms[term->kind].function);
+    for (int n = 0; n < forms[term->kind].parameters; n++)
+      MDG_PUT(stream, " %.17g", term->parameter[n] * (n == 0 && forms[term->kind].starts_with_angle ? 180 / M_PI : 1));
+    MDG_PUT(stream, "\n");
+  }
+}
+
+static void put_connections(FILE *stream, const mdg_system *system) {
+  const mdg_topology *topology = system->topology;
+  if (topology->constraint_count) MDG_PUT(stream, "\n[ constraints ]\n");
+  for (const mdg_constraint *c = topology->constraint; c < topology->constraint + topology->constraint_count; c++)
+    MDG_PUT(stream, "%d %d 1 %.17g\n", c->atom[0] + 1, c->atom[1] + 1, c->length);
+  if (topology->settle_count) MDG_PUT(stream, "\n[ settles ]\n");
+  for (const mdg_settle *water = topology->settle; water < topology->settle + topology->settle_count; water++)
+    MDG_PUT(stream, "%d 1 %.17g %.17g\n", water->atom[0] + 1, water->oh, water->hh);
+  /* grompp takes exclusions only after a section of bonds or constraints, which may be empty. */
+  if (topology->exclusion_first[system->atom_count]) MDG_PUT(stream, "\n[ bonds ]\n\n[ exclusions ]\n");
+  for (int64_t i = 0; i < system->atom_count; i++)
+    for (int64_t n = topology->exclusion_first[i]; n < topology->exclusion_first[i + 1]; n++)
+      if (topology->exclusion[n] > i) MDG_PUT(stream, "%" PRId64 " %d\n", i + 1, topology->exclusion[n] + 1);
+}
+
+mdg_status mdg_write_top(FILE *stream, const void *context, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  const mdg_system *system = context;
+  atom_types types = {0};
+  MDG_TRY(make_types(&scratch, system, &types, error));
+  put_force_field(stream, system, &types);
+  put_maps(stream, system->topology, &types);
+  MDG_PUT(stream, "\n[ moleculetype ]\nCut 0\n\n[ atoms ]\n");
+  for (int64_t i = 0; i < system->atom_count; i++)
+    MDG_PUT(stream, "%" PRId64 " T%d 1 CUT A %" PRId64 " %.17g %.17g ; atom %" PRId64 " of the case\n", i + 1,
+            types.of_atom[i], i + 1, system->charge[i], system->mass[i], system->id[i]);
+  put_bonded(stream, system->topology);
+  put_connections(stream, system);
+  MDG_PUT(stream, "\n[ system ]\nWritten by mdgauge\n\n[ molecules ]\nCut 1\n");
+  return MDG_OK;
+}

@@ -1,0 +1,123 @@
+"""`verify` on files made here: the formats, their digits, and bad input."""
+
+import gzip
+import struct
+import unittest
+from collections.abc import Sequence
+from typing import Any
+
+from support.program import ProgramTest
+
+CASE = ("cluster", "--atoms", 33)
+
+
+def dump(rows: Sequence[str], names: str, box: Any, step: int = 0) -> str:
+    """`box` is as in `simulate --final-state`, with right angles."""
+    flags = " ".join("pp" if periodic else "ff" for periodic in box["periodic"])
+    bounds = "".join(f"{low:.16e} {low + box['edges'][a][a]:.16e}\n" for a, low in enumerate(box["origin"]))
+    head = f"ITEM: TIMESTEP\n{step}\nITEM: NUMBER OF ATOMS\n{len(rows)}\nITEM: BOX BOUNDS {flags}\n{bounds}"
+    return head + f"ITEM: ATOMS {names}\n" + "".join(f"{row}\n" for row in rows)
+
+
+def printed(form: str, *vectors: Sequence[float]) -> str:
+    return " ".join(form % number for vector in vectors for number in vector)
+
+
+class Verify(ProgramTest):
+    case: tuple[object, ...] = CASE
+
+    def state(self, steps: int) -> Any:
+        return self.json("simulate", *self.case, "--steps", steps, "--final-state")["final_state"]
+
+    def verify(self, text: str | bytes, *options: object, status: int = 0) -> Any:
+        (self.folder / "forces").write_bytes(text.encode() if isinstance(text, str) else text)
+        (check,) = self.json("verify", *self.case, "--forces", "forces", *options, status=status)["checks"]
+        return check
+
+    def bad(self, text: str | bytes, saying: str) -> None:
+        (self.folder / "forces").write_bytes(text.encode() if isinstance(text, str) else text)
+        self.refused("verify", *self.case, "--forces", "forces", saying=saying)
+
+
+class Text(Verify):
+    def rows(self, state: Any, form: str = "%.17g") -> list[str]:
+        return [f"{i} {printed(form, x, f)}" for i, x, f in zip(state["ids"], state["positions"], state["forces"])]
+
+    def test_the_limits_follow_the_digits(self) -> None:
+        state = self.state(20)
+        forms = ("%.17g", "%.10e", "%g", "%.3f")
+        limits = [self.verify("\n".join(self.rows(state, form)))["atom_limit"] for form in forms]
+        self.assertEqual(limits, sorted(set(limits)))
+        self.assertLess(limits[0], 1e-10)
+        state["forces"][4][1] += 1e-6
+        self.assertIn("force on atom 5 ", self.verify("\n".join(self.rows(state)), status=1)["reason"])
+        self.verify("\n".join(self.rows(state, "%g")))
+        self.verify("\n".join(self.rows(state)), "--precision", "mixed")
+
+    def test_round_numbers_excuse_nothing(self) -> None:
+        state = self.state(20)
+        for numbers in ("0 0 0", "0.0 0.0 0.0", "nan -nan inf"):
+            self.verify("".join(f"{printed('%.17g', x)} {numbers}\n" for x in state["positions"]), status=1)
+
+    def test_layouts(self) -> None:
+        state = self.state(0)
+        forces = [printed("%g", force) for force in state["forces"]]
+        numbered = [f"{i} {force}" for i, force in zip(state["ids"], forces)]
+        named = "\ufeff# fx and so on\r\n# q fx fy fz id\r\n" + "".join(f"0\t{f} {i}\r\n" for i, f in zip(state["ids"], forces))
+        for text in ("\n".join(forces), "\n".join(reversed(numbered)), named, gzip.compress(named.encode())):
+            self.assertEqual(self.verify(text)["name"], "cluster-33/forces/columns/double")
+        self.bad("\n".join(forces * 2), "without the columns x, y and z")
+        self.bad("\n".join(forces[:-1]), "cut short or for other atoms: it has 32 rows and the case 33")
+        self.bad("1 2\n", "forces:1: this is no LAMMPS dump")
+        self.bad("", "no frame has forces")
+
+    def test_every_frame_is_checked(self) -> None:
+        states = {step: self.state(step) for step in (0, 10, 20)}
+        states[10]["forces"][7][0] += 1e-4
+        frames = [dump(self.rows(s)[::-1], "id x y z fx fy fz", s["box"], step) for step, s in states.items()]
+        check = self.verify("".join(frames), status=1)
+        self.assertEqual((check["frames"], check["failed_frames"]), (3, 1))
+        self.assertIn("at step 10, the force on atom 8 ", check["reason"])
+
+    def test_bad_dumps(self) -> None:
+        state = self.state(0)
+        rows, names = self.rows(state), "id x y z fx fy fz"
+        whole = dump(rows, names, state["box"])
+        self.bad(dump(rows[1:], names, state["box"]), "forces:4: the file is for other atoms: it has 32 and the case 33")
+        self.bad(dump([*rows[1:], "99" + rows[0]], names, state["box"]), "the case has no atom 991")
+        self.bad(dump([*rows[1:], rows[1]], names, state["box"]), "atom 2 comes twice")
+        self.bad(dump([f"{row} 9" for row in rows], names + " type", state["box"]), "atom 1 has type 9 here")
+        self.bad(whole.replace("fx fy fz", "vx vy vz"), "there are no columns fx")
+        self.bad(whole.replace(" fz", " vz"), "there is no column fz")
+        self.bad(whole[:-3], "cut short within its last line")
+        self.bad(whole.removesuffix(rows[-1] + "\n"), "cut short after 32 of 33 atoms")
+        self.bad(whole + "ITEM: TIMESTEP\n", "cut short in the header")
+        self.bad("ITEM: UNITS\nlj\n" + whole, "in lj units")
+        self.refused("verify", *CASE, saying="needs --forces")
+        self.refused("verify", *CASE, "--forces", "absent", saying="absent")
+
+
+class Trr(Verify):
+    case = ("argon", "--atoms", 256)
+
+    def frame(self, state: Any, real: str, atoms: int = 256) -> bytes:
+        size = 3 * struct.calcsize(real)
+        head = struct.pack(">3i12s13i", 1993, 13, 12, b"GMX_trn_file", 0, 0, 3 * size, 0, 0, 0, 0, atoms * size, 0,
+                           atoms * size, atoms, 7, 0)
+        vectors = [*state["box"]["edges"], *state["positions"][:atoms], *state["forces"][:atoms]]
+        return head + struct.pack(f">{2 + 3 * len(vectors)}{real}", 0, 0, *(n for vector in vectors for n in vector))
+
+    def test_bad_files(self) -> None:
+        state = self.state(0)
+        whole = self.frame(state, "d")
+        self.assertEqual(self.verify(whole * 2)["frames"], 2)
+        self.bad(self.frame(state, "f", 255), "for other atoms: it has 255 and the case 256")
+        for length in (10, 60, len(whole) - 1):
+            self.bad(whole + whole[:length], "frame 2: the file is cut short")
+        self.bad(whole + b"rubbish!", "frame 2: this is not the start")
+        state["box"]["edges"][0][0] *= 10
+        self.bad(self.frame(state, "d"), "another system or in other units")
+
+
+if __name__ == "__main__":
+    unittest.main()
