@@ -32,7 +32,11 @@ static mdg_status create(mdg_ref *ref, mdg_error *error) {
   return mdg_ref_lincs_create(&ref->arena, system, &own->lincs, error);
 }
 
-static void restart(mdg_ref *ref) { ((dynamics *)ref->integrator_data)->measured = false; }
+/* Velocities that are set within a step are measured by `couple`, like any that the constraints leave. */
+static void restart(mdg_ref *ref) {
+  dynamics *own = ref->integrator_data;
+  own->measured = own->under_way;
+}
 
 /* In the units of energy; an atom that does not move counts for nothing. */
 static double moving_mass(const mdg_system *system, int64_t i) {
