@@ -48,6 +48,16 @@ add_executable(mdgauge_slowed slowed.c $<TARGET_OBJECTS:mdgauge>)
 target_link_libraries(mdgauge_slowed PRIVATE $<TARGET_PROPERTY:mdgauge,LINK_LIBRARIES>)
 target_link_options(mdgauge_slowed PRIVATE LINKER:--wrap=mdg_time_target)
 
+# What test_plugin loads. The example is here to get the project's warnings; test_install builds it as a user would.
+file(GLOB plugins CONFIGURE_DEPENDS plugins/*.c ${PROJECT_SOURCE_DIR}/examples/sw-c/sw.c)
+foreach(source IN LISTS plugins)
+  cmake_path(GET source STEM name)
+  add_library(plugin_${name} MODULE ${source})
+  set_target_properties(plugin_${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY plugins)
+  target_include_directories(plugin_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_link_libraries(plugin_${name} PRIVATE mdgauge::plugin)
+endforeach()
+
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)

@@ -34,6 +34,7 @@ static void close_stream(FILE **stream) {
   if (*stream) (void)fclose(*stream);
 }
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration */
 #define SCOPED_STREAM(name) __attribute__((cleanup(close_stream))) FILE *name
 
 static bool move_bytes(FILE *stream, bool writing, void *bytes, size_t size) {

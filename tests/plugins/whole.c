@@ -1,0 +1,86 @@
+/* The example in C made into a whole back end, which takes its own steps on the harness's list. */
+#define mdg_plugin_entry example_entry
+#include "examples/sw-c/sw.c" /* NOLINT(bugprone-suspicious-include) */
+#undef mdg_plugin_entry
+
+typedef struct {
+  kernel *forces;
+  mdg_vec3 *force;
+  mdg_vec3 velocity[];
+} mover;
+
+static kernel *inner(void *handle) { return ((mover *)handle)->forces; }
+static size_t bytes_of(void *handle) { return (size_t)inner(handle)->system->atom_count * sizeof(mdg_vec3); }
+
+static mdg_status mover_set_state(void *handle, const mdg_box *box, const mdg_state *state, mdg_error *error) {
+  if (state->velocity) memcpy(((mover *)handle)->velocity, state->velocity, bytes_of(handle));
+  return set_state(inner(handle), box, state, error);
+}
+
+static mdg_status mover_get_state(void *handle, mdg_box *box, const mdg_state *state, mdg_error *error) {
+  (void)error;
+  if (box) *box = inner(handle)->system->box, box->edges = inner(handle)->edges;
+  if (state->position) memcpy(state->position, inner(handle)->position, bytes_of(handle));
+  if (state->velocity) memcpy(state->velocity, ((mover *)handle)->velocity, bytes_of(handle));
+  return MDG_OK;
+}
+
+static mdg_status mover_create(const mdg_system *system, const mdg_options *options, void **handle, mdg_error *error) {
+  void *made = NULL;
+  MDG_TRY(create(system, options, &made, error));
+  mover *m = calloc(1, sizeof *m + 2 * (size_t)system->atom_count * sizeof(mdg_vec3));
+  if (!m) return destroy(made), MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory");
+  *m = (mover){made, m->velocity + system->atom_count};
+  *handle = m;
+  return mover_set_state(m, NULL, system->state, error);
+}
+
+static void mover_destroy(void *handle) {
+  destroy(inner(handle));
+  free(handle);
+}
+
+static mdg_status mover_set_list(void *handle, const mdg_list *list, mdg_error *error) {
+  return set_list(inner(handle), list, error);
+}
+
+static mdg_status mover_update_list(void *handle, mdg_error *error) {
+  (void)handle, (void)error;
+  return MDG_OK;
+}
+
+static mdg_status mover_forces(void *handle, const mdg_outputs *outputs, mdg_error *error) {
+  return forces(inner(handle), outputs, error);
+}
+
+static mdg_status mover_run(void *handle, int64_t steps, mdg_error *error) {
+  mover *m = handle;
+  const mdg_system *system = m->forces->system;
+  const double dt = system->time_step, impulse = dt / system->units.mass_velocity2_to_energy;
+  for (int64_t step = 0; step < steps; step++) {
+    MDG_TRY(forces(m->forces, &(mdg_outputs){.force = m->force}, error));
+    for (int64_t i = 0; i < system->atom_count; i++) {
+      m->velocity[i] = mdg_add_scaled(m->velocity[i], impulse / system->mass[i], m->force[i]);
+      m->forces->position[i] = mdg_add_scaled(m->forces->position[i], dt, m->velocity[i]);
+    }
+  }
+  return MDG_OK;
+}
+
+const mdg_plugin *mdg_plugin_entry(void);
+const mdg_plugin *mdg_plugin_entry(void) {
+  static const mdg_backend backend = {.size = sizeof backend,
+                                      .version = MDG_BACKEND_VERSION,
+                                      .name = "whole",
+                                      .precisions = MDG_DOUBLE,
+                                      .create = mover_create,
+                                      .destroy = mover_destroy,
+                                      .set_state = mover_set_state,
+                                      .get_state = mover_get_state,
+                                      .set_list = mover_set_list,
+                                      .update_list = mover_update_list,
+                                      .forces = mover_forces,
+                                      .run = mover_run};
+  static const mdg_plugin plugin = {sizeof plugin, MDG_BACKEND_VERSION, &backend, MDG_HOST_LIST};
+  return &plugin;
+}

@@ -1,0 +1,48 @@
+"""The installed tree, moved after installing, as a plug-in's author meets it."""
+
+import json
+import shlex
+import shutil
+import unittest
+
+from support.installed import EXAMPLES, Outside
+from support.program import PROGRAM
+
+
+class Installed(Outside):
+    @classmethod
+    def setUpClass(cls) -> None:
+        super().setUpClass()
+        cls.call("cmake", "--install", PROGRAM.parent, "--prefix", cls.folder / "first")
+        cls.prefix = (cls.folder / "first").rename(cls.folder / "moved here")
+        cls.program = cls.prefix / "bin" / "mdgauge"
+
+    def test_the_example_in_c_is_gated_and_timed(self) -> None:
+        self.build("sw-c", self.prefix)
+        record = json.loads(self.call(self.program, "bench", "narrow", "--atoms", 16, "--backend", "sw-c/sw_c.so",
+                                      "--time-limit", 0.05, "--json"))
+        passed = {check["name"] for check in record["checks"] if check["status"] == "pass"}
+        gates = ("forces", "gradient", "invariance", "energy", "known")
+        self.assertLessEqual({f"narrow-16/{gate}/sw-c/double" for gate in gates}, passed)
+        times = {row["name"]: row["real_time"] for row in record["benchmarks"]}
+        self.assertGreater(times["narrow-16/forces/sw-c/double_median"], 0)
+
+        listed = json.loads(self.call("cmake", "-E", "chdir", "sw-c", "ctest", "--show-only=json-v1"))
+        every_gate = [gate["name"] for gate in json.loads(self.call(self.program, "list", "--json"))["gates"]]
+        self.assertEqual({test["name"] for test in listed["tests"]},
+                         {f"sw_c/{case}/{gate}" for case in ("alloy", "silicon") for gate in every_gate})
+        verdicts = self.call("ctest", "--test-dir", "sw-c", "-R", "alloy/(forces|pairs)")
+        self.assertRegex(verdicts, r"sw_c/alloy/forces \.+ +Passed")
+        self.assertRegex(verdicts, r"sw_c/alloy/pairs \.+\*+Skipped")
+
+    @unittest.skipUnless(shutil.which("pkg-config"), "pkg-config is not installed")
+    def test_pkg_config(self) -> None:
+        flags = self.call("pkg-config", "--cflags", "--libs", "mdgauge",
+                          PKG_CONFIG_PATH=str(self.prefix / "share" / "pkgconfig"))
+        source = self.prefix / EXAMPLES / "sw-c" / "sw.c"
+        self.call("cc", "-shared", "-fPIC", source, "-o", "by_hand.so", *shlex.split(flags))
+        self.call(self.program, "check", "narrow", "--atoms", 16, "--gate", "forces", "--backend", "by_hand.so")
+
+
+if __name__ == "__main__":
+    unittest.main()
