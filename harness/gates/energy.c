@@ -127,6 +127,13 @@ static mdg_status judge_drift(const mdg_trial *trial, const history *h, bool smo
                         h->interval > h->limit ? "it is too unsteady to show a drift under" : "the limit is", h->limit);
 }
 
+/* A run too short to tell is made three times as long, twice. In a few dozen atoms the energy wanders and the interval
+ * shrinks slowly, so one that has come close gets two more tries. */
+static bool is_worth_lengthening(const history *h, int runs) {
+  const double needed = h->limit + h->allowance;
+  return h->interval > needed && (runs < 3 || (runs < 5 && h->interval < 3 * needed));
+}
+
 /* A pair that crosses a jump changes the energy under any integrator. So molecules have their pair energies shifted,
  * a potential that can say what its jumps are has them accounted for, and any other is made smooth. */
 static mdg_status check_drift(const mdg_trial *trial, bool followed, mdg_error *error) {
@@ -142,9 +149,7 @@ static mdg_status check_drift(const mdg_trial *trial, bool followed, mdg_error *
   if (system.coupling) system.coupling = &fixed_box;
 
   history h = plan_history(trial, followed);
-  /* A run too short to tell is lengthened, twice at most. */
-  const int attempts = trial->energy_steps ? 1 : 3;
-  for (int attempt = 0; attempt == 0 || (attempt < attempts && h.interval > h.limit + h.allowance); attempt++) {
+  for (int attempt = 0; attempt == 0 || (!trial->energy_steps && is_worth_lengthening(&h, attempt)); attempt++) {
     if (attempt) h.stride *= 3;
     MDG_TRY(record_history(trial->target, &system, &h, error));
     fit_drift(&h, &system, subject->direct.limits.energy_noise);
