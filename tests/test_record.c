@@ -77,11 +77,12 @@ static void timings_have_repetitions_and_aggregates(void **state) {
   for (size_t i = 0; i < 8; i++) {
     const json_t *row = row_of(loaded, "benchmarks", i);
     assert_close(mdg_record_microseconds(row), expected[i], 0);
-    assert_close(mdg_json_get_number(row, "atoms"), 2097152, 0);
-    assert_close(mdg_json_get_number(row, "share"), 0.333333, 0);
+    assert_that((json_object_get(row, "atoms") != NULL) == (i == 5));
     assert_string_equal(mdg_json_get_text(row, "run_name"), timing.name);
     assert_string_equal(mdg_json_get_text(row, "run_type"), i < 5 ? "iteration" : "aggregate");
   }
+  assert_close(mdg_json_get_number(row_of(loaded, "benchmarks", 5), "atoms"), 2097152, 0);
+  assert_close(mdg_json_get_number(row_of(loaded, "benchmarks", 5), "share"), 0.333333, 0);
   assert_string_equal(mdg_json_get_text(row_of(loaded, "benchmarks", 5), "name"), "si-8/step/ref/double_median");
 }
 

@@ -20,6 +20,10 @@ engines  lammps          has_program lmp
 engines  lammps-data     test -d /usr/share/lammps/potentials
 engines  gromacs         has_program gmx_d
 latex    texlive-latex-recommended  kpsewhich booktabs.sty
+tracking slurm-wlm       test -x /usr/sbin/slurmctld
+tracking munge           test -x /usr/sbin/munged
+tracking libbenchmark-tools  test -f /usr/share/benchmark/compare.py
+tracking python3-scipy   /usr/bin/python3 -c __import__("scipy")
 lint     git             has_program git
 lint     clang-format    has_program clang-format
 lint     clang-tidy      has_program clang-tidy

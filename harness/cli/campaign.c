@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness/cli/isolate.h"
+#include "harness/cli/nightly.h"
 #include "harness/cli/shrink.h"
 #include "harness/cli/watch.h"
 #include "harness/gates/gates.h"
@@ -22,6 +23,8 @@ typedef struct {
 
 typedef struct {
   const mdg_call *call;
+  mdg_peers *peers;
+  mdg_shard shard;
   bool any_timed;
   mdg_target reference;
   mdg_candidate candidates[MDG_MAX_TARGETS];
@@ -143,6 +146,7 @@ static mdg_status time_target(const campaign *run, visit *at, const machine *hos
                            .log = run->call->log,
                            .record = run->record};
   if (at->input->no_dynamics) return record_part(run, at, MDG_SKIP, at->input->no_dynamics, error);
+  if (run->peers) return mdg_time_with_peer(&bench, at->input, run->peers, error);
   if (mdg_plugin_of(at->target->backend)) return mdg_isolated_timing(run->call, at->job, &bench, error);
   const bool scaling = at->job->scaling && !at->target->backend->uses_gpu;
   return mdg_time_job(run->call, at->job, &bench, scaling ? host->device.processor_count : 0, error);
@@ -163,7 +167,10 @@ static mdg_status check_repeat(const campaign *run, const mdg_case *input, bool 
   char name[MDG_NAME_SIZE];
   (void)snprintf(name, sizeof name, "%s-%" PRId64, input->name, input->system.atom_count);
   const char *earlier = json_string_value(json_object_get(run->finished, name));
-  *repeated = earlier;
+  char prefix[MDG_NAME_SIZE + 1];
+  (void)snprintf(prefix, sizeof prefix, "%s/", name);
+  /* A resumed run knows its earlier cases only from the record. */
+  *repeated = earlier || mdg_record_count_checks(run->record, prefix, MDG_PASS) > 0;
   if (earlier && strcmp(earlier, input->arguments) != 0)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s would both be %s in the record; rename one or run them apart",
                     earlier, input->arguments, name);
@@ -233,8 +240,16 @@ static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
   return MDG_OK;
 }
 
+/* The jobs before this one have finished. */
+static mdg_status begin_job(const campaign *run, const mdg_plan *plan, int64_t j, const char *name, mdg_error *error) {
+  if (plan->run_id) MDG_TRY(mdg_resume_mark(run->record, plan->run_id, j, error));
+  MDG_TRY(mdg_watch_update(run->record, name, error));
+  return plan->run_id ? mdg_watch_save(error) : MDG_OK;
+}
+
 static mdg_status run_jobs(campaign *run, const mdg_plan *plan, mdg_error *error) {
-  for (int64_t j = 0; j < plan->count; j++) {
+  for (int64_t j = mdg_resume_jobs(run->record); j < plan->count; j++) {
+    if (j % run->shard.count != run->shard.index - 1) continue;
     MDG_SCOPED_CASE(input);
     MDG_SCOPED_GATE_CACHE(cache);
     const mdg_job *job = &plan->jobs[j];
@@ -246,7 +261,7 @@ static mdg_status run_jobs(campaign *run, const mdg_plan *plan, mdg_error *error
                 .target = &run->reference};
     char name[MDG_NAME_SIZE];
     mdg_record_name(name, basename(job->request.name), at.atoms, at.part, at.target);
-    MDG_TRY(mdg_watch_update(run->record, name, error));
+    MDG_TRY(begin_job(run, plan, j, name, error));
     const mdg_status status = run_job(run, &at, error);
     if (status == MDG_OK) continue;
     /* The record of a run that was cut short must not read as a pass. */
@@ -262,16 +277,20 @@ static mdg_status run_jobs(campaign *run, const mdg_plan *plan, mdg_error *error
 mdg_status mdg_campaign_run(const mdg_call *call, const mdg_plan *plan, const char *record_path, json_t **record,
                             mdg_error *error) {
   json_auto_t *finished = json_object();
-  campaign run = {.call = call, .reference = mdg_reference_target(&call->arguments), .finished = finished};
+  campaign run = {
+      .call = call, .peers = plan->peers, .reference = mdg_reference_target(&call->arguments), .finished = finished};
   for (int64_t j = 0; j < plan->count; j++) run.any_timed |= plan->jobs[j].timed;
+  MDG_TRY(mdg_shard_read(&call->arguments, &run.shard, error));
   MDG_TRY(check_gate_names(&call->arguments.gates, error));
   MDG_TRY(mdg_choose_targets(call, run.candidates, &run.target_count, error));
   if (call->arguments.scaling && run.candidates[0].target.backend->uses_gpu)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--scaling times a back end on the CPU, and this run has none");
-  MDG_TRY(mdg_record_new((uint64_t)call->arguments.seed, record, error));
+  if (!*record) MDG_TRY(mdg_record_new((uint64_t)call->arguments.seed, record, error));
   run.record = *record;
+  if (call->arguments.shard) MDG_TRY(mdg_shard_mark(run.record, run.shard, plan, error));
   MDG_TRY(mdg_watch_start(call, record_path, error));
   const mdg_status status = run_jobs(&run, plan, error);
   mdg_watch_stop();
+  (void)json_object_del(json_object_get(run.record, "context"), "resume");
   return status;
 }

@@ -5,6 +5,7 @@
 #include <jansson.h>
 
 #include "harness/cli/choice.h"
+#include "harness/peers/peers.h"
 
 /* One case at one size. */
 typedef struct {
@@ -15,23 +16,46 @@ typedef struct {
 typedef struct {
   mdg_job *jobs;
   int64_t count, capacity;
+  mdg_peers *peers;   /* NULL unless the timings take turns with an engine's */
+  const char *run_id; /* NULL, or the mark under which the record is saved after each job, to be resumed */
 } mdg_plan;
 
 /* The cases on the command line at each size asked for; without any, the built-in ones at their quick sizes. */
 mdg_status mdg_plan_cases(const mdg_call *call, bool timed, mdg_plan *plan, mdg_error *error);
+/* The built-in cases that a record times, or checks if it times none. */
+mdg_status mdg_plan_record(const mdg_call *call, const json_t *record, mdg_plan *plan, mdg_error *error);
 mdg_status mdg_plan_suite(const mdg_call *call, mdg_suite suite, mdg_plan *plan, mdg_error *error);
 
-/* Runs the plan. `*record`, which the caller releases, holds what finished even if the run was stopped.
+typedef struct {
+  int64_t index, count; /* the index is from 1 */
+} mdg_shard;
+
+/* 1 of 1 without --shard. */
+mdg_status mdg_shard_read(const mdg_arguments *arguments, mdg_shard *shard, mdg_error *error);
+mdg_status mdg_shard_mark(json_t *record, mdg_shard shard, const mdg_plan *plan, mdg_error *error);
+
+enum { MDG_CHECKSUM_SIZE = 9 };
+/* Hex digits that tell one run from another. */
+void mdg_checksum(const mdg_words *words, const char *bytes, size_t size, char checksum[MDG_CHECKSUM_SIZE]);
+
+/* Runs the plan's shard. `*record` starts as NULL, or as a record to resume.
+ * `*record`, which the caller releases, holds what finished even if the run was stopped.
  * SIGINT and SIGTERM save that to `record_path`, unless it is NULL, and end the program. */
 mdg_status mdg_campaign_run(const mdg_call *call, const mdg_plan *plan, const char *record_path, json_t **record,
                             mdg_error *error);
 
-/* Where the record goes; either may be NULL. */
+/* Where the record goes; each may be NULL. */
 typedef struct {
   const char *record_path, *report_folder;
+  /* The last --recent of these are compared with it, and a report draws their history. The oldest is first. */
+  json_t *const *earlier;
+  int64_t earlier_count;
 } mdg_destination;
 
-/* Runs the plan, then saves, reports and prints what finished, and gives the verdict. */
+/* Saves, reports, compares and prints the record of a run that ended with `status`, and gives the verdict. */
+mdg_status mdg_campaign_conclude(mdg_call *call, json_t *record, mdg_status status, mdg_destination to,
+                                 mdg_error *error);
+/* Runs the plan, and concludes. */
 mdg_status mdg_campaign_deliver(mdg_call *call, const mdg_plan *plan, mdg_destination to, mdg_error *error);
 
 #endif

@@ -1,11 +1,13 @@
 /* mdgauge check, bench and suite: three plans for one campaign. */
 #include "harness/cli/campaign.h"
+#include "harness/cli/processes.h"
 #include "harness/cli/self_test.h"
 #include "harness/files.h"
+#include "harness/history/record.h"
 
 #define CHECK_OPTIONS                                                                            \
   (MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(PLUGIN_TIMEOUT) | MDG_TAKES(OUT_FILE) | \
-   MDG_TAKES(ATOMS_LIST) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS)
+   MDG_TAKES(ATOMS_LIST) | MDG_TAKES(CDASH) | MDG_TAKES(SHARD) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS)
 #define ALL_TARGETS "Without --backend it covers ref/double, gpu/mixed and gpu/double, and skips a missing GPU."
 
 static mdg_status run_cases(mdg_call *call, bool timed, mdg_error *error) {
@@ -19,7 +21,23 @@ static mdg_status run_check(mdg_call *call, mdg_error *error) {
   return run_cases(call, false, error);
 }
 
-static mdg_status run_bench(mdg_call *call, mdg_error *error) { return run_cases(call, true, error); }
+static mdg_status run_against(mdg_call *call, mdg_error *error) {
+  mdg_arguments *arguments = &call->arguments;
+  json_auto_t *old = NULL;
+  mdg_plan plan = {0};
+  MDG_TRY(mdg_record_load(arguments->against, &old, error));
+  if (!arguments->processes) arguments->processes = MDG_TRACKING_PROCESSES;
+  MDG_TRY(arguments->operands.count || arguments->sizes.count ? mdg_plan_cases(call, true, &plan, error)
+                                                              : mdg_plan_record(call, old, &plan, error));
+  const mdg_destination to = {.record_path = arguments->out_file, .earlier = &old, .earlier_count = 1};
+  return mdg_campaign_deliver(call, &plan, to, error);
+}
+
+static mdg_status run_bench(mdg_call *call, mdg_error *error) {
+  if (call->arguments.against) return run_against(call, error);
+  if (call->arguments.bisect) return MDG_FAIL(error, MDG_ERROR_INPUT, "--bisect needs --against RECORD");
+  return run_cases(call, true, error);
+}
 
 static mdg_status run_suite(mdg_call *call, mdg_error *error) {
   const mdg_arguments *arguments = &call->arguments;
@@ -48,7 +66,8 @@ const mdg_command mdg_bench_command = {
         "Runs the gates on each case, then times the step, each stage and each kernel of what passed.\n"
         "With no case it takes the built-in ones at their quick sizes.\n" ALL_TARGETS,
     .most_operands = INT64_MAX,
-    .options = CHECK_OPTIONS | MDG_TAKES(TIME_LIMIT) | MDG_TAKES(SCALING) | MDG_TAKES(PROCESSES),
+    .options = CHECK_OPTIONS | MDG_TAKES(TIME_LIMIT) | MDG_TAKES(SCALING) | MDG_TAKES(PROCESSES) | MDG_TAKES(AGAINST) |
+               MDG_TAKES(BISECT) | MDG_TAKES(THRESHOLD),
     .run = run_bench};
 
 const mdg_command mdg_suite_command = {
@@ -56,6 +75,6 @@ const mdg_command mdg_suite_command = {
     .operands = "",
     .summary = "the main job: check, time and report on the built-in cases",
     .details = "Checks and times the built-in cases, and writes DIR/record.json and DIR/index.html.\n" ALL_TARGETS,
-    .options = MDG_TAKES(QUICK) | MDG_TAKES(FULL) | MDG_TAKES(OUT_FOLDER) | MDG_TAKES(PLUGIN_TIMEOUT) |
-               MDG_TAKES(TIME_LIMIT) | MDG_TAKES(PROCESSES) | MDG_TARGET_OPTIONS,
+    .options = MDG_TAKES(QUICK) | MDG_TAKES(FULL) | MDG_TAKES(SHARD) | MDG_TAKES(OUT_FOLDER) |
+               MDG_TAKES(PLUGIN_TIMEOUT) | MDG_TAKES(TIME_LIMIT) | MDG_TAKES(PROCESSES) | MDG_TARGET_OPTIONS,
     .run = run_suite};

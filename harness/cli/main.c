@@ -8,12 +8,20 @@
 #include "harness/history/build.h"
 #include "harness/timing/samples.h"
 
-enum { EXIT_PASSED = 0, EXIT_FAILED = 1, EXIT_BAD_INPUT = 2, EXIT_FAULT = 3, EXIT_SKIPPED = 77 };
+enum {
+  EXIT_PASSED = 0,
+  EXIT_FAILED = 1,
+  EXIT_BAD_INPUT = 2,
+  EXIT_FAULT = 3,
+  EXIT_SKIPPED = 77,
+  EXIT_CANNOT_TELL = 125
+};
 
 static const mdg_command *const commands[] = {
-    &mdg_suite_command,  &mdg_list_command,         &mdg_eval_command,           &mdg_simulate_command,
-    &mdg_check_command,  &mdg_bench_command,        &mdg_verify_command,         &mdg_compare_command,
-    &mdg_report_command, &mdg_plugin_probe_command, &mdg_timing_process_command, NULL};
+    &mdg_suite_command,   &mdg_list_command,         &mdg_eval_command,           &mdg_simulate_command,
+    &mdg_check_command,   &mdg_bench_command,        &mdg_peers_command,          &mdg_verify_command,
+    &mdg_compare_command, &mdg_history_command,      &mdg_nightly_command,        &mdg_merge_command,
+    &mdg_report_command,  &mdg_plugin_probe_command, &mdg_timing_process_command, NULL};
 
 static void write_log_line(void *start, mdg_log_kind kind, const char *line) {
   if (kind == MDG_LOG_NOTE) {
@@ -99,6 +107,14 @@ static int exit_status(mdg_status status, const mdg_call *call) {
   return EXIT_FAULT;
 }
 
+/* `git bisect run` would take any status below 125 for a bad commit. The words are searched, since they may be what
+ * failed to parse. */
+static int for_bisection(int code, int count, char **words) {
+  for (int w = 1; w < count && code > EXIT_FAILED; w++)
+    if (strcmp(words[w], "--bisect") == 0) return EXIT_CANNOT_TELL;
+  return code;
+}
+
 /* setlocale is never called, so numbers are read and written the same way everywhere. */
 int main(int count, char **words) {
   /* These would end the program without a word; ignored, they become write errors. */
@@ -117,5 +133,5 @@ int main(int count, char **words) {
     (void)fflush(stdout);
     (void)fprintf(stderr, "mdgauge: %s\n", error.message);
   }
-  return exit_status(status, &call);
+  return for_bisection(exit_status(status, &call), count, words);
 }

@@ -77,6 +77,7 @@ static const option_entry options[MDG_OPTION_COUNT] = {
     [MDG_OPTION_THRESHOLD] = {"threshold", "PERCENT", NUMBER, INTO(threshold), "the least slowdown that counts", "1.5",
                               0, 10000},
     [MDG_OPTION_MARKDOWN] = {"markdown", "", FLAG, INTO(markdown), "print the result as Markdown"},
+    [MDG_OPTION_CDASH] = {"cdash", "", FLAG, INTO(cdash), "also print timings and errors as CTest measurements"},
     [MDG_OPTION_RESULTS] = {"results", "DIR", WORD, INTO(results), "where each machine has its folder", "results"},
     [MDG_OPTION_MACHINE] = {"machine", "NAME", WORD, INTO(machine),
                             "this machine's folder (default: the device's name)"},

@@ -36,6 +36,7 @@ typedef enum {
   MDG_OPTION_BISECT,
   MDG_OPTION_THRESHOLD,
   MDG_OPTION_MARKDOWN,
+  MDG_OPTION_CDASH,
   MDG_OPTION_RESULTS,
   MDG_OPTION_MACHINE,
   MDG_OPTION_RECENT,
@@ -105,7 +106,7 @@ typedef struct {
   mdg_counts sizes;
   mdg_settings variables, overrides, variants;
   /* Tracking */
-  bool bisect, markdown, slurm;
+  bool bisect, cdash, markdown, slurm;
   int64_t processes, recent, shards;
   double threshold; /* per cent */
   const char *against, *results, *machine, *shard;

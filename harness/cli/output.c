@@ -12,7 +12,8 @@ mdg_status mdg_flush_output(mdg_error *error) {
 }
 
 mdg_status mdg_print_json(const json_t *value, mdg_error *error) {
-  const bool printed = value && json_dumpf(value, stdout, JSON_INDENT(1)) == 0 && putchar('\n') != EOF;
+  const bool printed =
+      value && json_dumpf(value, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(15)) == 0 && putchar('\n') != EOF;
   MDG_TRY(mdg_flush_output(error));
   return printed ? MDG_OK : MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot make the JSON output");
 }

@@ -10,8 +10,11 @@
 /* Fails if anything written so far was lost. */
 mdg_status mdg_flush_output(mdg_error *error);
 
-/* A NULL value, which is how Jansson reports a failure to build one, is an error. */
+/* A NULL value, which is how Jansson reports a failure to build one, is an error. Reals get 15 digits. */
 mdg_status mdg_print_json(const json_t *value, mdg_error *error);
+
+/* Each check's value, each error and each median, as a measurement for CDash. */
+void mdg_print_measurements(const json_t *record);
 
 /* Per-atom results are printed as they are read: as Jansson values they would take a kilobyte an atom.
  * Each of these prints a comma and then one member of an open JSON object, with 17 digits. */

@@ -1,5 +1,8 @@
 /* Which cases a run covers. Each is found now, so that a mistyped name does not wait for the cases before it. */
+#include <string.h>
+
 #include "harness/cli/campaign.h"
+#include "harness/history/record.h"
 
 static mdg_status add_job(const mdg_call *call, const char *name, int64_t atoms, bool timed, bool scaling,
                           mdg_plan *plan, mdg_error *error) {
@@ -19,6 +22,21 @@ static mdg_status add_sizes_asked_for(const mdg_call *call, const char *name, bo
   for (int64_t s = 0; s < arguments->sizes.count; s++)
     MDG_TRY(add_job(call, name, arguments->sizes.at[s], timed, arguments->scaling, plan, error));
   return MDG_OK;
+}
+
+/* A name as records have it, such as water-pme-81000, is a built-in case at a size of its own. */
+static mdg_status add_operand(const mdg_call *call, const char *name, bool timed, mdg_plan *plan, mdg_error *error) {
+  mdg_name_parts *parts;
+  const mdg_builtin *builtin;
+  MDG_SCOPED_ARENA(scratch);
+  MDG_NEW(call->arena, parts, 1, error);
+  mdg_record_split_name(name, parts);
+  const bool sized =
+      parts->atom_count > 0 && parts->atom_count <= MDG_MAX_ATOMS && !strpbrk(name, "/.") &&
+      mdg_case_locate(&scratch, &(mdg_case_request){.name = name}, &builtin, error) != MDG_OK &&
+      mdg_case_locate(&scratch, &(mdg_case_request){.name = parts->case_name}, &builtin, error) == MDG_OK && builtin;
+  if (!sized) return add_sizes_asked_for(call, name, timed, plan, error);
+  return add_job(call, parts->case_name, parts->atom_count, timed, call->arguments.scaling, plan, error);
 }
 
 static mdg_status add_builtin(const mdg_call *call, const mdg_builtin *builtin, bool timed, mdg_plan *plan,
@@ -42,12 +60,28 @@ static bool has_quick_size(const mdg_builtin *builtin) {
 
 mdg_status mdg_plan_cases(const mdg_call *call, bool timed, mdg_plan *plan, mdg_error *error) {
   const mdg_words *names = &call->arguments.operands;
-  for (int64_t n = 0; n < names->count; n++) MDG_TRY(add_sizes_asked_for(call, names->at[n], timed, plan, error));
+  for (int64_t n = 0; n < names->count; n++) MDG_TRY(add_operand(call, names->at[n], timed, plan, error));
   if (names->count > 0) return MDG_OK;
   mdg_catalog catalog;
   MDG_TRY(mdg_catalog_read(call->arena, &catalog, error));
   for (int32_t c = 0; c < catalog.count; c++)
     if (has_quick_size(&catalog.cases[c])) MDG_TRY(add_builtin(call, &catalog.cases[c], timed, plan, error));
+  return MDG_OK;
+}
+
+mdg_status mdg_plan_record(const mdg_call *call, const json_t *record, mdg_plan *plan, mdg_error *error) {
+  const json_t *rows = json_object_get(record, "benchmarks");
+  if (json_array_size(rows) == 0) rows = json_object_get(record, "checks");
+  mdg_name_parts parts, *last = NULL;
+  for (size_t i = 0; i < json_array_size(rows); i++) {
+    mdg_record_split_name(json_string_value(json_object_get(json_array_get(rows, i), "name")), &parts);
+    if (parts.atom_count < 1 || (last && strcmp(last->system, parts.system) == 0)) continue;
+    MDG_NEW(call->arena, last, 1, error);
+    *last = parts;
+    if (add_job(call, last->case_name, last->atom_count, true, call->arguments.scaling, plan, error) != MDG_OK)
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "the record's %s is not a built-in case; name the cases to run",
+                      last->system);
+  }
   return MDG_OK;
 }
 

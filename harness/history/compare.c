@@ -8,8 +8,9 @@
 #include "harness/history/json.h"
 #include "harness/history/series.h"
 
-/* Five values against five cannot give less than 1/252, so the rank test only confirms what the t test finds. */
-static const double RANK_LEVEL = 0.05;
+/* Five values against five cannot give less than 1/252, so the rank test only confirms what the t test finds.
+ * With one of them on the wrong side of all the others it gives 0.075, which still passes. */
+static const double RANK_LEVEL = 0.1;
 /* A row's threshold is at least so many spreads of its earlier records. */
 static const double NIGHTLY_SPREADS = 3;
 enum { LEAST_RECORDS_FOR_SPREAD = 3 };
@@ -96,7 +97,7 @@ static mdg_status choose_baseline(const match *m, const char *name, const json_t
 
 static mdg_outcome judge_time(const mdg_difference *difference, double least_shift, double level) {
   if (fabs(difference->shift) <= least_shift) return MDG_SAME;
-  const bool sure = difference->t_p <= level && difference->rank_p <= RANK_LEVEL * (1 + 1e-9);
+  const bool sure = difference->t_p <= level && difference->rank_p <= RANK_LEVEL;
   return difference->shift > 0 ? (sure ? MDG_SLOWER : MDG_UNSURE) : (sure ? MDG_FASTER : MDG_SAME);
 }
 
@@ -114,6 +115,7 @@ static mdg_status compare_timing(const match *m, const json_t *timing, mdg_error
   note_conditions(baseline, m->result);
   note_conditions(timing, m->result);
   m->result->common_rows++;
+  m->result->common_timings++;
 
   MDG_SCOPED_ARENA(scratch);
   mdg_logs old, fresh;

@@ -43,7 +43,7 @@ typedef struct {
   double threshold;
   int64_t baseline_count;
   mdg_contrasts timings, accuracy, checks; /* of the checks, only those that fail or changed */
-  int64_t outcomes[MDG_OUTCOME_COUNT], common_rows;
+  int64_t outcomes[MDG_OUTCOME_COUNT], common_rows, common_timings;
   bool other_hardware, throttled, one_process, cut_short;
   int change_count;
   mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES]; /* since the last of the old records */
@@ -61,6 +61,8 @@ const char *mdg_comparison_doubt(const mdg_comparison *comparison);
 
 /* NULL if memory runs out. */
 json_t *mdg_comparison_json(const mdg_comparison *comparison);
+/* Adds a failed check, SYSTEM/compare/TARGET/PART, for each regression that is not one already. For a report. */
+mdg_status mdg_comparison_add_checks(const mdg_comparison *comparison, json_t *record, mdg_error *error);
 /* Without `all_rows` it leaves out those that stayed the same. The verdict comes last. */
 mdg_status mdg_comparison_print(const mdg_comparison *comparison, bool markdown, bool all_rows, FILE *stream,
                                 mdg_error *error);

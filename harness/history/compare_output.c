@@ -5,7 +5,7 @@
 #include "harness/history/compare.h"
 #include "harness/history/json.h"
 #include "harness/history/series.h"
-#include "harness/report/table.h"
+#include "harness/report/formats.h"
 
 static const char *const outcome_names[MDG_OUTCOME_COUNT] = {
     [MDG_SAME] = "same",           [MDG_UNSURE] = "unsure",
@@ -57,6 +57,29 @@ json_t *mdg_comparison_json(const mdg_comparison *comparison) {
                    mdg_context_changes_json(comparison->changes, comparison->change_count), "timings",
                    contrasts_json(&comparison->timings), "accuracy", contrasts_json(&comparison->accuracy), "checks",
                    contrasts_json(&comparison->checks));
+}
+
+static mdg_status add_check(const mdg_contrast *row, json_t *record, mdg_error *error) {
+  mdg_name_parts parts;
+  char name[MDG_NAME_SIZE], reason[2 * MDG_NAME_SIZE];
+  mdg_record_split_name(row->name, &parts);
+  (void)snprintf(name, sizeof name, "%s/compare/%s/%s", parts.system, parts.target, parts.part);
+  if (row->outcome == MDG_NOW_SKIPPED)
+    (void)snprintf(reason, sizeof reason, "%s ran before and is now skipped: %s", row->name, row->reason);
+  else
+    (void)snprintf(reason, sizeof reason, "%s is %s than before: its %s went from %.4g to %.4g", row->name,
+                   outcome_names[row->outcome], row->quantity, row->old_value, row->new_value);
+  return mdg_record_add_check(record, &(mdg_check){name, MDG_FAILED, row->ratio, NAN, reason, NULL}, error);
+}
+
+mdg_status mdg_comparison_add_checks(const mdg_comparison *comparison, json_t *record, mdg_error *error) {
+  const mdg_contrasts *lists[] = {&comparison->timings, &comparison->accuracy, &comparison->checks, NULL};
+  for (const mdg_contrasts **list = lists; *list; list++)
+    for (int64_t i = 0; i < (*list)->count; i++) {
+      const mdg_contrast *row = &(*list)->at[i];
+      if (row->outcome >= MDG_SLOWER && row->outcome != MDG_NOW_FAILS) MDG_TRY(add_check(row, record, error));
+    }
+  return MDG_OK;
 }
 
 static bool start_row(mdg_table *table, const mdg_contrast *row, bool all_rows) {
@@ -135,10 +158,9 @@ mdg_status mdg_comparison_print(const mdg_comparison *comparison, bool markdown,
     mdg_table table = {.arena = &scratch, .error = error};
     tabulators[t](comparison, all_rows, &table);
     MDG_TRY(table.status);
-    if (markdown)
-      (void)0;
-    else
-      MDG_TRY(mdg_table_print_text(&table, stream));
+    if (mdg_table_rows(&table) < 1) continue;
+    MDG_TRY(markdown ? mdg_table_write_markdown(stream, &table, error) : mdg_table_print_text(&table, stream));
+    if (markdown) (void)fputc('\n', stream);
   }
   const char *warnings[MOST_WARNINGS];
   for (int w = 0, count = gather_warnings(comparison, warnings); w < count; w++)

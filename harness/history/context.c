@@ -78,7 +78,7 @@ mdg_status mdg_record_new(uint64_t seed, json_t **record, mdg_error *error) {
   return MDG_OK;
 }
 
-static bool same_target(const json_t *a, const json_t *b) {
+bool mdg_same_device(const json_t *a, const json_t *b) {
   static const char *const keys[] = {"backend", "precision", "name", "processors"};
   for (size_t k = 0; k < sizeof keys / sizeof *keys; k++)
     if (!json_equal(json_object_get(a, keys[k]), json_object_get(b, keys[k]))) return false;
@@ -116,7 +116,7 @@ mdg_status mdg_record_add_device(json_t *record, const mdg_target *target, const
   MDG_TRY(describe(entry, target, device, ceilings, error));
   for (size_t i = 0; i < json_array_size(devices); i++) {
     json_t *known = json_array_get(devices, i);
-    if (same_target(known, entry)) return describe(known, target, device, ceilings, error);
+    if (mdg_same_device(known, entry)) return describe(known, target, device, ceilings, error);
   }
   return mdg_json_append(devices, json_incref(entry), error);
 }

@@ -59,6 +59,8 @@ mdg_status mdg_record_new(uint64_t seed, json_t **record, mdg_error *error);
 /* Adds to the context the device that `target` runs on, and its ceilings unless those are NULL. */
 mdg_status mdg_record_add_device(json_t *record, const mdg_target *target, const mdg_device *device,
                                  const mdg_ceilings *ceilings, mdg_error *error);
+/* Whether two rows of `context.devices` are of one back end and precision on one device. */
+bool mdg_same_device(const json_t *a, const json_t *b);
 mdg_status mdg_record_add_check(json_t *record, const mdg_check *check, mdg_error *error);
 /* A row for each repetition, then the aggregates: median and quartiles. */
 mdg_status mdg_record_add_timing(json_t *record, const mdg_timing *timing, mdg_error *error);

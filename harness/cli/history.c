@@ -1,0 +1,144 @@
+/* mdgauge history */
+#include <inttypes.h>
+#include <string.h>
+
+#include "harness/cli/command.h"
+#include "harness/cli/output.h"
+#include "harness/history/json.h"
+#include "harness/history/rows.h"
+#include "harness/history/series.h"
+#include "harness/history/shelf.h"
+#include "harness/report/table.h"
+
+/* A step, or the creep of a whole series. */
+typedef struct {
+  const mdg_track *track;
+  const char *kind;
+  double ratio;
+  const json_t *before, *after; /* contexts */
+} finding;
+
+typedef struct {
+  finding *at;
+  int64_t count, capacity;
+} findings;
+
+static mdg_status gather(mdg_arena *arena, const mdg_history *history, findings *found, mdg_error *error) {
+  for (int64_t t = 0; t < history->count; t++) {
+    const mdg_track *track = &history->tracks[t];
+    const mdg_point *points = track->points;
+    MDG_RESERVE(arena, found->at, found->capacity, found->count + track->change_count + 1, error);
+    for (int64_t c = 0; c < track->change_count; c++) {
+      const int64_t first = track->changes[c].first;
+      found->at[found->count++] =
+          (finding){track, "step", track->changes[c].ratio, points[first - 1].context, points[first].context};
+    }
+    if (track->creep != 1)
+      found->at[found->count++] =
+          (finding){track, "creep", track->creep, points[0].context, points[track->count - 1].context};
+  }
+  return MDG_OK;
+}
+
+static json_t *side_json(const mdg_shelf *shelf, const json_t *context) {
+  int64_t r = 0;
+  while (json_object_get(shelf->records[r], "context") != context) r++;
+  return json_pack("{so ss so sb}", "record", mdg_json_text(shelf->paths[r]), "date",
+                   mdg_json_get_text(context, "date"), "commit", mdg_json_text(mdg_json_get_text(context, "commit")),
+                   "dirty", json_is_true(json_object_get(context, "dirty")));
+}
+
+static json_t *finding_json(const mdg_shelf *shelf, const finding *f) {
+  mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES];
+  const int count = mdg_context_changes(f->before, f->after, changes);
+  return json_pack("{ss ss ss so so so so}", "name", f->track->name, "quantity", f->track->quantity, "kind", f->kind,
+                   "ratio", mdg_json_rounded(f->ratio, 6), "before", side_json(shelf, f->before), "after",
+                   side_json(shelf, f->after), "changed", mdg_context_changes_json(changes, count));
+}
+
+static mdg_status add_json(json_t *machines, const char *folder, const mdg_shelf *shelf, int64_t series_count,
+                           const findings *found, mdg_error *error) {
+  json_auto_t *changes = json_array();
+  for (int64_t f = 0; f < found->count; f++)
+    MDG_TRY(mdg_json_append(changes, finding_json(shelf, &found->at[f]), error));
+  return mdg_json_append(
+      machines,
+      json_pack("{so sI sI sO sO}", "folder", mdg_json_text(folder), "records", (json_int_t)shelf->count, "series",
+                (json_int_t)series_count, "passed_over", shelf->passed_over, "changes", changes),
+      error);
+}
+
+static void add_commit(mdg_table *table, const json_t *context) {
+  const char *commit = mdg_json_get_text(context, "commit");
+  mdg_table_add(table, "%.12s%s", *commit ? commit : "unknown",
+                json_is_true(json_object_get(context, "dirty")) ? "-dirty" : "");
+}
+
+static void add_row(mdg_table *table, const finding *f) {
+  mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES];
+  char others[4 * MDG_NAME_SIZE] = "";
+  for (int c = 0, count = mdg_context_changes(f->before, f->after, changes); c < count; c++)
+    (void)snprintf(others + strlen(others), sizeof others - strlen(others), "%s%s %s -> %s", c ? "; " : "",
+                   changes[c].key, changes[c].before, changes[c].after);
+  mdg_table_add(table, "%s", f->track->name);
+  mdg_table_add(table, "%s of %+.1f%% in %s", f->kind, 100 * (f->ratio - 1), f->track->quantity);
+  mdg_table_add(table, "%.10s", mdg_json_get_text(f->before, "date"));
+  add_commit(table, f->before);
+  mdg_table_add(table, "%.10s", mdg_json_get_text(f->after, "date"));
+  add_commit(table, f->after);
+  mdg_table_add(table, "%s", others);
+}
+
+static mdg_status print_text(const char *folder, const mdg_shelf *shelf, int64_t series_count, const findings *found,
+                             mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_table table = {.arena = &scratch, .error = error};
+  mdg_table_start(&table, "Changes", 7,
+                  (const char *[]){"series", "change", "from", "commit", "to", "commit", "what else changed", NULL});
+  for (int64_t f = 0; f < found->count; f++) add_row(&table, &found->at[f]);
+  MDG_TRY(table.status);
+  MDG_TRY(mdg_table_print_text(&table, stdout));
+  printf("%s: %" PRId64 " change%s in %" PRId64 " series over %" PRId64 " record%s.\n", folder, found->count,
+         found->count == 1 ? "" : "s", series_count, shelf->count, shelf->count == 1 ? "" : "s");
+  return MDG_OK;
+}
+
+/* Adds to `*records` how many the folder has. */
+static mdg_status examine(const mdg_call *call, const char *folder, json_t *machines, int64_t *records,
+                          mdg_error *error) {
+  MDG_SCOPED_SHELF(shelf);
+  mdg_history history;
+  findings found = {0};
+  MDG_TRY(mdg_shelf_read(&shelf, folder, call->log, error));
+  if (shelf.count == 0) return MDG_OK;
+  *records += shelf.count;
+  MDG_TRY(mdg_history_make(&shelf.arena, shelf.records, shelf.count, call->arguments.threshold / 100, &history, error));
+  MDG_TRY(gather(&shelf.arena, &history, &found, error));
+  return call->arguments.json ? add_json(machines, folder, &shelf, history.count, &found, error)
+                              : print_text(folder, &shelf, history.count, &found, error);
+}
+
+static mdg_status run(mdg_call *call, mdg_error *error) {
+  const mdg_arguments *arguments = &call->arguments;
+  const char *folder = arguments->operands.count ? arguments->operands.at[0] : arguments->results;
+  json_auto_t *machines = json_array();
+  int64_t records = 0, count;
+  char **subfolders;
+  MDG_TRY(examine(call, folder, machines, &records, error));
+  MDG_TRY(mdg_list_folder(call->arena, folder, true, &subfolders, &count, error));
+  for (int64_t s = 0; s < count; s++) MDG_TRY(examine(call, subfolders[s], machines, &records, error));
+  if (records == 0) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s holds no record that can be read", folder);
+  json_auto_t *result = json_pack("{sO}", "machines", machines);
+  return arguments->json ? mdg_print_json(result, error) : MDG_OK;
+}
+
+const mdg_command mdg_history_command = {
+    .name = "history",
+    .operands = "[DIR]",
+    .summary = "change points in a machine's records",
+    .details =
+        "Finds steps and slow creep in each timing and error, with the commits between which they lie.\n"
+        "DIR is one machine's folder, or a folder of those; by default it is results.",
+    .most_operands = 1,
+    .options = MDG_TAKES(THRESHOLD),
+    .run = run};

@@ -1,0 +1,200 @@
+/* mdgauge nightly: run, file the record, compare it with recent ones, report. */
+#include "harness/cli/nightly.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/cli/processes.h"
+#include "harness/history/json.h"
+#include "harness/history/shelf.h"
+
+enum { DEFAULT_SHARDS = 4, NIGHTS_DRAWN = 90 };
+
+static mdg_status check_options(const mdg_arguments *arguments, mdg_error *error) {
+  const char *machine = arguments->machine;
+  if (machine && (*machine == '.' || strchr(machine, '/')))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--machine: '%s' must not start with a dot or hold a slash", machine);
+  if (arguments->slurm && arguments->shard)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "give --slurm or --shard, not both");
+  if (!arguments->slurm && (arguments->shards || arguments->sbatch.count))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--shards and --sbatch need --slurm");
+  return MDG_OK;
+}
+
+static mdg_status make_plan(const mdg_call *call, mdg_plan *plan, mdg_error *error) {
+  const mdg_arguments *arguments = &call->arguments;
+  const bool own_cases = arguments->operands.count || arguments->sizes.count || arguments->scaling;
+  if (arguments->quick + arguments->full + own_cases > 1)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "give only one of --quick, --full, and cases or sizes of your own");
+  return own_cases ? mdg_plan_cases(call, true, plan, error)
+                   : mdg_plan_suite(call, arguments->full ? MDG_SUITE_FULL : MDG_SUITE_QUICK, plan, error);
+}
+
+/* The GPU if the run is to use one that is there, else the CPU. */
+static mdg_status find_device(const mdg_call *call, mdg_device *device, mdg_error *error) {
+  mdg_candidate chosen[MDG_MAX_TARGETS];
+  int32_t count;
+  MDG_TRY(mdg_choose_targets(call, chosen, &count, error));
+  mdg_target target = mdg_reference_target(&call->arguments);
+  for (int32_t t = 0; t < count; t++)
+    if (chosen[t].available && chosen[t].target.backend->uses_gpu && chosen[t].target.backend->describe_device)
+      target = chosen[t].target;
+  return target.backend->describe_device(&target.options, device, error);
+}
+
+static mdg_status hold_folder(const mdg_call *call, const char *folder, int *lock, mdg_error *error) {
+  char path[PATH_MAX];
+  MDG_TRY(mdg_make_folders(folder, error));
+  MDG_TRY(mdg_path(path, error, "%s/.lock", folder));
+  return mdg_lock(path, call->log, lock, error);
+}
+
+static mdg_status hold_machine(const mdg_call *call, const char *device, char folder[PATH_MAX], int *lock,
+                               mdg_error *error) {
+  const mdg_arguments *arguments = &call->arguments;
+  char name[MDG_NAME_SIZE];
+  mdg_machine_name(device, name);
+  MDG_TRY(mdg_path(folder, error, "%s/%s", arguments->results, arguments->machine ? arguments->machine : name));
+  return hold_folder(call, folder, lock, error);
+}
+
+static mdg_status file_record(const mdg_call *call, const char *folder, json_t *record, mdg_error *error) {
+  char path[PATH_MAX];
+  (void)json_object_del(json_object_get(record, "context"), "resume");
+  MDG_TRY(mdg_shelf_new_path(folder, record, path, error));
+  MDG_TRY(mdg_record_save(record, path, error));
+  MDG_NOTE(call->log, "filed %s", path);
+  return MDG_OK;
+}
+
+/* Sets `*record` to what this very run left at `path`, if anything. What another left is filed in `folder`, if given.
+ */
+static mdg_status take_up(const mdg_call *call, const mdg_plan *plan, const char *path, const char *folder,
+                          json_t **record, mdg_error *error) {
+  json_auto_t *left = NULL;
+  if (access(path, F_OK) != 0) return MDG_OK;
+  if (mdg_record_load(path, &left, error) != MDG_OK) {
+    MDG_NOTE(call->log, "passed over %s", error->message);
+  } else if (mdg_resume_rewind(left, plan->run_id)) {
+    MDG_NOTE(call->log, "resuming a run that was cut short, after %" PRId64 " of its %" PRId64 " cases",
+             mdg_resume_jobs(left), plan->count);
+    *record = json_incref(left);
+    return MDG_OK;
+  } else if (folder && mdg_record_count_checks(left, "", MDG_PASS) > 0) {
+    MDG_NOTE(call->log, "a run with another build, device or options was cut short");
+    MDG_TRY(file_record(call, folder, left, error));
+  }
+  (void)unlink(path);
+  return MDG_OK;
+}
+
+static mdg_status run_resumably(const mdg_call *call, mdg_plan plan, const mdg_device *device, const char *path,
+                                const char *folder, json_t **record, mdg_error *error) {
+  char id[MDG_CHECKSUM_SIZE], identity[sizeof device->name + sizeof device->driver + 1];
+  (void)snprintf(identity, sizeof identity, "%s %s", device->name, device->driver);
+  MDG_TRY(mdg_run_id(call, identity, id, error));
+  plan.run_id = id;
+  MDG_TRY(take_up(call, &plan, path, folder, record, error));
+  return mdg_campaign_run(call, &plan, path, record, error);
+}
+
+static bool is_whole(const json_t *record) {
+  const json_t *context = json_object_get(record, "context");
+  return !json_is_true(json_object_get(context, "cut_short")) && !json_object_get(context, "shards");
+}
+
+/* Files the record of a run that ended with `status`, then removes `draft`, if given, and gives the verdict. */
+static mdg_status conclude(mdg_call *call, const char *folder, json_t *record, mdg_status status, const char *draft,
+                           mdg_error *error) {
+  const int64_t most = call->arguments.recent > NIGHTS_DRAWN ? call->arguments.recent : NIGHTS_DRAWN;
+  MDG_SCOPED_SHELF(shelf);
+  json_t **recent;
+  int64_t count = 0;
+  const mdg_error cause = *error;
+  if (json_array_size(json_object_get(record, "checks")) > 0) {
+    MDG_TRY(mdg_shelf_read(&shelf, folder, call->log, error));
+    MDG_TRY(file_record(call, folder, record, error));
+  }
+  if (draft) (void)unlink(draft);
+  MDG_NEW(&shelf.arena, recent, most, error);
+  for (int64_t r = shelf.count - 1; r >= 0 && count < most; r--)
+    if (is_whole(shelf.records[r])) recent[most - ++count] = shelf.records[r];
+  if (count == 0 && status == MDG_OK) MDG_NOTE(call->log, "%s has no earlier record to compare with", folder);
+  const mdg_destination to = {
+      .report_folder = call->arguments.out_folder, .earlier = recent + most - count, .earlier_count = count};
+  *error = cause;
+  return mdg_campaign_conclude(call, record, status, to, error);
+}
+
+static mdg_status run_here(mdg_call *call, const mdg_plan *plan, mdg_error *error) {
+  MDG_SCOPED_LOCK(lock);
+  mdg_device device;
+  char folder[PATH_MAX], draft[PATH_MAX];
+  MDG_TRY(find_device(call, &device, error));
+  MDG_TRY(hold_machine(call, device.name, folder, &lock, error));
+  MDG_TRY(mdg_path(draft, error, "%s/.unfinished.json", folder));
+  json_auto_t *record = NULL;
+  const mdg_status status = run_resumably(call, *plan, &device, draft, folder, &record, error);
+  return record ? conclude(call, folder, record, status, draft, error) : status;
+}
+
+static mdg_status run_shard(mdg_call *call, const mdg_plan *plan, mdg_error *error) {
+  mdg_device device;
+  mdg_shard shard;
+  char path[PATH_MAX], draft[PATH_MAX];
+  MDG_TRY(mdg_shard_read(&call->arguments, &shard, error));
+  MDG_TRY(find_device(call, &device, error));
+  MDG_TRY(mdg_shard_path(call->arguments.out_folder, shard.index, true, path, error));
+  MDG_TRY(mdg_shard_path(call->arguments.out_folder, shard.index, false, draft, error));
+  json_auto_t *record = NULL;
+  mdg_status status = run_resumably(call, *plan, &device, draft, NULL, &record, error);
+  status = mdg_campaign_conclude(call, record, status, (mdg_destination){.record_path = path}, error);
+  if (record && access(path, F_OK) == 0) (void)unlink(draft);
+  return status;
+}
+
+/* The node that submits may have no GPU, so the machine is known only from the merged record. */
+static mdg_status run_on_slurm(mdg_call *call, const mdg_plan *plan, mdg_error *error) {
+  const mdg_arguments *arguments = &call->arguments;
+  const int64_t asked = arguments->shards ? arguments->shards : DEFAULT_SHARDS;
+  const int64_t shards = asked < plan->count ? asked : plan->count;
+  MDG_SCOPED_LOCK(work_lock);
+  MDG_SCOPED_LOCK(machine_lock);
+  char id[MDG_CHECKSUM_SIZE], work[PATH_MAX], folder[PATH_MAX];
+  MDG_TRY(mdg_run_id(call, "", id, error));
+  MDG_TRY(mdg_path(work, error, "%s/.slurm-%s", arguments->results, id));
+  MDG_TRY(hold_folder(call, work, &work_lock, error));
+  json_auto_t *record = NULL;
+  MDG_TRY(mdg_slurm_run(call, shards, work, &record, error));
+  const json_t *context = json_object_get(record, "context");
+  const char *device = mdg_json_get_text(context, *mdg_json_get_text(context, "gpu") ? "gpu" : "cpu");
+  MDG_TRY(hold_machine(call, device, folder, &machine_lock, error));
+  const mdg_status status = conclude(call, folder, record, MDG_OK, NULL, error);
+  mdg_error ignored;
+  (void)mdg_slurm_clear(shards, work, &ignored);
+  return status;
+}
+
+static mdg_status run(mdg_call *call, mdg_error *error) {
+  mdg_arguments *arguments = &call->arguments;
+  mdg_plan plan = {0};
+  if (!arguments->processes) arguments->processes = MDG_TRACKING_PROCESSES;
+  MDG_TRY(check_options(arguments, error));
+  MDG_TRY(make_plan(call, &plan, error));
+  return (arguments->slurm ? run_on_slurm : arguments->shard ? run_shard : run_here)(call, &plan, error);
+}
+
+const mdg_command mdg_nightly_command = {
+    .name = "nightly",
+    .operands = "[CASE...]",
+    .summary = "bench, file the record, compare with recent ones, report",
+    .details =
+        "Runs the suite, or the cases given, and files the record under results/MACHINE. It compares that with the\n"
+        "machine's recent records, writes the report, and exits with 1 on a failed gate or a regression.\n"
+        "A run that was killed is resumed. With --shard it only writes DIR/shard-I.json, for `mdgauge merge`.",
+    .most_operands = INT64_MAX,
+    .options = MDG_NIGHTLY_RUN_OPTIONS | MDG_TAKES(OUT_FOLDER) | MDG_TAKES(THRESHOLD) | MDG_TAKES(RESULTS) |
+               MDG_TAKES(MACHINE) | MDG_TAKES(RECENT) | MDG_TAKES(SHARD) | MDG_TAKES(SLURM) | MDG_TAKES(SHARDS) |
+               MDG_TAKES(SBATCH),
+    .run = run};

@@ -1,0 +1,33 @@
+/* What the parts of `nightly` share. */
+#ifndef MDG_HARNESS_CLI_NIGHTLY_H
+#define MDG_HARNESS_CLI_NIGHTLY_H
+
+#include "harness/cli/campaign.h"
+#include "harness/files.h"
+
+/* The options that decide what is measured. */
+#define MDG_NIGHTLY_RUN_OPTIONS                                                                             \
+  (MDG_TAKES(QUICK) | MDG_TAKES(FULL) | MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(TIME_LIMIT) | \
+   MDG_TAKES(SCALING) | MDG_TAKES(PROCESSES) | MDG_TAKES(ATOMS_LIST) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS)
+
+/* resume.c */
+
+/* The same only for runs of one executable with one set of those options, and one `device`, which may be empty. */
+mdg_status mdg_run_id(const mdg_call *call, const char *device, char id[MDG_CHECKSUM_SIZE], mdg_error *error);
+/* Notes in the record that the run `id` has finished its first `jobs` jobs, and that all its rows are of those. */
+mdg_status mdg_resume_mark(json_t *record, const char *id, int64_t jobs, mdg_error *error);
+/* The jobs that the record says are finished; 0 without such a mark. */
+int64_t mdg_resume_jobs(const json_t *record);
+/* If the record is of the run `id`, takes it back to its mark and returns true. */
+bool mdg_resume_rewind(json_t *record, const char *id);
+
+/* slurm.c */
+
+/* Where a shard keeps its record in `folder`, while it runs and when it has ended. */
+mdg_status mdg_shard_path(const char *folder, int64_t index, bool finished, char path[PATH_MAX], mdg_error *error);
+/* Runs the shards as a job array that works in `folder`, and merges what they left. The caller holds the folder. */
+mdg_status mdg_slurm_run(const mdg_call *call, int64_t shards, const char *folder, json_t **record, mdg_error *error);
+/* Removes the shards' records, so that the next run starts anew. Their logs stay. */
+mdg_status mdg_slurm_clear(int64_t shards, const char *folder, mdg_error *error);
+
+#endif

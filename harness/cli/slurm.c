@@ -1,0 +1,189 @@
+/* A nightly run as a Slurm job array. The nodes must see the program and the working folder at the same paths. */
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/cli/nightly.h"
+#include "harness/cli/watch.h"
+#include "harness/history/merge.h"
+#include "harness/history/shelf.h"
+
+/* The user's words reach it as arguments, so none is ever read as shell. */
+static const char JOB_SCRIPT[] =
+    "#!/bin/sh\n"
+    "# Arguments: the run's folder, the number of shards, the program, its command, and the command's arguments.\n"
+    "folder=$1 shards=$2 program=$3 command=$4\n"
+    "shift 4\n"
+    "exec >\"$folder/shard-$SLURM_ARRAY_TASK_ID.log\" 2>&1\n"
+    "exec \"$program\" \"$command\" --shard=\"$SLURM_ARRAY_TASK_ID/$shards\" --out=\"$folder\" \"$@\"\n";
+
+enum { LONGEST_PAUSE = 30 /* seconds */, MOST_FAILED_QUERIES = 30, JOB_ID_SIZE = 24 };
+
+typedef struct {
+  const mdg_call *call;
+  int64_t shards;
+  char folder[PATH_MAX], job_file[PATH_MAX]; /* the file names the job while it may be in the queue */
+} array;
+
+mdg_status mdg_shard_path(const char *folder, int64_t index, bool finished, char path[PATH_MAX], mdg_error *error) {
+  return mdg_path(path, error, "%s/%sshard-%" PRId64 ".json", folder, finished ? "" : ".unfinished-", index);
+}
+
+/* Such as "1,3": the shards that have not ended. Empty if all have. */
+static mdg_status list_remaining(mdg_arena *arena, const array *run, char **list, mdg_error *error) {
+  const size_t size = 8 * (size_t)run->shards + 1;
+  MDG_NEW(arena, *list, (int64_t)size, error);
+  for (int64_t index = 1; index <= run->shards; index++) {
+    char path[PATH_MAX];
+    MDG_TRY(mdg_shard_path(run->folder, index, true, path, error));
+    if (access(path, F_OK) != 0)
+      (void)snprintf(*list + strlen(*list), size - strlen(*list), "%s%" PRId64, **list ? "," : "", index);
+  }
+  return MDG_OK;
+}
+
+static bool needs_gpu_request(const mdg_arguments *arguments) {
+  for (int64_t i = 0; i < arguments->sbatch.count; i++)
+    if (strcmp(arguments->sbatch.at[i].key, "gres") == 0 || strncmp(arguments->sbatch.at[i].key, "gpus", 4) == 0)
+      return false;
+  return arguments->require_gpu || (arguments->backend && strcmp(arguments->backend, mdg_gpu_backend()->name) == 0);
+}
+
+static mdg_status make_submission(mdg_arena *arena, const array *run, const char *tasks, mdg_words *words,
+                                  mdg_error *error) {
+  const mdg_arguments *arguments = &run->call->arguments;
+  char program[PATH_MAX], script[PATH_MAX];
+  if (!realpath("/proc/self/exe", program)) return MDG_FAIL(error, MDG_ERROR_INPUT, "cannot find this program's file");
+  MDG_TRY(mdg_path(script, error, "%s/job.sh", run->folder));
+  MDG_TRY(mdg_write_file(script, mdg_write_string, JOB_SCRIPT, error));
+  static const char *const fixed[] = {"sbatch", "--parsable", "--job-name=mdgauge", "--output=/dev/null"};
+  for (size_t f = 0; f < sizeof fixed / sizeof *fixed; f++) MDG_TRY(mdg_add_word(arena, words, error, "%s", fixed[f]));
+  if (needs_gpu_request(arguments)) MDG_TRY(mdg_add_word(arena, words, error, "--gres=gpu:1"));
+  if (arguments->threads) MDG_TRY(mdg_add_word(arena, words, error, "--cpus-per-task=%" PRId64, arguments->threads));
+  for (int64_t i = 0; i < arguments->sbatch.count; i++) {
+    const mdg_setting *option = &arguments->sbatch.at[i];
+    MDG_TRY(mdg_add_word(arena, words, error, "--%s%s%s", option->key, *option->value ? "=" : "", option->value));
+  }
+  MDG_TRY(mdg_add_word(arena, words, error, "--array=%s", tasks));
+  MDG_TRY(mdg_add_word(arena, words, error, "%s", script));
+  MDG_TRY(mdg_add_word(arena, words, error, "%s", run->folder));
+  MDG_TRY(mdg_add_word(arena, words, error, "%" PRId64, run->shards));
+  return mdg_arguments_spell(arena, program, "nightly", arguments, MDG_NIGHTLY_RUN_OPTIONS, words, error);
+}
+
+/* The first line that is a number, or a number, a semicolon and a cluster. Warnings may come before it. */
+static bool find_job_id(const char *text, char id[JOB_ID_SIZE]) {
+  for (const char *line = text; *line; line += *line == '\n') {
+    const int digits = (int)strspn(line, "0123456789");
+    if (digits > 0 && digits < JOB_ID_SIZE && strchr(";\n", line[digits]))
+      return snprintf(id, JOB_ID_SIZE, "%.*s", digits, line) > 0;
+    line += strcspn(line, "\n");
+  }
+  return false;
+}
+
+/* Slurm forgets a job some minutes after its end. */
+static mdg_status ask_queue(const char *id, bool *queued, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_child squeue;
+  const char *const query[] = {"squeue", "--noheader", "--format=task %i", "--jobs", id, NULL};
+  *queued = true;
+  MDG_TRY(mdg_run_program(&scratch, query, NULL, &squeue, error));
+  if (squeue.exit_status != 0 && !strstr(squeue.output, "Invalid job id"))
+    return MDG_FAIL(error, MDG_ERROR_DEVICE, "lost sight of job %s; run this again to pick it up: %s", id,
+                    squeue.output);
+  *queued = strstr(squeue.output, "task ") != NULL;
+  return MDG_OK;
+}
+
+/* The queue is asked ever less often, to spare the controller, which may also be away for a while. */
+static mdg_status poll_queue(const char *id, mdg_error *error) {
+  for (unsigned queries = 0, failures = 0; failures < MOST_FAILED_QUERIES; queries++) {
+    bool queued;
+    failures = ask_queue(id, &queued, error) == MDG_OK ? 0 : failures + 1;
+    if (!queued) return MDG_OK;
+    (void)sleep(queries / 10 < LONGEST_PAUSE ? 1 + queries / 10 : LONGEST_PAUSE);
+  }
+  return MDG_ERROR_DEVICE;
+}
+
+static mdg_status await(const array *run, const char *id, mdg_error *error) {
+  const char *const cancel[] = {"scancel", id, NULL};
+  MDG_TRY(mdg_watch_start(run->call, NULL, error));
+  mdg_watch_on_signal(cancel);
+  MDG_PROGRESS(run->call->log, "waiting for Slurm job %s; the shards' logs are in %s", id, run->folder);
+  const mdg_status status = poll_queue(id, error);
+  mdg_watch_stop();
+  mdg_watch_on_signal(NULL);
+  if (status == MDG_OK) (void)unlink(run->job_file);
+  return status;
+}
+
+/* The job of a run that was killed may still be going. */
+static mdg_status await_earlier_job(const array *run, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  char *text, id[JOB_ID_SIZE];
+  int64_t size;
+  if (access(run->job_file, F_OK) != 0) return MDG_OK;
+  MDG_TRY(mdg_read_file(&scratch, run->job_file, &text, &size, error));
+  bool queued = false;
+  if (find_job_id(text, id)) (void)ask_queue(id, &queued, error);
+  return queued ? await(run, id, error) : MDG_OK;
+}
+
+static mdg_status run_remaining(const array *run, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  char *tasks, id[JOB_ID_SIZE];
+  mdg_words words = {0};
+  mdg_child sbatch;
+  MDG_TRY(list_remaining(&scratch, run, &tasks, error));
+  if (!*tasks) return MDG_OK;
+  MDG_TRY(make_submission(&scratch, run, tasks, &words, error));
+  /* A night without Slurm is a fault, not a skip. */
+  if (mdg_run_program(&scratch, words.at, NULL, &sbatch, error) != MDG_OK) return MDG_ERROR_INPUT;
+  if (sbatch.exit_status != 0 || !find_job_id(sbatch.output, id))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "sbatch did not take the job: %s", sbatch.output);
+  MDG_TRY(mdg_write_file(run->job_file, mdg_write_string, id, error));
+  return await(run, id, error);
+}
+
+/* A shard that did not end may have left a part of its work, which is marked as cut short. */
+static mdg_status collect(const array *run, json_t **record, mdg_error *error) {
+  MDG_SCOPED_SHELF(parts);
+  for (int64_t index = 1; index <= run->shards; index++) {
+    char whole[PATH_MAX], part[PATH_MAX];
+    MDG_TRY(mdg_shard_path(run->folder, index, true, whole, error));
+    MDG_TRY(mdg_shard_path(run->folder, index, false, part, error));
+    if (mdg_shelf_add(&parts, whole, error) == MDG_OK) continue;
+    MDG_NOTE(run->call->log, "shard %" PRId64 " did not finish; see %s/shard-%" PRId64 ".log", index, run->folder,
+             index);
+    if (mdg_shelf_add(&parts, part, error) == MDG_ERROR_MEMORY) return MDG_ERROR_MEMORY;
+  }
+  if (parts.count == 0)
+    return MDG_FAIL(error, MDG_ERROR_DEVICE, "every shard is missing; their logs are in %s", run->folder);
+  return mdg_merge(parts.records, parts.paths, parts.count, run->call->log, record, error);
+}
+
+mdg_status mdg_slurm_run(const mdg_call *call, int64_t shards, const char *folder, json_t **record, mdg_error *error) {
+  array run = {.call = call, .shards = shards};
+  if (!realpath(folder, run.folder)) return MDG_FAIL(error, MDG_ERROR_FILE, "%s: cannot find this folder", folder);
+  MDG_TRY(mdg_path(run.job_file, error, "%s/job.id", run.folder));
+  MDG_TRY(await_earlier_job(&run, error));
+  MDG_TRY(run_remaining(&run, error));
+  const mdg_status status = collect(&run, record, error);
+  /* Shards that cannot be merged would otherwise be taken up again every night. */
+  mdg_error ignored;
+  if (status == MDG_ERROR_INPUT) (void)mdg_slurm_clear(shards, folder, &ignored);
+  return status;
+}
+
+mdg_status mdg_slurm_clear(int64_t shards, const char *folder, mdg_error *error) {
+  for (int64_t index = 1; index <= shards; index++)
+    for (int finished = 0; finished < 2; finished++) {
+      char path[PATH_MAX];
+      MDG_TRY(mdg_shard_path(folder, index, finished, path, error));
+      (void)unlink(path);
+    }
+  return MDG_OK;
+}
