@@ -145,5 +145,6 @@ exponent_above(value) = ceil(log10(value) + 0.04)
 minor_tics(e, m) = m > 9 ? "" : sprintf(", '' %f 1", e + log10(m)) . minor_tics(e, m + 1)
 tic_list(e, last, step, minor, plain) = sprintf("'%s' %d", plain ? sprintf("%g", 10.0**e) : sprintf("10^{%d}", e), e) . \
     (e + step > last ? "" : (minor ? minor_tics(e, 2) : "") . ", " . tic_list(e + step, last, step, minor, plain))
-stepped_tics(a, b, step) = tic_list(step * ceil(real(a) / step), b, step, b - a <= 5, a >= -1 && b <= 2)
-exponent_tics(axis, a, b) = "set " . axis . "tics (" . stepped_tics(a, b, b - a <= 5 ? 1 : int(linear_step(b - a))) . ")"
+stepped_tics(a, b, step) = tic_list(step * ceil(real(a) / step), b, step, step == 1, a >= -1 && b <= 2)
+exponent_tics(axis, a, b) = "set " . axis . "tics (" . \
+    stepped_tics(a, b, b - a <= (axis eq "x" ? 4 : 5) ? 1 : int(linear_step(b - a))) . ")"

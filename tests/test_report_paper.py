@@ -53,7 +53,8 @@ def made_up(cases=("water",), sizes=(1000, 8000), gpu="Card A", day=1, slowdown=
     devices = [{"backend": target[:3], "precision": target[4:], "name": gpu if "gpu" in target else "Host"}
                for target in targets]
     context = {"format_version": 1, "date": f"2026-01-{day:02}T02:00:00+00:00", "gpu": gpu, "cpu": "Host",
-               "commit": f"{day:040}", "driver": "580.1", "compiler": "GNU 12", "flags": "-O3", "devices": devices}
+               "commit": f"{day:02}" * 20, "kernel_hash": "abc",
+               "driver": "580.1", "compiler": "GNU 12", "flags": "-O3", "devices": devices}
     record = {"context": context, "checks": [], "benchmarks": [], "series": []}
     for case in cases:
         for atoms in sizes:
@@ -114,13 +115,14 @@ class Paper(unittest.TestCase):
         self.assertEqual(self.curves("drift_cost")["water-8000", "gpu/mixed"][0][:2], ["4", "4e-05"])
 
     def test_records_share_a_figure(self):
-        self.report([made_up(), made_up(["salt"]), made_up(gpu="Card B", slowdown=2, time_step=0.004)])
+        self.report([made_up(), made_up(["salt"], day=2), made_up(gpu="Card B", slowdown=2, time_step=0.004)])
         curves = self.curves("throughput")
         self.assertEqual(curves["water", "gpu/mixed on Card A"][0][1], "1e+09")
         self.assertEqual(curves["water", "gpu/mixed on Card B"][0][1], "5e+08")
         self.assertIn(("salt", "gpu/mixed on Card A"), curves)
         self.assertIn(("water-8000", "gpu/mixed on Card B, step 0.004 ps"), self.curves("drift_cost"))
         self.assertEqual(sorted(path.name for path in self.out.glob("tables/steps*.csv")), ["steps-2.csv", "steps.csv"])
+        self.assertRegex(self.read("tables/methods.md"), "010101.*same GPU kernels, at 020202")
 
     def test_panels_are_few_and_can_be_chosen(self):
         record = made_up([f"water-{kind}" for kind in "abcdefg"] + ["salt"], targets=["gpu/mixed"])

@@ -24,6 +24,7 @@ static void describe_machine(const json_t *context, char *text) {
   say_if_known(text, " ", context, "version", "");
   if (*commit)
     say(text, " (commit %.12s%s)", commit, json_is_true(json_object_get(context, "dirty")) ? ", with changes" : "");
+  say_if_known(text, " and, with the same GPU kernels, at ", context, "other_commits", ",");
   if (*date) say(text, " on %.*s", (int)strcspn(date, "T"), date);
   say_if_known(text, ". The GPU was ", context, "gpu", "");
   if (*mdg_json_get_text(context, "gpu")) say_if_known(text, ", with driver ", context, "driver", "");

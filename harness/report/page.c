@@ -41,7 +41,9 @@ static void print_origin(const mdg_page *page, int32_t index, FILE *stream) {
   (void)snprintf(line, sizeof line, "%s%s%s%s, %s%s%.12s%s", number, gpu, *gpu ? " and " : "",
                  mdg_json_get_text(context, "cpu"), mdg_json_get_text(context, "date"), *commit ? ", commit " : "",
                  commit, json_is_true(json_object_get(context, "dirty")) ? " with changes" : "");
-  print_element("<p>", line, "</p>\n", stream);
+  print_element("<p>", line, "", stream);
+  const char *others = mdg_json_get_text(context, "other_commits");
+  print_element(*others ? " and " : "", others, "</p>\n", stream);
 }
 
 static void print_verdict(const mdg_page *page, FILE *stream) {

@@ -47,7 +47,7 @@ static panel *largest_left(const panels *all, bool of_new_family) {
   panel *largest = NULL;
   for (panel *p = all->at; p < all->end; p++) {
     if (p->place || best_named(all, p->case_name) != p || (of_new_family && has_family_placed(all, p))) continue;
-    if (is_better(all, p, largest)) largest = p;
+    if (!largest || p->atoms > largest->atoms) largest = p;
   }
   return largest;
 }

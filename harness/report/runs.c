@@ -15,16 +15,17 @@ bool mdg_same_machine(const json_t *record, const json_t *other) {
          strcmp(context_text(record, "cpu"), context_text(other, "cpu")) == 0;
 }
 
-/* Whether one account of the provenance is true of both. */
+/* Whether one account of the provenance is true of both, once it names both commits. */
 static bool same_provenance(const json_t *record, const json_t *other) {
-  static const char *const keys[] = {"version", "commit", "dirty",    "kernel_hash", "seed",       "driver",
-                                     "toolkit", "os",     "compiler", "flags",       "cuda_flags", "num_cpus"};
+  static const char *const keys[] = {"version", "dirty",    "kernel_hash", "seed",       "driver",  "toolkit",
+                                     "os",      "compiler", "flags",       "cuda_flags", "num_cpus"};
   for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
     const json_t *a = json_object_get(json_object_get(record, "context"), keys[k]);
     const json_t *b = json_object_get(json_object_get(other, "context"), keys[k]);
     if ((a || b) && !json_equal(a, b)) return false;
   }
-  return mdg_same_machine(record, other);
+  const bool same_commit = strcmp(context_text(record, "commit"), context_text(other, "commit")) == 0;
+  return mdg_same_machine(record, other) && (same_commit || *context_text(record, "kernel_hash"));
 }
 
 /* Appends to `sets` an object whose keys are the names of the record's results. */
@@ -71,7 +72,17 @@ static bool has_device(const json_t *devices, const json_t *device) {
   return false;
 }
 
+static mdg_status note_commit(json_t *run, const char *commit, mdg_error *error) {
+  const char *others = context_text(run, "other_commits");
+  char brief[13];
+  (void)snprintf(brief, sizeof brief, "%s", commit);
+  if (strcmp(commit, context_text(run, "commit")) == 0 || strstr(others, brief)) return MDG_OK;
+  return mdg_json_set(json_object_get(run, "context"), "other_commits",
+                      json_sprintf("%s%s%s", others, *others ? ", " : "", brief), error);
+}
+
 static mdg_status join(json_t *run, const json_t *record, mdg_error *error) {
+  MDG_TRY(note_commit(run, context_text(record, "commit"), error));
   static const char *const lists[] = {"checks", "benchmarks", "series"};
   for (size_t l = 0; l < sizeof lists / sizeof *lists; l++) {
     const json_t *rows = json_object_get(record, lists[l]);

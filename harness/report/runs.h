@@ -4,7 +4,8 @@
 
 #include "harness/report/digest.h"
 
-/* Appends records to the array `runs`. Records of one build and machine that repeat no result are joined into one.
+/* Appends records to the array `runs`. Records of the same kernels, compilers and machine that repeat no result are
+ * joined into one, whose context lists any `other_commits`.
  * Of four or more that repeat each other on one machine only the newest is taken, unless `keep_all` is set;
  * `*left_out` counts the others. */
 mdg_status mdg_gather_runs(json_t *const *records, int32_t count, bool keep_all, json_t *runs, int32_t *left_out,
