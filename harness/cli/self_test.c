@@ -19,7 +19,7 @@ static mdg_status check_options(const mdg_arguments *a, mdg_error *error) {
     return MDG_FAIL(error, MDG_ERROR_INPUT,
                     "--seeds puts in no fault, so it goes with neither --sensitivity nor --full");
   if (a->gates.count || a->energy_steps || a->out_file || a->sizes.count || a->replicate || a->variables.count ||
-      a->conf || a->top || a->index || a->overrides.count)
+      a->conf || a->top || a->index || a->overrides.count || a->shrink || a->shard)
     return MDG_FAIL(error, MDG_ERROR_INPUT,
                     "the self-test has its own cases and gates and makes no record, so it takes no option for those");
   for (int64_t n = 0; n < a->operands.count; n++) {
@@ -68,6 +68,13 @@ static mdg_status choose_targets(const mdg_call *call, mdg_target *targets, int3
   if (*count < candidate_count)
     MDG_NOTE(call->log, "no GPU is checked: %s", candidates[candidate_count - 1].reason.message);
   return MDG_OK;
+}
+
+/* Only the built-in back ends are known to let handles work on several threads at once. */
+static bool are_built_in(const mdg_target *targets, int32_t count) {
+  for (int32_t t = 0; t < count; t++)
+    if (targets[t].backend != mdg_ref_backend() && targets[t].backend != mdg_gpu_backend()) return false;
+  return true;
 }
 
 static void print_words(const json_t *words) {
@@ -143,6 +150,7 @@ mdg_status mdg_run_self_test(mdg_call *call, mdg_error *error) {
   MDG_TRY(check_options(arguments, error));
   if (arguments->seeds) MDG_TRY(read_seeds(arguments->seeds, &test, error));
   MDG_TRY(choose_targets(call, targets, &test.target_count, error));
+  if (!test.threads && !are_built_in(targets, test.target_count)) test.threads = 1;
 
   json_auto_t *result = json_object();
   const bool with_faults = arguments->self_test && !arguments->seeds;

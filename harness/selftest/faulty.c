@@ -41,7 +41,7 @@ static mdg_status open_spoiled(mdg_faulty *f, void (*spoil)(mdg_system *), mdg_s
   sound.options.precision = f->seeded->sound.options.precision;
   MDG_TRY(mdg_system_copy(&f->arena, &f->now, model, error));
   if (model->sw) MDG_TRY(own_sw(&f->arena, model, error));
-  if (model->nonbonded) MDG_TRY(own_molecules(&f->arena, model, error));
+  if (model->topology) MDG_TRY(own_molecules(&f->arena, model, error));
   OWN(&f->arena, model->gayberne, 1, error);
   if (spoil) spoil(model);
   return mdg_engine_open(&sound, model, engine, error);
