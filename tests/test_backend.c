@@ -1,20 +1,16 @@
 /* The promises of the back-end table, for whichever back end is named: test_backend BACKEND PRECISION.
  * The gates check the physics; these check the paths that a well-behaved case never takes. */
-#include <string.h>
-
 #include "harness/engine.h"
 #include "harness/model.h"
+#include "tests/support/backend.h"
 #include "tests/support/check.h"
 #include "tests/support/systems.h"
 
-static mdg_target target, reference;
-static mdg_arena arena;
-
 /* In eV, Å and ps, for forces of some 1 eV/Å. */
-static double tolerance(void) { return target.options.precision == MDG_MIXED ? 2e-4 : 1e-11; }
+static double tolerance(void) { return test_target.options.precision == MDG_MIXED ? 2e-4 : 1e-11; }
 
 static void *zeroed(int64_t count, size_t size) {
-  void *block = mdg_arena_resize(&arena, NULL, count, size, &test_error);
+  void *block = mdg_arena_resize(&test_arena, NULL, count, size, &test_error);
   assert_that(block);
   return block;
 }
@@ -34,7 +30,7 @@ static void assert_vectors_close(const mdg_vec3 *got, const mdg_vec3 *expected, 
 static void assert_forces_match(const mdg_engine *engine, const mdg_system *system, double slack) {
   MDG_SCOPED_ENGINE(fresh);
   double energy[MDG_TERM_CAPACITY], expected_energy[MDG_TERM_CAPACITY];
-  assert_ok(mdg_engine_open(&reference, system, &fresh, &test_error));
+  assert_ok(mdg_engine_open(&test_plain_ref, system, &fresh, &test_error));
   const mdg_vec3 *expected = forces_of(&fresh, expected_energy);
   assert_vectors_close(forces_of(engine, NULL), expected, system->atom_count, slack * tolerance());
   assert_vectors_close(forces_of(engine, energy), expected, system->atom_count, slack * tolerance());
@@ -44,7 +40,7 @@ static void assert_forces_match(const mdg_engine *engine, const mdg_system *syst
 
 static mdg_system snapshot_of(const mdg_engine *engine) {
   mdg_system copy;
-  assert_ok(mdg_system_copy(&arena, engine->system, &copy, &test_error));
+  assert_ok(mdg_system_copy(&test_arena, engine->system, &copy, &test_error));
   assert_ok(mdg_engine_snapshot(engine, &copy, &test_error));
   return copy;
 }
@@ -63,8 +59,8 @@ static void assert_same_state(const mdg_system *got, const mdg_system *expected,
 static mdg_counters assert_steps_match(const mdg_system *system, int steps) {
   MDG_SCOPED_ENGINE(engine);
   MDG_SCOPED_ENGINE(staged);
-  assert_ok(mdg_engine_start(&target, system, &engine, &test_error));
-  assert_ok(mdg_engine_start(&reference, system, &staged, &test_error));
+  assert_ok(mdg_engine_start(&test_target, system, &engine, &test_error));
+  assert_ok(mdg_engine_start(&test_plain_ref, system, &staged, &test_error));
   assert_ok(MDG_CALL(&engine, run, &test_error, steps));
   for (int step = 0; step < steps; step++) {
     (void)forces_of(&staged, NULL);
@@ -82,15 +78,15 @@ static void test_every_shape_of_box(void **unused) {
   (void)unused;
   for (int shape = 0; shape < 32; shape++) {
     const mdg_system system =
-        test_make_crystal(&arena, (test_crystal){.cells = {1 + shape % 4, 2 + shape % 3, 2 + shape / 8},
-                                                 .elements = 1 + shape / 4 % 2,
-                                                 .idle_type = shape % 5 == 0,
-                                                 .triclinic = shape / 8 % 2,
-                                                 .open = {shape % 7 == 3, false, shape >= 24},
-                                                 .seed = shape});
+        test_make_crystal(&test_arena, (test_crystal){.cells = {1 + shape % 4, 2 + shape % 3, 2 + shape / 8},
+                                                      .elements = 1 + shape / 4 % 2,
+                                                      .idle_type = shape % 5 == 0,
+                                                      .triclinic = shape / 8 % 2,
+                                                      .open = {shape % 7 == 3, false, shape >= 24},
+                                                      .seed = shape});
     assert_that(assert_steps_match(&system, 45).list_builds >= 2);
     MDG_SCOPED_ENGINE(engine);
-    assert_ok(mdg_engine_open(&target, &system, &engine, &test_error));
+    assert_ok(mdg_engine_open(&test_target, &system, &engine, &test_error));
     assert_forces_match(&engine, &system, 1);
   }
 }
@@ -105,13 +101,13 @@ static void scale_system(mdg_system *system, double factor) {
 static void test_one_handle_follows_a_box_that_shrinks_and_grows(void **unused) {
   (void)unused;
   for (int elements = 1; elements <= 2; elements++) {
-    const mdg_system system = test_make_crystal(&arena, (test_crystal){.cells = {3, 3, 2}, .elements = elements});
+    const mdg_system system = test_make_crystal(&test_arena, (test_crystal){.cells = {3, 3, 2}, .elements = elements});
     MDG_SCOPED_ENGINE(engine);
-    assert_ok(mdg_engine_open(&target, &system, &engine, &test_error));
+    assert_ok(mdg_engine_open(&test_target, &system, &engine, &test_error));
     const double factors[] = {1, 0.9, 0.72, 1.3};
     for (int n = 0; n < 4; n++) {
       mdg_system scaled;
-      assert_ok(mdg_system_copy(&arena, &system, &scaled, &test_error));
+      assert_ok(mdg_system_copy(&test_arena, &system, &scaled, &test_error));
       scale_system(&scaled, factors[n]);
       assert_ok(MDG_CALL(&engine, set_state, &test_error, &scaled.box, scaled.state));
       assert_forces_match(&engine, &scaled, 10);
@@ -121,7 +117,7 @@ static void test_one_handle_follows_a_box_that_shrinks_and_grows(void **unused) 
 
 static void test_a_list_that_fills_up_during_a_run(void **unused) {
   (void)unused;
-  mdg_system system = test_make_crystal(&arena, (test_crystal){.cells = {3, 3, 3}});
+  mdg_system system = test_make_crystal(&test_arena, (test_crystal){.cells = {3, 3, 3}});
   scale_system(&system, 2.2);
   const mdg_vec3 middle =
       mdg_add(mdg_scale(2.2, system.box.origin), mdg_combine_rows(&system.box.edges, mdg_vec(0.46, 0.46, 0.46)));
@@ -132,17 +128,19 @@ static void test_a_list_that_fills_up_during_a_run(void **unused) {
 
 static void test_a_cluster_that_flies_far_from_its_box(void **unused) {
   (void)unused;
-  const mdg_system system = test_make_crystal(&arena, (test_crystal){.cells = {1, 1, 2}, .open = {true, true, true}});
+  const mdg_system system =
+      test_make_crystal(&test_arena, (test_crystal){.cells = {1, 1, 2}, .open = {true, true, true}});
   for (int64_t i = 0; i < system.atom_count; i++) system.state->velocity[i].x -= 900;
   (void)assert_steps_match(&system, 63);
 }
 
 static void test_frozen_atoms_keep_place_and_velocity(void **unused) {
   (void)unused;
-  const mdg_system system = test_make_crystal(&arena, (test_crystal){.cells = {2, 2, 2}, .open = {true, true, true}});
+  const mdg_system system =
+      test_make_crystal(&test_arena, (test_crystal){.cells = {2, 2, 2}, .open = {true, true, true}});
   system.mobile[5] = false;
   MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_start(&target, &system, &engine, &test_error));
+  assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
   assert_ok(MDG_CALL(&engine, run, &test_error, 30));
   mdg_sample sample;
   assert_ok(MDG_CALL(&engine, observe, &test_error, &sample));
@@ -155,11 +153,11 @@ static void test_frozen_atoms_keep_place_and_velocity(void **unused) {
 
 static void test_owned_ranges_add_up(void **unused) {
   (void)unused;
-  const mdg_system system = test_make_crystal(&arena, (test_crystal){.cells = {2, 3, 2}, .elements = 2});
+  const mdg_system system = test_make_crystal(&test_arena, (test_crystal){.cells = {2, 3, 2}, .elements = 2});
   MDG_SCOPED_ENGINE(engine);
   MDG_SCOPED_ENGINE(other);
-  assert_ok(mdg_engine_open(&target, &system, &engine, &test_error));
-  assert_ok(mdg_engine_open(&reference, &system, &other, &test_error));
+  assert_ok(mdg_engine_open(&test_target, &system, &engine, &test_error));
+  assert_ok(mdg_engine_open(&test_plain_ref, &system, &other, &test_error));
   const mdg_vec3 *whole = forces_of(&other, NULL);
   assert_ok(MDG_CALL(&engine, set_owned, &test_error, 0, 37));
   assert_ok(MDG_CALL(&other, set_owned, &test_error, 37, system.atom_count - 37));
@@ -172,11 +170,11 @@ static void test_owned_ranges_add_up(void **unused) {
 
 static void test_an_outside_list_is_the_one_used(void **unused) {
   (void)unused;
-  if (!target.backend->set_list) skip();
+  if (!test_target.backend->set_list) skip();
   const mdg_system system =
-      test_make_crystal(&arena, (test_crystal){.cells = {3, 3, 3}, .atoms = 2, .open = {true, true, true}});
+      test_make_crystal(&test_arena, (test_crystal){.cells = {3, 3, 3}, .atoms = 2, .open = {true, true, true}});
   MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(&target, &system, &engine, &test_error));
+  assert_ok(mdg_engine_open(&test_target, &system, &engine, &test_error));
   const mdg_neighbor both[] = {{.atom = 1}, {.atom = 0}};
   const mdg_list empty = {(const int64_t[]){0, 0, 0}, both}, full = {(const int64_t[]){0, 1, 2}, both};
   assert_ok(MDG_CALL(&engine, set_list, &test_error, &empty));
@@ -189,18 +187,18 @@ static void test_an_outside_list_is_the_one_used(void **unused) {
 
 static void test_a_blow_up_names_step_and_atom(void **unused) {
   (void)unused;
-  const mdg_system system = test_make_crystal(&arena, (test_crystal){.cells = {2, 2, 2}});
+  const mdg_system system = test_make_crystal(&test_arena, (test_crystal){.cells = {2, 2, 2}});
   system.state->velocity[7].y = 1e5;
   MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_start(&target, &system, &engine, &test_error));
+  assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
   assert_fails(MDG_CALL(&engine, run, &test_error, 50), MDG_ERROR_UNSTABLE, "step 1: atom 23 ");
 }
 
 static void test_timing_leaves_the_state_alone(void **unused) {
   (void)unused;
-  const mdg_system system = test_make_crystal(&arena, (test_crystal){.cells = {3, 3, 3}});
+  const mdg_system system = test_make_crystal(&test_arena, (test_crystal){.cells = {3, 3, 3}});
   MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_start(&target, &system, &engine, &test_error));
+  assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
   assert_ok(MDG_CALL(&engine, run, &test_error, 7));
   const mdg_system before = snapshot_of(&engine);
   mdg_kernel kernels[MDG_MAX_KERNELS];
@@ -218,21 +216,8 @@ static void test_timing_leaves_the_state_alone(void **unused) {
   assert_int_equal(counters.steps, 7);
 }
 
-static int clear_arena(void **unused) {
-  (void)unused;
-  mdg_arena_clear(&arena);
-  return 0;
-}
-
 int main(int argc, char **argv) {
-  if (argc != 3) return 2;
-  reference = (mdg_target){mdg_ref_backend(), {.precision = MDG_DOUBLE, .threads = 1}};
-  target = (mdg_target){strcmp(argv[1], "gpu") == 0 ? mdg_gpu_backend() : mdg_ref_backend(),
-                        {.precision = strcmp(argv[2], "mixed") == 0 ? MDG_MIXED : MDG_DOUBLE, .threads = 3}};
-  if (mdg_target_validate(&target, &test_error) == MDG_ERROR_UNAVAILABLE) {
-    print_message("%s\n", test_error.message);
-    return TEST_SKIPPED;
-  }
+  test_choose_target(argc, argv, 3);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(test_every_shape_of_box),
       cmocka_unit_test(test_one_handle_follows_a_box_that_shrinks_and_grows),
@@ -244,5 +229,5 @@ int main(int argc, char **argv) {
       cmocka_unit_test(test_a_blow_up_names_step_and_atom),
       cmocka_unit_test(test_timing_leaves_the_state_alone),
   };
-  return cmocka_run_group_tests(tests, NULL, clear_arena);
+  return cmocka_run_group_tests(tests, NULL, test_clear_arena);
 }

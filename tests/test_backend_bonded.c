@@ -4,14 +4,12 @@
 
 #include "harness/gates/evaluate.h"
 #include "harness/model.h"
+#include "tests/support/backend.h"
 #include "tests/support/check.h"
 #include "tests/support/evaluation.h"
 #include "tests/support/molecules.h"
 
 enum { CHAIN = 5, MAPS = 2, MAP_SIZE = 24 };
-
-static mdg_target target;
-static mdg_arena arena;
 
 static const struct {
   int atoms;
@@ -35,12 +33,12 @@ static double surface(int map, double phi, double psi) { return (map + 2) * cos(
 /* Chains that feel nothing until terms are added. */
 static mdg_system bare_chains(int64_t count, test_shape shape) {
   const mdg_system system =
-      test_make_molecules(&arena, (test_molecules){CHAIN * count, CHAIN, shape, .uncharged = true});
+      test_make_molecules(&test_arena, (test_molecules){CHAIN * count, CHAIN, shape, .uncharged = true});
   memset(system.nonbonded->lj, 0, sizeof(mdg_lj[TEST_TYPES][TEST_TYPES]));
   mdg_topology *topology = system.topology;
-  topology->bonded = test_allocate(&arena, count * MDG_BONDED_KINDS, sizeof(mdg_bonded));
+  topology->bonded = test_allocate(&test_arena, count * MDG_BONDED_KINDS, sizeof(mdg_bonded));
   topology->cmap_count = MAPS, topology->cmap_size = MAP_SIZE;
-  double(*map)[MAP_SIZE][MAP_SIZE] = test_allocate(&arena, MAPS, sizeof *map);
+  double(*map)[MAP_SIZE][MAP_SIZE] = test_allocate(&test_arena, MAPS, sizeof *map);
   for (int m = 0; m < MAPS; m++)
     for (int i = 0; i < MAP_SIZE; i++)
       for (int j = 0; j < MAP_SIZE; j++)
@@ -73,14 +71,15 @@ static void shape_chain(const mdg_system *system, int64_t chain, double theta, d
 
 static mdg_direct direct_sum(const mdg_system *system) {
   mdg_direct direct;
-  assert_ok(mdg_direct_sum(&arena, system, mdg_resolution_of(system, target.options.precision), &direct, &test_error));
+  assert_ok(mdg_direct_sum(&test_arena, system, mdg_resolution_of(system, test_target.options.precision), &direct,
+                           &test_error));
   return direct;
 }
 
 static void assert_within_limits(const mdg_system *system, const mdg_outputs *got) {
   const mdg_direct direct = direct_sum(system);
   mdg_worst worst = {0};
-  const double widen = target.options.precision == MDG_DOUBLE ? 2 : 1;
+  const double widen = test_target.options.precision == MDG_DOUBLE ? 2 : 1;
   assert_ok(mdg_compare_outputs(&(mdg_comparison){system, got, &direct.exact, &direct.limits, widen, "here"}, &worst,
                                 &test_error));
   if (!(mdg_worst_value(&worst) <= 1)) test_fail_at(__FILE__, __LINE__, "%s", worst.text);
@@ -89,9 +88,9 @@ static void assert_within_limits(const mdg_system *system, const mdg_outputs *go
 /* With and without the totals, since those may be different kernels. Returns the energy. */
 static double assert_matches_direct_sum(const mdg_system *system) {
   mdg_outputs got;
-  assert_ok(mdg_evaluate_once(&arena, &target, system, MDG_WANT_FORCE, &got, &test_error));
+  assert_ok(mdg_evaluate_once(&test_arena, &test_target, system, MDG_WANT_FORCE, &got, &test_error));
   assert_within_limits(system, &got);
-  assert_ok(mdg_evaluate_once(&arena, &target, system, MDG_WANT_ALL, &got, &test_error));
+  assert_ok(mdg_evaluate_once(&test_arena, &test_target, system, MDG_WANT_ALL, &got, &test_error));
   assert_within_limits(system, &got);
   return mdg_potential_energy(got.energy);
 }
@@ -208,7 +207,7 @@ static void test_atoms_in_line_or_on_one_spot_stay_finite(void **unused) {
   for (int n = 0; n < 2 * MDG_BONDED_KINDS; n++)
     if (n / 2 != MDG_PAIR_14) add_term(&system, n / 2, n % 2);
   mdg_outputs got;
-  assert_ok(mdg_evaluate_once(&arena, &target, &system, MDG_WANT_ALL, &got, &test_error));
+  assert_ok(mdg_evaluate_once(&test_arena, &test_target, &system, MDG_WANT_ALL, &got, &test_error));
   assert_that(isfinite(mdg_potential_energy(got.energy)));
   for (int64_t i = 0; i < system.atom_count; i++) assert_close(hypot(got.force[i].y, got.force[i].z), 0, 0);
   for (int64_t i = CHAIN; i < system.atom_count; i++) assert_close(got.force[i].x, 0, 0);
@@ -219,33 +218,21 @@ static void test_owned_ranges_add_up(void **unused) {
   const mdg_system system = twisted_chains(9, TEST_DODECAHEDRON, -1);
   const int64_t cut = 17;
   MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(&target, &system, &engine, &test_error));
+  assert_ok(mdg_engine_open(&test_target, &system, &engine, &test_error));
   const mdg_status status = MDG_CALL(&engine, set_owned, &test_error, 0, cut);
   if (status == MDG_ERROR_NOT_PROVIDED) skip();
   assert_ok(status);
-  const mdg_outputs sum = test_evaluate(&arena, &engine);
+  const mdg_outputs sum = test_evaluate(&test_arena, &engine);
   assert_ok(MDG_CALL(&engine, set_owned, &test_error, cut, system.atom_count - cut));
-  const mdg_outputs rest = test_evaluate(&arena, &engine);
+  const mdg_outputs rest = test_evaluate(&test_arena, &engine);
   assert_that(sum.energy[MDG_TERM_BOND] > 0 && rest.energy[MDG_TERM_BOND] > 0);
   for (int64_t i = 0; i < system.atom_count; i++) sum.force[i] = mdg_add(sum.force[i], rest.force[i]);
   for (int term = 0; term < MDG_TERM_COUNT; term++) sum.energy[term] += rest.energy[term];
   assert_within_limits(&system, &(mdg_outputs){.force = sum.force, .energy = sum.energy});
 }
 
-static int clear_arena(void **unused) {
-  (void)unused;
-  mdg_arena_clear(&arena);
-  return 0;
-}
-
 int main(int argc, char **argv) {
-  if (argc != 3) return 2;
-  target = (mdg_target){strcmp(argv[1], "gpu") == 0 ? mdg_gpu_backend() : mdg_ref_backend(),
-                        {.precision = strcmp(argv[2], "mixed") == 0 ? MDG_MIXED : MDG_DOUBLE, .threads = 3}};
-  if (mdg_target_validate(&target, &test_error) == MDG_ERROR_UNAVAILABLE) {
-    print_message("%s\n", test_error.message);
-    return TEST_SKIPPED;
-  }
+  test_choose_target(argc, argv, 3);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(test_closed_forms),
       cmocka_unit_test(test_each_kind_alone),
@@ -255,5 +242,5 @@ int main(int argc, char **argv) {
       cmocka_unit_test(test_atoms_in_line_or_on_one_spot_stay_finite),
       cmocka_unit_test(test_owned_ranges_add_up),
   };
-  return cmocka_run_group_tests(tests, NULL, clear_arena);
+  return cmocka_run_group_tests(tests, NULL, test_clear_arena);
 }

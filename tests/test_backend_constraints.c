@@ -6,16 +6,14 @@
 #include "harness/gates/search.h"
 #include "harness/history/json.h"
 #include "harness/model.h"
+#include "tests/support/backend.h"
 #include "tests/support/check.h"
 #include "tests/support/constrained.h"
 
-static mdg_target target, reference;
-static mdg_arena arena;
-
-#define MAKE(shape, ...) test_make_constrained(&arena, (const test_species[]){__VA_ARGS__, {0}}, (shape))
+#define MAKE(shape, ...) test_make_constrained(&test_arena, (const test_species[]){__VA_ARGS__, {0}}, (shape))
 
 static void assert_gate_passes(const mdg_system *system) {
-  json_t *record = test_constraints_record(&target, system);
+  json_t *record = test_constraints_record(&test_target, system);
   const json_t *checks = json_object_get(record, "checks");
   assert_that(json_array_size(checks) >= 7);
   for (size_t n = 0; n < json_array_size(checks); n++) {
@@ -29,7 +27,7 @@ static void assert_gate_passes(const mdg_system *system) {
 static mdg_system after_steps(const mdg_target *on, const mdg_system *system, int64_t steps) {
   MDG_SCOPED_ENGINE(engine);
   mdg_system result;
-  assert_ok(mdg_system_copy(&arena, system, &result, &test_error));
+  assert_ok(mdg_system_copy(&test_arena, system, &result, &test_error));
   assert_ok(mdg_engine_start(on, system, &engine, &test_error));
   assert_ok(MDG_CALL(&engine, run, &test_error, steps));
   assert_ok(mdg_engine_snapshot(&engine, &result, &test_error));
@@ -51,7 +49,7 @@ static void test_dimers_and_then_branched_molecules(void **unused) {
   const mdg_system branched = MAKE(TEST_CUBE, {TEST_STAR, 2, 3}, {TEST_STAR, 3, 3}, {TEST_STAR, 4, 3},
                                    {TEST_STAR, 5, 3}, {TEST_BRANCHED, 10, 3});
   MDG_SCOPED_ENGINE(still_open);
-  assert_ok(mdg_engine_start(&target, &dimers, &still_open, &test_error));
+  assert_ok(mdg_engine_start(&test_target, &dimers, &still_open, &test_error));
   assert_gate_passes(&dimers);
   assert_gate_passes(&branched);
 }
@@ -64,19 +62,19 @@ static void test_the_order_of_constraints_does_not_matter(void **unused) {
   mdg_topology *topology = system.topology;
   topology->lincs_order = 1;
   topology->lincs_iterations = 0;
-  const mdg_system expected = after_steps(&reference, &system, 3);
+  const mdg_system expected = after_steps(&test_plain_ref, &system, 3);
   for (int64_t c = 0; c < topology->constraint_count; c++) {
     mdg_constraint *other = &topology->constraint[(c * c * 7 + 3) % topology->constraint_count],
                    held = topology->constraint[c];
     topology->constraint[c] = *other;
     *other = (mdg_constraint){{held.atom[1], held.atom[0]}, held.length};
   }
-  const mdg_system got = after_steps(&target, &system, 3);
+  const mdg_system got = after_steps(&test_target, &system, 3);
   const mdg_mat3 reciprocal = mdg_reciprocal(&system.box.edges);
   for (int64_t i = 0; i < system.atom_count; i++)
     assert_close(mdg_norm(mdg_shortest_move(&system.box, &reciprocal,
                                             mdg_sub(got.state->position[i], expected.state->position[i]))),
-                 0, target.options.precision == MDG_MIXED ? 3e-7 : 1e-13);
+                 0, test_target.options.precision == MDG_MIXED ? 3e-7 : 1e-13);
   assert_gate_passes(&system);
 }
 
@@ -116,12 +114,12 @@ static void test_a_bond_that_turns_too_far_names_step_and_atoms(void **unused) {
     const mdg_system system = MAKE(TEST_BRICK, kinds[n]);
     const int64_t last = system.atom_count - 1, partner = last - (kinds[n].skeleton == TEST_WATER ? 2 : 1);
     MDG_SCOPED_ENGINE(engine);
-    assert_ok(mdg_engine_start(&target, &system, &engine, &test_error));
+    assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
     assert_ok(MDG_CALL(&engine, run, &test_error, 2));
     assert_ok(mdg_read_state(&engine, system.state, &test_error));
     /* Out of the molecule's plane, by 0.6 of the bond's length in a step. */
     mdg_shake shake;
-    assert_ok(mdg_shake_prepare(&arena, &system, &shake, &test_error));
+    assert_ok(mdg_shake_prepare(&test_arena, &system, &shake, &test_error));
     const mdg_vec3 bond = mdg_shake_bond(&shake, system.state->position, shake.count - 1);
     const mdg_vec3 normal = mdg_cross(bond, mdg_shake_bond(&shake, system.state->position, shake.count - 2));
     memset(system.state->velocity, 0, (size_t)system.atom_count * sizeof(mdg_vec3));
@@ -137,12 +135,13 @@ static void test_a_bond_that_turns_too_far_names_step_and_atoms(void **unused) {
 /* Free rotors are not chaotic, so all that parts their energy from the reference's is rounding. */
 static void test_rounding_does_not_bias_the_energy(void **unused) {
   (void)unused;
-  if (target.backend == reference.backend) skip();
+  if (test_target.backend == test_plain_ref.backend) skip();
   enum { STEPS = 1000 };
   const test_species kinds[] = {{TEST_WATER, 3, 32}, {TEST_STAR, 2, 48}};
   for (int n = 0; n < 2; n++) {
     const mdg_system system = MAKE(TEST_BRICK, kinds[n]);
-    const mdg_system got = after_steps(&target, &system, STEPS), expected = after_steps(&reference, &system, STEPS);
+    const mdg_system got = after_steps(&test_target, &system, STEPS),
+                     expected = after_steps(&test_plain_ref, &system, STEPS);
     const double drift = (mdg_kinetic_energy(&got) - mdg_kinetic_energy(&expected)) /
                          ((double)system.atom_count * STEPS * system.time_step);
     print_message("drift %.2g kJ/mol/ps an atom\n", drift);
@@ -150,21 +149,8 @@ static void test_rounding_does_not_bias_the_energy(void **unused) {
   }
 }
 
-static int clear_arena(void **unused) {
-  (void)unused;
-  mdg_arena_clear(&arena);
-  return 0;
-}
-
 int main(int argc, char **argv) {
-  if (argc != 3) return 2;
-  reference = (mdg_target){mdg_ref_backend(), {.precision = MDG_DOUBLE, .threads = 1}};
-  target = (mdg_target){strcmp(argv[1], "gpu") == 0 ? mdg_gpu_backend() : mdg_ref_backend(),
-                        {.precision = strcmp(argv[2], "mixed") == 0 ? MDG_MIXED : MDG_DOUBLE, .threads = 1}};
-  if (mdg_target_validate(&target, &test_error) == MDG_ERROR_UNAVAILABLE) {
-    print_message("%s\n", test_error.message);
-    return TEST_SKIPPED;
-  }
+  test_choose_target(argc, argv, 1);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(test_groups_across_warps_and_blocks),
       cmocka_unit_test(test_dimers_and_then_branched_molecules),
@@ -175,5 +161,5 @@ int main(int argc, char **argv) {
       cmocka_unit_test(test_a_bond_that_turns_too_far_names_step_and_atoms),
       cmocka_unit_test(test_rounding_does_not_bias_the_energy),
   };
-  return cmocka_run_group_tests(tests, NULL, clear_arena);
+  return cmocka_run_group_tests(tests, NULL, test_clear_arena);
 }

@@ -4,13 +4,11 @@
 #include "harness/engine.h"
 #include "harness/gates/search.h"
 #include "harness/model.h"
+#include "tests/support/backend.h"
 #include "tests/support/check.h"
 #include "tests/support/molecules.h"
 
-static mdg_target target, reference;
-static mdg_arena arena;
-
-static bool is_mixed(void) { return target.options.precision == MDG_MIXED; }
+static bool is_mixed(void) { return test_target.options.precision == MDG_MIXED; }
 
 typedef struct {
   mdg_thermostat thermostat;
@@ -22,7 +20,7 @@ typedef struct {
 } variant;
 
 static void *zeroed(int64_t count, size_t size) {
-  void *block = mdg_arena_resize(&arena, NULL, count, size, &test_error);
+  void *block = mdg_arena_resize(&test_arena, NULL, count, size, &test_error);
   assert_that(block);
   return block;
 }
@@ -48,8 +46,9 @@ static void add_constraints(mdg_system *system) {
 /* The baths are far from the state, and the intervals differ, so that each has a large effect on steps of its own. */
 static mdg_system make_system(variant v) {
   mdg_system system = test_make_molecules(
-      &arena, (test_molecules){
-                  .atoms = 63, .shape = TEST_TRICLINIC, .edge = 2.2, .lj = TEST_LJ_FORCE_SWITCH, .groups = v.groups});
+      &test_arena,
+      (test_molecules){
+          .atoms = 63, .shape = TEST_TRICLINIC, .edge = 2.2, .lj = TEST_LJ_FORCE_SWITCH, .groups = v.groups});
   system.time_step = 0.001;
   if (v.constrained) add_constraints(&system);
   mdg_coupling *c = system.coupling;
@@ -82,7 +81,7 @@ static void for_each_variant(void (*check)(variant v)) {
 
 static mdg_system snapshot_of(const mdg_engine *engine) {
   mdg_system copy;
-  assert_ok(mdg_system_copy(&arena, engine->system, &copy, &test_error));
+  assert_ok(mdg_system_copy(&test_arena, engine->system, &copy, &test_error));
   assert_ok(MDG_CALL(engine, get_state, &test_error, &copy.box, copy.state));
   return copy;
 }
@@ -135,9 +134,9 @@ static void check_stages(variant v) {
   MDG_SCOPED_ENGINE(staged);
   MDG_SCOPED_ENGINE(whole);
   MDG_SCOPED_ENGINE(model);
-  assert_ok(mdg_engine_start(&target, &system, &staged, &test_error));
-  assert_ok(mdg_engine_start(&target, &system, &whole, &test_error));
-  assert_ok(mdg_engine_start(&reference, &system, &model, &test_error));
+  assert_ok(mdg_engine_start(&test_target, &system, &staged, &test_error));
+  assert_ok(mdg_engine_start(&test_target, &system, &whole, &test_error));
+  assert_ok(mdg_engine_start(&test_plain_ref, &system, &model, &test_error));
   enum { STEPS = 8 };
   for (int step = 0; step < STEPS; step++) {
     assert_same_sample(sample_of(&staged), sample_of(&model));
@@ -173,7 +172,7 @@ static void test_each_bath_has_its_conserved_energy(void **unused) {
   for (size_t n = 0; n < sizeof variants / sizeof *variants; n++) {
     const mdg_system system = make_system(variants[n]);
     MDG_SCOPED_ENGINE(engine);
-    assert_ok(mdg_engine_start(&target, &system, &engine, &test_error));
+    assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
     const mdg_sample first = sample_of(&engine);
     double exchanged = 0, astray = 0;
     for (int look = 0; look < 8; look++) {
@@ -196,7 +195,7 @@ static void test_isotropic_coupling_keeps_a_triclinic_shape(void **unused) {
   for (mdg_barostat press = MDG_PARRINELLO_RAHMAN; press <= MDG_C_RESCALE; press++) {
     const mdg_system system = make_system((variant){MDG_V_RESCALE, 1, press, .constrained = true});
     MDG_SCOPED_ENGINE(engine);
-    assert_ok(mdg_engine_start(&target, &system, &engine, &test_error));
+    assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
     assert_ok(MDG_CALL(&engine, run, &test_error, 60));
     const mdg_mat3 edges = snapshot_of(&engine).box.edges;
     const double ratio = edges.at[0][0] / system.box.edges.at[0][0];
@@ -214,12 +213,12 @@ static void test_the_list_stays_exact_in_a_shrinking_box(void **unused) {
   for (int a = 0; a < 3; a++)
     system.coupling->pressure.at[a][a] = 3e8, system.coupling->compressibility.at[a][a] = 1e-10;
   MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_start(&target, &system, &engine, &test_error));
+  assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
   for (int look = 0; look < 4; look++) {
     assert_ok(MDG_CALL(&engine, run, &test_error, 5));
     const mdg_system now = snapshot_of(&engine);
     MDG_SCOPED_ENGINE(fresh);
-    assert_ok(mdg_engine_open(&reference, &now, &fresh, &test_error));
+    assert_ok(mdg_engine_open(&test_plain_ref, &now, &fresh, &test_error));
     const mdg_sample got = sample_of(&engine), expected = sample_of(&fresh);
     for (int term = 0; term < MDG_TERM_COUNT; term++)
       assert_close(got.energy[term], expected.energy[term],
@@ -232,7 +231,7 @@ static void test_momentum_is_removed_when_due(void **unused) {
   (void)unused;
   const mdg_system system = make_system((variant){0});
   MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_start(&target, &system, &engine, &test_error));
+  assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
   assert_ok(MDG_CALL(&engine, run, &test_error, 1));
   const mdg_system pushed = snapshot_of(&engine);
   for (int64_t i = 0; i < system.atom_count; i++) pushed.state->velocity[i].y += 0.5;
@@ -254,10 +253,10 @@ static void test_a_blow_up_names_its_step(void **unused) {
   MDG_SCOPED_ENGINE(first);
   MDG_SCOPED_ENGINE(second);
   fast.state->velocity[16].x = 1e4;
-  assert_ok(mdg_engine_start(&target, &fast, &first, &test_error));
+  assert_ok(mdg_engine_start(&test_target, &fast, &first, &test_error));
   assert_fails(MDG_CALL(&first, run, &test_error, 30), MDG_ERROR_UNSTABLE, "step 1: atom 17 ");
   for (int a = 0; a < 3; a++) crushed.coupling->pressure.at[a][a] = 1e7;
-  assert_ok(mdg_engine_start(&target, &crushed, &second, &test_error));
+  assert_ok(mdg_engine_start(&test_target, &crushed, &second, &test_error));
   assert_fails(MDG_CALL(&second, run, &test_error, 30), MDG_ERROR_UNSTABLE, "step 1: the barostat");
 }
 
@@ -266,8 +265,8 @@ static void test_timing_changes_nothing(void **unused) {
   const mdg_system system = make_system((variant){MDG_V_RESCALE, 3, MDG_PARRINELLO_RAHMAN, .constrained = true});
   MDG_SCOPED_ENGINE(timed);
   MDG_SCOPED_ENGINE(model);
-  assert_ok(mdg_engine_start(&target, &system, &timed, &test_error));
-  assert_ok(mdg_engine_start(&reference, &system, &model, &test_error));
+  assert_ok(mdg_engine_start(&test_target, &system, &timed, &test_error));
+  assert_ok(mdg_engine_start(&test_plain_ref, &system, &model, &test_error));
   assert_ok(MDG_CALL(&timed, run, &test_error, 1));
   mdg_kernel kernels[MDG_MAX_KERNELS];
   int32_t count, found = 0;
@@ -285,21 +284,8 @@ static void test_timing_changes_nothing(void **unused) {
   assert_same_state(&timed, &model);
 }
 
-static int clear_arena(void **unused) {
-  (void)unused;
-  mdg_arena_clear(&arena);
-  return 0;
-}
-
 int main(int argc, char **argv) {
-  if (argc != 3) return 2;
-  reference = (mdg_target){mdg_ref_backend(), {.precision = MDG_DOUBLE, .threads = 1}};
-  target = (mdg_target){strcmp(argv[1], "gpu") == 0 ? mdg_gpu_backend() : mdg_ref_backend(),
-                        {.precision = strcmp(argv[2], "mixed") == 0 ? MDG_MIXED : MDG_DOUBLE, .threads = 1}};
-  if (mdg_target_validate(&target, &test_error) == MDG_ERROR_UNAVAILABLE) {
-    print_message("%s\n", test_error.message);
-    return TEST_SKIPPED;
-  }
+  test_choose_target(argc, argv, 1);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(test_stages_with_observations_match_a_run_and_the_reference),
       cmocka_unit_test(test_each_bath_has_its_conserved_energy),
@@ -309,5 +295,5 @@ int main(int argc, char **argv) {
       cmocka_unit_test(test_a_blow_up_names_its_step),
       cmocka_unit_test(test_timing_changes_nothing),
   };
-  return cmocka_run_group_tests(tests, NULL, clear_arena);
+  return cmocka_run_group_tests(tests, NULL, test_clear_arena);
 }

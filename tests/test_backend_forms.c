@@ -2,15 +2,15 @@
  * back end is named: test_backend_forms BACKEND PRECISION. */
 #include <string.h>
 
+#include "tests/support/backend.h"
 #include "tests/support/check.h"
 #include "tests/support/gated.h"
 #include "tests/support/molecules.h"
 
-static mdg_target target;
 static mdg_gate_cache cache;
 
 static bool has_variant(const char *key) {
-  for (const mdg_variant *variant = target.backend->variants; variant && variant->key; variant++)
+  for (const mdg_variant *variant = test_target.backend->variants; variant && variant->key; variant++)
     if (strcmp(variant->key, key) == 0) return true;
   return false;
 }
@@ -24,7 +24,7 @@ static void expect_every_variant_passes(test_molecules wanted) {
   for (int e = 0; e <= tabulates; e++) {
     for (int f = 0; f <= fetches; f++) {
       mdg_setting settings[2];
-      mdg_target chosen = target;
+      mdg_target chosen = test_target;
       chosen.options.settings = settings;
       if (tabulates) settings[chosen.options.setting_count++] = (mdg_setting){"ewald", ewald[e]};
       if (fetches) settings[chosen.options.setting_count++] = (mdg_setting){"fetch", fetch[f]};
@@ -75,13 +75,7 @@ static void test_few_atoms_and_no_charges(void **state) {
 }
 
 int main(int argc, char **argv) {
-  if (argc != 3) return 2;
-  target = (mdg_target){strcmp(argv[1], "gpu") == 0 ? mdg_gpu_backend() : mdg_ref_backend(),
-                        {.precision = strcmp(argv[2], "mixed") == 0 ? MDG_MIXED : MDG_DOUBLE}};
-  if (mdg_target_validate(&target, &test_error) == MDG_ERROR_UNAVAILABLE) {
-    print_message("%s\n", test_error.message);
-    return TEST_SKIPPED;
-  }
+  test_choose_target(argc, argv, 0);
   const struct CMUnitTest tests[] = {cmocka_unit_test(test_every_pair_of_forms),
                                      cmocka_unit_test(test_a_shorter_lennard_jones_cutoff),
                                      cmocka_unit_test(test_few_atoms_and_no_charges)};

@@ -7,13 +7,11 @@
 #include "harness/gates/search.h"
 #include "harness/io/words.h"
 #include "harness/model.h"
+#include "tests/support/backend.h"
 #include "tests/support/check.h"
 #include "tests/support/ellipsoids.h"
 
-static mdg_target target, reference;
-static mdg_arena arena;
-
-static double tolerance(void) { return target.options.precision == MDG_MIXED ? 1e-4 : 1e-11; }
+static double tolerance(void) { return test_target.options.precision == MDG_MIXED ? 1e-4 : 1e-11; }
 
 static void assert_vector(mdg_vec3 got, mdg_vec3 expected, double relative) {
   assert_close(mdg_norm(mdg_sub(got, expected)), 0, relative * (1 + mdg_norm(expected)));
@@ -21,7 +19,7 @@ static void assert_vector(mdg_vec3 got, mdg_vec3 expected, double relative) {
 
 static mdg_outputs outputs_of(const mdg_engine *engine) {
   mdg_outputs outputs;
-  assert_ok(mdg_outputs_new(&arena, engine->system->atom_count, MDG_WANT_ALL, &outputs, &test_error));
+  assert_ok(mdg_outputs_new(&test_arena, engine->system->atom_count, MDG_WANT_ALL, &outputs, &test_error));
   assert_ok(mdg_evaluate(engine, &outputs, &test_error));
   return outputs;
 }
@@ -35,7 +33,7 @@ static mdg_outputs evaluate(const mdg_target *on, const mdg_system *system) {
 static mdg_system after_steps(const mdg_target *on, const mdg_system *system, int64_t steps) {
   MDG_SCOPED_ENGINE(engine);
   mdg_system moved;
-  assert_ok(mdg_system_copy(&arena, system, &moved, &test_error));
+  assert_ok(mdg_system_copy(&test_arena, system, &moved, &test_error));
   assert_ok(mdg_engine_start(on, system, &engine, &test_error));
   assert_ok(MDG_CALL(&engine, run, &test_error, steps));
   assert_ok(mdg_engine_snapshot(&engine, &moved, &test_error));
@@ -45,7 +43,7 @@ static mdg_system after_steps(const mdg_target *on, const mdg_system *system, in
 /* Two particles of the given types, out of four, alone in space and close enough for every factor to matter. */
 static mdg_system make_pair(int32_t first, int32_t second) {
   const mdg_system system =
-      test_make_ellipsoids(&arena, (test_ellipsoids){{2, 1, 1}, .types = 4, .open = {true, true, true}});
+      test_make_ellipsoids(&test_arena, (test_ellipsoids){{2, 1, 1}, .types = 4, .open = {true, true, true}});
   system.type[0] = first;
   system.type[1] = second;
   system.state->position[1] = mdg_add(system.state->position[0], mdg_vec(1.1, -0.9, 0.7));
@@ -74,11 +72,11 @@ static void test_every_output_is_within_the_limits_of_the_direct_sum(void **unus
       {{7, 5, 1}, .types = 3, .planar = true},
   };
   for (size_t s = 0; s < MDG_LENGTH_OF(shapes); s++) {
-    const mdg_system system = test_make_ellipsoids(&arena, shapes[s]);
-    const mdg_outputs got = evaluate(&target, &system);
+    const mdg_system system = test_make_ellipsoids(&test_arena, shapes[s]);
+    const mdg_outputs got = evaluate(&test_target, &system);
     mdg_direct direct;
-    assert_ok(
-        mdg_direct_sum(&arena, &system, mdg_resolution_of(&system, target.options.precision), &direct, &test_error));
+    assert_ok(mdg_direct_sum(&test_arena, &system, mdg_resolution_of(&system, test_target.options.precision), &direct,
+                             &test_error));
     for (int64_t i = 0; i < system.atom_count; i++) {
       const mdg_atom_limits *limit = &direct.limits.atom[i];
       assert_close(mdg_norm(mdg_sub(got.force[i], direct.exact.force[i])), 0, limit->force);
@@ -99,7 +97,7 @@ static mdg_vec3 numerical_torque(const mdg_system *system, int64_t i) {
   for (int a = 0; a < 3; a++)
     for (int sign = -1; sign <= 1; sign += 2) {
       system->state->orientation[i] = turned(start, mdg_vec(a == 0, a == 1, a == 2), sign * step);
-      torque.at[a] -= sign * mdg_potential_energy(evaluate(&reference, system).energy) / (2 * step);
+      torque.at[a] -= sign * mdg_potential_energy(evaluate(&test_plain_ref, system).energy) / (2 * step);
     }
   system->state->orientation[i] = start;
   return torque;
@@ -111,7 +109,7 @@ static void test_the_torque_of_each_form_is_the_derivative_by_rotation(void **un
   static const int32_t types[][2] = {{0, 0}, {2, 3}, {0, 1}, {1, 0}, {1, 1}};
   for (size_t n = 0; n < MDG_LENGTH_OF(types); n++) {
     const mdg_system system = make_pair(types[n][0], types[n][1]);
-    const mdg_outputs got = evaluate(&target, &system);
+    const mdg_outputs got = evaluate(&test_target, &system);
     for (int i = 0; i < 2; i++) {
       assert_that((mdg_norm(got.torque[i]) > 1e-2) == (types[n][i] != 1));
       assert_vector(got.torque[i], numerical_torque(&system, i), 1e-7 + tolerance());
@@ -125,7 +123,7 @@ static void test_spheres_in_the_ellipsoid_form_are_lennard_jones(void **unused) 
   const mdg_gayberne_pair *pair = system.gayberne->pair;
   const double radius = system.gayberne->gamma * pair->sigma / 2;
   system.gayberne->type[0] = (mdg_gayberne_type){mdg_vec(radius, radius, radius), mdg_vec(1, 1, 1), .spherical = false};
-  const mdg_outputs got = evaluate(&target, &system);
+  const mdg_outputs got = evaluate(&test_target, &system);
   const mdg_vec3 d = mdg_sub(system.state->position[1], system.state->position[0]);
   const double rho6 = pow(pair->sigma / mdg_norm(d), 6);
   assert_close(got.energy[MDG_TERM_GAY_BERNE], 4 * pair->epsilon * rho6 * (rho6 - 1), tolerance());
@@ -136,7 +134,7 @@ static void test_spheres_in_the_ellipsoid_form_are_lennard_jones(void **unused) 
 static void test_a_bond_scales_its_pair(void **unused) {
   (void)unused;
   mdg_system system = make_pair(0, 2);
-  const mdg_outputs whole = evaluate(&target, &system);
+  const mdg_outputs whole = evaluate(&test_target, &system);
   system.special_first = (int64_t[]){0, 1, 2};
   for (int32_t bonds = 1; bonds <= 3; bonds++) {
     mdg_special special[] = {{1, bonds}, {0, bonds}};
@@ -145,7 +143,7 @@ static void test_a_bond_scales_its_pair(void **unused) {
     /* A factor of zero must hide even a pair that has no finite energy. */
     const mdg_vec3 place = system.state->position[1];
     if (factor == 0) system.state->position[1] = system.state->position[0];
-    const mdg_outputs got = evaluate(&target, &system);
+    const mdg_outputs got = evaluate(&test_target, &system);
     system.state->position[1] = place;
     assert_close(got.energy[MDG_TERM_GAY_BERNE], factor * whole.energy[MDG_TERM_GAY_BERNE], tolerance());
     for (int i = 0; i < 2; i++) {
@@ -157,9 +155,9 @@ static void test_a_bond_scales_its_pair(void **unused) {
 
 static void test_a_pair_counts_by_half_for_each_owned_particle(void **unused) {
   (void)unused;
-  const mdg_system system = test_make_ellipsoids(&arena, (test_ellipsoids){{7, 5, 2}, .types = 4, .bonds = true});
+  const mdg_system system = test_make_ellipsoids(&test_arena, (test_ellipsoids){{7, 5, 2}, .types = 4, .bonds = true});
   MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(&target, &system, &engine, &test_error));
+  assert_ok(mdg_engine_open(&test_target, &system, &engine, &test_error));
   const mdg_outputs whole = outputs_of(&engine);
   const int64_t first_count = 23;
   assert_ok(MDG_CALL(&engine, set_owned, &test_error, 0, first_count));
@@ -181,13 +179,13 @@ static void test_a_singular_matrix_names_its_particles(void **unused) {
   system.gayberne->type[0].semi_axes.z = 0;
   system.state->orientation[0] = system.state->orientation[1] = (mdg_quaternion){.w = 1};
   MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(&target, &system, &engine, &test_error));
+  assert_ok(mdg_engine_open(&test_target, &system, &engine, &test_error));
   mdg_vec3 force[2];
   assert_fails(MDG_CALL(&engine, forces, &test_error, &(mdg_outputs){.force = force}), MDG_ERROR_UNSTABLE, "2 and 5");
 }
 
 static void assert_steps_match(const mdg_system *system, const mdg_state *got, int64_t steps) {
-  const mdg_state *expected = after_steps(&reference, system, steps).state;
+  const mdg_state *expected = after_steps(&test_plain_ref, system, steps).state;
   const mdg_mat3 reciprocal = mdg_reciprocal(&system->box.edges);
   for (int64_t i = 0; i < system->atom_count; i++) {
     const mdg_vec3 miss =
@@ -202,8 +200,8 @@ static void assert_steps_match(const mdg_system *system, const mdg_state *got, i
 
 static void test_only_free_particles_turn(void **unused) {
   (void)unused;
-  const mdg_system system = test_make_ellipsoids(&arena, (test_ellipsoids){{5, 4, 2}, .types = 4, .frozen = true});
-  const mdg_state *start = system.state, *end = after_steps(&target, &system, 25).state;
+  const mdg_system system = test_make_ellipsoids(&test_arena, (test_ellipsoids){{5, 4, 2}, .types = 4, .frozen = true});
+  const mdg_state *start = system.state, *end = after_steps(&test_target, &system, 25).state;
   assert_steps_match(&system, end, 25);
   for (int64_t i = 0; i < system.atom_count; i++) {
     const bool turns = system.mobile[i] && system.inertia[i].x > 0;
@@ -214,12 +212,12 @@ static void test_only_free_particles_turn(void **unused) {
 
 static void test_tilted_ellipses_stay_in_their_plane(void **unused) {
   (void)unused;
-  const mdg_system system = test_make_ellipsoids(&arena, (test_ellipsoids){{5, 4, 1}, .planar = true});
+  const mdg_system system = test_make_ellipsoids(&test_arena, (test_ellipsoids){{5, 4, 1}, .planar = true});
   for (int64_t i = 0; i < system.atom_count; i += 2)
     system.state->orientation[i] = turned(system.state->orientation[i], mdg_vec(0.6, 0.8, 0), 0.5);
-  const mdg_outputs start = evaluate(&target, &system);
+  const mdg_outputs start = evaluate(&test_target, &system);
   assert_that(fabs(start.force[0].z) > 1e-3 && fabs(start.torque[0].x) > 1e-3);
-  const mdg_state *end = after_steps(&target, &system, 25).state;
+  const mdg_state *end = after_steps(&test_target, &system, 25).state;
   assert_steps_match(&system, end, 25);
   for (int64_t i = 0; i < system.atom_count; i++)
     assert_that(end->velocity[i].z == 0 && end->angular_momentum[i].x == 0 && end->angular_momentum[i].y == 0);
@@ -228,7 +226,7 @@ static void test_tilted_ellipses_stay_in_their_plane(void **unused) {
 /* A free symmetric top spins about its own axis at L_z (1 / I_z - 1 / I_x) while that precesses about L at L / I_x. */
 static void test_a_free_top_follows_its_exact_motion_to_second_order(void **unused) {
   (void)unused;
-  mdg_system system = test_make_ellipsoids(&arena, (test_ellipsoids){{1, 1, 1}, .open = {true, true, true}});
+  mdg_system system = test_make_ellipsoids(&test_arena, (test_ellipsoids){{1, 1, 1}, .open = {true, true, true}});
   const mdg_vec3 inertia = mdg_vec(0.7, 0.7, 0.2), momentum = mdg_vec(0.9, -0.4, 0.6);
   system.inertia[0] = inertia;
   system.state->angular_momentum[0] = momentum;
@@ -240,7 +238,7 @@ static void test_a_free_top_follows_its_exact_motion_to_second_order(void **unus
   double miss[2];
   for (int n = 0; n < 2; n++) {
     system.time_step = 1.0 / (20 << n);
-    miss[n] = distance_between(after_steps(&target, &system, 20 << n).state->orientation[0], exact);
+    miss[n] = distance_between(after_steps(&test_target, &system, 20 << n).state->orientation[0], exact);
   }
   assert_close(miss[0], 0, 1e-2);
   assert_close(miss[0] / miss[1], 4, 0.4);
@@ -248,10 +246,10 @@ static void test_a_free_top_follows_its_exact_motion_to_second_order(void **unus
 
 static void test_the_kinetic_energy_includes_rotation(void **unused) {
   (void)unused;
-  const mdg_system system = test_make_ellipsoids(&arena, (test_ellipsoids){{4, 3, 2}, .types = 4, .frozen = true});
+  const mdg_system system = test_make_ellipsoids(&test_arena, (test_ellipsoids){{4, 3, 2}, .types = 4, .frozen = true});
   MDG_SCOPED_ENGINE(engine);
   mdg_sample sample;
-  assert_ok(mdg_engine_start(&target, &system, &engine, &test_error));
+  assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
   assert_ok(MDG_CALL(&engine, observe, &test_error, &sample));
   const double whole = mdg_kinetic_energy(&system);
   memset(system.state->velocity, 0, (size_t)system.atom_count * sizeof(mdg_vec3));
@@ -259,21 +257,8 @@ static void test_the_kinetic_energy_includes_rotation(void **unused) {
   assert_close(sample.rotational, mdg_kinetic_energy(&system), tolerance() * whole);
 }
 
-static int clear_arena(void **unused) {
-  (void)unused;
-  mdg_arena_clear(&arena);
-  return 0;
-}
-
 int main(int argc, char **argv) {
-  if (argc != 3) return 2;
-  reference = (mdg_target){mdg_ref_backend(), {.precision = MDG_DOUBLE, .threads = 1}};
-  target = (mdg_target){strcmp(argv[1], "gpu") == 0 ? mdg_gpu_backend() : mdg_ref_backend(),
-                        {.precision = strcmp(argv[2], "mixed") == 0 ? MDG_MIXED : MDG_DOUBLE, .threads = 3}};
-  if (mdg_target_validate(&target, &test_error) == MDG_ERROR_UNAVAILABLE) {
-    print_message("%s\n", test_error.message);
-    return TEST_SKIPPED;
-  }
+  test_choose_target(argc, argv, 3);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(test_every_output_is_within_the_limits_of_the_direct_sum),
       cmocka_unit_test(test_the_torque_of_each_form_is_the_derivative_by_rotation),
@@ -286,5 +271,5 @@ int main(int argc, char **argv) {
       cmocka_unit_test(test_a_free_top_follows_its_exact_motion_to_second_order),
       cmocka_unit_test(test_the_kinetic_energy_includes_rotation),
   };
-  return cmocka_run_group_tests(tests, NULL, clear_arena);
+  return cmocka_run_group_tests(tests, NULL, test_clear_arena);
 }

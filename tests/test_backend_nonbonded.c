@@ -3,13 +3,12 @@
 #include <complex.h>
 #include <string.h>
 
+#include "tests/support/backend.h"
 #include "tests/support/check.h"
 #include "tests/support/evaluation.h"
 #include "tests/support/ewald.h"
 #include "tests/support/molecules.h"
 
-static mdg_target target;
-static mdg_arena arena;
 static double tolerance; /* relative to the sum of the sizes of an atom's terms */
 
 enum { FORMS = TEST_LJ_FORMS * TEST_COULOMB_FORMS };
@@ -110,7 +109,7 @@ static mdg_outputs mesh_part(const mdg_system *system) {
   mdg_nonbonded form = *system->nonbonded;
   bare.nonbonded = &form;
   form.coulomb_cutoff = 0;
-  const mdg_outputs outputs = test_evaluate_reference(&arena, &bare, 1);
+  const mdg_outputs outputs = test_evaluate_reference(&test_arena, &bare, 1);
   outputs.energy[MDG_TERM_LJ] = outputs.energy[MDG_TERM_COULOMB] = 0;
   return outputs;
 }
@@ -118,8 +117,8 @@ static mdg_outputs mesh_part(const mdg_system *system) {
 /* With and without the energy, since those may be different kernels. */
 static void assert_closed_forms(const mdg_engine *engine) {
   const mdg_system *system = engine->system;
-  const mdg_outputs expected = mesh_part(system), got = test_evaluate(&arena, engine);
-  const mdg_outputs lean = {.force = test_allocate(&arena, system->atom_count, sizeof(mdg_vec3))};
+  const mdg_outputs expected = mesh_part(system), got = test_evaluate(&test_arena, engine);
+  const mdg_outputs lean = {.force = test_allocate(&test_arena, system->atom_count, sizeof(mdg_vec3))};
   assert_ok(MDG_CALL(engine, forces, &test_error, &lean));
   double energy_size = 0, virial_size = 0;
   for (int64_t i = 0; i < system->atom_count; i++) {
@@ -151,14 +150,14 @@ static void assert_closed_forms(const mdg_engine *engine) {
 
 static void assert_system(const mdg_system *system) {
   MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(&target, system, &engine, &test_error));
+  assert_ok(mdg_engine_open(&test_target, system, &engine, &test_error));
   assert_closed_forms(&engine);
 }
 
 static mdg_system with_form(int form, test_molecules wanted) {
   wanted.lj = (test_lj_form)(form % TEST_LJ_FORMS);
   wanted.coulomb = (test_coulomb_form)(form / TEST_LJ_FORMS % TEST_COULOMB_FORMS);
-  return test_make_molecules(&arena, wanted);
+  return test_make_molecules(&test_arena, wanted);
 }
 
 /* Across the boundary, and along no axis. */
@@ -171,7 +170,7 @@ static void scan(const mdg_system *system, double first, double step, int count)
   system->type[0] = 0;
   system->type[1] = 1;
   MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(&target, system, &engine, &test_error));
+  assert_ok(mdg_engine_open(&test_target, system, &engine, &test_error));
   for (int n = 0; n < count; n++) {
     put_beside(system, 1, 0, first + step * n);
     assert_ok(MDG_CALL(&engine, set_state, &test_error, NULL, system->state));
@@ -237,7 +236,7 @@ static void test_evaluating_twice_without_charges(void **unused) {
   for (int form = 0; form < FORMS; form++) {
     const mdg_system system = with_form(form, (test_molecules){.atoms = 12, .uncharged = true});
     MDG_SCOPED_ENGINE(engine);
-    assert_ok(mdg_engine_open(&target, &system, &engine, &test_error));
+    assert_ok(mdg_engine_open(&test_target, &system, &engine, &test_error));
     assert_closed_forms(&engine);
     assert_closed_forms(&engine);
   }
@@ -257,28 +256,16 @@ static void test_sizes_around_clusters_warps_and_blocks(void **unused) {
   }
 }
 
-static int clear_arena(void **unused) {
-  (void)unused;
-  mdg_arena_clear(&arena);
-  return 0;
-}
-
 static bool has_variant(const char *key) {
-  for (const mdg_variant *variant = target.backend->variants; variant && variant->key; variant++)
+  for (const mdg_variant *variant = test_target.backend->variants; variant && variant->key; variant++)
     if (strcmp(variant->key, key) == 0) return true;
   return false;
 }
 
 int main(int argc, char **argv) {
-  if (argc != 3) return 2;
-  mdg_setting settings[2];
-  target = (mdg_target){
-      strcmp(argv[1], "gpu") == 0 ? mdg_gpu_backend() : mdg_ref_backend(),
-      {.precision = strcmp(argv[2], "mixed") == 0 ? MDG_MIXED : MDG_DOUBLE, .threads = 3, .settings = settings}};
-  if (mdg_target_validate(&target, &test_error) == MDG_ERROR_UNAVAILABLE) {
-    print_message("%s\n", test_error.message);
-    return TEST_SKIPPED;
-  }
+  test_choose_target(argc, argv, 3);
+  static mdg_setting settings[2];
+  test_target.options.settings = settings;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(test_each_power_through_each_switch),
       cmocka_unit_test(test_a_pair_between_the_two_cutoffs),
@@ -291,14 +278,14 @@ int main(int argc, char **argv) {
   int failed = 0;
   for (int table = 0; table <= has_variant("ewald"); table++) {
     for (int texture = 0; texture <= has_variant("fetch"); texture++) {
-      mdg_options *options = &target.options;
+      mdg_options *options = &test_target.options;
       options->setting_count = 0;
       if (table) settings[options->setting_count++] = (mdg_setting){"ewald", "table"};
       if (texture) settings[options->setting_count++] = (mdg_setting){"fetch", "texture"};
       /* The limits of the forces gate on the RMS error; a table is held to that of mixed precision. */
       tolerance = options->precision == MDG_MIXED || table ? 5e-5 : 1e-10;
       print_message("%s%s\n", table ? "ewald=table " : "", texture ? "fetch=texture" : "");
-      failed += cmocka_run_group_tests(tests, NULL, clear_arena);
+      failed += cmocka_run_group_tests(tests, NULL, test_clear_arena);
     }
   }
   return failed > 0;

@@ -1,18 +1,14 @@
 /* Each way of running a Verlet-list case gives the reference's answers: test_backend_variants BACKEND PRECISION. */
-#include <string.h>
-
 #include "harness/gates/search.h"
 #include "harness/split.h"
+#include "tests/support/backend.h"
 #include "tests/support/check.h"
 #include "tests/support/ellipsoids.h"
 #include "tests/support/likeness.h"
 #include "tests/support/systems.h"
 
-static mdg_target target, reference;
-static mdg_arena arena;
-
 static mdg_target with(const mdg_setting *setting) {
-  mdg_target varied = target;
+  mdg_target varied = test_target;
   varied.options.setting_count = 1;
   varied.options.settings = setting;
   return varied;
@@ -30,39 +26,41 @@ static void test_any_number_of_types(void **unused) {
   for (int n = 0; n < 4; n++) {
     const test_ellipsoids shape = {
         .cells = {6, 6, 6}, .atoms = 161, .types = types[n], .whole_exponents = n % 2, .triclinic = n > 1};
-    const mdg_system system = with_thin_skin(test_make_ellipsoids(&arena, shape));
-    test_assert_alike(&target, &reference, &system, 4);
+    const mdg_system system = with_thin_skin(test_make_ellipsoids(&test_arena, shape));
+    test_assert_alike(&test_target, &test_plain_ref, &system, 4);
   }
 }
 
 /* The longer cut-off fills a team's queue more than once. Ellipsoids of one type have a kernel for each team. */
 static void test_any_number_of_threads_per_atom(void **unused) {
   (void)unused;
-  if (!target.backend->uses_gpu) skip();
+  if (!test_target.backend->uses_gpu) skip();
   const char *const sizes[] = {"1", "2", "4", "8", "16", "32"};
-  mdg_system system = test_make_ellipsoids(&arena, (test_ellipsoids){.cells = {3, 3, 5}, .types = 2});
+  mdg_system system = test_make_ellipsoids(&test_arena, (test_ellipsoids){.cells = {3, 3, 5}, .types = 2});
   for (int n = 0; n < 4; n++) system.gayberne->pair[n].cutoff *= 2.5;
   system.cutoff *= 2.5;
   const mdg_system pure =
-      with_thin_skin(test_make_ellipsoids(&arena, (test_ellipsoids){.cells = {6, 6, 6}, .atoms = 150}));
+      with_thin_skin(test_make_ellipsoids(&test_arena, (test_ellipsoids){.cells = {6, 6, 6}, .atoms = 150}));
   for (int n = 0; n < 6; n++) {
     const mdg_target varied = with(&(mdg_setting){"threads-per-atom", sizes[n]});
-    test_assert_alike(&varied, &reference, &system, 1);
-    test_assert_alike(&varied, &reference, &pure, 1);
+    test_assert_alike(&varied, &test_plain_ref, &system, 1);
+    test_assert_alike(&varied, &test_plain_ref, &pure, 1);
   }
 }
 
 static void test_lists_from_the_host(void **unused) {
   (void)unused;
   const mdg_system systems[] = {
-      test_make_crystal(&arena,
+      test_make_crystal(&test_arena,
                         (test_crystal){.cells = {1, 2, 3}, .elements = 2, .idle_type = true, .triclinic = true}),
-      test_make_ellipsoids(&arena, (test_ellipsoids){.cells = {2, 3, 6}, .types = 4, .bonds = true, .triclinic = true}),
-      test_make_ellipsoids(&arena, (test_ellipsoids){.cells = {6, 6, 2}, .types = 2, .open = {false, false, true}})};
+      test_make_ellipsoids(&test_arena,
+                           (test_ellipsoids){.cells = {2, 3, 6}, .types = 4, .bonds = true, .triclinic = true}),
+      test_make_ellipsoids(&test_arena,
+                           (test_ellipsoids){.cells = {6, 6, 2}, .types = 2, .open = {false, false, true}})};
   const mdg_target varied = with(&(mdg_setting){"neighbor", "cpu"});
   for (size_t s = 0; s < sizeof systems / sizeof *systems; s++) {
     const mdg_system system = with_thin_skin(systems[s]);
-    test_assert_alike(&varied, &reference, &system, 12);
+    test_assert_alike(&varied, &test_plain_ref, &system, 12);
   }
 }
 
@@ -70,14 +68,15 @@ static void test_lists_from_the_host(void **unused) {
 static void test_a_list_from_outside_is_the_one_used(void **unused) {
   (void)unused;
   const mdg_system system =
-      test_make_ellipsoids(&arena, (test_ellipsoids){.cells = {6, 6, 6}, .atoms = 70, .types = 2});
+      test_make_ellipsoids(&test_arena, (test_ellipsoids){.cells = {6, 6, 6}, .atoms = 70, .types = 2});
   mdg_neighbors found;
-  assert_ok(mdg_neighbors_find(&arena, &system, NULL, system.atom_count, 2.5 * system.cutoff, &found, &test_error));
+  assert_ok(
+      mdg_neighbors_find(&test_arena, &system, NULL, system.atom_count, 2.5 * system.cutoff, &found, &test_error));
   const int64_t nothing[71] = {0};
   const mdg_list lists[] = {{found.first, found.neighbor}, {nothing, found.neighbor}};
   double energy[3][MDG_TERM_CAPACITY];
   MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(&target, &system, &engine, &test_error));
+  assert_ok(mdg_engine_open(&test_target, &system, &engine, &test_error));
   assert_ok(MDG_CALL(&engine, set_state, &test_error, NULL, &(mdg_state){.position = found.position}));
   for (int n = 0; n < 3; n++) {
     assert_ok(MDG_CALL(&engine, set_list, &test_error, n < 2 ? &lists[n] : NULL));
@@ -91,39 +90,29 @@ static void test_a_list_from_outside_is_the_one_used(void **unused) {
 static void test_a_split_with_the_reference(void **unused) {
   (void)unused;
   const mdg_system systems[] = {
-      with_thin_skin(test_make_crystal(&arena, (test_crystal){.cells = {2, 2, 2}, .elements = 2})),
-      with_thin_skin(test_make_ellipsoids(&arena, (test_ellipsoids){.cells = {3, 3, 5}, .types = 4, .frozen = true}))};
+      with_thin_skin(test_make_crystal(&test_arena, (test_crystal){.cells = {2, 2, 2}, .elements = 2})),
+      with_thin_skin(
+          test_make_ellipsoids(&test_arena, (test_ellipsoids){.cells = {3, 3, 5}, .types = 4, .frozen = true}))};
   const char *const values[] = {"0", "0.5", "1", "auto"};
   for (int v = 0; v < 4; v++) {
     mdg_split split;
-    assert_ok(mdg_split_make(target.backend, reference.backend, values[v], &split, &test_error));
+    assert_ok(mdg_split_make(test_target.backend, test_plain_ref.backend, values[v], &split, &test_error));
     for (int s = 0; s < 2; s++)
-      test_assert_alike(&(mdg_target){&split.table, target.options}, &reference, &systems[s], 5);
+      test_assert_alike(&(mdg_target){&split.table, test_target.options}, &test_plain_ref, &systems[s], 5);
   }
-}
-
-static int clear_arena(void **unused) {
-  (void)unused;
-  mdg_arena_clear(&arena);
-  return 0;
 }
 
 int main(int argc, char **argv) {
-  if (argc != 3) return 2;
+  test_choose_target(argc, argv, 1);
   /* With the GPU's variants, so that the harness makes lists for the reference too. */
   static mdg_backend table;
-  table = strcmp(argv[1], "gpu") == 0 ? *mdg_gpu_backend() : *mdg_ref_backend();
+  table = *test_target.backend;
   table.variants = mdg_gpu_backend()->variants;
-  reference = (mdg_target){mdg_ref_backend(), {.precision = MDG_DOUBLE, .threads = 1}};
-  target = (mdg_target){&table, {.precision = strcmp(argv[2], "mixed") == 0 ? MDG_MIXED : MDG_DOUBLE, .threads = 1}};
-  if (mdg_target_validate(&target, &test_error) == MDG_ERROR_UNAVAILABLE) {
-    print_message("%s\n", test_error.message);
-    return TEST_SKIPPED;
-  }
+  test_target.backend = &table;
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(test_any_number_of_types),        cmocka_unit_test(test_any_number_of_threads_per_atom),
       cmocka_unit_test(test_lists_from_the_host),        cmocka_unit_test(test_a_list_from_outside_is_the_one_used),
       cmocka_unit_test(test_a_split_with_the_reference),
   };
-  return cmocka_run_group_tests(tests, NULL, clear_arena);
+  return cmocka_run_group_tests(tests, NULL, test_clear_arena);
 }
