@@ -1,5 +1,6 @@
 /* The program: finds the command, runs it, and turns its status into a message and an exit status. */
 #include <gsl/gsl_errno.h>
+#include <omp.h>
 #include <signal.h>
 #include <string.h>
 
@@ -59,6 +60,8 @@ static mdg_status run_command(const mdg_command *command, int count, char **word
     print_help(command);
     return MDG_OK;
   }
+  /* The gates use threads too. */
+  if (call->arguments.threads) omp_set_num_threads((int)call->arguments.threads);
   const mdg_words *operands = &call->arguments.operands;
   if (operands->count < command->least_operands)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s needs %s%s; see `mdgauge %s --help`", command->name,
