@@ -6,6 +6,16 @@
 #include "mdgauge/arena.h"
 #include "mdgauge/backend.h"
 
+/* What it takes to hand the case to its own engine. */
+typedef struct {
+  const mdg_setting *settings; /* the variables of a script, or every line of an .mdp after its overrides */
+  int32_t setting_count;
+  int64_t copies;                 /* along each edge */
+  const char *conf, *top, *index; /* NULL in a LAMMPS case */
+  const char *molecules;          /* the lines of the topology's last section */
+  const char *commands;           /* of a script, as obeyed before its first `run`, with files by absolute paths */
+} mdg_case_source;
+
 typedef struct {
   mdg_arena arena; /* owns the system and the strings */
   mdg_system system;
@@ -17,6 +27,7 @@ typedef struct {
   const char *known_path;  /* the stored answers for this system; NULL where there are none */
   bool built_in;
   bool own_warmup; /* the warm-up is mdgauge's, and `run_steps` is all that the input asks for, or -1 */
+  mdg_case_source source;
 } mdg_case;
 
 /* The steps that the input asks for; -1 where it does not say. */

@@ -61,9 +61,11 @@ mdg_status mdg_case_locate(mdg_arena *arena, const mdg_case_request *request, co
   return MDG_OK;
 }
 
+enum { CHOSEN_VALUE_SIZE = 24 };
+
 typedef struct {
   mdg_case_size size;
-  char value[24]; /* of a size that is not listed */
+  char *value; /* of a size that is not listed; the case's source points to it */
 } chosen_size;
 
 static void choose_size(const mdg_builtin *builtin, const mdg_case_request *request, chosen_size *chosen) {
@@ -79,7 +81,7 @@ static void choose_size(const mdg_builtin *builtin, const mdg_case_request *requ
   if (!atoms || builtin->cubic < 1) return;
   const int64_t n = mdg_nearest_edge(builtin->cubic, atoms), cube = builtin->cubic * n * n * n;
   if (llabs(cube - atoms) >= llabs(size->atoms - atoms)) return;
-  (void)snprintf(chosen->value, sizeof chosen->value, "%" PRId64, n);
+  (void)snprintf(chosen->value, CHOSEN_VALUE_SIZE, "%" PRId64, n);
   *size = (mdg_case_size){.value = chosen->value, .atoms = cube, .warmup = -1};
 }
 
@@ -165,6 +167,9 @@ static mdg_status read_lammps(const mdg_builtin *builtin, const mdg_case_size *s
   MDG_TRY(mdg_lammps_read(builtin ? builtin->path : exact->name, variables, count,
                           !builtin || exact->variable_count ? log : NULL, result, error));
   if (exact->atoms && !has_sizes(builtin)) exact->replicate = mdg_nearest_edge(result->system.atom_count, exact->atoms);
+  result->source.settings = variables;
+  result->source.setting_count = count;
+  result->source.copies = exact->replicate > 1 ? exact->replicate : 1;
   if (exact->replicate <= 1) return MDG_OK;
   const int64_t copies[3] = {exact->replicate, exact->replicate, exact->replicate};
   return mdg_system_replicate(&result->arena, &result->system, copies, &result->system, error);
@@ -235,6 +240,7 @@ mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, md
   MDG_TRY(mdg_case_locate(&result->arena, request, &builtin, error));
   MDG_TRY(name_by_stem(request->name, result, error));
   chosen_size chosen = {.size.warmup = -1};
+  MDG_NEW(&result->arena, chosen.value, CHOSEN_VALUE_SIZE, error);
   if (builtin) choose_size(builtin, request, &chosen);
 
   /* The request that leaves nothing to choose. */

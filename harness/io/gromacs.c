@@ -1,6 +1,7 @@
 /* Does what grompp does, and turns the result into a case. */
 #include "harness/io/gromacs.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -42,6 +43,41 @@ static mdg_status find_beside(const mdg_gmx *gmx, const char *usual_name, const 
                   usual, option);
 }
 
+static mdg_status keep_mdp_line(const mdg_gmx *gmx, const mdg_words *line, mdg_setting *setting) {
+  mdg_arena *arena = &gmx->result->arena;
+  char *key;
+  mdg_line value = {0};
+  MDG_TRY(mdg_text_printf(arena, &key, gmx->error, "%s", line->subject));
+  for (int64_t n = 0; n < line->count; n++) {
+    if (n > 0) MDG_TRY(mdg_line_append(arena, &value, " ", 1, line->place, gmx->error));
+    MDG_TRY(mdg_line_append(arena, &value, line->word[n], strlen(line->word[n]), line->place, gmx->error));
+  }
+  *setting = (mdg_setting){key, value.text ? value.text : ""};
+  return MDG_OK;
+}
+
+static mdg_status keep_source(const mdg_gmx *gmx) {
+  const mdg_gromacs_files *files = &gmx->input->files;
+  mdg_setting *settings;
+  MDG_NEW(&gmx->result->arena, settings, gmx->mdp.count, gmx->error);
+  for (int64_t n = 0; n < gmx->mdp.count; n++) MDG_TRY(keep_mdp_line(gmx, &gmx->mdp.at[n], &settings[n]));
+  char *molecules = NULL;
+  int64_t length = 0, capacity = 0;
+  for (const mdg_gmx_block *block = gmx->blocks.at; block < gmx->blocks.at + gmx->blocks.count; block++) {
+    const char *name = gmx->molecules.at[block->molecule].name;
+    MDG_RESERVE(&gmx->result->arena, molecules, capacity, length + (int64_t)strlen(name) + 24, gmx->error);
+    length += snprintf(molecules + length, (size_t)(capacity - length), "%s %" PRId64 "\n", name, block->count);
+  }
+  gmx->result->source = (mdg_case_source){.settings = settings,
+                                          .setting_count = (int32_t)gmx->mdp.count,
+                                          .copies = gmx->input->copies,
+                                          .conf = files->conf,
+                                          .top = files->top,
+                                          .index = files->index,
+                                          .molecules = molecules};
+  return MDG_OK;
+}
+
 static mdg_status read_case(mdg_gmx *gmx, mdg_gromacs_input *input) {
   mdg_arena *arena = &gmx->result->arena;
   mdg_system *system = &gmx->result->system;
@@ -68,7 +104,7 @@ static mdg_status read_case(mdg_gmx *gmx, mdg_gromacs_input *input) {
   if (input->copies > 1) MDG_TRY(mdg_system_replicate(arena, system, copies, system, gmx->error));
   MDG_TRY(mdg_gmx_read_nonbonded(gmx, system));
   MDG_TRY(mdg_gmx_start_motion(gmx, system));
-  if (isfinite(mdg_kinetic_energy(system))) return MDG_OK;
+  if (isfinite(mdg_kinetic_energy(system))) return keep_source(gmx);
   return MDG_FAIL(gmx->error, MDG_ERROR_INPUT, "%s: the kinetic energy is not finite", input->mdp);
 }
 

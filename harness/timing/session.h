@@ -31,6 +31,12 @@ typedef struct {
 
 /* step.c: fills `step`, `builds_per_step`, `prunes_per_step` and `counters`, in about `budget` seconds. */
 mdg_status mdg_sample_steps(mdg_session *session, double budget, mdg_error *error);
+/* After a pause: runs one batch to warm up, and adds `count` samples, for which there must be room. */
+mdg_status mdg_sample_steps_again(mdg_session *session, int32_t count, mdg_error *error);
+
+/* timing.c: starts `engine`, which the caller closes, and samples its steps for about `budget` seconds. */
+mdg_status mdg_session_start(const mdg_bench *bench, double budget, mdg_engine *engine, mdg_session *session,
+                             mdg_error *error);
 
 /* kernels.c: samples each stage and kernel, in about `budget` seconds, and adds their rows. */
 mdg_status mdg_sample_kernels(const mdg_session *session, double budget, mdg_error *error);

@@ -49,22 +49,35 @@ static mdg_status warm_up(mdg_session *session, double budget, int64_t *length, 
   }
 }
 
+static mdg_status add_sample(mdg_session *session, mdg_error *error) {
+  mdg_samples *samples = &session->step;
+  batch timed;
+  mdg_device device;
+  MDG_TRY(run_batch(session, samples->iterations, &timed, error));
+  MDG_TRY(mdg_session_device(session, &device, error));
+  samples->real_seconds[samples->count] = timed.real_seconds;
+  samples->cpu_seconds[samples->count++] = timed.cpu_seconds;
+  samples->throttled |= device.throttled;
+  return MDG_OK;
+}
+
 mdg_status mdg_sample_steps(mdg_session *session, double budget, mdg_error *error) {
   mdg_samples *samples = &session->step;
   const double deadline = mdg_wall_seconds() + budget;
   MDG_TRY(warm_up(session, budget, &samples->iterations, error));
   const mdg_counters before = session->counters;
   do {
-    batch timed;
-    mdg_device device;
-    MDG_TRY(run_batch(session, samples->iterations, &timed, error));
-    MDG_TRY(mdg_session_device(session, &device, error));
-    samples->real_seconds[samples->count] = timed.real_seconds;
-    samples->cpu_seconds[samples->count++] = timed.cpu_seconds;
-    samples->throttled |= device.throttled;
+    MDG_TRY(add_sample(session, error));
   } while (!mdg_samples_suffice(samples, mdg_wall_seconds() >= deadline));
   const double steps = (double)(samples->count * samples->iterations);
   session->builds_per_step = (double)(session->counters.list_builds - before.list_builds) / steps;
   session->prunes_per_step = (double)(session->counters.prunes - before.prunes) / steps;
+  return MDG_OK;
+}
+
+mdg_status mdg_sample_steps_again(mdg_session *session, int32_t count, mdg_error *error) {
+  batch unused;
+  MDG_TRY(run_batch(session, session->step.iterations, &unused, error));
+  for (int32_t n = 0; n < count; n++) MDG_TRY(add_sample(session, error));
   return MDG_OK;
 }

@@ -7,20 +7,26 @@
 
 static const double STEP_SHARE = 0.65; /* of the time limit; the kernels get the rest */
 
-/* Starts `engine`, samples its steps, and adds their row, whose name ends in `suffix`. */
-static mdg_status time_steps(const mdg_bench *bench, const char *suffix, mdg_engine *engine, mdg_session *session,
+mdg_status mdg_session_start(const mdg_bench *bench, double budget, mdg_engine *engine, mdg_session *session,
                              mdg_error *error) {
   const mdg_backend *backend = bench->target->backend;
-  char name[MDG_NAME_SIZE];
-  mdg_record_name(name, bench->case_name, bench->warm->atom_count, "step", bench->target);
-  MDG_PROGRESS(bench->log, "timing %s%s", name, suffix);
   *session = (mdg_session){.bench = bench, .engine = engine};
   mdg_device device;
   MDG_TRY(mdg_session_device(session, &device, error));
   session->threads = !backend->uses_gpu && device.processor_count > 0 ? device.processor_count : 1;
   MDG_TRY(mdg_engine_start(bench->target, bench->warm, engine, error));
-  MDG_TRY(mdg_sample_steps(session, STEP_SHARE * bench->time_limit, error));
+  MDG_TRY(mdg_sample_steps(session, budget, error));
   if (backend->list_kernels) MDG_TRY(MDG_CALL(engine, list_kernels, error, session->kernels, &session->kernel_count));
+  return MDG_OK;
+}
+
+/* Starts `engine`, samples its steps, and adds their row, whose name ends in `suffix`. */
+static mdg_status time_steps(const mdg_bench *bench, const char *suffix, mdg_engine *engine, mdg_session *session,
+                             mdg_error *error) {
+  char name[MDG_NAME_SIZE];
+  mdg_record_name(name, bench->case_name, bench->warm->atom_count, "step", bench->target);
+  MDG_PROGRESS(bench->log, "timing %s%s", name, suffix);
+  MDG_TRY(mdg_session_start(bench, STEP_SHARE * bench->time_limit, engine, session, error));
   return mdg_add_step_row(session, suffix, error);
 }
 

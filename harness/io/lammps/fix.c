@@ -45,6 +45,7 @@ mdg_status mdg_lmp_fix(mdg_lmp *lmp, mdg_words *words) {
   if (!style) return MDG_BAD(words, "style '%.80s' may change forces or motion and is not supported", style_name);
   made.role = style->role;
   (void)snprintf(made.style, sizeof made.style, "fix %s", style_name);
+  lmp->only_output = made.role == OUTPUT;
   if (made.role == OUTPUT) mdg_lmp_skip(&lmp->tuning, words->place, made.style);
   if (made.role == PLANE && lmp->dimension != 2) return MDG_BAD(words, "enforce2d needs dimension 2");
   if (made.role >= OTHER_DYNAMICS) mdg_words_skip_rest(words);
@@ -54,6 +55,8 @@ mdg_status mdg_lmp_fix(mdg_lmp *lmp, mdg_words *words) {
 mdg_status mdg_lmp_unfix(mdg_lmp *lmp, mdg_words *words) {
   const char *name;
   MDG_TRY(mdg_take_word(words, "the name", &name));
+  const fix *known = mdg_lmp_find(&lmp->fixes, name);
+  lmp->only_output = known && known->role == OUTPUT;
   return mdg_lmp_forget(lmp, &lmp->fixes, name) ? MDG_OK : MDG_BAD(words, "there is no fix '%.80s'", name);
 }
 

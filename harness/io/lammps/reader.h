@@ -147,6 +147,8 @@ typedef struct {
   mdg_place first_run; /* or the script's last line, where it has no run */
   int64_t step;
   mdg_lmp_skipped tuning, late;
+  bool only_output;                   /* set by a command that turns out to have no part in the case */
+  int64_t kept_length, kept_capacity; /* of the result's `source.commands` */
   mdg_lmp_names variables, regions, fixes;
 
   mdg_units units;

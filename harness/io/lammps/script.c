@@ -1,4 +1,5 @@
 /* From the lines of a script to commands: continuation, comments, quotes, and the commands that run other commands. */
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -55,6 +56,22 @@ static bool passes_over(mdg_lmp *lmp, mdg_place place, const char *name) {
   return true;
 }
 
+/* Adds a command to those that LAMMPS itself can be given. */
+static mdg_status keep_command(mdg_lmp *lmp, const mdg_words *words, bool substituted) {
+  char *text = (char *)lmp->result->source.commands;
+  for (int64_t n = 0; n < words->count; n++) {
+    const char *word = words->word[n], *quote = "";
+    if (substituted && (!*word || strpbrk(word, MDG_BLANKS "#$&\"'")))
+      quote = !strpbrk(word, "\"\n") ? "\"" : !strpbrk(word, "'\n") ? "'" : triple_quote;
+    const int64_t needed = lmp->kept_length + (int64_t)(strlen(word) + 2 * strlen(quote)) + 2;
+    MDG_RESERVE(&lmp->result->arena, text, lmp->kept_capacity, needed, lmp->error);
+    lmp->kept_length += snprintf(text + lmp->kept_length, (size_t)(needed - lmp->kept_length), "%s%s%s%c", quote, word,
+                                 quote, n + 1 < words->count ? ' ' : '\n');
+  }
+  lmp->result->source.commands = text;
+  return MDG_OK;
+}
+
 static mdg_status dispatch(mdg_lmp *lmp, mdg_words *words) {
   const char *name = words->word[words->next++];
   if (passes_over(lmp, words->place, name)) return MDG_OK;
@@ -64,7 +81,10 @@ static mdg_status dispatch(mdg_lmp *lmp, mdg_words *words) {
   if (command->time == MDG_LMP_BEFORE_BOX && lmp->box.defined) return MDG_BAD(words, "the box exists already");
   if (command->time == MDG_LMP_AFTER_BOX && !lmp->box.defined)
     return MDG_BAD(words, "there is no box yet: create_box or read_data must come first");
+  lmp->only_output = false;
   MDG_TRY(command->act(lmp, words));
+  if (!lmp->has_run && !lmp->only_output && mdg_choice_index("include|if|quit|write_data|write_restart", name) < 0)
+    MDG_TRY(keep_command(lmp, words, true));
   return mdg_words_end(words);
 }
 
@@ -78,6 +98,8 @@ static mdg_status execute(mdg_lmp *lmp, mdg_place place, char *line) {
   MDG_TRY(mdg_text_printf(&scratch, &raw, lmp->error, "%s", line));
   MDG_TRY(mdg_words_split(&scratch, &words, raw));
   if (words.count == 0) return MDG_OK;
+  if (!lmp->has_run && mdg_choice_index("atom_modify|comm_modify|box", words.word[0]) >= 0)
+    MDG_TRY(keep_command(lmp, &words, false));
   if (!strpbrk(words.word[0], "$\"'") && passes_over(lmp, place, words.word[0])) return MDG_OK;
 
   const mdg_status status = mdg_lmp_substitute(lmp, &words, line, &scratch, &expanded);
@@ -162,6 +184,10 @@ mdg_status mdg_lmp_take_file(mdg_lmp *lmp, mdg_words *words, bool potential, con
   }
   MDG_TRY(look_in(lmp, "", 0, name, path));
   if (potential) MDG_TRY(look_for_potential(lmp, name, path));
+  char absolute[PATH_MAX];
+  /* The command is kept for a LAMMPS that runs in another folder. */
+  if (*path && realpath(*path, absolute))
+    MDG_TRY(mdg_text_printf(&lmp->arena, &words->word[words->next - 1], lmp->error, "%s", absolute));
   if (*path) return MDG_OK;
   return MDG_BAD(words, "there is no file '%.300s' beside the script or in the working folder%s", name,
                  potential ? ", nor in $LAMMPS_POTENTIALS or /usr/share/lammps/potentials" : "");

@@ -1,0 +1,51 @@
+/* mdgauge peers: a campaign on one target, whose timings take turns with an engine's. */
+#include "harness/cli/campaign.h"
+
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+
+/* A mistyped path should not wait for the gates. A bare name is looked for on PATH later. */
+static mdg_status check_program(const char *option, const char *path, mdg_error *error) {
+  if (!path || !strchr(path, '/') || access(path, X_OK) == 0) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s %s: %s", option, path, strerror(errno));
+}
+
+/* The first that can run on a GPU, else the first of all. */
+static mdg_status narrow_to_one_target(mdg_call *call, mdg_error *error) {
+  mdg_candidate candidates[MDG_MAX_TARGETS];
+  int32_t count;
+  MDG_TRY(mdg_choose_targets(call, candidates, &count, error));
+  const mdg_target *target = &candidates[0].target;
+  for (int32_t t = count - 1; t >= 0; t--)
+    if (candidates[t].available && candidates[t].target.backend->uses_gpu) target = &candidates[t].target;
+  if (!call->arguments.backend) call->arguments.backend = target->backend->name;
+  call->arguments.precision = mdg_precision_name(target->options.precision);
+  return MDG_OK;
+}
+
+static mdg_status run_peers(mdg_call *call, mdg_error *error) {
+  const mdg_arguments *arguments = &call->arguments;
+  mdg_peers peers = {.gmx = arguments->gmx, .lmp = arguments->lmp};
+  mdg_plan plan = {.peers = &peers};
+  MDG_TRY(check_program("gmx", peers.gmx, error));
+  MDG_TRY(check_program("lmp", peers.lmp, error));
+  MDG_TRY(narrow_to_one_target(call, error));
+  MDG_TRY(mdg_plan_cases(call, true, &plan, error));
+  MDG_TRY(mdg_campaign_deliver(call, &plan, (mdg_destination){.record_path = arguments->out_file}, error));
+  if (call->failed || peers.found > 0 || !*peers.missing.message) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "%s", peers.missing.message);
+}
+
+const mdg_command mdg_peers_command = {
+    .name = "peers",
+    .operands = "[CASE...]",
+    .summary = "the same case timed in an installed GROMACS or LAMMPS",
+    .details =
+        "Runs the gates on each case, checks that the case's own engine finds the same energy, then times\n"
+        "the step in that engine and here by turns. With no case it takes the built-in ones at their quick sizes.\n"
+        "Without --backend it uses the GPU if there is one, else the reference.",
+    .most_operands = INT64_MAX,
+    .options = MDG_TAKES(GMX) | MDG_TAKES(LMP) | MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(OUT_FILE) |
+               MDG_TAKES(TIME_LIMIT) | MDG_TAKES(ATOMS_LIST) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS,
+    .run = run_peers};

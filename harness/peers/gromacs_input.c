@@ -1,0 +1,174 @@
+/* A case as files for grompp: with its overrides and copies, in its state after the warm-up. */
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "harness/connections.h"
+#include "harness/io/gromacs/reader.h"
+#include "harness/peers/peer.h"
+
+enum { LABEL_WIDTH = 20 }; /* of the residue and atom columns of a .gro file */
+
+static int64_t copy_count(const mdg_peer *peer) {
+  const int64_t edge = peer->input->source.copies;
+  return edge * edge * edge;
+}
+
+/* grompp runs in another folder. A folder that is not there holds no includes. */
+static mdg_status write_includes(FILE *stream, const char *value, mdg_error *error) {
+  (void)fputs("include =", stream);
+  while (*value) {
+    const size_t length = strcspn(value, " ");
+    char folder[PATH_MAX], absolute[PATH_MAX];
+    (void)snprintf(folder, sizeof folder, "%.*s", (int)length - 2, value + 2);
+    const bool exists = realpath(folder, absolute);
+    if (exists && strpbrk(absolute, MDG_BLANKS ";"))
+      return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED,
+                      "grompp cannot take the include folder %.200s: its full path has a blank or a semicolon", folder);
+    if (exists) (void)fprintf(stream, " -I%s", absolute);
+    value += length + (value[length] == ' ');
+  }
+  (void)fputc('\n', stream);
+  return MDG_OK;
+}
+
+static mdg_status write_mdp(FILE *stream, const void *context, mdg_error *error) {
+  static const char replaced[] =
+      "nsteps|init-step|gen-vel|continuation|nstxout|nstvout|nstfout|nstxout-compressed|nstxtcout|nstlog|nstenergy|"
+      "nstcalcenergy|energygrps|compressed-x-grps|xtc-grps|fourier-nx|fourier-ny|fourier-nz|nsttcouple|nstpcouple|"
+      "tau-p";
+  const mdg_peer *peer = context;
+  const mdg_case_source *source = &peer->input->source;
+  for (const mdg_setting *line = source->settings; line < source->settings + source->setting_count; line++) {
+    if (mdg_gmx_choice_index("include", line->key) >= 0)
+      MDG_TRY(write_includes(stream, line->value, error));
+    else if (mdg_gmx_choice_index(replaced, line->key) < 0)
+      (void)fprintf(stream, "%s = %s\n", line->key, line->value);
+  }
+  (void)fputs("nsteps = -1\ngen-vel = no\ncontinuation = yes\nnstlog = 0\nnstenergy = 0\nnstcalcenergy = 1000\n",
+              stream);
+  /* The defaults of these change with the version of GROMACS, and the mesh with a box that has been scaled. */
+  const mdg_coupling *coupling = peer->start->coupling;
+  (void)fprintf(stream, "nsttcouple = %d\nnstpcouple = %d\ntau-p = %.15g\n", coupling->temperature_interval,
+                coupling->pressure_interval, coupling->pressure_time);
+  for (int a = 0; a < 3; a++) (void)fprintf(stream, "fourier-n%c = %d\n", 'x' + a, peer->start->nonbonded->mesh[a]);
+  return MDG_OK;
+}
+
+/* grompp reads the case's own topology, whose last section goes on here with the molecules of the further copies. */
+static mdg_status write_top(FILE *stream, const void *context, mdg_error *error) {
+  const mdg_peer *peer = context;
+  const mdg_case_source *source = &peer->input->source;
+  char path[PATH_MAX];
+  if (!realpath(source->top, path)) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: %s", source->top, strerror(errno));
+  (void)fprintf(stream, "#include \"%s\"\n", path);
+  for (int64_t copy = 1; copy < copy_count(peer); copy++) (void)fputs(source->molecules, stream);
+  return MDG_OK;
+}
+
+static mdg_status write_index(FILE *stream, const void *context, mdg_error *error) {
+  const mdg_peer *peer = context;
+  const int64_t unit = peer->start->atom_count / copy_count(peer);
+  MDG_SCOPED_TEXT(file);
+  MDG_TRY(mdg_text_open(peer->input->source.index, &file, error));
+  for (;;) {
+    char *text;
+    MDG_TRY(mdg_text_next(&file, &text, error));
+    if (!text) return MDG_OK;
+    if (text[strspn(text, MDG_BLANKS)] == '[') (void)fprintf(stream, "%s\n", text);
+    for (int64_t atom; (atom = strtoll(text, &text, 10)) > 0 && atom <= unit;)
+      for (int64_t copy = 0; copy < copy_count(peer); copy++)
+        (void)fprintf(stream, "%" PRId64 "\n", atom + copy * unit);
+  }
+}
+
+/* The atoms as GROMACS wants them. It takes each molecule whole and from one copy, while here the atoms of a molecule
+ * that the box had cut lie in neighbouring copies. */
+typedef struct {
+  int64_t *atom;      /* [line of the file] */
+  mdg_vec3 *position; /* [atom] */
+  bool *placed;       /* [atom] */
+  int64_t *queue;
+} layout;
+
+/* Follows the exclusions, which join the atoms of a molecule. False if they lead to another copy of an atom. */
+static bool place_molecule(const mdg_system *system, int64_t unit, int64_t root, const layout *to) {
+  const mdg_topology *topology = system->topology;
+  const int64_t first_line = root - root % unit;
+  int64_t count = 0;
+  to->queue[count++] = root;
+  to->placed[root] = true;
+  for (int64_t next = 0; next < count; next++) {
+    const int64_t i = to->queue[next], line = first_line + i % unit;
+    if (to->atom[line] >= 0) return false;
+    to->atom[line] = i;
+    for (int64_t e = topology->exclusion_first[i]; e < topology->exclusion_first[i + 1]; e++) {
+      const int64_t j = topology->exclusion[e];
+      if (to->placed[j]) continue;
+      const mdg_vec3 cell = mdg_nearest_cell(&system->box, mdg_sub(to->position[j], to->position[i]));
+      to->position[j] = mdg_add(to->position[j], mdg_combine_rows(&system->box.edges, cell));
+      to->placed[j] = true;
+      to->queue[count++] = j;
+    }
+  }
+  return true;
+}
+
+static mdg_status lay_out(mdg_arena *arena, const mdg_system *system, int64_t unit, layout *to, mdg_error *error) {
+  const int64_t count = system->atom_count;
+  MDG_NEW(arena, to->atom, count, error);
+  MDG_NEW(arena, to->position, count, error);
+  MDG_NEW(arena, to->placed, count, error);
+  MDG_NEW(arena, to->queue, count, error);
+  for (int64_t i = 0; i < count; i++) to->atom[i] = -1, to->position[i] = system->state->position[i];
+  for (int64_t i = 0; i < unit; i++)
+    for (int64_t root = i; root < count; root += unit)
+      if (!to->placed[root] && !place_molecule(system, unit, root, to))
+        return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED,
+                        "the molecule of atom %" PRId64 " is bonded to its own image, so GROMACS cannot take copies",
+                        i + 1);
+  return MDG_OK;
+}
+
+static mdg_status read_labels(const char *path, int64_t count, char *labels, mdg_error *error) {
+  MDG_SCOPED_TEXT(file);
+  MDG_TRY(mdg_text_open(path, &file, error));
+  for (int64_t i = -2; i < count; i++) {
+    char *text;
+    MDG_TRY(mdg_text_next(&file, &text, error));
+    if (!text || (i >= 0 && strlen(text) < LABEL_WIDTH))
+      return MDG_BAD_AT(error, file.place, "the file has changed since it was read");
+    if (i >= 0) memcpy(labels + i * LABEL_WIDTH, text, LABEL_WIDTH);
+  }
+  return MDG_OK;
+}
+
+static mdg_status write_conf(FILE *stream, const void *context, mdg_error *error) {
+  const mdg_peer *peer = context;
+  const mdg_system *system = peer->start;
+  const int64_t unit = system->atom_count / copy_count(peer);
+  MDG_SCOPED_ARENA(scratch);
+  char *labels;
+  layout whole;
+  MDG_NEW(&scratch, labels, unit * LABEL_WIDTH, error);
+  MDG_TRY(read_labels(peer->input->source.conf, unit, labels, error));
+  MDG_TRY(lay_out(&scratch, system, unit, &whole, error));
+  (void)fprintf(stream, "After mdgauge's warm-up\n%" PRId64 "\n", system->atom_count);
+  for (int64_t line = 0; line < system->atom_count; line++) {
+    const mdg_vec3 x = whole.position[whole.atom[line]], v = system->state->velocity[whole.atom[line]];
+    (void)fprintf(stream, "%.*s%13.7f%13.7f%13.7f%13.7f%13.7f%13.7f\n", LABEL_WIDTH, labels + line % unit * LABEL_WIDTH,
+                  x.x, x.y, x.z, v.x, v.y, v.z);
+  }
+  const mdg_vec3 *edge = system->box.edges.row;
+  (void)fprintf(stream, "%.9f %.9f %.9f 0 0 %.9f 0 %.9f %.9f\n", edge[0].x, edge[1].y, edge[2].z, edge[1].x, edge[2].x,
+                edge[2].y);
+  return MDG_OK;
+}
+
+mdg_status mdg_peer_write_gromacs_input(const mdg_peer *peer, mdg_error *error) {
+  MDG_TRY(mdg_peer_write(peer, "grompp.mdp", write_mdp, peer, error));
+  MDG_TRY(mdg_peer_write(peer, "topol.top", write_top, peer, error));
+  if (peer->input->source.index) MDG_TRY(mdg_peer_write(peer, "index.ndx", write_index, peer, error));
+  return mdg_peer_write(peer, "conf.gro", write_conf, peer, error);
+}
