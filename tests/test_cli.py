@@ -12,7 +12,8 @@ from typing import Any
 
 from support.program import PROGRAM, SKIPPED, SOURCE, ProgramTest
 
-COMMANDS = ("suite", "list", "eval", "simulate", "check", "bench", "report")
+COMMANDS = ("suite", "list", "eval", "simulate", "check", "bench", "peers", "verify", "compare", "history", "nightly",
+            "merge", "report")
 SMALL = ("silicon", "--atoms", 64)
 BRIEFLY = ("--time-limit", 0.05)
 

@@ -159,6 +159,7 @@ mdg_status mdg_comparison_print(const mdg_comparison *comparison, bool markdown,
     tabulators[t](comparison, all_rows, &table);
     MDG_TRY(table.status);
     if (mdg_table_rows(&table) < 1) continue;
+    if (markdown) (void)fprintf(stream, "### %s\n\n", table.title);
     MDG_TRY(markdown ? mdg_table_write_markdown(stream, &table, error) : mdg_table_print_text(&table, stream));
     if (markdown) (void)fputc('\n', stream);
   }

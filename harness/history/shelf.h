@@ -36,6 +36,7 @@ void mdg_machine_name(const char *device, char name[MDG_NAME_SIZE]);
  * `*lock`, which starts as -1, is given to mdg_unlock. */
 mdg_status mdg_lock(const char *path, const mdg_log *log, int *lock, mdg_error *error);
 void mdg_unlock(int *lock);
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration */
 #define MDG_SCOPED_LOCK(name) __attribute__((cleanup(mdg_unlock))) int name = -1
 
 #endif
