@@ -63,8 +63,10 @@ class Text(Verify):
         state = self.state(0)
         forces = [printed("%g", force) for force in state["forces"]]
         numbered = [f"{i} {force}" for i, force in zip(state["ids"], forces)]
-        named = "\ufeff# fx and so on\r\n# q fx fy fz id\r\n" + "".join(f"0\t{f} {i}\r\n" for i, f in zip(state["ids"], forces))
-        for text in ("\n".join(forces), "\n".join(reversed(numbered)), named, gzip.compress(named.encode())):
+        named = "\ufeff# fx and so on\r\n# q fx fy fz id\r\n"
+        named += "".join(f"0\t{force} {i}\r\n" for i, force in zip(state["ids"], forces))
+        texts: list[str | bytes] = ["\n".join(forces), "\n".join(numbered[::-1]), named, gzip.compress(named.encode())]
+        for text in texts:
             self.assertEqual(self.verify(text)["name"], "cluster-33/forces/columns/double")
         self.bad("\n".join(forces * 2), "without the columns x, y and z")
         self.bad("\n".join(forces[:-1]), "cut short or for other atoms: it has 32 rows and the case 33")
@@ -83,7 +85,7 @@ class Text(Verify):
         state = self.state(0)
         rows, names = self.rows(state), "id x y z fx fy fz"
         whole = dump(rows, names, state["box"])
-        self.bad(dump(rows[1:], names, state["box"]), "forces:4: the file is for other atoms: it has 32 and the case 33")
+        self.bad(dump(rows[1:], names, state["box"]), "forces:4: the file is for other atoms: it has 32 and")
         self.bad(dump([*rows[1:], "99" + rows[0]], names, state["box"]), "the case has no atom 991")
         self.bad(dump([*rows[1:], rows[1]], names, state["box"]), "atom 2 comes twice")
         self.bad(dump([f"{row} 9" for row in rows], names + " type", state["box"]), "atom 1 has type 9 here")

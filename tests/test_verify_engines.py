@@ -37,7 +37,7 @@ class Engines(ProgramTest):
             shutil.copy(DATASETS / name / f"{name}.{extension}", self.folder / f"case.{extension}")
         exact = {"nsteps": 10, "nstxout": 5, "nstfout": 5, "nstlist": 1, "verlet-buffer-tolerance": -1}
         write_mdp(self.folder / "case.mdp", exact | settings, DATASETS / name / f"{name}.mdp")
-        self.engine(program, "-nobackup", "grompp", "-f", "case", "-c", "case", "-p", "case", "-o", "case", "-maxwarn", 2)
+        self.engine(program, "-nobackup", *"grompp -f case -c case -p case -o case -maxwarn 2".split())
         self.engine(program, "-nobackup", "mdrun", "-deffnm", "case", "-nt", 1, "-notunepme")
 
 
@@ -54,7 +54,8 @@ class Lammps(Engines):
         words = last.split()
         words[:3] = (f"{1.01 * float(word):.12g}" for word in words[:3])
         (self.folder / "wrong.dump").write_text("\n".join([*lines, " ".join(words), ""]), encoding="utf-8")
-        self.assertIn(f"at step 20, the force on atom {words[4]} ", self.verify(*case, "wrong.dump", status=1)["reason"])
+        check = self.verify(*case, "wrong.dump", status=1)
+        self.assertIn(f"at step 20, the force on atom {words[4]} ", check["reason"])
 
     def test_two_dimensions(self) -> None:
         dumps = """compute q all property/atom quatw quati quatj quatk
@@ -71,7 +72,7 @@ class Lammps(Engines):
 
         self.run_lammps("ellipsoids", "shapes.in", dumps)
         check = self.verify("case.in", "--forces", "forces.dump", "--shrink", "--shrink-out", "two of them", status=1)
-        self.assertIn("the torque on atom", check["reason"].splitlines()[0])
+        self.assertIn("the torque on atom", check["reason"].split(". Shrunk")[0])
         self.assertEqual(check["shrunk"]["atoms"], 2)
         again = self.verify("two of them/shrunk.in", "--forces", "two of them/shrunk.dump", status=1)
         self.assertIn("the torque on atom", again["reason"])
@@ -104,9 +105,11 @@ class Gromacs(Engines):
     def test_single_precision(self) -> None:
         self.check_program("gmx", "f", "mixed")
         # Held to the limits of double precision, the single-precision build is an engine with a real fault.
-        check = self.verify("case.mdp", "--forces", "case.trr", "--precision", "double", "--shrink", "--gmx", "gmx", status=1)
+        check = self.verify("case.mdp", "--forces", "case.trr", "--precision", "double", "--shrink", "--gmx", "gmx",
+                            "--shrink-out", self.folder / "cut", status=1)
+        self.assertEqual(check["shrunk"]["input"], "shrunk.mdp", "a record holds no absolute path")
         self.assertLessEqual(check["shrunk"]["atoms"], 2)
-        self.verify("mdgauge-shrunk/shrunk.mdp", "--forces", "mdgauge-shrunk/shrunk.trr")
+        self.verify("cut/shrunk.mdp", "--forces", "cut/shrunk.trr")
 
     def test_every_piece_of_a_sound_run_passes(self) -> None:
         """A file that was changed afterwards has the engine run on inputs of every size, from a broken water up."""

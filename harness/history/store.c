@@ -38,6 +38,8 @@ static mdg_status hide_paths(json_t *checks, mdg_error *error) {
     json_t *value = NULL;
     json_object_foreach(json_array_get(checks, i), key, value) {
       if (json_is_string(value) && strcmp(key, "name") != 0) MDG_TRY(drop_folders(value, error));
+      if (strcmp(key, "shrunk") == 0 && json_is_string(json_object_get(value, "input")))
+        MDG_TRY(drop_folders(json_object_get(value, "input"), error));
     }
   }
   return MDG_OK;

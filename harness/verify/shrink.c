@@ -30,6 +30,12 @@ typedef struct {
   char path[PATH_MAX], failure[MDG_FAILURE_SIZE];
 } search;
 
+/* Where a reason's closing command starts, or its end if it has none. */
+static int before_command(const char *reason) {
+  const char *command = strstr(reason, ". To repeat: ");
+  return (int)(command ? (size_t)(command - reason) : strlen(reason));
+}
+
 static int64_t named_atom(const mdg_system *system, const char *text) {
   for (; (text = strstr(text, "atom")); text++) {
     const char *number = text + strlen("atom");
@@ -136,9 +142,9 @@ static mdg_status describe(mdg_arena *arena, const search *s, json_t *shrunk, ch
   MDG_TRY(mdg_json_set(shrunk, "trials", json_integer(s->trials), error));
   MDG_TRY(mdg_json_set(shrunk, "minimal", json_boolean(s->minimal), error));
   MDG_TRY(mdg_json_set(shrunk, "reason", mdg_json_text(s->failure), error));
-  return mdg_text_printf(arena, outcome, error, "Shrunk to %" PRId64 " atom%s in %s%s: %s", rest.atom_count,
+  return mdg_text_printf(arena, outcome, error, "Shrunk to %" PRId64 " atom%s in %s%s: %.*s", rest.atom_count,
                          rest.atom_count == 1 ? "" : "s", s->path, s->minimal ? "" : ", where the trials ran out",
-                         s->failure);
+                         before_command(s->failure), s->failure);
 }
 
 mdg_status mdg_shrink(const mdg_shrinking *task, json_t *check, mdg_error *error) {
@@ -157,6 +163,7 @@ mdg_status mdg_shrink(const mdg_shrinking *task, json_t *check, mdg_error *error
   } else {
     MDG_TRY(mdg_text_printf(&arena, &outcome, error, "Not shrunk: %s", cause.message));
   }
-  MDG_TRY(mdg_text_printf(&arena, &longer, error, "%s\n  %s", reason, outcome));
+  const int cut = before_command(reason);
+  MDG_TRY(mdg_text_printf(&arena, &longer, error, "%.*s. %s%s", cut, reason, outcome, reason + cut));
   return mdg_json_set(check, "reason", mdg_json_text(longer), error);
 }

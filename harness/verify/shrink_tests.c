@@ -6,8 +6,27 @@
 #include "harness/verify/inputs.h"
 #include "harness/verify/shrink.h"
 
-static mdg_status run_gate(const mdg_gate_test *test, const mdg_target *target, const char *path,
+typedef struct {
+  const mdg_gate_test *test;
+  mdg_name_parts name; /* of the check that failed */
+} check_test;
+
+/* The gate's other checks may fail for other causes. */
+static const char *same_failure(const json_t *record, const mdg_name_parts *failed) {
+  const json_t *checks = json_object_get(record, "checks");
+  for (size_t n = 0; n < json_array_size(checks); n++) {
+    const json_t *check = json_array_get(checks, n);
+    mdg_name_parts name;
+    mdg_record_split_name(mdg_json_get_text(check, "name"), &name);
+    if (mdg_record_verdict(check) == MDG_FAILED && strcmp(name.rest, failed->rest) == 0)
+      return mdg_json_get_text(check, "reason");
+  }
+  return "";
+}
+
+static mdg_status run_gate(const check_test *which, const mdg_target *target, const char *path,
                            const mdg_case *candidate, char failure[MDG_FAILURE_SIZE], mdg_error *error) {
+  const mdg_gate_test *test = which->test;
   json_auto_t *record = NULL;
   MDG_TRY(mdg_record_new(test->trial->seed, &record, error));
   mdg_trial trial = *test->trial;
@@ -19,20 +38,19 @@ static mdg_status run_gate(const mdg_gate_test *test, const mdg_target *target, 
   trial.cache = NULL;
   MDG_TRY(test->run && target == test->trial->target ? test->run(test->context, path, test->gate, &trial, error)
                                                      : mdg_gate_run(test->gate, &trial, error));
-  const json_t *check = mdg_record_first_failure(record, 0);
-  if (check) (void)snprintf(failure, MDG_FAILURE_SIZE, "%s", mdg_json_get_text(check, "reason"));
+  (void)snprintf(failure, MDG_FAILURE_SIZE, "%s", same_failure(record, &which->name));
   return MDG_OK;
 }
 
 /* A piece of a system may fail by itself, as when it flies apart. Then the reference fails too. */
 static mdg_status fails_gate(const void *context, const char *path, const mdg_case *candidate,
                              char failure[MDG_FAILURE_SIZE], mdg_error *error) {
-  const mdg_gate_test *test = context;
-  const mdg_trial *trial = test->trial;
-  MDG_TRY(run_gate(test, trial->target, path, candidate, failure, error));
+  const check_test *which = context;
+  const mdg_trial *trial = which->test->trial;
+  MDG_TRY(run_gate(which, trial->target, path, candidate, failure, error));
   if (!*failure || trial->target->backend == trial->reference->backend) return MDG_OK;
   char own[MDG_FAILURE_SIZE] = "";
-  MDG_TRY(run_gate(test, trial->reference, path, candidate, own, error));
+  MDG_TRY(run_gate(which, trial->reference, path, candidate, own, error));
   if (*own) *failure = '\0';
   return MDG_OK;
 }
@@ -44,7 +62,9 @@ mdg_status mdg_shrink_gate(const mdg_gate_test *test, const char *folder, json_t
     MDG_NOTE(trial->log, "the gate %s is about the whole case, so its failure is not shrunk", gate->name);
     return MDG_OK;
   }
-  return mdg_shrink(&(mdg_shrinking){trial->warm, folder, fails_gate, test, trial->log}, check, error);
+  check_test which = {test};
+  mdg_record_split_name(mdg_json_get_text(check, "name"), &which.name);
+  return mdg_shrink(&(mdg_shrinking){trial->warm, folder, fails_gate, &which, trial->log}, check, error);
 }
 
 typedef struct {

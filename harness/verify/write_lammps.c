@@ -219,7 +219,8 @@ mdg_status mdg_write_lammps_script(FILE *stream, const void *context, mdg_error 
   }
   MDG_PUT(stream, "read_data " MDG_INPUT_STEM ".data\n%s", bonded ? "bond_coeff 1\n" : "");
   if (bonded || system->sw) put_masses(stream, system);
-  (system->sw ? put_sw : put_gayberne)(stream, system);
+  if (system->sw) put_sw(stream, system);
+  if (system->gayberne) put_gayberne(stream, system);
   MDG_PUT(stream, "neighbor %.17g bin\nneigh_modify every 1 delay 0 check yes\ntimestep %.17g\n", system->skin,
           system->time_step);
   put_integrator(stream, system, false);
