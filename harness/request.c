@@ -28,6 +28,16 @@ static bool has_gromacs_options(const mdg_case_request *request) {
   return request->files.conf || request->files.top || request->files.index || request->override_count > 0;
 }
 
+/* The listed size that `name` stands for, if it is CASE-ATOMS as in a record; else 0. */
+static int64_t size_in_name(const mdg_builtin *builtin, const char *name) {
+  for (const mdg_case_size *size = builtin->sizes; size < builtin->sizes + builtin->size_count; size++) {
+    char sized[256];
+    (void)snprintf(sized, sizeof sized, "%s-%" PRId64, builtin->name, size->atoms);
+    if (strcmp(sized, name) == 0) return size->atoms;
+  }
+  return 0;
+}
+
 static mdg_status find_builtin(mdg_arena *arena, const char *name, const mdg_builtin **builtin, mdg_error *error) {
   *builtin = NULL;
   struct stat file;
@@ -38,7 +48,7 @@ static mdg_status find_builtin(mdg_arena *arena, const char *name, const mdg_bui
   /* A file of the user's own needs no catalogue. */
   if (status != MDG_OK && (missing || S_ISDIR(file.st_mode))) return status;
   for (int32_t c = 0; c < catalog.count && status == MDG_OK; c++)
-    if (strcmp(catalog.cases[c].name, name) == 0) *builtin = &catalog.cases[c];
+    if (strcmp(catalog.cases[c].name, name) == 0 || size_in_name(&catalog.cases[c], name)) *builtin = &catalog.cases[c];
   if (*builtin) return MDG_OK;
   if (missing && !is_path)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "'%s' is neither a file nor a built-in case; `mdgauge list` shows those",
@@ -52,6 +62,9 @@ mdg_status mdg_case_locate(mdg_arena *arena, const mdg_case_request *request, co
                            mdg_error *error) {
   MDG_TRY(find_builtin(arena, request->name, builtin, error));
   const char *size_variable = *builtin ? (*builtin)->size_variable : NULL;
+  if (*builtin && size_in_name(*builtin, request->name) && (request->atoms || given(request, size_variable)))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s names a size already; say %s to choose another", request->name,
+                    (*builtin)->name);
   if (request->atoms && given(request, size_variable))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--atoms and --var %s both set the size of %s; give one of them",
                     size_variable, request->name);
@@ -238,6 +251,12 @@ static mdg_status name_by_stem(const char *path, mdg_case *result, mdg_error *er
 mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, mdg_case *result, mdg_error *error) {
   const mdg_builtin *builtin;
   MDG_TRY(mdg_case_locate(&result->arena, request, &builtin, error));
+  mdg_case_request plain = *request;
+  if (builtin && size_in_name(builtin, request->name)) {
+    plain.name = builtin->name;
+    plain.atoms = has_sizes(builtin) ? size_in_name(builtin, request->name) : 0;
+    request = &plain;
+  }
   MDG_TRY(name_by_stem(request->name, result, error));
   chosen_size chosen = {.size.warmup = -1};
   MDG_NEW(&result->arena, chosen.value, CHOSEN_VALUE_SIZE, error);

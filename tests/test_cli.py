@@ -350,5 +350,14 @@ class Suite(CommandTest):
         self.assertEqual(self.json("report")["records"], 1)
 
 
+class SizedNames(ProgramTest):
+    def test_a_size_can_be_named_as_in_a_record(self):
+        self.assertEqual(len(self.json("eval", "cluster-31")["ids"]), 31)
+        self.assertEqual(len(self.json("eval", "cluster-pure-33")["ids"]), 33)
+        self.assertEqual(len(self.json("eval", "slab-144")["ids"]), 144)
+        self.refused("eval", "cluster-32", saying="neither a file nor a built-in case")
+        self.refused("eval", "cluster-31", "--atoms", 2, saying="names a size already")
+
+
 if __name__ == "__main__":
     unittest.main()
