@@ -12,6 +12,7 @@
 #include "harness/history/record.h"
 #include "harness/plugin/plugin.h"
 #include "harness/split.h"
+#include "harness/timing/tune.h"
 
 enum { MOST_ATOMS_WARMED_ON_REFERENCE = 20000 };
 
@@ -135,16 +136,20 @@ static mdg_status describe(const campaign *run, visit *at, machine *host, mdg_er
   return mdg_record_add_device(run->record, at->target, &host->device, with_ceilings ? &host->ceilings : NULL, error);
 }
 
-static mdg_status time_target(const campaign *run, visit *at, const machine *host, mdg_error *error) {
+static mdg_bench bench_of(const campaign *run, const visit *at, const machine *host) {
   const mdg_arguments *arguments = &run->call->arguments;
-  const mdg_bench bench = {.case_name = at->input->name,
-                           .warm = &at->warm,
-                           .target = at->target,
-                           .ceilings = host->ceilings,
-                           .time_limit = arguments->time_limit,
-                           .seed = (uint64_t)arguments->seed,
-                           .log = run->call->log,
-                           .record = run->record};
+  return (mdg_bench){.case_name = at->input->name,
+                     .warm = &at->warm,
+                     .target = at->target,
+                     .ceilings = host->ceilings,
+                     .time_limit = arguments->time_limit,
+                     .seed = (uint64_t)arguments->seed,
+                     .log = run->call->log,
+                     .record = run->record};
+}
+
+static mdg_status time_target(const campaign *run, visit *at, const machine *host, mdg_error *error) {
+  const mdg_bench bench = bench_of(run, at, host);
   if (at->input->no_dynamics) return record_part(run, at, MDG_SKIP, at->input->no_dynamics, error);
   if (run->peers) return mdg_time_with_peer(&bench, at->input, run->peers, error);
   if (mdg_plugin_of(at->target->backend)) return mdg_isolated_timing(run->call, at->job, &bench, error);
@@ -152,11 +157,27 @@ static mdg_status time_target(const campaign *run, visit *at, const machine *hos
   return mdg_time_job(run->call, at->job, &bench, scaling ? host->device.processor_count : 0, error);
 }
 
+/* Replaces the target by its fastest variant. After a search that cannot finish it stays, and `*tuning` is NULL. */
+static mdg_status tune(const campaign *run, visit *at, const mdg_bench *bench, const mdg_tuning **tuning,
+                       mdg_error *error) {
+  if (!run->call->arguments.tune || at->input->no_dynamics) return MDG_OK;
+  mdg_tuning *found;
+  MDG_NEW(&at->input->arena, found, 1, error);
+  MDG_TRY(begin_part(run, at, "tuning", error));
+  const mdg_status status = mdg_tune(&at->input->arena, bench, found, error);
+  if (status == MDG_OK) *tuning = found, at->target = &found->target;
+  return absorb(run, at, status, error);
+}
+
 static mdg_status run_target(const campaign *run, visit *at, machine *host, mdg_error *error) {
   bool passed;
   MDG_TRY(describe(run, at, host, error));
+  const mdg_bench untuned = bench_of(run, at, host);
+  const mdg_tuning *tuning = NULL;
+  MDG_TRY(tune(run, at, &untuned, &tuning, error));
   MDG_TRY(run_gates(run, at, &passed, error));
   if (!at->job->timed) return MDG_OK;
+  if (passed && tuning) MDG_TRY(mdg_record_tuning(&untuned, tuning, error));
   MDG_TRY(begin_part(run, at, "timing", error));
   if (passed) return absorb(run, at, time_target(run, at, host, error), error);
   return record_part(run, at, MDG_SKIP, "only what has passed its gates is timed", error);

@@ -66,8 +66,8 @@ const mdg_command mdg_bench_command = {
         "Runs the gates on each case, then times the step, each stage and each kernel of what passed.\n"
         "With no case it takes the built-in ones at their quick sizes.\n" ALL_TARGETS,
     .most_operands = INT64_MAX,
-    .options = CHECK_OPTIONS | MDG_TAKES(TIME_LIMIT) | MDG_TAKES(SCALING) | MDG_TAKES(PROCESSES) | MDG_TAKES(AGAINST) |
-               MDG_TAKES(BISECT) | MDG_TAKES(THRESHOLD),
+    .options = CHECK_OPTIONS | MDG_TAKES(TIME_LIMIT) | MDG_TAKES(SCALING) | MDG_TAKES(TUNE) | MDG_TAKES(PROCESSES) |
+               MDG_TAKES(AGAINST) | MDG_TAKES(BISECT) | MDG_TAKES(THRESHOLD),
     .run = run_bench};
 
 const mdg_command mdg_suite_command = {

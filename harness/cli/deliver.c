@@ -66,11 +66,26 @@ static mdg_status save(const mdg_call *call, json_t *record, const mdg_compariso
   return to.report_folder ? report(call, record, comparison, to, error) : MDG_OK;
 }
 
+static void print_tunings(const json_t *record) {
+  const json_t *tunings = json_object_get(json_object_get(record, "context"), "tuned");
+  for (size_t t = 0; t < json_array_size(tunings); t++) {
+    const json_t *tuning = json_array_get(tunings, t);
+    const char *line = mdg_json_get_text(tuning, "set"), *idle = mdg_json_get_text(tuning, "no_effect");
+    printf("\nTuned %s: ", mdg_json_get_text(tuning, "name"));
+    if (*line)
+      printf("%.3g times as fast with\n  %s\n", mdg_json_get_number(tuning, "speedup"), line);
+    else
+      puts("nothing beats the defaults");
+    if (*idle) printf("  no effect: %s\n", idle);
+  }
+}
+
 static mdg_status print(const mdg_call *call, json_t *record, const mdg_comparison *comparison,
                         const char *report_folder, mdg_error *error) {
   const bool json = call->arguments.json;
   if (json && comparison) MDG_TRY(mdg_json_set(record, "comparison", mdg_comparison_json(comparison), error));
   MDG_TRY((json ? mdg_record_print : mdg_report_text)(record, stdout, error));
+  if (!json) print_tunings(record);
   if (!json && comparison) {
     (void)putchar('\n');
     MDG_TRY(mdg_comparison_print(comparison, false, false, stdout, error));

@@ -69,6 +69,7 @@ static const option_entry options[MDG_OPTION_COUNT] = {
     [MDG_OPTION_TIME_LIMIT] = {"time-limit", "SECONDS", NUMBER, INTO(time_limit),
                                "time to spend timing each case, back end and precision", "4", 0.001, 86400},
     [MDG_OPTION_SCALING] = {"scaling", "", FLAG, INTO(scaling), "also time the CPU's step on 1, 2, 4, ... threads"},
+    [MDG_OPTION_TUNE] = {"tune", "", FLAG, INTO(tune), "find the fastest variants, and check and time those"},
     [MDG_OPTION_PROCESSES] = {"processes", "N", COUNT, INTO(processes),
                               "take each repetition from a fresh process (default: 1; 5 to compare)", NULL, 1, 1000},
     [MDG_OPTION_AGAINST] = {"against", "RECORD", WORD, INTO(against), "compare with this record"},

@@ -31,6 +31,7 @@ typedef enum {
   MDG_OPTION_ALL_RECORDS,
   MDG_OPTION_TIME_LIMIT,
   MDG_OPTION_SCALING,
+  MDG_OPTION_TUNE,
   MDG_OPTION_PROCESSES,
   MDG_OPTION_AGAINST,
   MDG_OPTION_BISECT,
@@ -93,7 +94,7 @@ typedef struct {
 /* A parsed command line. An option that was not given is zero or NULL, unless options.c has a default for it. */
 typedef struct {
   mdg_words operands;
-  bool quick, full, final_state, per_atom, scaling, require_gpu, json, help;
+  bool quick, full, final_state, per_atom, scaling, tune, require_gpu, json, help;
   int64_t steps; /* -1 when not given */
   int64_t every, energy_steps, atoms, replicate, threads, device, seed;
   double time_limit;
