@@ -1,0 +1,141 @@
+"""`peers` with the installed CPU builds of GROMACS and LAMMPS, and with scripts that stand in front of them."""
+
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+import unittest
+from pathlib import Path
+from typing import Any
+
+from support.program import SKIPPED
+
+DATASETS = Path(__file__).resolve().parent.parent / "datasets"
+QUICK = ["--backend", "ref", "--threads", "1", "--gate", "forces", "--time-limit", "0.01"]
+
+DIMERS = """
+[ defaults ]
+1 2
+[ atomtypes ]
+A 20 0 A 0.3 0.5
+#include "dimer.itp"
+[ system ]
+dimers
+[ molecules ]
+DIM 2"""
+DIMER = "[ moleculetype ]\nDIM 1\n[ atoms ]\n1 A 1 DIM P 1 0.4\n2 A 1 DIM M 1 -0.4\n[ bonds ]\n1 2 1 0.2 5000\n"
+# The box cuts the first molecule in two.
+CUT = [("P", 0.05, 0.3, 0.3), ("M", 1.13, 0.32, 0.3), ("P", 0.5, 0.9, 0.6), ("M", 0.5, 0.75, 0.75)]
+
+
+class Peers(unittest.TestCase):
+    def setUp(self) -> None:
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="peers=")))
+        self.scratch = self.folder / "scratch"
+        self.scratch.mkdir()
+        self.record: dict[str, Any] = {}
+
+    def write(self, name: str, text: str) -> None:
+        (self.folder / name).parent.mkdir(exist_ok=True)
+        (self.folder / name).write_text(text, encoding="utf-8")
+
+    def engine(self, script: str) -> str:
+        self.write("engine", f"#!/bin/sh\n{script}\n")
+        (self.folder / "engine").chmod(0o755)
+        return "./engine"
+
+    def peers(self, *arguments: str, status: int = 0, path: str | None = None) -> str:
+        """Keeps the record, and returns the notes."""
+        environment = os.environ | {"TMPDIR": str(self.scratch), "PATH": path or os.environ["PATH"]}
+        done = subprocess.run([os.path.abspath(os.environ["MDGAUGE"]), "peers", *arguments, *QUICK, "--json"],
+                              cwd=self.folder, env=environment, capture_output=True, text=True, check=False,
+                              timeout=120)
+        self.assertEqual(done.returncode, status, done.stderr + done.stdout[-2000:])
+        self.assertEqual(list(self.scratch.glob("mdgauge-*")), [])
+        self.assertNotIn(str(self.folder), done.stdout)
+        self.record = json.loads(done.stdout) if done.stdout else {}
+        return done.stderr
+
+    def check(self) -> Any:
+        (check,) = (check for check in self.record["checks"] if "/peer/" in check["name"])
+        return check
+
+    def medians(self) -> dict[str, Any]:
+        return {row["run_name"]: row for row in self.record["benchmarks"] if row.get("aggregate_name") == "median"}
+
+    def dimers(self) -> list[str]:
+        atoms = "".join(f"{1 + n // 2:5}DIM  {a:>5}{n + 1:5}{x:8.3f}{y:8.3f}{z:8.3f}\n" for n, (a, x, y, z) in enumerate(CUT))
+        self.write("case/conf.gro", f"dimers\n4\n{atoms}1.3 1.3 1.3\n")
+        self.write("case/topol.top", DIMERS)
+        self.write("parts/dimer.itp", DIMER)
+        self.write("case/groups.ndx", "[ one ]\n1 2\n[ two ]\n3 4\n")
+        self.write("case/dimers.mdp", "include = -Iparts\ncoulombtype = PME\nrcoulomb = 0.7\nrvdw = 0.7\ngen_vel = yes\n"
+                   "fourierspacing = 0.2\ntcoupl = v-rescale\ntc-grps = one two\ntau-t = 1 1\nref-t = 300 200\n")
+        return ["case/dimers.mdp", "--index", "case/groups.ndx", "--replicate", "3", "--mdp", "Coulomb_Modifier=none",
+                "--mdp", "rvdw=0.6"]
+
+    def test_gromacs_gets_overrides_copies_includes_and_groups(self) -> None:
+        self.peers(*self.dimers(), "--gmx", "gmx_d")
+        self.assertEqual((self.check()["name"], self.check()["status"]), ("dimers-108/peer/gromacs/double", "pass"))
+        rows = self.medians()
+        self.assertEqual(set(rows), {"dimers-108/step/ref/double", "dimers-108/step/gromacs/double"})
+        own, theirs = rows["dimers-108/step/ref/double"], rows["dimers-108/step/gromacs/double"]
+        self.assertRegex(theirs["version"], r"^GROMACS 20\d\d")
+        self.assertRegex(theirs["command"], r" gmx_d mdrun .*-resetstep \d+")
+        self.assertEqual((theirs["repetitions"], own["repetitions"]), (3, 15))
+        self.assertAlmostEqual(theirs["time_ratio"] * own["real_time"] / theirs["real_time"], 1, 3)
+
+    def test_gpu_build_without_a_gpu_falls_back_and_says_so(self) -> None:
+        engine = self.engine("""[ "$1" = --version ] && { gmx "$@" | sed 's/^GPU support:.*/GPU support: CUDA/'; exit; }
+                             gmx "$@" || exit
+                             [ "$1" = grompp ] || sed -i 's/^Performance:.*/Performance: 864.000 0.028/' md.log""")
+        notes = self.peers(*self.dimers(), "--gmx", engine)
+        self.assertIn("-nb gpu -pme gpu -update gpu -nstlist 200`", notes)
+        row = self.medians()["dimers-108/step/gromacs/mixed"]
+        self.assertEqual(row["runs_on"], "cpu")
+        self.assertAlmostEqual(row["real_time"], 100)  # steps of 1 fs at 864 ns a day
+
+    def test_another_energy_fails_and_nothing_is_timed(self) -> None:
+        engine = self.engine("""[ "$1" = grompp ] && echo 'epsilon-r = 1.01' >>grompp.mdp; exec gmx "$@" """)
+        self.peers(*self.dimers(), "--gmx", engine, status=1)
+        self.assertRegex(self.check()["reason"], "the potential energy is .* in GROMACS")
+        self.assertEqual(self.medians(), {})
+
+    def test_failing_engine_speaks_for_itself(self) -> None:
+        engine = self.engine("""[ "$1" = grompp ] && echo 'sideways 1' >>topol.top; exec gmx "$@" """)
+        self.peers(*self.dimers(), "--gmx", engine, status=1)
+        self.assertRegex(self.check()["reason"], "grompp ended with status 1: .*sideways")
+        self.peers("silicon-64", "--lmp", self.engine("echo 'no licence' >&2; exit 4"), status=1)
+        self.assertRegex(self.check()["reason"], "status 4: no licence")
+
+    def test_include_folder_with_a_blank_is_refused(self) -> None:
+        case = self.dimers()
+        (self.folder / "parts").rename(self.folder / "spare parts")
+        (self.folder / "parts").symlink_to("spare parts")
+        self.peers(*case)
+        self.assertEqual(self.check()["status"], "skip")
+        self.assertIn("its full path has a blank", self.check()["reason"])
+
+    def test_missing_engine(self) -> None:
+        self.assertIn("there is no lmp on PATH", self.peers("silicon-64", status=SKIPPED, path=str(self.scratch)))
+        self.assertEqual((self.check()["name"], self.check()["status"]), ("silicon-64/peer/lammps/double", "skip"))
+        self.assertIn("--gmx ./nowhere: No such file", self.peers("silicon-64", "--gmx", "./nowhere", status=2))
+
+    def test_lammps_gets_the_script_up_to_its_first_run(self) -> None:
+        shutil.copy(DATASETS / "silicon" / "Si.sw", self.folder)
+        self.write("go.inc", 'fix 1 all nve\nif "$a > 5" then "displace_atoms all random 0.1 0.1 0.1 7" "run 10"\n')
+        self.write("si.in", "variable a index 4\nunits metal\nlattice diamond $a\nregion box block 0 1 0 1 0 1\n"
+                   "create_box 1 box\ncreate_atoms 1 box\nmass 1 28\npair_style sw\npair_coeff * * Si.sw Si\n"
+                   "compute t all temp\nfix 2 all ave/time 1 1 1 c_t\ninclude go.inc\ndelete_atoms group all\n")
+        self.peers("si.in", "--var", "a", "5.5", "--replicate", "2")
+        self.assertLess(self.check()["value"], 1e-10)
+        self.assertRegex(self.medians()["si-64/step/lammps/double"]["version"], "^LAMMPS .* 20")
+
+
+if __name__ == "__main__":
+    if not all(map(shutil.which, ["gmx", "gmx_d", "lmp"])):
+        print("skipped: gmx, gmx_d and lmp are needed")
+        sys.exit(SKIPPED)
+    unittest.main()
