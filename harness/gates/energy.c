@@ -159,13 +159,13 @@ static mdg_status check_drift(const mdg_trial *trial, bool followed, mdg_error *
 }
 
 /* The RMS change of the total energy over the same span of time, whatever the step is divided by. */
-static mdg_status measure_swing(const mdg_target *target, mdg_system system, int64_t divisor, double *swing,
-                                mdg_error *error) {
+static mdg_status measure_swing(const mdg_target *target, mdg_system system, int64_t span, int64_t divisor,
+                                double *swing, mdg_error *error) {
   MDG_SCOPED_ENGINE(engine);
   system.time_step /= (double)divisor;
   system.staggered = false; /* or the two runs would start from different velocities at time 0 */
   MDG_TRY(mdg_engine_start(target, &system, &engine, error));
-  const int64_t stride = divisor * (mdg_is_large(&system) ? 1 : 3);
+  const int64_t stride = divisor * span;
   double start = 0, squares = 0;
   for (int n = 0; n <= ORDER_SAMPLES; n++) {
     mdg_sample sample;
@@ -195,10 +195,15 @@ static mdg_status check_order(const mdg_trial *trial, mdg_error *error) {
   mdg_subject *subject;
   MDG_TRY(mdg_gate_subject(trial, true, &subject, error));
   const mdg_system *system = subject->system;
-  double coarse, fine;
-  MDG_TRY(measure_swing(trial->target, *system, 1, &coarse, error));
-  MDG_TRY(measure_swing(trial->target, *system, 2, &fine, error));
   const double rounding = subject->direct.limits.energy_noise + 0x1p-48 * mdg_kinetic_energy(system);
+  /* A force has a kink at its cut-off. The error of crossing it depends on where in a step that falls, and in a few
+   * atoms one crossing can outweigh a short run's swing. A wrong order is wrong over any span, so that is tripled. */
+  double coarse = 0, fine = 0;
+  for (int64_t span = mdg_is_large(system) ? 1 : 3, attempt = 0; attempt < 3; attempt++, span *= 3) {
+    MDG_TRY(measure_swing(trial->target, *system, span, 1, &coarse, error));
+    MDG_TRY(measure_swing(trial->target, *system, span, 2, &fine, error));
+    if (!(fabs(log2(coarse / fine) - 2) > order_limit) || coarse <= 100 * rounding) break;
+  }
   if (coarse <= 100 * rounding && fine <= 100 * rounding)
     return mdg_gate_skip(trial, "energy", "order", "the energy is constant to within rounding, so it has no order",
                          error);

@@ -27,11 +27,11 @@ static mdg_status own_sw(mdg_arena *arena, mdg_system *system, mdg_error *error)
 }
 
 static mdg_status own_molecules(mdg_arena *arena, mdg_system *system, mdg_error *error) {
-  OWN(arena, system->nonbonded, 1, error);
-  OWN(arena, system->coupling, 1, error);
   OWN(arena, system->topology, 1, error);
   OWN(arena, system->topology->constraint, system->topology->constraint_count, error);
   OWN(arena, system->topology->bonded, system->topology->bonded_count, error);
+  OWN(arena, system->nonbonded, 1, error);
+  OWN(arena, system->coupling, 1, error);
   return MDG_OK;
 }
 
