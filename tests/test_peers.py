@@ -66,12 +66,14 @@ class Peers(unittest.TestCase):
         return {row["run_name"]: row for row in self.record["benchmarks"] if row.get("aggregate_name") == "median"}
 
     def dimers(self) -> list[str]:
-        atoms = "".join(f"{1 + n // 2:5}DIM  {a:>5}{n + 1:5}{x:8.3f}{y:8.3f}{z:8.3f}\n" for n, (a, x, y, z) in enumerate(CUT))
+        atoms = "".join(f"{1 + n // 2:5}DIM  {a:>5}{n + 1:5}{x:8.3f}{y:8.3f}{z:8.3f}\n"
+                        for n, (a, x, y, z) in enumerate(CUT))
         self.write("case/conf.gro", f"dimers\n4\n{atoms}1.3 1.3 1.3\n")
         self.write("case/topol.top", DIMERS)
         self.write("parts/dimer.itp", DIMER)
         self.write("case/groups.ndx", "[ one ]\n1 2\n[ two ]\n3 4\n")
-        self.write("case/dimers.mdp", "include = -Iparts\ncoulombtype = PME\nrcoulomb = 0.7\nrvdw = 0.7\ngen_vel = yes\n"
+        self.write("case/dimers.mdp",
+                   "include = -Iparts\ncoulombtype = PME\nrcoulomb = 0.7\nrvdw = 0.7\ngen_vel = yes\n"
                    "fourierspacing = 0.2\ntcoupl = v-rescale\ntc-grps = one two\ntau-t = 1 1\nref-t = 300 200\n")
         return ["case/dimers.mdp", "--index", "case/groups.ndx", "--replicate", "3", "--mdp", "Coulomb_Modifier=none",
                 "--mdp", "rvdw=0.6"]
