@@ -7,9 +7,7 @@
 #include "tests/support/ewald.h"
 #include "tests/support/molecules.h"
 
-static mdg_arena arena;
-
-static mdg_outputs evaluate(const mdg_system *system) { return test_evaluate_reference(&arena, system, 1); }
+static mdg_outputs evaluate(const mdg_system *system) { return test_evaluate_reference(&test_arena, system, 1); }
 
 static void open_reference(const mdg_system *system, int threads, mdg_engine *engine) {
   const mdg_target reference = {mdg_ref_backend(), {.precision = MDG_DOUBLE, .threads = threads}};
@@ -24,7 +22,7 @@ static void set_mesh(const mdg_system *system, int x, int y, int z) {
 static void test_the_madelung_constant(void **unused) {
   (void)unused;
   const mdg_system system = test_make_molecules(
-      &arena,
+      &test_arena,
       (test_molecules){.atoms = 216, .chain = 1, .edge = 6 * 0.28, .coulomb = TEST_EWALD, .cutoff = 0.83, .order = 6});
   for (int i = 0; i < 216; i++) {
     const int site[3] = {i % 6, i / 6 % 6, i / 36};
@@ -58,17 +56,17 @@ static double mesh_error(const mdg_system *system, const mdg_vec3 *force, const 
 static void test_the_mesh_tends_to_ewalds_sum_at_its_order(void **unused) {
   (void)unused;
   for (int rule = 0; rule < 2; rule++) {
-    const mdg_system system =
-        test_make_molecules(&arena, (test_molecules){.atoms = 40,
-                                                     .shape = rule ? TEST_TRICLINIC : TEST_OCTAHEDRON,
-                                                     .edge = 1.5,
-                                                     .lj = rule ? TEST_LJ_PME_LORENTZ_BERTHELOT : TEST_LJ_PME_GEOMETRIC,
-                                                     .coulomb = TEST_EWALD,
-                                                     .net_charge = true});
+    const mdg_system system = test_make_molecules(
+        &test_arena, (test_molecules){.atoms = 40,
+                                      .shape = rule ? TEST_TRICLINIC : TEST_OCTAHEDRON,
+                                      .edge = 1.5,
+                                      .lj = rule ? TEST_LJ_PME_LORENTZ_BERTHELOT : TEST_LJ_PME_GEOMETRIC,
+                                      .coulomb = TEST_EWALD,
+                                      .net_charge = true});
     mdg_nonbonded *form = system.nonbonded;
     form->coulomb_cutoff = 0;
     form->coulomb_factor /= 100; /* so that neither term hides the other */
-    mdg_vec3 *force = test_allocate(&arena, system.atom_count, sizeof *force);
+    mdg_vec3 *force = test_allocate(&test_arena, system.atom_count, sizeof *force);
     const test_waves waves = {15, 48 * 48};
     const double energy[2] = {test_ewald_sum(&system, MDG_TERM_COULOMB_MESH, waves, force),
                               test_ewald_sum(&system, MDG_TERM_LJ_MESH, waves, force)};
@@ -109,7 +107,8 @@ static void test_lj_pme_is_the_sum_over_all_images(void **unused) {
   (void)unused;
   for (mdg_mixing rule = MDG_MIX_GEOMETRIC; rule <= MDG_MIX_LORENTZ_BERTHELOT; rule++) {
     const mdg_system system = test_make_molecules(
-        &arena, (test_molecules){.atoms = 15, .shape = TEST_TRICLINIC, .mixing = rule, .order = 6, .uncharged = true});
+        &test_arena,
+        (test_molecules){.atoms = 15, .shape = TEST_TRICLINIC, .mixing = rule, .order = 6, .uncharged = true});
     system.nonbonded->lj_modifier = MDG_LJ_PLAIN;
     system.nonbonded->lj_mesh = rule;
     system.nonbonded->lj_beta = 5.9;
@@ -120,17 +119,17 @@ static void test_lj_pme_is_the_sum_over_all_images(void **unused) {
 
 static mdg_outputs evaluate_strained(const mdg_engine *engine, int a, int b, double strain) {
   mdg_system strained;
-  assert_ok(mdg_system_copy(&arena, engine->system, &strained, &test_error));
+  assert_ok(mdg_system_copy(&test_arena, engine->system, &strained, &test_error));
   for (int e = 0; e < 3; e++) strained.box.edges.at[e][b] += strain * strained.box.edges.at[e][a];
   for (int64_t i = 0; i < strained.atom_count; i++)
     strained.state->position[i].at[b] += strain * strained.state->position[i].at[a];
   assert_ok(MDG_CALL(engine, set_state, &test_error, &strained.box, strained.state));
-  return test_evaluate(&arena, engine);
+  return test_evaluate(&test_arena, engine);
 }
 
 static double energy_with_move(const mdg_engine *engine, int64_t atom, mdg_vec3 move) {
   mdg_system moved;
-  assert_ok(mdg_system_copy(&arena, engine->system, &moved, &test_error));
+  assert_ok(mdg_system_copy(&test_arena, engine->system, &moved, &test_error));
   moved.state->position[atom] = mdg_add(moved.state->position[atom], move);
   assert_ok(MDG_CALL(engine, set_state, &test_error, &moved.box, moved.state));
   double energy[MDG_TERM_CAPACITY];
@@ -144,18 +143,18 @@ static void test_forces_and_virials_are_derivatives(void **unused) {
   const double h = 1e-6, limit = 1e-5;
   for (int form = 0; form < TEST_LJ_FORMS * TEST_COULOMB_FORMS; form++) {
     const mdg_system system =
-        test_make_molecules(&arena, (test_molecules){.atoms = 20,
-                                                     .shape = (test_shape)(form % TEST_SHAPES),
-                                                     .lj = (test_lj_form)(form % TEST_LJ_FORMS),
-                                                     .coulomb = (test_coulomb_form)(form / TEST_LJ_FORMS),
-                                                     .lj_cutoff = 0.62,
-                                                     .order = 4 + form / 2 % 3,
-                                                     .net_charge = true,
-                                                     .seed = form});
+        test_make_molecules(&test_arena, (test_molecules){.atoms = 20,
+                                                          .shape = (test_shape)(form % TEST_SHAPES),
+                                                          .lj = (test_lj_form)(form % TEST_LJ_FORMS),
+                                                          .coulomb = (test_coulomb_form)(form / TEST_LJ_FORMS),
+                                                          .lj_cutoff = 0.62,
+                                                          .order = 4 + form / 2 % 3,
+                                                          .net_charge = true,
+                                                          .seed = form});
     set_mesh(&system, 12, 9 + form % 2, 14 + form / 2 % 2);
     MDG_SCOPED_ENGINE(engine);
     open_reference(&system, 1, &engine);
-    const mdg_outputs at = test_evaluate(&arena, &engine);
+    const mdg_outputs at = test_evaluate(&test_arena, &engine);
     double sum = 0;
     for (int64_t i = 0; i < system.atom_count; i++) {
       const mdg_vec3 move = mdg_scale(h / 7, mdg_vec(2, -3, 6));
@@ -178,9 +177,9 @@ static void test_forces_and_virials_are_derivatives(void **unused) {
 
 static void test_the_dispersion_correction_is_shared_equally(void **unused) {
   (void)unused;
-  const mdg_system plain = test_make_molecules(&arena, (test_molecules){.atoms = 10, .edge = 2});
+  const mdg_system plain = test_make_molecules(&test_arena, (test_molecules){.atoms = 10, .edge = 2});
   const mdg_system corrected =
-      test_make_molecules(&arena, (test_molecules){.atoms = 10, .edge = 2, .dispersion_correction = true});
+      test_make_molecules(&test_arena, (test_molecules){.atoms = 10, .edge = 2, .dispersion_correction = true});
   const mdg_nonbonded *form = corrected.nonbonded;
   const mdg_outputs without = evaluate(&plain), with = evaluate(&corrected);
   const double energy = form->dispersion_energy * 100 / 8 + form->dispersion_constant * 10;
@@ -204,19 +203,19 @@ static void assert_same(const mdg_outputs *got, const mdg_outputs *expected, int
 static void test_threads_agree_and_repeat_to_the_bit_without_allocating(void **unused) {
   (void)unused;
   const mdg_system system = test_make_molecules(
-      &arena,
+      &test_arena,
       (test_molecules){.atoms = 700, .shape = TEST_DODECAHEDRON, .lj = TEST_LJ_PME_GEOMETRIC, .coulomb = TEST_EWALD});
   set_mesh(&system, 9, 15, 16); /* fewer planes than threads */
   const mdg_outputs serial = evaluate(&system);
   for (int threads = 2; threads <= 11; threads += 9) {
-    const mdg_outputs first = test_evaluate_reference(&arena, &system, threads);
+    const mdg_outputs first = test_evaluate_reference(&test_arena, &system, threads);
     assert_same(&first, &serial, system.atom_count, 1e-10);
     MDG_SCOPED_ENGINE(engine);
     open_reference(&system, threads, &engine);
     mdg_counters counters[2];
     for (int call = 0; call < 2; call++) {
       assert_ok(MDG_CALL(&engine, set_state, &test_error, &system.box, system.state));
-      const mdg_outputs again = test_evaluate(&arena, &engine);
+      const mdg_outputs again = test_evaluate(&test_arena, &engine);
       assert_same(&again, &first, system.atom_count, 0);
       assert_ok(MDG_CALL(&engine, get_counters, &test_error, &counters[call]));
     }
@@ -227,14 +226,15 @@ static void test_threads_agree_and_repeat_to_the_bit_without_allocating(void **u
 
 static void test_owned_ranges_add_up_unless_there_is_a_mesh(void **unused) {
   (void)unused;
-  const mdg_system system = test_make_molecules(&arena, (test_molecules){.atoms = 100, .dispersion_correction = true});
+  const mdg_system system =
+      test_make_molecules(&test_arena, (test_molecules){.atoms = 100, .dispersion_correction = true});
   MDG_SCOPED_ENGINE(engine);
   open_reference(&system, 2, &engine);
-  const mdg_outputs whole = test_evaluate(&arena, &engine);
+  const mdg_outputs whole = test_evaluate(&test_arena, &engine);
   assert_ok(MDG_CALL(&engine, set_owned, &test_error, 0, 37));
-  const mdg_outputs sum = test_evaluate(&arena, &engine);
+  const mdg_outputs sum = test_evaluate(&test_arena, &engine);
   assert_ok(MDG_CALL(&engine, set_owned, &test_error, 37, 63));
-  const mdg_outputs rest = test_evaluate(&arena, &engine);
+  const mdg_outputs rest = test_evaluate(&test_arena, &engine);
   for (int term = 0; term < MDG_TERM_CAPACITY; term++) sum.energy[term] += rest.energy[term];
   for (int64_t i = 0; i < system.atom_count; i++) {
     sum.force[i] = mdg_add(sum.force[i], rest.force[i]);
@@ -243,7 +243,7 @@ static void test_owned_ranges_add_up_unless_there_is_a_mesh(void **unused) {
   }
   assert_same(&sum, &whole, system.atom_count, 1e-10);
 
-  const mdg_system meshed = test_make_molecules(&arena, (test_molecules){.atoms = 9, .coulomb = TEST_EWALD});
+  const mdg_system meshed = test_make_molecules(&test_arena, (test_molecules){.atoms = 9, .coulomb = TEST_EWALD});
   MDG_SCOPED_ENGINE(other);
   open_reference(&meshed, 1, &other);
   assert_fails(MDG_CALL(&other, set_owned, &test_error, 0, 4), MDG_ERROR_NOT_PROVIDED, "mesh");
@@ -259,11 +259,13 @@ static void test_the_list_has_each_pair_once_from_both_ends(void **unused) {
   (void)unused;
   for (int n = 0; n < 20; n++) {
     mdg_system system = test_make_molecules(
-        &arena, (test_molecules){.atoms = 20 + n * n, .shape = (test_shape)(n % TEST_SHAPES), .edge = 2, .seed = n});
+        &test_arena,
+        (test_molecules){.atoms = 20 + n * n, .shape = (test_shape)(n % TEST_SHAPES), .edge = 2, .seed = n});
     system.skin = 0.03 * n;
     const int64_t count = system.atom_count, chosen = count / 8;
-    double *got = test_allocate(&arena, count, sizeof *got), *expected = test_allocate(&arena, count, sizeof *got);
-    int64_t *atoms = test_allocate(&arena, chosen, sizeof *atoms);
+    double *got = test_allocate(&test_arena, count, sizeof *got),
+           *expected = test_allocate(&test_arena, count, sizeof *got);
+    int64_t *atoms = test_allocate(&test_arena, chosen, sizeof *atoms);
     for (int64_t a = 0; a < chosen; a++) {
       const int64_t i = atoms[a] = 8 * a + a % 8;
       for (int64_t k = 0; k < 125 * count; k++) {
@@ -283,12 +285,6 @@ static void test_the_list_has_each_pair_once_from_both_ends(void **unused) {
   }
 }
 
-static int clear_arena(void **unused) {
-  (void)unused;
-  mdg_arena_clear(&arena);
-  return 0;
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(test_the_madelung_constant),
@@ -300,5 +296,5 @@ int main(void) {
       cmocka_unit_test(test_owned_ranges_add_up_unless_there_is_a_mesh),
       cmocka_unit_test(test_the_list_has_each_pair_once_from_both_ends),
   };
-  return cmocka_run_group_tests(tests, NULL, clear_arena);
+  return cmocka_run_group_tests(tests, NULL, test_clear_arena);
 }

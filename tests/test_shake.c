@@ -7,13 +7,11 @@
 #include "tests/support/check.h"
 #include "tests/support/constrained.h"
 
-static mdg_arena arena;
-
-#define MAKE(shape, ...) test_make_constrained(&arena, (const test_species[]){__VA_ARGS__, {0}}, (shape))
+#define MAKE(shape, ...) test_make_constrained(&test_arena, (const test_species[]){__VA_ARGS__, {0}}, (shape))
 
 static mdg_system copy_of(const mdg_system *system) {
   mdg_system copy;
-  assert_ok(mdg_system_copy(&arena, system, &copy, &test_error));
+  assert_ok(mdg_system_copy(&test_arena, system, &copy, &test_error));
   return copy;
 }
 
@@ -26,7 +24,7 @@ static mdg_system after_free_flight(const mdg_system *system, double time) {
 
 static double worst_deviation(const mdg_system *system) {
   mdg_shake shake;
-  assert_ok(mdg_shake_prepare(&arena, system, &shake, &test_error));
+  assert_ok(mdg_shake_prepare(&test_arena, system, &shake, &test_error));
   return mdg_measure_deviation(&shake, system->state->position).worst;
 }
 
@@ -39,7 +37,7 @@ static void test_a_dimer_by_hand(void **unused) {
   const mdg_vec3 before[2] = {{{0, 0, 0}}, {{0.5 - edge, 0, 0}}}, position[2] = {{{0, 0, 0}}, {{0.6 - edge, 0.3, 0}}};
   mdg_vec3 correction[2];
   mdg_shake shake;
-  assert_ok(mdg_shake_prepare(&arena, &system, &shake, &test_error));
+  assert_ok(mdg_shake_prepare(&test_arena, &system, &shake, &test_error));
   assert_ok(mdg_shake_solve(&shake, before, position, correction, &test_error));
   assert_close(mdg_norm(mdg_sub(correction[0], mdg_vec(0.05, 0, 0))), 0, 1e-14);
   assert_close(mdg_norm(mdg_sub(correction[1], mdg_vec(-0.15, 0, 0))), 0, 1e-14);
@@ -75,10 +73,10 @@ static double distance_from_exact(const mdg_system *system, int threads) {
   mdg_vec3 *correction = copy_of(system).state->position;
   mdg_shake shake;
   mdg_ref_lincs *lincs;
-  assert_ok(mdg_shake_prepare(&arena, system, &shake, &test_error));
+  assert_ok(mdg_shake_prepare(&test_arena, system, &shake, &test_error));
   assert_ok(mdg_shake_solve(&shake, system->state->position, moved.state->position, correction, &test_error));
   const mdg_ref_move move = {system, &system->box, system->state->position, solved.state->position, NULL, 1, threads};
-  assert_ok(mdg_ref_lincs_create(&arena, system, &lincs, &test_error));
+  assert_ok(mdg_ref_lincs_create(&test_arena, system, &lincs, &test_error));
   assert_ok(mdg_ref_lincs_apply(lincs, &move, NULL, &test_error));
   assert_ok(mdg_ref_settle_apply(&move, NULL, &test_error));
   double furthest = 0;
@@ -114,9 +112,9 @@ static mdg_state unsolved;
 
 static mdg_status faulty_create(const mdg_system *system, const mdg_options *options, void **handle, mdg_error *error) {
   mdg_system *own;
-  MDG_NEW(&arena, own, 1, error);
+  MDG_NEW(&test_arena, own, 1, error);
   *own = copy_of(system);
-  MDG_NEW(&arena, own->topology, 1, error);
+  MDG_NEW(&test_arena, own->topology, 1, error);
   *own->topology = *system->topology;
   if (seeded == NO_ITERATION) own->topology->lincs_iterations = 0;
   if (seeded == HALF_THE_ORDER) own->topology->lincs_order /= 2;
@@ -177,12 +175,6 @@ static void test_the_gate_skips_a_case_without_constraints(void **unused) {
   json_decref(record);
 }
 
-static int clear_arena(void **unused) {
-  (void)unused;
-  mdg_arena_clear(&arena);
-  return 0;
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(test_a_dimer_by_hand),
@@ -191,5 +183,5 @@ int main(void) {
       cmocka_unit_test(test_the_gate_catches_each_fault),
       cmocka_unit_test(test_the_gate_skips_a_case_without_constraints),
   };
-  return cmocka_run_group_tests(tests, NULL, clear_arena);
+  return cmocka_run_group_tests(tests, NULL, test_clear_arena);
 }

@@ -9,8 +9,6 @@
 #include "tests/support/likeness.h"
 #include "tests/support/systems.h"
 
-static mdg_arena arena;
-
 static mdg_target target_of(const mdg_backend *backend) {
   return (mdg_target){backend, {.precision = MDG_DOUBLE, .threads = 1}};
 }
@@ -70,7 +68,7 @@ static void open_paced(paced_run *run, const char *value, double gpu_seconds, do
   pace[GPU].whole_seconds = gpu_seconds, pace[CPU].whole_seconds = cpu_seconds;
   pace[GPU].launch_seconds = pace[CPU].launch_seconds = copy_seconds = 0;
   overlaps = 0;
-  run->system = test_make_crystal(&arena, (test_crystal){.cells = {2, 2, 2}});
+  run->system = test_make_crystal(&test_arena, (test_crystal){.cells = {2, 2, 2}});
   assert_ok(mdg_split_make(&run->gpu, &run->cpu, value, &run->split, &test_error));
   const mdg_target target = target_of(&run->split.table);
   assert_ok(mdg_engine_open(&target, &run->system, &run->engine, &test_error));
@@ -86,10 +84,11 @@ static double counter_after(const paced_run *run, int64_t steps, const char *key
 static void test_any_split_gives_the_answers_of_one_back_end(void **unused) {
   (void)unused;
   const mdg_system systems[] = {
-      test_make_crystal(&arena,
+      test_make_crystal(&test_arena,
                         (test_crystal){.cells = {2, 2, 3}, .elements = 2, .idle_type = true, .triclinic = true}),
-      test_make_ellipsoids(&arena, (test_ellipsoids){.cells = {3, 4, 5}, .types = 4, .bonds = true, .frozen = true}),
-      test_make_ellipsoids(&arena, (test_ellipsoids){.cells = {6, 5, 1}, .types = 2, .planar = true})};
+      test_make_ellipsoids(&test_arena,
+                           (test_ellipsoids){.cells = {3, 4, 5}, .types = 4, .bonds = true, .frozen = true}),
+      test_make_ellipsoids(&test_arena, (test_ellipsoids){.cells = {6, 5, 1}, .types = 2, .planar = true})};
   const char *const values[] = {"0", "0.5", "0.83", "1", "auto"};
   const mdg_target reference = target_of(mdg_ref_backend());
   for (size_t v = 0; v < sizeof values / sizeof *values; v++) {
@@ -180,12 +179,6 @@ static void test_the_value_is_checked_and_ends_the_name(void **unused) {
   assert_string_equal(name, "biaxial-512/step/gpu/mixed/neighbor=cpu/gpu-split=0.5");
 }
 
-static int clear_arena(void **unused) {
-  (void)unused;
-  mdg_arena_clear(&arena);
-  return 0;
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(test_any_split_gives_the_answers_of_one_back_end),
@@ -196,5 +189,5 @@ int main(void) {
       cmocka_unit_test(test_auto_gives_up_when_the_cpu_slows_down),
       cmocka_unit_test(test_the_value_is_checked_and_ends_the_name),
   };
-  return cmocka_run_group_tests(tests, NULL, clear_arena);
+  return cmocka_run_group_tests(tests, NULL, test_clear_arena);
 }

@@ -8,8 +8,6 @@
 #include "tests/support/ewald.h"
 #include "tests/support/molecules.h"
 
-static mdg_arena arena;
-
 enum { MAX_WORDS = 12 };
 
 typedef struct {
@@ -20,15 +18,15 @@ typedef struct {
 /* The lines that are neither blank nor comments, then one with no words. */
 static row *read_rows(const char *folder, const char *name) {
   char *path, *line;
-  assert_ok(mdg_text_printf(&arena, &path, &test_error, "%s/%s/%s", getenv("MDGAUGE_TRUTH"), folder, name));
+  assert_ok(mdg_text_printf(&test_arena, &path, &test_error, "%s/%s/%s", getenv("MDGAUGE_TRUTH"), folder, name));
   MDG_SCOPED_TEXT(text);
   assert_ok(mdg_text_open(path, &text, &test_error));
   enum { MAX_ROWS = 2300 };
-  row *rows = test_allocate(&arena, MAX_ROWS, sizeof *rows), *next = rows;
+  row *rows = test_allocate(&test_arena, MAX_ROWS, sizeof *rows), *next = rows;
   for (;;) {
     assert_ok(mdg_text_next(&text, &line, &test_error));
     if (!line) return rows;
-    assert_ok(mdg_text_printf(&arena, &line, &test_error, "%s", line[0] == '#' ? "" : line));
+    assert_ok(mdg_text_printf(&test_arena, &line, &test_error, "%s", line[0] == '#' ? "" : line));
     for (char *rest, *word = strtok_r(line, MDG_BLANKS, &rest); word && next->count < MAX_WORDS;
          word = strtok_r(NULL, MDG_BLANKS, &rest))
       next->word[next->count++] = word;
@@ -59,7 +57,7 @@ static void assert_as_printed(double got, const row *r, int column, double units
 /* Plain Lennard-Jones sites of type 0, with their tail, among atoms of type 1 that have none. */
 static mdg_system make_system(test_molecules wanted, mdg_mat3 edges, double sigma, double epsilon) {
   wanted.lj = TEST_LJ_PLAIN;
-  mdg_system system = test_make_molecules(&arena, wanted);
+  mdg_system system = test_make_molecules(&test_arena, wanted);
   system.box.edges = edges;
   system.type_count = 2;
   mdg_nonbonded *form = system.nonbonded;
@@ -85,7 +83,7 @@ static void test_lennard_jones(void **unused) {
             .atoms = (int64_t)number(file, 0), .chain = 1, .cutoff = number(expected, 2), .uncharged = true},
         (mdg_mat3){{{side.x, 0, 0}, {tilt.x, side.y, 0}, {tilt.y, tilt.z, side.z}}}, 1, 1);
     for (int64_t i = 0; i < system.atom_count; i++) system.state->position[i] = vector(&file[i + 2], 1);
-    const mdg_outputs got = test_evaluate_reference(&arena, &system, 1);
+    const mdg_outputs got = test_evaluate_reference(&test_arena, &system, 1);
     assert_as_printed(got.energy[MDG_TERM_LJ], expected, 3, 0.5);
     if (strcmp(expected->word[4], "NA") != 0)
       assert_as_printed(got.virial->at[0][0] + got.virial->at[1][1] + got.virial->at[2][2], expected, 4, 0.5);
@@ -121,7 +119,7 @@ static mdg_system read_water(const char *folder, const row *expected) {
 }
 
 static double coulomb_term(const mdg_system *system) {
-  return test_evaluate_reference(&arena, system, 1).energy[MDG_TERM_COULOMB];
+  return test_evaluate_reference(&test_arena, system, 1).energy[MDG_TERM_COULOMB];
 }
 
 /* Makes the molecules whole and puts them out of each other's range. */
@@ -140,7 +138,7 @@ static void separate_molecules(mdg_system *system) {
 /* The Coulomb term holds three of NIST's: molecules apart have only two of them, and with no cut-off only the self
  * term is left. The published Fourier sums are cut short, which a mesh cannot do; they check the plain sum. */
 static void assert_water_terms(mdg_system *system, const row *expected, test_waves waves, double units) {
-  const mdg_outputs got = test_evaluate_reference(&arena, system, 1);
+  const mdg_outputs got = test_evaluate_reference(&test_arena, system, 1);
   assert_as_printed(got.energy[MDG_TERM_LJ], expected, 2, units);
   assert_as_printed(got.energy[MDG_TERM_DISPERSION], expected, 3, units);
   assert_as_printed(test_ewald_sum(system, MDG_TERM_COULOMB_MESH, waves, NULL), expected, 5, units);
@@ -186,15 +184,9 @@ static void test_water_with_a_converged_mesh(void **unused) {
     const mdg_system system = read_water("nist-spce", &table[5 + c]);
     system.nonbonded->beta = 0.41;
     for (int a = 0; a < 3; a++) system.nonbonded->mesh[a] = (int32_t)(4 * system.box.edges.at[a][a]);
-    const double *energy = test_evaluate_reference(&arena, &system, 1).energy;
+    const double *energy = test_evaluate_reference(&test_arena, &system, 1).energy;
     assert_close((energy[MDG_TERM_COULOMB] + energy[MDG_TERM_COULOMB_MESH]) / converged[c], 1, 1e-7);
   }
-}
-
-static int clear_arena(void **unused) {
-  (void)unused;
-  mdg_arena_clear(&arena);
-  return 0;
 }
 
 int main(void) {
@@ -208,5 +200,5 @@ int main(void) {
       cmocka_unit_test(test_water_in_tilted_boxes),
       cmocka_unit_test(test_water_with_a_converged_mesh),
   };
-  return cmocka_run_group_tests(tests, NULL, clear_arena);
+  return cmocka_run_group_tests(tests, NULL, test_clear_arena);
 }

@@ -6,7 +6,6 @@
 #include "tests/support/check.h"
 
 mdg_target test_target, test_plain_ref;
-mdg_arena test_arena;
 
 void test_choose_target(int argc, char **argv, int threads) {
   if (argc != 3) {
@@ -19,10 +18,4 @@ void test_choose_target(int argc, char **argv, int threads) {
   if (mdg_target_validate(&test_target, &test_error) != MDG_ERROR_UNAVAILABLE) return;
   print_message("%s\n", test_error.message);
   exit(TEST_SKIPPED);
-}
-
-int test_clear_arena(void **unused) {
-  (void)unused;
-  mdg_arena_clear(&test_arena);
-  return 0;
 }

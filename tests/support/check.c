@@ -5,6 +5,13 @@
 #include <string.h>
 
 mdg_error test_error;
+mdg_arena test_arena;
+
+int test_clear_arena(void **unused) {
+  (void)unused;
+  mdg_arena_clear(&test_arena);
+  return 0;
+}
 
 void test_fail_at(const char *file, int line, const char *format, ...) {
   va_list arguments;

@@ -9,12 +9,16 @@
 
 #include <cmocka.h>
 
-#include "mdgauge/error.h"
+#include "mdgauge/arena.h"
 
 enum { TEST_SKIPPED = 77 };
 
 /* Where calls under test write their message. */
 extern mdg_error test_error;
+
+/* Memory that lasts until the cmocka teardown below. */
+extern mdg_arena test_arena;
+int test_clear_arena(void **unused);
 
 /* Unlike cmocka's own, this failure is declared not to return, so the analyzer follows no path past it. */
 __attribute__((format(printf, 3, 4))) _Noreturn void test_fail_at(const char *file, int line, const char *format, ...);
