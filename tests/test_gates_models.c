@@ -99,10 +99,28 @@ static void drift_is_seen_through_the_jumps(void **state) {
   test_expect(1, "fail", "is off by");
 }
 
+static void bonds_across_half_the_box_raise_no_alarm(void **state) {
+  (void)state;
+  test_gated_begin(0, 1);
+  test_gated.input = (mdg_case){0};
+  const mdg_case_request narrow = {.name = "shapes", .variables = &(mdg_setting){"cells", "211"}, .variable_count = 1};
+  assert_ok(mdg_case_load(&narrow, NULL, &test_gated.input, &test_error));
+  test_warm_up();
+  test_expect_gate_passes("invariance", test_reference());
+  test_run_gate("energy", test_reference());
+  test_expect(0, "skip", "half the box");
+  test_expect(1, "pass", "");
+
+  load_case("many-shapes", 0);
+  test_gated.energy_steps = 400;
+  test_expect_gate_passes("energy", test_reference());
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(every_form_has_its_gradient_and_its_invariances),
                                      cmocka_unit_test(a_pair_at_the_cutoff_may_fall_either_way),
                                      cmocka_unit_test(the_drift_of_coupled_molecules_is_measured),
-                                     cmocka_unit_test(drift_is_seen_through_the_jumps)};
+                                     cmocka_unit_test(drift_is_seen_through_the_jumps),
+                                     cmocka_unit_test(bonds_across_half_the_box_raise_no_alarm)};
   return cmocka_run_group_tests(tests, NULL, test_gated_release);
 }

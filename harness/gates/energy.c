@@ -227,7 +227,10 @@ mdg_status mdg_gate_energy(const mdg_trial *trial, mdg_error *error) {
   const mdg_gate_potential *potential;
   MDG_TRY(mdg_gate_potential_of(trial->warm, &potential, error));
   const bool followed = potential->jump;
-  MDG_TRY(mdg_gate_settle(trial, "energy", NULL, check_drift(trial, followed, error), error));
+  if (potential->feels_box && potential->feels_box(trial->warm))
+    MDG_TRY(mdg_gate_skip(trial, "energy", NULL, "bonded pairs reach half the box, where their energy jumps", error));
+  else
+    MDG_TRY(mdg_gate_settle(trial, "energy", NULL, check_drift(trial, followed, error), error));
   MDG_TRY(mdg_gate_settle(trial, "energy", "leapfrog", check_step(trial, followed, error), error));
   const mdg_coupling *coupling = trial->warm->coupling;
   if (coupling && (coupling->thermostat != MDG_NO_THERMOSTAT || coupling->barostat != MDG_NO_BAROSTAT))

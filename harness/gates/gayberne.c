@@ -9,6 +9,7 @@
 #include <gsl/gsl_sort_long.h>
 #include <string.h>
 
+#include "harness/connections.h"
 #include "harness/gates/potential.h"
 #include "harness/model.h"
 
@@ -204,6 +205,30 @@ static double jump(const mdg_system *system, int64_t atom, int64_t partner, mdg_
   return factor == 0 ? 0 : factor * term_of(system, atom, &own, partner, d, &(mdg_resolution){0}).energy;
 }
 
+/* A bonded pair is in range at an image other than its nearest, or its nearest does not count as bonded. */
+static bool is_bonded_ambiguously(const mdg_system *system, int64_t atom, int64_t partner) {
+  const mdg_box *box = &system->box;
+  const mdg_vec3 apart = mdg_sub(system->state->position[partner], system->state->position[atom]);
+  const mdg_vec3 nearest = mdg_add(apart, mdg_combine_rows(&box->edges, mdg_nearest_cell(box, apart)));
+  for (int n = 0; n < 27; n++) {
+    mdg_vec3 image;
+    for (int a = 0, rest = n; a < 3; a++, rest /= 3) image.at[a] = box->periodic[a] ? rest % 3 - 1 : 0;
+    const mdg_vec3 d = mdg_add(nearest, mdg_combine_rows(&box->edges, image));
+    if (mdg_norm(d) < pair_of(system, atom, partner)->cutoff && (mdg_norm(image) > 0 || beyond_nearest(box, d) > 0))
+      return true;
+  }
+  return false;
+}
+
+static bool feels_box(const mdg_system *system) {
+  for (int64_t i = 0; system->special_first && i < system->atom_count; i++)
+    for (int64_t s = system->special_first[i]; s < system->special_first[i + 1]; s++)
+      if (system->gayberne->special_factor[system->special[s].bonds] != 1 &&
+          is_bonded_ambiguously(system, i, system->special[s].atom))
+        return true;
+  return false;
+}
+
 static double range(const mdg_system *system, int64_t atom, int64_t partner) {
   return bonded_factor(system, atom, partner) == 0 ? 0 : pair_of(system, atom, partner)->cutoff;
 }
@@ -269,4 +294,5 @@ const mdg_gate_potential mdg_gate_gayberne = {.applies = applies,
                                               .range = range,
                                               .typical_energy = typical_energy,
                                               .smooth = smooth,
-                                              .jump = jump};
+                                              .jump = jump,
+                                              .feels_box = feels_box};

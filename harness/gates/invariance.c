@@ -1,6 +1,7 @@
 /* The `invariance` gate: the back end against itself, on systems that are the same but for how they are written. */
 #include "harness/gates/each.h"
 #include "harness/gates/mesh.h"
+#include "harness/gates/potential.h"
 #include "harness/gates/random.h"
 #include "harness/gates/rotation.h"
 #include "harness/gates/search.h"
@@ -125,8 +126,9 @@ static mdg_status replicate(mdg_arena *arena, const mdg_system *original, const 
   return mdg_system_replicate(arena, original, copies, &result->system, error);
 }
 
-static disguiser *const disguisers[] = {move, turn, renumber, replicate};
-enum { DISGUISE_COUNT = sizeof disguisers / sizeof *disguisers };
+enum { DISGUISE_COUNT = 4 };
+static disguiser *const in_any_box[DISGUISE_COUNT] = {move, turn, renumber, replicate};
+static disguiser *const in_same_box[DISGUISE_COUNT] = {move, move, renumber, renumber};
 
 /* R^T M R */
 static mdg_mat3 turn_back(const mdg_mat3 *rotation, const mdg_mat3 *m) {
@@ -194,6 +196,10 @@ mdg_status mdg_gate_invariance(const mdg_trial *trial, mdg_error *error) {
   gsl_rng random;
   MDG_TRY(mdg_evaluate_once(&arena, trial->target, system, wanted, &original, error));
   MDG_TRY(mdg_random_new(&arena, trial->seed, &random, error));
+
+  const mdg_gate_potential *potential;
+  MDG_TRY(mdg_gate_potential_of(system, &potential, error));
+  disguiser *const *disguisers = potential->feels_box && potential->feels_box(system) ? in_same_box : in_any_box;
 
   /* A larger box or larger coordinates resolve less, so the limits are those of the coarsest disguise. */
   disguise disguises[DISGUISE_COUNT];

@@ -43,6 +43,9 @@ typedef struct {
   /* The energy that a pair has just inside its cut-off, at its present orientations and along the unit vector from
    * `atom` to `partner`. For a potential whose jumps no choice of parameters takes out of the case itself. */
   double (*jump)(const mdg_system *system, int64_t atom, int64_t partner, mdg_vec3 direction);
+  /* Whether the box's extent decides which terms there are: turns and copies then differ, and the energy jumps.
+   */
+  bool (*feels_box)(const mdg_system *system);
 } mdg_gate_potential;
 
 extern const mdg_gate_potential mdg_gate_sw, mdg_gate_gayberne, mdg_gate_nonbonded, mdg_gate_mesh, mdg_gate_bonded;
