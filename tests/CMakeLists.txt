@@ -75,6 +75,10 @@ foreach(source IN LISTS plugins)
   target_link_libraries(plugin_${name} PRIVATE mdgauge::plugin)
 endforeach()
 
+set_target_properties(test_plugin_forces PROPERTIES ENABLE_EXPORTS ON)
+target_compile_definitions(test_plugin_forces PRIVATE MDG_BORROWED_PLUGIN="$<TARGET_FILE:plugin_borrowed>")
+add_dependencies(test_plugin_forces plugin_borrowed)
+
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)

@@ -46,6 +46,13 @@ class Stages(PluginTest):
         self.assertIn("constraints/lincs", checks(record, "fail"))
         self.assertEqual(timed(record), set())
 
+    def test_settle_alone(self) -> None:
+        water = ("water-rf", "--atoms", 648, "--gate", "constraints")
+        record = self.small("settle", "bench", *water, "--time-limit", 0.01)
+        self.assertLessEqual({"constraints", "constraints/virial"}, set(checks(record, "pass")))
+        self.assertEqual(timed(record), {"step", "settle", "settle_call"})
+        self.assertIn("constraints", checks(self.small("wrong settle", "check", *water, status=1), "fail"))
+
     def test_a_case_without_the_stage_is_a_skip(self) -> None:
         self.assertEqual(checks(self.small("lincs", "check", *CRYSTAL, status=SKIPPED), "pass"), {})
 

@@ -207,8 +207,10 @@ static mdg_status observe(void *handle, mdg_sample *sample, mdg_error *error) {
   return MDG_CALL(&((composite *)handle)->rest, observe, error, sample);
 }
 
+/* After a step the plug-in still holds the positions from before it, and new ones may need a new list. */
 static mdg_status visit_pairs(void *handle, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
                               mdg_error *error) {
+  MDG_TRY(update_list(handle, error));
   return MDG_CALL(&((composite *)handle)->own.engine, visit_pairs, error, atoms, count, visit, context);
 }
 

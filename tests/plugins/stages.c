@@ -101,6 +101,18 @@ static void multiply(const kernel *k, row *rows, const row *end) {
     r->term -= r->scale * mdg_dot(r->unit, mdg_sub(k->force[r->atom[0]], k->force[r->atom[1]]));
 }
 
+/* `push` is mass times the first atom's move, and `old` the bond at the start of the step. */
+static void push_apart(kernel *k, const int32_t atom[2], mdg_vec3 old, mdg_vec3 push, mdg_mat3 *virial) {
+  const mdg_system *system = k->system;
+  const double dt = system->time_step;
+  if (virial) mdg_add_outer(virial, system->units.mass_velocity2_to_energy / (dt * dt), old, push);
+  for (int side = 0; side < 2; side++) {
+    const int32_t i = atom[side];
+    k->position[i] = mdg_add_scaled(k->position[i], (1 - 2 * side) / system->mass[i], push);
+    k->velocity[i] = mdg_add_scaled(k->velocity[i], (1 - 2 * side) / system->mass[i] / dt, push);
+  }
+}
+
 static void project(kernel *k, row *rows, bool first, mdg_mat3 *virial) {
   const mdg_system *system = k->system;
   const row *end = rows + system->topology->constraint_count;
@@ -113,16 +125,8 @@ static void project(kernel *k, row *rows, bool first, mdg_mat3 *virial) {
     multiply(k, rows, end);
     for (row *r = rows; r < end; r++) r->sum += r->term;
   }
-  const double dt = system->time_step;
-  for (const row *r = rows; r < end; r++) {
-    const mdg_vec3 push = mdg_scale(-r->scale * r->sum, r->unit);
-    if (virial) mdg_add_outer(virial, system->units.mass_velocity2_to_energy / (dt * dt), r->old, push);
-    for (int side = 0; side < 2; side++) {
-      const int32_t i = r->atom[side];
-      k->position[i] = mdg_add_scaled(k->position[i], (1 - 2 * side) / system->mass[i], push);
-      k->velocity[i] = mdg_add_scaled(k->velocity[i], (1 - 2 * side) / system->mass[i] / dt, push);
-    }
-  }
+  for (const row *r = rows; r < end; r++)
+    push_apart(k, r->atom, r->old, mdg_scale(-r->scale * r->sum, r->unit), virial);
 }
 
 static mdg_status lincs(void *handle, mdg_mat3 *virial, mdg_error *error) {
@@ -139,6 +143,25 @@ static mdg_status lincs(void *handle, mdg_mat3 *virial, mdg_error *error) {
   if (virial) *virial = (mdg_mat3){0};
   for (int n = 0; n <= topology->lincs_iterations - is("wrong"); n++) project(k, rows, n == 0, virial);
   free(rows);
+  return MDG_OK;
+}
+
+/* SHAKE, run to convergence, has the solution that SETTLE has. */
+static mdg_status settle(void *handle, mdg_mat3 *virial, mdg_error *error) {
+  (void)error;
+  kernel *k = handle;
+  const mdg_topology *topology = k->system->topology;
+  const double *mass = k->system->mass;
+  if (virial) *virial = (mdg_mat3){0};
+  for (const mdg_settle *water = topology->settle; water < topology->settle + topology->settle_count; water++)
+    for (int n = 0; n < (is("wrong") ? 6 : 450); n++) {
+      const int32_t atom[2] = {water->atom[n % 3], water->atom[(n + 1) % 3]};
+      const double d = n % 3 == 1 ? water->hh : water->oh;
+      const mdg_vec3 old = bond(k, k->start, atom), now = bond(k, k->position, atom);
+      const double amount =
+          (d * d - mdg_dot(now, now)) / (2 * mdg_dot(old, now) * (1 / mass[atom[0]] + 1 / mass[atom[1]]));
+      push_apart(k, atom, old, mdg_scale(amount, old), virial);
+    }
   return MDG_OK;
 }
 
@@ -172,6 +195,7 @@ const mdg_plugin *mdg_plugin_entry(void) {
   if (is("forces")) backend.forces = broken_forces;
   if (is("leapfrog")) backend.leapfrog = leapfrog;
   if (is("lincs")) backend.lincs = lincs;
+  if (is("settle")) backend.settle = settle;
   if (is("absent")) backend.describe_device = absent;
   if (is("version")) backend.version++;
   if (is("sizeless")) backend.size = 0;
