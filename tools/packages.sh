@@ -26,6 +26,7 @@ tracking libbenchmark-tools  test -f /usr/share/benchmark/compare.py
 tracking python3-scipy   /usr/bin/python3 -c __import__("scipy")
 extras   lammps-examples test -d /usr/share/lammps/examples
 extras   pkg-config      has_program pkg-config
+extras   groff-base      has_program groff
 lint     git             has_program git
 lint     clang-format    has_program clang-format
 lint     clang-tidy      has_program clang-tidy

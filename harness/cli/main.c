@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness/cli/command.h"
+#include "harness/cli/help.h"
 #include "harness/cli/output.h"
 #include "harness/history/build.h"
 #include "harness/timing/samples.h"
@@ -18,11 +19,13 @@ enum {
   EXIT_CANNOT_TELL = 125
 };
 
-static const mdg_command *const commands[] = {
-    &mdg_suite_command,   &mdg_list_command,         &mdg_eval_command,           &mdg_simulate_command,
-    &mdg_check_command,   &mdg_bench_command,        &mdg_peers_command,          &mdg_verify_command,
-    &mdg_compare_command, &mdg_history_command,      &mdg_nightly_command,        &mdg_merge_command,
-    &mdg_report_command,  &mdg_plugin_probe_command, &mdg_timing_process_command, NULL};
+const mdg_command *const mdg_commands[] = {
+    &mdg_suite_command,    &mdg_list_command,         &mdg_eval_command,
+    &mdg_simulate_command, &mdg_check_command,        &mdg_bench_command,
+    &mdg_peers_command,    &mdg_verify_command,       &mdg_compare_command,
+    &mdg_history_command,  &mdg_nightly_command,      &mdg_merge_command,
+    &mdg_report_command,   &mdg_plugin_probe_command, &mdg_timing_process_command,
+    &mdg_complete_command, &mdg_man_page_command,     NULL};
 
 static void write_log_line(void *start, mdg_log_kind kind, const char *line) {
   if (kind == MDG_LOG_NOTE) {
@@ -32,32 +35,10 @@ static void write_log_line(void *start, mdg_log_kind kind, const char *line) {
   }
 }
 
-static void print_overview(FILE *stream) {
-  (void)fputs(
-      "Usage: mdgauge COMMAND [OPTION...]\n\n"
-      "Checks whether molecular-dynamics kernels are right, then measures how fast they are.\n\nCommands:\n",
-      stream);
-  for (const mdg_command *const *command = commands; *command; command++)
-    if ((*command)->summary)
-      (void)fprintf(stream, "  %-9s %-12s %s\n", (*command)->name, (*command)->operands, (*command)->summary);
-  (void)fputs(
-      "\nA CASE is a name from `mdgauge list` or a LAMMPS input script.\n"
-      "`mdgauge COMMAND --help` gives a command's options, and `mdgauge --version` the version.\n\n"
-      "Exit status: 0 passed; 1 a gate failed, the system blew up, or a regression; 2 bad input or usage;\n"
-      "3 out of memory or a device fault; 77 what was asked for cannot run here.\n",
-      stream);
-}
-
-static void print_help(const mdg_command *command) {
-  printf("Usage: mdgauge %s %s%s[OPTION...]\n\n%s\n\nOptions:\n", command->name, command->operands,
-         *command->operands ? " " : "", command->details);
-  mdg_options_print(command->options);
-}
-
 static mdg_status run_command(const mdg_command *command, int count, char **words, mdg_call *call, mdg_error *error) {
   MDG_TRY(mdg_arguments_parse(call->arena, count, words, command->options, &call->arguments, error));
   if (call->arguments.help) {
-    print_help(command);
+    mdg_print_help(command);
     return MDG_OK;
   }
   /* The gates use threads too. */
@@ -74,10 +55,10 @@ static mdg_status run_command(const mdg_command *command, int count, char **word
 
 static mdg_status dispatch(int count, char **words, mdg_call *call, mdg_error *error) {
   if (count == 0) {
-    print_overview(stderr);
+    mdg_print_overview(stderr);
     return MDG_FAIL(error, MDG_ERROR_INPUT, "no command given");
   }
-  for (const mdg_command *const *command = commands; *command; command++)
+  for (const mdg_command *const *command = mdg_commands; *command; command++)
     if (strcmp(words[0], (*command)->name) == 0) return run_command(*command, count, words, call, error);
   const bool version = strcmp(words[0], "--version") == 0;
   if (!version && strcmp(words[0], "--help") != 0 && strcmp(words[0], "-h") != 0)
@@ -86,7 +67,7 @@ static mdg_status dispatch(int count, char **words, mdg_call *call, mdg_error *e
   if (version) {
     printf("mdgauge %s\n", mdg_build.version);
   } else {
-    print_overview(stdout);
+    mdg_print_overview(stdout);
   }
   return MDG_OK;
 }

@@ -219,10 +219,10 @@ static bool spells(const char *word, const option_entry *option) {
 }
 
 static mdg_status refuse(const char *command, const char *word, uint64_t taken, mdg_error *error) {
-  for (int o = 0; o < MDG_OPTION_COUNT; o++) {
-    if (!takes(taken, o) || !spells(word, &options[o])) continue;
-    if (options[o].kind == FLAG) return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s takes no value", options[o].name);
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s needs %s", options[o].name, options[o].value);
+  mdg_option_text option;
+  if (mdg_options_find(taken, word, &option)) {
+    if (!option.value_count) return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s takes no value", option.name);
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s needs %s", option.name, option.value);
   }
   return MDG_FAIL(error, MDG_ERROR_INPUT, "%s does not take %.*s; see `mdgauge %s --help`", command,
                   (int)strcspn(word, "="), word, command);
@@ -329,11 +329,18 @@ mdg_status mdg_arguments_spell(mdg_arena *arena, const char *program, const char
   return MDG_OK;
 }
 
-void mdg_options_print(uint64_t taken) {
-  for (int o = 0; o < MDG_OPTION_COUNT; o++) {
-    if (!takes(taken, o)) continue;
-    printf("  --%s %-*s %s", options[o].name, 23 - (int)strlen(options[o].name), options[o].value, options[o].help);
-    if (options[o].preset) printf(" (default: %s)", options[o].preset);
-    putchar('\n');
-  }
+bool mdg_options_next(uint64_t taken, int *at, mdg_option_text *text) {
+  while (*at < MDG_OPTION_COUNT && !takes(taken, *at)) ++*at;
+  if (*at == MDG_OPTION_COUNT) return false;
+  const option_entry *option = &options[*at];
+  const int value_count = (option->kind != FLAG) + (option->kind == TWO_WORDS);
+  *text =
+      (mdg_option_text){(mdg_option)(*at)++, value_count, option->name, option->value, option->help, option->preset};
+  return true;
+}
+
+bool mdg_options_find(uint64_t taken, const char *word, mdg_option_text *text) {
+  for (int at = 0; mdg_options_next(taken, &at, text);)
+    if (spells(word, &options[text->id])) return true;
+  return false;
 }

@@ -132,6 +132,18 @@ __attribute__((format(printf, 4, 5))) mdg_status mdg_add_word(mdg_arena *arena, 
 mdg_status mdg_arguments_spell(mdg_arena *arena, const char *program, const char *command,
                                const mdg_arguments *arguments, uint64_t taken, mdg_words *words, mdg_error *error);
 
-void mdg_options_print(uint64_t taken);
+/* An option as help and completion see it. */
+typedef struct {
+  mdg_option id;
+  int value_count; /* the words that follow it */
+  const char *name, *value, *help;
+  const char *preset; /* the default, as a user would write it; may be NULL */
+} mdg_option_text;
+
+/* Steps through --json, --help and the options in `taken`. `*at` starts at 0. Returns false after the last. */
+bool mdg_options_next(uint64_t taken, int *at, mdg_option_text *text);
+
+/* Finds among them the option of a word that is --NAME or --NAME=VALUE. */
+bool mdg_options_find(uint64_t taken, const char *word, mdg_option_text *text);
 
 #endif
