@@ -4,6 +4,7 @@ project(mdgauge VERSION 0.1.0 LANGUAGES C DESCRIPTION "Tests and benchmarks for 
 option(MDGAUGE_CUDA "Build the GPU back end where nvcc is found" ON)
 option(MDGAUGE_STATIC "Link libraries statically, for a host that lacks them" OFF)
 option(MDGAUGE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(MDGAUGE_FUZZ "Build the fuzz targets with Clang's libFuzzer" OFF)
 option(MDGAUGE_WERROR "Treat warnings as errors" OFF)
 option(MDGAUGE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 

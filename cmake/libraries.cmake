@@ -30,6 +30,11 @@ function(mdgauge_find name package header)
   target_link_libraries(mdgauge::${name} INTERFACE ${libraries} m)
 endfunction()
 
+# Clang makes some OpenMP reductions of calls into libatomic.
+if(CMAKE_C_COMPILER_ID STREQUAL Clang)
+  target_link_libraries(OpenMP::OpenMP_C INTERFACE atomic)
+endif()
+
 mdgauge_find(gsl libgsl-dev gsl/gsl_rng.h gsl gslcblas)
 mdgauge_find(fftw libfftw3-dev fftw3.h fftw3)
 mdgauge_find(jansson libjansson-dev jansson.h jansson)

@@ -85,6 +85,7 @@ foreach(script IN LISTS scripts)
   mdgauge_test(${name} cpu ${Python3_EXECUTABLE} ${script})
 endforeach()
 
+add_subdirectory(fuzz)
 include(${PROJECT_SOURCE_DIR}/cmake/gates.cmake)
 
 if(MDGAUGE_SANITIZE OR NOT CMAKE_BUILD_TYPE STREQUAL "Release")

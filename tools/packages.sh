@@ -27,6 +27,8 @@ tracking python3-scipy   /usr/bin/python3 -c __import__("scipy")
 extras   lammps-examples test -d /usr/share/lammps/examples
 extras   pkg-config      has_program pkg-config
 extras   groff-base      has_program groff
+fuzz     clang           has_program clang
+fuzz     libclang-rt-dev compgen -G /usr/lib/llvm-*/lib/clang/*/lib/linux/libclang_rt.fuzzer*
 lint     git             has_program git
 lint     clang-format    has_program clang-format
 lint     clang-tidy      has_program clang-tidy

@@ -10,7 +10,9 @@
 #include "mdgauge/vector.h"
 
 /* Atoms are numbered with 32 bits; list entries, steps and bytes are counted with 64. */
+#ifndef MDG_MAX_ATOMS /* the fuzz build lowers it */
 #define MDG_MAX_ATOMS INT32_MAX
+#endif
 
 typedef struct {
   const char *name;                   /* "metal", "real", "lj", "gromacs" */
