@@ -84,17 +84,22 @@ def replicate_conf(text: str, copies: int) -> str:
     return "\n".join([*lines, " ".join(f"{copies * float(word):.5f}" for word in box.split()), ""])
 
 
-def without_constraints(top: str, of_bonds: bool) -> str:
-    """Leaves only the exclusions that the constraints make, as connections."""
-    lines, section = [], ""
+def without_constraints(top: str, constraints: str) -> str:
+    """Leaves only the exclusions that the constraints make, as connections. `constraints` is the .mdp's key."""
+    lines, section, is_hydrogen = [], "", {}
     for line in top.splitlines():
         words = line.split(";")[0].split()
         if header := re.match(r"\[ (\w+) \]", line):
             section, line = header[1], line.replace("constraints", "bonds").replace("settles", "bonds")
-        elif words and words[0].isdigit() and section == "settles":
+        elif not words or not words[0].isdigit():
+            pass
+        elif section == "atoms":
+            is_hydrogen[words[0]] = words[4].startswith("H")
+        elif section == "settles":
             continue
-        elif words and words[0].isdigit() and (section == "constraints" or (of_bonds and section == "bonds")):
-            line = f"{words[0]} {words[1]} 5"
+        elif section == "constraints" or (section == "bonds" and constraints != "none"):
+            if section == "constraints" or constraints != "h-bonds" or is_hydrogen[words[0]] or is_hydrogen[words[1]]:
+                line = f"{words[0]} {words[1]} 5"
         lines.append(line)
     return "\n".join([*lines, ""])
 
@@ -143,8 +148,7 @@ def forces_frame(program: str, case: Input, ids: list[int]) -> dict[str, Any]:
         gmx = Gromacs(program, Path(scratch), case)
         gmx.run(gmx.top, {"nstfout": "1"}, "-rerun", "conf.gro")
         energies, forces = gmx.energies(), gmx.last_vectors(ids)
-        of_bonds = gmx.settings.get("constraints", "none") != "none"
-        gmx.run(without_constraints(gmx.top, of_bonds), {"constraints": "none"})
+        gmx.run(without_constraints(gmx.top, gmx.settings.get("constraints", "none")), {"constraints": "none"})
         free = gmx.energies()
     if not math.isclose(free["Potential"], energies["Potential"], rel_tol=1e-10):
         raise RuntimeError(f"{case.top} has another energy without its constraints")

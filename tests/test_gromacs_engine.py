@@ -1,23 +1,18 @@
 """mdgauge and double-precision GROMACS make the same energy, virial and forces of the same files."""
 
-import os
 import random
 import shutil
 import struct
 import subprocess
 import sys
 import unittest
-from pathlib import Path
 
 from support.mdp import write_mdp
 from support.outside import flat
 from support.program import SKIPPED, ProgramTest
 
-# GROMACS takes 1-4 pairs from cubic splines of spacing h = 0.0005 nm. For r^-12 their force is off by up to
-# 0.008 * 13 * 14 * 15 (h / r)^3 of itself: 4e-7 at 0.2 nm, where a peptide has such pairs among its largest forces.
-ACCURACY, PEPTIDE_ACCURACY = 1e-8, 4e-7
+ACCURACY = 1e-8
 COMMON = dict(continuation="yes", nstfout=1, nstlist=1, verlet_buffer_tolerance=-1, rlist=0.9, rcoulomb=0.9, rvdw=0.9)
-PROTEIN = Path(os.environ.get("MDGAUGE_TRUTH", ""), "dhfr", "dhfr.gro").absolute()
 
 TOPOLOGY = """[ defaults ]
 1 {rule} yes 0.6 0.7
@@ -55,7 +50,7 @@ SIGMA_EPSILON = ("0.3 0.5", "0.25 0.9", "0.33 0.2")
 C6_C12 = ("2e-3 3e-6", "1e-3 4e-7", "3e-3 2e-6")
 
 
-class Engine(ProgramTest):
+class GromacsTest(ProgramTest):
     def gmx(self, *arguments: object, typing: str = "") -> str:
         environment = {**self.environment, "OMP_NUM_THREADS": "1", "GMX_MAXBACKUP": "-1",
                        "GMX_NBNXN_EWALD_ANALYTICAL": "1"}
@@ -64,12 +59,15 @@ class Engine(ProgramTest):
         self.assertEqual(done.returncode, 0, done.stderr[-2000:])
         return done.stdout
 
-    def assert_near(self, what: str, got: list[float], expected: list[float], accuracy: float) -> None:
-        self.assertEqual(len(got), len(expected))
-        worst = max(abs(ours - theirs) for ours, theirs in zip(got, expected))
-        self.assertLessEqual(worst, accuracy * max(abs(number) for number in expected), what)
+    def assert_near(self, what: str, got: list[float], expected: list[float], accuracy: float) -> float:
+        """Returns the worst difference, over the largest number."""
+        worst = max(abs(ours - theirs) for ours, theirs in zip(got, expected, strict=True)) / max(map(abs, expected))
+        self.assertLessEqual(worst, accuracy, what)
+        return worst
 
-    def compare(self, accuracy: float = ACCURACY, /, **settings: object) -> None:
+
+class Engine(GromacsTest):
+    def compare(self, **settings: object) -> None:
         """mdgauge reads the .mdp that grompp writes back, which has every key."""
         write_mdp(self.folder / "grompp.mdp", {**COMMON, **settings})
         self.gmx("grompp", "-maxwarn", 9)
@@ -79,9 +77,9 @@ class Engine(ProgramTest):
         ours = self.json("eval", "mdout.mdp", "--backend", "ref")
         count = 3 * len(ours["ids"])
         forces = struct.unpack(f">{count}d", (self.folder / "traj.trr").read_bytes()[-8 * count:])
-        self.assert_near("energy", [ours["energy"]["potential"]], [potential], accuracy)
-        self.assert_near("virial", [-ours["virial"][a][a] / 2 for a in range(3)], virial, accuracy)
-        self.assert_near("forces", flat(ours["forces"]), list(forces), accuracy)
+        self.assert_near("energy", [ours["energy"]["potential"]], [potential], ACCURACY)
+        self.assert_near("virial", [-ours["virial"][a][a] / 2 for a in range(3)], virial, ACCURACY)
+        self.assert_near("forces", flat(ours["forces"]), list(forces), ACCURACY)
 
     def write_molecules(self, rule: int, unlike: str = "") -> None:
         topology = TOPOLOGY.format(*(C6_C12 if rule == 1 else SIGMA_EPSILON), rule=rule, unlike=unlike)
@@ -114,20 +112,6 @@ class Engine(ProgramTest):
     def test_reaction_field(self) -> None:
         self.write_molecules(rule=2, unlike="A B 1 -0.2 0.7")
         self.compare(coulombtype="reaction-field", epsilon_r=2, epsilon_rf=30)
-
-    @unittest.skipUnless(os.environ.get("MDGAUGE_TRUTH"), "MDGAUGE_TRUTH does not name a folder of outside answers")
-    def test_a_peptide_in_each_force_field(self) -> None:
-        lines = PROTEIN.read_text(encoding="utf-8").splitlines()
-        atoms = [line for line in lines[2:-1] if int(line[:5]) <= 40 and line[10:15].strip()[0] != "H"]
-        peptide = "\n".join(["peptide", str(len(atoms)), *atoms, "9 9 9\n"])
-        (self.folder / "peptide.gro").write_text(peptide, encoding="utf-8")
-        prefix = next(line for line in self.gmx("-version").splitlines() if line.startswith("Data prefix:"))
-        fields = sorted(Path(prefix.partition(":")[2].strip(), "share", "gromacs", "top").glob("*.ff"))
-        self.assertGreaterEqual(len(fields), 15)
-        for field in fields:
-            with self.subTest(field=field.stem):
-                self.gmx("pdb2gmx", "-f", "peptide.gro", "-ff", field.stem, "-water", "spc", "-ignh")
-                self.compare(PEPTIDE_ACCURACY, coulombtype="reaction-field", DispCorr="EnerPres")
 
 
 if __name__ == "__main__":
