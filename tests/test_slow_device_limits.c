@@ -1,4 +1,4 @@
-/* The GPU back end at its limits: lists of more than 2^32 entries, and more than fits. Needs a GPU of 64 GB. */
+/* The GPU back end at its limits: lists of more than 2^32 entries, and more than fits. Needs a GPU of 80 GB. */
 #include <inttypes.h>
 
 #include "harness/catalog.h"
@@ -132,8 +132,8 @@ int main(void) {
   test_target = (mdg_target){mdg_gpu_backend(), {.precision = MDG_MIXED}};
   mdg_device device;
   if (test_target.backend->describe_device(&test_target.options, &device, &test_error) != MDG_OK ||
-      device.memory_bytes < 64000000000) {
-    print_message("there is no GPU with 64 GB\n");
+      device.memory_bytes < 80000000000) {
+    print_message("there is no GPU with 80 GB\n");
     return TEST_SKIPPED;
   }
   const struct CMUnitTest tests[] = {cmocka_unit_test_teardown(interleaved_lists_past_32_bits, release),
