@@ -2,33 +2,16 @@
 
 import re
 import shutil
-import subprocess
-import sys
 import unittest
 from pathlib import Path
-from typing import Any
 
-from support.outside import Comparison, flat, upper_triangle
-from support.program import SKIPPED, SOURCE
+from support.lammps import ANGULAR_MOMENTUM, ENERGY, ORIENTATION, STRESS, VELOCITY, LiveLammps, main
+from support.outside import flat, upper_triangle
+from support.program import SOURCE
 
 CASES = SOURCE / "datasets/ellipsoids"
 EXAMPLE = Path("/usr/share/lammps/examples/ellipse/in.ellipse.gayberne")
 STEPS = 30
-
-MEASURE = """
-compute m_q all property/atom quatw quati quatj quatk
-compute m_energy all pe/atom
-compute m_stress all stress/atom NULL virial
-compute m_virial all pressure NULL virial
-thermo_style custom step pe press c_m_virial[*]
-thermo_modify norm no
-dump m all custom {interval} atoms.txt id fx fy fz tqx tqy tqz vx vy vz angmomx angmomy angmomz c_m_q[*] &
-  c_m_energy c_m_stress[*]
-dump_modify m sort id format float %.17g
-run {steps}
-print "$(pe) $(press) $(vol) $(c_m_virial[1]) $(c_m_virial[2]) $(c_m_virial[3]) &
-$(c_m_virial[4]) $(c_m_virial[5]) $(c_m_virial[6])" file totals.txt
-"""
 
 GAS = """
 atom_style ellipsoid
@@ -52,33 +35,18 @@ fix 1 all nve/asphere
 """
 
 
-class LiveLammps(Comparison):
-    def run_lmp(self, script: str, steps: int) -> tuple[list[float], list[list[float]]]:
-        """The totals and the atoms' rows after the last step. Leaves the script itself in case.in."""
+class Ellipsoids(LiveLammps):
+    def setUp(self) -> None:
+        super().setUp()
         for data in CASES.glob("*.data"):
             shutil.copy(data, self.folder)
-        (self.folder / "case.in").write_text(script, encoding="utf-8")
-        set_up = re.split(r"^run\b", script, maxsplit=1, flags=re.MULTILINE)[0]
-        subprocess.run(["lmp", "-log", "none", "-screen", "none", "-nocite"], cwd=self.folder, check=True, text=True,
-                       input=set_up + MEASURE.format(steps=steps, interval=max(steps, 1)))
-        totals = (self.folder / "totals.txt").read_text(encoding="utf-8").split()
-        rows = (self.folder / "atoms.txt").read_text(encoding="utf-8").split("ITEM: ATOMS")[-1].splitlines()[1:]
-        return list(map(float, totals)), [list(map(float, row.split())) for row in rows]
-
-    def compare(self, got: Any, totals: list[float], rows: list[list[float]], torques: bool = True) -> None:
-        self.assertEqual(got["ids"], [row[0] for row in rows])
-        self.assert_agrees("energy", [got["energy"]["potential"]], totals[:1])
-        self.assert_agrees("virial", upper_triangle(got["virial"]), [totals[2] * p for p in totals[3:]])
-        self.assert_agrees("forces", flat(got["forces"]), flat(row[1:4] for row in rows))
-        if torques:
-            self.assert_agrees("torques", flat(got["torques"]), flat(row[4:7] for row in rows))
 
     def check_start(self, script: str, torques: bool = True) -> None:
         totals, rows = self.run_lmp(script, 0)
         got = self.ask_reference("eval", "case.in", "--per-atom")
         self.compare(got, totals, rows, torques)
-        self.assert_agrees("atom energies", got["atom_energy"], [row[17] for row in rows])
-        stresses = flat(row[18:] for row in rows)
+        self.assert_agrees("atom energies", got["atom_energy"], [row[ENERGY] for row in rows])
+        stresses = flat(row[STRESS] for row in rows)
         self.assert_agrees("atom virials", flat(map(upper_triangle, got["atom_virial"])), [-s for s in stresses])
 
     def check_steps(self, script: str) -> None:
@@ -87,9 +55,9 @@ class LiveLammps(Comparison):
         got = result["final_state"]
         self.compare(got, totals, rows)
         self.assert_agrees("pressure", [result["log"][-1]["pressure"]], totals[1:2])
-        self.assert_agrees("velocities", flat(got["velocities"]), flat(row[7:10] for row in rows))
-        self.assert_agrees("angular momenta", flat(got["angular_momenta"]), flat(row[10:13] for row in rows))
-        orientations = (row[13:17] if any(row[13:17]) else [1, 0, 0, 0] for row in rows)
+        self.assert_agrees("velocities", flat(got["velocities"]), flat(row[VELOCITY] for row in rows))
+        self.assert_agrees("angular momenta", flat(got["angular_momenta"]), flat(row[ANGULAR_MOMENTUM] for row in rows))
+        orientations = (row[ORIENTATION] if any(row[ORIENTATION]) else [1, 0, 0, 0] for row in rows)
         self.assert_agrees("orientations", flat(got["orientations"]), flat(orientations))
 
     def test_bonded_shapes(self) -> None:
@@ -109,6 +77,12 @@ class LiveLammps(Comparison):
         later = "pair_coeff 1 3 0.8 1.1 0.5 0.6 0.7 1.3 0.8 0.4\npair_style gayberne 0.9 2 1.5 2.9\n"
         self.check_start(GAS.format(upsilon=1, mu=2) + later)
 
+    def test_under_hybrid(self) -> None:
+        gas = re.sub(r"pair_coeff \d \d", r"\g<0> gayberne", GAS.format(upsilon=1, mu=2))
+        hybrid = re.sub(r"gayberne 1.2 1 2 3.1", r"hybrid \g<0> zero 2", gas) + "pair_modify mix arithmetic\n"
+        self.check_steps(hybrid.replace("pair_coeff 2 2 gayberne", "pair_coeff 2 * zero\npair_coeff 1 2 none\n#"))
+        self.check_start(hybrid.replace("hybrid", "hybrid/overlay") + "pair_coeff 1 3 zero\n")
+
     def test_points_and_ellipses_in_a_plane(self) -> None:
         self.check_steps((CASES / "ellipses.in").read_text(encoding="utf-8"))
 
@@ -118,16 +92,12 @@ class LiveLammps(Comparison):
         self.check_start(script.replace("create_atoms 1 box", "create_atoms 1 box\ncreate_atoms 1 random 1 5 NULL"))
 
     @unittest.skipUnless(EXAMPLE.exists(), "Debian's package lammps-examples is not installed")
-    def test_the_example_of_lammps(self) -> None:
+    def test_steps_of_the_example_of_lammps(self) -> None:
         script = EXAMPLE.read_text(encoding="utf-8")
-        self.check_start(script)
         # As it stands, every particle starts beyond the cut-off of every other.
         dense = script.replace("sq 0.02", "sq 0.12").replace("compute_modify 1_temp", "#")
         self.check_steps(re.sub(r"npt/asphere.*&\n.*", "nve/asphere", dense))
 
 
 if __name__ == "__main__":
-    if not shutil.which("lmp"):
-        print("skipped: lmp is not installed (Debian's package is lammps)")
-        sys.exit(SKIPPED)
-    unittest.main()
+    main()

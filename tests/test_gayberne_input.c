@@ -8,6 +8,7 @@
 
 #define BOX "atom_style ellipsoid\nregion box block 0 9 0 9 0 9\ncreate_box 2 box\ncreate_atoms 1 random 3 7 NULL\n"
 #define STYLE "pair_style gayberne 1 1 2 4\n"
+#define HYBRID "pair_style hybrid gayberne 1 1 2 4 zero 3\n"
 #define PAIR STYLE "pair_coeff * * 1 1 1 1 1 1 1 1\n"
 #define PLANE "dimension 2\n" BOX "set group all shape 1 2 3\n" PAIR
 
@@ -27,7 +28,9 @@ static void refused_scripts(void **state) {
       {"bond_style harmonic", "in:1: bond_style: style 'harmonic'"},
       {"special_bonds lj 0 0.5 2", "in:1: special_bonds: a factor must be from 0 to 1"},
       {"special_bonds fene angle yes", "in:1: special_bonds: the value 'yes'"},
-      {"pair_style hybrid gayberne 1 1 1 4 zero 3", "in:1: pair_style: gayberne cannot be part of a hybrid"},
+      {"pair_style hybrid gayberne 1 1 1 4 sw", "in:1: pair_style: sw and gayberne in one hybrid"},
+      {BOX HYBRID "pair_coeff * * zero", "in:5: pair style gayberne has no pair_coeff"},
+      {BOX HYBRID "pair_coeff 1 1 gayberne 1 1 1 1 1 1 1 1\npair_coeff 2 2 zero", "in:5: types 1 and 2 have no"},
       {"dimension 2\nlattice fcc 1", "in:2: lattice: style fcc needs three dimensions"},
       {"dimension 2\nlattice sq 1 origin 0 0 0.5", "in:2: lattice: in two dimensions"},
       {BOX "mass 1 2", "in:5: mass: atom style ellipsoid has a mass for each atom"},

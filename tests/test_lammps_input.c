@@ -31,7 +31,7 @@ static void runs_and_later_commands(void **state) {
   assert_ok(
       test_read_script("clear\n" METAL ZERO
                        "fix 1 all nve/kk\nthermo 1\nthermo ${undefined}\nfix 2 all print 1 x\nrun 20\n"
-                       "variable e equal pe\nvariable start equal $e\nprint ${start}\ntimestep 9\nshell false\n"
+                       "variable e equal pe\nvariable start equal $e\nprint ${start}\ntimestep 9\njump SELF\n"
                        "if \"$e > 0\" then quit\nvariable n equal 50*2\nrun $n upto\nrun 3 post no\nclear\nrun 1\n",
                        &input));
   assert_that(input.warmup_steps == 20 && input.run_steps == 83 && !input.no_dynamics);
@@ -39,7 +39,7 @@ static void runs_and_later_commands(void **state) {
   assert_close(input.system.skin, 2, 0);
   assert_string_equal(test_notes,
                       "in:11: passed over, as output or tuning: thermo, fix print, print\n"
-                      "in:18: passed over, as coming after the first run: timestep, shell, if, "
+                      "in:18: passed over, as coming after the first run: timestep, jump, if, "
                       "clear and all that follows it\n");
   assert_ok(test_read_script(BOX ZERO "neighbor 0.7 bin\ntimestep 0.002\n", &input));
   assert_that(input.warmup_steps == -1 && strcmp(input.system.units.name, "lj") == 0);
@@ -57,6 +57,7 @@ static void fixes_decide_what_moves(void **state) {
       {METAL ZERO "run 1\n", "in:9: no fix nve"},
       {METAL ZERO "fix 1 all nvt temp 1 1 1\n", "in:9: fix nvt is not supported"},
       {METAL ZERO "fix 1 all nve\nfix 2 all langevin 1 1 1 1\n", "in:10: fix langevin"},
+      {METAL ZERO "fix 1 all nve\nfix 2 all dt/reset 1 NULL 1 1\n", "in:10: fix dt/reset"},
       {METAL ZERO "fix 1 all nve\nfix 2 all nve\n", "in:10: fix nve moves atoms that another"},
       {METAL ZERO "fix 1 all nve\nrun_style respa 2 2\n", "in:10: run_style"},
   };
@@ -75,6 +76,17 @@ static void variables_from_the_command_line(void **state) {
   assert_ok(test_read_path("in", &(mdg_setting){"m", "5"}, &input));
   assert_that(input.system.atom_count == 16);
   assert_noted("does not depend on variable m");
+}
+
+static void loops_are_written_out_for_lammps(void **state) {
+  (void)state;
+  MDG_SCOPED_CASE(input);
+  test_write("loop", "variable i loop 2\nset atom $i vx 1\nnext i\njump SELF\njump last\nnever\n");
+  test_write("last", "variable s string \"\"\"a\nb\"\"\"\n");
+  assert_ok(test_read_script(METAL ZERO "include loop\ntimestep 2\n", &input));
+  assert_string_equal(strstr(input.source.commands, "variable i"),
+                      "variable i loop 2\nset atom 1 vx 1\nnext i\nvariable i loop 2\nset atom 2 vx 1\nnext i\n"
+                      "variable s string \"a b\"\ntimestep 2\n");
 }
 
 static void text_as_people_save_it(void **state) {
@@ -200,7 +212,7 @@ int main(void) {
       test_in_scratch(variables_from_the_command_line),  test_in_scratch(text_as_people_save_it),
       test_in_scratch(gzip_whole_and_cut_short),         test_in_scratch(a_locale_with_a_decimal_comma),
       test_in_scratch(data_sections_and_atom_styles),    test_in_scratch(sw_entries_go_to_pairs_and_triplets),
-      test_in_scratch(sw_units_search_path_and_hybrids),
+      test_in_scratch(sw_units_search_path_and_hybrids), test_in_scratch(loops_are_written_out_for_lammps),
   };
   return cmocka_run_group_tests(tests, NULL, NULL) != 0;
 }

@@ -1,5 +1,5 @@
 /* Bad and unsupported LAMMPS input is refused with its file, line and cause. */
-#include <string.h>
+#include <unistd.h>
 
 #include "harness/io/words.h"
 #include "tests/support/check.h"
@@ -39,6 +39,9 @@ static void whole_scripts(void **state) {
       {"mass 1 1", "in:1: mass: there is no box yet"},
       {"include in", "in:1: include: nested more than 16 deep"},
       {"read_data absent", "in:1: read_data: there is no file 'absent'"},
+      {"read_data in add merge", "in:1: read_data: 'add' needs a box"},
+      {"read_data in shift 1 0 0", "need 'add'"},
+      {"region r plane 0 0 0 1 0 0\ncreate_box 1 r", "in:2: create_box: the region has no bounds"},
       {"units metal\rrun 1", "in:1: a carriage return"},
       {"\nprint \"\"\"\n\n", "in:2: a triple quote is not closed"},
       {"units \"metal", "in:1: a quote is not closed"},
@@ -60,11 +63,22 @@ static void whole_scripts(void **state) {
 static void commands_on_a_crystal(void **state) {
   (void)state;
   static const refusal refusals[] = {
-      {"shell touch made", "more:1: command 'shell' is not supported"},
-      {"python f invoke", "command 'python'"},
-      {"variable p python f", "style 'python'"},
       {"minimize 0 0 1 1", "command 'minimize'"},
-      {"jump SELF", "command 'jump'"},
+      {"jump SELF", "more:1: jump: the loop has no 'next' or 'if' to end it"},
+      {"jump SELF away", "more:1: jump: there is no label 'away' in more"},
+      {"variable e equal 1\nnext e", "more:2: next: 'e' is no variable of style index or loop"},
+      {"variable i loop 1\nnext i\ntimestep $i", "variable 'i' is not defined"},
+      {"region r cone z 0 0 1 2 1 1", "zlo must be below zhi"},
+      {"region r plane 0 0 0 0 0 0", "the normal"},
+      {"region u union 2 box", "takes 2 values"},
+      {"region u union 2 box u", "there is no region 'u'"},
+      {"region u union 2 box box\nregion box delete\ngroup g region u", "more:3: group: a part of region 'u' has been"},
+      {"set group all type/subset 2 9 1", "from 0 to 8, not '9'"},
+      {"set group all type/ratio 2 1.5 1", "at most 1"},
+      {"variable f string one\nprint 'A A A' screen no file ${f}.sw\npair_style sw\npair_coeff * * one.sw A A",
+       "more:4: pair_coeff: 'one.sw' is to be written by more:2"},
+      {"write_data crystal\nread_data crystal add append", "'crystal' is to be written by more:1"},
+      {"read_data one.sw", "more:1: read_data: the box exists already"},
       {"\nfix 1 all addforce 1 0 0", "more:2: fix: style 'addforce'"},
       {"fix 1 all nve extra", "'extra' is not supported"},
       {"kspace_style pppm 1e-4", "style 'pppm'"},
@@ -119,8 +133,6 @@ static void commands_on_a_crystal(void **state) {
 static void data_files(void **state) {
   (void)state;
   static const refusal refusals[] = {
-      {"title\n1000000000000 atoms\n", "data:2: atoms must be a whole number from 0 to 2147483647"},
-      {"title\n2000000000 atoms\n1 atom types\nAtoms\n\n1 1 0 0 0\n", "data:6: Atoms: the section ends after 1 of"},
       {"2 atoms\n", "0 atom types"},
       {HEADER, "no Atoms section"},
       {HEADER "3 bonds\n", "data:4: bonds are not supported"},
@@ -146,6 +158,38 @@ static void data_files(void **state) {
   assert_refused("boundary p p f\nread_data data\n", "data", refusals, MDG_LENGTH_OF(refusals));
 }
 
+static void added_data_files(void **state) {
+  (void)state;
+  static const refusal refusals[] = {
+      {"title\n3 atom types\n", "the box has only 2 atom types"},
+      {HEADER "1 0 0 xy xz yz\n", "the tilt differs"},
+      {ATOMS "9 1 0 0 0\n", "data:6: Atoms: there is an atom 1 already"},
+      {ATOMS "9 2 0 0 0\n", "data:7: Atoms: the atom type must be a whole number from 1 to 1"},
+  };
+  assert_refused("include crystal\nread_data data add merge offset 1 0 0 0 0\n", "data", refusals,
+                 MDG_LENGTH_OF(refusals));
+}
+
+static void programs_wherever_they_are(void **state) {
+  (void)state;
+  static const refusal refusals[] = {
+      {"shell touch made", "more:1: command 'shell' is refused: an input never runs a program"},
+      {"python f invoke", "more:1: command 'python' is refused"},
+      {"variable p python f", "more:1: variable: style 'python'"},
+      {"fix 1 all python/invoke 1 end_of_step f", "style 'python/invoke'"},
+      {"'shell' touch made", "command 'shell' is refused"},
+      {"variable c string sh\n${c}ell touch made", "more:2: command 'shell' is refused"},
+      {"if 1 then \"shell touch made\"", "command 'shell' is refused"},
+      {"if 1 then quit else \" python f invoke\"", "command 'python' is refused"},
+      {"run 1 every 1 \"shell touch made\"", "command 'shell' is refused"},
+      {"run 1\nshell touch $(pe)", "more:2: command 'shell' is refused"},
+      {"run 1\nvariable p python f", "more:2: variable: style 'python'"},
+      {"run 1\nif \"$(pe) < 0\" then \"shell touch made\"", "more:2: if: command 'shell' is refused"},
+  };
+  assert_refused("include crystal\ninclude more\n", "more", refusals, MDG_LENGTH_OF(refusals));
+  assert_that(access("made", F_OK) != 0);
+}
+
 #define SIX_ENTRIES                                                                               \
   "A A A" TEST_SW_NUMBERS "B B B" TEST_SW_NUMBERS "A B B" TEST_SW_NUMBERS "A A B" TEST_SW_NUMBERS \
   "A B A" TEST_SW_NUMBERS "B A B" TEST_SW_NUMBERS
@@ -166,43 +210,11 @@ static void potential_files(void **state) {
                  MDG_LENGTH_OF(refusals));
 }
 
-/* Reads a script of `first`, then `count` times the `length` bytes of `line`. */
-static mdg_status read_repeated(const char *first, const char *line, size_t length, int count) {
-  MDG_SCOPED_CASE(input);
-  FILE *file = fopen("in", "w");
-  assert_that(file && fputs(first, file) >= 0);
-  for (int i = 0; i < count; i++) assert_that(fwrite(line, 1, length, file) == length);
-  assert_that(fclose(file) == 0);
-  return test_read_path("in", NULL, &input);
-}
-
-static void limits_on_text_and_expansion(void **state) {
-  (void)state;
-  MDG_SCOPED_CASE(input);
-  assert_fails(test_read_path(".", NULL, &input), MDG_ERROR_INPUT, "cannot read");
-  assert_fails(test_read_path("absent", NULL, &input), MDG_ERROR_INPUT, "absent: cannot open");
-  assert_fails(read_repeated("\nunits lj", "", 1, 1), MDG_ERROR_INPUT, "in:2: a NUL byte");
-  assert_fails(read_repeated("#", "x", 1, MDG_MAX_LINE_BYTES), MDG_ERROR_INPUT, "in:1: the line is over");
-  assert_fails(read_repeated("", "xx&\n", 4, MDG_MAX_LINE_BYTES), MDG_ERROR_INPUT, "in:1: the line is over");
-  const char *doubling = "variable a string $a$a\n";
-  assert_fails(read_repeated("variable a string x\n", doubling, strlen(doubling), 60), MDG_ERROR_INPUT,
-               "in:21: the line is over");
-  assert_fails(read_repeated("if ", "(", 1, 100000), MDG_ERROR_INPUT, "over 200 deep");
-  assert_fails(test_read_script("variable a equal 1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1+1\n"
-                                "variable b equal v_a+v_a+v_a+v_a+v_a+v_a+v_a+v_a+v_a+v_a\n"
-                                "variable c equal v_b+v_b+v_b+v_b+v_b+v_b+v_b+v_b+v_b+v_b\n"
-                                "variable d equal v_c+v_c+v_c+v_c+v_c+v_c+v_c+v_c+v_c+v_c\n"
-                                "variable e equal v_d+v_d+v_d+v_d+v_d+v_d+v_d+v_d+v_d+v_d\ntimestep $e\n",
-                                &input),
-               MDG_ERROR_INPUT, "in:6: variables expand to over 100000 terms");
-  const char *conditional = "if 1 then \"units lj\"\n";
-  assert_fails(read_repeated("", conditional, strlen(conditional), 100001), MDG_ERROR_INPUT, "more than 100000");
-}
-
 int main(void) {
   const struct CMUnitTest tests[] = {
-      test_in_scratch(whole_scripts),   test_in_scratch(commands_on_a_crystal),        test_in_scratch(data_files),
-      test_in_scratch(potential_files), test_in_scratch(limits_on_text_and_expansion),
+      test_in_scratch(whole_scripts),    test_in_scratch(commands_on_a_crystal),
+      test_in_scratch(data_files),       test_in_scratch(potential_files),
+      test_in_scratch(added_data_files), test_in_scratch(programs_wherever_they_are),
   };
   return cmocka_run_group_tests(tests, NULL, NULL) != 0;
 }

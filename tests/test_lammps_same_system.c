@@ -48,6 +48,33 @@ static example examples[] = {
                         "region top block INF INF EDGE 2 2 EDGE\nregion leaning prism 0 1 0 2 0 2 1 0.5 0.25\n"
                         "create_atoms 1 region ball\ncreate_atoms 2 region rest\nset region top type 3\n"
                         "group g region leaning\ndisplace_atoms g move -0.6 0.1 7\n" BY_POSITION},
+    {"round and flat regions",
+     BLOCK "lattice diamond 5.431 spacing 1.1 0.9 1.2\nregion x cylinder x 1 1.2 0.8 EDGE 1\n"
+           "region y cylinder y 0.2 1 0.7 0.5 INF\nregion z cone z 3 5 1 7 4 12 units box side out\n"
+           "region c cone x 1 1 1.2 0 -0.5 1.5\nregion p plane 0.5 1 1 1 -2 0.5\nset region x type 2\n"
+           "set region y vx 1\nset region z vy 1\nset region c vz 1\nset region p type 3\n"
+           "create_atoms 1 random 9 1 x\ncreate_atoms 1 random 9 2 c\ncreate_atoms 1 random 9 3 p\n"},
+    {"regions of regions",
+     DIAMOND "region a sphere 0 0 0 1.1\nregion b cylinder z 1 0.5 0.9 -1 2\nregion p plane 0 0 0.1 0 1 1\n"
+             "region u union 2 a b\nregion i intersect 3 p u b\nregion o intersect 2 u p side out\n"
+             "region w union 2 i o\ncreate_box 3 u\n" MASSES "create_atoms 1 region u\ncreate_atoms 2 random 9 1 i\n"
+             "create_atoms 2 random 9 2 w\nset region o type 3\nregion w delete\ndelete_atoms region i\n"},
+    {"exact numbers of a type",
+     BLOCK "set group all type/ratio 2 0.37 1\nset type 2 type/subset 3 5 900000000\ngroup g id 1:30:2\n"
+           "delete_atoms group g compress no\nset atom 9*90 type/ratio 3 0.995 30083\nset type 1 type/ratio 2 1 5\n"
+           "set group all type/subset 1 31 4711\n"},
+    {"loops", BLOCK "variable v index 0.5 -2 3\nvariable t index 2 3 1 1\nlabel outer\nvariable i loop 8 12 pad\n"
+                    "label 'in ner'\nset atom $i type $t\ncreate_atoms $t single $(v_i/13) $(v_v/9+1) 1\n"
+                    "if \"$i == 10 && $v < 0\" then \"variable i delete\" \"jump SELF out\" \"set atom 1 vz 5\"\n"
+                    "next i\njump SELF 'in ner'\nlabel out\nnext v t\njump in outer\nset atom 2 vx $t\n"
+                    "label more\nreplicate 1 2 1\nif \"$(atoms) < 300\" then \"jump SELF more\"\n"
+                    "jump SELF end\nminimize ${never}\nlabel end\n"},
+    {"data files added",
+     "units metal\nread_data data extra/atom/types 1\nread_data data add append shift 4 -3 0.5 offset 1 0 0 0 0\n"
+     "read_data data add 100 shift 0 0 9 group g\nset group g vz 7\n"},
+    {"a data file merged into a box",
+     "units metal\nboundary p p s\nregion box prism 0 12 0 5 0 3 1.5 -2 0.5\ncreate_box 3 box\nmass 3 1\n"
+     "create_atoms 3 single 1 1 1\nread_data data add merge\n"},
     {"random and single atoms",
      PRISM "region ball sphere 0 1 1 1\ncreate_atoms 2 random 20 8 ball\ncreate_atoms 3 random 20 9 NULL\n"
            "create_atoms 2 single 0.5 0.6 0.7\ncreate_atoms 2 single 50 1 -3 units box remap yes\n"

@@ -72,7 +72,7 @@ static mdg_status read_case(mdg_lmp *lmp, const mdg_setting *variables, int32_t 
   mdg_lmp_set_defaults(lmp);
   for (int32_t i = 0; i < variable_count; i++) MDG_TRY(mdg_lmp_preset_variable(lmp, &variables[i]));
 
-  MDG_TRY(mdg_lmp_read_script(lmp, lmp->script));
+  MDG_TRY(mdg_lmp_read_script(lmp));
   MDG_TRY(export_case(lmp));
 
   note_skipped(lmp, &lmp->tuning, "passed over, as output or tuning");

@@ -31,13 +31,16 @@ def read_yaml(path: Path) -> dict[str, str]:
 
 
 class Comparison(ProgramTest):
+    accuracy = ACCURACY
+    least_scale = 0.0  # for numbers that cancel by symmetry, the size of what cancels
+
     def ask_reference(self, *arguments: object) -> Any:
         return self.json(*arguments, "--backend", "ref")
 
     def assert_agrees(self, what: str, got: Sequence[float], expected: Sequence[float]) -> None:
-        """To ACCURACY of the root mean square of the expected numbers."""
+        """To `accuracy` of the root mean square of the expected numbers."""
         self.assertEqual(len(got), len(expected), what)
-        limit = ACCURACY * (sum(number**2 for number in expected) / len(expected)) ** 0.5
+        limit = self.accuracy * max(self.least_scale, (sum(number**2 for number in expected) / len(expected)) ** 0.5)
         for index, (ours, theirs) in enumerate(zip(got, expected)):
             self.assertLessEqual(abs(ours - theirs), limit, f"{what}[{index}] is {ours}, not {theirs}")
 

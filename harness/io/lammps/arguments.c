@@ -1,40 +1,8 @@
-/* Named things, and kinds of argument that many commands share. */
+/* Kinds of argument that many commands share. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "harness/io/lammps/reader.h"
-
-static int64_t index_of(const mdg_lmp_names *names, const char *name) {
-  for (int64_t i = 0; i < names->count; i++)
-    if (strcmp(names->entry[i].name, name) == 0) return i;
-  return -1;
-}
-
-void *mdg_lmp_find(const mdg_lmp_names *names, const char *name) {
-  const int64_t i = index_of(names, name);
-  return i < 0 ? NULL : names->entry[i].value;
-}
-
-bool mdg_lmp_forget(mdg_lmp *lmp, mdg_lmp_names *names, const char *name) {
-  const int64_t i = index_of(names, name);
-  if (i < 0) return false;
-  mdg_arena_release(&lmp->arena, names->entry[i].name);
-  mdg_arena_release(&lmp->arena, names->entry[i].value);
-  names->entry[i] = names->entry[--names->count];
-  return true;
-}
-
-mdg_status mdg_lmp_define(mdg_lmp *lmp, const mdg_words *words, mdg_lmp_names *names, const char *name,
-                          const void *value, size_t size) {
-  (void)mdg_lmp_forget(lmp, names, name);
-  if (names->count == MDG_LMP_MAX_NAMES) return MDG_BAD(words, "more than %d are defined", MDG_LMP_MAX_NAMES);
-  MDG_RESERVE(&lmp->arena, names->entry, names->capacity, names->count + 1, lmp->error);
-  MDG_TRY(mdg_text_printf(&lmp->arena, &names->entry[names->count].name, lmp->error, "%s", name));
-  char *copy;
-  MDG_NEW(&lmp->arena, copy, (int64_t)size, lmp->error);
-  names->entry[names->count++].value = memcpy(copy, value, size);
-  return MDG_OK;
-}
 
 mdg_status mdg_lmp_take_switch(mdg_words *words, const char *what, bool *value) {
   int index;

@@ -56,18 +56,26 @@ mdg_status mdg_lmp_reserve_atoms(mdg_lmp *lmp, const mdg_words *words, double to
   return MDG_OK;
 }
 
+static mdg_status add_body(mdg_lmp *lmp, mdg_lmp_body body, mdg_lmp_atom *atom) {
+  MDG_RESERVE(&lmp->arena, lmp->bodies, lmp->body_capacity, lmp->body_count + 1, lmp->error);
+  lmp->bodies[lmp->body_count++] = body;
+  atom->body = lmp->body_count;
+  return MDG_OK;
+}
+
 mdg_status mdg_lmp_add_atom(mdg_lmp *lmp, const mdg_words *words, const mdg_lmp_atom *atom) {
   mdg_lmp_atoms *atoms = &lmp->atoms;
   MDG_TRY(mdg_lmp_reserve_atoms(lmp, words, (double)atoms->count + 1));
-  atoms->at[atoms->count++] = *atom;
-  if (lmp->atom_style.ellipsoid) {
-    MDG_RESERVE(&lmp->arena, lmp->bodies, lmp->body_capacity, lmp->body_count + 1, lmp->error);
-    lmp->bodies[lmp->body_count++] =
-        atom->body ? *mdg_lmp_body_of(lmp, atom) : (mdg_lmp_body){.mass = 1, .orientation.w = 1};
-    atoms->at[atoms->count - 1].body = lmp->body_count;
-  }
+  const int64_t i = atoms->count++;
+  atoms->at[i] = *atom;
+  if (lmp->atom_style.ellipsoid && !atom->body)
+    MDG_TRY(add_body(lmp, (mdg_lmp_body){.mass = 1, .orientation.w = 1}, &atoms->at[i]));
+  atoms->ranked &= atom->id > atoms->largest_id;
   if (atom->id > atoms->largest_id) atoms->largest_id = atom->id;
-  atoms->ranked = false;
+  if (!atoms->ranked) return MDG_OK;
+  /* A script that makes and sets its atoms one by one must not rank them all each time. */
+  MDG_RESERVE(&lmp->arena, atoms->by_id, atoms->rank_capacity, atoms->count, lmp->error);
+  atoms->by_id[i] = (mdg_lmp_rank){atom->id, i};
   return MDG_OK;
 }
 
@@ -92,6 +100,7 @@ mdg_status mdg_lmp_rank_atoms(mdg_lmp *lmp) {
   if (atoms->ranked) return MDG_OK;
   mdg_arena_release(&lmp->arena, atoms->by_id);
   MDG_NEW(&lmp->arena, atoms->by_id, atoms->count, lmp->error);
+  atoms->rank_capacity = atoms->count;
   atoms->ranked = true;
   if (rank_consecutive(atoms)) return MDG_OK;
   for (int64_t i = 0; i < atoms->count; i++) atoms->by_id[i] = (mdg_lmp_rank){atoms->at[i].id, i};
@@ -100,6 +109,7 @@ mdg_status mdg_lmp_rank_atoms(mdg_lmp *lmp) {
 }
 
 int64_t mdg_lmp_first_rank(const mdg_lmp_atoms *atoms, int64_t id) {
+  if (atoms->largest_id == atoms->count && id >= 1 && id <= atoms->count) return id - 1;
   int64_t begin = 0, end = atoms->count;
   while (begin < end) {
     const int64_t middle = (begin + end) / 2;
@@ -111,17 +121,21 @@ int64_t mdg_lmp_first_rank(const mdg_lmp_atoms *atoms, int64_t id) {
   return begin;
 }
 
-mdg_status mdg_lmp_mass(mdg_lmp *lmp, mdg_words *words) {
-  int64_t types[2];
+mdg_status mdg_lmp_take_mass(mdg_lmp *lmp, mdg_words *words, const int64_t types[2]) {
   double mass;
   /* A hybrid style has masses per type as well, which LAMMPS asks for and does not use. */
   if (lmp->atom_style.ellipsoid && !is_hybrid(&lmp->atom_style))
     return MDG_BAD(words, "atom style ellipsoid has a mass for each atom, not for each type; use 'set'");
-  MDG_TRY(mdg_lmp_take_range(words, "the atom type", lmp->type_count, types));
   MDG_TRY(mdg_take_positive(words, "the mass", &mass));
   if (!isnormal(mass)) return MDG_BAD(words, "the mass is too small to compute with");
   for (int64_t type = types[0]; type <= types[1]; type++) lmp->type_mass[type - 1] = mass;
   return MDG_OK;
+}
+
+mdg_status mdg_lmp_mass(mdg_lmp *lmp, mdg_words *words) {
+  int64_t types[2];
+  MDG_TRY(mdg_lmp_take_range(words, "the atom type", lmp->type_count, types));
+  return mdg_lmp_take_mass(lmp, words, types);
 }
 
 mdg_status mdg_lmp_require_masses(const mdg_lmp *lmp, const mdg_words *words) {
@@ -144,6 +158,7 @@ static mdg_status add_copy(mdg_lmp *lmp, const mdg_words *words, const mdg_lmp_a
       for (int b = a; b < 3; b++) atom.position.at[a] += (double)cell[b] * old->cell.h.at[a][b];
     }
     MDG_TRY(mdg_lmp_wrap(&lmp->box, words, &atom));
+    if (atom.body && copy > 0) MDG_TRY(add_body(lmp, *mdg_lmp_body_of(lmp, &atom), &atom));
     MDG_TRY(mdg_lmp_add_atom(lmp, words, &atom));
   }
   return MDG_OK;

@@ -1,4 +1,5 @@
 /* Bonds without energy, `special_bonds`, and the neighbours that lie one, two and three bonds away. */
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -65,12 +66,16 @@ mdg_status mdg_lmp_replicate_bonds(mdg_lmp *lmp, int64_t copies, int64_t id_step
   return MDG_OK;
 }
 
+/* Without a limit, the n partners of one atom would have n squared neighbours between them. */
+enum { MAX_PATHS = 10000 };
+
 /* Each bond has two ends, 2 b and 2 b + 1. Those at one atom form a chain that stops at -1. */
 typedef struct {
   int64_t *first_end, *next_end;
   int32_t *atom_at_end;
   int32_t *reached_from;   /* the last atom whose search met this one, plus 1 */
   int64_t count, capacity; /* of the system's special neighbours */
+  int paths;               /* that this search has followed */
 } bond_graph;
 
 static mdg_status make_graph(const mdg_lmp *lmp, mdg_arena *arena, bond_graph *graph) {
@@ -92,6 +97,9 @@ static mdg_status make_graph(const mdg_lmp *lmp, mdg_arena *arena, bond_graph *g
 static mdg_status reach(const mdg_lmp *lmp, bond_graph *graph, int32_t origin, mdg_special from) {
   mdg_system *system = &lmp->result->system;
   for (int64_t end = graph->first_end[from.atom]; end >= 0; end = graph->next_end[end]) {
+    if (++graph->paths > MAX_PATHS)
+      return MDG_BAD_AT(lmp->error, lmp->bonds.place, "over %d paths of up to three bonds start at atom %" PRId64,
+                        MAX_PATHS, system->id[origin]);
     const int32_t partner = graph->atom_at_end[end ^ 1];
     if (partner == origin || graph->reached_from[partner] == origin + 1) continue;
     graph->reached_from[partner] = origin + 1;
@@ -120,6 +128,7 @@ mdg_status mdg_lmp_finish_bonds(mdg_lmp *lmp) {
   /* Breadth first, so that the shortest path counts. An atom's own row is the queue. */
   for (int32_t i = 0; i < system->atom_count; i++) {
     const int64_t first = graph.count;
+    graph.paths = 0;
     MDG_TRY(reach(lmp, &graph, i, (mdg_special){i, 0}));
     for (int64_t s = first; s < graph.count && system->special[s].bonds < 3; s++)
       MDG_TRY(reach(lmp, &graph, i, system->special[s]));

@@ -172,7 +172,7 @@ mdg_status mdg_lmp_create_box(mdg_lmp *lmp, mdg_words *words) {
   const mdg_lmp_region *region;
   MDG_TRY(mdg_take_integer(words, "the number of atom types", 1, MDG_LMP_MAX_TYPES, &type_count));
   MDG_TRY(mdg_lmp_take_region(lmp, words, &region));
-  if (region->outside) return MDG_BAD(words, "a region with 'side out' has no bounds");
+  if (!region->bounded) return MDG_BAD(words, "the region has no bounds");
   lmp->box.cell = region->cell;
   lmp->box.triclinic = region->shape == MDG_LMP_PRISM;
   return mdg_lmp_open_box(lmp, words, type_count);

@@ -109,6 +109,7 @@ static mdg_status take_run_options(mdg_lmp *lmp, mdg_words *words, int64_t *step
     }
     MDG_TRY(mdg_take_word(words, "the keyword's value", &value));
     if (keyword != EVERY) continue;
+    MDG_TRY(mdg_lmp_refuse_programs(words));
     mdg_lmp_skip(&lmp->late, words->place, "run every");
     mdg_words_skip_rest(words);
   }
@@ -157,8 +158,11 @@ static const mdg_lmp_command_row commands[] = {
     {"boundary", mdg_lmp_boundary, MDG_LMP_BEFORE_BOX},
     {"atom_style", mdg_lmp_atom_style_command, MDG_LMP_BEFORE_BOX},
     {"create_box", mdg_lmp_create_box, MDG_LMP_BEFORE_BOX},
-    {"read_data", mdg_lmp_read_data, MDG_LMP_BEFORE_BOX},
 
+    {"read_data", mdg_lmp_read_data, MDG_LMP_ANY_TIME},
+    {"jump", mdg_lmp_jump, MDG_LMP_ANY_TIME},
+    {"next", mdg_lmp_next, MDG_LMP_ANY_TIME},
+    {"label", mdg_lmp_label, MDG_LMP_ANY_TIME},
     {"lattice", mdg_lmp_lattice_command, MDG_LMP_ANY_TIME},
     {"region", mdg_lmp_region_command, MDG_LMP_ANY_TIME},
     {"pair_style", mdg_lmp_pair_style, MDG_LMP_ANY_TIME},
@@ -195,7 +199,7 @@ static const mdg_lmp_command_row commands[] = {
     {"clear", clear, MDG_LMP_EVEN_AFTER_RUN},
 
     {"thermo|thermo_style|thermo_modify|dump|dump_modify|undump|compute|compute_modify|uncompute|restart|write_dump|"
-     "write_coeff|print|echo|log|info|timer|label",
+     "write_coeff|print|echo|log|info|timer",
      NULL, MDG_LMP_ANY_TIME},
     {"newton|atom_modify|processors|comm_style|comm_modify|balance|package|suffix|box|fix_modify|min_style|min_modify",
      NULL, MDG_LMP_ANY_TIME},

@@ -35,7 +35,7 @@ static bool admits(const mdg_lmp_box *box, const mdg_lmp_bounds *frame, const md
 /* The block around what the box and the region share. False if they share nothing. */
 static bool search_block(const mdg_lmp_box *box, const mdg_lmp_region *region, mdg_lmp_bounds *block) {
   *block = mdg_lmp_cell_bounds(&box->cell);
-  if (!region || region->outside) return true;
+  if (!region || !region->bounded) return true;
   const mdg_lmp_bounds inner = mdg_lmp_cell_bounds(&region->cell);
   bool overlap = true;
   for (int a = 0; a < 3; a++) {

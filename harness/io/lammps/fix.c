@@ -7,7 +7,7 @@ typedef enum {
   INTEGRATOR,
   TURNING_INTEGRATOR,
   PLANE,
-  OTHER_DYNAMICS, /* an integrator, thermostat or barostat that leaves the potential alone */
+  OTHER_DYNAMICS, /* an integrator, thermostat, barostat or varying time step that leaves the potential alone */
   OUTPUT
 } fix_role;
 
@@ -20,7 +20,8 @@ static const fix_style styles[] = {
     {"nve", INTEGRATOR},
     {"nve/asphere", TURNING_INTEGRATOR},
     {"enforce2d", PLANE},
-    {"nvt|npt|nph|nvk|nphug|msst|npt/cauchy|nvt/sllod|nve/limit|nve/noforce|brownian|gld|gle|move", OTHER_DYNAMICS},
+    {"nvt|npt|nph|nvk|nphug|msst|npt/cauchy|nvt/sllod|nve/limit|nve/noforce|brownian|gld|gle|move|dt/reset",
+     OTHER_DYNAMICS},
     {"nve/sphere|nvt/sphere|npt/sphere|nph/sphere|nvt/asphere|npt/asphere|nph/asphere", OTHER_DYNAMICS},
     {"langevin|temp/berendsen|temp/rescale|temp/csvr|temp/csld|press/berendsen|press/langevin", OTHER_DYNAMICS},
     {"ave/time|ave/atom|ave/chunk|ave/histo|ave/histo/weight|ave/correlate|ave/correlate/long|ave/grid|print|vector|"

@@ -148,7 +148,10 @@ static mdg_status count_group(parser *p, double *value) {
   MDG_TRY(take_token(p, strcspn(p->at, ",)"), name));
   const uint32_t group = mdg_lmp_find_group(p->lmp, name);
   if (!group) return BAD_FORMULA(p, "there is no group '%s'", name);
-  *value = (double)mdg_lmp_group_size(p->lmp, group);
+  int64_t *count = &p->lmp->formula_count[__builtin_ctz(group)];
+  if (!(p->lmp->formula_groups & group)) *count = mdg_lmp_group_size(p->lmp, group);
+  p->lmp->formula_groups |= group;
+  *value = (double)*count;
   return MDG_OK;
 }
 
@@ -221,7 +224,7 @@ static mdg_status expression(parser *p, int least_precedence, double *value) {
 
 mdg_status mdg_lmp_evaluate(mdg_lmp *lmp, const mdg_words *words, const char *formula, double *value) {
   parser p = {lmp, words, formula, formula};
-  if (lmp->formula_depth == 0) lmp->formula_terms = 0;
+  if (lmp->formula_depth == 0) lmp->formula_terms = lmp->formula_groups = 0;
   MDG_TRY(expression(&p, 0, value));
   return *p.at ? BAD_FORMULA(&p, "'%.20s' is out of place", p.at) : MDG_OK;
 }

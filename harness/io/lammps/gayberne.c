@@ -26,6 +26,13 @@ mdg_status mdg_lmp_gayberne_settings(mdg_lmp *lmp, mdg_words *words) {
   return MDG_OK;
 }
 
+void mdg_lmp_release_gayberne(mdg_lmp *lmp) {
+  if (!lmp->pair.gayberne) return;
+  mdg_arena_release(&lmp->arena, lmp->pair.gayberne->wells);
+  mdg_arena_release(&lmp->arena, lmp->pair.gayberne->pair);
+  mdg_arena_release(&lmp->arena, lmp->pair.gayberne);
+}
+
 static mdg_status take_wells(mdg_words *words, double mu, wells *taken) {
   MDG_TRY(mdg_take_vec3(words, "a well depth", &taken->depth));
   taken->mu = mu;
@@ -77,6 +84,7 @@ static mdg_status finish_pairs(const mdg_lmp *lmp, mdg_system *system) {
   for (int64_t i = 0; i < types; i++)
     for (int64_t j = i; j < types; j++) {
       mdg_gayberne_pair pair = given[i * types + j];
+      if (!mdg_lmp_is_gayberne_pair(lmp, i, j)) pair = (mdg_gayberne_pair){.sigma = 1};
       if (pair.sigma == 0) pair = mix(&lmp->pair, &given[i * types + i], &given[j * types + j]);
       if (lmp->pair.shifted && pair.cutoff > 0) {
         const double rho6 = pow(pair.sigma / pair.cutoff, 6);
@@ -94,10 +102,16 @@ static mdg_status finish_pairs(const mdg_lmp *lmp, mdg_system *system) {
 
 static bool all_equal(mdg_vec3 v) { return v.x == v.y && v.y == v.z; }
 
+static bool takes_part(const mdg_lmp *lmp, int32_t type) {
+  for (int32_t other = 0; other < lmp->type_count; other++)
+    if (mdg_lmp_is_gayberne_pair(lmp, other < type ? other : type, other < type ? type : other)) return true;
+  return false;
+}
+
 /* `example` is an atom of the type; NULL if it has none. */
 static mdg_status finish_type(const mdg_lmp *lmp, int32_t type, const mdg_lmp_atom *example, mdg_gayberne_type *made) {
   const double mu = lmp->pair.gayberne->mu;
-  const wells *given = &lmp->pair.gayberne->wells[type];
+  const wells even = {mdg_vec(1, 1, 1), mu}, *given = takes_part(lmp, type) ? &lmp->pair.gayberne->wells[type] : &even;
   const mdg_place place = lmp->pair.place;
   if (given->depth.x == 0)
     return MDG_BAD_AT(lmp->error, place, "no pair_coeff gives the well depths of type %d", type + 1);

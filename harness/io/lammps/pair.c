@@ -4,7 +4,7 @@
 
 #include "harness/io/lammps/reader.h"
 
-typedef enum { SW, ZERO, NONE, GAYBERNE, HYBRID, OVERLAY, STYLE_COUNT } style_row;
+typedef enum { SW, GAYBERNE, ZERO, NONE, HYBRID, OVERLAY, STYLE_COUNT } style_row;
 
 /* The types, counted from 1, that one pair_coeff line names. */
 typedef struct {
@@ -102,6 +102,26 @@ static mdg_status gayberne_coefficients(mdg_lmp *lmp, mdg_words *words, type_blo
   return mdg_lmp_gayberne_coefficients(lmp, words, types.first, types.second);
 }
 
+/* A pair without coefficients of its own gets them by mixing. */
+bool mdg_lmp_is_gayberne_pair(const mdg_lmp *lmp, int64_t i, int64_t j) {
+  const uint8_t *assigned = lmp->pair.assigned, own = assigned[pair_index(lmp, i, j)];
+  return (own ? own : assigned[pair_index(lmp, i, i)]) & bit_of(GAYBERNE);
+}
+
+static mdg_status gayberne_finish(mdg_lmp *lmp) {
+  bool used = false;
+  for (int32_t i = 0; i < lmp->type_count; i++)
+    for (int32_t j = i; j < lmp->type_count; j++) {
+      used |= mdg_lmp_is_gayberne_pair(lmp, i, j);
+      if (!lmp->pair.assigned[pair_index(lmp, i, j)] &&
+          mdg_lmp_is_gayberne_pair(lmp, i, i) != mdg_lmp_is_gayberne_pair(lmp, j, j))
+        return MDG_BAD_AT(lmp->error, lmp->pair.place, "types %d and %d have no pair_coeff, and styles that do not mix",
+                          i + 1, j + 1);
+    }
+  if (!used) return MDG_BAD_AT(lmp->error, lmp->pair.place, "pair style gayberne has no pair_coeff");
+  return mdg_lmp_finish_gayberne(lmp);
+}
+
 static mdg_status none_coefficients(mdg_lmp *lmp, mdg_words *words, type_block types) {
   (void)words;
   assign_block(lmp, types, NONE, 0);
@@ -124,6 +144,8 @@ static mdg_status hybrid_settings(mdg_lmp *lmp, mdg_words *words) {
     if (row >= NONE) return MDG_BAD(words, "%s cannot be part of a hybrid", styles[row].name);
     if (lmp->pair.parts & bit_of(row)) return MDG_BAD(words, "more than one %s is not supported", styles[row].name);
     lmp->pair.parts |= bit_of(row);
+    if ((lmp->pair.parts & bit_of(SW)) && (lmp->pair.parts & bit_of(GAYBERNE)))
+      return MDG_BAD(words, "sw and gayberne in one hybrid are not supported");
     MDG_TRY(styles[row].settings(lmp, words));
   } while (mdg_words_left(words));
   return MDG_OK;
@@ -139,9 +161,9 @@ static mdg_status hybrid_coefficients(mdg_lmp *lmp, mdg_words *words, type_block
 
 static const pair_style styles[STYLE_COUNT] = {
     [SW] = {"sw", sw_settings, sw_coefficients, sw_finish},
+    [GAYBERNE] = {"gayberne", mdg_lmp_gayberne_settings, gayberne_coefficients, gayberne_finish},
     [ZERO] = {"zero", zero_settings, zero_coefficients, zero_finish},
     [NONE] = {"none", NULL, none_coefficients, NULL},
-    [GAYBERNE] = {"gayberne", mdg_lmp_gayberne_settings, gayberne_coefficients, mdg_lmp_finish_gayberne},
     [HYBRID] = {"hybrid", hybrid_settings, hybrid_coefficients, NULL},
     [OVERLAY] = {"hybrid/overlay", hybrid_settings, hybrid_coefficients, NULL},
 };
@@ -155,6 +177,7 @@ mdg_status mdg_lmp_pair_style(mdg_lmp *lmp, mdg_words *words) {
     mdg_arena_release(&lmp->arena, pair->assigned);
     mdg_arena_release(&lmp->arena, pair->zero_range);
     mdg_arena_release(&lmp->arena, pair->sw_file);
+    mdg_lmp_release_gayberne(lmp);
     *pair = (mdg_lmp_pair){.style = row == NONE ? NULL : &styles[row], .parts = bit_of(row)};
   }
   pair->place = words->place;
@@ -187,7 +210,7 @@ mdg_status mdg_lmp_pair_modify(mdg_lmp *lmp, mdg_words *words) {
     const char *value;
     MDG_TRY(mdg_take_choice(words, "keyword", "mix|shift|tail|table|table/disp|tabinner|tabinner/disp|neigh/trim",
                             &keyword));
-    if (keyword > SHIFT || lmp->pair.style != &styles[GAYBERNE]) {
+    if (keyword > SHIFT || !(lmp->pair.parts & bit_of(GAYBERNE))) {
       mdg_lmp_skip(&lmp->tuning, words->place, words->subject);
       MDG_TRY(mdg_take_word(words, "the keyword's value", &value));
     } else if (keyword == SHIFT) {

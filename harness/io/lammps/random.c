@@ -1,4 +1,5 @@
-/* The random numbers of LAMMPS's set-up commands: Park and Miller's minimal standard generator. */
+/* The random numbers of LAMMPS's set-up commands: Park and Miller's minimal standard generator, and
+ * Marsaglia's RANMAR for subsets. */
 #include <string.h>
 
 #include "harness/io/lammps/reader.h"
@@ -51,4 +52,31 @@ double mdg_lmp_gaussian(mdg_lmp *lmp) {
   const double stretch = sqrt(-2 * log(radius2) / radius2);
   lmp->spare_gaussian = x * stretch;
   return y * stretch;
+}
+
+/* Each round flips some of the marks that the last round went over, at the rate that would reach the number wanted. */
+mdg_status mdg_lmp_mark_subset(int32_t seed, int64_t wanted, int64_t count, bool *marked, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  char *state;
+  int64_t *pool;
+  MDG_NEW(&scratch, state, (int64_t)gsl_rng_ranmar->size, error);
+  MDG_NEW(&scratch, pool, count, error);
+  const gsl_rng random = {.type = gsl_rng_ranmar, .state = state};
+  gsl_rng_set(&random, (unsigned long)seed - 1);
+  (void)gsl_rng_get(&random);
+  for (int64_t i = 0; i < count; i++) pool[i] = i;
+  for (int64_t missing = wanted; missing != 0;) {
+    const bool adds = missing > 0;
+    int64_t kept = 0;
+    for (int64_t i = 0; i < count; i++)
+      if (marked[pool[i]] != adds) pool[kept++] = pool[i];
+    count = kept;
+    const double rate = fmin(fmax(fabs((double)missing) / (double)count, 0.01), 0.99);
+    for (int64_t i = 0; i < count; i++) {
+      if (gsl_rng_uniform(&random) >= rate) continue;
+      marked[pool[i]] = adds;
+      missing -= adds ? 1 : -1;
+    }
+  }
+  return MDG_OK;
 }

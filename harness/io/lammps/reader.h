@@ -14,9 +14,9 @@ enum {
   MDG_LMP_MAX_TYPES = 1024,
   MDG_LMP_MAX_ELEMENTS = 64,
   MDG_LMP_MAX_GROUPS = 32,
-  MDG_LMP_MAX_NAMES = 4096,    /* each of variables, regions and fixes */
+  MDG_LMP_MAX_NAMES = 100000,  /* each of variables, regions, fixes, scripts and the labels of one */
   MDG_LMP_MAX_DEPTH = 16,      /* of include and if */
-  MDG_LMP_MAX_NESTED = 100000, /* included files and commands of if, in all */
+  MDG_LMP_MAX_NESTED = 100000, /* included files, jumps and commands of if, in all */
   MDG_LMP_MAX_IMAGE = 1000000  /* box lengths between an atom and the box */
 };
 
@@ -47,14 +47,28 @@ typedef struct {
   int64_t basis_count, basis_capacity;
 } mdg_lmp_lattice;
 
-typedef enum { MDG_LMP_BLOCK, MDG_LMP_PRISM, MDG_LMP_SPHERE } mdg_lmp_shape;
+typedef enum {
+  MDG_LMP_BLOCK,
+  MDG_LMP_PRISM,
+  MDG_LMP_SPHERE,
+  MDG_LMP_CYLINDER,
+  MDG_LMP_CONE,
+  MDG_LMP_PLANE,
+  MDG_LMP_UNION,
+  MDG_LMP_INTERSECT
+} mdg_lmp_shape;
 
-typedef struct {
+typedef struct mdg_lmp_region {
   mdg_lmp_shape shape;
-  bool outside;
-  mdg_lmp_cell cell; /* of a sphere, the cube around it */
-  mdg_vec3 centre;
-  double radius;
+  bool outside, bounded;
+  mdg_lmp_cell cell; /* of any but a prism, the block around it, if it is bounded */
+  mdg_vec3 centre;   /* or a point on the axis or plane */
+  mdg_vec3 normal;
+  int axis;
+  double radius[2]; /* at the lower and upper end of the axis */
+  struct mdg_lmp_region **part;
+  int64_t part_count, all_parts; /* the second counts the parts of parts too */
+  bool is_part, deleted;
 } mdg_lmp_region;
 
 /* What atom style ellipsoid adds to an atom. */
@@ -84,6 +98,7 @@ typedef struct {
   mdg_lmp_atom *at;
   int64_t count, capacity, largest_id;
   mdg_lmp_rank *by_id; /* made by mdg_lmp_rank_atoms */
+  int64_t rank_capacity;
   bool ranked;
 } mdg_lmp_atoms;
 
@@ -103,14 +118,22 @@ typedef struct {
   mdg_place place; /* of the Bonds section */
 } mdg_lmp_bonds;
 
-/* Variables, regions or fixes. Each value is one block in the reader's arena. */
+/* Things by name, in a chained hash table. Each value is one block in the reader's arena. */
 typedef struct {
   struct {
     char *name;
     void *value;
+    int32_t next; /* entry in the same chain, from 1; 0 for none */
   } * entry;
+  int32_t *chain; /* [capacity]: the first entry of each, likewise */
   int64_t count, capacity;
 } mdg_lmp_names;
+
+/* The command that comes next. */
+typedef struct {
+  struct mdg_lmp_script *script;
+  int64_t next;
+} mdg_lmp_cursor;
 
 typedef struct {
   const struct mdg_lmp_pair_style *style; /* NULL before pair_style */
@@ -139,17 +162,25 @@ typedef struct {
   mdg_case *result;
   const char *script;
 
+  mdg_lmp_cursor cursor;
+  bool skip_jump;   /* `next` has used up a variable */
+  bool at_label;    /* the last command was a jump to a label */
+  int64_t branches; /* how many `if` and `next` commands have been obeyed */
   int depth;
   int64_t nested_count;
+  int64_t script_bytes, obeyed_bytes;
   int formula_depth;
   int64_t formula_terms;
+  uint32_t formula_groups; /* those that the formula has counted */
+  int64_t formula_count[MDG_LMP_MAX_GROUPS];
   bool has_run, finished;
   mdg_place first_run; /* or the script's last line, where it has no run */
   int64_t step;
   mdg_lmp_skipped tuning, late;
   bool only_output;                   /* set by a command that turns out to have no part in the case */
   int64_t kept_length, kept_capacity; /* of the result's `source.commands` */
-  mdg_lmp_names variables, regions, fixes;
+  mdg_lmp_names variables, regions, fixes, scripts;
+  mdg_lmp_names written; /* files that LAMMPS would have written by now */
 
   mdg_units units;
   double time_step, skin;
@@ -184,21 +215,39 @@ typedef struct {
 } mdg_lmp_command_row;
 
 /* script.c */
-mdg_status mdg_lmp_read_script(mdg_lmp *lmp, const char *path);
-mdg_status mdg_lmp_take_file(mdg_lmp *lmp, mdg_words *words, bool potential, const char **path);
+mdg_status mdg_lmp_execute(mdg_lmp *lmp, mdg_place place, const char *line);
+void mdg_lmp_cut_comment(char *line);
+/* Cuts `line` up in place. Quotes group words only where they open one, and are dropped. */
+mdg_status mdg_lmp_split_command(mdg_arena *arena, mdg_words *words, char *line);
+/* Fails if one of the words that are left, each a whole command, is `shell` or `python`. */
+mdg_status mdg_lmp_refuse_programs(const mdg_words *commands);
 void mdg_lmp_skip(mdg_lmp_skipped *skipped, mdg_place place, const char *name);
-mdg_lmp_command mdg_lmp_include, mdg_lmp_if;
+
+/* flow.c */
+/* Obeys the main script. */
+mdg_status mdg_lmp_read_script(mdg_lmp *lmp);
+/* Counts text that is about to be worked through. Fails once the scripts have expanded too far. */
+mdg_status mdg_lmp_spend(mdg_lmp *lmp, const mdg_words *words, size_t bytes);
+mdg_lmp_command mdg_lmp_include, mdg_lmp_jump, mdg_lmp_label, mdg_lmp_if;
+
+/* paths.c */
+/* Leaves the absolute path in place of the word, for a LAMMPS that runs in another folder. */
+mdg_status mdg_lmp_take_file(mdg_lmp *lmp, mdg_words *words, bool potential, const char **path);
+/* Remembers the file that a command of output would write, so that no other file is read in its place. */
+mdg_status mdg_lmp_note_output(mdg_lmp *lmp, mdg_place place, const char *line);
 
 /* commands.c */
 const mdg_lmp_command_row *mdg_lmp_find_command(const char *name);
 void mdg_lmp_set_defaults(mdg_lmp *lmp);
 
-/* arguments.c */
+/* names.c */
 void *mdg_lmp_find(const mdg_lmp_names *names, const char *name);
 /* Stores a copy of `value`, in place of any other of that name. */
 mdg_status mdg_lmp_define(mdg_lmp *lmp, const mdg_words *words, mdg_lmp_names *names, const char *name,
                           const void *value, size_t size);
 bool mdg_lmp_forget(mdg_lmp *lmp, mdg_lmp_names *names, const char *name);
+
+/* arguments.c */
 mdg_status mdg_lmp_take_switch(mdg_words *words, const char *what, bool *value);
 mdg_status mdg_lmp_take_type(const mdg_lmp *lmp, mdg_words *words, int32_t *type);
 /* N, *, N*, *N or M*N, as the first and last of 1 to `most`. */
@@ -224,7 +273,7 @@ size_t mdg_lmp_quoted_length(const char *text);
 /* Replaces $x, ${name} and $(formula) outside quotes. */
 mdg_status mdg_lmp_substitute(mdg_lmp *lmp, const mdg_words *words, const char *text, mdg_arena *arena, char **result);
 mdg_status mdg_lmp_evaluate(mdg_lmp *lmp, const mdg_words *words, const char *formula, double *value);
-mdg_lmp_command mdg_lmp_variable;
+mdg_lmp_command mdg_lmp_variable, mdg_lmp_next;
 
 /* box.c */
 void mdg_lmp_cell_update(mdg_lmp_cell *cell);
@@ -264,11 +313,13 @@ mdg_lmp_command mdg_lmp_lattice_command, mdg_lmp_region_command;
 /* False if there is no such style. `hybrid` has only the columns that come before those of its parts. */
 bool mdg_lmp_find_atom_style(const char *name, mdg_lmp_atom_style *style);
 mdg_status mdg_lmp_reserve_atoms(mdg_lmp *lmp, const mdg_words *words, double total);
-/* In atom style ellipsoid the new atom gets a copy of its body, or is a point of mass 1. */
+/* In atom style ellipsoid, an atom without a body becomes a point of mass 1. */
 mdg_status mdg_lmp_add_atom(mdg_lmp *lmp, const mdg_words *words, const mdg_lmp_atom *atom);
 mdg_status mdg_lmp_rank_atoms(mdg_lmp *lmp);
 /* The first rank whose id is at least `id`; the number of atoms if there is none. */
 int64_t mdg_lmp_first_rank(const mdg_lmp_atoms *atoms, int64_t id);
+/* The mass of a range of types, counted from 1. */
+mdg_status mdg_lmp_take_mass(mdg_lmp *lmp, mdg_words *words, const int64_t types[2]);
 mdg_status mdg_lmp_require_masses(const mdg_lmp *lmp, const mdg_words *words);
 static inline mdg_lmp_body *mdg_lmp_body_of(const mdg_lmp *lmp, const mdg_lmp_atom *atom) {
   return &lmp->bodies[atom->body - 1];
@@ -298,6 +349,9 @@ void mdg_lmp_seed(mdg_lmp *lmp, int32_t seed, int discarded);
 void mdg_lmp_seed_at(mdg_lmp *lmp, int32_t seed, mdg_vec3 position);
 double mdg_lmp_uniform(mdg_lmp *lmp);
 double mdg_lmp_gaussian(mdg_lmp *lmp);
+enum { MDG_LMP_MAX_SUBSET_SEED = 900000000 };
+/* Sets exactly `wanted` of `count` marks, which start false. */
+mdg_status mdg_lmp_mark_subset(int32_t seed, int64_t wanted, int64_t count, bool *marked, mdg_error *error);
 
 /* fix.c */
 bool mdg_lmp_fix_uses_group(const mdg_lmp *lmp, uint32_t group);
@@ -308,6 +362,8 @@ mdg_lmp_command mdg_lmp_fix, mdg_lmp_unfix;
 /* pair.c */
 /* The coefficients of the pairs between two ranges of types, counted from 1. */
 mdg_status mdg_lmp_take_coefficients(mdg_lmp *lmp, mdg_words *words, const int64_t first[2], const int64_t second[2]);
+/* Whether gayberne acts between the types i <= j, counted from 0. */
+bool mdg_lmp_is_gayberne_pair(const mdg_lmp *lmp, int64_t i, int64_t j);
 /* Sets the potential and `cutoff` of the result. */
 mdg_status mdg_lmp_finish_pair(mdg_lmp *lmp);
 mdg_lmp_command mdg_lmp_pair_style, mdg_lmp_pair_coeff, mdg_lmp_pair_modify;
@@ -323,6 +379,7 @@ mdg_lmp_command mdg_lmp_gayberne_settings;
 mdg_status mdg_lmp_gayberne_coefficients(mdg_lmp *lmp, mdg_words *words, const int64_t first[2],
                                          const int64_t second[2]);
 mdg_status mdg_lmp_finish_gayberne(mdg_lmp *lmp);
+void mdg_lmp_release_gayberne(mdg_lmp *lmp);
 
 /* ellipsoids.c */
 #define MDG_LMP_BODY_KEYWORDS "mass|density|shape|angmom|quat|quat/random"

@@ -41,13 +41,17 @@ static mdg_status take_selection(mdg_lmp *lmp, mdg_words *words, mdg_arena *aren
   return MDG_OK;
 }
 
+static mdg_status take_fraction(mdg_words *words, double *fraction) {
+  MDG_TRY(mdg_take_not_negative(words, "the fraction", fraction));
+  return *fraction <= 1 ? MDG_OK : MDG_BAD(words, "the fraction must be at most 1");
+}
+
 static mdg_status set_type(mdg_lmp *lmp, mdg_words *words, const selection *chosen, bool at_random) {
   int32_t type, seed = 0;
   double fraction = 1;
   MDG_TRY(mdg_lmp_take_type(lmp, words, &type));
   if (at_random) {
-    MDG_TRY(mdg_take_not_negative(words, "the fraction", &fraction));
-    if (fraction > 1) return MDG_BAD(words, "the fraction must be at most 1");
+    MDG_TRY(take_fraction(words, &fraction));
     MDG_TRY(mdg_lmp_take_seed(words, &seed));
   }
   for (int64_t i = 0; i < chosen->count; i++) {
@@ -55,6 +59,32 @@ static mdg_status set_type(mdg_lmp *lmp, mdg_words *words, const selection *chos
     if (at_random) mdg_lmp_seed_at(lmp, seed, atom->position);
     if (!at_random || mdg_lmp_uniform(lmp) <= fraction) atom->type = type;
   }
+  return MDG_OK;
+}
+
+/* An exact number of the atoms, given as such or as a ratio. */
+static mdg_status set_type_of_subset(mdg_lmp *lmp, mdg_words *words, const selection *chosen, bool as_ratio) {
+  int32_t type;
+  int64_t wanted, seed;
+  MDG_TRY(mdg_lmp_take_type(lmp, words, &type));
+  if (as_ratio) {
+    double ratio;
+    MDG_TRY(take_fraction(words, &ratio));
+    wanted = (int64_t)(ratio * (double)chosen->count);
+  } else {
+    MDG_TRY(mdg_take_integer(words, "the number of atoms", 0, chosen->count, &wanted));
+  }
+  MDG_TRY(mdg_take_integer(words, "the seed", 1, MDG_LMP_MAX_SUBSET_SEED, &seed));
+  MDG_SCOPED_ARENA(scratch);
+  bool *marked;
+  MDG_NEW(&scratch, marked, lmp->atoms.count, lmp->error);
+  MDG_TRY(mdg_lmp_mark_subset((int32_t)seed, wanted, chosen->count, marked, lmp->error));
+  /* The marks go to the atoms in storage order, which a choice by id is not in. */
+  bool *is_chosen;
+  MDG_NEW(&scratch, is_chosen, lmp->atoms.count, lmp->error);
+  for (int64_t i = 0; i < chosen->count; i++) is_chosen[chosen->index[i]] = true;
+  for (int64_t i = 0; i < lmp->atoms.count; i++)
+    if (is_chosen[i] && *marked++) lmp->atoms.at[i].type = type;
   return MDG_OK;
 }
 
@@ -70,13 +100,15 @@ static mdg_status set_image(mdg_lmp *lmp, mdg_words *words, const selection *cho
 }
 
 static mdg_status set_property(mdg_lmp *lmp, mdg_words *words, const selection *chosen) {
-  enum { X, VX = X + 3, TYPE = VX + 3, TYPE_FRACTION, IMAGE };
+  enum { X, VX = X + 3, TYPE = VX + 3, TYPE_FRACTION, TYPE_RATIO, TYPE_SUBSET, IMAGE };
   if (mdg_choice_index(MDG_LMP_BODY_KEYWORDS, mdg_words_peek(words)) >= 0)
     return mdg_lmp_set_bodies(lmp, words, chosen->index, chosen->count);
   int keyword;
-  MDG_TRY(
-      mdg_take_choice(words, "keyword", "x|y|z|vx|vy|vz|type|type/fraction|image|" MDG_LMP_BODY_KEYWORDS, &keyword));
+  MDG_TRY(mdg_take_choice(words, "keyword",
+                          "x|y|z|vx|vy|vz|type|type/fraction|type/ratio|type/subset|image|" MDG_LMP_BODY_KEYWORDS,
+                          &keyword));
   if (keyword == IMAGE) return set_image(lmp, words, chosen);
+  if (keyword >= TYPE_RATIO) return set_type_of_subset(lmp, words, chosen, keyword == TYPE_RATIO);
   if (keyword >= TYPE) return set_type(lmp, words, chosen, keyword == TYPE_FRACTION);
   double value;
   MDG_TRY(mdg_lmp_take_value(lmp, words, "the value", &value));

@@ -1,34 +1,47 @@
-/* The `variable` command, and substitution of variables into a line. */
+/* The commands `variable` and `next`, and substitution of variables into a line. */
 #include <inttypes.h>
 #include <string.h>
 
 #include "harness/io/lammps/reader.h"
 
 /* An opaque variable has a value only in a running LAMMPS. It may feed output, which is passed over. */
-typedef enum { INDEX, STRING, EQUAL, OPAQUE } variable_style;
+typedef enum { INDEX, STRING, EQUAL, LOOP, OPAQUE } variable_style;
+
+enum { COUNTER_BYTES = 24 };
 
 typedef struct {
   variable_style style;
   bool used;
-  char text[]; /* the value or formula */
+  int64_t number, last; /* of a loop, or of the values of an index */
+  int width;            /* of a loop's number */
+  size_t offset;        /* of the present value in `text` */
+  char text[];          /* the formula, or the values one after another */
 } variable;
 
-static mdg_status define(mdg_lmp *lmp, const mdg_words *words, const char *name, variable_style style,
-                         const char *text) {
+static bool counts(variable_style style) { return style == INDEX || style == LOOP; }
+
+/* `head` is followed by `size` bytes of `text`. */
+static mdg_status store(mdg_lmp *lmp, const mdg_words *words, const char *name, const variable *head, const char *text,
+                        size_t size) {
   if (!name[0] || name[strspn(name, MDG_LMP_NAME_CHARACTERS)])
     return MDG_BAD(words, "the name '%.80s' may hold only letters, digits and underscores", name);
   const variable *old = mdg_lmp_find(&lmp->variables, name);
-  if (old && (style == INDEX || (style == OPAQUE && old->style == INDEX))) return MDG_OK;
+  const variable_style style = head->style;
+  if (old && (counts(style) || (style == OPAQUE && counts(old->style)))) return MDG_OK;
   if (old && old->style != style && old->style != OPAQUE && style != OPAQUE)
     return MDG_BAD(words, "%.80s exists already with another style", name);
   MDG_SCOPED_ARENA(scratch);
-  const size_t text_size = strlen(text) + 1, size = sizeof(variable) + text_size;
-  variable *made = mdg_arena_resize(&scratch, NULL, 1, size, lmp->error);
+  variable *made = mdg_arena_resize(&scratch, NULL, 1, sizeof *made + size, lmp->error);
   if (!made) return MDG_ERROR_MEMORY;
-  made->style = style;
+  *made = *head;
   made->used = old && old->used;
-  memcpy(made->text, text, text_size);
-  return mdg_lmp_define(lmp, words, &lmp->variables, name, made, size);
+  memcpy(made->text, text, size);
+  return mdg_lmp_define(lmp, words, &lmp->variables, name, made, sizeof *made + size);
+}
+
+static mdg_status define(mdg_lmp *lmp, const mdg_words *words, const char *name, variable_style style,
+                         const char *text) {
+  return store(lmp, words, name, &(variable){.style = style}, text, strlen(text) + 1);
 }
 
 mdg_status mdg_lmp_preset_variable(mdg_lmp *lmp, const mdg_setting *setting) {
@@ -45,18 +58,51 @@ bool mdg_lmp_variable_is_used(const mdg_lmp *lmp, const char *name) {
   return !found || found->used;
 }
 
-/* No loop is followed, so only its first value is ever seen. */
+static void write_counter(const variable *loop, char text[COUNTER_BYTES]) {
+  (void)snprintf(text, COUNTER_BYTES, "%0*" PRId64, loop->width, loop->number);
+}
+
 static mdg_status define_loop(mdg_lmp *lmp, mdg_words *words, const char *name) {
-  int64_t first = 1, last;
-  MDG_TRY(mdg_take_integer(words, "the loop's bound", 0, INT32_MAX, &last));
+  variable loop = {.style = LOOP, .number = 1};
+  MDG_TRY(mdg_take_integer(words, "the loop's bound", 0, INT32_MAX, &loop.last));
   if (mdg_decimal_length(mdg_words_peek(words))) {
-    first = last;
-    MDG_TRY(mdg_take_integer(words, "the loop's end", first, INT32_MAX, &last));
+    loop.number = loop.last;
+    MDG_TRY(mdg_take_integer(words, "the loop's end", loop.number, INT32_MAX, &loop.last));
   }
-  char text[24];
-  const int width = mdg_take_if(words, "pad") ? snprintf(NULL, 0, "%" PRId64, last) : 1;
-  (void)snprintf(text, sizeof text, "%0*" PRId64, width, first);
-  return define(lmp, words, name, INDEX, text);
+  if (mdg_take_if(words, "pad")) loop.width = snprintf(NULL, 0, "%" PRId64, loop.last);
+  char text[COUNTER_BYTES] = "";
+  write_counter(&loop, text);
+  return store(lmp, words, name, &loop, text, sizeof text);
+}
+
+static mdg_status define_index(mdg_lmp *lmp, mdg_words *words, const char *name) {
+  MDG_SCOPED_ARENA(scratch);
+  const variable index = {.style = INDEX, .number = 1, .last = mdg_words_left(words)};
+  mdg_line values = {0};
+  do {
+    const char *value;
+    MDG_TRY(mdg_take_word(words, "the value", &value));
+    MDG_TRY(mdg_line_append(&scratch, &values, value, strlen(value) + 1, words->place, lmp->error));
+  } while (mdg_words_left(words));
+  return store(lmp, words, name, &index, values.text, (size_t)values.length);
+}
+
+/* A variable that runs out of values is deleted, and the next jump is skipped. */
+mdg_status mdg_lmp_next(mdg_lmp *lmp, mdg_words *words) {
+  lmp->branches++;
+  do {
+    const char *name;
+    MDG_TRY(mdg_take_word(words, "the variable", &name));
+    variable *found = mdg_lmp_find(&lmp->variables, name);
+    if (!found || !counts(found->style)) return MDG_BAD(words, "'%.80s' is no variable of style index or loop", name);
+    if (found->number++ >= found->last)
+      lmp->skip_jump |= mdg_lmp_forget(lmp, &lmp->variables, name);
+    else if (found->style == LOOP)
+      write_counter(found, found->text);
+    else
+      found->offset += strlen(found->text + found->offset) + 1;
+  } while (mdg_words_left(words));
+  return MDG_OK;
 }
 
 mdg_status mdg_lmp_variable(mdg_lmp *lmp, mdg_words *words) {
@@ -73,8 +119,8 @@ mdg_status mdg_lmp_variable(mdg_lmp *lmp, mdg_words *words) {
   }
   int style;
   MDG_TRY(mdg_take_choice(words, "style", "index|string|equal", &style));
+  if (style == INDEX) return define_index(lmp, words, name);
   MDG_TRY(mdg_take_word(words, "the value", &text));
-  if (style == INDEX) mdg_words_skip_rest(words);
   if (mdg_words_left(words)) return MDG_BAD(words, "a value with spaces needs quotes");
   if (style != STRING) return define(lmp, words, name, (variable_style)style, text);
 
@@ -86,14 +132,14 @@ mdg_status mdg_lmp_variable(mdg_lmp *lmp, mdg_words *words) {
   return define(lmp, words, name, STRING, expanded);
 }
 
-static mdg_status use(const mdg_lmp *lmp, const mdg_words *words, const char *name, const variable **result) {
+static mdg_status use(mdg_lmp *lmp, const mdg_words *words, const char *name, const variable **result) {
   variable *found = mdg_lmp_find(&lmp->variables, name);
   if (!found) return MDG_BAD(words, "variable '%.80s' is not defined", name);
   if (found->style == OPAQUE)
     return MDG_BAD(words, "variable '%.80s' has a style that is not supported, or needs the results of a run", name);
   found->used = true;
   *result = found;
-  return MDG_OK;
+  return mdg_lmp_spend(lmp, words, strlen(found->text + found->offset));
 }
 
 /* A formula's value has 15 digits here, as in LAMMPS, even where another formula uses it. */
@@ -101,7 +147,7 @@ static mdg_status retrieve(mdg_lmp *lmp, const mdg_words *words, const char *nam
                            const char **text) {
   const variable *found;
   MDG_TRY(use(lmp, words, name, &found));
-  *text = found->text;
+  *text = found->text + found->offset;
   if (found->style != EQUAL) return MDG_OK;
   double value;
   MDG_TRY(mdg_lmp_evaluate(lmp, words, found->text, &value));
