@@ -5,6 +5,7 @@
 #include "harness/io/words.h"
 #include "harness/model.h"
 #include "tests/support/check.h"
+#include "tests/support/comma_locale.h"
 #include "tests/support/gromacs_files.h"
 #include "tests/support/scratch.h"
 #include "tests/support/scripts.h"
@@ -105,6 +106,16 @@ static void coordinates_as_saved(void **state) {
   assert_that(model->state->position[0].y == -200.12345 && model->state->velocity[0].x == -10.123456);
   assert_that(model->state->position[1].z == 3.00001 && model->state->velocity[1].x == 0 && !*test_notes);
   assert_that(model->box.edges.at[1][0] == 1.5 && model->box.edges.at[2][0] == -1 && model->box.edges.at[2][1] == 2);
+}
+
+static void a_locale_with_a_decimal_comma(void **state) {
+  (void)state;
+  test_enter_comma_locale();
+  assert_fails(test_read_gromacs("a.mdp", "rcoulomb = 1.5", &input), MDG_ERROR_INPUT, "allows under 1.1 nm");
+  read_with("a.mdp", "dt = 0.0025");
+  test_leave_comma_locale();
+  assert_that(model->time_step == 0.0025 && model->charge[1] == -0.3 && model->state->position[1].y == 0.14);
+  assert_that(model->box.edges.at[2][2] == 2.6);
 }
 
 static void parameters_by_type(void **state) {
@@ -213,10 +224,16 @@ static void built_in(void **state) {
 #define with_files(test) cmocka_unit_test_setup_teardown(test, enter, leave)
 
 int main(void) {
-  const struct CMUnitTest tests[] = {with_files(defaults),           with_files(mdp_as_saved),
-                                     with_files(topology_as_saved),  with_files(coordinates_as_saved),
-                                     with_files(parameters_by_type), with_files(constraints),
-                                     with_files(coupling),           with_files(forces_without_steps),
-                                     with_files(meshes_and_copies),  with_files(built_in)};
+  const struct CMUnitTest tests[] = {with_files(defaults),
+                                     with_files(mdp_as_saved),
+                                     with_files(topology_as_saved),
+                                     with_files(coordinates_as_saved),
+                                     with_files(parameters_by_type),
+                                     with_files(constraints),
+                                     with_files(coupling),
+                                     with_files(forces_without_steps),
+                                     with_files(meshes_and_copies),
+                                     with_files(built_in),
+                                     with_files(a_locale_with_a_decimal_comma)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

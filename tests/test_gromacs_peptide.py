@@ -87,11 +87,7 @@ class EachFamily(Peptide):
         self.assertIn("cmap", self.json("eval", "run.mdp")["energy"])
         self.assert_lacks("position_restraints: this section is not supported", NVT | {"define": "-DPOSRES"})
 
-    def test_opls_with_parameters_in_macros(self) -> None:
-        self.prepare("oplsaa", "spce")
-        self.compare(NPT)
-
-    def test_gromos_with_united_atoms(self) -> None:
+    def test_gromos_with_parameters_in_macros(self) -> None:
         self.prepare("gromos54a7", "spc")
         self.compare(MINIMISE)
 

@@ -47,6 +47,7 @@ static void parameters(void **state) {
       {"gen-vel = yes\ncontinuation = yes", "a.mdp:1: gen-vel: new velocities"},
       {THERMOSTAT "tc-grps = System", "a.mdp:4: tc-grps: each group needs"},
       {THERMOSTAT "tc-grps = System LIG", "a.mdp:4: tc-grps: atom 1 is in System and again in LIG"},
+      {THERMOSTAT "tc-grps = LIG lig", "a.mdp:4: tc-grps: lig is named twice"},
       {THERMOSTAT "tc-grps = LIG membrane", "a.mdp:4: tc-grps: membrane is not a default group"},
       {"tcoupl = berendsen\ntau-t = 1\nref-t = 1\ntc-grps = LIG", "a.mdp:4: tc-grps: atom 6 is in none"},
       {"pcoupl = parrinello-rahman\npcoupltype = anisotropic\nref-p = 1", "a.mdp:3: ref-p: this pcoupltype needs 6"}};
@@ -61,6 +62,8 @@ static void whole_topologies(void **state) {
       {"[ defaults ]\n2 1", "a.top:2: defaults: the Buckingham potential"},
       {"[ defaults ]\n1 1 no 1 1 9", "a.top:2: defaults: a power"},
       {"[ defaults ]\n1 1\n[ molecules ]\nX 1", "a.top:4: molecules: there is no molecule type X"},
+      {"[ defaults ]\n1 1\n[ moleculetype ]\nAb 1\naB 1\n[ molecules ]\nab 1", "a.top:7: molecules: several molecule"},
+      {"#include \"/dev/null\"", "a.top:1: cannot find /dev/null"},
       {"[ defaults", "a.top:1: a section opens"},
       {"#include \"a.top\"", "a.top:1: includes are nested over 64 deep"},
       {"#include \"lost.itp\"", "a.top:1: cannot find lost.itp"},

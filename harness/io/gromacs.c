@@ -24,15 +24,23 @@ static const mdg_units units = {.name = "gromacs",
                                 .mass_velocity2_to_energy = 1,
                                 .energy_density_to_pressure = 16.6053906660};
 
-bool mdg_is_gromacs_case(const char *path) {
-  const char *dot = strrchr(path, '.');
-  return dot && mdg_gmx_same(dot, ".mdp");
+/* Where ".mdp" or ".mdp.gz" starts, if the path ends so; else NULL. */
+static const char *mdp_ending(const char *path) {
+  static const char *const endings[] = {".mdp", ".mdp.gz"};
+  for (size_t n = 0; n < MDG_LENGTH_OF(endings); n++) {
+    if (strlen(path) < strlen(endings[n])) continue;
+    const char *ending = path + strlen(path) - strlen(endings[n]);
+    if (mdg_gmx_same(ending, endings[n])) return ending;
+  }
+  return NULL;
 }
+
+bool mdg_is_gromacs_case(const char *path) { return mdp_ending(path) != NULL; }
 
 static mdg_status find_beside(const mdg_gmx *gmx, const char *usual_name, const char *option, const char **path) {
   if (*path) return MDG_OK;
   const char *mdp = gmx->input->mdp, *slash = strrchr(mdp, '/'), *file = slash ? slash + 1 : mdp;
-  const char *dot = strrchr(file, '.'), *end = dot ? dot : file + strlen(file);
+  const char *ending = mdp_ending(file), *end = ending ? ending : file + strlen(file);
   mdg_arena *arena = &gmx->result->arena;
   char *by_stem, *usual;
   MDG_TRY(mdg_text_printf(arena, &by_stem, gmx->error, "%.*s%s", (int)(end - mdp), mdp, strchr(usual_name, '.')));

@@ -4,6 +4,8 @@
 
 #include "harness/io/gromacs/reader.h"
 
+enum { MAX_DIHEDRAL_TERMS = 64 };
+
 mdg_status mdg_gmx_read_defaults(mdg_gmx *gmx, mdg_words *line) {
   if (gmx->rule) return MDG_BAD(line, "there is more than one line");
   int64_t function;
@@ -89,8 +91,8 @@ static bool same_parameters(const mdg_gmx_parameters *a, const mdg_gmx_parameter
 static mdg_status store(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_function *function, const char *const *name,
                         const mdg_gmx_parameters *entry) {
   const bool adds = function->family == MDG_GMX_DIHEDRALS && function->number == 9;
-  int64_t last = -1;
-  for (int64_t at = find(gmx, function, name); at >= 0; at = gmx->parameters.at[at].next) {
+  int64_t last = -1, terms = 0;
+  for (int64_t at = find(gmx, function, name); at >= 0; at = gmx->parameters.at[at].next, terms++) {
     mdg_gmx_parameters *known = &gmx->parameters.at[at];
     last = at;
     if (same_parameters(known, entry)) {
@@ -103,6 +105,7 @@ static mdg_status store(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_funct
   if (last >= 0 && !adds) return MDG_OK;
   if (last >= 0 && last != gmx->last_proper)
     return MDG_BAD(line, "the terms of a dihedral of function 9 must be on adjacent lines");
+  if (terms == MAX_DIHEDRAL_TERMS) return MDG_BAD(line, "the dihedral has over %d terms", MAX_DIHEDRAL_TERMS);
   const int64_t added = gmx->parameters.count;
   MDG_GMX_PUSH(gmx, gmx->parameters, *entry);
   if (function->kind == MDG_PROPER_DIHEDRAL) gmx->last_proper = added;

@@ -6,6 +6,7 @@
 
 /* Residue number, residue name, atom name and atom number take five columns each. */
 enum { NAME_COLUMN = 10, NAME_WIDTH = 5, FIRST_COLUMN = 20, MAX_WIDTH = 40 };
+enum { MAX_BOXES_AWAY = 1000000 };
 
 /* The text of `width` columns without its blanks. The line must reach `column`. */
 static const char *field(const char *line, size_t column, size_t width, char text[MAX_WIDTH + 1]) {
@@ -18,7 +19,20 @@ static const char *field(const char *line, size_t column, size_t width, char tex
 
 static mdg_status next_line(mdg_gmx *gmx, mdg_text *file, const char *what, char **line) {
   MDG_TRY(mdg_text_next(file, line, gmx->error));
-  return *line ? MDG_OK : MDG_BAD_AT(gmx->error, file->place, "the file ends before %s", what);
+  const mdg_words at = {.place = file->place, .error = gmx->error};
+  if (!*line) return MDG_BAD(&at, "the file ends before %s", what);
+  const bool is_title = at.place.line == 1;
+  return is_title ? MDG_OK : mdg_gmx_check_spaces(&at, *line);
+}
+
+/* What an editor or a spreadsheet does to columns of numbers. */
+static mdg_status check_columns(mdg_gmx *gmx, mdg_place place, const char *line) {
+  const char *tab = strchr(line, '\t');
+  if (tab && tab[strspn(tab, MDG_BLANKS)])
+    return MDG_BAD_AT(gmx->error, place, "a tab: an atom's fields have fixed columns, and must be set apart by spaces");
+  if (strlen(line) > FIRST_COLUMN && strchr(line + FIRST_COLUMN, ','))
+    return MDG_BAD_AT(gmx->error, place, "a comma: an atom's numbers have fixed columns, and need decimal points");
+  return MDG_OK;
 }
 
 /* Fields may touch, so their width is the distance between the first atom's decimal points. */
@@ -40,6 +54,10 @@ static mdg_status read_vector(mdg_gmx *gmx, mdg_place place, const char *line, s
     if (!mdg_text_to_real(word, &vector->at[a]))
       return MDG_BAD_AT(gmx->error, place, "the %s in columns %zu to %zu must be a finite number, not '%s'", what,
                         column + 1, column + width, word);
+    /* A number ends in its last column. One that does not, and touches what is before it, may have lost its start. */
+    if (line[column - 1] != ' ' && line[column] != ' ' && strlen(word) < width)
+      return MDG_BAD_AT(gmx->error, place, "the %s must end in column %zu; has the line been shifted?", what,
+                        column + width);
   }
   return MDG_OK;
 }
@@ -58,6 +76,7 @@ static mdg_status read_atoms(mdg_gmx *gmx, mdg_text *file, atom_lines *atoms) {
     char *line, text[MAX_WIDTH + 1];
     atom_line atom = {0};
     MDG_TRY(next_line(gmx, file, "its last atom", &line));
+    MDG_TRY(check_columns(gmx, file->place, line));
     if (atoms->count == 0) MDG_TRY(find_width(gmx, file->place, line, &width));
     MDG_TRY(read_vector(gmx, file->place, line, FIRST_COLUMN, width, "coordinate", &atom.position));
     const size_t after = FIRST_COLUMN + 3 * width;
@@ -82,6 +101,17 @@ static void place_atoms(const mdg_gmx *gmx, const atom_lines *atoms, const mdg_s
   }
 }
 
+/* The box's numbers are free in form, but GROMACS writes them ten columns wide, so that a minus sign may touch. */
+static mdg_status split_box(mdg_gmx *gmx, mdg_words *line, const char *text) {
+  char *spaced;
+  MDG_NEW(&gmx->arena, spaced, 2 * (int64_t)strlen(text) + 1, gmx->error);
+  for (size_t from = 0, to = 0; text[from] && text[from] != ';'; from++) {
+    if (from > 0 && text[from] == '-' && strchr(MDG_DIGITS, text[from - 1])) spaced[to++] = ' ';
+    spaced[to++] = text[from];
+  }
+  return mdg_words_split(&gmx->arena, line, spaced);
+}
+
 static mdg_status read_box(mdg_words *line, mdg_box *box) {
   static const int row[9] = {0, 1, 2, 0, 0, 1, 1, 2, 2}, column[9] = {0, 1, 2, 1, 2, 0, 2, 0, 1};
   if (line->count != 3 && line->count != 9) return MDG_BAD(line, "expected 3 or 9 numbers");
@@ -95,6 +125,15 @@ static mdg_status read_box(mdg_words *line, mdg_box *box) {
   if (fmax(fabs(edge[1][0]), fabs(edge[2][0])) > most * edge[0][0] || fabs(edge[2][1]) > most * edge[1][1])
     return MDG_BAD(line, "it is too skewed: a tilt is over half the edge that it runs along");
   return isnormal(mdg_determinant(&box->edges)) ? MDG_OK : MDG_BAD(line, "its volume is out of range");
+}
+
+static mdg_status check_distances(const mdg_gmx *gmx, const mdg_system *system) {
+  for (int64_t i = 0; i < system->atom_count; i++)
+    for (int a = 0; a < 3; a++)
+      if (fabs(system->state->position[i].at[a]) > MAX_BOXES_AWAY * system->box.edges.at[a][a])
+        return MDG_BAD_AT(gmx->error, ((mdg_place){gmx->input->files.conf, i + 3}),
+                          "the atom is over %d box lengths from the box", MAX_BOXES_AWAY);
+  return MDG_OK;
 }
 
 mdg_status mdg_gmx_read_coordinates(mdg_gmx *gmx, mdg_system *system) {
@@ -118,6 +157,7 @@ mdg_status mdg_gmx_read_coordinates(mdg_gmx *gmx, mdg_system *system) {
   MDG_TRY(next_line(gmx, &file, "the box", &text));
   line.place = file.place;
   line.subject = "the box";
-  MDG_TRY(mdg_words_split(&gmx->arena, &line, text));
-  return read_box(&line, &system->box);
+  MDG_TRY(split_box(gmx, &line, text));
+  MDG_TRY(read_box(&line, &system->box));
+  return check_distances(gmx, system);
 }

@@ -4,6 +4,8 @@
 
 #include "harness/io/gromacs/reader.h"
 
+enum { MAX_GROUPS = 256 }; /* that one key names */
+
 static mdg_status add_member(const mdg_words *names, int64_t atom, int32_t number, int32_t *group) {
   if (group[atom] >= 0)
     return MDG_BAD(names, "atom %" PRId64 " is in %.80s and again in %.80s", atom + 1, names->word[group[atom]],
@@ -12,26 +14,34 @@ static mdg_status add_member(const mdg_words *names, int64_t atom, int32_t numbe
   return MDG_OK;
 }
 
-/* Of two groups with one name, GROMACS takes the first. */
-static mdg_status read_indexed(mdg_gmx *gmx, const mdg_words *names, int32_t number, int32_t *group) {
+/* Gives the place among `names` of the group that opens, or -1. Of two with one name, GROMACS takes the first. */
+static mdg_status open_group(const mdg_words *line, char *text, const mdg_words *names, bool *found, int32_t *number) {
+  if (!strchr(text, ']')) return MDG_BAD(line, "the group's name has no closing bracket");
+  text += strspn(text, MDG_BLANKS);
+  text[strcspn(text, "]" MDG_BLANKS)] = '\0';
+  *number = -1;
+  for (int32_t n = 0; n < names->count; n++)
+    if (!found[n] && mdg_gmx_same(text, names->word[n])) *number = n;
+  if (*number >= 0) found[*number] = true;
+  return MDG_OK;
+}
+
+static mdg_status read_indexed(mdg_gmx *gmx, const mdg_words *names, int32_t *group) {
   MDG_SCOPED_TEXT(file);
   MDG_TRY(mdg_text_open(gmx->input->files.index, &file, gmx->error));
   mdg_words line = {.error = gmx->error};
-  for (bool within = false;;) {
+  bool found[MAX_GROUPS] = {false};
+  for (int32_t number = -1;;) {
     char *text;
     MDG_TRY(mdg_text_next(&file, &text, gmx->error));
-    if (!text)
-      return within ? MDG_OK : MDG_BAD(names, "there is no group %.80s in %s", names->word[number], file.place.path);
+    if (!text) break;
     line.place = file.place;
     text[strcspn(text, ";")] = '\0';
     text += strspn(text, MDG_BLANKS);
+    MDG_TRY(mdg_gmx_check_spaces(&line, text));
     if (*text == '[') {
-      if (within) return MDG_OK;
-      if (!strchr(text, ']')) return MDG_BAD(&line, "the group's name has no closing bracket");
-      text += 1 + strspn(text + 1, MDG_BLANKS);
-      text[strcspn(text, "]" MDG_BLANKS)] = '\0';
-      within = mdg_gmx_same(text, names->word[number]);
-    } else if (within) {
+      MDG_TRY(open_group(&line, text + 1, names, found, &number));
+    } else if (number >= 0) {
       MDG_TRY(mdg_words_split(&gmx->arena, &line, text));
       for (int64_t atom; mdg_words_left(&line);) {
         MDG_TRY(mdg_take_integer(&line, "an atom", 1, gmx->atom_count, &atom));
@@ -39,6 +49,9 @@ static mdg_status read_indexed(mdg_gmx *gmx, const mdg_words *names, int32_t num
       }
     }
   }
+  for (int64_t n = 0; n < names->count; n++)
+    if (!found[n]) return MDG_BAD(names, "there is no group %.80s in %s", names->word[n], file.place.path);
+  return MDG_OK;
 }
 
 typedef enum { PROTEIN, DNA, RNA, WATER, ION, OTHER } residue_class;
@@ -57,14 +70,7 @@ static const struct {
                     {"Water_and_ions", 1U << WATER | 1U << ION},
                     {"Other", 1U << OTHER}};
 
-typedef struct {
-  const char *name;
-  residue_class class;
-} residue_type;
-
-typedef MDG_GMX_LIST(residue_type) residue_types;
-
-static mdg_status read_residue_types(mdg_gmx *gmx, const char *path, residue_types *types) {
+static mdg_status read_residue_types(mdg_gmx *gmx, const char *path) {
   MDG_SCOPED_TEXT(file);
   MDG_TRY(mdg_text_open(path, &file, gmx->error));
   mdg_words line = {.error = gmx->error};
@@ -78,16 +84,14 @@ static mdg_status read_residue_types(mdg_gmx *gmx, const char *path, residue_typ
     if (line.count == 0) continue;
     if (line.count != 2) return MDG_BAD(&line, "expected a residue's name and its type");
     const int class = mdg_gmx_choice_index("Protein|DNA|RNA|Water|Ion", line.word[1]);
-    residue_type type = {.class = class < 0 ? OTHER : (residue_class) class};
-    MDG_TRY(mdg_gmx_keep(gmx, line.word[0], &type.name));
-    MDG_GMX_PUSH(gmx, *types, type);
+    if (mdg_gmx_find_folded(gmx, "residue", line.word[0]) < 0)
+      MDG_TRY(mdg_gmx_enter_folded(gmx, &line, "residue", line.word[0], class < 0 ? OTHER : class));
   }
 }
 
-static residue_class class_of(const residue_types *types, const char *residue) {
-  for (int64_t n = 0; n < types->count; n++)
-    if (mdg_gmx_same(types->at[n].name, residue)) return types->at[n].class;
-  return OTHER;
+static residue_class class_of(const mdg_gmx *gmx, const char *residue) {
+  const int64_t class = mdg_gmx_find_folded(gmx, "residue", residue);
+  return class < 0 ? OTHER : (residue_class) class;
 }
 
 static mdg_status add_default(mdg_gmx *gmx, const mdg_words *names, int32_t number, int32_t *group) {
@@ -96,15 +100,14 @@ static mdg_status add_default(mdg_gmx *gmx, const mdg_words *names, int32_t numb
   unsigned classes = 0;
   for (size_t n = 0; n < MDG_LENGTH_OF(class_groups); n++)
     if (mdg_gmx_same(name, class_groups[n].name)) classes = class_groups[n].classes;
-  residue_types types = {0};
-  if (classes) MDG_TRY(mdg_gmx_search(gmx, gmx->input->files.top, "residuetypes.dat", &path));
-  if (path) MDG_TRY(read_residue_types(gmx, path, &types));
+  if (classes) MDG_TRY(mdg_gmx_search(gmx, (mdg_place){gmx->input->files.top, 0}, "residuetypes.dat", &path));
+  if (path) MDG_TRY(read_residue_types(gmx, path));
 
   bool found = false, member = everything;
   for (int64_t i = 0; i < gmx->atom_count; i++) {
     const char *residue = gmx->atom[i]->residue;
     if (!everything && (i == 0 || strcmp(residue, gmx->atom[i - 1]->residue) != 0))
-      member = path ? classes >> class_of(&types, residue) & 1 : mdg_gmx_same(residue, name);
+      member = path ? classes >> class_of(gmx, residue) & 1 : mdg_gmx_same(residue, name);
     if (member) MDG_TRY(add_member(names, i, number, group));
     found |= member;
   }
@@ -114,8 +117,13 @@ static mdg_status add_default(mdg_gmx *gmx, const mdg_words *names, int32_t numb
 }
 
 mdg_status mdg_gmx_assign_groups(mdg_gmx *gmx, const mdg_words *names, int32_t *group) {
+  if (names->count > MAX_GROUPS) return MDG_BAD(names, "there are over %d groups", MAX_GROUPS);
+  for (int64_t n = 0; n < names->count; n++)
+    for (int64_t earlier = 0; earlier < n; earlier++)
+      if (mdg_gmx_same(names->word[earlier], names->word[n]))
+        return MDG_BAD(names, "%.80s is named twice", names->word[n]);
   for (int64_t i = 0; i < gmx->atom_count; i++) group[i] = -1;
-  for (int32_t number = 0; number < names->count; number++)
-    MDG_TRY((gmx->input->files.index ? read_indexed : add_default)(gmx, names, number, group));
+  if (gmx->input->files.index) return read_indexed(gmx, names, group);
+  for (int32_t number = 0; number < names->count; number++) MDG_TRY(add_default(gmx, names, number, group));
   return MDG_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "harness/io/gromacs/reader.h"
 
-enum { MAX_KEYS = 4096 };
+enum { MAX_KEYS = 4096, MAX_KEY_BYTES = 256 };
 
 static const mdg_words *find_line(const mdg_gmx *gmx, const char *key) {
   for (int64_t n = 0; n < gmx->mdp.count; n++)
@@ -19,7 +19,7 @@ static mdg_status add_line(mdg_gmx *gmx, mdg_place place, const char *key, const
   for (size_t length = strlen(text); length > 0 && strchr(MDG_BLANKS, text[length - 1]);) text[--length] = '\0';
   if (!*text) return MDG_BAD(&line, "there is no key before the '='");
   if (gmx->mdp.count == MAX_KEYS) return MDG_BAD(&line, "there are over %d keys", MAX_KEYS);
-  if (strpbrk(text, "*|")) return MDG_BAD(&line, "'%.80s' is not a key", text);
+  if (strpbrk(text, "*|") || strlen(text) > MAX_KEY_BYTES) return MDG_BAD(&line, "'%.80s' is not a key", text);
   line.subject = mdg_gmx_choice_index("unconstrained-start", text) == 0 ? "continuation" : text;
 
   /* The overrides come first, and have no line number. */
@@ -46,6 +46,7 @@ mdg_status mdg_gmx_read_mdp(mdg_gmx *gmx) {
     text[strcspn(text, ";")] = '\0';
     text += strspn(text, MDG_BLANKS);
     if (!*text) continue;
+    MDG_TRY(mdg_gmx_check_spaces(&(mdg_words){.place = file.place, .error = gmx->error}, text));
     char *sign = strchr(text, '=');
     if (!sign) return MDG_BAD_AT(gmx->error, file.place, "'%.80s' is not KEY = VALUE", text);
     *sign = '\0';

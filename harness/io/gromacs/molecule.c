@@ -4,6 +4,9 @@
 
 #include "harness/io/gromacs/reader.h"
 
+enum { MAX_TERMS_PER_ATOM = 1024 };
+enum { SEVERAL = -2 }; /* molecule types have a name, in different letter cases */
+
 static mdg_gmx_molecule *newest(const mdg_gmx *gmx) { return &gmx->molecules.at[gmx->molecules.count - 1]; }
 
 /* Keeps the error just written until the molecule is used: force fields include many that a system does not have. */
@@ -16,6 +19,11 @@ mdg_status mdg_gmx_refuse_molecule(mdg_gmx *gmx, mdg_words *line) {
   return put_off(gmx, MDG_BAD(line, "this section is not supported"));
 }
 
+mdg_status mdg_gmx_refuse_restraint(mdg_gmx *gmx, mdg_words *line) {
+  return put_off(
+      gmx, MDG_BAD(line, "this section is not supported; if -DPOSRES or the like brings it in, try --mdp define="));
+}
+
 mdg_status mdg_gmx_read_molecule(mdg_gmx *gmx, mdg_words *line) {
   mdg_gmx_molecule molecule = {.place = line->place};
   MDG_TRY(mdg_gmx_keep(gmx, line->word[line->next++], &molecule.name));
@@ -23,8 +31,19 @@ mdg_status mdg_gmx_read_molecule(mdg_gmx *gmx, mdg_words *line) {
   if (mdg_gmx_find(gmx, "molecule", &molecule.name, 1) >= 0)
     return MDG_BAD(line, "%.80s is defined twice", molecule.name);
   MDG_TRY(mdg_gmx_enter(gmx, line, "molecule", &molecule.name, 1, gmx->molecules.count));
+  const bool alone = mdg_gmx_find_folded(gmx, "folded", molecule.name) == -1;
+  MDG_TRY(mdg_gmx_enter_folded(gmx, line, "folded", molecule.name, alone ? gmx->molecules.count : SEVERAL));
   MDG_GMX_PUSH(gmx, gmx->molecules, molecule);
   return mdg_words_end(line);
+}
+
+/* A name in another letter case will do if only one has it. */
+mdg_status mdg_gmx_take_molecule(const mdg_gmx *gmx, mdg_words *line, int64_t *molecule) {
+  const char *name = line->word[line->next++];
+  *molecule = mdg_gmx_find(gmx, "molecule", &name, 1);
+  if (*molecule < 0) *molecule = mdg_gmx_find_folded(gmx, "folded", name);
+  if (*molecule == SEVERAL) return MDG_BAD(line, "several molecule types are %.80s in other letter cases", name);
+  return *molecule >= 0 ? MDG_OK : MDG_BAD(line, "there is no molecule type %.80s", name);
 }
 
 mdg_status mdg_gmx_read_atom(mdg_gmx *gmx, mdg_words *line) {
@@ -118,6 +137,8 @@ static bool has_no_energy(const mdg_bonded *term) {
 /* `term` has the file's parameters. A pair's third becomes its scaled product of charges, as yet without units. */
 static mdg_status add_term(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_function *function, mdg_bonded term) {
   mdg_gmx_molecule *molecule = newest(gmx);
+  if (molecule->bonded.count + molecule->constraints.count >= MAX_TERMS_PER_ATOM * molecule->atoms.count)
+    return MDG_BAD(line, "the molecule has over %d terms an atom", MAX_TERMS_PER_ATOM);
   double *parameter = term.parameter;
   if (is_constraint(gmx, function, term.atom)) {
     if (parameter[0] <= 0) return put_off(gmx, MDG_BAD(line, "a constraint's length must be positive"));

@@ -32,13 +32,33 @@ int64_t mdg_gmx_find(const mdg_gmx *gmx, const char *table, const char *const *n
 mdg_status mdg_gmx_enter(mdg_gmx *gmx, const mdg_words *line, const char *table, const char *const *names, int count,
                          int64_t number) {
   char key[KEY_BYTES];
-  if (!make_key(key, table, names, count)) return MDG_BAD(line, "a name is too long");
+  if (!make_key(key, table, names, count))
+    return MDG_BAD(line, "a name is too long: about %d bytes is the most", KEY_BYTES - 12);
   if (json_object_set_new_nocheck(gmx->names, key, json_integer(number)) == 0) return MDG_OK;
   return MDG_FAIL(gmx->error, MDG_ERROR_MEMORY, "out of host memory for the topology's names");
 }
 
 /* Not tolower, which in a Turkish locale does not take I to i. */
 static int folded(char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; }
+
+/* A name that is cut short here is still too long for a key. */
+static const char *fold(char lower[KEY_BYTES], const char *name) {
+  const size_t length = strnlen(name, KEY_BYTES - 1);
+  for (size_t n = 0; n < length; n++) lower[n] = (char)folded(name[n]);
+  lower[length] = '\0';
+  return lower;
+}
+
+int64_t mdg_gmx_find_folded(const mdg_gmx *gmx, const char *table, const char *name) {
+  char lower[KEY_BYTES];
+  return mdg_gmx_find(gmx, table, &(const char *){fold(lower, name)}, 1);
+}
+
+mdg_status mdg_gmx_enter_folded(mdg_gmx *gmx, const mdg_words *line, const char *table, const char *name,
+                                int64_t number) {
+  char lower[KEY_BYTES];
+  return mdg_gmx_enter(gmx, line, table, &(const char *){fold(lower, name)}, 1, number);
+}
 
 bool mdg_gmx_same(const char *a, const char *b) {
   for (; folded(*a) == folded(*b); a++, b++)
@@ -63,6 +83,11 @@ int mdg_gmx_choice_index(const char *choices, const char *word) {
     if (!choices[length]) return -1;
     choices += length + 1;
   }
+}
+
+mdg_status mdg_gmx_check_spaces(const mdg_words *line, const char *text) {
+  if (!strstr(text, "\xC2\xA0")) return MDG_OK;
+  return MDG_BAD(line, "a no-break space, as web pages have: GROMACS needs a plain one");
 }
 
 void mdg_gmx_note(const mdg_gmx *gmx, const mdg_words *line, const char *format, ...) {

@@ -1,7 +1,8 @@
 /* The nonbonded constants that GROMACS derives from the .mdp and the force field. */
 #include "harness/io/gromacs/reader.h"
 
-enum { MAX_MESH = 1 << 15 };
+enum { MAX_TYPES = 2048 }; /* in use, since their table grows as the square */
+enum { MAX_MESH = 1 << 15, ANY_MESH = 512, MAX_POINTS_PER_ATOM = 1024 };
 
 mdg_lj mdg_gmx_combine(mdg_mixing rule, mdg_lj first, mdg_lj second) {
   if (rule == MDG_MIX_GEOMETRIC) return (mdg_lj){sqrt(first.c6 * second.c6), sqrt(first.c12 * second.c12)};
@@ -29,6 +30,9 @@ mdg_status mdg_gmx_make_type_table(mdg_gmx *gmx, mdg_system *system) {
   for (int64_t i = 0; i < system->atom_count; i++) {
     const int32_t type = system->type[i];
     if (!kept_as[type]) {
+      if (count == MAX_TYPES)
+        return MDG_BAD_AT(gmx->error, ((mdg_place){gmx->input->files.top, 0}), "the atoms are of over %d types",
+                          MAX_TYPES);
       used[count] = type;
       kept_as[type] = ++count;
     }
@@ -134,7 +138,8 @@ static int32_t quick_size(int32_t least) {
     }
 }
 
-static mdg_status choose_mesh(const mdg_gmx *gmx, const mdg_box *box, mdg_nonbonded *nonbonded) {
+static mdg_status choose_mesh(const mdg_gmx *gmx, const mdg_system *system) {
+  mdg_nonbonded *nonbonded = system->nonbonded;
   static const char *const keys[3] = {"fourier-nx", "fourier-ny", "fourier-nz"};
   int64_t order = 4;
   double spacing = 0.12;
@@ -146,7 +151,7 @@ static mdg_status choose_mesh(const mdg_gmx *gmx, const mdg_box *box, mdg_nonbon
     int64_t size = 0;
     MDG_TRY(mdg_gmx_integer(gmx, keys[a], 0, MAX_MESH, &size));
     if (size == 0) {
-      const double wanted = mdg_norm(box->edges.row[a]) / spacing + 0.999;
+      const double wanted = mdg_norm(system->box.edges.row[a]) / spacing + 0.999;
       if (wanted > MAX_MESH) return MDG_GMX_BAD(gmx, "fourierspacing", "an edge would have over %d points", MAX_MESH);
       size = quick_size((int32_t)fmax(wanted, least));
     } else if (gmx->input->copies > 1) {
@@ -156,7 +161,12 @@ static mdg_status choose_mesh(const mdg_gmx *gmx, const mdg_box *box, mdg_nonbon
     if (size < least) return MDG_GMX_BAD(gmx, keys[a], "this pme-order needs at least %d points", least);
     nonbonded->mesh[a] = (int32_t)size;
   }
-  return MDG_OK;
+  const int32_t *mesh = nonbonded->mesh;
+  const double most = fmax(pow(ANY_MESH, 3), MAX_POINTS_PER_ATOM * (double)system->atom_count);
+  if ((double)mesh[0] * mesh[1] * mesh[2] <= most) return MDG_OK;
+  return MDG_GMX_BAD(gmx, mdg_gmx_option(gmx, keys[0]).count ? keys[0] : "fourierspacing",
+                     "a mesh of %d x %d x %d has over %d^3 points, and over %d an atom", mesh[0], mesh[1], mesh[2],
+                     ANY_MESH, MAX_POINTS_PER_ATOM);
 }
 
 /* GROMACS's bound: half the shortest edge, and for a skewed box also its thickness. */
@@ -181,7 +191,6 @@ mdg_status mdg_gmx_read_nonbonded(mdg_gmx *gmx, mdg_system *system) {
   const mdg_topology *topology = system->topology;
   for (int64_t n = 0; n < topology->bonded_count; n++)
     if (topology->bonded[n].kind == MDG_PAIR_14) topology->bonded[n].parameter[2] *= nonbonded->coulomb_factor;
-  if (nonbonded->coulomb == MDG_EWALD || nonbonded->lj_mesh != MDG_MIX_NONE)
-    MDG_TRY(choose_mesh(gmx, &system->box, nonbonded));
+  if (nonbonded->coulomb == MDG_EWALD || nonbonded->lj_mesh != MDG_MIX_NONE) MDG_TRY(choose_mesh(gmx, system));
   return mdg_gmx_correct_dispersion(gmx, system);
 }

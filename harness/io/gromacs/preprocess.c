@@ -1,7 +1,5 @@
 /* The preprocessor of topologies: includes, macros, conditions and continuation lines. */
-#include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "harness/io/gromacs/reader.h"
 
@@ -18,56 +16,14 @@ typedef struct {
 typedef struct {
   mdg_gmx *gmx;
   int depth;
-  mdg_words line; /* its place is that of the first of the lines that are joined */
+  mdg_arena *arena; /* of the joined line */
+  mdg_words line;   /* its place is that of the first of the lines that are joined */
   mdg_line joined;
   condition open[MAX_DEPTH];
   int open_count;
 } source;
 
 static mdg_status read_file(mdg_gmx *gmx, const char *path, int depth);
-
-static bool is_file(const char *path) {
-  struct stat file;
-  return stat(path, &file) == 0 && !S_ISDIR(file.st_mode);
-}
-
-mdg_status mdg_gmx_search(mdg_gmx *gmx, const char *beside, const char *name, const char **path) {
-  const char *slash = name[0] == '/' ? NULL : strrchr(beside, '/');
-  char *tried;
-  MDG_TRY(
-      mdg_text_printf(&gmx->arena, &tried, gmx->error, "%.*s%s", slash ? (int)(slash - beside + 1) : 0, beside, name));
-  for (int64_t n = 0; n < gmx->folders.count && name[0] != '/' && !is_file(tried); n++)
-    MDG_TRY(mdg_text_printf(&gmx->arena, &tried, gmx->error, "%s/%s", gmx->folders.at[n], name));
-  *path = is_file(tried) ? tried : NULL;
-  return MDG_OK;
-}
-
-/* Adds each folder of the list in an environment variable, followed by `ending`. */
-static mdg_status add_folders(mdg_gmx *gmx, const char *variable, const char *ending) {
-  for (const char *list = getenv(variable); list && *list; list += *list == ':') {
-    const size_t length = strcspn(list, ":");
-    char *folder;
-    MDG_TRY(mdg_text_printf(&gmx->arena, &folder, gmx->error, "%.*s%s", (int)length, list, ending));
-    if (length > 0) MDG_GMX_PUSH(gmx, gmx->folders, folder);
-    list += length;
-  }
-  return MDG_OK;
-}
-
-static mdg_status list_folders(mdg_gmx *gmx) {
-  const mdg_words include = mdg_gmx_option(gmx, "include");
-  for (int64_t n = 0; n < include.count; n++) {
-    const char *word = include.word[n];
-    if (strncmp(word, "-I", 2) != 0 || !word[2]) return MDG_BAD(&include, "'%.80s' is not -IFOLDER", word);
-    MDG_GMX_PUSH(gmx, gmx->folders, word + 2);
-  }
-  MDG_TRY(add_folders(gmx, "GMXLIB", ""));
-  MDG_TRY(add_folders(gmx, "GMXDATA", "/top"));
-  MDG_TRY(add_folders(gmx, "PATH", "/../share/gromacs/top"));
-  MDG_GMX_PUSH(gmx, gmx->folders, "/usr/local/gromacs/share/gromacs/top");
-  MDG_GMX_PUSH(gmx, gmx->folders, "/usr/share/gromacs/top");
-  return MDG_OK;
-}
 
 /* -1 for a name that is not defined. */
 static int64_t find_macro(const mdg_gmx *gmx, const char *name) { return mdg_gmx_find(gmx, "macro", &name, 1); }
@@ -103,11 +59,12 @@ static mdg_status expand(source *in, const char *text, int64_t oldest, int depth
     const size_t name_length = strspn(text, NAME_LETTERS);
     const size_t length = name_length ? name_length : strcspn(text, NAME_LETTERS);
     const int64_t start = in->joined.length;
-    MDG_TRY(mdg_line_append(&gmx->arena, &in->joined, text, length, in->line.place, gmx->error));
+    MDG_TRY(mdg_line_append(in->arena, &in->joined, text, length, in->line.place, gmx->error));
     text += length;
     const int64_t macro = name_length ? find_macro(gmx, in->joined.text + start) : -1;
     if (macro < oldest || !*gmx->macros.at[macro]) continue;
     in->joined.length = start;
+    MDG_TRY(mdg_gmx_spend(gmx, in->line.place, strlen(gmx->macros.at[macro])));
     MDG_TRY(expand(in, gmx->macros.at[macro], macro + 1, depth + 1));
   }
   return MDG_OK;
@@ -144,7 +101,7 @@ static mdg_status include(const source *in, const mdg_words *line, char *quoted)
     return MDG_BAD(line, "includes are nested over %d deep; does one include itself?", MAX_DEPTH);
   if (++in->gmx->include_count > MAX_INCLUDES) return MDG_BAD(line, "there are over %d includes", MAX_INCLUDES);
   const char *path;
-  MDG_TRY(mdg_gmx_search(in->gmx, line->place.path, quoted + 1, &path));
+  MDG_TRY(mdg_gmx_search(in->gmx, line->place, quoted + 1, &path));
   if (path) return read_file(in->gmx, path, in->depth + 1);
   return MDG_BAD(line, "cannot find %.200s beside this file, in GMXLIB or in an installed GROMACS", quoted + 1);
 }
@@ -152,6 +109,7 @@ static mdg_status include(const source *in, const mdg_words *line, char *quoted)
 static mdg_status obey(source *in, mdg_place place, char *name) {
   const mdg_words line = {.place = place, .error = in->gmx->error};
   char *argument = cut_word(name);
+  MDG_TRY(mdg_gmx_check_spaces(&line, name));
   if (mdg_choice_index("ifdef|ifndef", name) >= 0) return open_condition(in, &line, argument, name[2] == 'd');
   if (mdg_choice_index("else|endif", name) >= 0) {
     if (in->open_count == 0) return MDG_BAD(&line, "#%s without #ifdef or #ifndef", name);
@@ -193,13 +151,18 @@ static mdg_status take_line(source *in, mdg_place place, char *text) {
 }
 
 static mdg_status read_file(mdg_gmx *gmx, const char *path, int depth) {
-  source in = {.gmx = gmx, .depth = depth, .line.error = gmx->error};
   MDG_SCOPED_TEXT(file);
   MDG_TRY(mdg_text_open(path, &file, gmx->error));
+  source in = {.gmx = gmx, .depth = depth, .arena = &file.arena, .line.error = gmx->error};
+  bool again;
+  MDG_TRY(mdg_gmx_visit(gmx, path, &again));
   for (;;) {
     char *text;
     MDG_TRY(mdg_text_next(&file, &text, gmx->error));
     if (!text) break;
+    const size_t bytes = (size_t)file.line.length + 1;
+    if (again) MDG_TRY(mdg_gmx_spend(gmx, file.place, bytes));
+    if (!again) mdg_gmx_earn(gmx, bytes);
     MDG_TRY(take_line(&in, file.place, text));
   }
   if (in.open_count > 0)
@@ -208,7 +171,7 @@ static mdg_status read_file(mdg_gmx *gmx, const char *path, int depth) {
 }
 
 mdg_status mdg_gmx_preprocess(mdg_gmx *gmx) {
-  MDG_TRY(list_folders(gmx));
+  MDG_TRY(mdg_gmx_list_folders(gmx));
   MDG_TRY(predefine(gmx));
   return read_file(gmx, gmx->input->files.top, 0);
 }

@@ -102,6 +102,7 @@ typedef struct {
   MDG_GMX_LIST(const char *) folders; /* where includes are looked for */
   MDG_GMX_LIST(const char *) macros;  /* their texts */
   int64_t include_count;
+  int64_t added_bytes; /* by macros and repeated includes, less what the files' own text allows */
   const struct mdg_gmx_section *section;
   const char *section_name;
 
@@ -128,10 +129,16 @@ mdg_status mdg_gmx_keep(mdg_gmx *gmx, const char *text, const char **copy);
 int64_t mdg_gmx_find(const mdg_gmx *gmx, const char *table, const char *const *names, int count);
 mdg_status mdg_gmx_enter(mdg_gmx *gmx, const mdg_words *line, const char *table, const char *const *names, int count,
                          int64_t number);
+/* The same for one name in either letter case. */
+int64_t mdg_gmx_find_folded(const mdg_gmx *gmx, const char *table, const char *name);
+mdg_status mdg_gmx_enter_folded(mdg_gmx *gmx, const mdg_words *line, const char *table, const char *name,
+                                int64_t number);
 /* Equality in either letter case. */
 bool mdg_gmx_same(const char *a, const char *b);
 /* mdg_choice_index in either case and without dashes and underscores. A choice such as "pull*" takes any ending. */
 int mdg_gmx_choice_index(const char *choices, const char *word);
+/* Refuses a blank that looks like a space and is not one, which no other message would show. */
+mdg_status mdg_gmx_check_spaces(const mdg_words *line, const char *text);
 __attribute__((format(printf, 3, 4))) void mdg_gmx_note(const mdg_gmx *gmx, const mdg_words *line, const char *format,
                                                         ...);
 
@@ -157,8 +164,17 @@ mdg_status mdg_gmx_screen_keys(const mdg_gmx *gmx);
 
 /* Hands each line of the topology to mdg_gmx_topology_line, without comments and with its macros expanded. */
 mdg_status mdg_gmx_preprocess(mdg_gmx *gmx);
-/* Finds a file beside `beside` or among the folders. `path` is NULL where there is none. */
-mdg_status mdg_gmx_search(mdg_gmx *gmx, const char *beside, const char *name, const char **path);
+
+/* includes.c */
+
+mdg_status mdg_gmx_list_folders(mdg_gmx *gmx);
+/* Finds a file beside that of `beside` or among the folders. `path` is NULL where there is none. */
+mdg_status mdg_gmx_search(mdg_gmx *gmx, mdg_place beside, const char *name, const char **path);
+/* Says whether the file has been visited before, under any name. */
+mdg_status mdg_gmx_visit(mdg_gmx *gmx, const char *path, bool *again);
+/* Text that is read for the first time earns an allowance, which macros and repeated includes spend. */
+void mdg_gmx_earn(mdg_gmx *gmx, size_t bytes);
+mdg_status mdg_gmx_spend(mdg_gmx *gmx, mdg_place place, size_t bytes);
 
 /* sections.c */
 
@@ -179,14 +195,16 @@ int64_t mdg_gmx_find_parameters(const mdg_gmx *gmx, const mdg_gmx_function *func
 mdg_gmx_lj mdg_gmx_mix(const mdg_gmx *gmx, int32_t first, int32_t second);
 mdg_lj mdg_gmx_coefficients(const mdg_gmx *gmx, mdg_gmx_lj lj);
 
-/* molecule.c: all but the first add to the newest molecule. */
+/* molecule.c: the readers of all sections but [ moleculetype ] add to the newest molecule. */
 
+mdg_status mdg_gmx_take_molecule(const mdg_gmx *gmx, mdg_words *line, int64_t *molecule);
 mdg_status mdg_gmx_read_molecule(mdg_gmx *gmx, mdg_words *line);
 mdg_status mdg_gmx_read_atom(mdg_gmx *gmx, mdg_words *line);
 mdg_status mdg_gmx_read_term(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family family);
 mdg_status mdg_gmx_read_settle(mdg_gmx *gmx, mdg_words *line);
 mdg_status mdg_gmx_read_exclusions(mdg_gmx *gmx, mdg_words *line);
 mdg_status mdg_gmx_refuse_molecule(mdg_gmx *gmx, mdg_words *line);
+mdg_status mdg_gmx_refuse_restraint(mdg_gmx *gmx, mdg_words *line);
 
 /* topology.c */
 

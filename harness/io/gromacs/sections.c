@@ -45,9 +45,10 @@ static const section sections[] = {
     {"exclusions", MOLECULE, .read = mdg_gmx_read_exclusions},
     /* These act only when the .mdp switches them on, which is refused there. */
     {"distance_restraints|orientation_restraints", MOLECULE, .read = NULL},
-    {"virtual_sites*|dummies*|pairs_nb|polarization|water_polarization|thole_polarization|position_restraints|"
-     "angle_restraints|angle_restraints_z|dihedral_restraints",
-     MOLECULE, .read = mdg_gmx_refuse_molecule},
+    {"virtual_sites*|dummies*|pairs_nb|polarization|water_polarization|thole_polarization", MOLECULE,
+     .read = mdg_gmx_refuse_molecule},
+    {"position_restraints|angle_restraints|angle_restraints_z|dihedral_restraints", MOLECULE,
+     .read = mdg_gmx_refuse_restraint},
     {"system", SYSTEM, .read = NULL},
     {"molecules", SYSTEM, .read = mdg_gmx_read_block},
     {"intermolecular_interactions", SYSTEM, .read = refuse}};
@@ -106,6 +107,7 @@ static mdg_status check_order(const mdg_gmx *gmx, const mdg_words *line, part ne
 }
 
 static mdg_status open_section(mdg_gmx *gmx, mdg_words *line, char *text) {
+  MDG_TRY(mdg_gmx_check_spaces(line, text));
   char *end = strchr(text, ']');
   if (end) *end++ = '\0';
   MDG_TRY(mdg_words_split(&gmx->arena, line, text));
@@ -128,10 +130,11 @@ mdg_status mdg_gmx_topology_line(mdg_gmx *gmx, mdg_words *line, char *text) {
   line->subject = NULL;
   if (*text == '[') return open_section(gmx, line, text + 1);
   const section *now = gmx->section;
-  if (!*text || !now) return MDG_OK;
+  if (!*text || !now || !(now->read || now->has_family)) return MDG_OK;
   line->subject = gmx->section_name;
+  MDG_TRY(mdg_gmx_check_spaces(line, text));
   MDG_TRY(mdg_words_split(&gmx->arena, line, text));
-  if (!now->has_family) return now->read ? now->read(gmx, line) : MDG_OK;
+  if (!now->has_family) return now->read(gmx, line);
   return now->part == MOLECULE ? mdg_gmx_read_term(gmx, line, now->family)
                                : mdg_gmx_read_parameters(gmx, line, now->family);
 }

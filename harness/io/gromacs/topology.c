@@ -6,6 +6,8 @@
 #include "harness/io/gromacs/reader.h"
 #include "harness/model.h"
 
+enum { MAX_WITHIN_NREXCL = 1024 };
+
 static int by_ends(const void *left, const void *right) {
   const mdg_gmx_link *a = left, *b = right;
   return a->from != b->from ? (a->from > b->from) - (a->from < b->from) : (a->to > b->to) - (a->to < b->to);
@@ -41,6 +43,9 @@ static mdg_status exclude_neighbours(mdg_gmx *gmx, mdg_gmx_molecule *molecule) {
       for (int64_t n = first[queue[next]]; n < first[queue[next] + 1]; n++) {
         const int32_t other = bonds->at[n].to;
         if (reached[other]) continue;
+        if (queued > MAX_WITHIN_NREXCL)
+          return MDG_BAD_AT(gmx->error, molecule->place, "%.80s: nrexcl excludes over %d atoms from atom %d",
+                            molecule->name, MAX_WITHIN_NREXCL, start + 1);
         reached[other] = reached[queue[next]] + 1;
         queue[queued++] = other;
         MDG_GMX_PUSH(gmx, molecule->exclusions, (mdg_gmx_link){start, other});
@@ -74,28 +79,15 @@ static mdg_status check_constraints(mdg_gmx *gmx, const mdg_gmx_molecule *molecu
   return MDG_OK;
 }
 
-/* A name in another letter case will do if only one has it. */
-static int64_t find_molecule(const mdg_gmx *gmx, const char *name) {
-  int64_t found = mdg_gmx_find(gmx, "molecule", &name, 1);
-  if (found >= 0) return found;
-  for (int64_t n = 0; n < gmx->molecules.count; n++) {
-    if (!mdg_gmx_same(gmx->molecules.at[n].name, name)) continue;
-    if (found >= 0) return -1;
-    found = n;
-  }
-  return found;
-}
-
 mdg_status mdg_gmx_read_block(mdg_gmx *gmx, mdg_words *line) {
-  const char *name = line->word[line->next++];
-  mdg_gmx_block block = {.molecule = find_molecule(gmx, name)};
-  if (block.molecule < 0) return MDG_BAD(line, "there is no molecule type %.80s", name);
+  mdg_gmx_block block;
+  MDG_TRY(mdg_gmx_take_molecule(gmx, line, &block.molecule));
   MDG_TRY(mdg_take_integer(line, "the count", 0, MDG_MAX_ATOMS, &block.count));
   MDG_TRY(mdg_words_end(line));
   if (block.count == 0) return MDG_OK;
   mdg_gmx_molecule *molecule = &gmx->molecules.at[block.molecule];
   if (molecule->refusal) return MDG_FAIL(gmx->error, MDG_ERROR_INPUT, "%s", molecule->refusal);
-  if (molecule->atoms.count == 0) return MDG_BAD(line, "%.80s has no atoms", name);
+  if (molecule->atoms.count == 0) return MDG_BAD(line, "%.80s has no atoms", molecule->name);
   gmx->atom_count += block.count * molecule->atoms.count;
   if (gmx->atom_count > MDG_MAX_ATOMS) return MDG_BAD(line, "there are over %d atoms", MDG_MAX_ATOMS);
   MDG_GMX_PUSH(gmx, gmx->blocks, block);
@@ -166,12 +158,13 @@ static mdg_status export_maps(mdg_gmx *gmx, mdg_topology *topology) {
   const int64_t points = gmx->cmap_size * gmx->cmap_size;
   if (points == 0) return MDG_OK;
   int32_t *kept_as; /* from 1 */
+  int64_t capacity = 0;
   MDG_NEW(&gmx->arena, kept_as, gmx->cmap.count / points, gmx->error);
   for (mdg_bonded *term = topology->bonded; term < topology->bonded + topology->bonded_count; term++) {
     if (term->kind != MDG_CMAP) continue;
     const int64_t map = (int64_t)term->parameter[0];
     if (!kept_as[map]) {
-      MDG_RESIZE(&gmx->result->arena, topology->cmap, (topology->cmap_count + 1) * points, gmx->error);
+      MDG_RESERVE(&gmx->result->arena, topology->cmap, capacity, (topology->cmap_count + 1) * points, gmx->error);
       memcpy(topology->cmap + topology->cmap_count * points, gmx->cmap.at + map * points, points * sizeof(double));
       kept_as[map] = ++topology->cmap_count;
       topology->cmap_size = (int32_t)gmx->cmap_size;
