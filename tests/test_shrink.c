@@ -5,37 +5,14 @@
 #include "harness/gates/search.h"
 #include "harness/history/json.h"
 #include "harness/history/record.h"
-#include "harness/model.h"
-#include "harness/verify/inputs.h"
 #include "harness/verify/shrink.h"
 #include "tests/support/check.h"
 #include "tests/support/gated.h"
 #include "tests/support/scratch.h"
+#include "tests/support/written.h"
 
 static void load(const char *name, int64_t atoms, mdg_case *input) {
   assert_ok(mdg_case_load(&(mdg_case_request){name, atoms}, NULL, input, &test_error));
-}
-
-static void expect_same_system(const mdg_system *system) {
-  MDG_SCOPED_CASE(read);
-  char path[PATH_MAX];
-  assert_ok(mdg_write_input(system, "written", path, &test_error));
-  load(path, 0, &read);
-  assert_int_equal(read.system.atom_count, system->atom_count);
-  assert_null(read.no_dynamics);
-  assert_close(mdg_kinetic_energy(&read.system), mdg_kinetic_energy(system), 1e-12 * mdg_kinetic_energy(system));
-
-  const mdg_target reference = test_reference();
-  mdg_outputs expected, got;
-  mdg_direct direct;
-  mdg_worst worst = {0};
-  const unsigned wanted = MDG_WANT_FORCE | MDG_WANT_TORQUE;
-  assert_ok(mdg_evaluate_once(&read.arena, &reference, system, wanted, &expected, &test_error));
-  assert_ok(mdg_evaluate_once(&read.arena, &reference, &read.system, wanted, &got, &test_error));
-  assert_ok(mdg_direct_sum(&read.arena, system, mdg_resolution_of(system, MDG_DOUBLE), &direct, &test_error));
-  assert_ok(
-      mdg_compare_outputs(&(mdg_comparison){system, &got, &expected, &direct.limits, 2, path}, &worst, &test_error));
-  if (!(mdg_worst_value(&worst) <= 1)) fail_msg("%s", worst.text);
 }
 
 static void written_inputs_are_the_same_system(void **state) {
@@ -47,7 +24,7 @@ static void written_inputs_are_the_same_system(void **state) {
   for (size_t n = 0; n < sizeof names / sizeof *names; n++) {
     MDG_SCOPED_CASE(input);
     load(names[n], 1, &input);
-    expect_same_system(&input.system);
+    test_assert_reads_back(&input.system);
   }
 }
 

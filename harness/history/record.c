@@ -10,7 +10,7 @@
 #include "mdgauge/arena.h"
 
 /* Significant digits. Details may set a result beside a published value, so they keep more. */
-enum { MEASURED_DIGITS = 6, DETAIL_DIGITS = 12 };
+enum { MEASURED_DIGITS = 6, DETAIL_DIGITS = 12, SAVED_DIGITS = 15 };
 
 static const double MICROSECONDS_PER_SECOND = 1e6;
 
@@ -47,15 +47,16 @@ int64_t mdg_record_count_checks(const json_t *record, const char *prefix, mdg_ve
   return count;
 }
 
-/* Copies the members that `row` lacks. A whole number may be a count, and keeps all its digits. */
+/* Copies the members that `row` lacks. A whole number may be a count, and keeps all the digits that are saved. */
 static mdg_status copy_members(json_t *row, json_t *members, int digits, mdg_error *error) {
   const char *key = NULL;
   json_t *value = NULL;
   json_object_foreach(members, key, value) {
     if (json_object_get(row, key)) continue;
     const double number = json_real_value(value);
-    MDG_TRY(mdg_json_set(row, key, number != floor(number) ? mdg_json_rounded(number, digits) : json_deep_copy(value),
-                         error));
+    const int kept = number == floor(number) ? SAVED_DIGITS : digits;
+    MDG_TRY(
+        mdg_json_set(row, key, json_is_real(value) ? mdg_json_rounded(number, kept) : json_deep_copy(value), error));
   }
   return MDG_OK;
 }
