@@ -1,5 +1,5 @@
 # One program holds every target. Without libFuzzer it replays files.
-add_executable(fuzz entry.c cases.c record.c)
+add_executable(fuzz entry.c cases.c record.c mutate.c)
 set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(fuzz PRIVATE mdgauge_harness mdgauge_ref mdgauge_gpu)
 target_link_options(fuzz PRIVATE LINKER:--wrap=mdg_text_open)

@@ -38,7 +38,6 @@ TARGETS = {
 }
 COMPANIONS = ("tests/fuzz/companions/*", "datasets/self-test/*", "datasets/ellipsoids/*.*", "datasets/*/*.sw",
               "datasets/*/*.inc")
-NUMBERS = ("0", "-1", "1e308", "1e-308", "1e30", "1e-30", "2147483647", "2147483648", "9223372036854775807", "nan")
 
 
 def short_record(path: Path) -> bytes:
@@ -68,7 +67,7 @@ def seeds(name: str) -> dict[str, bytes]:
 
 def dictionary(name: str) -> str:
     """The parser's keywords: its short strings, cut at each `|`."""
-    words = set(NUMBERS)
+    words = {"nan", "inf"}
     for pattern in TARGETS[name].sources.split():
         for source in ROOT.glob(f"harness/{pattern}"):
             for string in re.findall(r'"((?:[^"\\\n]|\\.)*)"', source.read_text()):
@@ -116,7 +115,7 @@ def fuzz(build: Path, scratch: Path, name: str, seconds: float) -> bool:
     (kept / "corpus").mkdir(parents=True, exist_ok=True)
     (kept / "dictionary").write_text(dictionary(name))
     options = [f"-dict={kept}/dictionary", f"-artifact_prefix={kept}/", f"-max_len={MOST_BYTES}", "-timeout=30",
-               "-rss_limit_mb=2048", "-print_final_stats=1"]
+               "-rss_limit_mb=2048", "-len_control=100", "-print_final_stats=1"]
     used = 0.0
     with (kept / "log").open("w") as log, subprocess.Popen(
             [build / "fuzz", *options, kept / "corpus", scratch / "seeds"], cwd=scratch,
