@@ -133,10 +133,15 @@ static void a_locale_with_a_decimal_comma(void **state) {
                         &child, &test_error);
   assert_that(getcwd(folder, sizeof folder) && setenv("LOCPATH", folder, 1) == 0);
   const bool changed = setlocale(LC_NUMERIC, "comma") && *localeconv()->decimal_point == ',';
-  const mdg_status status = test_read_script(METAL ZERO "variable t equal 0.5/2\ntimestep $t\n", &input);
+  test_write("data", HEADER ATOMS);
+  test_write("one.sw", "A A A" TEST_SW_NUMBERS);
+  const mdg_status status = test_read_script(
+      "read_data data\npair_style sw\npair_coeff * * one.sw A A\nvariable t equal 0.5/2\ntimestep $t\n", &input);
   assert_that(setlocale(LC_NUMERIC, "C") && unsetenv("LOCPATH") == 0);
   assert_ok(status);
   assert_close(input.system.time_step, 0.25, 0);
+  assert_close(input.system.cutoff, 2.0951 * 1.8, 0);
+  assert_two_atoms(&input.system);
   mdg_case_free(&input);
   mdg_arena_clear(&arena);
   if (!changed) skip();

@@ -33,6 +33,7 @@ static void whole_scripts(void **state) {
       {"\nunits si", "in:2: units: style 'si' is not supported"},
       {"region r block 1e12 1000000000001 0 1 0 1\ncreate_box 1 r", "from the origin"},
       {"if \"on == yes && 1\" then quit", "in:1: if: the condition"},
+      {"\033[32munits lj", "in:1: command '?[32munits'"},
       {"dimension 1", "in:1: dimension: value '1'"},
       {"atom_style sphere", "in:1: atom_style: style 'sphere'"},
       {"boundary p pf p", "in:1: boundary: style 'pf'"},
@@ -133,6 +134,7 @@ static void commands_on_a_crystal(void **state) {
 static void data_files(void **state) {
   (void)state;
   static const refusal refusals[] = {
+      {"", "data: the file is empty"},
       {"2 atoms\n", "0 atom types"},
       {HEADER, "no Atoms section"},
       {HEADER "3 bonds\n", "data:4: bonds are not supported"},

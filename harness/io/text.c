@@ -1,5 +1,6 @@
 #include "harness/io/text.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <locale.h>
@@ -16,6 +17,8 @@ void mdg_error_at(mdg_error *error, mdg_place place, const char *subject, const 
   va_start(arguments, format);
   (void)vsnprintf(cause, sizeof cause, format, arguments);
   va_end(arguments);
+  for (char *at = cause; *at; at++)
+    if ((unsigned char)*at < ' ' && !strchr("\t\n", *at)) *at = '?';
   if (place.line > 0) (void)snprintf(line, sizeof line, ":%" PRId64, place.line);
   mdg_error_write(error, "%s%s: %s%s%s", place.path, line, subject ? subject : "", subject ? ": " : "", cause);
 }
@@ -89,6 +92,32 @@ mdg_status mdg_text_next(mdg_text *text, char **line, mdg_error *error) {
     text->begin += length + (newline != NULL);
   }
   return clean_line(text, line, error);
+}
+
+/* The characters are those that LAMMPS replaces. Returns how many bytes `plain` stands for. */
+static size_t replace_look_alike(const char *text, char *plain) {
+  static const struct {
+    const char *first, *last;
+    char plain;
+  } ranges[] = {
+      {"\u00A0", "\u00A0", ' '},  {"\u02D6", "\u02D6", '+'}, {"\u02D7", "\u02D7", '-'}, {"\u2000", "\u200B", ' '},
+      {"\u2018", "\u2019", '\''}, {"\u201C", "\u201D", '"'}, {"\u202F", "\u202F", ' '}, {"\u2060", "\u2060", ' '},
+      {"\u2063", "\u2063", ' '},  {"\u2064", "\u2064", '+'}, {"\u2212", "\u2212", '-'}, {"\uFEFF", "\uFEFF", ' '},
+  };
+  for (size_t i = 0; i < sizeof ranges / sizeof *ranges; i++) {
+    const size_t length = strlen(ranges[i].first);
+    if (strncmp(text, ranges[i].first, length) < 0 || strncmp(text, ranges[i].last, length) > 0) continue;
+    *plain = ranges[i].plain;
+    return length;
+  }
+  *plain = *text;
+  return 1;
+}
+
+void mdg_text_make_plain(char *line) {
+  while (*line && isascii(*line)) line++;
+  for (const char *from = line; *from; line++) from += replace_look_alike(from, line);
+  *line = '\0';
 }
 
 mdg_status mdg_text_printf(mdg_arena *arena, char **result, mdg_error *error, const char *format, ...) {

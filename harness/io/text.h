@@ -17,7 +17,7 @@ typedef struct {
   int64_t line; /* from 1; 0 for the file as a whole */
 } mdg_place;
 
-/* Writes "FILE:LINE: subject: message". The subject may be NULL. */
+/* Writes "FILE:LINE: subject: message". The subject may be NULL. Control characters are shown as "?". */
 __attribute__((format(printf, 4, 5))) void mdg_error_at(mdg_error *error, mdg_place place, const char *subject,
                                                         const char *format, ...);
 
@@ -54,6 +54,9 @@ void mdg_text_close(mdg_text *text);
 
 /* Declares a reader that is closed when it goes out of scope. */
 #define MDG_SCOPED_TEXT(name) __attribute__((cleanup(mdg_text_close))) mdg_text name = {0}
+
+/* Turns the Unicode blanks, quotes and signs that come with text pasted from a page into ASCII, in place. */
+void mdg_text_make_plain(char *line);
 
 /* A formatted string in the arena. */
 __attribute__((format(printf, 4, 5))) mdg_status mdg_text_printf(mdg_arena *arena, char **result, mdg_error *error,

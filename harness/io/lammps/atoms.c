@@ -108,9 +108,16 @@ mdg_status mdg_lmp_rank_atoms(mdg_lmp *lmp) {
   return MDG_OK;
 }
 
+/* Ids are mostly spread evenly, so the search widens from a guess: halving the whole range would miss the cache. */
 int64_t mdg_lmp_first_rank(const mdg_lmp_atoms *atoms, int64_t id) {
-  if (atoms->largest_id == atoms->count && id >= 1 && id <= atoms->count) return id - 1;
-  int64_t begin = 0, end = atoms->count;
+  if (atoms->count == 0 || id > atoms->largest_id) return atoms->count;
+  const int64_t least = atoms->by_id[0].id;
+  if (id <= least) return 0;
+  int64_t begin = (int64_t)((double)(id - least) / (double)(atoms->largest_id - least) * (double)(atoms->count - 1));
+  int64_t end = begin;
+  for (int64_t step = 1; atoms->by_id[begin].id >= id; step *= 2) begin = begin > step ? begin - step : 0;
+  for (int64_t step = 1; end < atoms->count && atoms->by_id[end].id < id; step *= 2)
+    end = end + step < atoms->count ? end + step : atoms->count;
   while (begin < end) {
     const int64_t middle = (begin + end) / 2;
     if (atoms->by_id[middle].id < id)

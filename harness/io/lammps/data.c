@@ -13,6 +13,7 @@ static mdg_status next_row(data_file *data) {
     MDG_TRY(mdg_text_next(data->text, &line, data->row.error));
     data->row.place = data->text->place;
     if (!line) break;
+    mdg_text_make_plain(line);
     data->comment = line + strcspn(line, "#");
     if (*data->comment) *data->comment++ = '\0';
     MDG_TRY(mdg_words_split(&data->text->arena, &data->row, line));
@@ -97,6 +98,7 @@ static mdg_status join_box(data_file *data) {
 static mdg_status read_header(data_file *data) {
   char *title;
   MDG_TRY(mdg_text_next(data->text, &title, data->row.error));
+  if (!title) return MDG_BAD_AT(data->row.error, data->text->place, "the file is empty");
   data->cell = (mdg_lmp_cell){.lo = mdg_vec(-0.5, -0.5, -0.5), .hi = mdg_vec(0.5, 0.5, 0.5)};
   MDG_TRY(next_row(data));
   for (int64_t numbers; (numbers = read_phrase(data)) > 0;) {

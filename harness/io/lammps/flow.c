@@ -38,6 +38,7 @@ static mdg_status next_command(mdg_text *text, mdg_line *joined, mdg_place *plac
     MDG_TRY(mdg_text_next(text, &line, error));
     if (!line) return quoted ? MDG_BAD_AT(error, *place, "a triple quote is not closed") : MDG_OK;
     if (place->line == 0) *place = text->place;
+    mdg_text_make_plain(line);
     for (const char *at = strstr(line, triple_quote); at; at = strstr(at + 3, triple_quote)) quoted = !quoted;
     size_t length = strlen(line);
     while (length > 0 && strchr(MDG_BLANKS, line[length - 1])) length--;

@@ -99,6 +99,7 @@ static mdg_status read_entries(const mdg_lmp *lmp, sw_file *file) {
     char *line, *copy;
     MDG_TRY(mdg_text_next(&text, &line, lmp->error));
     if (!line) return gathered.count ? store_entry(file, &gathered, factor) : MDG_OK;
+    mdg_text_make_plain(line);
     if (text.place.line == 1) MDG_TRY(energy_factor(lmp, text.place, line, &factor));
     line[strcspn(line, "#")] = '\0';
     MDG_TRY(mdg_words_split(&text.arena, &words, line));
