@@ -32,7 +32,8 @@ void *mdg_arena_resize(mdg_arena *arena, void *block, int64_t count, size_t item
   const size_t old_bytes = old ? old->bytes : 0;
   const double wanted = (double)count * (double)item_size;
   /* Linux grants more than it has and kills the process on first use, so refuse what cannot fit. */
-  const double installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
+  static _Thread_local double installed; /* asking for it is a system call */
+  if (installed == 0) installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
   if (count >= 0 && wanted - (double)old_bytes + (double)arena->bytes < installed) {
     const size_t bytes = (size_t)count * item_size;
     if (old) unlink_block(arena, old);
