@@ -25,6 +25,7 @@ tracking munge           test -x /usr/sbin/munged
 tracking libbenchmark-tools  test -f /usr/share/benchmark/compare.py
 tracking python3-scipy   /usr/bin/python3 -c __import__("scipy")
 extras   lammps-examples test -d /usr/share/lammps/examples
+extras   locales         test -f /usr/share/i18n/locales/de_DE
 extras   pkg-config      has_program pkg-config
 extras   groff-base      has_program groff
 fuzz     clang           has_program clang
