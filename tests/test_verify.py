@@ -73,6 +73,38 @@ class Text(Verify):
         self.bad("1 2\n", "forces:1: this is no LAMMPS dump")
         self.bad("", "no frame has forces")
 
+    def test_columns_as_programs_save_them(self) -> None:
+        rows = self.rows(self.state(20))[::-1]
+        table = [row.split() for row in ["id x y z fx fy fz", *rows]]
+
+        def saved(cells: Sequence[Sequence[str]], separator: str = " ") -> str:
+            return "\n".join(separator.join(row) for row in cells)
+
+        forms = [saved(table, separator) for separator in (",", ", ", ";", "\u00a0")] + [
+            "# " + saved(table, ","), "# " + saved([row[::-1] for row in table]), "# " + saved(table).upper(),
+            "# fx, fy and fz are in eV/A\n" + saved(table[1:], ",") + "\n,,,,,,\n",
+            saved([[f'"{cell}"' for cell in row] for row in table], ","),
+            saved([[str(n or ""), *row] for n, row in enumerate(table)], ","),
+            saved([[f"{float(row[0]):.18e}", *row[1:]] for row in table[1:]])]
+        expected = self.verify(saved(table))["value"]
+        for text in forms:
+            self.assertEqual(self.verify(text)["value"], expected, text[:80])
+        for separator in " ;":
+            self.bad(saved(table, separator).replace(".", ","), "forces:2: a coordinate must be a finite number")
+        self.bad(saved([["1.5", *table[1][1:]]]), "the id must be a whole number")
+        self.bad("# id x y z fx fy fz in eV/A\n" + saved(table[1:]), "the names or the rows before it have 9")
+        self.bad("fx fy fz" + " c_a[1]" * 100_000, "over 4096 columns")
+
+    def test_a_stray_atom_excuses_nothing(self) -> None:
+        state = self.state(20)
+        state["forces"][7][0] += 1
+        state["positions"][0][1] = 1e4
+        self.verify("\n".join(self.rows(state)), status=1)
+        self.bad("\n".join(self.rows(state, "%.4g")), "rounding would excuse any force")
+        for far in 1e15, 1e308:
+            state["positions"][0][1] = far
+            self.bad("\n".join(self.rows(state)), "forces: frame 1: an atom or the box is so far out")
+
     def test_every_frame_is_checked(self) -> None:
         states = {step: self.state(step) for step in (0, 10, 20)}
         states[10]["forces"][7][0] += 1e-4
@@ -94,6 +126,7 @@ class Text(Verify):
         self.bad(whole[:-3], "cut short within its last line")
         self.bad(whole.removesuffix(rows[-1] + "\n"), "cut short after 32 of 33 atoms")
         self.bad(whole + "ITEM: TIMESTEP\n", "cut short in the header")
+        self.bad(whole.replace("\n33\n", f"\n{10**12}\n"), "it has 1000000000000 and the case 33")
         self.bad("ITEM: UNITS\nlj\n" + whole, "in lj units")
         self.refused("verify", *CASE, saying="needs --forces")
         self.refused("verify", *CASE, "--forces", "absent", saying="absent")
@@ -114,6 +147,7 @@ class Trr(Verify):
         whole = self.frame(state, "d")
         self.assertEqual(self.verify(whole * 2)["frames"], 2)
         self.bad(self.frame(state, "f", 255), "for other atoms: it has 255 and the case 256")
+        self.bad(whole[:64] + struct.pack(">i", 2**31 - 1) + whole[68:], "it has 2147483647 and the case 256")
         for length in (10, 60, len(whole) - 1):
             self.bad(whole + whole[:length], "frame 2: the file is cut short")
         self.bad(whole + b"rubbish!", "frame 2: this is not the start")

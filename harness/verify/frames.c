@@ -1,13 +1,17 @@
 #include "harness/verify/frames.h"
 
+#include <inttypes.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 
+#include "harness/gates/direct.h"
 #include "harness/model.h"
 
 /* A barostat changes an edge by far less, and a search in a box that is much too small would not end. */
 static const double MOST_STRETCH = 4;
+/* Shares of the cut-off. The blur gets there when atoms are a million cut-offs apart along an open axis. */
+static const double MOST_ROUNDING = 0.1, MOST_BLUR = 1e-3;
 
 const char *mdg_box_objection(const mdg_system *system, const mdg_box *box) {
   const mdg_mat3 *edges = &box->edges;
@@ -25,6 +29,36 @@ const char *mdg_box_objection(const mdg_system *system, const mdg_box *box) {
     if (system->nonbonded && length <= 2 * system->cutoff) return "the box is too small for the case's cut-off";
   }
   return NULL;
+}
+
+/* How well mixed precision knows a separation. The sum that gives the limits searches 32 times this past the cut-off.
+ */
+static double blur(const mdg_system *system) {
+  const mdg_resolution resolution = mdg_resolution_of(system, MDG_MIXED);
+  return mdg_resolution_at(&resolution, system->cutoff);
+}
+
+/* One stray atom widens every atom's limit, until any force would pass. */
+static bool is_sharp(const mdg_system *given, const mdg_frame *frame) {
+  const mdg_system *system = &frame->system;
+  const double roundoff = mdg_resolution_of(given, frame->precision).roundoff;
+  double furthest = 0;
+  for (int64_t i = 0; i < system->atom_count; i++) furthest = fmax(furthest, mdg_norm(system->state->position[i]));
+  return frame->separation_rounding + 2 * roundoff * furthest <= MOST_ROUNDING * given->cutoff &&
+         blur(system) <= fmax(MOST_BLUR * given->cutoff, MOST_STRETCH * blur(given));
+}
+
+mdg_status mdg_frame_visit(const mdg_frame_source *source, const mdg_frame *frame, mdg_error *error) {
+  const mdg_status status =
+      is_sharp(source->system, frame)
+          ? source->visit(source->context, frame, error)
+          : MDG_FAIL(error, MDG_ERROR_INPUT,
+                     "an atom or the box is so far out, or has so few digits, that rounding would excuse any force");
+  if (status == MDG_OK) return MDG_OK;
+  const mdg_error cause = *error;
+  const bool has_steps = strcmp(frame->format, "columns") != 0;
+  return MDG_FAIL(error, status, "%s: %s %" PRId64 ": %s", source->path, has_steps ? "step" : "frame",
+                  frame->step + !has_steps, cause.message);
 }
 
 typedef struct {

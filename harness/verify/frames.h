@@ -39,6 +39,9 @@ mdg_status mdg_read_trr(const mdg_frame_source *source, mdg_frame *frame, int64_
 mdg_status mdg_read_text_frames(const mdg_frame_source *source, bool ends_in_line, mdg_frame *frame, int64_t *visits,
                                 mdg_error *error);
 
+/* Hands a whole frame to the source's visitor. A failure names the file. */
+mdg_status mdg_frame_visit(const mdg_frame_source *source, const mdg_frame *frame, mdg_error *error);
+
 /* Why `box` cannot be one that the case has reached; NULL if it can. */
 const char *mdg_box_objection(const mdg_system *system, const mdg_box *box);
 

@@ -10,6 +10,8 @@
 /* Twice what four digits can take from a unit quaternion's length. */
 static const double UNIT_TOLERANCE = 2e-3;
 
+enum { MOST_COLUMNS = 4096 };
+
 mdg_status mdg_rows_new(mdg_arena *arena, const mdg_frame_source *source, mdg_frame *frame, mdg_rows *rows,
                         mdg_error *error) {
   *rows = (mdg_rows){.source = source, .frame = frame};
@@ -54,7 +56,7 @@ static void find_orientation(mdg_rows *rows, const mdg_words *names) {
   for (int n = 0; n < 4; n++) whole &= (column[n] = find_name(names, parts[n])) >= 0;
   for (int64_t w = names->next; w < names->count && !whole; w++) {
     const char *word = names->word[w];
-    if (strncmp(word, "c_", 2) != 0) continue;
+    if (strncmp(word, "c_", 2) != 0 || !strstr(word, "[1]")) continue;
     whole = true;
     for (int n = 0; n < 5; n++) {
       char name[256];
@@ -70,6 +72,7 @@ static void find_orientation(mdg_rows *rows, const mdg_words *names) {
 mdg_status mdg_rows_name(mdg_rows *rows, const mdg_words *names) {
   static const char *const suffixes[] = {"", "u", "s", "su"};
   rows->width = mdg_words_left(names);
+  if (rows->width > MOST_COLUMNS) return MDG_BAD(names, "there are over %d columns", MOST_COLUMNS);
   rows->id = find_name(names, "id");
   rows->type = find_name(names, "type");
   for (size_t n = 0; n < MDG_LENGTH_OF(suffixes) && (n == 0 || !has(rows, MDG_ROW_POSITION)); n++) {
@@ -89,18 +92,27 @@ static int compare_ids(const void *left, const void *right) {
   return (a > b) - (a < b);
 }
 
-static mdg_status take_atom(const mdg_rows *rows, mdg_words *row, int64_t *atom) {
+/* A program that saves a table as one array, as NumPy does, prints its whole numbers as reals. */
+static bool is_whole(const char *word, int64_t *value) {
+  double real;
+  if (mdg_text_to_integer(word, value)) return true;
+  if (!mdg_text_to_real(word, &real) || real != floor(real) || fabs(real) >= 0x1p53) return false;
+  *value = (int64_t)real;
+  return true;
+}
+
+static mdg_status take_atom(const mdg_rows *rows, const mdg_words *row, int64_t *atom) {
   const mdg_system *system = rows->source->system;
   int64_t id = system->id[rows->count], type;
-  row->next = rows->id;
-  if (rows->id >= 0) MDG_TRY(mdg_take_integer(row, "the id", 0, INT64_MAX, &id));
+  if (rows->id >= 0 && !is_whole(row->word[rows->id], &id))
+    return MDG_BAD(row, "the id must be a whole number, not '%.80s'", row->word[rows->id]);
   const int64_t *found = bsearch(&id, system->id, (size_t)system->atom_count, sizeof id, compare_ids);
   if (!found) return MDG_BAD(row, "the file is for other atoms: the case has no atom %" PRId64, id);
   *atom = found - system->id;
   if (rows->seen[*atom]) return MDG_BAD(row, "atom %" PRId64 " comes twice in one frame", id);
   rows->seen[*atom] = true;
   /* A GROMACS case's types have no numbers, and a dump may give labels. */
-  if (rows->type < 0 || system->nonbonded || !mdg_text_to_integer(row->word[rows->type], &type)) return MDG_OK;
+  if (rows->type < 0 || system->nonbonded || !is_whole(row->word[rows->type], &type)) return MDG_OK;
   if (type == system->type[*atom] + 1) return MDG_OK;
   return MDG_BAD(row, "the file is for other atoms: atom %" PRId64 " has type %" PRId64 " here and %d in the case", id,
                  type, system->type[*atom] + 1);
@@ -144,6 +156,9 @@ static mdg_status take_orientation(mdg_rows *rows, mdg_words *row, int64_t atom)
 }
 
 mdg_status mdg_rows_add(mdg_rows *rows, mdg_words *row) {
+  if (row->count != rows->width && rows->count == 0)
+    return MDG_BAD(row, "this row has %" PRId64 " columns, but the names or the rows before it have %" PRId64,
+                   row->count, rows->width);
   if (row->count != rows->width)
     return MDG_BAD(row, "this row has %" PRId64 " columns in place of %" PRId64 "%s", row->count, rows->width,
                    row->count < rows->width ? "; the file may be cut short" : "");
@@ -218,7 +233,7 @@ static mdg_status settle_state(const mdg_rows *rows, double box_rounding, const 
   const mdg_digits *digits = &rows->digits[MDG_ROW_ORIENTATION];
   const double moved = placed ? place_atoms(rows) : 0, turned = 2 * mdg_digits_rounding(digits, digits->largest);
   if (!placed) memcpy(state->position, given->state->position, count * sizeof *state->position);
-  const bool as_read = frame->step == 0 && is_the_case(rows, moved + box_rounding, turned);
+  const bool as_read = frame->step == 0 && moved < given->cutoff && is_the_case(rows, moved + box_rounding, turned);
   if (as_read) {
     frame->system.box = given->box;
     memcpy(state->position, given->state->position, count * sizeof *state->position);
@@ -241,5 +256,5 @@ mdg_status mdg_rows_finish(mdg_rows *rows, double box_rounding, const mdg_words 
   }
   rows->count = 0;
   memset(rows->digits, 0, sizeof rows->digits);
-  return rows->source->visit(rows->source->context, frame, at->error);
+  return mdg_frame_visit(rows->source, frame, at->error);
 }

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "harness/verify/fields.h"
 #include "harness/verify/rows.h"
 
 typedef struct {
@@ -11,6 +12,7 @@ typedef struct {
   mdg_rows rows;
   int64_t *visits;
   bool ends_in_line;
+  bool is_dump, in_comment;
 } reader;
 
 /* Passes over blank lines. */
@@ -20,7 +22,11 @@ static mdg_status next_line(reader *in) {
     in->line.count = in->line.next = 0;
     if (!text) return MDG_OK;
     in->line.place = in->text->place;
-    MDG_TRY(mdg_words_split(in->arena, &in->line, text));
+    mdg_text_make_plain(text);
+    text += strspn(text, MDG_BLANKS);
+    in->in_comment = !in->is_dump && *text == '#';
+    if (in->in_comment) text += strspn(text, "#");
+    MDG_TRY((in->is_dump ? mdg_words_split : mdg_fields_split)(in->arena, &in->line, text));
     if (in->line.count) return MDG_OK;
   }
 }
@@ -129,9 +135,10 @@ static mdg_status read_dump_rows(reader *in) {
 
 static mdg_status read_dump(reader *in) {
   in->rows.frame->format = "dump";
+  in->is_dump = true;
   if (in->ends_in_line)
     return MDG_BAD_AT(in->line.error, ((mdg_place){in->line.place.path, 0}),
-                      "the file is cut short within its last line");
+                      "the file is cut short within its last line; if that is whole, end it with a newline");
   while (in->line.count) {
     double box_rounding = 0;
     MDG_TRY(read_dump_header(in, &box_rounding));
@@ -159,20 +166,10 @@ static mdg_status name_by_width(reader *in) {
   return mdg_rows_name(&in->rows, &names);
 }
 
-/* A line of names may be a comment. Prose that mentions fx does not have fy right after it. */
-static bool take_heading(mdg_words *line) {
-  line->word[0] += strspn(line->word[0], "#");
-  line->next = !*line->word[0];
-  for (int64_t n = line->next; n + 1 < line->count; n++)
-    if (strcmp(line->word[n], "fx") == 0 && strcmp(line->word[n + 1], "fy") == 0) return true;
-  return false;
-}
-
 static mdg_status read_column_line(reader *in) {
   mdg_rows *rows = &in->rows;
-  const bool comment = in->line.word[0][0] == '#';
-  if (rows->count == 0 && take_heading(&in->line)) return mdg_rows_name(rows, &in->line);
-  if (comment) return MDG_OK;
+  if (rows->count == 0 && mdg_fields_are_names(&in->line, in->in_comment)) return mdg_rows_name(rows, &in->line);
+  if (in->in_comment) return MDG_OK;
   if (rows->width == 0) MDG_TRY(name_by_width(in));
   MDG_TRY(mdg_rows_add(rows, &in->line));
   if (rows->count < rows->source->system->atom_count) return MDG_OK;
@@ -202,5 +199,5 @@ mdg_status mdg_read_text_frames(const mdg_frame_source *source, bool ends_in_lin
   in.visits = visits;
   MDG_TRY(mdg_rows_new(&arena, source, frame, &in.rows, error));
   MDG_TRY(next_line(&in));
-  return strcmp(mdg_words_peek(&in.line), "ITEM:") == 0 ? read_dump(&in) : read_columns(&in);
+  return !in.in_comment && strcmp(mdg_words_peek(&in.line), "ITEM:") == 0 ? read_dump(&in) : read_columns(&in);
 }

@@ -128,7 +128,7 @@ mdg_status mdg_read_trr(const mdg_frame_source *source, mdg_frame *frame, int64_
     MDG_TRY(read_frame(&in, frame));
     if (!in.field[X] || !in.field[F]) continue;
     ++*visits;
-    MDG_TRY(source->visit(source->context, frame, error));
+    MDG_TRY(mdg_frame_visit(source, frame, error));
   }
   if (ferror(in.file)) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: %s", source->path, strerror(errno));
   if (*visits && *visits < in.number)
