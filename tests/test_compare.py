@@ -149,6 +149,7 @@ class Merge(ProgramTest):
         self.assertEqual({row["run_name"] for row in merged["benchmarks"]}, {FORCES, STEP})
         self.assertEqual((outcomes_of(merged), merged["context"]["date"][:10]), ([(FORCES, "fail")], "2026-01-01"))
         for context, saying in (({"gpu": "Another"}, "same device"), ({"kernel_hash": "0"}, "same kernels"),
+                                ({"devices": 1}, "c.json: context.devices is not a list"),
                                 ({}, "so does a record before it")):
             write_record(self.folder / "c.json", steady(FORCES, 10), **context)
             self.refused("merge", "a.json", "c.json", "--out", "x.json", saying=saying)

@@ -145,6 +145,9 @@ static void damaged_records_are_refused(void **state) {
       {OPENING "\"checks\": [{\"name\": \"a\", \"status\": \"ok\"}]}", "row 1 of 'checks' needs a status"},
       {OPENING "\"checks\": [], \"benchmarks\": [{\"name\": \"a\", \"run_name\": \"a\", \"real_time\": 1}]}",
        "time_unit"},
+      {OPENING "\"checks\": [], \"benchmarks\": [{\"name\": \"a\", \"run_name\": \"a\", \"real_time\": -1, "
+               "\"time_unit\": \"s\"}]}",
+       "a real_time that a clock can give"},
       {OPENING "\"checks\": [], \"benchmarks\": [], \"series\": [{\"name\": \"a\", \"x\": [1], \"y\": []}]}",
        "length"}};
   json_t *record = NULL;

@@ -64,6 +64,13 @@ static mdg_status check_shards(const json_t *record, const char *name, mdg_error
   return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: context.shards needs a count and a list 'held'", name);
 }
 
+static mdg_status check_devices(const json_t *record, const char *name, mdg_error *error) {
+  const json_t *devices = in_context(record, "devices");
+  bool fit = !devices || json_is_array(devices);
+  for (size_t d = 0; d < json_array_size(devices); d++) fit &= json_is_object(json_array_get(devices, d));
+  return fit ? MDG_OK : MDG_FAIL(error, MDG_ERROR_INPUT, "%s: context.devices is not a list of objects", name);
+}
+
 static mdg_status join_devices(json_t *devices, const json_t *more, mdg_error *error) {
   for (size_t m = 0; m < json_array_size(more); m++) {
     const json_t *device = json_array_get(more, m);
@@ -170,6 +177,7 @@ mdg_status mdg_merge(json_t *const *records, const char *const *names, int64_t c
   json_auto_t *checks = json_object();
   for (int64_t r = 0; r < count; r++) {
     MDG_TRY(check_shards(records[r], names[r], error));
+    MDG_TRY(check_devices(records[r], names[r], error));
     for (int64_t e = 0; e < r; e++) MDG_TRY(check_pair(records[e], records[r], names[e], names[r], error));
     MDG_TRY(join_context(made, records[r], names[r], log, error));
     MDG_TRY(join_checks(checks, records[r], error));

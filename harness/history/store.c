@@ -96,7 +96,10 @@ static const char *check_lacks(const json_t *row) {
 static const char *benchmark_lacks(const json_t *row) {
   if (!*mdg_json_get_text(row, "run_name")) return "a run_name";
   if (isnan(mdg_json_get_number(row, "real_time"))) return "a real_time";
-  return isnan(mdg_record_microseconds(row)) ? "a time_unit of ns, us, ms or s" : NULL;
+  const double time = mdg_record_microseconds(row);
+  return isnan(time)               ? "a time_unit of ns, us, ms or s"
+         : time < 0 || isinf(time) ? "a real_time that a clock can give"
+                                   : NULL;
 }
 
 static const char *series_lacks(const json_t *row) {

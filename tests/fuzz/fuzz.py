@@ -26,7 +26,7 @@ class Target(NamedTuple):
 
 TARGETS = {
     "script": Target("datasets/*/*.in", "io/lammps/*.c"),
-    "data": Target("datasets/*/*.data", "io/lammps/data.c io/lammps/ellipsoids.c io/lammps/bonds.c"),
+    "data": Target("datasets/*/*.data", "io/lammps/data*.c io/lammps/ellipsoids.c io/lammps/bonds.c"),
     "sw": Target("datasets/*/*.sw", "io/lammps/sw_file.c"),
     "mdp": Target("datasets/*/*.mdp", "io/gromacs/*.c"),
     "gro": Target("datasets/*/*.gro", "io/gromacs/gro.c"),
@@ -41,11 +41,13 @@ COMPANIONS = ("tests/fuzz/companions/*", "datasets/self-test/*", "datasets/ellip
 
 
 def short_record(path: Path) -> bytes:
-    """The first timing, and a few of the checks and series."""
+    """The first timing, and a few of the other medians, the checks and the series."""
     record = json.loads(path.read_bytes())
     rows = record["benchmarks"]
     first = [row for row in rows if row["run_name"] == rows[0]["run_name"]]
     record["benchmarks"] = first[:2] + [row for row in first if row["run_type"] == "aggregate"]
+    medians = [row for row in rows[len(first):] if row.get("aggregate_name") == "median"]
+    record["benchmarks"] += medians[::len(medians) // 4 + 1]
     for key, count in ("checks", 4), ("series", 2):
         rows = record.get(key, [])
         record[key] = rows[::len(rows) // count + 1]

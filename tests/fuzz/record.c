@@ -100,13 +100,14 @@ bool fuzz_record(const char *path) {
   json_auto_t *record = NULL;
   if (!fuzz_accepted(mdg_record_load(path, &record, &fuzz_error))) return false;
   MDG_SCOPED_ARENA(arena);
-  json_t *const both[] = {known, record};
-  const char *const names[] = {"known.json", path};
+  json_t *const both[] = {known, record, known};
+  const char *const names[] = {"known.json", path, "known.json"};
   must(mdg_report_text(record, sink, &fuzz_error));
   compare(&arena, &known, 1, record);
   compare(&arena, &record, 1, record);
   merge(both + 1, names + 1, 1);
   merge(both, names, 2);
+  merge(both + 1, names + 1, 2);
   follow(&arena, known, record);
   report(&arena, both, 2);
   return true;
