@@ -20,7 +20,7 @@ include(cmake/cuda.cmake)
 include(cmake/flags.cmake)
 include(cmake/libraries.cmake)
 
-add_library(mdgauge_core STATIC core/arena.c core/groups.c)
+add_library(mdgauge_core STATIC core/arena.c core/groups.c core/memory.c)
 target_include_directories(mdgauge_core PUBLIC include ${PROJECT_SOURCE_DIR})
 target_link_libraries(mdgauge_core PUBLIC m)
 

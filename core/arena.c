@@ -2,7 +2,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
+
+#include "core/memory.h"
 
 struct mdg_block {
   _Alignas(max_align_t) struct mdg_block *older;
@@ -27,25 +28,28 @@ static void link_block(mdg_arena *arena, struct mdg_block *block) {
   if (arena->bytes > arena->peak_bytes) arena->peak_bytes = arena->bytes;
 }
 
-void *mdg_arena_resize(mdg_arena *arena, void *block, int64_t count, size_t item_size, mdg_error *error) {
-  struct mdg_block *old = header_of(block), *resized = NULL;
+/* NULL on failure, with `old` as it was. */
+static void *reallocate(mdg_arena *arena, struct mdg_block *old, size_t bytes) {
   const size_t old_bytes = old ? old->bytes : 0;
-  const double wanted = (double)count * (double)item_size;
-  /* Linux grants more than it has and kills the process on first use, so refuse what cannot fit. */
-  static _Thread_local double installed; /* asking for it is a system call */
-  if (installed == 0) installed = (double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE);
-  if (count >= 0 && wanted - (double)old_bytes + (double)arena->bytes < installed) {
-    const size_t bytes = (size_t)count * item_size;
-    if (old) unlink_block(arena, old);
-    resized = old ? realloc(old, sizeof *old + bytes) : calloc(1, sizeof *old + bytes);
-    if (resized) {
-      if (block && bytes > old_bytes) memset((char *)(resized + 1) + old_bytes, 0, bytes - old_bytes);
-      resized->bytes = bytes;
-      link_block(arena, resized);
-      return resized + 1;
-    }
+  const int64_t growth = (int64_t)bytes - (int64_t)old_bytes;
+  if (!mdg_memory_claim(growth)) return NULL;
+  if (old) unlink_block(arena, old);
+  struct mdg_block *resized = old ? realloc(old, sizeof *old + bytes) : calloc(1, sizeof *old + bytes);
+  if (!resized) {
+    mdg_memory_return(growth);
     if (old) link_block(arena, old);
+    return NULL;
   }
+  if (old && growth > 0) memset((char *)(resized + 1) + old_bytes, 0, (size_t)growth);
+  resized->bytes = bytes;
+  link_block(arena, resized);
+  return resized + 1;
+}
+
+void *mdg_arena_resize(mdg_arena *arena, void *block, int64_t count, size_t item_size, mdg_error *error) {
+  const double wanted = (double)count * (double)item_size;
+  void *resized = count >= 0 && wanted < 0x1p56 ? reallocate(arena, header_of(block), (size_t)count * item_size) : NULL;
+  if (resized) return resized;
   mdg_error_write(error, "out of host memory: asked for %.0f bytes (%.1f GiB)", wanted, wanted / (1 << 30));
   return NULL;
 }
@@ -53,6 +57,7 @@ void *mdg_arena_resize(mdg_arena *arena, void *block, int64_t count, size_t item
 void mdg_arena_release(mdg_arena *arena, void *block) {
   if (!block) return;
   unlink_block(arena, header_of(block));
+  mdg_memory_return((int64_t)header_of(block)->bytes);
   free(header_of(block));
 }
 
@@ -61,6 +66,7 @@ void mdg_arena_clear(mdg_arena *arena) {
     older = block->older;
     free(block);
   }
+  mdg_memory_return(arena->bytes);
   arena->newest = NULL;
   arena->bytes = 0;
 }
