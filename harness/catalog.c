@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness/files.h"
+#include "harness/history/json.h"
 
 typedef struct {
   mdg_arena *arena;
@@ -123,12 +124,8 @@ mdg_status mdg_catalog_read(mdg_arena *arena, mdg_catalog *catalog, mdg_error *e
   reader in = {.arena = arena, .error = error};
   MDG_TRY(mdg_data_folder("datasets", in.folder, error));
   MDG_TRY(mdg_path(in.path, error, "%s/index.json", in.folder));
-  char *text;
-  int64_t size;
-  MDG_TRY(mdg_read_file(arena, in.path, &text, &size, error));
-  json_error_t cause;
-  json_auto_t *index = json_loadb(text, (size_t)size, JSON_REJECT_DUPLICATES, &cause);
-  if (!index) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s:%d: %s", in.path, cause.line, cause.text);
+  json_auto_t *index = NULL;
+  MDG_TRY(mdg_json_load(in.path, &index, error));
   const json_t *cases = json_object_get(index, "cases");
   if (!json_is_array(cases)) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: there is no list of cases", in.path);
   catalog->count = (int32_t)json_array_size(cases);

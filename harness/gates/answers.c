@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <string.h>
 
+#include "harness/history/json.h"
 #include "harness/io/text.h"
 #include "harness/model.h"
 
@@ -189,10 +190,8 @@ static mdg_status read_root(reader *in, json_t *root, mdg_answers *answers) {
 mdg_status mdg_answers_read(mdg_arena *arena, const char *path, const mdg_system *system, mdg_answers *answers,
                             mdg_error *error) {
   *answers = (mdg_answers){0};
-  json_error_t fault;
-  json_auto_t *root = json_load_file(path, JSON_REJECT_DUPLICATES, &fault);
-  if (!root && fault.line > 0) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s:%d: %s", path, fault.line, fault.text);
-  if (!root) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: %s", path, fault.text);
+  json_auto_t *root = NULL;
+  MDG_TRY(mdg_json_load(path, &root, error));
   reader in = {arena, path, system, "stored answers", error};
   return read_root(&in, root, answers);
 }

@@ -1,8 +1,11 @@
 #include "harness/history/json.h"
 
+#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "harness/files.h"
 
 json_t *mdg_json_number(double value) { return isfinite(value) ? json_real(value) : json_null(); }
 
@@ -51,6 +54,21 @@ mdg_status mdg_json_set(json_t *object, const char *key, json_t *value, mdg_erro
 
 mdg_status mdg_json_append(json_t *array, json_t *value, mdg_error *error) {
   return outcome(json_array_append_new(array, value), error);
+}
+
+mdg_status mdg_json_load(const char *path, json_t **value, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  char *bytes = NULL;
+  int64_t size = 0;
+  MDG_TRY(mdg_read_file(&scratch, path, &bytes, &size, error));
+  const int64_t mark = strncmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
+  json_error_t fault;
+  errno = 0;
+  *value = json_loadb(bytes + mark, (size_t)(size - mark), JSON_REJECT_DUPLICATES, &fault);
+  if (*value) return MDG_OK;
+  /* Jansson gives most failures of malloc as faults of syntax. */
+  if (errno == ENOMEM) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for %s", path);
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "%s:%d: not valid JSON: %s", path, fault.line, fault.text);
 }
 
 double mdg_json_as_number(const json_t *value) { return json_is_number(value) ? json_number_value(value) : NAN; }

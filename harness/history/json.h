@@ -17,6 +17,9 @@ json_t *mdg_json_text(const char *text);
 mdg_status mdg_json_set(json_t *object, const char *key, json_t *value, mdg_error *error);
 mdg_status mdg_json_append(json_t *array, json_t *value, mdg_error *error);
 
+/* The caller releases `*value`. */
+mdg_status mdg_json_load(const char *path, json_t **value, mdg_error *error);
+
 /* NaN unless `value` is a number. */
 double mdg_json_as_number(const json_t *value);
 /* NaN, or an empty string, when the member is missing or of another type. */
