@@ -5,6 +5,7 @@
 #   image         svg, png or pdf
 #   width         in inches; under 4, the panels that would not fit on a page are left out
 #   suffix        of the image's name, before its extension
+#   piped         if set, the image goes to standard output
 # From a figure's script:
 #   panel_height  in inches
 #   row_height    what each unit of x adds to that, where x counts rows
@@ -96,7 +97,7 @@ if (image eq "png") {
 if (image eq "svg") {
     set terminal svg size 72 * width, 72 * height dynamic font "Helvetica,8" linewidth 0.7 background "white"
 }
-set output name . suffix . "." . image
+if (!exists("piped")) { set output name . suffix . "." . image }
 
 # Okabe and Ito's colours, which the colour-blind can tell apart. Dashes and symbols differ too, for print in grey.
 # A style's thousands count the curves of one back end, which share its colour.

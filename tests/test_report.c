@@ -247,10 +247,11 @@ static void a_gnuplot_that_hangs_is_stopped(void **state) {
   const double x[] = {0, 1};
   assert_ok(
       mdg_record_add_series(record, &(mdg_series){"a-1/energy/ref/double", "energy", "t", "E", 2, x, x}, &test_error));
-  assert_ok(mdg_write_file("out/figures/gnuplot", mdg_write_string, "#!/bin/sh\nexec sleep 60\n", &test_error));
+  assert_ok(mdg_write_file("gnuplot", mdg_write_string, "#!/bin/sh\nexec sleep 60\n", &test_error));
   json_auto_t *programs = json_string(getenv("PATH"));
-  json_auto_t *here_first = json_sprintf(".:%s", json_string_value(programs));
-  assert_that(chmod("out/figures/gnuplot", S_IRWXU) == 0 && setenv("PATH", json_string_value(here_first), 1) == 0);
+  char here[PATH_MAX];
+  json_auto_t *here_first = json_sprintf("%s:%s", getcwd(here, sizeof here), json_string_value(programs));
+  assert_that(chmod("gnuplot", S_IRWXU) == 0 && setenv("PATH", json_string_value(here_first), 1) == 0);
   const mdg_status status =
       mdg_report_write_with(&(mdg_report_options){.gnuplot_seconds = 1}, &record, 1, "out", NULL, &test_error);
   assert_that(setenv("PATH", json_string_value(programs), 1) == 0);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness/cli/isolate.h"
+#include "harness/cli/keep.h"
 #include "harness/cli/nightly.h"
 #include "harness/cli/shrink.h"
 #include "harness/cli/watch.h"
@@ -72,7 +73,7 @@ static mdg_status begin_part(const campaign *run, visit *at, const char *part, m
   char name[MDG_NAME_SIZE];
   at->part = part;
   name_part(at, name);
-  return mdg_watch_update(run->record, name, error);
+  return mdg_keep_update(run->record, name, error);
 }
 
 /* Adds a check for a part that gave no result of its own. `reason` must not be `error`'s message. */
@@ -98,6 +99,15 @@ static mdg_status skip_gates(const campaign *run, visit *at, const char *reason,
   return MDG_OK;
 }
 
+/* Shrinking takes long, and a stop meanwhile must not lose the failure. */
+static mdg_status keep_failure(const campaign *run, visit at, size_t first, mdg_error *error) {
+  if (!run->call->arguments.shrink || !mdg_record_first_failure(run->record, first)) return MDG_OK;
+  char name[MDG_NAME_SIZE];
+  at.part = "shrinking";
+  name_part(&at, name);
+  return mdg_keep_apart(run->record, name, error);
+}
+
 static mdg_status run_gates(const campaign *run, visit *at, bool *passed, mdg_error *error) {
   const mdg_arguments *arguments = &run->call->arguments;
   const mdg_trial trial = {.input = at->input,
@@ -117,6 +127,7 @@ static mdg_status run_gates(const campaign *run, visit *at, bool *passed, mdg_er
     MDG_TRY(begin_part(run, at, gate->name, error));
     MDG_TRY(mdg_plugin_of(at->target->backend) ? mdg_isolated_gate(run->call, at->job, gate, &trial, error)
                                                : mdg_gate_run(gate, &trial, error));
+    MDG_TRY(keep_failure(run, *at, first, error));
     MDG_TRY(mdg_shrink_first_failure(run->call, mdg_plugin_of(at->target->backend) ? mdg_isolated_gate : NULL, gate,
                                      &trial, first, error));
   }
@@ -264,8 +275,10 @@ static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
 /* The jobs before this one have finished. */
 static mdg_status begin_job(const campaign *run, const mdg_plan *plan, int64_t j, const char *name, mdg_error *error) {
   if (plan->run_id) MDG_TRY(mdg_resume_mark(run->record, plan->run_id, j, error));
-  MDG_TRY(mdg_watch_update(run->record, name, error));
-  return plan->run_id ? mdg_watch_save(error) : MDG_OK;
+  MDG_TRY(mdg_keep_update(run->record, name, error));
+  if (plan->run_id && mdg_keep_draft(error) != MDG_OK)
+    MDG_NOTE(run->call->log, "%s; if killed, the run will not resume from here", error->message);
+  return MDG_OK;
 }
 
 static mdg_status run_jobs(campaign *run, const mdg_plan *plan, mdg_error *error) {
@@ -295,7 +308,7 @@ static mdg_status run_jobs(campaign *run, const mdg_plan *plan, mdg_error *error
   return MDG_OK;
 }
 
-mdg_status mdg_campaign_run(const mdg_call *call, const mdg_plan *plan, const char *record_path, json_t **record,
+mdg_status mdg_campaign_run(mdg_call *call, const mdg_plan *plan, const char *record_path, json_t **record,
                             mdg_error *error) {
   json_auto_t *finished = json_object();
   campaign run = {
@@ -309,9 +322,13 @@ mdg_status mdg_campaign_run(const mdg_call *call, const mdg_plan *plan, const ch
   if (!*record) MDG_TRY(mdg_record_new((uint64_t)call->arguments.seed, record, error));
   run.record = *record;
   if (call->arguments.shard) MDG_TRY(mdg_shard_mark(run.record, run.shard, plan, error));
-  MDG_TRY(mdg_watch_start(call, record_path, error));
+  mdg_keep_start(call, record_path, plan->run_id != NULL);
+  mdg_watch_reader(!record_path && !call->arguments.shrink);
   const mdg_status status = run_jobs(&run, plan, error);
-  mdg_watch_stop();
+  mdg_watch_reader(false);
+  mdg_error ignored; /* the last update stands */
+  if (status == MDG_OK && plan->run_id) (void)mdg_resume_mark(run.record, plan->run_id, plan->count, &ignored);
+  (void)mdg_keep_update(run.record, NULL, &ignored);
   (void)json_object_del(json_object_get(run.record, "context"), "resume");
   return status;
 }

@@ -40,8 +40,8 @@ void mdg_checksum(const mdg_words *words, const char *bytes, size_t size, char c
 
 /* Runs the plan's shard. `*record` starts as NULL, or as a record to resume.
  * `*record`, which the caller releases, holds what finished even if the run was stopped.
- * SIGINT and SIGTERM save that to `record_path`, unless it is NULL, and end the program. */
-mdg_status mdg_campaign_run(const mdg_call *call, const mdg_plan *plan, const char *record_path, json_t **record,
+ * From now until the run is concluded, a stop saves that to `record_path`, unless it is NULL. */
+mdg_status mdg_campaign_run(mdg_call *call, const mdg_plan *plan, const char *record_path, json_t **record,
                             mdg_error *error);
 
 /* Where the record goes; each may be NULL. */
@@ -50,6 +50,7 @@ typedef struct {
   /* The last --recent of these are compared with it, and a report draws their history. The oldest is first. */
   json_t *const *earlier;
   int64_t earlier_count;
+  bool replaces; /* the record takes the place of one at its path even if this run was stopped */
 } mdg_destination;
 
 /* Saves, reports, compares and prints the record of a run that ended with `status`, and gives the verdict. */

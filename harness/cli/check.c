@@ -1,9 +1,11 @@
 /* mdgauge check, bench and suite: three plans for one campaign. */
 #include "harness/cli/campaign.h"
+#include "harness/cli/destination.h"
 #include "harness/cli/processes.h"
 #include "harness/cli/self_test.h"
 #include "harness/files.h"
 #include "harness/history/record.h"
+#include "harness/report/report.h"
 
 #define CHECK_OPTIONS                                                                            \
   (MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(PLUGIN_TIMEOUT) | MDG_TAKES(OUT_FILE) | \
@@ -45,6 +47,8 @@ static mdg_status run_suite(mdg_call *call, mdg_error *error) {
   char record_path[PATH_MAX];
   mdg_plan plan = {0};
   MDG_TRY(mdg_path(record_path, error, "%s/record.json", arguments->out_folder));
+  MDG_TRY(mdg_report_check_folder(arguments->out_folder, error));
+  MDG_TRY(mdg_check_record_path(arguments, record_path, error));
   MDG_TRY(mdg_plan_suite(call, arguments->full ? MDG_SUITE_FULL : MDG_SUITE_QUICK, &plan, error));
   return mdg_campaign_deliver(call, &plan, (mdg_destination){record_path, arguments->out_folder}, error);
 }

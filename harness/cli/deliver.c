@@ -1,11 +1,8 @@
 /* The end of a campaign: its record, its report, its table and its verdict. */
-#include <errno.h>
-#include <libgen.h>
-#include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "harness/cli/campaign.h"
+#include "harness/cli/keep.h"
 #include "harness/cli/output.h"
 #include "harness/files.h"
 #include "harness/history/compare.h"
@@ -14,28 +11,6 @@
 
 /* Fewer make no history, and the report would set them beside the new record as its equals. */
 enum { LEAST_EARLIER_DRAWN = 3 };
-
-/* 0 if a file could be made at `path`, with any missing folders; else the errno. */
-static int why_unwritable(char *path) {
-  struct stat file;
-  if (stat(path, &file) == 0 && !S_ISREG(file.st_mode)) return S_ISDIR(file.st_mode) ? EISDIR : 0;
-  if (path[strlen(path) - 1] == '/') return EISDIR;
-  for (;;) {
-    path = dirname(path);
-    if (stat(path, &file) == 0) break;
-    if (errno != ENOENT || strcmp(path, ".") == 0) return errno;
-  }
-  if (!S_ISDIR(file.st_mode)) return ENOTDIR;
-  return access(path, W_OK | X_OK) == 0 ? 0 : errno;
-}
-
-/* Better known before a long run than after it. */
-static mdg_status check_writable(const char *path, mdg_error *error) {
-  char copy[PATH_MAX];
-  MDG_TRY(mdg_path(copy, error, "%s", path));
-  const int cause = why_unwritable(copy);
-  return cause ? MDG_FAIL(error, MDG_ERROR_FILE, "cannot write %s: %s", path, strerror(cause)) : MDG_OK;
-}
 
 static mdg_status write_comparison(FILE *stream, const void *comparison, mdg_error *error) {
   return mdg_comparison_print(comparison, true, false, stream, error);
@@ -60,10 +35,14 @@ static mdg_status report(const mdg_call *call, json_t *record, const mdg_compari
   return MDG_OK;
 }
 
-static mdg_status save(const mdg_call *call, json_t *record, const mdg_comparison *comparison, mdg_destination to,
-                       mdg_error *error) {
-  if (to.record_path) MDG_TRY(mdg_record_save(record, to.record_path, error));
-  return to.report_folder ? report(call, record, comparison, to, error) : MDG_OK;
+/* An earlier record that stays keeps its report too. */
+static mdg_status save(mdg_call *call, const json_t *record, bool stopped, mdg_destination *to, mdg_error *error) {
+  if (!to->record_path) return MDG_OK;
+  char beside[PATH_MAX];
+  const char *path = stopped && !to->replaces ? mdg_keep_beside(call, to->record_path, beside) : to->record_path;
+  const mdg_status status = mdg_keep_record(call, record, path, error);
+  if (status != MDG_OK || path != to->record_path) to->report_folder = NULL;
+  return status;
 }
 
 static void print_tunings(const json_t *record) {
@@ -82,6 +61,8 @@ static void print_tunings(const json_t *record) {
 
 static mdg_status print(const mdg_call *call, json_t *record, const mdg_comparison *comparison,
                         const char *report_folder, mdg_error *error) {
+  MDG_UNINTERRUPTED;
+  mdg_keep_stop();
   const bool json = call->arguments.json;
   if (json && comparison) MDG_TRY(mdg_json_set(record, "comparison", mdg_comparison_json(comparison), error));
   MDG_TRY((json ? mdg_record_print : mdg_report_text)(record, stdout, error));
@@ -93,18 +74,6 @@ static mdg_status print(const mdg_call *call, json_t *record, const mdg_comparis
   if (!json && call->arguments.cdash) mdg_print_measurements(record);
   if (report_folder) (void)fprintf(json ? stderr : stdout, "The report is %s/index.html\n", report_folder);
   return mdg_flush_output(error);
-}
-
-/* Of several errors the first decides the exit status, and the others become notes. */
-static void keep_first(const mdg_call *call, mdg_status next, const mdg_error *cause, mdg_status *first,
-                       mdg_error *error) {
-  if (next == MDG_OK) return;
-  if (*first != MDG_OK) {
-    MDG_NOTE(call->log, "%s", cause->message);
-    return;
-  }
-  *first = next;
-  *error = *cause;
 }
 
 static mdg_status judge(mdg_call *call, const json_t *record, mdg_error *error) {
@@ -147,17 +116,24 @@ static mdg_status compare(const mdg_call *call, const json_t *record, mdg_destin
   return MDG_OK;
 }
 
+/* Standard output gets the record once, as the command's JSON. */
+static const char *unless_printed(const mdg_call *call, const char *path) {
+  return path && call->arguments.json && mdg_is_open_as(path, STDOUT_FILENO) ? NULL : path;
+}
+
 mdg_status mdg_campaign_conclude(mdg_call *call, json_t *record, mdg_status status, mdg_destination to,
                                  mdg_error *error) {
   mdg_comparison *comparison = NULL;
+  to.record_path = unless_printed(call, to.record_path);
   /* A shard with nothing to do must still show that it ran. */
   if (json_array_size(json_object_get(record, "checks")) > 0 || (status == MDG_OK && call->arguments.shard)) {
     mdg_error cause;
-    keep_first(call, compare(call, record, to, &comparison, &cause), &cause, &status, error);
-    const mdg_status saved = save(call, record, comparison, to, &cause);
-    keep_first(call, saved, &cause, &status, error);
-    const mdg_status printed = print(call, record, comparison, saved == MDG_OK ? to.report_folder : NULL, &cause);
-    keep_first(call, printed, &cause, &status, error);
+    mdg_keep_first_error(call, save(call, record, status != MDG_OK, &to, &cause), &cause, &status, error);
+    mdg_keep_first_error(call, compare(call, record, to, &comparison, &cause), &cause, &status, error);
+    const mdg_status drawn = to.report_folder ? report(call, record, comparison, to, &cause) : MDG_OK;
+    mdg_keep_first_error(call, drawn, &cause, &status, error);
+    const mdg_status printed = print(call, record, comparison, drawn == MDG_OK ? to.report_folder : NULL, &cause);
+    mdg_keep_first_error(call, printed, &cause, &status, error);
   }
   MDG_TRY(status);
   /* Gates that passed before and are all skipped now are a regression, not a skip. */
@@ -166,8 +142,7 @@ mdg_status mdg_campaign_conclude(mdg_call *call, json_t *record, mdg_status stat
 }
 
 mdg_status mdg_campaign_deliver(mdg_call *call, const mdg_plan *plan, mdg_destination to, mdg_error *error) {
-  if (to.record_path) MDG_TRY(check_writable(to.record_path, error));
   json_auto_t *record = NULL;
-  const mdg_status status = mdg_campaign_run(call, plan, to.record_path, &record, error);
+  const mdg_status status = mdg_campaign_run(call, plan, unless_printed(call, to.record_path), &record, error);
   return mdg_campaign_conclude(call, record, status, to, error);
 }

@@ -16,6 +16,8 @@ mdg_status mdg_run_isolated(const mdg_call *call, const char *const *command, md
   if (ending.timed_out)
     return MDG_FAIL(error, MDG_ERROR_DEVICE, "the plug-in timed out: it was stopped after %g s (--plugin-timeout)",
                     limit);
+  if (ending.signal == SIGKILL)
+    return MDG_FAIL(error, MDG_ERROR_MEMORY, "the plug-in's process was killed, as happens when memory runs out");
   if (ending.signal)
     return MDG_FAIL(error, MDG_ERROR_DEVICE, "the plug-in crashed with signal %d (%s)", ending.signal,
                     strsignal(ending.signal));
@@ -43,8 +45,10 @@ const mdg_command mdg_plugin_probe_command = {.name = "plugin-probe",
 static mdg_status probe(const mdg_call *call, const char *path, mdg_error *error) {
   const char *const command[] = {"/proc/self/exe", mdg_plugin_probe_command.name, "--", path, NULL};
   mdg_error cause;
-  if (mdg_run_isolated(call, command, &cause) == MDG_OK) return MDG_OK;
-  return MDG_FAIL(error, MDG_ERROR_INPUT, "%s cannot be loaded: %s", path, cause.message);
+  const mdg_status status = mdg_run_isolated(call, command, &cause);
+  if (status == MDG_OK) return MDG_OK;
+  return MDG_FAIL(error, status == MDG_ERROR_MEMORY ? status : MDG_ERROR_INPUT, "%s cannot be loaded: %s", path,
+                  cause.message);
 }
 
 static mdg_status check_rest(const mdg_call *call, const mdg_loaded_plugin *plugin, mdg_error *error) {
@@ -174,6 +178,7 @@ mdg_status mdg_isolated_gate(const mdg_call *call, const mdg_job *job, const mdg
   const mdg_bench bench = {.warm = trial->warm, .target = trial->target};
   const mdg_status status = mdg_run_processes(call, job, &bench, gate->name, 0, children, &cause);
   if (status == MDG_OK) return take_records(trial->record, children, error);
+  if (status == MDG_ERROR_MEMORY) return *error = cause, status;
   if (is_skip(status)) return mdg_gate_skip(trial, gate->name, NULL, cause.message, error);
   return mdg_gate_judge(trial, (mdg_finding){gate->name, NULL, NAN, NAN, NULL}, error, "%s", cause.message);
 }
@@ -187,6 +192,7 @@ mdg_status mdg_isolated_timing(const mdg_call *call, const mdg_job *job, const m
   mdg_error cause;
   const mdg_status status = mdg_run_processes(call, job, bench, "", scaling, children, &cause);
   if (status == MDG_OK) return take_records(bench->record, children, error);
+  if (status == MDG_ERROR_MEMORY) return *error = cause, status;
   const mdg_check check = {name, is_skip(status) ? MDG_SKIP : MDG_FAILED, NAN, NAN, cause.message, NULL};
   return mdg_record_add_check(bench->record, &check, error);
 }

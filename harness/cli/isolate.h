@@ -9,12 +9,13 @@
  * entries that would reach its device. */
 mdg_status mdg_load_named_plugin(const mdg_call *call, bool isolated, const mdg_backend **backend, mdg_error *error);
 
-/* mdg_gate_run and mdg_time_job for a plug-in. A crash, a hang or an error of its own becomes a failed check. */
+/* mdg_gate_run and mdg_time_job for a plug-in. A crash, a hang or an error of its own becomes a failed check.
+ * Lack of memory says nothing of whether it is right, and stops the run. */
 mdg_status mdg_isolated_gate(const mdg_call *call, const mdg_job *job, const mdg_gate *gate, const mdg_trial *trial,
                              mdg_error *error);
 mdg_status mdg_isolated_timing(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, mdg_error *error);
 
-/* Runs this program again for at most --plugin-timeout. MDG_ERROR_DEVICE, with the cause, unless it exits with 0. */
+/* Runs this program again for at most --plugin-timeout. An error, with the cause, unless it exits with 0. */
 mdg_status mdg_run_isolated(const mdg_call *call, const char *const *command, mdg_error *error);
 
 /* What such a child does: the gate of this name, or with an empty name the timing. */

@@ -1,13 +1,16 @@
 /* The program: finds the command, runs it, and turns its status into a message and an exit status. */
 #include <gsl/gsl_errno.h>
 #include <omp.h>
-#include <signal.h>
 #include <string.h>
 
 #include "harness/cli/command.h"
+#include "harness/cli/destination.h"
 #include "harness/cli/help.h"
+#include "harness/cli/keep.h"
 #include "harness/cli/output.h"
+#include "harness/cli/watch.h"
 #include "harness/history/build.h"
+#include "harness/stop.h"
 #include "harness/timing/samples.h"
 
 enum {
@@ -30,9 +33,32 @@ const mdg_command *const mdg_commands[] = {
 static void write_log_line(void *start, mdg_log_kind kind, const char *line) {
   if (kind == MDG_LOG_NOTE) {
     (void)fprintf(stderr, "note: %s\n", line);
-  } else {
+  } else if (!mdg_stop_requested()) {
     (void)fprintf(stderr, "[%6.1f s] %s\n", mdg_wall_seconds() - *(const double *)start, line);
   }
+}
+
+/* `git bisect run` would take any status below 125 for a bad commit. */
+static bool bisecting;
+
+static int exit_status(mdg_status status) {
+  if (bisecting && status != MDG_OK && status != MDG_ERROR_UNSTABLE) return EXIT_CANNOT_TELL;
+  switch (status) {
+    case MDG_OK:
+      return EXIT_PASSED;
+    case MDG_ERROR_UNSTABLE:
+      return EXIT_FAILED;
+    case MDG_ERROR_INPUT:
+    case MDG_ERROR_FILE:
+      return EXIT_BAD_INPUT;
+    case MDG_ERROR_UNAVAILABLE:
+    case MDG_ERROR_NOT_PROVIDED:
+      return EXIT_SKIPPED;
+    case MDG_ERROR_MEMORY:
+    case MDG_ERROR_DEVICE:
+      break;
+  }
+  return EXIT_FAULT;
 }
 
 static mdg_status run_command(const mdg_command *command, int count, char **words, mdg_call *call, mdg_error *error) {
@@ -50,6 +76,9 @@ static mdg_status run_command(const mdg_command *command, int count, char **word
   if (operands->count > command->most_operands)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "'%s' is one argument too many; see `mdgauge %s --help`",
                     operands->at[command->most_operands], command->name);
+  /* A process that the program starts for itself has nothing to save, and its parent says how it ended. */
+  if (command->summary) MDG_TRY(mdg_watch_start(exit_status, error));
+  MDG_TRY(mdg_check_destinations(&call->arguments, error));
   return command->run(call, error);
 }
 
@@ -72,39 +101,12 @@ static mdg_status dispatch(int count, char **words, mdg_call *call, mdg_error *e
   return MDG_OK;
 }
 
-static int exit_status(mdg_status status, const mdg_call *call) {
-  switch (status) {
-    case MDG_OK:
-      return call->failed ? EXIT_FAILED : EXIT_PASSED;
-    case MDG_ERROR_UNSTABLE:
-      return EXIT_FAILED;
-    case MDG_ERROR_INPUT:
-    case MDG_ERROR_FILE:
-      return EXIT_BAD_INPUT;
-    case MDG_ERROR_UNAVAILABLE:
-    case MDG_ERROR_NOT_PROVIDED:
-      return EXIT_SKIPPED;
-    case MDG_ERROR_MEMORY:
-    case MDG_ERROR_DEVICE:
-      break;
-  }
-  return EXIT_FAULT;
-}
-
-/* `git bisect run` would take any status below 125 for a bad commit. The words are searched, since they may be what
- * failed to parse. */
-static int for_bisection(int code, int count, char **words) {
-  for (int w = 1; w < count && code > EXIT_FAILED; w++)
-    if (strcmp(words[w], "--bisect") == 0) return EXIT_CANNOT_TELL;
-  return code;
-}
-
 /* setlocale is never called, so numbers are read and written the same way everywhere. */
 int main(int count, char **words) {
-  /* These would end the program without a word; ignored, they become write errors. */
-  (void)signal(SIGPIPE, SIG_IGN);
-  (void)signal(SIGXFSZ, SIG_IGN);
+  mdg_watch_prepare();
   gsl_set_error_handler_off();
+  /* The words are searched, since they may be what fails to parse. */
+  for (int w = 1; w < count; w++) bisecting |= strcmp(words[w], "--bisect") == 0;
 
   MDG_SCOPED_ARENA(arena);
   double start = mdg_wall_seconds();
@@ -113,9 +115,10 @@ int main(int count, char **words) {
   mdg_error error = {""};
   mdg_status status = dispatch(count - 1, words + 1, &call, &error);
   if (status == MDG_OK) status = mdg_flush_output(&error);
-  if (status != MDG_OK) {
-    (void)fflush(stdout);
-    (void)fprintf(stderr, "mdgauge: %s\n", error.message);
-  }
-  return for_bisection(exit_status(status, &call), count, words);
+  mdg_keep_stop();
+  mdg_watch_stop();
+  if (status == MDG_OK) return call.failed ? EXIT_FAILED : EXIT_PASSED;
+  (void)fflush(stdout);
+  (void)fprintf(stderr, "mdgauge: %s\n", error.message);
+  return exit_status(status);
 }

@@ -5,9 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "harness/cli/keep.h"
 #include "harness/cli/processes.h"
 #include "harness/history/json.h"
 #include "harness/history/shelf.h"
+#include "harness/report/report.h"
 
 enum { DEFAULT_SHARDS = 4, NIGHTS_DRAWN = 90 };
 
@@ -45,6 +47,7 @@ static mdg_status find_device(const mdg_call *call, mdg_device *device, mdg_erro
 
 static mdg_status hold_folder(const mdg_call *call, const char *folder, int *lock, mdg_error *error) {
   char path[PATH_MAX];
+  MDG_TRY(mdg_check_folder(folder, error));
   MDG_TRY(mdg_make_folders(folder, error));
   MDG_TRY(mdg_path(path, error, "%s/.lock", folder));
   return mdg_lock(path, call->log, lock, error);
@@ -59,22 +62,29 @@ static mdg_status hold_machine(const mdg_call *call, const char *device, char fo
   return hold_folder(call, folder, lock, error);
 }
 
-static mdg_status file_record(const mdg_call *call, const char *folder, json_t *record, mdg_error *error) {
+/* Removes `draft`, if given, once the record is filed. A stop in between would have it filed twice. The record of
+ * another run than our `own` simply stays in its draft if that fails. */
+static mdg_status file_record(mdg_call *call, const char *folder, json_t *record, const char *draft, bool own,
+                              mdg_error *error) {
+  MDG_UNINTERRUPTED;
   char path[PATH_MAX];
   (void)json_object_del(json_object_get(record, "context"), "resume");
   MDG_TRY(mdg_shelf_new_path(folder, record, path, error));
-  MDG_TRY(mdg_record_save(record, path, error));
+  MDG_TRY(own ? mdg_keep_record(call, record, path, error) : mdg_record_save(record, path, error));
+  if (draft) (void)unlink(draft);
   MDG_NOTE(call->log, "filed %s", path);
   return MDG_OK;
 }
 
 /* Sets `*record` to what this very run left at `path`, if anything. What another left is filed in `folder`, if given.
  */
-static mdg_status take_up(const mdg_call *call, const mdg_plan *plan, const char *path, const char *folder,
-                          json_t **record, mdg_error *error) {
+static mdg_status take_up(mdg_call *call, const mdg_plan *plan, const char *path, const char *folder, json_t **record,
+                          mdg_error *error) {
   json_auto_t *left = NULL;
   if (access(path, F_OK) != 0) return MDG_OK;
-  if (mdg_record_load(path, &left, error) != MDG_OK) {
+  const mdg_status status = mdg_record_load(path, &left, error);
+  if (status == MDG_ERROR_MEMORY) return status;
+  if (status != MDG_OK) {
     MDG_NOTE(call->log, "passed over %s", error->message);
   } else if (mdg_resume_rewind(left, plan->run_id)) {
     MDG_NOTE(call->log, "resuming a run that was cut short, after %" PRId64 " of its %" PRId64 " cases",
@@ -83,13 +93,13 @@ static mdg_status take_up(const mdg_call *call, const mdg_plan *plan, const char
     return MDG_OK;
   } else if (folder && mdg_record_count_checks(left, "", MDG_PASS) > 0) {
     MDG_NOTE(call->log, "a run with another build, device or options was cut short");
-    MDG_TRY(file_record(call, folder, left, error));
+    MDG_TRY(file_record(call, folder, left, path, false, error));
   }
   (void)unlink(path);
   return MDG_OK;
 }
 
-static mdg_status run_resumably(const mdg_call *call, mdg_plan plan, const mdg_device *device, const char *path,
+static mdg_status run_resumably(mdg_call *call, mdg_plan plan, const mdg_device *device, const char *path,
                                 const char *folder, json_t **record, mdg_error *error) {
   char id[MDG_CHECKSUM_SIZE], identity[sizeof device->name + sizeof device->driver + 1];
   (void)snprintf(identity, sizeof identity, "%s %s", device->name, device->driver);
@@ -104,19 +114,23 @@ static bool is_whole(const json_t *record) {
   return !json_is_true(json_object_get(context, "cut_short")) && !json_object_get(context, "shards");
 }
 
-/* Files the record of a run that ended with `status`, then removes `draft`, if given, and gives the verdict. */
+/* Files the record of a run that ended with `status`, and gives the verdict. Unless `*filed`, what the record can be
+ * made from again must stay, as `draft` does. */
 static mdg_status conclude(mdg_call *call, const char *folder, json_t *record, mdg_status status, const char *draft,
-                           mdg_error *error) {
+                           bool *filed, mdg_error *error) {
   const int64_t most = call->arguments.recent > NIGHTS_DRAWN ? call->arguments.recent : NIGHTS_DRAWN;
   MDG_SCOPED_SHELF(shelf);
   json_t **recent;
   int64_t count = 0;
-  const mdg_error cause = *error;
+  mdg_error cause = *error;
   if (json_array_size(json_object_get(record, "checks")) > 0) {
-    MDG_TRY(mdg_shelf_read(&shelf, folder, call->log, error));
-    MDG_TRY(file_record(call, folder, record, error));
+    mdg_keep_first_error(call, mdg_shelf_read(&shelf, folder, call->log, error), error, &status, &cause);
+    const mdg_status saved = file_record(call, folder, record, draft, true, error);
+    mdg_keep_first_error(call, saved, error, &status, &cause);
+    *filed = saved == MDG_OK;
+  } else if (draft) {
+    (void)unlink(draft);
   }
-  if (draft) (void)unlink(draft);
   MDG_NEW(&shelf.arena, recent, most, error);
   for (int64_t r = shelf.count - 1; r >= 0 && count < most; r--)
     if (is_whole(shelf.records[r])) recent[most - ++count] = shelf.records[r];
@@ -136,7 +150,8 @@ static mdg_status run_here(mdg_call *call, const mdg_plan *plan, mdg_error *erro
   MDG_TRY(mdg_path(draft, error, "%s/.unfinished.json", folder));
   json_auto_t *record = NULL;
   const mdg_status status = run_resumably(call, *plan, &device, draft, folder, &record, error);
-  return record ? conclude(call, folder, record, status, draft, error) : status;
+  bool filed;
+  return record ? conclude(call, folder, record, status, draft, &filed, error) : status;
 }
 
 static mdg_status run_shard(mdg_call *call, const mdg_plan *plan, mdg_error *error) {
@@ -147,9 +162,11 @@ static mdg_status run_shard(mdg_call *call, const mdg_plan *plan, mdg_error *err
   MDG_TRY(find_device(call, &device, error));
   MDG_TRY(mdg_shard_path(call->arguments.out_folder, shard.index, true, path, error));
   MDG_TRY(mdg_shard_path(call->arguments.out_folder, shard.index, false, draft, error));
+  MDG_TRY(mdg_check_writable(path, error));
   json_auto_t *record = NULL;
   mdg_status status = run_resumably(call, *plan, &device, draft, NULL, &record, error);
-  status = mdg_campaign_conclude(call, record, status, (mdg_destination){.record_path = path}, error);
+  /* An earlier night's shard must not be merged in the place of this one. */
+  status = mdg_campaign_conclude(call, record, status, (mdg_destination){.record_path = path, .replaces = true}, error);
   if (record && access(path, F_OK) == 0) (void)unlink(draft);
   return status;
 }
@@ -170,9 +187,10 @@ static mdg_status run_on_slurm(mdg_call *call, const mdg_plan *plan, mdg_error *
   const json_t *context = json_object_get(record, "context");
   const char *device = mdg_json_get_text(context, *mdg_json_get_text(context, "gpu") ? "gpu" : "cpu");
   MDG_TRY(hold_machine(call, device, folder, &machine_lock, error));
-  const mdg_status status = conclude(call, folder, record, MDG_OK, NULL, error);
+  bool filed = true;
+  const mdg_status status = conclude(call, folder, record, MDG_OK, NULL, &filed, error);
   mdg_error ignored;
-  (void)mdg_slurm_clear(shards, work, &ignored);
+  if (filed) (void)mdg_slurm_clear(shards, work, &ignored);
   return status;
 }
 
@@ -182,6 +200,7 @@ static mdg_status run(mdg_call *call, mdg_error *error) {
   if (!arguments->processes) arguments->processes = MDG_TRACKING_PROCESSES;
   MDG_TRY(check_options(arguments, error));
   MDG_TRY(make_plan(call, &plan, error));
+  if (!arguments->shard) MDG_TRY(mdg_report_check_folder(arguments->out_folder, error));
   return (arguments->slurm ? run_on_slurm : arguments->shard ? run_shard : run_here)(call, &plan, error);
 }
 

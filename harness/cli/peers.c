@@ -5,10 +5,19 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "harness/files.h"
+
 /* A mistyped path should not wait for the gates. A bare name is looked for on PATH later. */
 static mdg_status check_program(const char *option, const char *path, mdg_error *error) {
   if (!path || !strchr(path, '/') || access(path, X_OK) == 0) return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s %s: %s", option, path, strerror(errno));
+}
+
+static mdg_status check_temporary_folder(mdg_error *error) {
+  char folder[PATH_MAX];
+  __attribute__((cleanup(mdg_stop_finish))) mdg_stop_task removal = {0};
+  MDG_TRY(mdg_make_temporary_folder(NULL, folder, &removal, error));
+  return mdg_check_folder(folder, error);
 }
 
 /* The first that can run on a GPU, else the first of all. */
@@ -30,6 +39,7 @@ static mdg_status run_peers(mdg_call *call, mdg_error *error) {
   mdg_plan plan = {.peers = &peers};
   MDG_TRY(check_program("gmx", peers.gmx, error));
   MDG_TRY(check_program("lmp", peers.lmp, error));
+  MDG_TRY(check_temporary_folder(error));
   MDG_TRY(narrow_to_one_target(call, error));
   MDG_TRY(mdg_plan_cases(call, true, &plan, error));
   MDG_TRY(mdg_campaign_deliver(call, &plan, (mdg_destination){.record_path = arguments->out_file}, error));

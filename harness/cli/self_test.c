@@ -6,6 +6,7 @@
 
 #include "harness/cli/choice.h"
 #include "harness/cli/output.h"
+#include "harness/cli/watch.h"
 #include "harness/history/json.h"
 #include "harness/selftest/selftest.h"
 
@@ -153,11 +154,13 @@ mdg_status mdg_run_self_test(mdg_call *call, mdg_error *error) {
   if (!test.threads && !are_built_in(targets, test.target_count)) test.threads = 1;
 
   json_auto_t *result = json_object();
+  mdg_watch_reader(true);
   const bool with_faults = arguments->self_test && !arguments->seeds;
   if (with_faults) MDG_TRY(mdg_self_test_faults(&test, result, error));
   if (arguments->seeds) MDG_TRY(mdg_json_set(result, "faults", json_array(), error));
   if (arguments->self_test) MDG_TRY(mdg_self_test_alarms(&test, with_faults, result, error));
   if (arguments->sensitivity) MDG_TRY(mdg_self_test_sensitivity(&test, result, error));
+  mdg_watch_reader(false);
   call->failed = has_failed(result);
   if (arguments->json) return mdg_print_json(result, error);
   if (with_faults) print_faults(json_object_get(result, "faults"));

@@ -4,7 +4,9 @@
 #include "harness/cli/choice.h"
 #include "harness/cli/output.h"
 #include "harness/cli/results.h"
+#include "harness/cli/watch.h"
 #include "harness/model.h"
+#include "harness/stop.h"
 #include "harness/timing/samples.h"
 
 static const double PROGRESS_SECONDS = 5;
@@ -23,6 +25,7 @@ typedef struct {
 
 /* JSON is printed at the end, so that a run which blows up leaves none half written. */
 typedef struct {
+  const mdg_system *system;
   log_line *lines;
   int64_t count, capacity;
 } kept_lines;
@@ -70,7 +73,8 @@ static void print_heading(const mdg_system *system) {
 
 static mdg_status emit(const mdg_call *call, const mdg_system *system, const log_line *line, kept_lines *kept,
                        mdg_error *error) {
-  if (call->arguments.json) {
+  if (kept) {
+    MDG_UNINTERRUPTED;
     MDG_RESERVE(call->arena, kept->lines, kept->capacity, kept->count + 1, error);
     kept->lines[kept->count++] = *line;
     return MDG_OK;
@@ -94,7 +98,10 @@ static mdg_status advance(const mdg_call *call, const mdg_engine *engine, int64_
       reported = mdg_wall_seconds();
     }
     const int64_t stretch = steps - step < call->arguments.every ? steps - step : call->arguments.every;
-    MDG_TRY(MDG_CALL(engine, run, error, stretch));
+    mdg_watch_reader(true);
+    const mdg_status status = MDG_CALL(engine, run, error, stretch);
+    mdg_watch_reader(false);
+    MDG_TRY(status);
     step += stretch;
   }
 }
@@ -129,11 +136,9 @@ static void print_final_state(const final_state *last) {
   putchar('}');
 }
 
-static mdg_status print_json(const mdg_call *call, const mdg_engine *engine, const kept_lines *kept, mdg_error *error) {
-  const mdg_system *system = engine->system;
-  const bool with_state = call->arguments.final_state;
-  final_state last;
-  if (with_state) MDG_TRY(read_final_state(call->arena, engine, &last, error));
+/* Leaves the object open. */
+static void print_log(const kept_lines *kept) {
+  const mdg_system *system = kept->system;
   printf("{\"units\": \"%s\",\n \"atoms\": %" PRId64 ",\n \"time_step\": %.17g,\n \"log\": [", system->units.name,
          system->atom_count, system->time_step);
   for (int64_t n = 0; n < kept->count; n++) {
@@ -142,9 +147,31 @@ static mdg_status print_json(const mdg_call *call, const mdg_engine *engine, con
     putchar('}');
   }
   putchar(']');
+}
+
+static void print_cut_short(const void *context) {
+  const kept_lines *kept = context;
+  if (kept->count == 0) return;
+  print_log(kept);
+  puts(",\n \"cut_short\": true}");
+  (void)fflush(stdout);
+}
+
+static mdg_status run_for_json(const mdg_call *call, const mdg_engine *engine, int64_t steps, mdg_error *error) {
+  kept_lines kept = {engine->system};
+  final_state last;
+  const bool with_state = call->arguments.final_state;
+  MDG_ON_STOP(printing, print_cut_short, &kept);
+  mdg_status status = advance(call, engine, steps, &kept, error);
+  if (status == MDG_OK && with_state) status = read_final_state(call->arena, engine, &last, error);
+  if (status == MDG_ERROR_MEMORY || status == MDG_ERROR_DEVICE) mdg_stop_finish(&printing);
+  MDG_TRY(status);
+  MDG_UNINTERRUPTED;
+  mdg_stop_remove(&printing);
+  print_log(&kept);
   if (with_state) print_final_state(&last);
   puts("}");
-  return MDG_OK;
+  return mdg_flush_output(error);
 }
 
 static mdg_status run(mdg_call *call, mdg_error *error) {
@@ -159,11 +186,10 @@ static mdg_status run(mdg_call *call, mdg_error *error) {
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s has no run command or nsteps, so simulate needs --steps N", input.name);
   const int64_t steps = arguments->steps >= 0 ? arguments->steps : mdg_case_steps(&input);
 
-  kept_lines kept = {0};
   MDG_TRY(mdg_engine_start(&target, &input.system, &engine, error));
-  if (!arguments->json) print_heading(&input.system);
-  MDG_TRY(advance(call, &engine, steps, &kept, error));
-  return arguments->json ? print_json(call, &engine, &kept, error) : MDG_OK;
+  if (arguments->json) return run_for_json(call, &engine, steps, error);
+  print_heading(&input.system);
+  return advance(call, &engine, steps, NULL, error);
 }
 
 const mdg_command mdg_simulate_command = {

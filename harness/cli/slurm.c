@@ -5,7 +5,6 @@
 #include <unistd.h>
 
 #include "harness/cli/nightly.h"
-#include "harness/cli/watch.h"
 #include "harness/history/merge.h"
 #include "harness/history/shelf.h"
 
@@ -108,14 +107,16 @@ static mdg_status poll_queue(const char *id, mdg_error *error) {
   return MDG_ERROR_DEVICE;
 }
 
+static void cancel(const void *id) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_child scancel;
+  mdg_error unused;
+  (void)mdg_run_program(&scratch, (const char *const[]){"scancel", id, NULL}, NULL, &scancel, &unused);
+}
+
 static mdg_status await(const array *run, const char *id, mdg_error *error) {
-  const char *const cancel[] = {"scancel", id, NULL};
-  MDG_TRY(mdg_watch_start(run->call, NULL, error));
-  mdg_watch_on_signal(cancel);
   MDG_PROGRESS(run->call->log, "waiting for Slurm job %s; the shards' logs are in %s", id, run->folder);
   const mdg_status status = poll_queue(id, error);
-  mdg_watch_stop();
-  mdg_watch_on_signal(NULL);
   if (status == MDG_OK) (void)unlink(run->job_file);
   return status;
 }
@@ -129,22 +130,36 @@ static mdg_status await_earlier_job(const array *run, mdg_error *error) {
   MDG_TRY(mdg_read_file(&scratch, run->job_file, &text, &size, error));
   bool queued = false;
   if (find_job_id(text, id)) (void)ask_queue(id, &queued, error);
-  return queued ? await(run, id, error) : MDG_OK;
+  if (!queued) return MDG_OK;
+  MDG_ON_STOP(cancelling, cancel, id);
+  return await(run, id, error);
+}
+
+/* A stop in between would leave a job that no later run knows of. */
+static mdg_status submit(const array *run, const mdg_words *words, char id[JOB_ID_SIZE], mdg_stop_task *cancelling,
+                         mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  MDG_UNINTERRUPTED;
+  mdg_child sbatch;
+  /* A night without Slurm is a fault, not a skip. */
+  if (mdg_run_program(&scratch, words->at, NULL, &sbatch, error) != MDG_OK) return MDG_ERROR_INPUT;
+  if (sbatch.exit_status != 0 || !find_job_id(sbatch.output, id))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "sbatch did not take the job: %s", sbatch.output);
+  mdg_stop_add(cancelling);
+  const mdg_status status = mdg_write_file(run->job_file, mdg_write_string, id, error);
+  if (status != MDG_OK) mdg_stop_finish(cancelling);
+  return status;
 }
 
 static mdg_status run_remaining(const array *run, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   char *tasks, id[JOB_ID_SIZE];
   mdg_words words = {0};
-  mdg_child sbatch;
   MDG_TRY(list_remaining(&scratch, run, &tasks, error));
   if (!*tasks) return MDG_OK;
   MDG_TRY(make_submission(&scratch, run, tasks, &words, error));
-  /* A night without Slurm is a fault, not a skip. */
-  if (mdg_run_program(&scratch, words.at, NULL, &sbatch, error) != MDG_OK) return MDG_ERROR_INPUT;
-  if (sbatch.exit_status != 0 || !find_job_id(sbatch.output, id))
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "sbatch did not take the job: %s", sbatch.output);
-  MDG_TRY(mdg_write_file(run->job_file, mdg_write_string, id, error));
+  __attribute__((cleanup(mdg_stop_remove))) mdg_stop_task cancelling = {cancel, id, NULL};
+  MDG_TRY(submit(run, &words, id, &cancelling, error));
   return await(run, id, error);
 }
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "harness/cli/choice.h"
+#include "harness/cli/keep.h"
 #include "harness/history/json.h"
 #include "harness/history/record.h"
 #include "harness/io/text.h"
@@ -85,8 +86,12 @@ static mdg_status run_verify(mdg_call *call, mdg_error *error) {
   MDG_TRY(add_check(call, &input, &result, record, error));
   json_t *check = json_array_get(json_object_get(record, "checks"), 0);
   call->failed = result.failed_frames > 0;
-  if (call->failed && arguments->shrink)
+  if (call->failed && arguments->shrink) {
+    mdg_keep_start(call, NULL, false);
+    MDG_TRY(mdg_keep_apart(record, NULL, error));
     MDG_TRY(mdg_shrink_engine(&task, &result, engine_of(arguments, &result), arguments->shrink_folder, check, error));
+    mdg_keep_stop();
+  }
   if (arguments->json) return mdg_record_print(record, stdout, error);
   print_result(&result, check);
   return MDG_OK;

@@ -1,23 +1,22 @@
-/* Keeping what a run has finished when SIGINT or SIGTERM ends it.
+/* What ends a command from outside: SIGINT, SIGTERM or SIGHUP, a reader that has gone, or a library that gives up.
  *
- * A gate or a timing can hold the main thread for minutes, so a second thread waits for the signal. It saves the last
- * copy of the record that it was given, and ends the program with status 128 plus the signal. There is one watch. */
+ * A gate or a timing can hold the main thread for minutes, so a second thread waits for these. It runs the tasks of
+ * harness/stop.h, says what happened, and ends the program. There is one watch. */
 #ifndef MDG_HARNESS_CLI_WATCH_H
 #define MDG_HARNESS_CLI_WATCH_H
 
-#include <jansson.h>
+#include <stdbool.h>
 
-#include "harness/cli/command.h"
+#include "mdgauge/error.h"
 
-/* `record_path`, which may be NULL, must last until the watch is stopped. */
-mdg_status mdg_watch_start(const mdg_call *call, const char *record_path, mdg_error *error);
-/* What has finished, and the name of the check that is under way. */
-mdg_status mdg_watch_update(const json_t *record, const char *under_way, mdg_error *error);
-/* Saves that now, as the signal would: for a run that may be killed without warning. */
-mdg_status mdg_watch_save(mdg_error *error);
-/* A program to run when the signal comes; NULL for none. It ends with NULL, and must last until it is replaced. */
-void mdg_watch_on_signal(const char *const *program);
-/* Gives the signals back their usual effect. It does not return if one has come. */
+/* Readies the standard streams and the signals that come from writing. It comes before anything is opened. */
+void mdg_watch_prepare(void);
+
+/* `exit_status` gives the program's status for an error. */
+mdg_status mdg_watch_start(int (*exit_status)(mdg_status status), mdg_error *error);
+/* Says whether the work now under way is for standard output alone, and so is in vain once that has no reader. */
+void mdg_watch_reader(bool needed);
+/* The command is over. It does not return if something has ended it. */
 void mdg_watch_stop(void);
 
 #endif

@@ -38,15 +38,11 @@ mdg_status mdg_shelf_add(mdg_shelf *shelf, const char *path, mdg_error *error) {
   return MDG_OK;
 }
 
-static void close_folder(DIR **folder) {
-  if (*folder) (void)closedir(*folder);
-}
-
 static int by_text(const void *a, const void *b) { return strcmp(*(char *const *)a, *(char *const *)b); }
 
 mdg_status mdg_list_folder(mdg_arena *arena, const char *folder, bool subfolders, char ***paths, int64_t *count,
                            mdg_error *error) {
-  __attribute__((cleanup(close_folder))) DIR *entries = opendir(folder);
+  __attribute__((cleanup(mdg_close_folder))) DIR *entries = opendir(folder);
   if (!entries) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: cannot read this folder: %s", folder, strerror(errno));
   int64_t capacity = 0;
   *paths = NULL;

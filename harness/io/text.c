@@ -9,6 +9,8 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "harness/files.h"
+
 enum { CHUNK_BYTES = 1 << 16 };
 
 void mdg_error_at(mdg_error *error, mdg_place place, const char *subject, const char *format, ...) {
@@ -37,6 +39,7 @@ mdg_status mdg_line_append(mdg_arena *arena, mdg_line *line, const char *text, s
 mdg_status mdg_text_open(const char *path, mdg_text *text, mdg_error *error) {
   *text = (mdg_text){.place = {path, 0}};
   MDG_NEW(&text->arena, text->chunk, CHUNK_BYTES, error);
+  MDG_TRY(mdg_guard_input(path, error));
   /* zlib hands over a file that is not gzip as it is. */
   text->stream = gzopen(path, "rbe");
   return text->stream ? MDG_OK : MDG_BAD_AT(error, text->place, "cannot open: %s", strerror(errno));

@@ -30,6 +30,7 @@ typedef struct {
   const mdg_case *input;
   int32_t threads;
   char program[PATH_MAX], folder[PATH_MAX];
+  mdg_stop_task removal; /* of the folder */
 
   /* An engine's `prepare` fills the rest. */
   char version[MDG_PEER_TEXT_SIZE];

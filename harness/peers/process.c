@@ -1,7 +1,5 @@
 /* An engine as a child process: finding it, its folder, and reading what it says. */
 #include <ctype.h>
-#include <errno.h>
-#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -9,7 +7,7 @@
 #include "harness/io/words.h"
 #include "harness/peers/peer.h"
 
-enum { MESSAGE_SIZE = 600, OPEN_FOLDERS = 8 };
+enum { MESSAGE_SIZE = 600 };
 
 const char *mdg_peer_after(const char *text, const char *label) {
   const char *at = strstr(text, label);
@@ -58,16 +56,6 @@ static mdg_status judge_exit(const mdg_peer *peer, const char *arguments, const 
                   (int)strcspn(arguments, " "), arguments, child->exit_status, *cause ? cause : "it printed nothing");
 }
 
-static mdg_status make_folder(mdg_peer *peer, mdg_error *error) {
-  const char *parent = getenv("TMPDIR");
-  char folder[PATH_MAX];
-  if (!parent || !*parent) parent = "/tmp";
-  MDG_TRY(mdg_path(folder, error, "%s/mdgauge-XXXXXX", parent));
-  if (!mkdtemp(folder))
-    return MDG_FAIL(error, MDG_ERROR_FILE, "%s: cannot make a temporary folder: %s", parent, strerror(errno));
-  return mdg_path(peer->folder, error, "%s", folder);
-}
-
 /* The engine runs in another folder. Links are not resolved, since a program may go by the name it is called with. */
 static mdg_status anchor(const char *program, char path[PATH_MAX], mdg_error *error) {
   char here[PATH_MAX];
@@ -78,7 +66,7 @@ static mdg_status anchor(const char *program, char path[PATH_MAX], mdg_error *er
 
 mdg_status mdg_peer_open(mdg_peer *peer, const mdg_peer_engine *engine, const char *named, const char **about,
                          mdg_error *error) {
-  MDG_TRY(make_folder(peer, error));
+  MDG_TRY(mdg_make_temporary_folder(NULL, peer->folder, &peer->removal, error));
   const char *const only[] = {named, NULL};
   for (const char *const *program = named ? only : engine->programs; *program; program++) {
     MDG_TRY(anchor(*program, peer->program, error));
@@ -94,15 +82,8 @@ mdg_status mdg_peer_open(mdg_peer *peer, const mdg_peer_engine *engine, const ch
                   engine->programs[0], engine->option);
 }
 
-static int remove_entry(const char *path, const struct stat *about, int kind, struct FTW *place) {
-  (void)about, (void)kind, (void)place;
-  (void)remove(path);
-  return 0;
-}
-
 void mdg_peer_close(mdg_peer *peer) {
-  if (*peer->folder) (void)nftw(peer->folder, remove_entry, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS);
-  *peer->folder = '\0';
+  mdg_stop_finish(&peer->removal);
   mdg_arena_clear(&peer->arena);
 }
 

@@ -102,8 +102,14 @@ static mdg_status write_document(FILE *stream, const void *context, mdg_error *e
 
 mdg_status mdg_export_tables(const mdg_digest *runs, int32_t count, const char *folder, mdg_error *error) {
   const job e = {runs, count, folder};
-  for (int32_t run = 0; run < count || was_written(&e, "methods", run); run++) MDG_TRY(write_run(&e, run, error));
+  for (int32_t run = 0; run < count; run++) MDG_TRY(write_run(&e, run, error));
   char path[PATH_MAX];
   MDG_TRY(mdg_path(path, error, "%s/all.tex", folder));
   return mdg_write_file(path, write_document, &e, error);
+}
+
+mdg_status mdg_remove_tables(const char *folder, mdg_error *error) {
+  const job none = {NULL, 0, folder};
+  for (int32_t run = 0; was_written(&none, "methods", run); run++) MDG_TRY(write_run(&none, run, error));
+  return MDG_OK;
 }

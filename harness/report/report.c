@@ -1,4 +1,5 @@
-/* The report's folder: each figure's data, scripts and images, the tables, then the page. */
+/* The report's folder: each figure's data, scripts and images, the tables, then the page. All are made in a hidden
+ * folder first, so that a report which cannot be finished leaves the earlier one whole. */
 #include "harness/report/report.h"
 
 #include <string.h>
@@ -17,7 +18,7 @@ typedef struct {
   mdg_arena *arena;
   const mdg_report_options *options;
   mdg_figure_source source;
-  char folder[PATH_MAX]; /* of the figures */
+  char folder[PATH_MAX]; /* of the new figures */
   mdg_page page;
 } report;
 
@@ -48,24 +49,31 @@ static void remove_figure(const char *name, const char *folder) {
     for (int w = 0; w < 2; w++) remove_file(folder, name, widths[w].suffix, mdg_image_name(kind));
 }
 
-static mdg_status draw_image(const report *r, const char *name, mdg_image_kind kind, int width, mdg_error *error) {
+/* gnuplot does not check its writes, so the image comes through a pipe. */
+static mdg_status draw_image(report *r, int index, mdg_image_kind kind, int width, mdg_error *error) {
   const int32_t seconds = r->options->gnuplot_seconds ? r->options->gnuplot_seconds : DEFAULT_GNUPLOT_SECONDS;
-  char script[PATH_MAX], settings[128], limit[16];
+  const char *name = mdg_figures[index].name;
+  char script[PATH_MAX], path[PATH_MAX], settings[128], limit[16];
   MDG_TRY(mdg_path(script, error, "%s.gp", name));
   (void)snprintf(limit, sizeof limit, "%d", seconds);
-  (void)snprintf(settings, sizeof settings, "image='%s'; width=%s; suffix='%s'", mdg_image_name(kind),
-                 widths[width].inches, widths[width].suffix);
+  (void)snprintf(settings, sizeof settings, "image='%s'; width=%s; piped=1", mdg_image_name(kind),
+                 widths[width].inches);
   const char *const command[] = {"timeout", "--foreground", "--kill-after=1", limit, "gnuplot", "--default-settings",
                                  "-e",      settings,       script,           NULL};
   mdg_child gnuplot;
-  if (mdg_run_program(r->arena, command, r->folder, &gnuplot, error) != MDG_OK || gnuplot.exit_status == NOT_FOUND)
+  mdg_bytes image;
+  const mdg_status status = mdg_run_program_for(r->arena, command, r->folder, &image, &gnuplot, error);
+  if (status == MDG_ERROR_MEMORY) return status;
+  if (status != MDG_OK || gnuplot.exit_status == NOT_FOUND)
     return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "cannot start gnuplot; it and timeout must be on the PATH");
-  if (gnuplot.exit_status == 0) return MDG_OK;
-  remove_file(r->folder, name, widths[width].suffix, mdg_image_name(kind));
   if (gnuplot.exit_status == TIMED_OUT)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "gnuplot was stopped after %d s on %s", seconds, script);
-  return MDG_FAIL(error, MDG_ERROR_INPUT, "gnuplot ended with status %d on %s: %s", gnuplot.exit_status, script,
-                  gnuplot.output + strspn(gnuplot.output, " \n"));
+  if (gnuplot.exit_status != 0 || image.size == 0)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "gnuplot ended with status %d on %s: %s", gnuplot.exit_status, script,
+                    gnuplot.output + strspn(gnuplot.output, " \n"));
+  if (kind == MDG_SVG && width == 0) r->page.images[index] = image.at;
+  MDG_TRY(mdg_path(path, error, "%s/%s%s.%s", r->folder, name, widths[width].suffix, mdg_image_name(kind)));
+  return mdg_write_file(path, mdg_write_bytes, &image, error);
 }
 
 /* The page's image comes first, so that it survives the failure of another. */
@@ -73,16 +81,10 @@ static mdg_status draw(report *r, int index, mdg_error *error) {
   const mdg_figure *figure = &mdg_figures[index];
   const char *const scripts[] = {"style", "panel", figure->name, figure->shared, NULL};
   for (const char *const *script = scripts; *script; script++) MDG_TRY(copy_script(*script, r->folder, error));
-  char path[PATH_MAX], *image = NULL;
-  int64_t size = 0;
-  MDG_TRY(draw_image(r, figure->name, MDG_SVG, 0, error));
-  MDG_TRY(mdg_path(path, error, "%s/%s.svg", r->folder, figure->name));
-  MDG_TRY(mdg_read_file(r->arena, path, &image, &size, error));
-  r->page.images[index] = image;
   for (mdg_image_kind kind = 0; kind < MDG_IMAGE_KIND_COUNT; kind++) {
     if (kind != MDG_SVG && !r->options->image[kind]) continue;
-    if (kind != MDG_SVG) MDG_TRY(draw_image(r, figure->name, kind, 0, error));
-    if (r->options->one_column) MDG_TRY(draw_image(r, figure->name, kind, 1, error));
+    MDG_TRY(draw_image(r, index, kind, 0, error));
+    if (r->options->one_column) MDG_TRY(draw_image(r, index, kind, 1, error));
   }
   return MDG_OK;
 }
@@ -93,14 +95,15 @@ static mdg_status make_figure(report *r, int index, mdg_error *error) {
   const mdg_figure *figure = &mdg_figures[index];
   mdg_plot plot = {.arena = &scratch};
   MDG_TRY(mdg_figure_gather(figure, &r->source, &plot, error));
-  remove_figure(figure->name, r->folder);
   if (plot.count == 0) return MDG_OK;
   char path[PATH_MAX];
   MDG_TRY(mdg_path(path, error, "%s/%s.dat", r->folder, figure->name));
   MDG_TRY(mdg_write_file(path, mdg_plot_write, &plot, error));
   mdg_error *problem = NULL;
   MDG_NEW(r->arena, problem, 1, error);
-  if (draw(r, index, problem) != MDG_OK) r->page.problems[index] = problem->message;
+  const mdg_status status = draw(r, index, problem);
+  if (status == MDG_ERROR_FILE || status == MDG_ERROR_MEMORY) return *error = *problem, status;
+  if (status != MDG_OK) r->page.problems[index] = problem->message;
   return MDG_OK;
 }
 
@@ -123,6 +126,37 @@ static mdg_status check_case(const mdg_figure_source *source, const char *wanted
   return MDG_FAIL(error, MDG_ERROR_INPUT, "the records have no case '%s'", wanted);
 }
 
+mdg_status mdg_report_check_folder(const char *folder, mdg_error *error) {
+  char path[PATH_MAX];
+  MDG_TRY(mdg_check_folder(folder, error));
+  for (const char *const *part = (const char *const[]){"figures", "tables", NULL}; *part; part++) {
+    MDG_TRY(mdg_path(path, error, "%s/%s", folder, *part));
+    MDG_TRY(mdg_check_folder(path, error));
+  }
+  MDG_TRY(mdg_path(path, error, "%s/index.html", folder));
+  return mdg_check_writable(path, error);
+}
+
+static mdg_status write_all(report *r, const char *folder, mdg_error *error) {
+  char path[PATH_MAX];
+  MDG_TRY(mdg_path(r->folder, error, "%s/figures", folder));
+  for (int f = 0; f < MDG_FIGURE_COUNT; f++) MDG_TRY(make_figure(r, f, error));
+  MDG_TRY(mdg_path(path, error, "%s/tables", folder));
+  MDG_TRY(mdg_export_tables(r->page.digests, r->page.run_count, path, error));
+  MDG_TRY(mdg_path(path, error, "%s/index.html", folder));
+  return mdg_write_file(path, mdg_page_write, &r->page, error);
+}
+
+static mdg_status replace_report(const char *draft, const char *folder, mdg_error *error) {
+  MDG_UNINTERRUPTED;
+  char path[PATH_MAX];
+  MDG_TRY(mdg_path(path, error, "%s/figures", folder));
+  for (int f = 0; f < MDG_FIGURE_COUNT; f++) remove_figure(mdg_figures[f].name, path);
+  MDG_TRY(mdg_path(path, error, "%s/tables", folder));
+  MDG_TRY(mdg_remove_tables(path, error));
+  return mdg_move_files(draft, folder, error);
+}
+
 mdg_status mdg_report_write_with(const mdg_report_options *options, json_t *const *records, int32_t record_count,
                                  const char *folder, const mdg_log *log, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
@@ -142,15 +176,14 @@ mdg_status mdg_report_write_with(const mdg_report_options *options, json_t *cons
               .page = {.digests = digests, .run_count = count, .left_out = left_out}};
   for (int64_t c = 0; c < options->cases.count; c++) MDG_TRY(check_case(&r.source, options->cases.at[c], error));
 
-  char path[PATH_MAX];
+  char draft[PATH_MAX];
+  __attribute__((cleanup(mdg_stop_finish))) mdg_stop_task removal = {0};
+  MDG_TRY(mdg_report_check_folder(folder, error));
   MDG_TRY(mdg_make_folders(folder, error));
-  MDG_TRY(mdg_path(r.folder, error, "%s/figures", folder));
-  for (int f = 0; f < MDG_FIGURE_COUNT; f++) MDG_TRY(make_figure(&r, f, error));
+  MDG_TRY(mdg_make_temporary_folder(folder, draft, &removal, error));
+  MDG_TRY(write_all(&r, draft, error));
   note_problems(&r.page, log);
-  MDG_TRY(mdg_path(path, error, "%s/tables", folder));
-  MDG_TRY(mdg_export_tables(digests, count, path, error));
-  MDG_TRY(mdg_path(path, error, "%s/index.html", folder));
-  return mdg_write_file(path, mdg_page_write, &r.page, error);
+  return replace_report(draft, folder, error);
 }
 
 mdg_status mdg_report_write(json_t *const *records, int32_t record_count, const char *folder, const mdg_log *log,

@@ -21,7 +21,11 @@ typedef struct {
 /* The extension of its files. */
 const char *mdg_image_name(mdg_image_kind kind);
 
-/* Writes `folder`/index.html and what goes with it. It leaves out, with a note, any image that gnuplot cannot draw. */
+/* Tries whether a report could be written there, and leaves nothing. */
+mdg_status mdg_report_check_folder(const char *folder, mdg_error *error);
+
+/* Writes `folder`/index.html and what goes with it, or leaves the report that was there. It leaves out, with a note,
+ * any image that gnuplot cannot draw. */
 mdg_status mdg_report_write_with(const mdg_report_options *options, json_t *const *records, int32_t record_count,
                                  const char *folder, const mdg_log *log, mdg_error *error);
 /* The same with the default options. */
