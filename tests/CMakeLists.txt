@@ -65,6 +65,11 @@ add_executable(mdgauge_slowed slowed.c $<TARGET_OBJECTS:mdgauge>)
 target_link_libraries(mdgauge_slowed PRIVATE $<TARGET_PROPERTY:mdgauge,LINK_LIBRARIES>)
 target_link_options(mdgauge_slowed PRIVATE LINKER:--wrap=mdg_time_target)
 
+# The program with a stand-in for the GPU that runs out of memory, for test_faults_memory.
+add_executable(mdgauge_starved starved.c $<TARGET_OBJECTS:mdgauge>)
+target_link_libraries(mdgauge_starved PRIVATE $<TARGET_PROPERTY:mdgauge,LINK_LIBRARIES>)
+target_link_options(mdgauge_starved PRIVATE LINKER:--wrap=mdg_gpu_backend)
+
 # What test_plugin loads. The example is here to get the project's warnings; test_install builds it as a user would.
 file(GLOB plugins CONFIGURE_DEPENDS plugins/*.c ${PROJECT_SOURCE_DIR}/examples/sw-c/sw.c)
 foreach(source IN LISTS plugins)
