@@ -178,7 +178,9 @@ static void the_page_has_every_figure_in_order(void **state) {
                   "gpu/mixed on Test GPU 80GB HBM3, over ref/double with 16 threads",
                   "\n32768 180.123 173.06 187.475\n");
 
-  const char *const alone[] = {"gnuplot", "-d", "-e", "image='png'; width=3.3", "kernels.gp", NULL};
+  /* In the C locale gnuplot draws the same image, but warns of any `set encoding utf8` that it has no degree sign. */
+  const char *const alone[] = {"env", "LC_ALL=C.UTF-8",         "gnuplot",    "-d",
+                               "-e",  "image='png'; width=3.3", "kernels.gp", NULL};
   assert_that(runs_cleanly(&arena, alone, "out/figures"));
   assert_in_order(contents(&arena, "out/figures/kernels.png"), "PNG");
 
