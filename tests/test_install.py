@@ -1,12 +1,13 @@
 """The installed tree, moved after installing, as a plug-in's author meets it."""
 
 import json
-import shlex
 import shutil
 import unittest
 
-from support.installed import EXAMPLES, Outside
+from support.installed import Outside
+from support.pages import broken_links
 from support.program import PROGRAM
+from support.shell import TAB, type_lines
 
 
 class Installed(Outside):
@@ -35,13 +36,18 @@ class Installed(Outside):
         self.assertRegex(verdicts, r"sw_c/alloy/forces \.+ +Passed")
         self.assertRegex(verdicts, r"sw_c/alloy/pairs \.+\*+Skipped")
 
+    def test_the_manual_is_whole(self) -> None:
+        self.assertEqual(broken_links(self.prefix / "share/doc/mdgauge"), [])
+        self.assertEqual((self.prefix / "share/man/man1/mdgauge.1").read_text(), self.call(self.program, "man-page"))
+
+    def test_completion(self) -> None:
+        completion = self.prefix / "share/bash-completion/completions/mdgauge"
+        self.assertEqual(type_lines(["mdgauge check sil" + TAB], completion, self.program, self.folder),
+                         ["mdgauge check silicon "])
+
     @unittest.skipUnless(shutil.which("pkg-config"), "pkg-config is not installed")
     def test_pkg_config(self) -> None:
-        flags = self.call("pkg-config", "--cflags", "--libs", "mdgauge",
-                          PKG_CONFIG_PATH=str(self.prefix / "share" / "pkgconfig"))
-        source = self.prefix / EXAMPLES / "sw-c" / "sw.c"
-        self.call("cc", "-shared", "-fPIC", source, "-o", "by_hand.so", *shlex.split(flags))
-        self.call(self.program, "check", "narrow", "--atoms", 16, "--gate", "forces", "--backend", "by_hand.so")
+        self.use_pkg_config(self.prefix)
 
 
 if __name__ == "__main__":

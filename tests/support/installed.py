@@ -1,6 +1,7 @@
 """Working as a user does, in a folder away from the checkout."""
 
 import os
+import shlex
 import subprocess
 import tempfile
 import unittest
@@ -34,3 +35,9 @@ class Outside(unittest.TestCase):
         self.call("cmake", "-S", prefix / EXAMPLES / example, "-B", example, "-DCMAKE_BUILD_TYPE=Release",
                   f"-DCMAKE_PREFIX_PATH={prefix}")
         self.call("cmake", "--build", example)
+
+    def use_pkg_config(self, prefix: Path) -> None:
+        """Builds the example in C without CMake, and puts it through a gate."""
+        flags = self.call("pkg-config", "--cflags", "--libs", "mdgauge", PKG_CONFIG_PATH=str(prefix / "share/pkgconfig"))
+        self.call("cc", "-shared", "-fPIC", prefix / EXAMPLES / "sw-c/sw.c", "-o", "by_hand.so", *shlex.split(flags))
+        self.call(prefix / "bin/mdgauge", "check", "narrow", "--atoms", 16, "--gate", "forces", "--backend", "by_hand.so")
