@@ -83,6 +83,11 @@ class Ellipsoids(LiveLammps):
         self.check_steps(hybrid.replace("pair_coeff 2 2 gayberne", "pair_coeff 2 * zero\npair_coeff 1 2 none\n#"))
         self.check_start(hybrid.replace("hybrid", "hybrid/overlay") + "pair_coeff 1 3 zero\n")
 
+    def test_data_files_added(self) -> None:
+        script = (CASES / "pairs.in").read_text(encoding="utf-8")
+        more = "\nread_data pairs.data add append shift 0.5 1 2.5\nread_data pairs.data add 18 7 shift -1 0.5 -2.5"
+        self.check_start(script.replace("pairs.data", "pairs.data" + more), torques=False)
+
     def test_points_and_ellipses_in_a_plane(self) -> None:
         self.check_steps((CASES / "ellipses.in").read_text(encoding="utf-8"))
 

@@ -56,6 +56,10 @@ def rows(pattern: str, replacement: str) -> Form:
     return lambda text: re.sub(pattern, replacement, text, flags=re.MULTILINE)
 
 
+def reverse_rows(text: str) -> str:
+    return re.sub(r"(?<=s\n\n)(\d \d.*\n)+", lambda found: "".join(found[0].splitlines(keepends=True)[::-1]), text)
+
+
 def coefficients(section: str) -> dict[str, Form]:
     return {"case.in": rows(r"^pair_coeff.*", ""), "the data": lambda text: f"{text}\n{section}"}
 
@@ -72,8 +76,7 @@ ANY_FILE: dict[str, Form] = {
 }
 ANY_DATA: dict[str, Form] = {
     "image flags": rows(r"^\d(( \S+){4}|( \S+){6})$", r"\g<0> 1 -2 0"),
-    "rows in any order": lambda text: re.sub(
-        r"(?<=s\n\n)(\d \d.*\n)+", lambda found: "".join(reversed(found[0].splitlines(keepends=True))), text),
+    "rows in any order": reverse_rows,
     "atoms outside the box": rows(r" 1.125$", " -14.875"),
     "a title like a header line": rows("^title", "7 atoms"),
 }
