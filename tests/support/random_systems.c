@@ -254,6 +254,8 @@ mdg_system test_random_molecules(const gsl_rng *random) {
   system.skin = spread(random, 0.02, 0.15);
   system.nonbonded->lj_switch = system.nonbonded->lj_cutoff * gsl_ran_flat(random, 0.3, 0.9);
   for (int a = 0; a < 3; a++) system.nonbonded->mesh[a] = test_between(random, 12, 20);
+  system.topology->constraint = test_allocate(&test_arena, 0, sizeof(mdg_constraint));
+  system.topology->settle = test_allocate(&test_arena, 0, sizeof(mdg_settle));
   choose_types(random, &system);
   place_atoms(random, &system, gap);
   add_bonded_terms(random, &system);
