@@ -13,7 +13,12 @@
 #include "harness/files.h"
 #include "harness/timing/samples.h"
 
-/* 0 if there is no such process. Its stat file reads "ID (NAME) STATE PARENT ...", and NAME may hold anything. */
+enum { MOST_RELATIVES = 1024, POLL_NANOSECONDS = 5000000 };
+static const double TIDYING_SECONDS = 0.5;
+
+static void doze(void) { (void)nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL); }
+
+/* 0 if the process has ended. Its stat file reads "ID (NAME) STATE PARENT ...", and NAME may hold anything. */
 static pid_t parent_of(pid_t process) {
   char path[32], line[256] = "";
   (void)snprintf(path, sizeof path, "/proc/%d/stat", process);
@@ -21,18 +26,37 @@ static pid_t parent_of(pid_t process) {
   if (descriptor < 0) return 0;
   const char *end = read(descriptor, line, sizeof line - 1) > 0 ? strrchr(line, ')') : NULL;
   (void)close(descriptor);
-  return end ? (pid_t)strtol(end + strlen(") S "), NULL, 10) : 0;
+  return end && !strchr("ZX", end[strlen(") ")]) ? (pid_t)strtol(end + strlen(") S "), NULL, 10) : 0;
 }
 
-/* An engine may run under a script or mpirun. Each process is stopped first, so that it starts no more. */
-static void kill_with_descendants(pid_t process) {
-  (void)kill(process, SIGSTOP);
+/* A process and its descendants: an engine may run under a script or mpirun. */
+typedef struct {
+  pid_t ids[MOST_RELATIVES];
+  int count;
+} family;
+
+/* Each process is suspended first, so that it starts no more. */
+static void gather(pid_t id, family *found) {
+  if (found->count == MOST_RELATIVES) return;
+  (void)kill(id, SIGSTOP);
+  found->ids[found->count++] = id;
   __attribute__((cleanup(mdg_close_folder))) DIR *all = opendir("/proc");
   for (const struct dirent *entry; all && (entry = readdir(all));) {
     const pid_t other = (pid_t)strtol(entry->d_name, NULL, 10);
-    if (other > 0 && parent_of(other) == process) kill_with_descendants(other);
+    if (other > 0 && parent_of(other) == id) gather(other, found);
   }
-  (void)kill(process, SIGKILL);
+}
+
+/* They are asked first, so that MPI can remove its own temporary files. */
+static void end_family(pid_t head) {
+  family all = {0};
+  gather(head, &all);
+  for (int n = 0; n < all.count; n++) (void)kill(all.ids[n], SIGTERM), (void)kill(all.ids[n], SIGCONT);
+  const double deadline = mdg_wall_seconds() + TIDYING_SECONDS;
+  for (int n = 0; n < all.count; n++) {
+    while (parent_of(all.ids[n]) && mdg_wall_seconds() < deadline) doze();
+    if (n == 0 || parent_of(all.ids[n])) (void)kill(all.ids[n], SIGKILL);
+  }
 }
 
 typedef struct {
@@ -44,7 +68,7 @@ static void end_process(const void *context) {
   const pid_t id = ((const process *)context)->id;
   /* Once a child has been waited for, its number may be another's. */
   if (waitpid(id, NULL, WNOHANG) != 0) return;
-  kill_with_descendants(id);
+  end_family(id);
   (void)waitpid(id, NULL, 0);
 }
 
@@ -148,10 +172,10 @@ mdg_status mdg_run_program_within(const char *const *arguments, double seconds, 
   *ending = (mdg_ending){0};
   while ((ended = waitpid(child.id, &how, WNOHANG)) == 0) {
     if (!ending->timed_out && mdg_wall_seconds() > deadline) {
-      kill_with_descendants(child.id);
+      end_family(child.id);
       ending->timed_out = true;
     }
-    (void)nanosleep(&(struct timespec){.tv_nsec = 5000000}, NULL);
+    doze();
   }
   if (ended < 0) return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot wait for %s: %s", arguments[0], strerror(errno));
   if (WIFSIGNALED(how)) ending->signal = WTERMSIG(how);
