@@ -133,14 +133,8 @@ static mdg_status validate(const json_t *record, const char *path, mdg_error *er
 }
 
 mdg_status mdg_record_load(const char *path, json_t **record, mdg_error *error) {
-  MDG_SCOPED_ARENA(scratch);
-  char *bytes = NULL;
-  int64_t size = 0;
-  MDG_TRY(mdg_read_file(&scratch, path, &bytes, &size, error));
-  const int64_t mark = strncmp(bytes, "\xEF\xBB\xBF", 3) == 0 ? 3 : 0;
-  json_error_t fault;
-  json_auto_t *loaded = json_loadb(bytes + mark, (size_t)(size - mark), JSON_REJECT_DUPLICATES, &fault);
-  if (!loaded) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s:%d: not valid JSON: %s", path, fault.line, fault.text);
+  json_auto_t *loaded = NULL;
+  MDG_TRY(mdg_json_load(path, &loaded, error));
   MDG_TRY(validate(loaded, path, error));
   *record = json_incref(loaded);
   return MDG_OK;
