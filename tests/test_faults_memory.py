@@ -34,6 +34,10 @@ class Device(FaultTest):
             with self.subTest(entry):
                 self.assertIn(f"out of device memory in {entry}", self.starved(f"{entry} 1", line)[1])
 
+    def test_a_warm_up_is_named_for_the_back_end_that_ran_it(self) -> None:
+        record = json.loads(self.starved("run 1", "check silicon --atoms 64,21952 --gate forces --json")[0])
+        self.assertEqual(record["checks"][-1]["name"], "silicon-21952/warm-up/gpu/double")
+
     def test_simulate_prints_its_log_so_far(self) -> None:
         result = json.loads(self.starved("run 3", f"simulate {SMALL} --steps 9 --every 1 --json")[0])
         self.assertEqual((len(result["log"]), result["cut_short"]), (3, True))
@@ -45,11 +49,16 @@ class Device(FaultTest):
 
     def test_a_plug_in_is_not_called_wrong(self) -> None:
         before = self.old.read_text()
-        for how, message in (("", "out of device memory"), ("killed", "when memory runs out")):
-            self.environment["HUNGRY"] = how
-            self.assertIn(message, self.line(f"check {TWO_SIZES} --backend {HUNGRY} --out {self.old}", status=3).stderr)
-            self.assertEqual(verdicts(self.old.with_name("a.cut-short.json").read_text()), STOPPED)
-            self.assertEqual(self.old.read_text(), before)
+        done = self.line(f"check {TWO_SIZES} --backend {HUNGRY} --out {self.old}", status=3)
+        self.assertIn("out of device memory", done.stderr)
+        self.assertEqual(verdicts(self.old.with_name("a.cut-short.json").read_text()), STOPPED)
+        self.assertEqual(self.old.read_text(), before)
+
+    def test_a_plug_in_that_is_killed_fails_its_check_and_the_run_goes_on(self) -> None:
+        self.environment["HUNGRY"] = "killed"
+        done = self.line(f"check silicon --atoms 216,64 --gate forces --backend {HUNGRY} --out new.json", status=1)
+        self.assertIn("killed by signal 9", done.stdout)
+        self.assertEqual(verdicts((self.folder / "new.json").read_text()), [("216/forces", "fail"), ("64/forces", "pass")])
 
 
 @unittest.skipIf(b"__asan_init" in PROGRAM.read_bytes(), "AddressSanitizer needs more address space than these allow")

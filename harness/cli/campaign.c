@@ -245,9 +245,10 @@ static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error
     *ready = true;
     return MDG_OK;
   }
+  at->target = warm_up_target(run, at->atoms);
   MDG_TRY(begin_part(run, at, "warm-up", error));
-  const mdg_status status = mdg_warm_up(&at->input->arena, at->input, warm_up_target(run, at->atoms),
-                                        (uint64_t)run->call->arguments.seed, run->call->log, &at->warm, error);
+  const mdg_status status = mdg_warm_up(&at->input->arena, at->input, at->target, (uint64_t)run->call->arguments.seed,
+                                        run->call->log, &at->warm, error);
   *ready = status == MDG_OK;
   return absorb(run, at, status, error);
 }

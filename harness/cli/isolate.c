@@ -17,7 +17,7 @@ mdg_status mdg_run_isolated(const mdg_call *call, const char *const *command, md
     return MDG_FAIL(error, MDG_ERROR_DEVICE, "the plug-in timed out: it was stopped after %g s (--plugin-timeout)",
                     limit);
   if (ending.signal == SIGKILL)
-    return MDG_FAIL(error, MDG_ERROR_MEMORY, "the plug-in's process was killed, as happens when memory runs out");
+    return MDG_FAIL(error, MDG_ERROR_DEVICE, "the plug-in was killed by signal 9, as happens when memory runs out");
   if (ending.signal)
     return MDG_FAIL(error, MDG_ERROR_DEVICE, "the plug-in crashed with signal %d (%s)", ending.signal,
                     strsignal(ending.signal));

@@ -10,7 +10,7 @@
 mdg_status mdg_load_named_plugin(const mdg_call *call, bool isolated, const mdg_backend **backend, mdg_error *error);
 
 /* mdg_gate_run and mdg_time_job for a plug-in. A crash, a hang or an error of its own becomes a failed check.
- * Lack of memory says nothing of whether it is right, and stops the run. */
+ * MDG_ERROR_MEMORY says nothing of whether it is right, and stops the run. */
 mdg_status mdg_isolated_gate(const mdg_call *call, const mdg_job *job, const mdg_gate *gate, const mdg_trial *trial,
                              mdg_error *error);
 mdg_status mdg_isolated_timing(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, mdg_error *error);
