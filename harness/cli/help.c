@@ -17,7 +17,7 @@ static const definition statuses[] = {{"0", "passed"},
                                       {"3", "out of memory, a device fault, or no GPU under --require-gpu"},
                                       {"77", "what was asked for cannot run here"},
                                       {"125", "--bisect cannot tell"},
-                                      {"130, 143", "stopped by SIGINT or SIGTERM"},
+                                      {"129, 130, 143", "stopped by SIGHUP, SIGINT or SIGTERM"},
                                       {NULL}};
 
 static const definition variables[] = {
@@ -25,7 +25,7 @@ static const definition variables[] = {
     {"LAMMPS_POTENTIALS", "where to look for a LAMMPS script's potential files"},
     {"GMXLIB", "where to look for the files that a GROMACS topology includes"},
     {"OMP_NUM_THREADS", "the default of --threads"},
-    {"TMPDIR", "where another engine is run"},
+    {"TMPDIR", "where drafts are written, and another engine is run"},
     {NULL}};
 
 static const definition examples[] = {
@@ -45,7 +45,7 @@ void mdg_print_overview(FILE *stream) {
                 "Exit status:\n",
                 about_cases);
   for (const definition *status = statuses; status->term; status++)
-    (void)fprintf(stream, "%10s  %s\n", status->term, status->meaning);
+    (void)fprintf(stream, "%15s  %s\n", status->term, status->meaning);
 }
 
 void mdg_print_help(const mdg_command *command) {
