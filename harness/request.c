@@ -1,5 +1,6 @@
 /* From a request to a case: finding its input, choosing its size, and writing the arguments that repeat it. */
 #include <errno.h>
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -169,6 +170,20 @@ static mdg_status read_gromacs(const mdg_builtin *builtin, const mdg_case_size *
   return MDG_OK;
 }
 
+/* A script may have any name, so the name only explains a refusal. */
+static mdg_status explain_companion(const char *path, mdg_status status, mdg_error *error) {
+  static const struct {
+    const char *patterns, *advice;
+  } kinds[] = {{"*.@(top|itp|gro|ndx|tpr)?(.gz)", "A GROMACS case is named by its .mdp file"},
+               {"@(*.data|data.*|*.sw)?(.gz)", "A LAMMPS case is named by its input script"}};
+  for (size_t n = 0; status == MDG_ERROR_INPUT && n < sizeof kinds / sizeof *kinds; n++) {
+    if (fnmatch(kinds[n].patterns, basename(path), FNM_EXTMATCH) != 0) continue;
+    const mdg_error cause = *error;
+    return MDG_FAIL(error, status, "%s. %s", cause.message, kinds[n].advice);
+  }
+  return status;
+}
+
 static mdg_status read_lammps(const mdg_builtin *builtin, const mdg_case_size *size, mdg_case_request *exact,
                               const mdg_log *log, mdg_case *result, mdg_error *error) {
   if (has_gromacs_options(exact))
@@ -177,8 +192,10 @@ static mdg_status read_lammps(const mdg_builtin *builtin, const mdg_case_size *s
   int32_t count = exact->variable_count;
   if (builtin) MDG_TRY(add_settings(&result->arena, builtin, size, &variables, &count, error));
   /* Notes on a built-in input are of no use to one who has not changed it. */
-  MDG_TRY(mdg_lammps_read(builtin ? builtin->path : exact->name, variables, count,
-                          !builtin || exact->variable_count ? log : NULL, result, error));
+  const char *path = builtin ? builtin->path : exact->name;
+  const mdg_status status =
+      mdg_lammps_read(path, variables, count, !builtin || exact->variable_count ? log : NULL, result, error);
+  MDG_TRY(explain_companion(path, status, error));
   if (exact->atoms && !has_sizes(builtin)) exact->replicate = mdg_nearest_edge(result->system.atom_count, exact->atoms);
   result->source.settings = variables;
   result->source.setting_count = count;

@@ -351,6 +351,10 @@ class Suite(CommandTest):
 
 
 class SizedNames(ProgramTest):
+    def test_a_file_that_only_belongs_to_a_case(self):
+        self.refused("eval", SOURCE / "datasets/water/water.top", saying="is named by its .mdp file")
+        self.refused("eval", SOURCE / "datasets/ellipsoids/biaxial.data", saying="is named by its input script")
+
     def test_a_size_can_be_named_as_in_a_record(self):
         self.assertEqual(len(self.json("eval", "cluster-31")["ids"]), 31)
         self.assertEqual(len(self.json("eval", "cluster-pure-33")["ids"]), 33)
