@@ -1,5 +1,6 @@
 """`peers` with the installed CPU builds of GROMACS and LAMMPS, and with scripts that stand in front of them."""
 
+import gzip
 import json
 import os
 import shutil
@@ -124,6 +125,15 @@ class Peers(unittest.TestCase):
         self.assertIn("there is no lmp on PATH", self.peers("silicon-64", status=SKIPPED, path=str(self.scratch)))
         self.assertEqual((self.check()["name"], self.check()["status"]), ("silicon-64/peer/lammps/double", "skip"))
         self.assertIn("--gmx ./nowhere: No such file", self.peers("silicon-64", "--gmx", "./nowhere", status=2))
+
+    def test_no_shell_gets_an_odd_path(self) -> None:
+        script = (DATASETS / "ellipsoids" / "pairs.in").read_text()
+        for name, status in ("pairs.gz", "pass"), ("a;true;.gz", "skip"), ("a b.gz", "skip"):
+            (self.folder / name).write_bytes(gzip.compress((DATASETS / "ellipsoids" / "pairs.data").read_bytes()))
+            self.write("pairs.in", script.replace("pairs.data", f'"{name}"'))
+            self.peers("pairs.in")
+            self.assertEqual(self.check()["status"], status, name)
+        self.assertIn("to a shell", self.check()["reason"])
 
     def test_lammps_gets_the_script_up_to_its_first_run(self) -> None:
         shutil.copy(DATASETS / "silicon" / "Si.sw", self.folder)

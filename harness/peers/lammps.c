@@ -24,6 +24,27 @@ static mdg_status write_script(FILE *stream, const void *context, mdg_error *err
   return MDG_OK;
 }
 
+static bool names_compressed_file(const char *line, size_t length) {
+  static const char *const endings[] = {".gz", ".bz2", ".xz", ".lzma", ".lz4", ".zst"};
+  for (size_t n = 0; n < sizeof endings / sizeof *endings; n++)
+    if (memmem(line, length, endings[n], strlen(endings[n]))) return true;
+  return false;
+}
+
+/* LAMMPS unpacks a data file by putting its path in a shell command as it is. A path with a blank is in quotes here. */
+static mdg_status check_data_paths(const char *commands, mdg_error *error) {
+  static const char command[] = "read_data ", special[] = "\"'`$;&|<>()[]{}*?!#~\\";
+  for (const char *line = commands; *line; line = strchr(line, '\n') + 1) {
+    if (strncmp(line, command, strlen(command)) != 0) continue;
+    const char *path = line + strlen(command);
+    if (names_compressed_file(path, strcspn(path, "\n")) && strcspn(path, special) < strcspn(path, " \n"))
+      return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED,
+                      "LAMMPS would give a compressed data file's path to a shell, and it has a blank or one of %s",
+                      special);
+  }
+  return MDG_OK;
+}
+
 static bool has_package(const char *about, const char *name) {
   const char *list = mdg_peer_after(about, "Installed packages:\n\n"), *end = strstr(list, "\n\n");
   const size_t length = strlen(name);
@@ -67,6 +88,7 @@ static mdg_status prepare(mdg_peer *peer, const char *about, mdg_error *error) {
   (void)snprintf(peer->version, sizeof peer->version, "LAMMPS %.*s", (int)strcspn(version, "\n"), version);
   peer->start = &peer->input->system;
   peer->least_warm_up = peer->input->warmup_steps < 0 ? USUAL_WARM_UP : peer->input->warmup_steps;
+  MDG_TRY(check_data_paths(peer->input->source.commands, error));
   MDG_TRY(add_setups(peer, about, error));
   return mdg_peer_write(peer, "case.in", write_script, &peer->input->source, error);
 }
