@@ -6,7 +6,7 @@ target_link_options(fuzz PRIVATE LINKER:--wrap=mdg_text_open)
 if(MDGAUGE_FUZZ)
   # Only the harness guides the search: counting the kernels' branches would slow it and find no parser's.
   target_compile_options(mdgauge_harness PRIVATE -fsanitize=fuzzer-no-link)
-  target_compile_definitions(mdgauge_core PUBLIC MDG_MAX_ATOMS=10000)
+  target_compile_definitions(mdgauge_core PUBLIC MDG_MAX_ATOMS=10000 MDG_LMP_MAX_NESTED=1000)
   target_link_options(fuzz PRIVATE -fsanitize=fuzzer)
 else()
   target_sources(fuzz PRIVATE replay.c)

@@ -14,11 +14,15 @@ enum {
   MDG_LMP_MAX_TYPES = 1024,
   MDG_LMP_MAX_ELEMENTS = 64,
   MDG_LMP_MAX_GROUPS = 32,
-  MDG_LMP_MAX_NAMES = 100000,  /* each of variables, regions, fixes, scripts and the labels of one */
-  MDG_LMP_MAX_DEPTH = 16,      /* of include and if */
-  MDG_LMP_MAX_NESTED = 100000, /* included files, jumps and commands of if, in all */
-  MDG_LMP_MAX_IMAGE = 1000000  /* box lengths between an atom and the box */
+  MDG_LMP_MAX_NAMES = 100000, /* each of variables, regions, fixes, scripts and the labels of one */
+  MDG_LMP_MAX_DEPTH = 16,     /* of include and if */
+  MDG_LMP_MAX_IMAGE = 1000000 /* box lengths between an atom and the box */
 };
+
+/* Included files, jumps and commands of `if`, in all. The fuzz build lowers it. */
+#ifndef MDG_LMP_MAX_NESTED
+#define MDG_LMP_MAX_NESTED 100000
+#endif
 
 /* A parallelepiped in LAMMPS's terms. */
 typedef struct {
