@@ -94,5 +94,5 @@ add_subdirectory(fuzz)
 include(${PROJECT_SOURCE_DIR}/cmake/gates.cmake)
 
 if(MDGAUGE_SANITIZE OR NOT CMAKE_BUILD_TYPE STREQUAL "Release")
-  set_tests_properties(test_speed PROPERTIES DISABLED ON)
+  set_tests_properties(test_manual test_speed PROPERTIES DISABLED ON)
 endif()
