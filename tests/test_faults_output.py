@@ -7,7 +7,7 @@ import subprocess
 import unittest
 from unittest.mock import patch
 
-from support.faults import GATED, HUNGRY, NIGHTLY, SMALL, TIMED, FaultTest, limit, verdicts
+from support.faults import GATED, NIGHTLY, SMALL, TIMED, FaultTest, limit, verdicts
 from support.program import PROGRAM, SOURCE
 
 PASSED = [("64/forces", "pass")]
@@ -55,7 +55,6 @@ class Refusals(FaultTest):
         nobody = {"user": 65534, "group": 65534} if os.getuid() == 0 else {}
         with patch("support.program.PROGRAM", self.folder / "bin" / PROGRAM.name):
             for line in FILE_WRITERS + FOLDER_WRITERS:
-                line = line.replace(str(HUNGRY), shutil.copy(HUNGRY, self.folder))  # the checkout may be closed too
                 self.refused_at_once(line.format("closed/out"), "closed/out.*Permission denied", **nobody)
             self.refused_at_once(FILE_WRITERS[0].format(self.old), "Permission denied", **nobody)
 

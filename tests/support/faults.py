@@ -16,7 +16,7 @@ from support.records import FORCES, steady, write_record
 
 SMALL = "mine.in --var n 2 --threads 1"
 GATED = f"{SMALL} --backend ref --gate forces"
-HUNGRY = PROGRAM.parent / "tests/plugins/hungry.so"
+HUNGRY = "./hungry.so"
 # This plug-in has no ceilings, which take a second to measure.
 TIMED = f"{SMALL} --backend {HUNGRY} --gate forces --time-limit 0.01"
 NIGHTLY = f"nightly {TIMED} --machine box --processes 1"
@@ -50,12 +50,13 @@ def end_session(session: int) -> None:
 
 
 class FaultTest(ProgramTest):
-    """The folder has a case, a record in results/old, and the program's TMPDIR. No test may leave a draft."""
+    """The folder has a case, a plug-in, a record in results/old, and the program's TMPDIR. No test may leave a draft."""
 
     def setUp(self) -> None:
         super().setUp()
         shutil.copy(SOURCE / "datasets/silicon/silicon.in", self.folder / "mine.in")
         shutil.copy(SOURCE / "datasets/silicon/Si.sw", self.folder)
+        shutil.copy(PROGRAM.parent / "tests/plugins" / HUNGRY, self.folder)
         self.old = write_record(self.folder / "results/old/a.json", steady(FORCES, 100, atoms=32768))
         self.temporary = self.folder / "tmp"
         self.temporary.mkdir()
