@@ -132,6 +132,34 @@ static void coordinates(void **state) {
   assert_refused("a.gro", refusals, MDG_LENGTH_OF(refusals));
 }
 
+/* Moves the chain's first atom and the last hydrogen, in a box whose least width, 2 nm, is less than any edge. */
+static mdg_status read_moved(const char *first, const char *last, int64_t copies, mdg_case *input) {
+  char text[1024];
+  (void)snprintf(text, sizeof text,
+                 "\n11\n    1A        A    1%s\n" ATOM ATOM ATOM ATOM ATOM ATOM ATOM ATOM ATOM
+                 "    1A        A    1%s\n3 3 2 0 0 0 0 1 1\n",
+                 first, last);
+  test_write("a.gro", text);
+  return test_load((mdg_case_request){.name = "a.mdp", .replicate = copies}, input);
+}
+
+static void long_links(void **state) {
+  (void)state;
+  static const char near[] = "   0.999   0.000   0.000", far[] = "   0.000   1.001   0.000";
+  static const char near_an_image[] = "   1.999   1.000   2.000", far_from_an_image[] = "   4.001   0.000   0.000";
+  MDG_SCOPED_CASE(input);
+  test_write_gromacs();
+  test_write("a.mdp", "rcoulomb = 0.9\nrvdw = 0.9\ncontinuation = yes");
+  assert_ok(read_moved(near, near_an_image, 1, &input));
+  assert_fails(read_moved(far, near, 1, &input), MDG_ERROR_INPUT,
+               "a.gro:4: a bonded term joins atoms 1 and 2, which are 1.001 nm apart, and this box allows under 1 nm");
+  assert_fails(read_moved(near, far_from_an_image, 1, &input), MDG_ERROR_INPUT,
+               "a.gro:13: [ settles ] joins atoms 10 and 11, which are 1.001 nm apart");
+  assert_ok(read_moved(far, far, 2, &input));
+  test_write("a.mdp", "rcoulomb = 0.9\nrvdw = 0.9\nconstraints = h-bonds");
+  assert_fails(read_moved(far, near, 1, &input), MDG_ERROR_INPUT, "a.gro:4: a constraint joins atoms 1 and 2");
+}
+
 static void missing_files(void **state) {
   (void)state;
   MDG_SCOPED_CASE(input);
@@ -144,6 +172,7 @@ static void missing_files(void **state) {
 int main(void) {
   const struct CMUnitTest tests[] = {test_in_scratch(parameters),   test_in_scratch(whole_topologies),
                                      test_in_scratch(force_fields), test_in_scratch(molecules),
-                                     test_in_scratch(coordinates),  test_in_scratch(missing_files)};
+                                     test_in_scratch(coordinates),  test_in_scratch(long_links),
+                                     test_in_scratch(missing_files)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -111,6 +111,7 @@ static mdg_status read_case(mdg_gmx *gmx, mdg_gromacs_input *input) {
   const int64_t copies[3] = {input->copies, input->copies, input->copies};
   if (input->copies > 1) MDG_TRY(mdg_system_replicate(arena, system, copies, system, gmx->error));
   MDG_TRY(mdg_gmx_read_nonbonded(gmx, system));
+  MDG_TRY(mdg_gmx_check_links(gmx, system));
   MDG_TRY(mdg_gmx_start_motion(gmx, system));
   if (isfinite(mdg_kinetic_energy(system))) return keep_source(gmx);
   return MDG_FAIL(gmx->error, MDG_ERROR_INPUT, "%s: the kinetic energy is not finite", input->mdp);

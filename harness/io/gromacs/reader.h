@@ -218,6 +218,11 @@ mdg_status mdg_gmx_make_atoms(mdg_gmx *gmx, mdg_system *system);
 /* Makes the system's atoms, once the file agrees on their number, and places them. */
 mdg_status mdg_gmx_read_coordinates(mdg_gmx *gmx, mdg_system *system);
 
+/* links.c */
+
+/* Refuses a term whose neighbouring atoms are half the box's least width apart, or more. */
+mdg_status mdg_gmx_check_links(const mdg_gmx *gmx, const mdg_system *system);
+
 /* groups.c */
 
 /* Numbers each atom by the group of `names` that it is in, or -1. */
