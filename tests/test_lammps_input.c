@@ -1,5 +1,4 @@
 /* What the LAMMPS reader makes of good input, in the forms that people save it in. */
-#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -7,6 +6,7 @@
 
 #include "harness/files.h"
 #include "tests/support/check.h"
+#include "tests/support/comma_locale.h"
 #include "tests/support/scratch.h"
 #include "tests/support/scripts.h"
 
@@ -123,28 +123,17 @@ static void gzip_whole_and_cut_short(void **state) {
 
 static void a_locale_with_a_decimal_comma(void **state) {
   (void)state;
-  MDG_SCOPED_ARENA(arena);
+  test_enter_comma_locale();
   MDG_SCOPED_CASE(input);
-  char folder[PATH_MAX];
-  mdg_child child;
-  /* Few machines have such a locale installed, so make one. */
-  test_write("numbers", "LC_NUMERIC\ndecimal_point \"<U002C>\"\nthousands_sep \"\"\ngrouping -1\nEND LC_NUMERIC\n");
-  (void)mdg_run_program(&arena, (const char *const[]){"localedef", "-c", "-i", "./numbers", "./comma", NULL}, NULL,
-                        &child, &test_error);
-  assert_that(getcwd(folder, sizeof folder) && setenv("LOCPATH", folder, 1) == 0);
-  const bool changed = setlocale(LC_NUMERIC, "comma") && *localeconv()->decimal_point == ',';
   test_write("data", HEADER ATOMS);
   test_write("one.sw", "A A A" TEST_SW_NUMBERS);
   const mdg_status status = test_read_script(
       "read_data data\npair_style sw\npair_coeff * * one.sw A A\nvariable t equal 0.5/2\ntimestep $t\n", &input);
-  assert_that(setlocale(LC_NUMERIC, "C") && unsetenv("LOCPATH") == 0);
+  test_leave_comma_locale();
   assert_ok(status);
   assert_close(input.system.time_step, 0.25, 0);
   assert_close(input.system.cutoff, 2.0951 * 1.8, 0);
   assert_two_atoms(&input.system);
-  mdg_case_free(&input);
-  mdg_arena_clear(&arena);
-  if (!changed) skip();
 }
 
 static void data_sections_and_atom_styles(void **state) {
