@@ -4,7 +4,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#include "harness/files.h"
 #include "tests/support/check.h"
 #include "tests/support/comma_locale.h"
 #include "tests/support/scratch.h"
