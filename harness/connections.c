@@ -38,6 +38,10 @@ mdg_vec3 mdg_nearest_cell(const mdg_box *box, mdg_vec3 separation) {
   return best;
 }
 
+mdg_vec3 mdg_nearest_image(const mdg_box *box, mdg_vec3 separation) {
+  return mdg_add(separation, mdg_combine_rows(&box->edges, mdg_nearest_cell(box, separation)));
+}
+
 static int64_t copy_count(const atom_map *map) { return map->copies[0] * map->copies[1] * map->copies[2]; }
 
 static int32_t original(const atom_map *map, int64_t atom) {

@@ -21,4 +21,7 @@ mdg_status mdg_count_freedoms(mdg_arena *arena, mdg_system *system, mdg_error *e
 /* The whole numbers of box edges to add to `separation` that make it shortest. */
 mdg_vec3 mdg_nearest_cell(const mdg_box *box, mdg_vec3 separation);
 
+/* `separation` with those edges added. */
+mdg_vec3 mdg_nearest_image(const mdg_box *box, mdg_vec3 separation);
+
 #endif

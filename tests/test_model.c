@@ -121,8 +121,7 @@ static void nearest_cell_of_far_pairs(void **state) {
     const mdg_system system = make_chains(&arena, shape);
     for (int64_t i = 1; i < ATOMS; i++) {
       const mdg_vec3 separation = mdg_sub(system.state->position[i], system.state->position[0]);
-      const mdg_vec3 shift = mdg_combine_rows(&system.box.edges, mdg_nearest_cell(&system.box, separation));
-      assert_close(mdg_norm(mdg_add(separation, shift)), distance(&system, i, 0), 1e-12);
+      assert_close(mdg_norm(mdg_nearest_image(&system.box, separation)), distance(&system, i, 0), 1e-12);
     }
   }
 }

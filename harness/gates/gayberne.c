@@ -209,7 +209,7 @@ static double jump(const mdg_system *system, int64_t atom, int64_t partner, mdg_
 static bool is_bonded_ambiguously(const mdg_system *system, int64_t atom, int64_t partner) {
   const mdg_box *box = &system->box;
   const mdg_vec3 apart = mdg_sub(system->state->position[partner], system->state->position[atom]);
-  const mdg_vec3 nearest = mdg_add(apart, mdg_combine_rows(&box->edges, mdg_nearest_cell(box, apart)));
+  const mdg_vec3 nearest = mdg_nearest_image(box, apart);
   for (int n = 0; n < 27; n++) {
     mdg_vec3 image;
     for (int a = 0, rest = n; a < 3; a++, rest /= 3) image.at[a] = box->periodic[a] ? rest % 3 - 1 : 0;

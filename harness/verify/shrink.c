@@ -59,8 +59,7 @@ static int by_distance(const void *left, const void *right) {
 static void rank_atoms(const mdg_system *system, int64_t suspect, ranked *atoms) {
   for (int64_t i = 0; i < system->atom_count; i++) {
     const mdg_vec3 d = mdg_sub(system->state->position[i], system->state->position[suspect]);
-    atoms[i] =
-        (ranked){mdg_norm(mdg_add(d, mdg_combine_rows(&system->box.edges, mdg_nearest_cell(&system->box, d)))), i};
+    atoms[i] = (ranked){mdg_norm(mdg_nearest_image(&system->box, d)), i};
   }
   qsort(atoms, (size_t)system->atom_count, sizeof *atoms, by_distance);
 }

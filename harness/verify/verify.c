@@ -33,7 +33,7 @@ static void allow_pair_tables(const mdg_system *system, mdg_precision precision,
     const mdg_bonded *pair = &topology->bonded[n];
     if (pair->kind != MDG_PAIR_14) continue;
     const mdg_vec3 d = mdg_sub(position[pair->atom[1]], position[pair->atom[0]]);
-    const double r = mdg_norm(mdg_add(d, mdg_combine_rows(&system->box.edges, mdg_nearest_cell(&system->box, d))));
+    const double r = mdg_norm(mdg_nearest_image(&system->box, d));
     const double *c = pair->parameter;
     const double fourth =
         3024 * fabs(c[0]) / pow(r, 10) + 32760 * fabs(c[1]) / pow(r, 16) + 24 * fabs(c[2]) / pow(r, 5);

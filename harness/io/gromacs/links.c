@@ -15,10 +15,8 @@ typedef struct {
 static int64_t number_of(const mdg_gmx *gmx, int32_t atom) { return atom % gmx->atom_count + 1; }
 
 static mdg_status check_link(const link_limit *limit, const char *term, int32_t from, int32_t to) {
-  const mdg_box *box = &limit->system->box;
-  const mdg_vec3 *position = limit->system->state->position, apart = mdg_sub(position[to], position[from]);
-  if (mdg_norm(apart) < limit->longest) return MDG_OK;
-  const double length = mdg_norm(mdg_add(apart, mdg_combine_rows(&box->edges, mdg_nearest_cell(box, apart))));
+  const mdg_vec3 *position = limit->system->state->position;
+  const double length = mdg_norm(mdg_nearest_image(&limit->system->box, mdg_sub(position[to], position[from])));
   if (length < limit->longest) return MDG_OK;
   char found[MDG_REAL_TEXT_BYTES], most[MDG_REAL_TEXT_BYTES];
   mdg_text_from_real(found, "%.4g", length);
