@@ -11,6 +11,7 @@ typedef struct {
   mdg_arguments arguments;
   const mdg_log *log;
   bool failed; /* set by a command that ran to its end and found a fault in what it checks */
+  bool unsure; /* likewise, if it could not tell; a fault outranks this */
 } mdg_call;
 
 typedef struct {

@@ -78,7 +78,8 @@ static mdg_status print(const mdg_call *call, json_t *record, const mdg_comparis
 
 static mdg_status judge(mdg_call *call, const json_t *record, mdg_error *error) {
   call->failed = mdg_record_count_checks(record, "", MDG_FAILED) > 0;
-  if (call->failed || mdg_record_count_checks(record, "", MDG_PASS) > 0) return MDG_OK;
+  call->unsure = mdg_record_count_checks(record, "", MDG_UNKNOWN) > 0;
+  if (call->failed || call->unsure || mdg_record_count_checks(record, "", MDG_PASS) > 0) return MDG_OK;
   const json_t *first = json_array_get(json_object_get(record, "checks"), 0);
   const char *reason = first ? mdg_json_get_text(first, "reason") : "there are no cases";
   return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "nothing could be checked: %s", reason);

@@ -180,7 +180,7 @@ mdg_status mdg_isolated_gate(const mdg_call *call, const mdg_job *job, const mdg
   if (status == MDG_OK) return take_records(trial->record, children, error);
   if (status == MDG_ERROR_MEMORY) return *error = cause, status;
   if (is_skip(status)) return mdg_gate_skip(trial, gate->name, NULL, cause.message, error);
-  return mdg_gate_judge(trial, (mdg_finding){gate->name, NULL, NAN, NAN, NULL}, error, "%s", cause.message);
+  return mdg_gate_judge(trial, (mdg_measurement){gate->name, NULL, NAN, NAN, NULL}, error, "%s", cause.message);
 }
 
 mdg_status mdg_isolated_timing(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, mdg_error *error) {

@@ -18,8 +18,9 @@ enum {
   EXIT_FAILED = 1,
   EXIT_BAD_INPUT = 2,
   EXIT_FAULT = 3,
+  EXIT_COULD_NOT_TELL = 4,
   EXIT_SKIPPED = 77,
-  EXIT_CANNOT_TELL = 125
+  EXIT_SKIP_COMMIT = 125
 };
 
 const mdg_command *const mdg_commands[] = {
@@ -42,7 +43,7 @@ static void write_log_line(void *start, mdg_log_kind kind, const char *line) {
 static bool bisecting;
 
 static int exit_status(mdg_status status) {
-  if (bisecting && status != MDG_OK && status != MDG_ERROR_UNSTABLE) return EXIT_CANNOT_TELL;
+  if (bisecting && status != MDG_OK && status != MDG_ERROR_UNSTABLE) return EXIT_SKIP_COMMIT;
   switch (status) {
     case MDG_OK:
       return EXIT_PASSED;
@@ -59,6 +60,12 @@ static int exit_status(mdg_status status) {
       break;
   }
   return EXIT_FAULT;
+}
+
+static int exit_verdict(const mdg_call *call) {
+  if (call->failed) return EXIT_FAILED;
+  if (call->unsure) return bisecting ? EXIT_SKIP_COMMIT : EXIT_COULD_NOT_TELL;
+  return EXIT_PASSED;
 }
 
 static mdg_status run_command(const mdg_command *command, int count, char **words, mdg_call *call, mdg_error *error) {
@@ -117,7 +124,7 @@ int main(int count, char **words) {
   if (status == MDG_OK) status = mdg_flush_output(&error);
   mdg_keep_stop();
   mdg_watch_stop();
-  if (status == MDG_OK) return call.failed ? EXIT_FAILED : EXIT_PASSED;
+  if (status == MDG_OK) return exit_verdict(&call);
   (void)fflush(stdout);
   (void)fprintf(stderr, "mdgauge: %s\n", error.message);
   return exit_status(status);

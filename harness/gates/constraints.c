@@ -144,7 +144,7 @@ static mdg_status report(const examination *x, mdg_error *error) {
   for (int64_t n = 0; n < x->samples; n++) worst = fmax(worst, x->worst_at[n]);
   json_t *details = json_pack("{s:I, s:o*}", "constraints", (json_int_t)x->examined.shake->count, "worst_deviation",
                               json_real(worst));
-  MDG_TRY(mdg_gate_judge(trial, (mdg_finding){"constraints", NULL, x->rms, x->rms_limit, details}, error,
+  MDG_TRY(mdg_gate_judge(trial, (mdg_measurement){"constraints", NULL, x->rms, x->rms_limit, details}, error,
                          "the RMS relative deviation is %.3g (limit %.3g); %s", x->rms, x->rms_limit,
                          x->worst[WORST].text));
   for (part p = 0; p < PARTS; p++) {

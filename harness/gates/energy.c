@@ -121,7 +121,7 @@ static mdg_status judge_drift(const mdg_trial *trial, const history *h, bool smo
   (void)json_object_set_new(details, "drift_interval", json_real(h->interval));
   (void)json_object_set_new(details, "time_step", json_real(trial->warm->time_step));
   (void)json_object_set_new(details, "time_step_unit", json_string(trial->warm->units.time));
-  return mdg_gate_judge(trial, (mdg_finding){"energy", NULL, value, h->limit, details}, error,
+  return mdg_gate_judge(trial, (mdg_measurement){"energy", NULL, value, h->limit, details}, error,
                         "over %" PRId64 " steps the energy drifts by %.3g +/- %.3g %s; %s %g", steps, h->slope,
                         h->interval, unit,
                         h->interval > h->limit ? "it is too unsteady to show a drift under" : "the limit is", h->limit);
@@ -211,7 +211,7 @@ static mdg_status check_order(const mdg_trial *trial, mdg_error *error) {
   const double order = log2(coarse / fine);
   json_t *details = json_object();
   (void)json_object_set_new(details, "order", json_real(order));
-  return mdg_gate_judge(trial, (mdg_finding){"energy", "order", fabs(order - 2), order_limit, details}, error,
+  return mdg_gate_judge(trial, (mdg_measurement){"energy", "order", fabs(order - 2), order_limit, details}, error,
                         "halving the step takes the energy's swing from %.3g to %.3g %s: order %.3g, not 2", coarse,
                         fine, system->units.energy, order);
 }

@@ -177,7 +177,7 @@ static mdg_status judge(const mdg_trial *trial, const study *s, int check, mdg_e
   json_t *details = json_pack("{s:I}", "steps", (json_int_t)steps);
   (void)json_object_set_new(details, "deviation", json_real(e.mean));
   (void)json_object_set_new(details, "interval", json_real(e.interval));
-  const mdg_finding finding = {"ensemble", checks[check].part, fabs(e.mean), e.allowance + e.interval, details};
+  const mdg_measurement finding = {"ensemble", checks[check].part, fabs(e.mean), e.allowance + e.interval, details};
   return mdg_gate_judge(trial, finding, error, "over %" PRId64 " steps %s is off by %.3g +/- %.3g; the limit is %.3g",
                         steps, checks[check].subject, e.mean, e.interval, e.allowance);
 }

@@ -33,6 +33,6 @@ mdg_status mdg_gate_judge_worst(const mdg_trial *trial, const char *gate, const 
                                 json_t *details, mdg_error *error) {
   if (!details) details = json_object();
   (void)json_object_set_new(details, "comparisons", json_integer(worst->comparisons));
-  return mdg_gate_judge(trial, (mdg_finding){gate, part, mdg_worst_value(worst), 1, details}, error, "%s",
+  return mdg_gate_judge(trial, (mdg_measurement){gate, part, mdg_worst_value(worst), 1, details}, error, "%s",
                         worst->comparisons ? worst->text : "nothing was compared");
 }

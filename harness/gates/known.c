@@ -151,8 +151,8 @@ static mdg_status judge_frame(const mdg_trial *trial, const mdg_engine *engine, 
   compare_totals(&c, relative);
 
   json_t *details = json_pack("{s:s, s:I}", "engine", answers->engine, "step", (json_int_t)stored->step);
-  const mdg_finding finding = {"known", stored->step ? "steps" : NULL, relative * mdg_worst_value(&c.worst), relative,
-                               details};
+  const mdg_measurement finding = {"known", stored->step ? "steps" : NULL, relative * mdg_worst_value(&c.worst),
+                                   relative, details};
   return mdg_gate_judge(trial, finding, error, "at step %" PRId64 ", against %s, %s", stored->step, answers->engine,
                         c.worst.text);
 }

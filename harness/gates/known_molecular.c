@@ -25,7 +25,7 @@ typedef struct {
 
 static mdg_status judge(const comparison *c, double limit, mdg_error *error) {
   json_t *details = json_pack("{s:s, s:I}", "engine", c->engine, "step", (json_int_t)c->stored->step);
-  const mdg_finding finding = {"known", c->part, limit * mdg_worst_value(&c->worst), limit, details};
+  const mdg_measurement finding = {"known", c->part, limit * mdg_worst_value(&c->worst), limit, details};
   return mdg_gate_judge(c->trial, finding, error, "at step %" PRId64 ", against %s, %s", c->stored->step, c->engine,
                         c->worst.text);
 }

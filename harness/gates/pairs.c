@@ -343,7 +343,7 @@ static mdg_status follow_scatterings(audit *a, const mdg_trial *trial, mdg_error
 static mdg_status judge(const audit *a, const mdg_trial *trial, const char *part, mdg_error *error) {
   json_t *details =
       json_pack("{s:I, s:I}", "comparisons", (json_int_t)a->comparisons, "list_builds", (json_int_t)a->builds);
-  const mdg_finding finding = {"pairs", part, a->comparisons ? (double)a->faults : NAN, 0, details};
+  const mdg_measurement finding = {"pairs", part, a->comparisons ? (double)a->faults : NAN, 0, details};
   if (!a->comparisons) return mdg_gate_judge(trial, finding, error, "nothing was compared");
   return mdg_gate_judge(trial, finding, error, "%s; %" PRId64 " faults in all", a->first_fault, a->faults);
 }

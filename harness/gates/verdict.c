@@ -37,32 +37,41 @@ static void append_command(char reason[REASON_SIZE], const mdg_trial *trial, con
   if (split) append(reason, REASON_SIZE, " --gpu-split %s", split->value);
 }
 
-mdg_status mdg_gate_judge(const mdg_trial *trial, mdg_finding finding, mdg_error *error, const char *format, ...) {
-  char name[MDG_NAME_SIZE], reason[REASON_SIZE];
-  mdg_gate_check_name(name, trial, finding.gate, finding.part);
+static mdg_status add_check(const mdg_trial *trial, mdg_measurement measured, mdg_verdict verdict, const char *reason,
+                            mdg_error *error) {
+  char name[MDG_NAME_SIZE];
+  mdg_gate_check_name(name, trial, measured.gate, measured.part);
+  const mdg_check check = {name, verdict, measured.value, measured.limit, reason, measured.details};
+  const mdg_status status = mdg_record_add_check(trial->record, &check, error);
+  json_decref(measured.details);
+  return status;
+}
+
+mdg_status mdg_gate_judge(const mdg_trial *trial, mdg_measurement measured, mdg_error *error, const char *format, ...) {
+  if (measured.value <= measured.limit && isfinite(measured.limit))
+    return add_check(trial, measured, MDG_PASS, NULL, error);
+  char reason[REASON_SIZE];
   va_list arguments;
   va_start(arguments, format);
   (void)vsnprintf(reason, sizeof reason, format, arguments);
   va_end(arguments);
-  append_command(reason, trial, finding.gate);
+  append_command(reason, trial, measured.gate);
+  return add_check(trial, measured, MDG_FAILED, reason, error);
+}
 
-  const bool passed = finding.value <= finding.limit && isfinite(finding.limit);
-  const mdg_check check = {.name = name,
-                           .verdict = passed ? MDG_PASS : MDG_FAILED,
-                           .value = finding.value,
-                           .limit = finding.limit,
-                           .reason = passed ? NULL : reason,
-                           .details = finding.details};
-  const mdg_status status = mdg_record_add_check(trial->record, &check, error);
-  json_decref(finding.details);
-  return status;
+mdg_status mdg_gate_cannot_tell(const mdg_trial *trial, mdg_measurement measured, mdg_error *error, const char *format,
+                                ...) {
+  char reason[REASON_SIZE];
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(reason, sizeof reason, format, arguments);
+  va_end(arguments);
+  return add_check(trial, measured, MDG_UNKNOWN, reason, error);
 }
 
 mdg_status mdg_gate_skip(const mdg_trial *trial, const char *gate, const char *part, const char *reason,
                          mdg_error *error) {
-  char name[MDG_NAME_SIZE];
-  mdg_gate_check_name(name, trial, gate, part);
-  return mdg_record_add_check(trial->record, &(mdg_check){name, MDG_SKIP, NAN, NAN, reason, NULL}, error);
+  return add_check(trial, (mdg_measurement){gate, part, NAN, NAN, NULL}, MDG_SKIP, reason, error);
 }
 
 mdg_status mdg_gate_settle(const mdg_trial *trial, const char *gate, const char *part, mdg_status status,
@@ -70,5 +79,5 @@ mdg_status mdg_gate_settle(const mdg_trial *trial, const char *gate, const char 
   if (status != MDG_ERROR_NOT_PROVIDED && status != MDG_ERROR_UNSTABLE) return status;
   const mdg_error cause = *error;
   if (status == MDG_ERROR_NOT_PROVIDED) return mdg_gate_skip(trial, gate, part, cause.message, error);
-  return mdg_gate_judge(trial, (mdg_finding){gate, part, NAN, NAN, NULL}, error, "%s", cause.message);
+  return mdg_gate_judge(trial, (mdg_measurement){gate, part, NAN, NAN, NULL}, error, "%s", cause.message);
 }

@@ -17,12 +17,16 @@ static const double MICROSECONDS_PER_SECOND = 1e6;
 const char *const mdg_record_lists[] = {"checks", "benchmarks", "series", NULL};
 
 const char *mdg_verdict_name(mdg_verdict verdict) {
-  return verdict == MDG_PASS ? "pass" : verdict == MDG_SKIP ? "skip" : "fail";
+  static const char *const names[MDG_VERDICT_COUNT] = {
+      [MDG_PASS] = "pass", [MDG_FAILED] = "fail", [MDG_SKIP] = "skip", [MDG_UNKNOWN] = "unknown"};
+  return names[verdict];
 }
 
 mdg_verdict mdg_record_verdict(const json_t *check) {
   const char *status = mdg_json_get_text(check, "status");
-  return strcmp(status, "pass") == 0 ? MDG_PASS : strcmp(status, "skip") == 0 ? MDG_SKIP : MDG_FAILED;
+  for (mdg_verdict verdict = 0; verdict < MDG_VERDICT_COUNT; verdict++)
+    if (strcmp(status, mdg_verdict_name(verdict)) == 0) return verdict;
+  return MDG_FAILED;
 }
 
 double mdg_record_microseconds(const json_t *row) {

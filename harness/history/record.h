@@ -9,7 +9,11 @@
 
 enum { MDG_RECORD_FORMAT_VERSION = 1, MDG_NAME_SIZE = 512 };
 
-typedef enum { MDG_PASS, MDG_FAILED, MDG_SKIP } mdg_verdict;
+/* MDG_UNKNOWN is "could not tell": the check ran and found no fault, but it could not have seen one either. */
+typedef enum { MDG_PASS, MDG_FAILED, MDG_SKIP, MDG_UNKNOWN, MDG_VERDICT_COUNT } mdg_verdict;
+
+/* A check passes only if it would have seen an error of this relative size. */
+#define MDG_LEAST_ERROR_SEEN 0.02
 
 typedef struct {
   const char *name;
@@ -74,9 +78,9 @@ mdg_status mdg_record_cut_short(json_t *record, const char *check_name, const ch
 /* The keys of a record's lists of rows; ends with NULL. */
 extern const char *const mdg_record_lists[];
 
-/* "pass", "fail" or "skip". */
+/* "pass", "fail", "skip" or "unknown". */
 const char *mdg_verdict_name(mdg_verdict verdict);
-/* The verdict of a stored check. Anything but a pass or a skip is a failure. */
+/* The verdict of a stored check. A status that is none of those four is a failure. */
 mdg_verdict mdg_record_verdict(const json_t *check);
 /* The real_time of a stored row, whatever its time_unit; NaN if it has none. */
 double mdg_record_microseconds(const json_t *row);

@@ -115,10 +115,10 @@ void mdg_describe_baseline(const mdg_digest *digest, const mdg_timed *baseline, 
 
 mdg_verdict mdg_overall_verdict(const mdg_digest *digests, int32_t count, char sentence[MDG_NAME_SIZE]) {
   static const char *const words[] = {[MDG_PASS] = "PASSED", [MDG_FAILED] = "FAILED", [MDG_SKIP] = "NOTHING CHECKED"};
-  long long total[3] = {0};
+  long long total[MDG_VERDICT_COUNT] = {0};
   bool had_gpu = false;
   for (int32_t d = 0; d < count; d++) {
-    for (int v = 0; v < 3; v++) total[v] += digests[d].verdict_count[v];
+    for (int v = 0; v < MDG_VERDICT_COUNT; v++) total[v] += digests[d].verdict_count[v];
     had_gpu = had_gpu || *mdg_json_get_text(digests[d].context, "gpu");
   }
   const mdg_verdict verdict = total[MDG_FAILED] ? MDG_FAILED : total[MDG_PASS] ? MDG_PASS : MDG_SKIP;

@@ -28,7 +28,7 @@ typedef struct {
   int64_t check_count, timing_count;
   mdg_checked *checks;
   mdg_timed *timings;
-  int64_t verdict_count[3]; /* by mdg_verdict */
+  int64_t verdict_count[MDG_VERDICT_COUNT];
 } mdg_digest;
 
 mdg_status mdg_digest_make(mdg_arena *arena, const json_t *record, mdg_digest *digest, mdg_error *error);

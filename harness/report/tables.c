@@ -27,7 +27,7 @@ static bool same_target(const mdg_checked *a, const mdg_checked *b) {
 
 /* `in_row` says which checks the row covers. */
 static void add_gate_cell(const mdg_digest *digest, const bool *in_row, const mdg_checked *gate, mdg_table *table) {
-  int count[3] = {0};
+  int count[MDG_VERDICT_COUNT] = {0};
   for (int64_t i = 0; i < digest->check_count; i++)
     count[digest->checks[i].verdict] += in_row[i] && same_gate(&digest->checks[i], gate);
   if (count[MDG_FAILED])

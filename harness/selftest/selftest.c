@@ -63,7 +63,7 @@ static mdg_status check_sound(const mdg_self_case *subject, mdg_specimen *specim
   json_auto_t *checks = json_array(), *alarms = json_array();
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++)
     if (mdg_self_case_has_gate(subject, gate->name)) MDG_TRY(mdg_specimen_check(specimen, gate, target, checks, error));
-  json_int_t counts[MDG_SKIP + 1] = {0};
+  json_int_t counts[MDG_VERDICT_COUNT] = {0};
   for (size_t n = 0; n < json_array_size(checks); n++) {
     const json_t *check = json_array_get(checks, n);
     counts[mdg_record_verdict(check)]++;
