@@ -164,6 +164,75 @@ static void skips_alone_are_no_pass(void **state) {
   assert_that(!strstr(assert_in_order(page_of(&arena, &record, 1, NULL), "NOTHING CHECKED"), "Figures"));
 }
 
+static void a_check_that_could_not_tell_is_neither_a_pass_nor_a_failure(void **state) {
+  (void)state;
+  MDG_SCOPED_ARENA(arena);
+  json_auto_t *record = made_up_record(0);
+  json_auto_t *sharp = json_pack("{sf}", "smallest_error_seen", 3e-5);
+  add_check(record, "gas-8/forces/gpu/mixed", MDG_PASS, NULL, sharp);
+  add_check(record, "gas-8/pairs/gpu/mixed", MDG_PASS, NULL, NULL);
+  add_check(record, "gas-8/pairs/gpu/mixed/rebuilt", MDG_UNKNOWN, "no pair is in range; use a denser case", NULL);
+  const char *verdict = "COULD NOT TELL: 2 passed, 0 failed, 1 could not tell, 0 skipped.";
+  assert_in_order(text_report(&arena, record), "sees", "pass", "UNKNOWN 1/2", "3.0e-05",
+                  "UNKNOWN gas-8/pairs/gpu/mixed/rebuilt: could not tell\n  no pair is in range; use a denser case\n",
+                  verdict);
+  const char *page = page_of(&arena, &record, 1, NULL);
+  assert_in_order(page, "verdict unknown", verdict, "<h2>Could not tell", "use a denser case", "UNKNOWN 1/2",
+                  "1 could not tell and 0 were skipped", "error of 3.0e-05 would have failed");
+  assert_that(!strstr(page, "Failures"));
+  assert_in_order(contents(&arena, "out/tables/unknown.csv"), "gas-8/pairs/gpu/mixed/rebuilt", "use a denser case");
+
+  add_check(record, "gas-8/pairs/gpu/mixed/moved", MDG_FAILED, "a pair is missing", NULL);
+  assert_in_order(text_report(&arena, record), "FAIL 1/3", "use a denser case", "a pair is missing",
+                  "FAILED: 2 passed, 1 failed, 1 could not tell");
+}
+
+static void a_finding_is_about_the_case_and_is_given_once(void **state) {
+  (void)state;
+  MDG_SCOPED_ARENA(arena);
+  json_auto_t *record = made_up_record(0);
+  json_auto_t *details = json_pack("{ss}", "finding", "The time step makes the energy drift.");
+  add_check(record, "water-9/energy/ref/double", MDG_PASS, NULL, details);
+  add_check(record, "water-9/energy/gpu/mixed", MDG_PASS, NULL, details);
+  add_check(record, "ice-9/energy/gpu/mixed", MDG_PASS, NULL, details);
+  const char *text = text_report(&arena, record), *page = page_of(&arena, &record, 1, NULL);
+  assert_in_order(text, "Finding about the case water-9", "Finding about the case ice-9", "PASSED");
+  assert_in_order(page, "PASSED", "Findings about the case", "water-9", "ice-9", "<h2>Tables");
+  assert_that(!strstr(assert_in_order(text, "energy drift", "energy drift"), "energy drift"));
+  assert_that(!strstr(assert_in_order(page, "energy drift", "energy drift"), "energy drift"));
+}
+
+static void a_long_reason_is_whole_and_its_commands_can_be_pasted(void **state) {
+  (void)state;
+  MDG_SCOPED_ARENA(arena);
+  json_auto_t *record = made_up_record(0);
+  json_auto_t *cause = json_sprintf("expected %09000d. To be sure, got 2", 1);
+  json_auto_t *reason = json_sprintf("%s. To repeat: mdgauge check 'a. b.in'. To shrink: mdgauge check a.in --shrink",
+                                     json_string_value(cause));
+  add_check(record, "a-9/forces/gpu/mixed", MDG_FAILED, json_string_value(reason), NULL);
+  assert_in_order(text_report(&arena, record), json_string_value(cause),
+                  ".\n  To repeat: mdgauge check 'a. b.in'\n  To shrink: mdgauge check a.in --shrink\n\n");
+  assert_in_order(page_of(&arena, &record, 1, NULL), json_string_value(cause), "\nTo repeat: ", "--shrink</td>");
+  assert_in_order(contents(&arena, "out/tables/failures.tex"), "longtable", json_string_value(cause), "shrink &");
+}
+
+static void labels_name_the_runs(void **state) {
+  (void)state;
+  MDG_SCOPED_ARENA(arena);
+  json_auto_t *before = made_up_record(0);
+  json_auto_t *after = made_up_record(0);
+  json_t *records[] = {before, after};
+  const double x[] = {0, 1};
+  for (int r = 0; r < 2; r++) {
+    json_object_set_new(json_object_get(records[r], "context"), "label", json_string(r ? "<fused>" : "plain"));
+    const mdg_series series = {"a-1/energy/ref/double", "energy", "t", "E", 2, x, x};
+    assert_ok(mdg_record_add_series(records[r], &series, &test_error));
+  }
+  assert_in_order(page_of(&arena, records, 2, NULL), "Run 1: <b>plain</b>", "Run 2: <b>&#60;fused&#62;</b>");
+  assert_in_order(contents(&arena, "out/figures/energy.dat"), "\"plain: ref/double", "\"<fused>: ref/double");
+  assert_in_order(contents(&arena, "out/tables/methods.md"), "labelled plain");
+}
+
 static void the_page_has_every_figure_in_order(void **state) {
   (void)state;
   if (!has_gnuplot()) skip();
@@ -271,15 +340,20 @@ static void a_long_record_gets_short_tables_that_keep_its_failures(void **state)
     add_timings(record, "water", atoms, 1);
   }
   add_check(record, "water-1003/pairs/gpu/mixed/rebuilt", MDG_FAILED, "a pair is missing", NULL);
+  add_check(record, "water-1004/pairs/gpu/mixed/rebuilt", MDG_UNKNOWN, "no pair is in range", NULL);
   const char *text = text_report(&arena, record);
-  assert_in_order(text, "water-1003", "FAIL 1/2", "12 other systems", "31 other systems", "32 other systems",
-                  "Whole steps", "water-1019", "a pair is missing", "FAILED");
+  assert_in_order(text, "water-1003", "FAIL 1/2", "water-1004", "UNKNOWN 1/2", "12 other systems", "30 other systems",
+                  "32 other systems", "Whole steps", "water-1019", "a pair is missing", "FAILED");
   assert_that(!strstr(text, "sw_filter"));
 }
 
 int main(void) {
   const struct CMUnitTest tests[] = {test_in_scratch(the_terminal_report_is_short_and_ends_in_the_verdict),
                                      test_in_scratch(skips_alone_are_no_pass),
+                                     test_in_scratch(a_check_that_could_not_tell_is_neither_a_pass_nor_a_failure),
+                                     test_in_scratch(a_finding_is_about_the_case_and_is_given_once),
+                                     test_in_scratch(a_long_reason_is_whole_and_its_commands_can_be_pasted),
+                                     test_in_scratch(labels_name_the_runs),
                                      test_in_scratch(the_page_has_every_figure_in_order),
                                      test_in_scratch(names_stay_text),
                                      test_in_scratch(a_gnuplot_that_hangs_is_stopped),

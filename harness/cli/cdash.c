@@ -13,15 +13,32 @@ static void print_measurement(const char *name, const char *quantity, double val
   printf(" %s\">%.6g</CTestMeasurement>\n", quantity, value);
 }
 
+static void print_sentence(const char *name, const char *kind, const char *sentence) {
+  if (!*sentence) return;
+  printf("<CTestMeasurement type=\"text/string\" name=\"");
+  mdg_html_print(name, stdout);
+  printf(" %s\">", kind);
+  mdg_html_print(sentence, stdout);
+  puts("</CTestMeasurement>");
+}
+
+static void print_check(const json_t *check) {
+  const char *name = mdg_json_get_text(check, "name");
+  print_measurement(name, "value", mdg_json_get_number(check, "value"));
+  for (const mdg_measure *measure = mdg_measures; measure->gate; measure++)
+    if (strcmp(measure->key, "value") != 0) print_measurement(name, measure->key, mdg_measured(check, measure));
+  print_measurement(name, "smallest_error_seen", mdg_json_get_number(check, "smallest_error_seen"));
+  print_sentence(name, "finding", mdg_json_get_text(check, "finding"));
+  if (mdg_record_verdict(check) == MDG_UNKNOWN)
+    print_sentence(name, "could not tell", mdg_json_get_text(check, "reason"));
+}
+
 void mdg_print_measurements(const json_t *record) {
   const json_t *checks = json_object_get(record, "checks"), *rows = json_object_get(record, "benchmarks");
-  for (size_t i = 0; i < json_array_size(checks); i++) {
-    const json_t *check = json_array_get(checks, i);
-    const char *name = mdg_json_get_text(check, "name");
-    print_measurement(name, "value", mdg_json_get_number(check, "value"));
-    for (const mdg_measure *measure = mdg_measures; measure->gate; measure++)
-      if (strcmp(measure->key, "value") != 0) print_measurement(name, measure->key, mdg_measured(check, measure));
-  }
+  /* CTest calls both kinds a failure, and CDash shows this beside that word. */
+  if (mdg_record_count_checks(record, "", MDG_UNKNOWN) && !mdg_record_count_checks(record, "", MDG_FAILED))
+    puts("<CTestDetails>Could not tell</CTestDetails>");
+  for (size_t i = 0; i < json_array_size(checks); i++) print_check(json_array_get(checks, i));
   for (size_t i = 0; i < json_array_size(rows); i++) {
     const json_t *row = json_array_get(rows, i);
     if (strcmp(mdg_json_get_text(row, "aggregate_name"), "median") == 0)

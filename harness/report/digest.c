@@ -23,6 +23,15 @@ bool mdg_is_stage(const mdg_timed *timed, const char *stage) {
   return !timed->is_kernel && strcmp(timed->name.part, stage) == 0;
 }
 
+bool mdg_needs_attention(const mdg_checked *check) {
+  return check->verdict == MDG_FAILED || check->verdict == MDG_UNKNOWN;
+}
+
+double mdg_force_error_seen(const mdg_checked *check) {
+  if (strcmp(check->name.part, "forces") != 0 || *check->name.rest) return NAN;
+  return mdg_json_get_number(check->row, "smallest_error_seen");
+}
+
 const char *mdg_ceiling_letter(const mdg_timed *timed) {
   const char *ceiling = mdg_json_get_text(timed->row, "ceiling");
   return strcmp(ceiling, "bandwidth") == 0 ? "B" : *ceiling ? "A" : "";
@@ -113,16 +122,25 @@ void mdg_describe_baseline(const mdg_digest *digest, const mdg_timed *baseline, 
                  mdg_json_get_text(digest->context, "cpu"));
 }
 
+static mdg_verdict gravest(const long long count[MDG_VERDICT_COUNT]) {
+  if (count[MDG_FAILED]) return MDG_FAILED;
+  if (count[MDG_UNKNOWN]) return MDG_UNKNOWN;
+  return count[MDG_PASS] ? MDG_PASS : MDG_SKIP;
+}
+
 mdg_verdict mdg_overall_verdict(const mdg_digest *digests, int32_t count, char sentence[MDG_NAME_SIZE]) {
-  static const char *const words[] = {[MDG_PASS] = "PASSED", [MDG_FAILED] = "FAILED", [MDG_SKIP] = "NOTHING CHECKED"};
+  static const char *const words[] = {
+      [MDG_PASS] = "PASSED", [MDG_FAILED] = "FAILED", [MDG_SKIP] = "NOTHING CHECKED", [MDG_UNKNOWN] = "COULD NOT TELL"};
   long long total[MDG_VERDICT_COUNT] = {0};
   bool had_gpu = false;
   for (int32_t d = 0; d < count; d++) {
     for (int v = 0; v < MDG_VERDICT_COUNT; v++) total[v] += digests[d].verdict_count[v];
     had_gpu = had_gpu || *mdg_json_get_text(digests[d].context, "gpu");
   }
-  const mdg_verdict verdict = total[MDG_FAILED] ? MDG_FAILED : total[MDG_PASS] ? MDG_PASS : MDG_SKIP;
-  (void)snprintf(sentence, MDG_NAME_SIZE, "%s: %lld passed, %lld failed, %lld skipped.%s", words[verdict],
-                 total[MDG_PASS], total[MDG_FAILED], total[MDG_SKIP], had_gpu ? "" : " No GPU was checked.");
+  const mdg_verdict verdict = gravest(total);
+  char unknown[48] = "";
+  if (total[MDG_UNKNOWN]) (void)snprintf(unknown, sizeof unknown, "%lld could not tell, ", total[MDG_UNKNOWN]);
+  (void)snprintf(sentence, MDG_NAME_SIZE, "%s: %lld passed, %lld failed, %s%lld skipped.%s", words[verdict],
+                 total[MDG_PASS], total[MDG_FAILED], unknown, total[MDG_SKIP], had_gpu ? "" : " No GPU was checked.");
   return verdict;
 }

@@ -42,6 +42,10 @@ bool mdg_is_reference(const mdg_name_parts *name);
 /* Whether it was timed at another number of threads, to show scaling. */
 bool mdg_is_scaling(const mdg_name_parts *name);
 bool mdg_is_stage(const mdg_timed *timed, const char *stage);
+/* Whether it failed or could not tell. */
+bool mdg_needs_attention(const mdg_checked *check);
+/* The smallest relative error that the first check of the forces gate would have seen; NaN for any other check. */
+double mdg_force_error_seen(const mdg_checked *check);
 /* "B" if the ceiling that it is nearer to is bandwidth, "A" if arithmetic, "" if it has none. */
 const char *mdg_ceiling_letter(const mdg_timed *timed);
 /* The context's first row for the name's back end; NULL if it has none. */
@@ -50,7 +54,7 @@ const json_t *mdg_device_of(const mdg_digest *digest, const mdg_name_parts *name
 /* "ref/double with 16 threads on CPU NAME". */
 void mdg_describe_baseline(const mdg_digest *digest, const mdg_timed *baseline, char text[MDG_NAME_SIZE]);
 
-/* The verdict on all these records, and a sentence that gives it. It is a skip when nothing passed or failed. */
+/* The verdict on all these records, and a sentence that gives it. It is a skip when every check was skipped. */
 mdg_verdict mdg_overall_verdict(const mdg_digest *digests, int32_t count, char sentence[MDG_NAME_SIZE]);
 
 #endif

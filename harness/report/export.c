@@ -5,13 +5,15 @@
 #include "harness/files.h"
 #include "harness/report/formats.h"
 #include "harness/report/methods.h"
-#include "harness/report/tables.h"
+#include "harness/report/reasons.h"
 
 static const struct {
   const char *name;
   mdg_tabulator tabulate;
-} tables[] = {{"failures", mdg_tabulate_failures}, {"steps", mdg_tabulate_steps},     {"gates", mdg_tabulate_gates},
-              {"skipped", mdg_tabulate_skips},     {"timings", mdg_tabulate_timings}, {"memory", mdg_tabulate_memory},
+} tables[] = {{"failures", mdg_tabulate_failures}, {"unknown", mdg_tabulate_unknowns},
+              {"findings", mdg_tabulate_findings}, {"steps", mdg_tabulate_steps},
+              {"gates", mdg_tabulate_gates},       {"skipped", mdg_tabulate_skips},
+              {"timings", mdg_tabulate_timings},   {"memory", mdg_tabulate_memory},
               {"devices", mdg_tabulate_devices},   {"build", mdg_tabulate_context}};
 
 typedef struct {

@@ -40,6 +40,16 @@ static mdg_status find_style(const mdg_figure_source *source, const mdg_digest *
   return MDG_OK;
 }
 
+/* By its label, and by its number unless the label is its alone. */
+static void name_run(const mdg_figure_source *source, const mdg_digest *run, mdg_curve_key *key) {
+  const char *label = mdg_json_get_text(run->context, "label");
+  int32_t alike = 0;
+  for (const mdg_digest *other = source->runs; other < source->runs + source->run_count; other++)
+    alike += strcmp(mdg_json_get_text(other->context, "label"), label) == 0;
+  if (!*label || alike > 1) mdg_extend_label(key, "run %td%s", run - source->runs + 1, *label ? ", " : "");
+  mdg_extend_label(key, "%s: ", label);
+}
+
 mdg_status mdg_figure_key(const mdg_figure_source *source, const mdg_digest *run, const mdg_name_parts *name,
                           bool names_device, mdg_curve_key *key, mdg_error *error) {
   (void)snprintf(key->panel, sizeof key->panel, "%s", name->system);
@@ -54,7 +64,7 @@ mdg_status mdg_figure_key(const mdg_figure_source *source, const mdg_digest *run
     is_ambiguous = is_ambiguous || same;
     has_rival = has_rival || (!same && mdg_device_of(other, name));
   }
-  if (is_ambiguous) mdg_extend_label(key, "run %td: ", run - source->runs + 1);
+  if (is_ambiguous) name_run(source, run, key);
   mdg_extend_label(key, "%s%s%s", name->target, *name->rest ? ", " : "", name->rest);
   if (*device && (names_device || has_rival)) mdg_extend_label(key, " on %s", device);
   return find_style(source, run, name, &key->style, error);

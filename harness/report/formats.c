@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <string.h>
 
-enum { MOST_ROWS_ON_A_PAGE = 30, LONGEST_UNBROKEN_CELL = 60 };
+enum { MOST_LINES_ON_A_PAGE = 30, LONGEST_UNBROKEN_CELL = 60 };
 
 /* Reads one character of UTF-8, and steps past it. */
 static unsigned take_character(const char **text) {
@@ -95,9 +95,16 @@ static const char *latex_column(const mdg_table *table, int32_t column) {
   return "l";
 }
 
+/* A tabular that is taller than the page runs off its end, and a long cell takes several lines. */
+static int64_t count_lines(const mdg_table *table) {
+  int64_t lines = mdg_table_rows(table);
+  for (int64_t i = 0; i < table->cell_count; i++) lines += (int64_t)strlen(table->cell[i]) / LONGEST_UNBROKEN_CELL;
+  return lines;
+}
+
 mdg_status mdg_table_write_latex(FILE *stream, const void *table, mdg_error *error) {
   const mdg_table *t = table;
-  const bool is_long = mdg_table_rows(t) > MOST_ROWS_ON_A_PAGE;
+  const bool is_long = count_lines(t) > MOST_LINES_ON_A_PAGE;
   const char *environment = is_long ? "longtable" : "tabular";
   (void)fprintf(stream, "%% %s. Needs \\usepackage{booktabs%s}.\n\\begin{%s}%s{", t->title,
                 is_long ? ", longtable" : "", environment, is_long ? "[l]" : "");
@@ -140,7 +147,7 @@ static void print_csv_text(const char *text, FILE *stream) {
   (void)fputs(*start && strchr("=+-@", *start) && start[1] ? "\"'" : "\"", stream);
   for (; *start; start++) {
     if (*start == '"') (void)fputc('"', stream);
-    (void)fputc(*start, stream);
+    (void)fputc(*start == '\n' ? ' ' : *start, stream);
   }
   (void)fputc('"', stream);
 }

@@ -20,7 +20,9 @@ static void say_if_known(char *text, const char *before, const json_t *object, c
 
 static void describe_machine(const json_t *context, char *text) {
   const char *commit = mdg_json_get_text(context, "commit"), *date = mdg_json_get_text(context, "date");
-  say(text, "Measurements were made with mdgauge");
+  say(text, "Measurements");
+  say_if_known(text, " labelled ", context, "label", "");
+  say(text, " were made with mdgauge");
   say_if_known(text, " ", context, "version", "");
   if (*commit)
     say(text, " (commit %.12s%s)", commit, json_is_true(json_object_get(context, "dirty")) ? ", with changes" : "");
@@ -41,8 +43,10 @@ static void describe_machine(const json_t *context, char *text) {
 
 static void describe_checks(const mdg_digest *digest, char *text) {
   const int64_t *count = digest->verdict_count;
-  say(text, " Of %lld checks, %lld passed, %lld failed and %lld were skipped.", (long long)digest->check_count,
-      (long long)count[MDG_PASS], (long long)count[MDG_FAILED], (long long)count[MDG_SKIP]);
+  say(text, " Of %lld checks, %lld passed, %lld failed", (long long)digest->check_count, (long long)count[MDG_PASS],
+      (long long)count[MDG_FAILED]);
+  if (count[MDG_UNKNOWN]) say(text, ", %lld could not tell", (long long)count[MDG_UNKNOWN]);
+  say(text, " and %lld were skipped.", (long long)count[MDG_SKIP]);
   const json_t *devices = json_object_get(digest->context, "devices");
   int said = 0;
   for (size_t d = 0; d < json_array_size(devices); d++) {
@@ -57,6 +61,13 @@ static void describe_checks(const mdg_digest *digest, char *text) {
     say(text, "%s %.1e on %s", said++ ? "," : " The largest RMS force error, over the RMS force, was", worst, target);
   }
   if (said) say(text, ".");
+}
+
+static void describe_error_seen(const mdg_digest *digest, char *text) {
+  double largest = NAN;
+  for (const mdg_checked *check = digest->checks; check < digest->checks + digest->check_count; check++)
+    if (check->verdict == MDG_PASS) largest = fmax(largest, mdg_force_error_seen(check));
+  if (!isnan(largest)) say(text, " Wherever the forces passed, a relative error of %.1e would have failed.", largest);
 }
 
 static void describe_timings(const mdg_digest *digest, char *text) {
@@ -84,5 +95,6 @@ void mdg_describe_methods(const mdg_digest *digest, char text[MDG_METHODS_SIZE])
   text[0] = '\0';
   describe_machine(digest->context, text);
   describe_checks(digest, text);
+  describe_error_seen(digest, text);
   describe_timings(digest, text);
 }

@@ -4,7 +4,7 @@
 
 #include "harness/history/json.h"
 #include "harness/report/methods.h"
-#include "harness/report/tables.h"
+#include "harness/report/reasons.h"
 
 static const char HEAD[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"
@@ -18,6 +18,7 @@ static const char HEAD[] =
     ".verdict { font-size: 1.3rem; font-weight: bold; padding: .7rem 1rem; border-left: .5rem solid;"
     " background: #f3f3f3 }\n"
     ".pass { color: #005a8c }\n.fail { color: #a83c00; font-weight: bold }\n"
+    ".unknown { color: #8a3d73; font-weight: bold }\n"
     ".note, figcaption { color: #444; font-size: .9rem; white-space: pre-line }\n"
     "figure { margin: 0 }\nimg { width: 100% }\n.wide { overflow-x: auto }\nsummary { cursor: pointer }\n"
     "table { border-collapse: collapse; font-size: .9rem; font-variant-numeric: tabular-nums }\n"
@@ -32,18 +33,26 @@ static void print_element(const char *opening, const char *text, const char *clo
   (void)fputs(closing, stream);
 }
 
-/* A line that says which run this is. */
+/* Says which run or record this is. */
+static void print_source(const json_t *context, FILE *stream) {
+  const char *label = mdg_json_get_text(context, "label"), *gpu = mdg_json_get_text(context, "gpu");
+  const char *commit = mdg_json_get_text(context, "commit"), *others = mdg_json_get_text(context, "other_commits");
+  if (*label) print_element("<b>", label, "</b>, on ", stream);
+  if (*gpu) print_element("", gpu, " and ", stream);
+  print_element("", mdg_json_get_text(context, "cpu"), ", ", stream);
+  mdg_html_print(mdg_json_get_text(context, "date"), stream);
+  char brief[13];
+  (void)snprintf(brief, sizeof brief, "%s", commit);
+  if (*commit) print_element(", commit ", brief, "", stream);
+  if (json_is_true(json_object_get(context, "dirty"))) (void)fputs(" with changes", stream);
+  if (*others) print_element(" and ", others, "", stream);
+}
+
 static void print_origin(const mdg_page *page, int32_t index, FILE *stream) {
-  const json_t *context = page->digests[index].context;
-  const char *gpu = mdg_json_get_text(context, "gpu"), *commit = mdg_json_get_text(context, "commit");
-  char number[32] = "", line[2 * MDG_NAME_SIZE];
-  if (page->run_count > 1) (void)snprintf(number, sizeof number, "Run %d: ", index + 1);
-  (void)snprintf(line, sizeof line, "%s%s%s%s, %s%s%.12s%s", number, gpu, *gpu ? " and " : "",
-                 mdg_json_get_text(context, "cpu"), mdg_json_get_text(context, "date"), *commit ? ", commit " : "",
-                 commit, json_is_true(json_object_get(context, "dirty")) ? " with changes" : "");
-  print_element("<p>", line, "", stream);
-  const char *others = mdg_json_get_text(context, "other_commits");
-  print_element(*others ? " and " : "", others, "</p>\n", stream);
+  (void)fputs("<p>", stream);
+  if (page->run_count > 1) (void)fprintf(stream, "Run %d: ", index + 1);
+  print_source(page->digests[index].context, stream);
+  (void)fputs("</p>\n", stream);
 }
 
 static void print_verdict(const mdg_page *page, FILE *stream) {
@@ -70,7 +79,7 @@ static mdg_status print_section(const mdg_page *page, const char *heading, const
       if (!started) print_element("<h2>", heading, "</h2>\n", stream);
       if (!introduced) print_origin(page, r, stream);
       started = introduced = true;
-      mdg_table_print_html(&table, *tabulate != mdg_tabulate_failures, stream);
+      mdg_table_print_html(&table, *tabulate != mdg_tabulate_failures && *tabulate != mdg_tabulate_unknowns, stream);
     }
   }
   return MDG_OK;
@@ -116,12 +125,16 @@ static void print_methods(const mdg_page *page, FILE *stream) {
 
 mdg_status mdg_page_write(FILE *stream, const void *page, mdg_error *error) {
   static const mdg_tabulator failures[] = {mdg_tabulate_failures, NULL};
+  static const mdg_tabulator unknowns[] = {mdg_tabulate_unknowns, NULL};
+  static const mdg_tabulator findings[] = {mdg_tabulate_findings, NULL};
   static const mdg_tabulator results[] = {mdg_tabulate_steps,   mdg_tabulate_gates,  mdg_tabulate_skips,
                                           mdg_tabulate_timings, mdg_tabulate_memory, NULL};
   static const mdg_tabulator provenance[] = {mdg_tabulate_devices, mdg_tabulate_context, NULL};
   (void)fputs(HEAD, stream);
   print_verdict(page, stream);
   MDG_TRY(print_section(page, "Failures", failures, stream, error));
+  MDG_TRY(print_section(page, "Could not tell", unknowns, stream, error));
+  MDG_TRY(print_section(page, "Findings", findings, stream, error));
   print_figures(page, stream);
   MDG_TRY(print_section(page, "Tables", results, stream, error));
   MDG_TRY(print_section(page, "Provenance", provenance, stream, error));

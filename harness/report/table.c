@@ -141,6 +141,7 @@ static const char *html_class(const mdg_table *table, const char *text, int32_t 
   if (column >= table->text_columns) return " class=\"number\"";
   if (column < table->group_columns) return " class=\"name\"";
   if (strncmp(text, "FAIL", 4) == 0) return " class=\"fail\"";
+  if (strncmp(text, "UNKNOWN", 7) == 0) return " class=\"unknown\"";
   return strcmp(text, "pass") == 0 ? " class=\"pass\"" : "";
 }
 

@@ -26,6 +26,7 @@ __attribute__((format(printf, 2, 3))) void mdg_table_add(mdg_table *table, const
 void mdg_table_add_number(mdg_table *table, double value, int digits);
 /* Adds a column to a table that has no rows yet. */
 void mdg_table_add_column(mdg_table *table, const char *heading);
+#define MDG_HEADINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
 /* Starts a table. `headings` ends with NULL. */
 void mdg_table_start(mdg_table *table, const char *title, int32_t text_columns, const char *const *headings);
 /* Adds a sentence to the note, unless that has it already. */

@@ -5,8 +5,6 @@
 
 #include "harness/history/json.h"
 
-#define HEADINGS(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static bool same_gate(const mdg_checked *a, const mdg_checked *b) { return strcmp(a->name.part, b->name.part) == 0; }
 static bool same_system(const mdg_checked *a, const mdg_checked *b) {
   return strcmp(a->name.system, b->name.system) == 0;
@@ -30,30 +28,42 @@ static void add_gate_cell(const mdg_digest *digest, const bool *in_row, const md
   int count[MDG_VERDICT_COUNT] = {0};
   for (int64_t i = 0; i < digest->check_count; i++)
     count[digest->checks[i].verdict] += in_row[i] && same_gate(&digest->checks[i], gate);
-  if (count[MDG_FAILED])
-    mdg_table_add(table, "FAIL %d/%d", count[MDG_FAILED], count[MDG_FAILED] + count[MDG_PASS]);
-  else
-    mdg_table_add(table, "%s", count[MDG_PASS] ? "pass" : count[MDG_SKIP] ? "skip" : "-");
+  const int made = count[MDG_PASS] + count[MDG_FAILED] + count[MDG_UNKNOWN];
+  if (count[MDG_FAILED]) {
+    mdg_table_add(table, "FAIL %d/%d", count[MDG_FAILED], made);
+  } else if (count[MDG_UNKNOWN]) {
+    mdg_table_add(table, "UNKNOWN %d/%d", count[MDG_UNKNOWN], made);
+    mdg_table_add_note(table,
+                       "UNKNOWN: these checks could not tell. They found no fault, but could not have seen one.");
+  } else {
+    mdg_table_add(table, "%s", made ? "pass" : count[MDG_SKIP] ? "skip" : "-");
+  }
 }
 
-/* Flags, one for each check. */
+/* Each pointer has a flag for each check. */
 typedef struct {
   bool *heads_column, *in_row, *has_row;
+  bool shows_error_seen;
 } gate_marks;
 
 static mdg_status start_gates(const mdg_digest *digest, gate_marks *marks, mdg_table *table) {
+  marks->shows_error_seen = false;
   MDG_NEW(table->arena, marks->heads_column, digest->check_count, table->error);
   MDG_NEW(table->arena, marks->in_row, digest->check_count, table->error);
   MDG_NEW(table->arena, marks->has_row, digest->check_count, table->error);
-  mdg_table_start(table, "Gates", 2, HEADINGS("case", "back end"));
+  mdg_table_start(table, "Gates", 2, MDG_HEADINGS("case", "back end"));
   for (int64_t i = 0; i < digest->check_count; i++) {
     marks->heads_column[i] = leads(digest, i, same_gate);
     if (marks->heads_column[i]) mdg_table_add_column(table, digest->checks[i].name.part);
+    marks->shows_error_seen |= !isnan(mdg_force_error_seen(&digest->checks[i]));
   }
   table->text_columns = table->column_count;
   table->group_columns = 1;
   mdg_table_add_column(table, "force error");
   mdg_table_add_note(table, "The force error is the largest RMS error, over the RMS force.");
+  if (!marks->shows_error_seen) return table->status;
+  mdg_table_add_column(table, "sees");
+  mdg_table_add_note(table, "Under \"sees\" is the smallest relative error that would have failed the forces gate.");
   return table->status;
 }
 
@@ -61,19 +71,21 @@ static mdg_status start_gates(const mdg_digest *digest, gate_marks *marks, mdg_t
 static void add_gate_row(const mdg_digest *digest, const char *system, const mdg_checked *first,
                          bool (*same)(const mdg_checked *, const mdg_checked *), const gate_marks *marks,
                          mdg_table *table) {
-  double force_error = NAN;
+  double force_error = NAN, error_seen = NAN;
   for (int64_t i = 0; i < digest->check_count; i++) {
     const mdg_checked *check = &digest->checks[i];
     marks->in_row[i] = !marks->has_row[i] && same(check, first);
     marks->has_row[i] |= marks->in_row[i];
     if (marks->in_row[i] && strcmp(check->name.part, "forces") == 0)
       force_error = fmax(force_error, mdg_json_get_number(check->row, "rms_error"));
+    if (marks->in_row[i]) error_seen = fmax(error_seen, mdg_force_error_seen(check));
   }
   mdg_table_add(table, "%s", system);
   mdg_table_add(table, "%s", first->name.target);
   for (int64_t i = 0; i < digest->check_count; i++)
     if (marks->heads_column[i]) add_gate_cell(digest, marks->in_row, &digest->checks[i], table);
   mdg_table_add_number(table, force_error, 2);
+  if (marks->shows_error_seen) mdg_table_add_number(table, error_seen, 2);
 }
 
 void mdg_tabulate_gates(const mdg_digest *digest, mdg_table *table) {
@@ -93,16 +105,16 @@ void mdg_tabulate_gate_summary(const mdg_digest *digest, mdg_table *table) {
   gate_marks marks;
   table->status = start_gates(digest, &marks, table);
   for (int64_t i = 0; table->status == MDG_OK && i < digest->check_count; i++)
-    if (!marks.has_row[i] && digest->checks[i].verdict == MDG_FAILED)
+    if (!marks.has_row[i] && mdg_needs_attention(&digest->checks[i]))
       add_gate_row(digest, digest->checks[i].name.system, &digest->checks[i], same_run, &marks, table);
+  const char *other = mdg_table_rows(table) > 0 ? "other " : "";
   for (int64_t i = 0; table->status == MDG_OK && i < digest->check_count; i++) {
     if (marks.has_row[i] || digest->checks[i].verdict == MDG_SKIP) continue;
     int count = 0;
     for (int64_t j = i; j < digest->check_count; j++)
       count += !marks.has_row[j] && same_target(&digest->checks[i], &digest->checks[j]) && leads(digest, j, same_run);
     char systems[32];
-    (void)snprintf(systems, sizeof systems, "%d %ssystem%s", count, digest->verdict_count[MDG_FAILED] ? "other " : "",
-                   count == 1 ? "" : "s");
+    (void)snprintf(systems, sizeof systems, "%d %ssystem%s", count, other, count == 1 ? "" : "s");
     add_gate_row(digest, systems, &digest->checks[i], same_target, &marks, table);
   }
 }
@@ -113,7 +125,7 @@ static bool same_skip(const mdg_checked *a, const mdg_checked *b) {
 }
 
 void mdg_tabulate_skips(const mdg_digest *digest, mdg_table *table) {
-  mdg_table_start(table, "Skipped", 3, HEADINGS("checks", "gate", "reason"));
+  mdg_table_start(table, "Skipped", 3, MDG_HEADINGS("checks", "gate", "reason"));
   const mdg_checked *end = digest->checks + digest->check_count;
   for (const mdg_checked *skip = digest->checks; skip < end; skip++) {
     int count = 0;
@@ -128,17 +140,6 @@ void mdg_tabulate_skips(const mdg_digest *digest, mdg_table *table) {
     mdg_table_add(table, "%6d", count);
     mdg_table_add(table, "%s", one_gate ? skip->name.part : "several");
     mdg_table_add(table, "%s", mdg_json_get_text(skip->row, "reason"));
-  }
-}
-
-void mdg_tabulate_failures(const mdg_digest *digest, mdg_table *table) {
-  mdg_table_start(table, "Failed checks", 2, HEADINGS("check", "reason", "value", "limit"));
-  for (const mdg_checked *check = digest->checks; check < digest->checks + digest->check_count; check++) {
-    if (check->verdict != MDG_FAILED) continue;
-    mdg_table_add(table, "%s", mdg_json_get_text(check->row, "name"));
-    mdg_table_add(table, "%s", mdg_json_get_text(check->row, "reason"));
-    mdg_table_add_number(table, mdg_json_get_number(check->row, "value"), 4);
-    mdg_table_add_number(table, mdg_json_get_number(check->row, "limit"), 4);
   }
 }
 
@@ -173,7 +174,7 @@ static void add_times(const mdg_digest *digest, const mdg_timed *timed, mdg_tabl
 }
 
 void mdg_tabulate_steps(const mdg_digest *digest, mdg_table *table) {
-  mdg_table_start(table, "Whole steps", 2, HEADINGS("case", "back end", TIME_HEADINGS));
+  mdg_table_start(table, "Whole steps", 2, MDG_HEADINGS("case", "back end", TIME_HEADINGS));
   table->group_columns = 1;
   for (const mdg_timed *timed = digest->timings; timed < digest->timings + digest->timing_count; timed++) {
     if (!mdg_is_stage(timed, "step") || mdg_is_scaling(&timed->name)) continue;
@@ -201,7 +202,8 @@ static bool is_within(const mdg_timed *kernel, const mdg_timed *stage) {
 }
 
 void mdg_tabulate_timings(const mdg_digest *digest, mdg_table *table) {
-  mdg_table_start(table, "Timings", 4, HEADINGS("case", "back end", "stage", "kernel", TIME_HEADINGS, "B %", "A %"));
+  mdg_table_start(table, "Timings", 4,
+                  MDG_HEADINGS("case", "back end", "stage", "kernel", TIME_HEADINGS, "B %", "A %"));
   table->group_columns = 3;
   const mdg_timed *end = digest->timings + digest->timing_count;
   for (const mdg_timed *timed = digest->timings; timed < end; timed++) {
@@ -220,7 +222,7 @@ void mdg_tabulate_memory(const mdg_digest *digest, mdg_table *table) {
   static const double units[] = {1, 1, 1, 1e6, 1e6};
   mdg_table_start(
       table, "Lists and memory", 2,
-      HEADINGS("case", "back end", "steps/list", "host B/atom", "device B/atom", "peak host MB", "peak device MB"));
+      MDG_HEADINGS("case", "back end", "steps/list", "host B/atom", "device B/atom", "peak host MB", "peak device MB"));
   table->group_columns = 1;
   for (const mdg_timed *timed = digest->timings; timed < digest->timings + digest->timing_count; timed++) {
     if (!json_object_get(timed->row, "host_bytes_per_atom") || mdg_is_scaling(&timed->name)) continue;
@@ -232,7 +234,7 @@ void mdg_tabulate_memory(const mdg_digest *digest, mdg_table *table) {
 }
 
 void mdg_tabulate_context(const mdg_digest *digest, mdg_table *table) {
-  mdg_table_start(table, "Build and host", 2, HEADINGS("field", "value"));
+  mdg_table_start(table, "Build and host", 2, MDG_HEADINGS("field", "value"));
   table->group_columns = 1;
   const char *key = NULL;
   json_t *value = NULL;
@@ -252,7 +254,7 @@ void mdg_tabulate_devices(const mdg_digest *digest, mdg_table *table) {
   static const char *const keys[] = {"clock_mhz", "memory_clock_mhz", "memory_bytes", "bytes_per_second", "flops"};
   static const double units[] = {1, 1, 1e9, 1e9, 1e9};
   mdg_table_start(table, "Devices", 2,
-                  HEADINGS("back end", "device", "threads or SMs", "MHz", "memory MHz", "GB", "GB/s", "GFLOP/s"));
+                  MDG_HEADINGS("back end", "device", "threads or SMs", "MHz", "memory MHz", "GB", "GB/s", "GFLOP/s"));
   const json_t *devices = json_object_get(digest->context, "devices");
   for (size_t i = 0; i < json_array_size(devices); i++) {
     const json_t *device = json_array_get(devices, i);

@@ -9,7 +9,7 @@ typedef void (*mdg_tabulator)(const mdg_digest *digest, mdg_table *table);
 
 /* A row for each system and back end, and a column for each gate. What was skipped altogether is left to the skips. */
 void mdg_tabulate_gates(const mdg_digest *digest, mdg_table *table);
-/* The same, with the systems on which nothing failed taken together. */
+/* The same, with the systems on which every check passed taken together. */
 void mdg_tabulate_gate_summary(const mdg_digest *digest, mdg_table *table);
 void mdg_tabulate_skips(const mdg_digest *digest, mdg_table *table);
 /* Whole steps only. */
@@ -17,9 +17,6 @@ void mdg_tabulate_steps(const mdg_digest *digest, mdg_table *table);
 /* Every stage and kernel. */
 void mdg_tabulate_timings(const mdg_digest *digest, mdg_table *table);
 void mdg_tabulate_memory(const mdg_digest *digest, mdg_table *table);
-
-enum { MDG_FAILURE_NAME, MDG_FAILURE_REASON, MDG_FAILURE_VALUE, MDG_FAILURE_LIMIT };
-void mdg_tabulate_failures(const mdg_digest *digest, mdg_table *table);
 
 void mdg_tabulate_context(const mdg_digest *digest, mdg_table *table);
 void mdg_tabulate_devices(const mdg_digest *digest, mdg_table *table);
