@@ -141,6 +141,10 @@ static mdg_status time_kernels(void *handle, uint64_t chosen, int32_t repeats, d
   return MDG_OK;
 }
 
+static mdg_status get_timed_forces(void *handle, mdg_vec3 *force, mdg_vec3 *torque, mdg_error *error) {
+  return MDG_CALL(&((keeper *)handle)->inner, get_timed_forces, error, force, torque);
+}
+
 static void destroy(void *handle) {
   keeper *k = handle;
   mdg_engine_close(&k->inner);
@@ -167,7 +171,8 @@ static mdg_backend table_around(const mdg_backend *inner) {
                        .visit_pairs = inner->visit_pairs ? visit_pairs : NULL,
                        .get_counters = inner->get_counters ? get_counters : NULL,
                        .list_kernels = inner->list_kernels ? list_kernels : NULL,
-                       .time_kernels = inner->time_kernels ? time_kernels : NULL};
+                       .time_kernels = inner->time_kernels ? time_kernels : NULL,
+                       .get_timed_forces = inner->get_timed_forces ? get_timed_forces : NULL};
 }
 
 static mdg_status wrap(mdg_engine *engine, mdg_error *error) {

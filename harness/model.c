@@ -1,5 +1,7 @@
 #include "harness/model.h"
 
+#include <string.h>
+
 #include "harness/connections.h"
 
 mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system *system, mdg_error *error) {
@@ -56,6 +58,44 @@ mdg_status mdg_system_select(mdg_arena *arena, const mdg_system *source, const i
 
 mdg_status mdg_system_copy(mdg_arena *arena, const mdg_system *source, mdg_system *result, mdg_error *error) {
   return mdg_system_select(arena, source, NULL, source->atom_count, result, error);
+}
+
+static void copy_array(void *to, const void *from, size_t bytes) {
+  if (to && from) memcpy(to, from, bytes);
+}
+
+void mdg_state_copy(const mdg_state *to, const mdg_state *from, int64_t atom_count) {
+  const size_t count = (size_t)atom_count;
+  copy_array(to->position, from->position, count * sizeof(mdg_vec3));
+  copy_array(to->velocity, from->velocity, count * sizeof(mdg_vec3));
+  copy_array(to->orientation, from->orientation, count * sizeof(mdg_quaternion));
+  copy_array(to->angular_momentum, from->angular_momentum, count * sizeof(mdg_vec3));
+}
+
+void mdg_state_spoil(const mdg_state *state, int64_t atom_count) {
+  const mdg_vec3 none = mdg_vec(NAN, NAN, NAN);
+  for (int64_t i = 0; i < atom_count; i++) {
+    if (state->position) state->position[i] = none;
+    if (state->velocity) state->velocity[i] = none;
+    if (state->orientation) state->orientation[i] = (mdg_quaternion){NAN, NAN, NAN, NAN};
+    if (state->angular_momentum) state->angular_momentum[i] = none;
+  }
+}
+
+double mdg_state_bytes(const mdg_state *state, int64_t atom_count) {
+  const size_t vectors = (state->position != NULL) + (state->velocity != NULL) + (state->angular_momentum != NULL);
+  return (double)atom_count * (double)(vectors * sizeof(mdg_vec3) + (state->orientation ? sizeof(mdg_quaternion) : 0));
+}
+
+mdg_system mdg_uncoupled(const mdg_system *system, mdg_coupling *coupling) {
+  mdg_system result = *system;
+  if (!system->coupling) return result;
+  *coupling = *system->coupling;
+  coupling->thermostat = MDG_NO_THERMOSTAT;
+  coupling->barostat = MDG_NO_BAROSTAT;
+  coupling->momentum_interval = 0;
+  result.coupling = coupling;
+  return result;
 }
 
 mdg_status mdg_system_replicate(mdg_arena *arena, const mdg_system *source, const int64_t copies[3], mdg_system *result,

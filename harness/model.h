@@ -18,6 +18,15 @@ mdg_status mdg_system_select(mdg_arena *arena, const mdg_system *source, const i
 /* mdg_system_select of every atom. The topology and the coupling are shared too. */
 mdg_status mdg_system_copy(mdg_arena *arena, const mdg_system *source, mdg_system *result, mdg_error *error);
 
+/* `system` without its thermostat, barostat and removal of momentum. `coupling` is the room for what is left. */
+mdg_system mdg_uncoupled(const mdg_system *system, mdg_coupling *coupling);
+
+/* Copies the arrays that both states have. */
+void mdg_state_copy(const mdg_state *to, const mdg_state *from, int64_t atom_count);
+/* Fills the arrays with NaN, so that what a back end leaves unwritten shows. */
+void mdg_state_spoil(const mdg_state *state, int64_t atom_count);
+double mdg_state_bytes(const mdg_state *state, int64_t atom_count);
+
 /* Copies along each box edge, the first edge fastest: atom i of copy c is atom c * atom_count + i. Each
  * atom is joined to the copy of its partner that is nearest. The mesh keeps its spacing. */
 mdg_status mdg_system_replicate(mdg_arena *arena, const mdg_system *source, const int64_t copies[3], mdg_system *result,

@@ -13,6 +13,8 @@
 #include "harness/history/record.h"
 #include "harness/plugin/plugin.h"
 #include "harness/split.h"
+#include "harness/timing/audit.h"
+#include "harness/timing/permit.h"
 #include "harness/timing/tune.h"
 
 enum { MOST_ATOMS_WARMED_ON_REFERENCE = 20000 };
@@ -55,12 +57,9 @@ static bool is_chosen(const mdg_words *names, const mdg_gate *gate) {
 }
 
 static mdg_status check_gate_names(const mdg_words *names, mdg_error *error) {
-  for (int64_t n = 0; n < names->count; n++) {
-    const mdg_gate *gate = mdg_gates;
-    while (gate->name && strcmp(gate->name, names->at[n]) != 0) gate++;
-    if (!gate->name)
+  for (int64_t n = 0; n < names->count; n++)
+    if (!mdg_gate_named(names->at[n])->name)
       return MDG_FAIL(error, MDG_ERROR_INPUT, "there is no gate '%s'; `mdgauge list` shows them", names->at[n]);
-  }
   return MDG_OK;
 }
 
@@ -108,20 +107,23 @@ static mdg_status keep_failure(const campaign *run, visit at, size_t first, mdg_
   return mdg_keep_apart(run->record, name, error);
 }
 
-static mdg_status run_gates(const campaign *run, visit *at, bool *passed, mdg_error *error) {
+static mdg_trial trial_of(const campaign *run, const visit *at) {
   const mdg_arguments *arguments = &run->call->arguments;
-  const mdg_trial trial = {.input = at->input,
-                           .warm = &at->warm,
-                           .target = at->target,
-                           .reference = &run->reference,
-                           .seed = (uint64_t)arguments->seed,
-                           .log = run->call->log,
-                           .record = run->record,
-                           .cache = at->cache,
-                           .energy_steps = arguments->energy_steps};
-  const size_t first = json_array_size(json_object_get(run->record, "checks"));
-  const int64_t passes = mdg_record_count_checks(run->record, "", MDG_PASS);
-  const int64_t failures = mdg_record_count_checks(run->record, "", MDG_FAILED);
+  return (mdg_trial){.input = at->input,
+                     .warm = &at->warm,
+                     .target = at->target,
+                     .reference = &run->reference,
+                     .seed = (uint64_t)arguments->seed,
+                     .log = run->call->log,
+                     .record = run->record,
+                     .cache = at->cache,
+                     .energy_steps = arguments->energy_steps};
+}
+
+/* The trial's checks start at number `first`. */
+static mdg_status run_gates(const campaign *run, visit *at, size_t first, mdg_error *error) {
+  const mdg_arguments *arguments = &run->call->arguments;
+  const mdg_trial trial = trial_of(run, at);
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
     if (!is_chosen(&arguments->gates, gate)) continue;
     MDG_TRY(begin_part(run, at, gate->name, error));
@@ -131,8 +133,6 @@ static mdg_status run_gates(const campaign *run, visit *at, bool *passed, mdg_er
     MDG_TRY(mdg_shrink_first_failure(run->call, mdg_plugin_of(at->target->backend) ? mdg_isolated_gate : NULL, gate,
                                      &trial, first, error));
   }
-  *passed = mdg_record_count_checks(run->record, "", MDG_FAILED) == failures &&
-            mdg_record_count_checks(run->record, "", MDG_PASS) > passes;
   return MDG_OK;
 }
 
@@ -159,11 +159,19 @@ static mdg_bench bench_of(const campaign *run, const visit *at, const machine *h
                      .record = run->record};
 }
 
+static mdg_status time_with_peer(const campaign *run, const visit *at, mdg_bench bench, mdg_error *error) {
+  MDG_SCOPED_AUDIT(audit);
+  if (mdg_plugin_of(at->target->backend)) MDG_TRY(mdg_audit_open(&bench, &run->reference, &audit, error));
+  MDG_TRY(mdg_time_with_peer(&bench, at->input, run->peers, error));
+  return mdg_audit_record(&audit, error);
+}
+
 static mdg_status time_target(const campaign *run, visit *at, const machine *host, mdg_error *error) {
   const mdg_bench bench = bench_of(run, at, host);
+  const mdg_trial trial = trial_of(run, at);
   if (at->input->no_dynamics) return record_part(run, at, MDG_SKIP, at->input->no_dynamics, error);
-  if (run->peers) return mdg_time_with_peer(&bench, at->input, run->peers, error);
-  if (mdg_plugin_of(at->target->backend)) return mdg_isolated_timing(run->call, at->job, &bench, error);
+  if (run->peers) return time_with_peer(run, at, bench, error);
+  if (mdg_plugin_of(at->target->backend)) return mdg_isolated_timing(run->call, at->job, &trial, error);
   const bool scaling = at->job->scaling && !at->target->backend->uses_gpu;
   return mdg_time_job(run->call, at->job, &bench, scaling ? host->device.processor_count : 0, error);
 }
@@ -181,17 +189,20 @@ static mdg_status tune(const campaign *run, visit *at, const mdg_bench *bench, c
 }
 
 static mdg_status run_target(const campaign *run, visit *at, machine *host, mdg_error *error) {
-  bool passed;
   MDG_TRY(describe(run, at, host, error));
   const mdg_bench untuned = bench_of(run, at, host);
   const mdg_tuning *tuning = NULL;
   MDG_TRY(tune(run, at, &untuned, &tuning, error));
-  MDG_TRY(run_gates(run, at, &passed, error));
+  const size_t first = json_array_size(json_object_get(run->record, "checks"));
+  MDG_TRY(run_gates(run, at, first, error));
   if (!at->job->timed) return MDG_OK;
-  if (passed && tuning) MDG_TRY(mdg_record_tuning(&untuned, tuning, error));
+  const mdg_trial trial = trial_of(run, at);
+  mdg_error refusal;
+  const bool permitted = mdg_permit_timing(&trial, first, &refusal) == MDG_OK;
+  if (permitted && tuning) MDG_TRY(mdg_record_tuning(&untuned, tuning, error));
   MDG_TRY(begin_part(run, at, "timing", error));
-  if (passed) return absorb(run, at, time_target(run, at, host, error), error);
-  return record_part(run, at, MDG_SKIP, "only what has passed its gates is timed", error);
+  if (permitted) return absorb(run, at, time_target(run, at, host, error), error);
+  return record_part(run, at, MDG_SKIP, refusal.message, error);
 }
 
 /* Two sizes asked for may be nearest to the same one. Two different cases must not share a name. */

@@ -8,6 +8,7 @@
 #include "harness/gates/verdict.h"
 #include "harness/history/json.h"
 #include "harness/plugin/plugin.h"
+#include "harness/timing/audit.h"
 
 mdg_status mdg_run_isolated(const mdg_call *call, const char *const *command, mdg_error *error) {
   const double limit = call->arguments.plugin_timeout;
@@ -115,10 +116,12 @@ mdg_status mdg_do_isolated_part(const mdg_call *call, const mdg_case *input, con
                            .log = &notes,
                            .record = own.record,
                            .energy_steps = call->arguments.energy_steps};
-  for (const mdg_gate *known = mdg_gates; known->name; known++)
-    if (strcmp(known->name, gate) == 0) return mdg_gate_run(known, &trial, error);
+  if (*gate) return mdg_gate_run(mdg_gate_named(gate), &trial, error);
+  MDG_SCOPED_AUDIT(audit);
+  MDG_TRY(mdg_audit_open(&own, &reference, &audit, error));
   MDG_TRY(mdg_time_target(&own, error));
-  return scaling && device.processor_count > 0 ? mdg_time_scaling(&own, device.processor_count, error) : MDG_OK;
+  if (scaling && device.processor_count > 0) MDG_TRY(mdg_time_scaling(&own, device.processor_count, error));
+  return mdg_audit_record(&audit, error);
 }
 
 /* The parent */
@@ -138,10 +141,23 @@ static mdg_status take_device(json_t *context, const json_t *child_context, mdg_
   return mdg_json_append(devices, json_incref(device), error);
 }
 
+/* Each timing process has one check, and none of these has failed. */
+static json_t *worst_timing_check(const json_t *children) {
+  json_t *worst = NULL;
+  for (size_t n = 0; n < json_array_size(children); n++) {
+    json_t *check = json_array_get(json_object_get(json_array_get(children, n), "checks"), 0);
+    if (!worst || mdg_record_verdict(check) == MDG_UNKNOWN) worst = check;
+  }
+  return worst;
+}
+
 static mdg_status take_records(json_t *record, const json_t *children, mdg_error *error) {
   const json_t *first = json_array_get(children, 0);
   MDG_TRY(take_device(json_object_get(record, "context"), json_object_get(first, "context"), error));
-  if (json_array_size(children) > 1) return mdg_record_add_processes(record, children, error);
+  if (json_array_size(children) > 1) {
+    MDG_TRY(mdg_json_append(json_object_get(record, "checks"), json_incref(worst_timing_check(children)), error));
+    return mdg_record_add_processes(record, children, error);
+  }
   for (const char *const *list = mdg_record_lists; *list; list++)
     if (json_array_extend(json_object_get(record, *list), json_object_get(first, *list)) != 0)
       return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a record's rows");
@@ -165,34 +181,33 @@ static mdg_status note_roles(const mdg_trial *trial, mdg_error *error) {
 
 static bool is_skip(mdg_status status) { return status == MDG_ERROR_NOT_PROVIDED || status == MDG_ERROR_UNAVAILABLE; }
 
+/* Runs the gate that `part` names, or else the timing, and gives its trouble as the check of that name. */
+static mdg_status run_part(const mdg_call *call, const mdg_job *job, const char *part, const mdg_trial *trial,
+                           mdg_error *error) {
+  const bool is_gate = mdg_gate_named(part)->name;
+  char name[MDG_NAME_SIZE];
+  mdg_gate_check_name(name, trial, part, NULL);
+  MDG_PROGRESS(trial->log, "%s %s", is_gate ? "checking" : "running", name);
+  json_auto_t *children = json_array();
+  const mdg_bench bench = {.warm = trial->warm, .target = trial->target};
+  const bool scaling = !is_gate && job->scaling && !trial->target->backend->uses_gpu;
+  mdg_error cause;
+  const mdg_status status = mdg_run_processes(call, job, &bench, is_gate ? part : "", scaling, children, &cause);
+  if (status == MDG_OK) return take_records(trial->record, children, error);
+  if (status == MDG_ERROR_MEMORY) return *error = cause, status;
+  if (is_skip(status)) return mdg_gate_skip(trial, part, NULL, cause.message, error);
+  return mdg_gate_judge(trial, (mdg_measurement){part, NULL, NAN, NAN, NULL}, error, "%s", cause.message);
+}
+
 mdg_status mdg_isolated_gate(const mdg_call *call, const mdg_job *job, const mdg_gate *gate, const mdg_trial *trial,
                              mdg_error *error) {
   MDG_TRY(note_roles(trial, error));
   mdg_error cause;
   if (mdg_plugin_takes_part(mdg_plugin_of(trial->target->backend), trial->warm, gate->name, &cause) != MDG_OK)
     return mdg_gate_skip(trial, gate->name, NULL, cause.message, error);
-  char name[MDG_NAME_SIZE];
-  mdg_gate_check_name(name, trial, gate->name, NULL);
-  MDG_PROGRESS(trial->log, "checking %s", name);
-  json_auto_t *children = json_array();
-  const mdg_bench bench = {.warm = trial->warm, .target = trial->target};
-  const mdg_status status = mdg_run_processes(call, job, &bench, gate->name, 0, children, &cause);
-  if (status == MDG_OK) return take_records(trial->record, children, error);
-  if (status == MDG_ERROR_MEMORY) return *error = cause, status;
-  if (is_skip(status)) return mdg_gate_skip(trial, gate->name, NULL, cause.message, error);
-  return mdg_gate_judge(trial, (mdg_measurement){gate->name, NULL, NAN, NAN, NULL}, error, "%s", cause.message);
+  return run_part(call, job, gate->name, trial, error);
 }
 
-mdg_status mdg_isolated_timing(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, mdg_error *error) {
-  char name[MDG_NAME_SIZE];
-  mdg_record_name(name, bench->case_name, bench->warm->atom_count, "timing", bench->target);
-  MDG_PROGRESS(bench->log, "running %s", name);
-  json_auto_t *children = json_array();
-  const bool scaling = job->scaling && !bench->target->backend->uses_gpu;
-  mdg_error cause;
-  const mdg_status status = mdg_run_processes(call, job, bench, "", scaling, children, &cause);
-  if (status == MDG_OK) return take_records(bench->record, children, error);
-  if (status == MDG_ERROR_MEMORY) return *error = cause, status;
-  const mdg_check check = {name, is_skip(status) ? MDG_SKIP : MDG_FAILED, NAN, NAN, cause.message, NULL};
-  return mdg_record_add_check(bench->record, &check, error);
+mdg_status mdg_isolated_timing(const mdg_call *call, const mdg_job *job, const mdg_trial *trial, mdg_error *error) {
+  return run_part(call, job, "timing", trial, error);
 }

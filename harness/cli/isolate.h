@@ -13,7 +13,7 @@ mdg_status mdg_load_named_plugin(const mdg_call *call, bool isolated, const mdg_
  * MDG_ERROR_MEMORY says nothing of whether it is right, and stops the run. */
 mdg_status mdg_isolated_gate(const mdg_call *call, const mdg_job *job, const mdg_gate *gate, const mdg_trial *trial,
                              mdg_error *error);
-mdg_status mdg_isolated_timing(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, mdg_error *error);
+mdg_status mdg_isolated_timing(const mdg_call *call, const mdg_job *job, const mdg_trial *trial, mdg_error *error);
 
 /* Runs this program again for at most --plugin-timeout. An error, with the cause, unless it exits with 0. */
 mdg_status mdg_run_isolated(const mdg_call *call, const char *const *command, mdg_error *error);

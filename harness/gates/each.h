@@ -31,4 +31,9 @@ mdg_status mdg_gate_coupled(const mdg_trial *trial, mdg_error *error);
 mdg_status mdg_gate_judge_worst(const mdg_trial *trial, const char *gate, const char *part, const mdg_worst *worst,
                                 json_t *details, mdg_error *error);
 
+/* The same for a gate's first check, if it would have failed forces with a relative error of `seen`. Where that is
+ * too large, the check could not tell. */
+mdg_status mdg_gate_judge_forces(const mdg_trial *trial, const char *gate, const mdg_worst *worst, double seen,
+                                 json_t *details, mdg_error *error);
+
 #endif

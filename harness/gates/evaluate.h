@@ -19,12 +19,29 @@ enum {
 mdg_status mdg_outputs_new(mdg_arena *arena, int64_t atom_count, unsigned wanted, mdg_outputs *outputs,
                            mdg_error *error);
 
-/* Fills the outputs with NaN, then calls `forces`. */
+/* Copies the forces, and the torques if `to` has them. */
+void mdg_forces_copy(const mdg_outputs *to, const mdg_outputs *from, int64_t atom_count);
+
+/* Fills the outputs with NaN. */
+void mdg_outputs_spoil(const mdg_system *system, const mdg_outputs *outputs);
+
+/* mdg_outputs_spoil, then `forces`. */
 mdg_status mdg_evaluate(const mdg_engine *engine, const mdg_outputs *outputs, mdg_error *error);
+
+/* The `wanted` ones of these outputs, and which of them there are. */
+mdg_outputs mdg_outputs_select(const mdg_outputs *outputs, unsigned wanted);
+unsigned mdg_outputs_held(const mdg_outputs *outputs);
+
+/* mdg_evaluate, less the outputs that the back end declines, which become NULL.
+ * MDG_ERROR_NOT_PROVIDED if it declines one that is `needed`, or all. */
+mdg_status mdg_evaluate_offered(const mdg_engine *engine, mdg_outputs *outputs, unsigned needed, mdg_error *error);
 
 /* mdg_outputs_new and mdg_evaluate on an engine of its own. */
 mdg_status mdg_evaluate_once(mdg_arena *arena, const mdg_target *target, const mdg_system *system, unsigned wanted,
                              mdg_outputs *outputs, mdg_error *error);
+/* The same with mdg_evaluate_offered. */
+mdg_status mdg_evaluate_offered_once(mdg_arena *arena, const mdg_target *target, const mdg_system *system,
+                                     unsigned wanted, unsigned needed, mdg_outputs *outputs, mdg_error *error);
 
 /* error / limit: 0 for no error, and infinite for NaN, so that the larger of two is always the worse. */
 static inline double mdg_excess(double error, double limit) {
@@ -39,8 +56,8 @@ static inline double mdg_rms_share(mdg_precision precision) { return precision =
 /* The worst of some comparisons. All zeros is none yet. */
 typedef struct {
   int64_t comparisons;
-  double excess;  /* error over limit */
-  char text[768]; /* what it was, for a failure's reason */
+  double excess;   /* error over limit */
+  char text[1536]; /* what it was, for a failure's reason */
 } mdg_worst;
 
 /* Counts one comparison, and keeps its text if it is the worst so far. */
@@ -59,6 +76,24 @@ typedef struct {
 
 /* Compares every output that both results have, and the sums of `got`'s per-atom values with its totals. */
 mdg_status mdg_compare_outputs(const mdg_comparison *comparison, mdg_worst *worst, mdg_error *error);
+
+/* The same for the RMS error of forces or torques over the atoms with no term at a jump. */
+typedef struct {
+  const char *name;
+  const mdg_limits *limits;
+  const mdg_vec3 *expected;
+  int64_t atom_count, smooth_count;
+  double size, limit; /* the limit is over `size`, and is 0 where there is nothing to divide by */
+  double error;       /* the worst so far, over `size` */
+} mdg_rms_test;
+
+mdg_rms_test mdg_rms_of_forces(const mdg_comparison *comparison, mdg_precision precision);
+mdg_rms_test mdg_rms_of_torques(const mdg_comparison *comparison, mdg_precision precision);
+/* `got` may be NULL. */
+void mdg_compare_rms(mdg_rms_test *test, const mdg_vec3 *got, const char *occasion, mdg_worst *worst);
+
+/* The least relative error that takes some atom's force over its limit; infinite if there are no forces. */
+double mdg_smallest_force_error(const mdg_vec3 *force, const mdg_limits *limits, int64_t atom_count);
 
 /* The Frobenius norm of a - b. */
 double mdg_matrix_distance(const mdg_mat3 *a, const mdg_mat3 *b);

@@ -1,18 +1,28 @@
 #include "harness/gates/gates.h"
 
+#include <string.h>
+
 #include "harness/gates/each.h"
 #include "harness/gates/known.h"
+#include "harness/history/json.h"
 
 const mdg_gate mdg_gates[] = {
-    {"forces", "forces, energies and virials agree with the reference, whatever is asked for", mdg_gate_forces},
-    {"pairs", "the list holds each pair within the cut-off once, all through its life", mdg_gate_pairs},
-    {"gradient", "forces and virial are the derivatives of the energy", mdg_gate_gradient},
-    {"invariance", "moving, turning, renumbering or replicating changes nothing", mdg_gate_invariance},
-    {"energy", "steps are leap-frog's, and conserve energy", mdg_gate_energy},
-    {"constraints", "lengths, velocities, momentum and virial are right after LINCS and SETTLE", mdg_gate_constraints},
+    {"forces", "forces, energies and virials agree with the reference, whatever is asked for", mdg_gate_forces, true},
+    {"pairs", "the list holds each pair within the cut-off once, all through its life", mdg_gate_pairs, true},
+    {"gradient", "forces and virial are the derivatives of the energy", mdg_gate_gradient, true},
+    {"invariance", "moving, turning, renumbering or replicating changes nothing", mdg_gate_invariance, true},
+    {"energy", "steps are leap-frog's, and conserve energy", mdg_gate_energy, true},
+    {"constraints", "lengths, velocities, momentum and virial are right after LINCS and SETTLE", mdg_gate_constraints,
+     true},
     {"ensemble", "with coupling on, kinetic energy and volume have the promised distribution", mdg_gate_ensemble},
     {"known", "stored engine answers and published values are reproduced", mdg_gate_known},
     {NULL, NULL, NULL}};
+
+const mdg_gate *mdg_gate_named(const char *name) {
+  const mdg_gate *gate = mdg_gates;
+  while (gate->name && strcmp(gate->name, name) != 0) gate++;
+  return gate;
+}
 
 mdg_status mdg_gate_run(const mdg_gate *gate, const mdg_trial *trial, mdg_error *error) {
   char name[MDG_NAME_SIZE];
@@ -33,6 +43,25 @@ mdg_status mdg_gate_judge_worst(const mdg_trial *trial, const char *gate, const 
                                 json_t *details, mdg_error *error) {
   if (!details) details = json_object();
   (void)json_object_set_new(details, "comparisons", json_integer(worst->comparisons));
-  return mdg_gate_judge(trial, (mdg_measurement){gate, part, mdg_worst_value(worst), 1, details}, error, "%s",
-                        worst->comparisons ? worst->text : "nothing was compared");
+  const mdg_measurement measured = {gate, part, mdg_worst_value(worst), 1, details};
+  if (worst->comparisons) return mdg_gate_judge(trial, measured, error, "%s", worst->text);
+  return mdg_gate_cannot_tell(trial, measured, error, "nothing was compared; use a case with more atoms");
+}
+
+mdg_status mdg_gate_judge_forces(const mdg_trial *trial, const char *gate, const mdg_worst *worst, double seen,
+                                 json_t *details, mdg_error *error) {
+  if (!details) details = json_object();
+  (void)json_object_set_new(details, "smallest_error_seen", mdg_json_number(seen));
+  if (worst->excess > 1 || seen <= MDG_LEAST_ERROR_SEEN)
+    return mdg_gate_judge_worst(trial, gate, NULL, worst, details, error);
+  const mdg_measurement measured = {gate, NULL, mdg_worst_value(worst), 1, details};
+  if (seen >= 1)
+    return mdg_gate_cannot_tell(trial, measured, error,
+                                "every force is zero to within rounding, as no pair is in range or they cancel by "
+                                "symmetry, so no error in one could show. Use a denser system, or one whose atoms are "
+                                "off their lattice sites");
+  return mdg_gate_cannot_tell(trial, measured, error,
+                              "the forces are so near their rounding limits that an error under %.2g%% could not show. "
+                              "Use a warmer system, a smaller box, or double precision",
+                              100 * seen);
 }

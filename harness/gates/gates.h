@@ -23,10 +23,14 @@ typedef struct {
 typedef struct {
   const char *name, *description;
   mdg_status (*run)(const mdg_trial *trial, mdg_error *error);
+  bool shrinks; /* a few of the atoms can show its failure; else that is about the whole case */
 } mdg_gate;
 
 /* In the order that they run; ends with a NULL name. */
 extern const mdg_gate mdg_gates[];
+
+/* The end of the table if there is none. */
+const mdg_gate *mdg_gate_named(const char *name);
 
 /* The fewest steps that the drift can be fitted to. */
 enum { MDG_LEAST_ENERGY_STEPS = 36 };

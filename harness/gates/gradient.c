@@ -25,6 +25,7 @@ typedef struct {
   double reach;          /* the lever of a strain or a rotation */
   double step;           /* how far a separation changes, at most twice this, in the shortest difference */
   double truncation_cap; /* of the derivative along a unit direction of one atom */
+  double seen;           /* the least relative error of the forces that some path would show */
   mdg_worst worst;
 } probe;
 
@@ -74,6 +75,7 @@ static mdg_status differentiate(probe *p, const path *way, mdg_error *error) {
   /* The weights of the four energies in R(h) add up to 3 / (2h). */
   const double rounding = 1.5 * p->direct->limits.energy_noise / way->step + way->slope_limit;
   const double limit = rounding + fmin(fabs(coarse - fine), rounding + way->truncation_cap);
+  if (!way->strain && !p->turning) p->seen = fmin(p->seen, limit / fabs(way->slope));
   mdg_worst_add(&p->worst, mdg_excess(fine - way->slope, limit),
                 "%s, the energy has a slope of %.10g where the %s %.10g (limit on the difference %.3g)", way->name,
                 fine,
@@ -212,19 +214,22 @@ static mdg_status prepare(mdg_arena *arena, const mdg_trial *trial, probe *p, md
 
 static mdg_status explore(probe *p, const gsl_rng *random, mdg_error *error) {
   /* Two calls, so that the forces are those of the kernel that takes steps. */
-  MDG_TRY(mdg_evaluate(&p->engine, &(mdg_outputs){.force = p->at_rest.force, .torque = p->at_rest.torque}, error));
-  MDG_TRY(mdg_evaluate(&p->engine, &(mdg_outputs){.virial = p->at_rest.virial}, error));
+  mdg_outputs moving = {.force = p->at_rest.force, .torque = p->at_rest.torque};
+  MDG_TRY(mdg_evaluate_offered(&p->engine, &moving, MDG_WANT_FORCE, error));
+  const mdg_status virial = mdg_evaluate(&p->engine, &(mdg_outputs){.virial = p->at_rest.virial}, error);
+  if (virial != MDG_ERROR_NOT_PROVIDED) MDG_TRY(virial);
   MDG_TRY(move_atoms(p, random, error));
-  p->turning = p->turned;
+  p->turning = p->turned && moving.torque;
   if (p->turning) MDG_TRY(move_atoms(p, random, error));
   p->turning = false;
-  balance_torques(p);
+  if (virial != MDG_OK) return MDG_OK;
+  if (moving.torque || !p->turned) balance_torques(p);
   return strain_box(p, random, error);
 }
 
 mdg_status mdg_gate_gradient(const mdg_trial *trial, mdg_error *error) {
   MDG_SCOPED_ARENA(arena);
-  probe p = {0};
+  probe p = {.seen = INFINITY};
   gsl_rng random;
   MDG_TRY(mdg_random_new(&arena, trial->seed, &random, error));
   MDG_TRY(prepare(&arena, trial, &p, error));
@@ -232,5 +237,5 @@ mdg_status mdg_gate_gradient(const mdg_trial *trial, mdg_error *error) {
   const mdg_status status = explore(&p, &random, error);
   mdg_engine_close(&p.engine);
   MDG_TRY(status);
-  return mdg_gate_judge_worst(trial, "gradient", NULL, &p.worst, NULL, error);
+  return mdg_gate_judge_forces(trial, "gradient", &p.worst, p.seen, NULL, error);
 }

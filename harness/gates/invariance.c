@@ -140,15 +140,18 @@ static mdg_mat3 turn_back(const mdg_mat3 *rotation, const mdg_mat3 *m) {
 /* Writes what one copy of `count` atoms in the disguise says about the original. */
 static void unmask(const disguise *d, const mdg_outputs *got, int64_t copy, int64_t count, const mdg_outputs *plain) {
   const double share = (double)count / (double)d->system.atom_count;
-  for (int t = 0; t < MDG_TERM_CAPACITY; t++) plain->energy[t] = share * got->energy[t];
-  const mdg_mat3 virial = turn_back(&d->rotation, got->virial);
-  *plain->virial = (mdg_mat3){0};
-  mdg_add_matrix(plain->virial, share, &virial);
+  for (int t = 0; t < MDG_TERM_CAPACITY && got->energy; t++) plain->energy[t] = share * got->energy[t];
+  if (got->virial) {
+    const mdg_mat3 virial = turn_back(&d->rotation, got->virial);
+    *plain->virial = (mdg_mat3){0};
+    mdg_add_matrix(plain->virial, share, &virial);
+  }
 #pragma omp parallel for if (count > MDG_PARALLEL_ATOMS)
   for (int64_t n = 0; n < count; n++) {
     const int64_t from = copy * count + n, to = d->source ? d->source[from] : n;
     plain->force[to] = mdg_combine_rows(&d->rotation, got->force[from]);
-    if (d->system.state->orientation) plain->torque[to] = mdg_combine_rows(&d->rotation, got->torque[from]);
+    if (got->torque && d->system.state->orientation)
+      plain->torque[to] = mdg_combine_rows(&d->rotation, got->torque[from]);
     if (got->atom_energy) plain->atom_energy[to] = got->atom_energy[from];
     if (got->atom_virial) plain->atom_virial[to] = turn_back(&d->rotation, &got->atom_virial[from]);
   }
@@ -159,7 +162,9 @@ static mdg_status compare_disguise(const mdg_target *target, const disguise *d, 
   MDG_SCOPED_ARENA(scratch);
   const int64_t count = comparison.system->atom_count;
   mdg_outputs got, plain;
-  MDG_TRY(mdg_evaluate_once(&scratch, target, &d->system, wanted, &got, error));
+  const mdg_status status = mdg_evaluate_once(&scratch, target, &d->system, wanted, &got, error);
+  /* A back end may decline a box or a size. What it did with the others still counts. */
+  if (status != MDG_OK) return status == MDG_ERROR_NOT_PROVIDED ? MDG_OK : status;
   MDG_TRY(mdg_outputs_new(&scratch, count, wanted, &plain, error));
   comparison.got = &plain;
   comparison.occasion = d->occasion;
@@ -194,7 +199,7 @@ mdg_status mdg_gate_invariance(const mdg_trial *trial, mdg_error *error) {
       mdg_is_large(system) ? MDG_WANT_ALL & ~(MDG_WANT_ATOM_ENERGY | MDG_WANT_ATOM_VIRIAL) : MDG_WANT_ALL;
   mdg_outputs original;
   gsl_rng random;
-  MDG_TRY(mdg_evaluate_once(&arena, trial->target, system, wanted, &original, error));
+  MDG_TRY(mdg_evaluate_offered_once(&arena, trial->target, system, wanted, MDG_WANT_FORCE, &original, error));
   MDG_TRY(mdg_random_new(&arena, trial->seed, &random, error));
 
   const mdg_gate_potential *potential;
@@ -217,7 +222,10 @@ mdg_status mdg_gate_invariance(const mdg_trial *trial, mdg_error *error) {
   const mdg_comparison comparison = {
       .system = system, .expected = &original, .limits = &subject->direct.limits, .widen = 2};
   for (int n = 0; n < DISGUISE_COUNT; n++)
-    MDG_TRY(compare_disguise(trial->target, &disguises[n], wanted, comparison, &worst, error));
-  if (worst.comparisons) compare_net_force(system, original.force, &subject->direct, &worst);
-  return mdg_gate_judge_worst(trial, "invariance", NULL, &worst, NULL, error);
+    MDG_TRY(compare_disguise(trial->target, &disguises[n], mdg_outputs_held(&original), comparison, &worst, error));
+  if (!worst.comparisons) return MDG_ERROR_NOT_PROVIDED;
+  compare_net_force(system, original.force, &subject->direct, &worst);
+  const double seen =
+      comparison.widen * mdg_smallest_force_error(subject->direct.exact.force, comparison.limits, system->atom_count);
+  return mdg_gate_judge_forces(trial, "invariance", &worst, seen, NULL, error);
 }

@@ -114,8 +114,9 @@ static void compare_atom(comparison *c, const mdg_stored_atom *atom, const atom_
       {"position", mdg_norm(miss), limits->position},
       {"velocity", mdg_norm(mdg_sub(state->velocity[i], atom->velocity)), limits->velocity},
       {"force", mdg_norm(mdg_sub(c->got.force[i], atom->force)), limits->force},
-      {"energy", fabs(c->got.atom_energy[i] - atom->energy), limits->energy},
-      {"virial", virial_miss(c->system, &c->got.atom_virial[i], &atom->virial), limits->virial},
+      {"energy", c->got.atom_energy ? fabs(c->got.atom_energy[i] - atom->energy) : 0, limits->energy},
+      {"virial", c->got.atom_virial ? virial_miss(c->system, &c->got.atom_virial[i], &atom->virial) : 0,
+       limits->virial},
   };
   for (size_t k = 0; k < sizeof quantities / sizeof *quantities; k++)
     mdg_worst_add(&c->worst, mdg_excess(quantities[k].error, quantities[k].limit),
@@ -131,6 +132,7 @@ static void compare_totals(comparison *c, double relative) {
   mdg_worst_add(&c->worst, mdg_excess(energy - c->stored->energy, energy_limit),
                 "the potential energy is %.14g instead of %.14g, where the limit is %.3g", energy, c->stored->energy,
                 energy_limit);
+  if (!c->got.virial) return;
   const double virial_error = virial_miss(c->system, c->got.virial, &c->stored->virial);
   const double virial_limit = relative * fmax(least, matrix_norm(&c->stored->virial));
   mdg_worst_add(&c->worst, mdg_excess(virial_error, virial_limit),
@@ -143,7 +145,9 @@ static mdg_status judge_frame(const mdg_trial *trial, const mdg_engine *engine, 
   MDG_SCOPED_ARENA(scratch);
   comparison c = {.system = system, .stored = stored};
   MDG_TRY(mdg_outputs_new(&scratch, system->atom_count, MDG_WANT_ALL, &c.got, error));
-  MDG_TRY(mdg_evaluate(engine, &c.got, error));
+  /* On a perfect lattice the forces alone would show nothing. */
+  const unsigned needed = MDG_WANT_FORCE | MDG_WANT_ENERGY | (system->gayberne ? MDG_WANT_TORQUE : 0);
+  MDG_TRY(mdg_evaluate_offered(engine, &c.got, needed, error));
 
   const double relative = accuracy(&trial->input->system, trial->target->options.precision, stored->step);
   const atom_limits limits = limits_of_atoms(&c, relative);
@@ -151,9 +155,9 @@ static mdg_status judge_frame(const mdg_trial *trial, const mdg_engine *engine, 
   compare_totals(&c, relative);
 
   json_t *details = json_pack("{s:s, s:I}", "engine", answers->engine, "step", (json_int_t)stored->step);
-  const mdg_measurement finding = {"known", stored->step ? "steps" : NULL, relative * mdg_worst_value(&c.worst),
-                                   relative, details};
-  return mdg_gate_judge(trial, finding, error, "at step %" PRId64 ", against %s, %s", stored->step, answers->engine,
+  const mdg_measurement measured = {"known", stored->step ? "steps" : NULL, relative * mdg_worst_value(&c.worst),
+                                    relative, details};
+  return mdg_gate_judge(trial, measured, error, "at step %" PRId64 ", against %s, %s", stored->step, answers->engine,
                         c.worst.text);
 }
 

@@ -25,8 +25,8 @@ typedef struct {
 
 static mdg_status judge(const comparison *c, double limit, mdg_error *error) {
   json_t *details = json_pack("{s:s, s:I}", "engine", c->engine, "step", (json_int_t)c->stored->step);
-  const mdg_measurement finding = {"known", c->part, limit * mdg_worst_value(&c->worst), limit, details};
-  return mdg_gate_judge(c->trial, finding, error, "at step %" PRId64 ", against %s, %s", c->stored->step, c->engine,
+  const mdg_measurement measured = {"known", c->part, limit * mdg_worst_value(&c->worst), limit, details};
+  return mdg_gate_judge(c->trial, measured, error, "at step %" PRId64 ", against %s, %s", c->stored->step, c->engine,
                         c->worst.text);
 }
 
@@ -45,6 +45,7 @@ static void compare_totals(comparison *c, const mdg_outputs *got, double least, 
     largest = fmax(largest, size);
   }
   compare_energy(c, "potential", mdg_potential_energy(got->energy), stored->energy, relative * largest);
+  if (!got->virial) return;
   const double miss = mdg_matrix_distance(got->virial, &stored->virial);
   const double limit = relative * fmax(largest, mdg_matrix_distance(&stored->virial, &(mdg_mat3){0}));
   mdg_worst_add(&c->worst, mdg_excess(miss, limit), "the virial is off by %.3g, where the limit is %.3g", miss, limit);
@@ -68,7 +69,8 @@ static mdg_status judge_forces(comparison *c, const mdg_system *system, mdg_erro
   MDG_SCOPED_ARENA(scratch);
   const mdg_target *target = c->trial->target;
   mdg_outputs got;
-  MDG_TRY(mdg_evaluate_once(&scratch, target, system, MDG_WANT_FORCE | MDG_WANT_ENERGY | MDG_WANT_VIRIAL, &got, error));
+  const unsigned needed = MDG_WANT_FORCE | MDG_WANT_ENERGY;
+  MDG_TRY(mdg_evaluate_offered_once(&scratch, target, system, needed | MDG_WANT_VIRIAL, needed, &got, error));
   const double relative = ENGINE_ACCURACY + (target->options.precision == MDG_MIXED ? MIXED_ACCURACY : 0);
   compare_totals(c, &got, WELL_DEPTH * (double)system->atom_count, relative);
   compare_forces(c, system, got.force, relative);

@@ -44,6 +44,7 @@ typedef struct {
   bool visited;
   char occasion[96];
   int64_t faults, comparisons, builds;
+  bool met_pair; /* in range, so that a list could have lacked it */
   char first_fault[512];
 } audit;
 
@@ -142,10 +143,11 @@ static void count_listings(audit *a, double slack) {
     const int64_t atom = a->atoms[row];
     a->comparisons += 1 + a->truth.first[row + 1] - a->truth.first[row];
     for (int64_t n = a->truth.first[row]; n < a->truth.first[row + 1]; n++) {
-      if (a->listings[n] == 1) continue;
+      if (a->listings[n] == 1 && a->met_pair) continue;
       const mdg_neighbor partner = a->truth.neighbor[n];
       const double distance = mdg_norm(mdg_neighbors_separation(&a->truth, atom, partner));
       const double range = a->potential->range(&a->now, atom, partner.atom);
+      a->met_pair |= distance < range - slack;
       if (a->listings[n] > 1 && distance < range) add_fault(a, atom, partner.atom, distance, "repeats");
       if (!a->listings[n] && distance < range - slack) add_fault(a, atom, partner.atom, distance, "lacks");
     }
@@ -343,9 +345,12 @@ static mdg_status follow_scatterings(audit *a, const mdg_trial *trial, mdg_error
 static mdg_status judge(const audit *a, const mdg_trial *trial, const char *part, mdg_error *error) {
   json_t *details =
       json_pack("{s:I, s:I}", "comparisons", (json_int_t)a->comparisons, "list_builds", (json_int_t)a->builds);
-  const mdg_measurement finding = {"pairs", part, a->comparisons ? (double)a->faults : NAN, 0, details};
-  if (!a->comparisons) return mdg_gate_judge(trial, finding, error, "nothing was compared");
-  return mdg_gate_judge(trial, finding, error, "%s; %" PRId64 " faults in all", a->first_fault, a->faults);
+  const mdg_measurement measured = {"pairs", part, (double)a->faults, 0, details};
+  if (!a->faults && !a->met_pair)
+    return mdg_gate_cannot_tell(trial, measured, error,
+                                "no two atoms that interact came within the cut-off, so no list could lack a pair. Use "
+                                "a denser system, or more atoms that interact");
+  return mdg_gate_judge(trial, measured, error, "%s; %" PRId64 " faults in all", a->first_fault, a->faults);
 }
 
 static mdg_status check_motion(const mdg_trial *trial, mdg_error *error) {

@@ -113,8 +113,8 @@ static mdg_status judge_value(const mdg_trial *trial, const char *part, double g
                               const char *unit, mdg_error *error) {
   json_t *details =
       json_pack("{s:o, s:f, s:s}", "computed", mdg_json_number(got), "published", published, "unit", unit);
-  const mdg_measurement finding = {"known", part, fabs(got - published), limit, details};
-  return mdg_gate_judge(trial, finding, error, "%s comes out as %.6f %s; the published value is %g", part, got, unit,
+  const mdg_measurement measured = {"known", part, fabs(got - published), limit, details};
+  return mdg_gate_judge(trial, measured, error, "%s comes out as %.6f %s; the published value is %g", part, got, unit,
                         published);
 }
 

@@ -1,40 +1,35 @@
 #include "harness/gates/verdict.h"
 
 #include <inttypes.h>
-#include <string.h>
 
+#include "harness/io/text.h"
 #include "harness/plugin/plugin.h"
 #include "harness/split.h"
 
 enum { REASON_SIZE = 8192 };
 
-__attribute__((format(printf, 3, 4))) static void append(char *text, size_t size, const char *format, ...) {
-  const size_t used = strlen(text);
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(text + used, size - used, format, arguments);
-  va_end(arguments);
-}
-
 void mdg_gate_check_name(char name[MDG_NAME_SIZE], const mdg_trial *trial, const char *gate, const char *part) {
   mdg_record_name(name, trial->input->name, trial->input->system.atom_count, gate, trial->target);
-  if (part) append(name, MDG_NAME_SIZE, "/%s", part);
+  if (part) mdg_text_append(name, MDG_NAME_SIZE, "/%s", part);
 }
 
-static void append_command(char reason[REASON_SIZE], const mdg_trial *trial, const char *gate) {
+static void append_command(char reason[REASON_SIZE], const char *purpose, const mdg_trial *trial, const char *gate) {
   const mdg_options *options = &trial->target->options;
   const mdg_loaded_plugin *plugin = mdg_plugin_of(trial->target->backend);
-  append(reason, REASON_SIZE, ". To repeat: mdgauge check %s --gate %s --backend %s --precision %s --seed %" PRIu64,
-         trial->input->arguments ? trial->input->arguments : trial->input->name, gate,
-         plugin ? plugin->arguments : trial->target->backend->name, mdg_precision_name(options->precision),
-         trial->seed);
-  if (trial->energy_steps) append(reason, REASON_SIZE, " --energy-steps %" PRId64, trial->energy_steps);
-  if (options->threads) append(reason, REASON_SIZE, " --threads %d", options->threads);
-  if (options->device) append(reason, REASON_SIZE, " --device %d", options->device);
+  const bool is_gate = mdg_gate_named(gate)->name; /* or else the check is of the timing */
+  mdg_text_append(reason, REASON_SIZE, ". To %s: mdgauge %s %s", purpose, is_gate ? "check" : "bench",
+                  trial->input->arguments ? trial->input->arguments : trial->input->name);
+  if (is_gate) mdg_text_append(reason, REASON_SIZE, " --gate %s", gate);
+  mdg_text_append(reason, REASON_SIZE, " --backend %s --precision %s --seed %" PRIu64,
+                  plugin ? plugin->arguments : trial->target->backend->name, mdg_precision_name(options->precision),
+                  trial->seed);
+  if (trial->energy_steps) mdg_text_append(reason, REASON_SIZE, " --energy-steps %" PRId64, trial->energy_steps);
+  if (options->threads) mdg_text_append(reason, REASON_SIZE, " --threads %d", options->threads);
+  if (options->device) mdg_text_append(reason, REASON_SIZE, " --device %d", options->device);
   for (int32_t i = 0; i < options->setting_count; i++)
-    append(reason, REASON_SIZE, " --set %s=%s", options->settings[i].key, options->settings[i].value);
+    mdg_text_append(reason, REASON_SIZE, " --set %s=%s", options->settings[i].key, options->settings[i].value);
   const mdg_split *split = mdg_split_of(trial->target->backend);
-  if (split) append(reason, REASON_SIZE, " --gpu-split %s", split->value);
+  if (split) mdg_text_append(reason, REASON_SIZE, " --gpu-split %s", split->value);
 }
 
 static mdg_status add_check(const mdg_trial *trial, mdg_measurement measured, mdg_verdict verdict, const char *reason,
@@ -55,7 +50,11 @@ mdg_status mdg_gate_judge(const mdg_trial *trial, mdg_measurement measured, mdg_
   va_start(arguments, format);
   (void)vsnprintf(reason, sizeof reason, format, arguments);
   va_end(arguments);
-  append_command(reason, trial, measured.gate);
+  append_command(reason, "repeat", trial, measured.gate);
+  if (mdg_gate_named(measured.gate)->shrinks) {
+    append_command(reason, "shrink", trial, measured.gate);
+    mdg_text_append(reason, sizeof reason, " --shrink");
+  }
   return add_check(trial, measured, MDG_FAILED, reason, error);
 }
 
@@ -66,7 +65,12 @@ mdg_status mdg_gate_cannot_tell(const mdg_trial *trial, mdg_measurement measured
   va_start(arguments, format);
   (void)vsnprintf(reason, sizeof reason, format, arguments);
   va_end(arguments);
-  return add_check(trial, measured, MDG_UNKNOWN, reason, error);
+  /* The built-in size of one atom is there to fail a kernel that writes too much or too little. The case's other
+   * sizes are what can pass it. */
+  const bool lone_atom = trial->input->built_in && trial->warm->atom_count == 1;
+  if (!lone_atom) return add_check(trial, measured, MDG_UNKNOWN, reason, error);
+  return add_check(trial, measured, MDG_SKIP, "a lone atom has no force: nothing was wrong, but that is no evidence",
+                   error);
 }
 
 mdg_status mdg_gate_skip(const mdg_trial *trial, const char *gate, const char *part, const char *reason,

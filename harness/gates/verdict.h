@@ -18,7 +18,7 @@ typedef struct {
 void mdg_gate_check_name(char name[MDG_NAME_SIZE], const mdg_trial *trial, const char *gate, const char *part);
 
 /* Adds a check that passes if value <= limit and the limit is finite, so never on NaN. The reason for a failure is
- * the formatted text, followed by the command that repeats it. */
+ * the formatted text, followed by the commands that repeat it and shrink it. */
 __attribute__((format(printf, 4, 5))) mdg_status mdg_gate_judge(const mdg_trial *trial, mdg_measurement measured,
                                                                 mdg_error *error, const char *format, ...);
 

@@ -139,6 +139,14 @@ mdg_status mdg_text_printf(mdg_arena *arena, char **result, mdg_error *error, co
 
 static size_t sign_length(const char *text) { return *text == '+' || *text == '-'; }
 
+void mdg_text_append(char *text, size_t size, const char *format, ...) {
+  const size_t used = strlen(text);
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(text + used, size - used, format, arguments);
+  va_end(arguments);
+}
+
 size_t mdg_decimal_length(const char *text) {
   const size_t whole = strspn(text, MDG_DIGITS), point = text[whole] == '.';
   const size_t fraction = point ? strspn(text + whole + 1, MDG_DIGITS) : 0, length = whole + point + fraction;

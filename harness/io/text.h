@@ -62,6 +62,9 @@ void mdg_text_make_plain(char *line);
 __attribute__((format(printf, 4, 5))) mdg_status mdg_text_printf(mdg_arena *arena, char **result, mdg_error *error,
                                                                  const char *format, ...);
 
+/* Adds to the string in a buffer of `size` bytes as much as fits. */
+__attribute__((format(printf, 3, 4))) void mdg_text_append(char *text, size_t size, const char *format, ...);
+
 /* The length of the unsigned decimal number that `text` starts with; 0 if there is none. */
 size_t mdg_decimal_length(const char *text);
 

@@ -1,8 +1,8 @@
 /* A back end made of a plug-in's stages and a built-in's. The built-in keeps the state. A stage of the plug-in's gets
  * its input from there, and its result replaces what is there. The plug-in's forces replace the reference's potential,
  * so that samples and the barostat see them too. */
+#include "harness/model.h"
 #include "harness/plugin/feed.h"
-#include "harness/timing/samples.h"
 #include "ref/outside.h"
 
 typedef struct {
@@ -12,7 +12,7 @@ typedef struct {
   mdg_feed own;
   mdg_engine rest;
   bool does[MDG_STAGE_COUNT];
-  /* What each of the plug-in's stages was last given, which is also what it is timed on. */
+  /* What each of the plug-in's stages was last given. */
   mdg_box box;
   mdg_state input[MDG_STAGE_COUNT], step_start;
   mdg_outputs acting; /* forces and torques */
@@ -97,33 +97,19 @@ static mdg_status fetch_input(composite *c, mdg_stage stage, mdg_error *error) {
   return get_state(c, &c->box, &c->input[stage], error);
 }
 
-static mdg_status give_input(composite *c, mdg_stage stage, mdg_error *error) {
-  const mdg_plugin *entry = &c->plugin->entry;
-  void *handle = c->own.engine.handle;
-  MDG_TRY(mdg_feed_state(&c->own, &c->box, &c->input[stage], error));
-  if (stage == MDG_STAGE_FORCES) return MDG_OK;
-  if (stage != MDG_STAGE_LEAPFROG) return entry->set_step_start(handle, c->step_start.position, error);
-  if (entry->set_forces) return entry->set_forces(handle, c->acting.force, c->acting.torque, error);
-  return MDG_CALL(&c->own.engine, forces, error, &(mdg_outputs){0});
+static mdg_stage_input input_of(const composite *c, mdg_stage stage) {
+  return (mdg_stage_input){&c->box, &c->input[stage], c->step_start.position, &c->acting};
 }
 
-/* Forces are asked for, or a plug-in could rightly do nothing. */
-static mdg_status call_stage(const composite *c, const mdg_engine *engine, mdg_stage stage, mdg_mat3 *virial,
-                             mdg_error *error) {
-  if (stage == MDG_STAGE_FORCES) return MDG_CALL(engine, forces, error, &c->acting);
-  if (stage == MDG_STAGE_LEAPFROG) return MDG_STAGE(engine, leapfrog, error);
-  return stage == MDG_STAGE_LINCS ? MDG_CALL(engine, lincs, error, virial) : MDG_CALL(engine, settle, error, virial);
+static mdg_status give_input(composite *c, mdg_stage stage, mdg_error *error) {
+  const mdg_stage_input input = input_of(c, stage);
+  return mdg_feed_stage(&c->own, stage, &input, error);
 }
 
 /* What the plug-in leaves unwritten must not pass for the last step's values. */
 static mdg_status take_result(composite *c, mdg_error *error) {
   const mdg_state *result = &c->result;
-  for (int64_t i = 0; i < c->system->atom_count; i++) {
-    result->position[i] = result->velocity[i] = mdg_vec(NAN, NAN, NAN);
-    if (!result->orientation) continue;
-    result->orientation[i] = (mdg_quaternion){NAN, NAN, NAN, NAN};
-    result->angular_momentum[i] = result->position[i];
-  }
+  mdg_state_spoil(result, c->system->atom_count);
   MDG_TRY(MDG_CALL(&c->own.engine, get_state, error, NULL, result));
   return set_state(c, NULL, result, error);
 }
@@ -135,11 +121,12 @@ static bool has_barostat(const mdg_system *system) {
 /* A stage that moves atoms. The built-in runs it too, for its side effects: it counts steps in `leapfrog`, and its
  * barostat needs a constraint virial of its own. */
 static mdg_status move(composite *c, mdg_stage stage, mdg_mat3 *virial, mdg_error *error) {
-  if (!c->does[stage]) return call_stage(c, &c->rest, stage, virial, error);
+  if (!c->does[stage]) return mdg_call_stage(&c->rest, stage, NULL, virial, error);
   MDG_TRY(fetch_input(c, stage, error));
-  if (stage == MDG_STAGE_LEAPFROG || has_barostat(c->system)) MDG_TRY(call_stage(c, &c->rest, stage, NULL, error));
+  if (stage == MDG_STAGE_LEAPFROG || has_barostat(c->system))
+    MDG_TRY(mdg_call_stage(&c->rest, stage, NULL, NULL, error));
   MDG_TRY(give_input(c, stage, error));
-  MDG_TRY(call_stage(c, &c->own.engine, stage, virial, error));
+  MDG_TRY(mdg_call_stage(&c->own.engine, stage, NULL, virial, error));
   return take_result(c, error);
 }
 
@@ -170,8 +157,7 @@ static mdg_status leapfrog(void *handle, mdg_error *error) {
   if (c->does[MDG_STAGE_LEAPFROG] && coupling && (coupling->thermostat != MDG_NO_THERMOSTAT || has_barostat(c->system)))
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED,
                     "a plug-in's `leapfrog` cannot be coupled to baths without its `run`");
-  if (c->does[MDG_STAGE_FORCES] || c->does[MDG_STAGE_LEAPFROG])
-    MDG_TRY(call_stage(c, &c->rest, MDG_STAGE_FORCES, NULL, error));
+  if (c->does[MDG_STAGE_FORCES] || c->does[MDG_STAGE_LEAPFROG]) MDG_TRY(MDG_CALL(&c->rest, forces, error, &c->acting));
   if (c->does[MDG_STAGE_LINCS] || c->does[MDG_STAGE_SETTLE]) MDG_TRY(get_state(c, NULL, &c->step_start, error));
   c->has_stepped = true;
   return move(c, MDG_STAGE_LEAPFROG, NULL, error);
@@ -231,61 +217,33 @@ static mdg_status get_counters(void *handle, mdg_counters *counters, mdg_error *
   return MDG_OK;
 }
 
-static mdg_status give_timed_input(composite *c, mdg_stage stage, mdg_error *error) {
-  if (stage == MDG_STAGE_FORCES) return update_list(c, error);
-  if (!c->has_stepped) return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "a plug-in's stage is timed only after a step");
-  return give_input(c, stage, error);
+mdg_feed *mdg_composite_feed(const mdg_engine *engine) { return &((composite *)engine->handle)->own; }
+
+mdg_status mdg_composite_input(const mdg_engine *engine, mdg_stage stage, mdg_stage_input *input, mdg_error *error) {
+  composite *c = engine->handle;
+  *input = input_of(c, stage);
+  return stage == MDG_STAGE_FORCES ? fetch_input(c, stage, error) : MDG_OK;
 }
 
 /* For a plug-in with a clock of its own. The earliest stage goes last, so that its state is the one that stays. */
 static mdg_status give_all_inputs(composite *c, mdg_error *error) {
-  for (int stage = MDG_STAGE_COUNT - 1; stage >= 0; stage--)
-    if (c->does[stage]) MDG_TRY(give_timed_input(c, (mdg_stage)stage, error));
-  return MDG_OK;
-}
-
-/* Only the plug-in's. If it names none, each of its stages counts as one. */
-static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count, mdg_error *error) {
-  composite *c = handle;
-  *count = 0;
-  if (c->plugin->own.list_kernels) {
-    MDG_TRY(give_all_inputs(c, error));
-    return MDG_CALL(&c->own.engine, list_kernels, error, kernels, count);
-  }
-  for (mdg_stage stage = 0; stage < MDG_STAGE_COUNT; stage++) {
+  for (int stage = MDG_STAGE_COUNT - 1; stage > MDG_STAGE_FORCES; stage--) {
     if (!c->does[stage]) continue;
-    mdg_kernel *kernel = &kernels[(*count)++];
-    *kernel = (mdg_kernel){0};
-    (void)snprintf(kernel->name, sizeof kernel->name, "%s_call", mdg_stage_names[stage]);
-    (void)snprintf(kernel->stage, sizeof kernel->stage, "%s", mdg_stage_names[stage]);
+    if (!c->has_stepped) return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "a plug-in's stage is timed only after a step");
+    MDG_TRY(give_input(c, (mdg_stage)stage, error));
   }
-  return MDG_OK;
+  return c->does[MDG_STAGE_FORCES] ? update_list(c, error) : MDG_OK;
 }
 
-/* By the host's clock. A stage that moves atoms gets its input anew before each call, outside the clock. */
-static mdg_status time_stage(composite *c, mdg_stage stage, int32_t repeats, double *seconds, mdg_error *error) {
-  for (int32_t repeat = 0; repeat < repeats; repeat++) {
-    if (repeat == 0 || stage != MDG_STAGE_FORCES) MDG_TRY(give_timed_input(c, stage, error));
-    const double begun = mdg_wall_seconds();
-    MDG_TRY(call_stage(c, &c->own.engine, stage, NULL, error));
-    *seconds += (mdg_wall_seconds() - begun) / repeats;
-  }
-  return MDG_OK;
+/* Only the plug-in's. */
+static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count, mdg_error *error) {
+  MDG_TRY(give_all_inputs(handle, error));
+  return MDG_CALL(&((composite *)handle)->own.engine, list_kernels, error, kernels, count);
 }
 
 static mdg_status time_kernels(void *handle, uint64_t chosen, int32_t repeats, double *seconds, mdg_error *error) {
-  composite *c = handle;
-  if (c->plugin->own.time_kernels) {
-    MDG_TRY(give_all_inputs(c, error));
-    return MDG_CALL(&c->own.engine, time_kernels, error, chosen, repeats, seconds);
-  }
-  *seconds = 0;
-  for (mdg_stage stage = 0; stage < MDG_STAGE_COUNT; stage++) {
-    if (!c->does[stage]) continue;
-    if (chosen & 1) MDG_TRY(time_stage(c, stage, repeats, seconds, error));
-    chosen >>= 1;
-  }
-  return MDG_OK;
+  MDG_TRY(give_all_inputs(handle, error));
+  return MDG_CALL(&((composite *)handle)->own.engine, time_kernels, error, chosen, repeats, seconds);
 }
 
 void mdg_composite_fill_table(mdg_loaded_plugin *plugin) {
@@ -295,6 +253,7 @@ void mdg_composite_fill_table(mdg_loaded_plugin *plugin) {
   table->get_state = get_state;
   table->set_owned = NULL;
   table->set_list = NULL;
+  table->get_timed_forces = NULL;
   table->update_list = update_list;
   table->forces = forces;
   table->leapfrog = leapfrog;
@@ -305,6 +264,6 @@ void mdg_composite_fill_table(mdg_loaded_plugin *plugin) {
   table->observe = observe;
   table->visit_pairs = plugin->own.forces && plugin->own.visit_pairs ? visit_pairs : NULL;
   table->get_counters = get_counters;
-  table->list_kernels = list_kernels;
-  table->time_kernels = time_kernels;
+  table->list_kernels = plugin->own.list_kernels ? list_kernels : NULL;
+  table->time_kernels = plugin->own.time_kernels ? time_kernels : NULL;
 }

@@ -1,5 +1,7 @@
 #include "harness/plugin/feed.h"
 
+#include "harness/timing/samples.h"
+
 mdg_status mdg_feed_open(const mdg_loaded_plugin *plugin, const mdg_system *system, const mdg_options *options,
                          mdg_feed *feed, mdg_error *error) {
   void *handle = NULL;
@@ -72,10 +74,33 @@ mdg_status mdg_feed_state(mdg_feed *feed, const mdg_box *box, const mdg_state *s
   const mdg_box *new_box = same_box(box, &feed->box) ? NULL : box;
   feed->box = *box;
   if (feed->entry->list == MDG_OWN_LIST) return MDG_CALL(&feed->engine, set_state, error, new_box, state);
+  const double begun = mdg_wall_seconds();
   const bool is_kept = !new_box && feed->position && follow_list(feed, state->position);
   if (!is_kept) MDG_TRY(build_list(feed, state, error));
+  feed->aside_seconds += mdg_wall_seconds() - begun;
   mdg_state listed = *state;
   listed.position = feed->position;
   MDG_TRY(MDG_CALL(&feed->engine, set_state, error, new_box, &listed));
-  return is_kept ? MDG_OK : MDG_CALL(&feed->engine, set_list, error, &feed->list);
+  if (is_kept) return MDG_OK;
+  const double listing = mdg_wall_seconds();
+  MDG_TRY(MDG_CALL(&feed->engine, set_list, error, &feed->list));
+  feed->aside_seconds += mdg_wall_seconds() - listing;
+  return MDG_OK;
+}
+
+mdg_status mdg_feed_stage(mdg_feed *feed, mdg_stage stage, const mdg_stage_input *input, mdg_error *error) {
+  const mdg_plugin *entry = feed->entry;
+  void *handle = feed->engine.handle;
+  MDG_TRY(mdg_feed_state(feed, input->box, input->state, error));
+  if (stage == MDG_STAGE_FORCES) return MDG_OK;
+  if (stage != MDG_STAGE_LEAPFROG) return entry->set_step_start(handle, input->step_start, error);
+  if (entry->set_forces) return entry->set_forces(handle, input->acting->force, input->acting->torque, error);
+  return MDG_CALL(&feed->engine, forces, error, &(mdg_outputs){0});
+}
+
+mdg_status mdg_call_stage(const mdg_engine *engine, mdg_stage stage, const mdg_outputs *outputs, mdg_mat3 *virial,
+                          mdg_error *error) {
+  if (stage == MDG_STAGE_FORCES) return MDG_CALL(engine, forces, error, outputs);
+  if (stage == MDG_STAGE_LEAPFROG) return MDG_STAGE(engine, leapfrog, error);
+  return stage == MDG_STAGE_LINCS ? MDG_CALL(engine, lincs, error, virial) : MDG_CALL(engine, settle, error, virial);
 }

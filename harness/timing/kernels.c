@@ -2,10 +2,10 @@
  *
  * A probe is a set of kernels that are timed together. Each kernel has one, and each stage one for its kernels of
  * each cadence: every step, each pruning and each list build. Rows with the same set share the probe. */
-#include <gsl/gsl_rng.h>
 #include <string.h>
 
-#include "harness/timing/session.h"
+#include "harness/gates/random.h"
+#include "harness/timing/audit.h"
 #include "mdgauge/arena.h"
 
 /* A batch of repeats is long against the microseconds that starting and stopping a device's clock takes. */
@@ -85,10 +85,19 @@ static void make_schedule(const mdg_session *session, schedule *plan) {
   }
 }
 
-static mdg_status run_probe(const mdg_engine *engine, probe *timed, double *call_seconds, mdg_error *error) {
+static mdg_status run_probe(const mdg_session *session, probe *timed, double *call_seconds, mdg_error *error) {
+  const mdg_engine *engine = session->engine;
   const double cpu_start = mdg_cpu_seconds();
   *call_seconds = NAN;
-  MDG_TRY(MDG_CALL(engine, time_kernels, error, timed->chosen, timed->repeats, call_seconds));
+  if (session->by_host) {
+    MDG_TRY(mdg_audit_time_calls(session, timed->chosen, timed->repeats, call_seconds, error));
+  } else if (session->bench->audit) {
+    double by_host;
+    MDG_TRY(mdg_audit_time_kernels(session->bench->audit, engine, timed->chosen, timed->repeats, call_seconds, &by_host,
+                                   error));
+  } else {
+    MDG_TRY(MDG_CALL(engine, time_kernels, error, timed->chosen, timed->repeats, call_seconds));
+  }
   if (!(*call_seconds > 0 && isfinite(*call_seconds)))
     return MDG_FAIL(error, MDG_ERROR_DEVICE, "back end %s timed a kernel at %g s", engine->backend->name,
                     *call_seconds);
@@ -98,14 +107,14 @@ static mdg_status run_probe(const mdg_engine *engine, probe *timed, double *call
 }
 
 /* Also the probe's warm-up. A short batch overstates a call, so the estimate is repeated until a batch is long. */
-static mdg_status choose_repeats(const mdg_engine *engine, probe *timed, mdg_error *error) {
+static mdg_status choose_repeats(const mdg_session *session, probe *timed, mdg_error *error) {
   double call_seconds;
   timed->repeats = 1;
   /* The first call may load the kernel. */
-  MDG_TRY(run_probe(engine, timed, &call_seconds, error));
+  MDG_TRY(run_probe(session, timed, &call_seconds, error));
   if (call_seconds > 100 * BATCH_SECONDS) return MDG_OK;
   for (;;) {
-    MDG_TRY(run_probe(engine, timed, &call_seconds, error));
+    MDG_TRY(run_probe(session, timed, &call_seconds, error));
     if (timed->repeats * call_seconds >= BATCH_SECONDS || timed->repeats >= MAX_REPEATS) return MDG_OK;
     timed->repeats = (int32_t)fmin(MAX_REPEATS, ceil(1.2 * BATCH_SECONDS / call_seconds));
   }
@@ -117,8 +126,7 @@ static mdg_status run_probes(schedule *plan, mdg_error *error) {
     for (int32_t p = 0; p < plan->probe_count; p++) {
       probe *timed = &plan->probes[p];
       double call_seconds;
-      if (timed->chosen & plan->of_cadence[cadence])
-        MDG_TRY(run_probe(plan->session->engine, timed, &call_seconds, error));
+      if (timed->chosen & plan->of_cadence[cadence]) MDG_TRY(run_probe(plan->session, timed, &call_seconds, error));
     }
   return MDG_OK;
 }
@@ -146,7 +154,7 @@ static unsigned long longest_stretch(const mdg_session *session, double budget) 
 static mdg_status sample(schedule *plan, const gsl_rng *random, double budget, mdg_error *error) {
   const mdg_session *session = plan->session;
   const double deadline = mdg_wall_seconds() + budget;
-  for (int32_t p = 0; p < plan->probe_count; p++) MDG_TRY(choose_repeats(session->engine, &plan->probes[p], error));
+  for (int32_t p = 0; p < plan->probe_count; p++) MDG_TRY(choose_repeats(session, &plan->probes[p], error));
   for (bool enough = false; !enough;) {
     const unsigned long stretch = 1 + gsl_rng_uniform_int(random, longest_stretch(session, budget));
     mdg_device device;
@@ -162,19 +170,34 @@ static mdg_status sample(schedule *plan, const gsl_rng *random, double budget, m
   return MDG_OK;
 }
 
-mdg_status mdg_sample_kernels(const mdg_session *session, double budget, mdg_error *error) {
+/* The seconds per step that the rows claim: the lesser of what the stages and the kernels add up to. */
+static double claimed_seconds(const schedule *plan) {
+  double stages = 0, kernels = 0;
+  for (const subject *row = plan->subjects; row < plan->subjects + plan->subject_count; row++)
+    *(row->stage ? &kernels : &stages) += mdg_samples_median(&row->samples);
+  return fmin(stages, kernels);
+}
+
+static mdg_status sample_anew(mdg_arena *arena, const mdg_session *session, double budget, schedule **plan,
+                              mdg_error *error) {
+  gsl_rng random;
+  MDG_TRY(mdg_random_new(arena, session->bench->seed, &random, error));
+  MDG_NEW(arena, *plan, 1, error);
+  make_schedule(session, *plan);
+  return sample(*plan, &random, budget, error);
+}
+
+mdg_status mdg_sample_kernels(mdg_session *session, double budget, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   schedule *plan;
-  MDG_NEW(&scratch, plan, 1, error);
-  make_schedule(session, plan);
+  MDG_TRY(sample_anew(&scratch, session, budget, &plan, error));
+  if (session->bench->audit && !session->by_host) {
+    MDG_TRY(mdg_audit_clock(session, plan->of_cadence[EVERY_STEP], claimed_seconds(plan), error));
+    if (session->by_host) MDG_TRY(sample_anew(&scratch, session, budget, &plan, error));
+  }
+  if (session->by_host) MDG_TRY(mdg_audit_calls(session->bench->audit, error));
   if (plan->of_cadence[AT_LIST_BUILD] && session->builds_per_step == 0)
     MDG_NOTE(session->bench->log, "no list was built during the timed steps, so no row holds the cost of a build");
-
-  gsl_rng random = {.type = gsl_rng_mt19937};
-  random.state = mdg_arena_resize(&scratch, NULL, 1, random.type->size, error);
-  if (!random.state) return MDG_ERROR_MEMORY;
-  gsl_rng_set(&random, session->bench->seed);
-  MDG_TRY(sample(plan, &random, budget, error));
 
   for (int32_t s = 0; s < plan->subject_count; s++) {
     const subject *timed = &plan->subjects[s];

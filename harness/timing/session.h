@@ -15,6 +15,7 @@ typedef struct {
   mdg_counters counters; /* when `step` ended; zeros where the back end has none */
   int32_t kernel_count;
   mdg_kernel kernels[MDG_MAX_KERNELS];
+  bool by_host; /* the kernels are a plug-in's stages, timed by the host's clock around each call */
 } mdg_session;
 
 /* What one MD step must move and compute. */
@@ -29,7 +30,13 @@ typedef struct {
   mdg_work work;
 } mdg_row;
 
-/* step.c: fills `step`, `builds_per_step`, `prunes_per_step` and `counters`, in about `budget` seconds. */
+typedef struct {
+  double real_seconds, cpu_seconds;
+} mdg_duration;
+
+/* step.c: the clocks around one call of `run`. */
+mdg_status mdg_time_run(const mdg_engine *engine, int64_t steps, mdg_duration *took, mdg_error *error);
+/* Fills `step`, `builds_per_step`, `prunes_per_step` and `counters`, in about `budget` seconds. */
 mdg_status mdg_sample_steps(mdg_session *session, double budget, mdg_error *error);
 /* After a pause: runs one batch to warm up, and adds `count` samples, for which there must be room. */
 mdg_status mdg_sample_steps_again(mdg_session *session, int32_t count, mdg_error *error);
@@ -39,7 +46,7 @@ mdg_status mdg_session_start(const mdg_bench *bench, double budget, mdg_engine *
                              mdg_error *error);
 
 /* kernels.c: samples each stage and kernel, in about `budget` seconds, and adds their rows. */
-mdg_status mdg_sample_kernels(const mdg_session *session, double budget, mdg_error *error);
+mdg_status mdg_sample_kernels(mdg_session *session, double budget, mdg_error *error);
 
 /* session.c */
 

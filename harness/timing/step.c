@@ -1,5 +1,5 @@
 /* The whole step: the wall clock around batches of `run`. */
-#include "harness/timing/session.h"
+#include "harness/timing/audit.h"
 
 /* A batch is long against the clock and the wait for the device, and holds enough list builds that one more or fewer
  * hardly shows. */
@@ -13,13 +13,22 @@ typedef struct {
   int64_t list_builds;
 } batch;
 
+mdg_status mdg_time_run(const mdg_engine *engine, int64_t steps, mdg_duration *took, mdg_error *error) {
+  const double cpu_start = mdg_cpu_seconds(), start = mdg_wall_seconds();
+  MDG_TRY(MDG_CALL(engine, run, error, steps));
+  took->real_seconds = mdg_wall_seconds() - start;
+  took->cpu_seconds = mdg_cpu_seconds() - cpu_start;
+  return MDG_OK;
+}
+
 static mdg_status run_batch(mdg_session *session, int64_t steps, batch *result, mdg_error *error) {
   const mdg_engine *engine = session->engine;
   const int64_t earlier_builds = session->counters.list_builds;
-  const double cpu_start = mdg_cpu_seconds(), start = mdg_wall_seconds();
-  MDG_TRY(MDG_CALL(engine, run, error, steps));
-  result->real_seconds = fmax(mdg_wall_seconds() - start, 1e-9) / (double)steps;
-  result->cpu_seconds = (mdg_cpu_seconds() - cpu_start) / (double)steps;
+  mdg_duration took;
+  MDG_TRY(session->bench->audit ? mdg_audit_run(session->bench->audit, engine, steps, &took, error)
+                                : mdg_time_run(engine, steps, &took, error));
+  result->real_seconds = fmax(took.real_seconds, 1e-9) / (double)steps;
+  result->cpu_seconds = took.cpu_seconds / (double)steps;
   if (engine->backend->get_counters) MDG_TRY(MDG_CALL(engine, get_counters, error, &session->counters));
   result->list_builds = session->counters.list_builds - earlier_builds;
   return MDG_OK;
@@ -72,12 +81,12 @@ mdg_status mdg_sample_steps(mdg_session *session, double budget, mdg_error *erro
   const double steps = (double)(samples->count * samples->iterations);
   session->builds_per_step = (double)(session->counters.list_builds - before.list_builds) / steps;
   session->prunes_per_step = (double)(session->counters.prunes - before.prunes) / steps;
-  return MDG_OK;
+  return session->bench->audit ? mdg_audit_steps(session, error) : MDG_OK;
 }
 
 mdg_status mdg_sample_steps_again(mdg_session *session, int32_t count, mdg_error *error) {
   batch unused;
   MDG_TRY(run_batch(session, session->step.iterations, &unused, error));
   for (int32_t n = 0; n < count; n++) MDG_TRY(add_sample(session, error));
-  return MDG_OK;
+  return session->bench->audit ? mdg_audit_steps(session, error) : MDG_OK;
 }

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "harness/history/record.h"
-#include "harness/timing/session.h"
+#include "harness/timing/audit.h"
 
 static const double STEP_SHARE = 0.65; /* of the time limit; the kernels get the rest */
 
@@ -16,7 +16,7 @@ mdg_status mdg_session_start(const mdg_bench *bench, double budget, mdg_engine *
   session->threads = !backend->uses_gpu && device.processor_count > 0 ? device.processor_count : 1;
   MDG_TRY(mdg_engine_start(bench->target, bench->warm, engine, error));
   MDG_TRY(mdg_sample_steps(session, budget, error));
-  if (backend->list_kernels) MDG_TRY(MDG_CALL(engine, list_kernels, error, session->kernels, &session->kernel_count));
+  if (backend->time_kernels) MDG_TRY(MDG_CALL(engine, list_kernels, error, session->kernels, &session->kernel_count));
   return MDG_OK;
 }
 
@@ -39,8 +39,9 @@ mdg_status mdg_time_target(const mdg_bench *bench, mdg_error *error) {
   if (session.builds_per_step > 0 && session.builds_per_step * (double)session.step.iterations < 1)
     MDG_NOTE(bench->log, "a batch of %" PRId64 " steps is shorter than a list's life; a longer --time-limit helps",
              session.step.iterations);
-  if (session.kernel_count > 0 && backend->time_kernels)
-    return mdg_sample_kernels(&session, (1 - STEP_SHARE) * bench->time_limit, error);
+  const mdg_loaded_plugin *plugin = mdg_plugin_of(backend);
+  if (bench->audit && plugin->rest && !backend->time_kernels) mdg_audit_use_host_clock(&session);
+  if (session.kernel_count > 0) return mdg_sample_kernels(&session, (1 - STEP_SHARE) * bench->time_limit, error);
   MDG_NOTE(bench->log, "back end %s does not time its kernels", backend->name);
   return MDG_OK;
 }

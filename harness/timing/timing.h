@@ -7,6 +7,8 @@
 #include "harness/engine.h"
 #include "harness/log.h"
 
+typedef struct mdg_audit mdg_audit;
+
 typedef struct {
   const char *case_name;
   const mdg_system *warm; /* from mdg_warm_up */
@@ -15,7 +17,8 @@ typedef struct {
   double time_limit;     /* seconds to aim for; the least number of repetitions may take longer */
   uint64_t seed;
   const mdg_log *log;
-  json_t *record; /* gets the rows */
+  json_t *record;   /* gets the rows */
+  mdg_audit *audit; /* holds a plug-in's timed calls to the reference; NULL for a built-in back end */
 } mdg_bench;
 
 /* Times the whole step, then each stage and each kernel. */

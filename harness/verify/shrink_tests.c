@@ -58,7 +58,7 @@ static mdg_status fails_gate(const void *context, const char *path, const mdg_ca
 mdg_status mdg_shrink_gate(const mdg_gate_test *test, const char *folder, json_t *check, mdg_error *error) {
   const mdg_gate *gate = test->gate;
   const mdg_trial *trial = test->trial;
-  if (strcmp(gate->name, "known") == 0 || strcmp(gate->name, "ensemble") == 0) {
+  if (!gate->shrinks) {
     MDG_NOTE(trial->log, "the gate %s is about the whole case, so its failure is not shrunk", gate->name);
     return MDG_OK;
   }

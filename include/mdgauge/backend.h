@@ -161,6 +161,11 @@ typedef struct {
   /* The stage that ends a step after the constraints: measures temperature and pressure, removes the motion of the
    * centre of mass and scales the box, where each is due. NULL or a call that does nothing in a case without them. */
   mdg_status (*couple)(void *handle, mdg_error *error);
+
+  /* Copies out the forces, and the torques unless `torque` is NULL, that the last `time_kernels` left. That call ran
+   * the kernels of every step once. With this a plug-in's timed kernels are checked themselves; without, their time is
+   * only held against that of `forces`. */
+  mdg_status (*get_timed_forces)(void *handle, mdg_vec3 *force, mdg_vec3 *torque, mdg_error *error);
 } mdg_backend;
 
 #ifdef __cplusplus

@@ -32,8 +32,7 @@ void test_warm_up(void) {
 
 void test_run_gate(const char *name, mdg_target target) {
   test_bench *b = &test_gated;
-  const mdg_gate *gate = mdg_gates;
-  while (gate->name && strcmp(gate->name, name) != 0) gate++;
+  const mdg_gate *gate = mdg_gate_named(name);
   assert_that(gate->name);
   json_decref(b->record);
   assert_ok(mdg_record_new(b->seed, &b->record, &test_error));

@@ -1,0 +1,241 @@
+#include "harness/gates/blame.h"
+
+#include <gsl/gsl_linalg.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "harness/gates/search.h"
+#include "harness/io/text.h"
+#include "harness/model.h"
+
+/* Two errors are taken for one if they differ by less than this share. */
+static const double LIKENESS = 0.1;
+/* The sine of the angle between an error and a bond that it lies along. By chance one bond in two million does. */
+static const double ALONG = 1e-3;
+
+static mdg_vec3 force_error(const mdg_comparison *c, int64_t atom) {
+  return mdg_sub(c->got->force[atom], c->expected->force[atom]);
+}
+
+static bool is_wrong(const mdg_comparison *c, int64_t atom) {
+  return mdg_excess(mdg_norm(force_error(c, atom)), c->widen * c->limits->atom[atom].force) > 1;
+}
+
+static int64_t count_wrong(const mdg_comparison *c) {
+  int64_t count = 0;
+  for (int64_t i = 0; i < c->system->atom_count; i++) count += is_wrong(c, i);
+  return count;
+}
+
+/* In rising order of weight. A wrong pair force gives its two atoms opposite errors along their bond. With a full
+ * list only one of them may have it, and the error of an angle, a dihedral or an ellipsoid is across the bonds. */
+typedef enum { UNRELATED, IN_SAME_TERM, ALONG_BOND, OPPOSITE_ALONG_BOND } relation;
+
+typedef struct {
+  relation relation;
+  double mismatch; /* of the two errors' sum, over the atom's error */
+  int64_t atom;
+  double distance;
+} suspect;
+
+/* `few` is whether so few atoms are wrong that a wrong neighbour is no coincidence. */
+static suspect examine(const mdg_comparison *c, int64_t atom, int64_t partner, mdg_vec3 separation, bool few) {
+  const mdg_vec3 own = force_error(c, atom);
+  const double size = mdg_norm(own), distance = mdg_norm(separation);
+  const double across = mdg_norm(mdg_cross(own, separation)) / (size * distance);
+  const double rounding = fmin(c->widen * c->limits->atom[atom].force / size, LIKENESS);
+  suspect found = {UNRELATED, mdg_norm(mdg_add(own, force_error(c, partner))) / size, partner, distance};
+  if (found.mismatch < LIKENESS && across < LIKENESS) {
+    found.relation = OPPOSITE_ALONG_BOND;
+  } else if (across < (few ? fmax(ALONG, rounding) : ALONG)) {
+    found.relation = ALONG_BOND;
+    found.mismatch = across;
+  } else if (few && partner != atom && is_wrong(c, partner)) {
+    found.relation = IN_SAME_TERM;
+  }
+  return found;
+}
+
+static mdg_status find_partner(const mdg_comparison *c, int64_t atom, bool few, suspect *best, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_neighbors near;
+  MDG_TRY(mdg_neighbors_find(&scratch, c->system, &atom, 1, c->system->cutoff + c->system->skin, &near, error));
+  *best = (suspect){UNRELATED};
+  for (int64_t n = 0; n < near.first[1]; n++) {
+    const mdg_vec3 separation = mdg_neighbors_separation(&near, atom, near.neighbor[n]);
+    const suspect next = examine(c, atom, near.neighbor[n].atom, separation, few);
+    if (next.relation > best->relation || (next.relation == best->relation && next.mismatch < best->mismatch))
+      *best = next;
+  }
+  return MDG_OK;
+}
+
+mdg_status mdg_blame_partner(const mdg_comparison *comparison, int64_t atom, char *text, size_t size,
+                             mdg_error *error) {
+  enum { LARGEST_TERM = 5 }; /* atoms */
+  static const char *const evidence[] = {[IN_SAME_TERM] = "which is wrong too, though not along their bond",
+                                         [ALONG_BOND] = "as the error lies along their bond",
+                                         [OPPOSITE_ALONG_BOND] = "which has the opposite error along their bond"};
+  const mdg_system *system = comparison->system;
+  const int64_t wrong = count_wrong(comparison);
+  suspect best;
+  MDG_TRY(find_partner(comparison, atom, wrong <= LARGEST_TERM, &best, error));
+  mdg_text_append(text, size, "; %" PRId64 " of %" PRId64 " forces %s wrong", wrong, system->atom_count,
+                  wrong == 1 ? "is" : "are");
+  if (best.relation == UNRELATED) {
+    mdg_text_append(text, size, "; no single partner carries the error");
+  } else {
+    mdg_text_append(text, size, "; worst partner: atom %" PRId64 " at %.6g %s, %s", system->id[best.atom],
+                    best.distance, system->units.length, evidence[best.relation]);
+  }
+  return MDG_OK;
+}
+
+/* Terms */
+
+static mdg_status drop_two_body(mdg_arena *arena, mdg_system *system, mdg_error *error) {
+  const mdg_sw_pair *pairs = system->sw->pair;
+  const int64_t count = (int64_t)system->sw->element_count * system->sw->element_count;
+  MDG_NEW(arena, system->sw->pair, count, error);
+  for (int64_t n = 0; n < count; n++) {
+    system->sw->pair[n] = pairs[n];
+    system->sw->pair[n].A = 0;
+  }
+  return MDG_OK;
+}
+
+static mdg_status drop_bonded(mdg_arena *arena, mdg_term term, mdg_topology *topology, mdg_error *error) {
+  const mdg_topology whole = *topology;
+  MDG_NEW(arena, topology->bonded, whole.bonded_count, error);
+  topology->bonded_count = 0;
+  for (int64_t n = 0; n < whole.bonded_count; n++)
+    if (mdg_bonded_term(whole.bonded[n].kind) != term) topology->bonded[topology->bonded_count++] = whole.bonded[n];
+  return MDG_OK;
+}
+
+/* A mesh goes with its pair term, and a 1-4 pair's Coulomb force with its Lennard-Jones force. */
+static mdg_status forces_without(mdg_arena *arena, const mdg_target *reference, const mdg_system *whole, mdg_term term,
+                                 mdg_outputs *rest, mdg_error *error) {
+  mdg_system system = *whole;
+  mdg_sw sw;
+  mdg_nonbonded nonbonded;
+  mdg_topology topology;
+  if (whole->sw) sw = *whole->sw, system.sw = &sw;
+  if (whole->nonbonded) nonbonded = *whole->nonbonded, system.nonbonded = &nonbonded;
+  if (whole->topology) topology = *whole->topology, system.topology = &topology;
+  if (term == MDG_TERM_TWO_BODY) {
+    MDG_TRY(drop_two_body(arena, &system, error));
+  } else if (term == MDG_TERM_THREE_BODY) {
+    sw.three_body = false;
+  } else if (term == MDG_TERM_LJ) {
+    MDG_NEW(arena, nonbonded.lj, (int64_t)system.type_count * system.type_count, error);
+  } else if (term == MDG_TERM_COULOMB) {
+    MDG_NEW(arena, system.charge, system.atom_count, error);
+  } else {
+    MDG_TRY(drop_bonded(arena, term, &topology, error));
+  }
+  return mdg_evaluate_once(arena, reference, &system, MDG_WANT_FORCE, rest, error);
+}
+
+static bool has_forces_apart(const mdg_system *system, mdg_term term) {
+  const bool goes_with_another = term == MDG_TERM_LJ_MESH || term == MDG_TERM_COULOMB_MESH ||
+                                 term == MDG_TERM_COULOMB_14 || term == MDG_TERM_DISPERSION;
+  return (system->sw || system->nonbonded) && mdg_system_has_term(system, term) && !goes_with_another;
+}
+
+/* The forces of each term that has any. A potential that cannot be taken apart is one term. */
+typedef struct {
+  size_t count;
+  const char *name[MDG_TERM_COUNT];
+  const mdg_vec3 *force[MDG_TERM_COUNT];
+} force_terms;
+
+static double dot_over_atoms(const mdg_vec3 *a, const mdg_vec3 *b, int64_t count) {
+  double sum = 0;
+  for (int64_t i = 0; i < count; i++) sum += mdg_dot(a[i], b[i]);
+  return sum;
+}
+
+static mdg_status split_forces(mdg_arena *arena, const mdg_comparison *c, const mdg_target *reference,
+                               force_terms *terms, mdg_error *error) {
+  const int64_t count = c->system->atom_count;
+  const mdg_vec3 *whole = c->expected->force;
+  const double negligible = 1e-16 * dot_over_atoms(whole, whole, count);
+  *terms = (force_terms){0};
+  for (mdg_term term = 0; term < MDG_TERM_COUNT; term++) {
+    if (!has_forces_apart(c->system, term)) continue;
+    mdg_outputs part;
+    MDG_TRY(forces_without(arena, reference, c->system, term, &part, error));
+    for (int64_t i = 0; i < count; i++) part.force[i] = mdg_sub(whole[i], part.force[i]);
+    if (!(dot_over_atoms(part.force, part.force, count) > negligible)) continue;
+    terms->name[terms->count] = mdg_term_name(term);
+    terms->force[terms->count++] = part.force;
+  }
+  if (!terms->count) *terms = (force_terms){1, {"whole"}, {whole}};
+  return MDG_OK;
+}
+
+/* Least squares for miss = sum over terms of share * force. Returns the part of the miss's square that this explains,
+ * which is 0 where the terms cannot be told apart. */
+static double fit_terms(const force_terms *terms, const mdg_vec3 *miss, int64_t count, double *share) {
+  double products[MDG_TERM_COUNT * MDG_TERM_COUNT], projection[MDG_TERM_COUNT];
+  for (size_t a = 0; a < terms->count; a++) {
+    share[a] = projection[a] = dot_over_atoms(terms->force[a], miss, count);
+    for (size_t b = 0; b < terms->count; b++)
+      products[a * terms->count + b] = dot_over_atoms(terms->force[a], terms->force[b], count);
+  }
+  gsl_matrix_view matrix = gsl_matrix_view_array(products, terms->count, terms->count);
+  gsl_vector_view solution = gsl_vector_view_array(share, terms->count);
+  size_t places[MDG_TERM_COUNT];
+  gsl_permutation order = {terms->count, places};
+  if (gsl_linalg_pcholesky_decomp(&matrix.matrix, &order) != GSL_SUCCESS) return 0;
+  if (gsl_linalg_pcholesky_svx(&matrix.matrix, &order, &solution.vector) != GSL_SUCCESS) return 0;
+  double explained = 0;
+  for (size_t a = 0; a < terms->count; a++) explained += share[a] * projection[a];
+  return explained / dot_over_atoms(miss, miss, count);
+}
+
+static mdg_status blame_force_terms(const mdg_comparison *c, const mdg_target *reference, char *text, size_t size,
+                                    mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  const int64_t count = c->system->atom_count;
+  mdg_vec3 *miss;
+  MDG_NEW(&scratch, miss, count, error);
+  for (int64_t i = 0; i < count; i++) miss[i] = force_error(c, i);
+  const double miss_squared = dot_over_atoms(miss, miss, count);
+  if (!isfinite(miss_squared)) return MDG_OK;
+  force_terms terms;
+  double share[MDG_TERM_COUNT];
+  MDG_TRY(split_forces(&scratch, c, reference, &terms, error));
+  if (!(fit_terms(&terms, miss, count, share) > 1 - LIKENESS)) {
+    mdg_text_append(text, size, "; no factor on a term's forces explains their error");
+    return MDG_OK;
+  }
+  for (size_t t = 0; t < terms.count; t++) {
+    const double part_squared = share[t] * share[t] * dot_over_atoms(terms.force[t], terms.force[t], count);
+    if (part_squared > LIKENESS * LIKENESS * miss_squared)
+      mdg_text_append(text, size, "; the %s forces are off by %+.3g%%", terms.name[t], 100 * share[t]);
+  }
+  return MDG_OK;
+}
+
+static void blame_energy_terms(const mdg_comparison *c, char *text, size_t size) {
+  bool all_right = true;
+  for (mdg_term term = 0; term < MDG_TERM_COUNT; term++) {
+    const double got = c->got->energy[term], expected = c->expected->energy[term];
+    if (mdg_excess(got - expected, c->widen * c->limits->energy[term]) <= 1) continue;
+    all_right = false;
+    mdg_text_append(text, size, "; the %s energy is %.10g, expected %.10g", mdg_term_name(term), got, expected);
+  }
+  if (all_right) mdg_text_append(text, size, "; each term's energy is right");
+}
+
+mdg_status mdg_blame_terms(const mdg_comparison *comparison, const mdg_target *reference, char *text, size_t size,
+                           mdg_error *error) {
+  const mdg_outputs *got = comparison->got, *expected = comparison->expected;
+  char terms[1024] = "";
+  if (got->force && expected->force) MDG_TRY(blame_force_terms(comparison, reference, terms, sizeof terms, error));
+  if (got->energy && expected->energy) blame_energy_terms(comparison, terms, sizeof terms);
+  if (*terms) mdg_text_append(text, size, ". By term:%s", terms + strlen(";"));
+  return MDG_OK;
+}

@@ -1,0 +1,44 @@
+#include "harness/timing/permit.h"
+
+#include <string.h>
+
+#include "harness/history/json.h"
+#include "harness/history/record.h"
+#include "harness/plugin/plugin.h"
+
+/* The check that shows each stage to be right. */
+static const struct {
+  const char *gate, *part;
+} checks_of_stages[MDG_STAGE_COUNT] = {[MDG_STAGE_FORCES] = {"forces", ""},
+                                       [MDG_STAGE_LEAPFROG] = {"energy", "leapfrog"},
+                                       [MDG_STAGE_SETTLE] = {"constraints", ""},
+                                       [MDG_STAGE_LINCS] = {"constraints", ""}};
+
+static mdg_status require(const json_t *checks, size_t first, mdg_stage stage, mdg_error *error) {
+  const char *gate = checks_of_stages[stage].gate, *outcome = "was not run; add it with --gate";
+  for (size_t n = first; n < json_array_size(checks); n++) {
+    const json_t *check = json_array_get(checks, n);
+    mdg_name_parts name;
+    mdg_record_split_name(mdg_json_get_text(check, "name"), &name);
+    if (strcmp(name.part, gate) != 0) continue;
+    const bool is_it = strcmp(name.rest, checks_of_stages[stage].part) == 0;
+    if (is_it && mdg_record_verdict(check) == MDG_PASS) return MDG_OK;
+    if (is_it || !*name.rest) outcome = mdg_record_verdict(check) == MDG_UNKNOWN ? "could not tell" : "was skipped";
+  }
+  return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "a time needs a passed `%s` gate, and that %s", gate, outcome);
+}
+
+mdg_status mdg_permit_timing(const mdg_trial *trial, size_t first, mdg_error *error) {
+  if (mdg_record_first_failure(trial->record, first))
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "only what has passed its gates is timed");
+  const json_t *checks = json_object_get(trial->record, "checks");
+  const mdg_loaded_plugin *plugin = mdg_plugin_of(trial->target->backend);
+  if (!plugin || !plugin->rest || plugin->own.forces) return require(checks, first, MDG_STAGE_FORCES, error);
+  mdg_status status = MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the plug-in provides no stage that this case has");
+  for (mdg_stage stage = 0; stage < MDG_STAGE_COUNT; stage++) {
+    if (!mdg_plugin_does(plugin, trial->warm, stage)) continue;
+    MDG_TRY(require(checks, first, stage, error));
+    status = MDG_OK;
+  }
+  return status;
+}
