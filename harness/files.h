@@ -40,6 +40,8 @@ mdg_status mdg_write_bytes(FILE *stream, const void *bytes, mdg_error *error);
 mdg_status mdg_check_writable(const char *path, mdg_error *error);
 /* The same for a new file in this folder. */
 mdg_status mdg_check_folder(const char *folder, mdg_error *error);
+/* Whether mdg_write_file would write straight to it, and replace nothing. */
+bool mdg_is_stream(const char *path);
 /* Whether `path` is what `descriptor` writes to. */
 bool mdg_is_open_as(const char *path, int descriptor);
 
@@ -53,8 +55,8 @@ const char *mdg_temporary_parent(void);
 /* A new folder in that, or a hidden one in `parent` unless that is NULL. It is removed with its contents at a stop, or
  * when `removal` is given to mdg_stop_finish. */
 mdg_status mdg_make_temporary_folder(const char *parent, char path[PATH_MAX], mdg_stop_task *removal, mdg_error *error);
-/* Moves the files in a folder and its subfolders to the same places in another. Hidden ones stay. */
-mdg_status mdg_move_files(const char *from, const char *to, mdg_error *error);
+/* As mdg_write_file, with the bytes of `from`, which may be gone afterwards. */
+mdg_status mdg_move_file(const char *from, const char *to, mdg_error *error);
 
 /* files.c */
 

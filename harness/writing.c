@@ -77,8 +77,8 @@ static mdg_status write_to(int descriptor, const char *path, mdg_file_writer wri
   return fclose(stream) != 0 && status == MDG_OK ? cannot_write(path, errno, error) : status;
 }
 
-/* Whether the path is of something that cannot be replaced. Our own outputs may be files that a shell appends to. */
-static bool is_stream(const char *path) {
+/* Our own outputs may be files that a shell appends to. */
+bool mdg_is_stream(const char *path) {
   struct stat about;
   return stat(path, &about) == 0 && (!S_ISREG(about.st_mode) || about.st_nlink == 0 ||
                                      mdg_is_open_as(path, STDOUT_FILENO) || mdg_is_open_as(path, STDERR_FILENO));
@@ -157,7 +157,7 @@ static mdg_status write_draft(const char *path, draft *to, bool keep, mdg_file_w
 }
 
 mdg_status mdg_write_file(const char *path, mdg_file_writer writer, const void *context, mdg_error *error) {
-  if (is_stream(path)) return write_to(open_stream(path), path, writer, context, error);
+  if (mdg_is_stream(path)) return write_to(open_stream(path), path, writer, context, error);
   draft to;
   MDG_TRY(aim(path, &to, error));
   MDG_TRY(mdg_make_folders(to.folder, error));
@@ -175,7 +175,7 @@ static mdg_status try_draft(const char *path, draft *to, mdg_error *error) {
 mdg_status mdg_check_writable(const char *path, mdg_error *error) {
   if (mdg_is_folder(path)) return cannot_write(path, EISDIR, error);
   if (mdg_is_open_as(path, STDOUT_FILENO) || mdg_is_open_as(path, STDERR_FILENO)) return MDG_OK;
-  if (is_stream(path)) return access(path, W_OK) == 0 ? MDG_OK : cannot_write(path, errno, error);
+  if (mdg_is_stream(path)) return access(path, W_OK) == 0 ? MDG_OK : cannot_write(path, errno, error);
   draft to;
   MDG_TRY(aim(path, &to, error));
   return try_draft(path, &to, error);
@@ -230,10 +230,14 @@ mdg_status mdg_make_temporary_folder(const char *parent, char path[PATH_MAX], md
   return MDG_OK;
 }
 
-/* What is a link or lies on another file system gets a copy. */
-static mdg_status move_file(const char *from, const char *to, mdg_error *error) {
+mdg_status mdg_move_file(const char *from, const char *to, mdg_error *error) {
+  draft place;
   struct stat about;
-  if ((lstat(to, &about) != 0 || S_ISREG(about.st_mode)) && rename(from, to) == 0) return MDG_OK;
+  MDG_TRY(aim(to, &place, error));
+  MDG_TRY(mdg_make_folders(place.folder, error));
+  if (stat(to, &about) == 0) (void)chmod(from, about.st_mode & 0777);
+  if (rename(from, place.target) == 0) return MDG_OK;
+  if (errno != EXDEV) return cannot_write(to, errno, error);
   MDG_SCOPED_ARENA(scratch);
   mdg_bytes bytes;
   MDG_TRY(mdg_read_file(&scratch, from, &bytes.at, &bytes.size, error));
@@ -242,18 +246,4 @@ static mdg_status move_file(const char *from, const char *to, mdg_error *error) 
 
 void mdg_close_folder(DIR **folder) {
   if (*folder) (void)closedir(*folder);
-}
-
-mdg_status mdg_move_files(const char *from, const char *to, mdg_error *error) {
-  __attribute__((cleanup(mdg_close_folder))) DIR *entries = opendir(from);
-  if (!entries) return cannot_write(to, errno, error);
-  MDG_TRY(mdg_make_folders(to, error));
-  for (const struct dirent *entry; (entry = readdir(entries));) {
-    char source[PATH_MAX], target[PATH_MAX];
-    if (entry->d_name[0] == '.') continue;
-    MDG_TRY(mdg_path(source, error, "%s/%s", from, entry->d_name));
-    MDG_TRY(mdg_path(target, error, "%s/%s", to, entry->d_name));
-    MDG_TRY((mdg_is_folder(source) ? mdg_move_files : move_file)(source, target, error));
-  }
-  return MDG_OK;
 }

@@ -61,13 +61,16 @@ class Refusals(FaultTest):
     def test_an_input_is_never_the_output(self) -> None:
         (self.folder / "link").symlink_to("mine.in")
         shutil.copy(self.folder / "mine.in", self.folder / "shrunk.in")
-        for line in (f"check {GATED} --out link", f"check {GATED} --out Si.sw", f"merge {self.old} --out {self.old}",
+        for line in (f"check {GATED} --out link", f"merge {self.old} --out {self.old}",
                      f"bench {TIMED} --against {self.old} --out {self.old}", "check shrunk.in --shrink --shrink-out ."):
             self.refused_at_once(line, "is an input")
-        # Here the first case has results by the time that the second is read.
-        potential = (self.folder / "Si.sw").read_bytes()
-        self.assertIn("is an input", self.line(f"check silicon {GATED} --out Si.sw", status=2).stderr)
-        self.assertEqual((self.folder / "Si.sw").read_bytes(), potential)
+        self.refused_at_once(f"check silicon {GATED} --out Si.sw", "Si.sw: not replaced, since it is not a record")
+        # A file that a case includes is found out when it is read. Here the first case has results by then.
+        (self.folder / "empty").touch()
+        script = self.folder / "mine.in"
+        script.write_text(f"include empty\n{script.read_text()}")
+        self.assertIn("is an input", self.line(f"check silicon {GATED} --out empty", status=2).stderr)
+        self.assertEqual((self.folder / "empty").read_bytes(), b"")
         next(self.temporary.iterdir()).unlink()
 
     def test_a_temporary_folder_that_is_missing(self) -> None:

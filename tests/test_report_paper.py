@@ -142,9 +142,30 @@ class Paper(unittest.TestCase):
         changes = self.curves("history")["water-1000/step/gpu/mixed", "change point"]
         self.assertEqual([row[0] for row in changes], ["18"])
         self.assertAlmostEqual(float(changes[0][4].rstrip("%")), 10, delta=1)
-        self.assertRegex(self.read("index.html"), r"(?s)PASSED: 2 passed.*2026-01-30.*29 older records")
+        self.assertRegex(self.read("index.html"), r"(?s)PASSED: 60 passed.*2026-01-30.*29 older records")
         self.report(nights[:4], "--all-records")
         self.assertEqual(len(self.curves("throughput")), 4)
+
+    def test_every_named_record_counts_in_the_verdict(self):
+        for status, verdict, table in (("fail", "FAILED: 19 passed, 1 failed", "failures"),
+                                       ("unknown", "COULD NOT TELL: 19 passed, 0 failed, 1 could not", "unknown")):
+            nights = [made_up(["water", "salt"], [1000], day=day, targets=["gpu/mixed"]) for day in range(1, 6)]
+            nights[1]["checks"][0] |= {"status": status, "reason": "as on the second night"}
+            self.report(nights, "--case", "salt")
+            self.assertRegex(self.read("index.html"), f"(?s){verdict}.*Run 3: [^<]*2026-01-02.*as on the second night")
+            self.assertIn("as on the second night", self.read(f"tables/{table}-3.csv"))
+            self.assertIn(f"input{{{table}-3}}", self.read("tables/all.tex"))
+            self.assertEqual(len(self.curves("throughput")), 1)
+
+    def test_with_no_record_named_the_newest_decides(self):
+        kept = self.out.parent / "results/card"
+        kept.mkdir(parents=True)
+        for day in range(1, 5):
+            night = made_up(sizes=[1000], day=day, targets=["gpu/mixed"])
+            night["checks"][0]["status"] = "fail" if day == 2 else "pass"
+            (kept / f"{day}.json").write_text(json.dumps(night))
+        subprocess.run([os.environ["MDGAUGE"], "report", "--out", "out"], cwd=self.out.parent, capture_output=True, check=True)
+        self.assertRegex(self.read("index.html"), r"(?s)PASSED: 2 passed.*3 older records count only in the history")
 
     def test_tables_and_methods(self):
         self.report([made_up([HOSTILE])])

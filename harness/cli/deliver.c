@@ -7,6 +7,7 @@
 #include "harness/files.h"
 #include "harness/history/compare.h"
 #include "harness/history/json.h"
+#include "harness/product.h"
 #include "harness/report/report.h"
 
 /* Fewer make no history, and the report would set them beside the new record as its equals. */
@@ -18,7 +19,6 @@ static mdg_status write_comparison(FILE *stream, const void *comparison, mdg_err
 
 static mdg_status report(const mdg_call *call, json_t *record, const mdg_comparison *comparison, mdg_destination to,
                          mdg_error *error) {
-  char path[PATH_MAX];
   json_t **records;
   MDG_NEW(call->arena, records, to.earlier_count + 1, error);
   json_auto_t *shown = json_deep_copy(record);
@@ -29,10 +29,8 @@ static mdg_status report(const mdg_call *call, json_t *record, const mdg_compari
     records[count] = to.earlier[count];
   records[count++] = shown;
   MDG_TRY(mdg_report_write(records, count, to.report_folder, call->log, error));
-  MDG_TRY(mdg_path(path, error, "%s/comparison.md", to.report_folder));
-  if (comparison) return mdg_write_file(path, write_comparison, comparison, error);
-  (void)unlink(path);
-  return MDG_OK;
+  if (!comparison) return mdg_product_remove_file(to.report_folder, "comparison.md", error);
+  return mdg_product_write_file(to.report_folder, "comparison.md", write_comparison, comparison, error);
 }
 
 /* An earlier record that stays keeps its report too. */

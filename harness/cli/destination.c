@@ -1,12 +1,15 @@
 #include "harness/cli/destination.h"
 
+#include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
-#include "harness/files.h"
-#include "harness/verify/inputs.h"
+#include "harness/cli/shrink.h"
+#include "harness/history/record.h"
+#include "harness/product.h"
 
 /* The files that these include are found out when they are read. */
-static mdg_status guard_inputs(const mdg_arguments *arguments, const char *output, mdg_error *error) {
+mdg_status mdg_guard_inputs(const mdg_arguments *arguments, const char *output, mdg_error *error) {
   const char *const named[] = {arguments->conf,   arguments->top,     arguments->index, arguments->against,
                                arguments->forces, arguments->backend, arguments->lmp,   arguments->gmx};
   mdg_guard_output(output);
@@ -16,25 +19,59 @@ static mdg_status guard_inputs(const mdg_arguments *arguments, const char *outpu
   return MDG_OK;
 }
 
-mdg_status mdg_check_record_path(const mdg_arguments *arguments, const char *path, mdg_error *error) {
-  MDG_TRY(guard_inputs(arguments, path, error));
-  return mdg_check_writable(path, error);
+/* NULL unless `path` is of a file that lies directly in --out DIR. */
+static const char *name_in_folder(const mdg_arguments *arguments, const char *path) {
+  const char *slash = strrchr(path, '/');
+  if (arguments->out_file || !arguments->out_folder || !slash) return NULL;
+  const size_t length = strlen(arguments->out_folder);
+  return slash == path + length && strncmp(path, arguments->out_folder, length) == 0 ? slash + 1 : NULL;
 }
 
-/* Shrinking a shrunk case into its own folder would overwrite it. */
-static mdg_status check_shrink_folder(const mdg_arguments *arguments, mdg_error *error) {
-  static const char *const extensions[] = {"in", "mdp", "dump", "trr"};
-  for (size_t e = 0; e < sizeof extensions / sizeof *extensions; e++) {
-    char path[PATH_MAX];
-    MDG_TRY(mdg_path(path, error, "%s/" MDG_INPUT_STEM ".%s", arguments->shrink_folder, extensions[e]));
-    MDG_TRY(mdg_check_record_path(arguments, path, error));
-  }
-  mdg_guard_output("");
-  return MDG_OK;
+/* Spares a trajectory from being read whole. */
+static bool starts_as_object(const char *path) {
+  char first = '\0';
+  FILE *stream = fopen(path, "re");
+  if (!stream) return false;
+  const bool has_first = fscanf(stream, " %c", &first) == 1;
+  (void)fclose(stream);
+  return has_first && first == '{';
+}
+
+/* An empty file, as from mktemp, has nothing to lose. */
+static mdg_status check_holds_record(const char *path, mdg_error *error) {
+  struct stat about;
+  if (stat(path, &about) != 0 || about.st_size == 0 || mdg_is_stream(path)) return MDG_OK;
+  json_auto_t *record = NULL;
+  const mdg_status status = starts_as_object(path) ? mdg_record_load(path, &record, error) : MDG_ERROR_INPUT;
+  if (status != MDG_ERROR_INPUT) return status;
+  return MDG_FAIL(error, MDG_ERROR_FILE,
+                  "%.800s: not replaced, since it is not a record; move it, or name another file", path);
+}
+
+mdg_status mdg_check_record_path(const mdg_arguments *arguments, const char *path, mdg_error *error) {
+  const char *name = name_in_folder(arguments, path);
+  MDG_TRY(mdg_guard_inputs(arguments, path, error));
+  if (name) return mdg_product_check_file(arguments->out_folder, name, error);
+  MDG_TRY(mdg_check_writable(path, error));
+  return check_holds_record(path, error);
+}
+
+static mdg_status write_record(FILE *stream, const void *record, mdg_error *error) {
+  return mdg_record_print(record, stream, error);
+}
+
+mdg_status mdg_save_record_at(const mdg_arguments *arguments, const json_t *record, const char *path,
+                              mdg_error *error) {
+  const char *name = name_in_folder(arguments, path);
+  /* A hidden file is a draft, which no user names. */
+  if (*basename(path) == '.' && !arguments->out_file) return mdg_record_save(record, path, error);
+  if (name) return mdg_product_write_file(arguments->out_folder, name, write_record, record, error);
+  MDG_TRY(check_holds_record(path, error));
+  return mdg_record_save(record, path, error);
 }
 
 mdg_status mdg_check_destinations(mdg_arguments *arguments, mdg_error *error) {
-  if (arguments->shrink) MDG_TRY(check_shrink_folder(arguments, error));
+  if (arguments->shrink) MDG_TRY(mdg_check_shrink_folder(arguments, error));
   if (!arguments->out_file) return MDG_OK;
   if (mdg_is_open_as(arguments->out_file, STDOUT_FILENO)) arguments->json = true;
   return mdg_check_record_path(arguments, arguments->out_file, error);

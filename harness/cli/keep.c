@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "harness/cli/destination.h"
 #include "harness/files.h"
 #include "harness/history/json.h"
 #include "harness/history/record.h"
@@ -59,7 +60,7 @@ static void note_saved(const char *path) {
 mdg_status mdg_keep_record(mdg_call *call, const json_t *record, const char *path, mdg_error *error) {
   char elsewhere[PATH_MAX];
   mdg_error cause;
-  const mdg_status status = mdg_record_save(record, path, &cause);
+  const mdg_status status = mdg_save_record_at(&call->arguments, record, path, &cause);
   if (status == MDG_OK) return note_saved(path), MDG_OK;
   if (save_elsewhere(record, elsewhere)) {
     note_saved(elsewhere);

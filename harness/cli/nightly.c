@@ -5,10 +5,12 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "harness/cli/destination.h"
 #include "harness/cli/keep.h"
 #include "harness/cli/processes.h"
 #include "harness/history/json.h"
 #include "harness/history/shelf.h"
+#include "harness/product.h"
 #include "harness/report/report.h"
 
 enum { DEFAULT_SHARDS = 4, NIGHTS_DRAWN = 90 };
@@ -162,7 +164,7 @@ static mdg_status run_shard(mdg_call *call, const mdg_plan *plan, mdg_error *err
   MDG_TRY(find_device(call, &device, error));
   MDG_TRY(mdg_shard_path(call->arguments.out_folder, shard.index, true, path, error));
   MDG_TRY(mdg_shard_path(call->arguments.out_folder, shard.index, false, draft, error));
-  MDG_TRY(mdg_check_writable(path, error));
+  MDG_TRY(mdg_check_record_path(&call->arguments, path, error));
   json_auto_t *record = NULL;
   mdg_status status = run_resumably(call, *plan, &device, draft, NULL, &record, error);
   /* An earlier night's shard must not be merged in the place of this one. */
@@ -201,6 +203,7 @@ static mdg_status run(mdg_call *call, mdg_error *error) {
   MDG_TRY(check_options(arguments, error));
   MDG_TRY(make_plan(call, &plan, error));
   if (!arguments->shard) MDG_TRY(mdg_report_check_folder(arguments->out_folder, error));
+  if (!arguments->shard) MDG_TRY(mdg_product_check_file(arguments->out_folder, "comparison.md", error));
   return (arguments->slurm ? run_on_slurm : arguments->shard ? run_shard : run_here)(call, &plan, error);
 }
 

@@ -26,6 +26,7 @@ static mdg_status print_page(const mdg_arguments *arguments, int64_t record_coun
 static mdg_status read_options(const mdg_arguments *arguments, mdg_report_options *options, mdg_error *error) {
   *options = (mdg_report_options){.one_column = arguments->one_column,
                                   .all_records = arguments->all_records,
+                                  .newest_decides = arguments->operands.count == 0,
                                   .cases = {arguments->cases.at, arguments->cases.count}};
   for (int64_t i = 0; i < arguments->images.count; i++) {
     mdg_image_kind kind = 0;

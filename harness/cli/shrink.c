@@ -2,10 +2,70 @@
 
 #include <string.h>
 
-#include "harness/files.h"
+#include "harness/cli/destination.h"
 #include "harness/history/json.h"
 #include "harness/history/record.h"
+#include "harness/history/shelf.h"
+#include "harness/verify/inputs.h"
 #include "harness/verify/shrink.h"
+
+/* Below a system's folder come its back end, its precision, and each of its settings. */
+enum { TARGET_DEPTH = 2, GREATEST_DEPTH = 16 };
+
+/* Shrinking a shrunk case into its own folder would overwrite it. */
+static mdg_status check_input(const mdg_arguments *arguments, const char *folder, bool is_written, mdg_error *error) {
+  for (int gromacs = 0; gromacs < 2; gromacs++) {
+    MDG_SCOPED_ARENA(scratch);
+    mdg_product product = {&scratch, folder};
+    MDG_TRY(mdg_name_input(gromacs, &product, error));
+    for (int64_t f = 0; f < product.count; f++) {
+      char path[PATH_MAX];
+      MDG_TRY(mdg_path(path, error, "%s/%s", folder, product.files[f]));
+      MDG_TRY(mdg_guard_inputs(arguments, path, error));
+    }
+    if (is_written) MDG_TRY(mdg_product_check(&product, error));
+  }
+  mdg_guard_output("");
+  return MDG_OK;
+}
+
+static mdg_status check_below(const mdg_arguments *arguments, const char *folder, int depth, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  char **subfolders;
+  int64_t count = 0;
+  if (depth >= TARGET_DEPTH) MDG_TRY(check_input(arguments, folder, true, error));
+  if (depth < GREATEST_DEPTH) MDG_TRY(mdg_list_folder(&scratch, folder, true, &subfolders, &count, error));
+  for (int64_t s = 0; s < count; s++) MDG_TRY(check_below(arguments, subfolders[s], depth + 1, error));
+  return MDG_OK;
+}
+
+/* Whether `system` is CASE-ATOMS for one of the command's cases. The number of atoms is not known yet. */
+static bool may_be_checked(const mdg_words *cases, const char *system) {
+  const char *dash = strrchr(system, '-');
+  if (!dash || !dash[1] || dash[1 + strspn(dash + 1, "0123456789")]) return false;
+  const size_t length = (size_t)(dash - system);
+  for (int64_t c = 0; c < cases->count; c++) {
+    const char *name = basename(cases->at[c]);
+    if (strcmp(name, system) == 0 || (strncmp(name, system, length) == 0 && strchr(".", name[length]))) return true;
+  }
+  return cases->count == 0;
+}
+
+mdg_status mdg_check_shrink_folder(const mdg_arguments *arguments, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  const char *folder = arguments->shrink_folder;
+  const bool is_verify = arguments->forces != NULL;
+  MDG_TRY(mdg_check_folder(folder, error));
+  MDG_TRY(check_input(arguments, folder, is_verify, error));
+  if (is_verify || !mdg_is_folder(folder)) return MDG_OK;
+  char **systems;
+  int64_t count;
+  MDG_TRY(mdg_list_folder(&scratch, folder, true, &systems, &count, error));
+  for (int64_t s = 0; s < count; s++)
+    if (may_be_checked(&arguments->operands, basename(systems[s])))
+      MDG_TRY(check_below(arguments, systems[s], 0, error));
+  return MDG_OK;
+}
 
 typedef struct {
   const mdg_call *call;

@@ -2,7 +2,6 @@
 
 #include <unistd.h>
 
-#include "harness/files.h"
 #include "harness/report/formats.h"
 #include "harness/report/methods.h"
 #include "harness/report/reasons.h"
@@ -25,11 +24,12 @@ static const format formats[] = {{"tex", mdg_table_write_latex, mdg_paragraph_wr
                                  {"md", mdg_table_write_markdown, mdg_paragraph_write_markdown},
                                  {"csv", mdg_table_write_csv, NULL}};
 
+enum { VERDICT_TABLE_COUNT = 2 }; /* the first two give the reasons for a verdict */
 enum { TABLE_COUNT = sizeof tables / sizeof *tables, FORMAT_COUNT = sizeof formats / sizeof *formats };
 
 typedef struct {
   const mdg_digest *runs;
-  int32_t count;
+  int32_t shown, count;
   const char *folder;
 } job;
 
@@ -46,7 +46,6 @@ static mdg_status locate(const job *e, const char *name, int32_t run, const form
   return mdg_path(path, error, "%s/%s.%s", e->folder, stem, f->extension);
 }
 
-/* With nothing to write, it removes what an earlier report left. */
 static mdg_status write_formats(const job *e, const char *name, int32_t run, const mdg_table *table, const char *text,
                                 mdg_error *error) {
   for (const format *f = formats; f < formats + FORMAT_COUNT; f++) {
@@ -56,24 +55,27 @@ static mdg_status write_formats(const job *e, const char *name, int32_t run, con
       MDG_TRY(mdg_write_file(path, f->write_table, table, error));
     else if (text && f->write_text)
       MDG_TRY(mdg_write_file(path, f->write_text, text, error));
-    else
-      (void)unlink(path);
   }
   return MDG_OK;
 }
 
-/* A run past the last has no files. */
+static bool has_doubt(const mdg_digest *run) {
+  return run->verdict_count[MDG_FAILED] || run->verdict_count[MDG_UNKNOWN];
+}
+
 static mdg_status write_run(const job *e, int32_t run, mdg_error *error) {
-  for (int t = 0; t < TABLE_COUNT; t++) {
+  const int count = run < e->shown ? TABLE_COUNT : VERDICT_TABLE_COUNT;
+  for (int t = 0; t < count; t++) {
     MDG_SCOPED_ARENA(scratch);
     mdg_table table = {.arena = &scratch, .error = error};
-    if (run < e->count) tables[t].tabulate(&e->runs[run], &table);
+    tables[t].tabulate(&e->runs[run], &table);
     MDG_TRY(table.status);
     MDG_TRY(write_formats(e, tables[t].name, run, &table, NULL, error));
   }
+  if (run >= e->shown && !has_doubt(&e->runs[run])) return MDG_OK;
   char methods[MDG_METHODS_SIZE];
-  if (run < e->count) mdg_describe_methods(&e->runs[run], methods);
-  return write_formats(e, "methods", run, NULL, run < e->count ? methods : NULL, error);
+  mdg_describe_methods(&e->runs[run], methods);
+  return write_formats(e, "methods", run, NULL, methods, error);
 }
 
 static bool was_written(const job *e, const char *name, int32_t run) {
@@ -90,6 +92,7 @@ static mdg_status write_document(FILE *stream, const void *context, mdg_error *e
       "\\usepackage{booktabs, longtable}\n\\setlength{\\parindent}{0pt}\n\\raggedright\n\\begin{document}\n\\small\n",
       stream);
   for (int32_t run = 0; run < e->count; run++) {
+    if (!was_written(e, "methods", run)) continue;
     char stem[64];
     make_stem(stem, "methods", run);
     (void)fprintf(stream, "\\section*{Run %d}\n\\input{%s}\n", run + 1, stem);
@@ -102,16 +105,25 @@ static mdg_status write_document(FILE *stream, const void *context, mdg_error *e
   return MDG_OK;
 }
 
-mdg_status mdg_export_tables(const mdg_digest *runs, int32_t count, const char *folder, mdg_error *error) {
-  const job e = {runs, count, folder};
+mdg_status mdg_export_tables(const mdg_digest *runs, int32_t shown, int32_t count, const char *folder,
+                             mdg_error *error) {
+  const job e = {runs, shown, count, folder};
   for (int32_t run = 0; run < count; run++) MDG_TRY(write_run(&e, run, error));
   char path[PATH_MAX];
   MDG_TRY(mdg_path(path, error, "%s/all.tex", folder));
   return mdg_write_file(path, write_document, &e, error);
 }
 
-mdg_status mdg_remove_tables(const char *folder, mdg_error *error) {
-  const job none = {NULL, 0, folder};
-  for (int32_t run = 0; was_written(&none, "methods", run); run++) MDG_TRY(write_run(&none, run, error));
-  return MDG_OK;
+mdg_status mdg_name_tables(int32_t count, const char *subfolder, mdg_product *product, mdg_error *error) {
+  for (int32_t run = 0; run < count; run++)
+    for (const format *f = formats; f < formats + FORMAT_COUNT; f++) {
+      char stem[64];
+      for (int t = 0; t < TABLE_COUNT; t++) {
+        make_stem(stem, tables[t].name, run);
+        MDG_TRY(mdg_product_add(product, error, "%s/%s.%s", subfolder, stem, f->extension));
+      }
+      make_stem(stem, "methods", run);
+      if (f->write_text) MDG_TRY(mdg_product_add(product, error, "%s/%s.%s", subfolder, stem, f->extension));
+    }
+  return mdg_product_add(product, error, "%s/all.tex", subfolder);
 }

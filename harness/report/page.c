@@ -50,26 +50,28 @@ static void print_source(const json_t *context, FILE *stream) {
 
 static void print_origin(const mdg_page *page, int32_t index, FILE *stream) {
   (void)fputs("<p>", stream);
-  if (page->run_count > 1) (void)fprintf(stream, "Run %d: ", index + 1);
+  if (page->judged_count > 1) (void)fprintf(stream, "Run %d: ", index + 1);
   print_source(page->digests[index].context, stream);
   (void)fputs("</p>\n", stream);
 }
 
 static void print_verdict(const mdg_page *page, FILE *stream) {
   char sentence[MDG_NAME_SIZE];
-  const mdg_verdict verdict = mdg_overall_verdict(page->digests, page->run_count, sentence);
+  const mdg_verdict verdict = mdg_overall_verdict(page->digests, page->judged_count, sentence);
   (void)fprintf(stream, "<p class=\"verdict %s\">%s</p>\n", mdg_verdict_name(verdict), sentence);
   for (int32_t r = 0; r < page->run_count; r++) print_origin(page, r, stream);
-  if (page->left_out)
-    (void)fprintf(stream, "<p class=\"note\">%d older records count only in the history.</p>\n", page->left_out);
+  if (!page->left_out) return;
+  const bool judged = page->judged_count > page->run_count;
+  (void)fprintf(stream, "<p class=\"note\">%d older records count %s in the history.</p>\n", page->left_out,
+                judged ? "in the verdict, and are drawn only" : "only");
 }
 
-/* Each run's tables, under headings that appear only if there is something to put under them. */
-static mdg_status print_section(const mdg_page *page, const char *heading, const mdg_tabulator *tabulators,
-                                FILE *stream, mdg_error *error) {
+/* The tables of the first `count` runs, under headings that appear only if there is something to put under them. */
+static mdg_status print_section(const mdg_page *page, int32_t count, const char *heading,
+                                const mdg_tabulator *tabulators, FILE *stream, mdg_error *error) {
   bool started = false;
-  for (int32_t r = 0; r < page->run_count; r++) {
-    bool introduced = page->run_count == 1;
+  for (int32_t r = 0; r < count; r++) {
+    bool introduced = count == 1;
     for (const mdg_tabulator *tabulate = tabulators; *tabulate; tabulate++) {
       MDG_SCOPED_ARENA(scratch);
       mdg_table table = {.arena = &scratch, .error = error};
@@ -123,7 +125,8 @@ static void print_methods(const mdg_page *page, FILE *stream) {
   }
 }
 
-mdg_status mdg_page_write(FILE *stream, const void *page, mdg_error *error) {
+mdg_status mdg_page_write(FILE *stream, const void *context, mdg_error *error) {
+  const mdg_page *page = context;
   static const mdg_tabulator failures[] = {mdg_tabulate_failures, NULL};
   static const mdg_tabulator unknowns[] = {mdg_tabulate_unknowns, NULL};
   static const mdg_tabulator findings[] = {mdg_tabulate_findings, NULL};
@@ -132,12 +135,12 @@ mdg_status mdg_page_write(FILE *stream, const void *page, mdg_error *error) {
   static const mdg_tabulator provenance[] = {mdg_tabulate_devices, mdg_tabulate_context, NULL};
   (void)fputs(HEAD, stream);
   print_verdict(page, stream);
-  MDG_TRY(print_section(page, "Failures", failures, stream, error));
-  MDG_TRY(print_section(page, "Could not tell", unknowns, stream, error));
-  MDG_TRY(print_section(page, "Findings", findings, stream, error));
+  MDG_TRY(print_section(page, page->judged_count, "Failures", failures, stream, error));
+  MDG_TRY(print_section(page, page->judged_count, "Could not tell", unknowns, stream, error));
+  MDG_TRY(print_section(page, page->run_count, "Findings", findings, stream, error));
   print_figures(page, stream);
-  MDG_TRY(print_section(page, "Tables", results, stream, error));
-  MDG_TRY(print_section(page, "Provenance", provenance, stream, error));
+  MDG_TRY(print_section(page, page->run_count, "Tables", results, stream, error));
+  MDG_TRY(print_section(page, page->run_count, "Provenance", provenance, stream, error));
   print_methods(page, stream);
   (void)fputs("</body>\n</html>\n", stream);
   return MDG_OK;

@@ -3,15 +3,15 @@
 #include "harness/report/report.h"
 
 #include <string.h>
-#include <unistd.h>
 
-#include "harness/files.h"
+#include "harness/product.h"
 #include "harness/report/export.h"
 #include "harness/report/page.h"
 #include "harness/report/runs.h"
 
 enum { DEFAULT_GNUPLOT_SECONDS = 60, TIMED_OUT = 124, NOT_FOUND = 127 }; /* the statuses are timeout's */
 
+static const char PRODUCT[] = "report";
 static const struct { const char *suffix, *inches; } widths[] = {{"", "7.0"}, {"-1col", "3.3"}};
 
 typedef struct {
@@ -33,20 +33,6 @@ static mdg_status copy_script(const char *name, const char *folder, mdg_error *e
   MDG_TRY(mdg_read_file(&scratch, path, &text, &size, error));
   MDG_TRY(mdg_path(path, error, "%s/%s.gp", folder, name));
   return mdg_write_file(path, mdg_write_string, text, error);
-}
-
-static void remove_file(const char *folder, const char *name, const char *suffix, const char *extension) {
-  char path[PATH_MAX];
-  mdg_error unused;
-  if (mdg_path(path, &unused, "%s/%s%s.%s", folder, name, suffix, extension) == MDG_OK) (void)unlink(path);
-}
-
-/* What an earlier report left must not pass for part of this one. */
-static void remove_figure(const char *name, const char *folder) {
-  remove_file(folder, name, "", "dat");
-  remove_file(folder, name, "", "gp");
-  for (mdg_image_kind kind = 0; kind < MDG_IMAGE_KIND_COUNT; kind++)
-    for (int w = 0; w < 2; w++) remove_file(folder, name, widths[w].suffix, mdg_image_name(kind));
 }
 
 /* gnuplot does not check its writes, so the image comes through a pipe. */
@@ -116,8 +102,8 @@ static void note_problems(const mdg_page *page, const mdg_log *log) {
   }
 }
 
-static mdg_status check_case(const mdg_figure_source *source, const char *wanted, mdg_error *error) {
-  for (const mdg_digest *run = source->runs; run < source->runs + source->run_count; run++) {
+static mdg_status check_case(const mdg_page *page, const char *wanted, mdg_error *error) {
+  for (const mdg_digest *run = page->digests; run < page->digests + page->judged_count; run++) {
     for (int64_t c = 0; c < run->check_count; c++)
       if (mdg_is_named(&run->checks[c].name, wanted)) return MDG_OK;
     for (int64_t t = 0; t < run->timing_count; t++)
@@ -126,15 +112,44 @@ static mdg_status check_case(const mdg_figure_source *source, const char *wanted
   return MDG_FAIL(error, MDG_ERROR_INPUT, "the records have no case '%s'", wanted);
 }
 
-mdg_status mdg_report_check_folder(const char *folder, mdg_error *error) {
-  char path[PATH_MAX];
-  MDG_TRY(mdg_check_folder(folder, error));
+static mdg_status name_figure(const mdg_report_options *options, const mdg_figure *figure, mdg_product *product,
+                              mdg_error *error) {
+  MDG_TRY(mdg_product_add(product, error, "figures/%s.dat", figure->name));
+  MDG_TRY(mdg_product_add(product, error, "figures/%s.gp", figure->name));
+  if (figure->shared) MDG_TRY(mdg_product_add(product, error, "figures/%s.gp", figure->shared));
+  for (mdg_image_kind kind = 0; kind < MDG_IMAGE_KIND_COUNT; kind++) {
+    if (kind != MDG_SVG && !options->image[kind]) continue;
+    for (int w = 0; w <= options->one_column; w++)
+      MDG_TRY(mdg_product_add(product, error, "figures/%s%s.%s", figure->name, widths[w].suffix, mdg_image_name(kind)));
+  }
+  return MDG_OK;
+}
+
+/* Names figures that have no data too, so that a nightly job is not refused on the first night that has a history. */
+static mdg_status name_files(const mdg_report_options *options, int32_t run_count, mdg_product *product,
+                             mdg_error *error) {
+  MDG_TRY(mdg_product_add(product, error, "index.html"));
+  MDG_TRY(mdg_product_add(product, error, "figures/style.gp"));
+  MDG_TRY(mdg_product_add(product, error, "figures/panel.gp"));
+  for (int f = 0; f < MDG_FIGURE_COUNT; f++) MDG_TRY(name_figure(options, &mdg_figures[f], product, error));
+  return mdg_name_tables(run_count, "tables", product, error);
+}
+
+static mdg_status check_folder(const mdg_product *product, mdg_error *error) {
+  MDG_TRY(mdg_check_folder(product->folder, error));
   for (const char *const *part = (const char *const[]){"figures", "tables", NULL}; *part; part++) {
-    MDG_TRY(mdg_path(path, error, "%s/%s", folder, *part));
+    char path[PATH_MAX];
+    MDG_TRY(mdg_path(path, error, "%s/%s", product->folder, *part));
     MDG_TRY(mdg_check_folder(path, error));
   }
-  MDG_TRY(mdg_path(path, error, "%s/index.html", folder));
-  return mdg_check_writable(path, error);
+  return mdg_product_check(product, error);
+}
+
+mdg_status mdg_report_check_folder(const char *folder, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_product product = {&scratch, folder, PRODUCT};
+  MDG_TRY(name_files(&(mdg_report_options){0}, 1, &product, error));
+  return check_folder(&product, error);
 }
 
 static mdg_status write_all(report *r, const char *folder, mdg_error *error) {
@@ -142,19 +157,9 @@ static mdg_status write_all(report *r, const char *folder, mdg_error *error) {
   MDG_TRY(mdg_path(r->folder, error, "%s/figures", folder));
   for (int f = 0; f < MDG_FIGURE_COUNT; f++) MDG_TRY(make_figure(r, f, error));
   MDG_TRY(mdg_path(path, error, "%s/tables", folder));
-  MDG_TRY(mdg_export_tables(r->page.digests, r->page.run_count, path, error));
+  MDG_TRY(mdg_export_tables(r->page.digests, r->page.run_count, r->page.judged_count, path, error));
   MDG_TRY(mdg_path(path, error, "%s/index.html", folder));
   return mdg_write_file(path, mdg_page_write, &r->page, error);
-}
-
-static mdg_status replace_report(const char *draft, const char *folder, mdg_error *error) {
-  MDG_UNINTERRUPTED;
-  char path[PATH_MAX];
-  MDG_TRY(mdg_path(path, error, "%s/figures", folder));
-  for (int f = 0; f < MDG_FIGURE_COUNT; f++) remove_figure(mdg_figures[f].name, path);
-  MDG_TRY(mdg_path(path, error, "%s/tables", folder));
-  MDG_TRY(mdg_remove_tables(path, error));
-  return mdg_move_files(draft, folder, error);
 }
 
 mdg_status mdg_report_write_with(const mdg_report_options *options, json_t *const *records, int32_t record_count,
@@ -163,30 +168,36 @@ mdg_status mdg_report_write_with(const mdg_report_options *options, json_t *cons
   json_auto_t *targets = json_object();
   json_auto_t *parts = json_object();
   json_auto_t *runs = json_array();
-  int32_t left_out;
-  MDG_TRY(mdg_gather_runs(records, record_count, options->all_records, runs, &left_out, error));
-  const int32_t count = (int32_t)json_array_size(runs);
+  json_auto_t *older = json_array();
+  MDG_TRY(mdg_gather_runs(records, record_count, options->all_records, runs, older, error));
+  const int32_t count = (int32_t)json_array_size(runs), left_out = (int32_t)json_array_size(older);
+  const int32_t judged = options->newest_decides ? count : count + left_out;
   mdg_digest *digests = NULL;
-  MDG_NEW(&scratch, digests, count, error);
-  for (int32_t n = 0; n < count; n++)
-    MDG_TRY(mdg_digest_make(&scratch, json_array_get(runs, (size_t)n), &digests[n], error));
+  MDG_NEW(&scratch, digests, judged, error);
+  for (int32_t n = 0; n < judged; n++) {
+    const json_t *run = n < count ? json_array_get(runs, (size_t)n) : json_array_get(older, (size_t)(n - count));
+    MDG_TRY(mdg_digest_make(&scratch, run, &digests[n], error));
+  }
   report r = {.arena = &scratch,
               .options = options,
               .source = {records, record_count, digests, count, options->cases, targets, parts},
-              .page = {.digests = digests, .run_count = count, .left_out = left_out}};
-  for (int64_t c = 0; c < options->cases.count; c++) MDG_TRY(check_case(&r.source, options->cases.at[c], error));
+              .page = {.digests = digests, .run_count = count, .judged_count = judged, .left_out = left_out}};
+  for (int64_t c = 0; c < options->cases.count; c++) MDG_TRY(check_case(&r.page, options->cases.at[c], error));
 
   char draft[PATH_MAX];
   __attribute__((cleanup(mdg_stop_finish))) mdg_stop_task removal = {0};
-  MDG_TRY(mdg_report_check_folder(folder, error));
+  mdg_product product = {&scratch, folder, PRODUCT};
+  MDG_TRY(name_files(options, r.page.judged_count, &product, error));
+  MDG_TRY(check_folder(&product, error));
   MDG_TRY(mdg_make_folders(folder, error));
   MDG_TRY(mdg_make_temporary_folder(folder, draft, &removal, error));
   MDG_TRY(write_all(&r, draft, error));
   note_problems(&r.page, log);
-  return replace_report(draft, folder, error);
+  return mdg_product_replace(&product, draft, error);
 }
 
 mdg_status mdg_report_write(json_t *const *records, int32_t record_count, const char *folder, const mdg_log *log,
                             mdg_error *error) {
-  return mdg_report_write_with(&(mdg_report_options){0}, records, record_count, folder, log, error);
+  return mdg_report_write_with(&(mdg_report_options){.newest_decides = true}, records, record_count, folder, log,
+                               error);
 }

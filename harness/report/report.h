@@ -14,6 +14,7 @@ typedef struct {
   bool image[MDG_IMAGE_KIND_COUNT]; /* further kinds */
   bool one_column;                  /* also draw each at the width of one column */
   bool all_records;                 /* show in full even those that newer ones repeat */
+  bool newest_decides;              /* leave those out of the verdict, as a machine's past */
   mdg_case_names cases;
   int32_t gnuplot_seconds; /* the time limit for one image; 0 for a minute */
 } mdg_report_options;
@@ -21,14 +22,14 @@ typedef struct {
 /* The extension of its files. */
 const char *mdg_image_name(mdg_image_kind kind);
 
-/* Tries whether a report could be written there, and leaves nothing. */
+/* Tries whether a report could be written there in place of nothing that is the user's, and leaves nothing. */
 mdg_status mdg_report_check_folder(const char *folder, mdg_error *error);
 
 /* Writes `folder`/index.html and what goes with it, or leaves the report that was there. It leaves out, with a note,
  * any image that gnuplot cannot draw. */
 mdg_status mdg_report_write_with(const mdg_report_options *options, json_t *const *records, int32_t record_count,
                                  const char *folder, const mdg_log *log, mdg_error *error);
-/* The same with the default options. */
+/* The same for a run and the machine's earlier records: `newest_decides`, and the default options. */
 mdg_status mdg_report_write(json_t *const *records, int32_t record_count, const char *folder, const mdg_log *log,
                             mdg_error *error);
 

@@ -114,15 +114,14 @@ static mdg_status place(const json_t *record, json_t *names, json_t *runs, json_
   return join(json_array_get(runs, r), record, error);
 }
 
-mdg_status mdg_gather_runs(json_t *const *records, int32_t count, bool keep_all, json_t *runs, int32_t *left_out,
+mdg_status mdg_gather_runs(json_t *const *records, int32_t count, bool keep_all, json_t *runs, json_t *older,
                            mdg_error *error) {
   json_auto_t *sets = json_array();
   json_auto_t *run_names = json_array();
   for (int32_t r = 0; r < count; r++) MDG_TRY(add_names(records[r], sets, error));
-  *left_out = 0;
   for (int32_t r = 0; r < count; r++) {
     if (!keep_all && is_superseded(records, count, sets, r))
-      ++*left_out;
+      MDG_TRY(mdg_json_append(older, json_incref(records[r]), error));
     else
       MDG_TRY(place(records[r], json_array_get(sets, (size_t)r), runs, run_names, error));
   }

@@ -10,6 +10,15 @@ static mdg_status write_one(const mdg_system *system, const char *folder, const 
   return mdg_write_file(path, writer, system, error);
 }
 
+mdg_status mdg_name_input(bool gromacs, mdg_product *product, mdg_error *error) {
+  static const char *const of_lammps[] = {"in", "data", "sw", "dump", NULL};
+  static const char *const of_gromacs[] = {"mdp", "gro", "top", "trr", NULL};
+  product->name = gromacs ? MDG_INPUT_STEM ".mdp" : MDG_INPUT_STEM ".in";
+  for (const char *const *extension = gromacs ? of_gromacs : of_lammps; *extension; extension++)
+    MDG_TRY(mdg_product_add(product, error, MDG_INPUT_STEM ".%s", *extension));
+  return MDG_OK;
+}
+
 mdg_status mdg_write_input(const mdg_system *system, const char *folder, char path[PATH_MAX], mdg_error *error) {
   if (system->nonbonded) {
     MDG_TRY(write_one(system, folder, "gro", mdg_write_gro, path, error));
@@ -36,8 +45,8 @@ static mdg_status run(const char *const *arguments, const char *folder, mdg_erro
   MDG_TRY(mdg_run_program(&scratch, arguments, folder, &child, error));
   if (child.exit_status == 0) return MDG_OK;
   for (char *end = child.output; (end = strchr(end, '\n'));) *end = ' ';
-  return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "%s ended with status %d in %s: %.300s", arguments[0],
-                  child.exit_status, folder, complaint(child.output));
+  return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "%s ended with status %d: %.300s", arguments[0], child.exit_status,
+                  complaint(child.output));
 }
 
 static mdg_status run_gromacs(const char *program, const char *folder, mdg_error *error) {

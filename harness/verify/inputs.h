@@ -2,11 +2,14 @@
 #ifndef MDG_HARNESS_VERIFY_INPUTS_H
 #define MDG_HARNESS_VERIFY_INPUTS_H
 
-#include "harness/files.h"
+#include "harness/product.h"
 #include "mdgauge/system.h"
 
 /* Every file's name is this and an extension. */
 #define MDG_INPUT_STEM "shrunk"
+
+/* Fills a product that has only its arena and folder with the files of a GROMACS or a LAMMPS input and its forces. */
+mdg_status mdg_name_input(bool gromacs, mdg_product *product, mdg_error *error);
 
 /* Writes a GROMACS input for a molecular system, else a LAMMPS one. `path` becomes that of the .mdp or the script.
  * Thermostats and barostats are left out, and a GROMACS input numbers its atoms from 1. */

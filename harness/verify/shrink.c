@@ -26,7 +26,8 @@ typedef struct {
   ranked *kept; /* nearest to the suspect first */
   int64_t count, trials;
   bool minimal;
-  bool written; /* the files are those of the kept atoms */
+  bool written;         /* the files are those of the kept atoms */
+  char draft[PATH_MAX]; /* the folder of the candidates, so that only the last can replace an earlier result */
   char path[PATH_MAX], failure[MDG_FAILURE_SIZE];
 } search;
 
@@ -82,7 +83,7 @@ static mdg_status try_without(search *s, int64_t begin, int64_t end, bool *fails
   mdg_system rest;
   char failure[MDG_FAILURE_SIZE] = "";
   MDG_TRY(select_without(&scratch, s, begin, end, &rest, error));
-  MDG_TRY(mdg_write_input(&rest, s->task->folder, s->path, error));
+  MDG_TRY(mdg_write_input(&rest, s->draft, s->path, error));
   MDG_TRY(mdg_case_load(&(mdg_case_request){.name = s->path}, NULL, &candidate, error));
   MDG_TRY(s->task->test(s->task->context, s->path, &candidate, failure, error));
   s->trials++;
@@ -102,7 +103,8 @@ static mdg_status grow(search *s, mdg_error *error) {
     MDG_TRY(try_without(s, whole ? s->count : size, s->count, &fails, error));
     if (fails) return MDG_OK;
     if (whole)
-      return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "the failure does not repeat on %s, which has every atom", s->path);
+      return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE,
+                      "the failure does not repeat on a written input that has every atom");
   }
 }
 
@@ -127,7 +129,28 @@ static mdg_status cut_down(search *s, mdg_error *error) {
   bool fails = s->written;
   if (!fails) MDG_TRY(try_without(s, 0, 0, &fails, error));
   if (fails) return MDG_OK;
-  return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "%s failed once and passed once, so the fault comes and goes", s->path);
+  return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE,
+                  "the same %" PRId64 " atoms failed once and passed once, so the fault comes and goes", s->count);
+}
+
+static void erase(char *text, const char *part) {
+  const size_t length = strlen(part);
+  for (char *at = text; (at = strstr(at, part));) memmove(at, at + length, strlen(at + length) + 1);
+}
+
+static mdg_status cut_down_and_keep(mdg_arena *arena, search *s, mdg_error *error) {
+  const char *folder = s->task->folder;
+  mdg_product product = {arena, folder};
+  __attribute__((cleanup(mdg_stop_finish))) mdg_stop_task removal = {0};
+  MDG_TRY(mdg_name_input(s->task->system->nonbonded != NULL, &product, error));
+  MDG_TRY(mdg_product_check(&product, error));
+  MDG_TRY(mdg_make_folders(folder, error));
+  MDG_TRY(mdg_make_temporary_folder(folder, s->draft, &removal, error));
+  MDG_TRY(cut_down(s, error));
+  /* The input's path, and the command that repeats its failure, must name where the files end up. */
+  erase(s->path, s->draft + strlen(folder));
+  erase(s->failure, s->draft + strlen(folder));
+  return mdg_product_replace(&product, s->draft, error);
 }
 
 static mdg_status describe(mdg_arena *arena, const search *s, json_t *shrunk, char **outcome, mdg_error *error) {
@@ -155,7 +178,7 @@ mdg_status mdg_shrink(const mdg_shrinking *task, json_t *check, mdg_error *error
   mdg_error cause;
   char *outcome, *longer;
   /* The check has failed either way, and that verdict must not be lost. */
-  if (cut_down(&s, &cause) == MDG_OK) {
+  if (cut_down_and_keep(&arena, &s, &cause) == MDG_OK) {
     json_t *shrunk = json_object();
     MDG_TRY(mdg_json_set(check, "shrunk", shrunk, error));
     MDG_TRY(describe(&arena, &s, shrunk, &outcome, error));

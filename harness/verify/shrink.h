@@ -6,7 +6,7 @@
 #include "harness/gates/gates.h"
 #include "harness/verify/verify.h"
 
-enum { MDG_FAILURE_SIZE = 2048 };
+enum { MDG_FAILURE_SIZE = 16384 };
 
 /* Fills `failure` with why the candidate, read from `path`, fails, or leaves it empty. */
 typedef mdg_status mdg_shrink_test(const void *context, const char *path, const mdg_case *candidate,
@@ -14,7 +14,7 @@ typedef mdg_status mdg_shrink_test(const void *context, const char *path, const 
 
 typedef struct {
   const mdg_system *system;
-  const char *folder; /* gets the input */
+  const char *folder; /* gets the input, if one is found that fails */
   mdg_shrink_test *test;
   const void *context;
   const mdg_log *log;

@@ -1,4 +1,5 @@
 /* What "still fails" means: for a back end a gate, and for an engine its forces. */
+#include <libgen.h>
 #include <string.h>
 
 #include "harness/history/json.h"
@@ -69,16 +70,16 @@ mdg_status mdg_shrink_gate(const mdg_gate_test *test, const char *folder, json_t
 
 typedef struct {
   const mdg_verification *task;
-  const char *program, *folder;
+  const char *program;
 } engine_test;
 
 static mdg_status fails_in_engine(const void *context, const char *input, const mdg_case *candidate,
                                   char failure[MDG_FAILURE_SIZE], mdg_error *error) {
-  (void)input;
   MDG_SCOPED_ARENA(scratch);
   const engine_test *test = context;
-  char path[PATH_MAX];
-  MDG_TRY(mdg_run_input(&candidate->system, test->folder, test->program, path, error));
+  char folder[PATH_MAX], path[PATH_MAX];
+  MDG_TRY(mdg_path(folder, error, "%s", input));
+  MDG_TRY(mdg_run_input(&candidate->system, dirname(folder), test->program, path, error));
   const mdg_verification task = {path, &candidate->system, test->task->reference, test->task->precision, NULL};
   mdg_verified result;
   MDG_TRY(mdg_verify(&scratch, &task, &result, error));
@@ -88,6 +89,6 @@ static mdg_status fails_in_engine(const void *context, const char *input, const 
 
 mdg_status mdg_shrink_engine(const mdg_verification *task, const mdg_verified *result, const char *program,
                              const char *folder, json_t *check, mdg_error *error) {
-  const engine_test test = {task, program, folder};
+  const engine_test test = {task, program};
   return mdg_shrink(&(mdg_shrinking){&result->system, folder, fails_in_engine, &test, task->log}, check, error);
 }
