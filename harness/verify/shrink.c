@@ -37,6 +37,12 @@ static int before_command(const char *reason) {
   return (int)(command ? (size_t)(command - reason) : strlen(reason));
 }
 
+/* The closing command that repeats the failure, without the one that shrinks it, which has just run. */
+static int repeat_length(const char *commands) {
+  const char *shrink = strstr(commands, ". To shrink: ");
+  return (int)(shrink ? (size_t)(shrink - commands) : strlen(commands));
+}
+
 static int64_t named_atom(const mdg_system *system, const char *text) {
   for (; (text = strstr(text, "atom")); text++) {
     const char *number = text + strlen("atom");
@@ -186,6 +192,7 @@ mdg_status mdg_shrink(const mdg_shrinking *task, json_t *check, mdg_error *error
     MDG_TRY(mdg_text_printf(&arena, &outcome, error, "Not shrunk: %s", cause.message));
   }
   const int cut = before_command(reason);
-  MDG_TRY(mdg_text_printf(&arena, &longer, error, "%.*s. %s%s", cut, reason, outcome, reason + cut));
+  MDG_TRY(mdg_text_printf(&arena, &longer, error, "%.*s. %s%.*s", cut, reason, outcome, repeat_length(reason + cut),
+                          reason + cut));
   return mdg_json_set(check, "reason", mdg_json_text(longer), error);
 }
