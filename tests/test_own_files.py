@@ -126,7 +126,7 @@ class Shrinking(OwnFiles):
         for _ in range(2):
             said = self.line(line, status=1).stdout
             self.assertIn("in cut/narrow-16/small/double/shrunk.in: ", said)
-            self.assertNotIn("To shrink", said)
+            self.assertRegex(said, r"Shrunk to .*\n  To repeat: .*\n\n")
         self.assertEqual([path.read_text() for path in others], ["mine"] * 2)
         self.put("cut/narrow-16/small/double/shrunk.data")
         self.refuses(line, "cut/narrow-16/small/double/shrunk.data", CHANGED)
