@@ -80,6 +80,8 @@ foreach(source IN LISTS plugins)
   target_link_libraries(plugin_${name} PRIVATE mdgauge::plugin)
 endforeach()
 
+target_link_options(plugin_driver PRIVATE LINKER:-soname,libcuda.so.1)
+
 set_target_properties(test_plugin_forces PROPERTIES ENABLE_EXPORTS ON)
 target_compile_definitions(test_plugin_forces PRIVATE MDG_BORROWED_PLUGIN="$<TARGET_FILE:plugin_borrowed>")
 add_dependencies(test_plugin_forces plugin_borrowed)

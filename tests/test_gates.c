@@ -25,7 +25,6 @@ static void expect_all_pass(void) {
 static void correct_back_ends_pass(void **state) {
   (void)state;
   static const test_crystal shapes[] = {
-      {.cells = {1, 1, 1}, .atoms = 1},
       {.cells = {1, 1, 1}, .atoms = 2, .open = {true, true, true}},
       {.cells = {1, 1, 1}, .atoms = 2, .elements = 2, .triclinic = true},
       {.cells = {1, 1, 1}, .elements = 2, .triclinic = true, .idle_type = true, .open = {false, true, false}},
@@ -41,12 +40,33 @@ static void correct_back_ends_pass(void **state) {
   }
 }
 
-static void atoms_out_of_range_and_fixed_atoms_pass(void **state) {
+static void expect_no_evidence(void) {
+  static const char *const names[] = {"forces", "gradient", "invariance"};
+  test_warm_up();
+  for (size_t n = 0; n < sizeof names / sizeof *names; n++) {
+    test_run_gate(names[n], test_reference());
+    test_expect(0, "unknown", "every force is zero");
+    test_run_gate(names[n], test_rounded_target());
+    test_expect(0, "unknown", "every force is zero");
+  }
+  test_expect_gate_passes("pairs", test_reference());
+}
+
+static void without_forces_the_gates_cannot_tell(void **state) {
   (void)state;
+  load((test_crystal){.cells = {1, 1, 1}, .atoms = 1});
+  test_warm_up();
+  test_run_gate("forces", test_rounded_target());
+  test_expect(0, "unknown", "every force is zero");
+  test_run_gate("pairs", test_reference());
+  test_expect(0, "unknown", "no list could lack a pair");
   load((test_crystal){.cells = {9, 9, 9}, .atoms = 2});
   test_gated.input.system.state->position[1].x += 20;
-  test_warm_up();
-  expect_all_pass();
+  expect_no_evidence();
+}
+
+static void fixed_atoms_and_no_skin_pass(void **state) {
+  (void)state;
   load((test_crystal){.cells = {1, 1, 1}});
   test_gated.input.system.mobile[3] = false;
   test_gated.input.system.skin = 0;
@@ -143,7 +163,8 @@ static void a_lattice_without_dynamics_is_displaced(void **state) {
       position->at[a] = 5.431 / 4 * rint((position->at[a] - test_gated.input.system.box.origin.at[a]) / (5.431 / 4));
   }
   test_gated.warm = test_gated.input.system;
-  test_expect_gate_passes("forces", test_rounded_target());
+  test_run_gate("forces", test_rounded_target());
+  test_expect(0, "unknown", "cancel by symmetry");
   assert_null(json_object_get(test_check_at(0), "rms_error"));
 
   test_warm_up();
@@ -159,7 +180,8 @@ static void a_lattice_without_dynamics_is_displaced(void **state) {
 
 int main(void) {
   const struct CMUnitTest tests[] = {cmocka_unit_test(correct_back_ends_pass),
-                                     cmocka_unit_test(atoms_out_of_range_and_fixed_atoms_pass),
+                                     cmocka_unit_test(without_forces_the_gates_cannot_tell),
+                                     cmocka_unit_test(fixed_atoms_and_no_skin_pass),
                                      cmocka_unit_test(a_pair_on_a_jump_may_fall_either_way),
                                      cmocka_unit_test(mixed_limits_are_neither_tight_nor_slack),
                                      cmocka_unit_test(subtle_faults_fail_in_double),

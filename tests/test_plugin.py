@@ -5,31 +5,20 @@ import shutil
 import unittest
 from typing import Any
 
-from support.program import PROGRAM, SKIPPED, ProgramTest
+from support.plugins import BUILT, PluginTest, checks, timed
+from support.program import SKIPPED
 
-BUILT = PROGRAM.parent / "tests" / "plugins"
 STAGES = BUILT / "stages.so"
 CRYSTAL = ("narrow", "--atoms", 16)
 MOLECULES = ("alkane", "--atoms", 364)
 
 
-def checks(record: Any, status: str) -> dict[str, Any]:
-    """By gate, or by GATE/PART."""
-    parts = ((check["name"].split("/"), check) for check in record["checks"] if check["status"] == status)
-    return {"/".join([name[1], *name[4:]]): check for name, check in parts}
+class SmallTest(PluginTest):
+    def small(self, kind: str, *arguments: object, status: int = 0) -> Any:
+        return self.plugin(STAGES, kind, *arguments, status=status)
 
 
-def timed(record: Any) -> set[str]:
-    return {row["run_name"].split("/")[1] for row in record["benchmarks"]}
-
-
-class PluginTest(ProgramTest):
-    def small(self, kind: str, command: str, *arguments: object, status: int = 0) -> Any:
-        self.environment["PLUGIN"] = kind
-        return self.json(command, *arguments, "--backend", STAGES, "--threads", 1, status=status)
-
-
-class Stages(PluginTest):
+class Stages(SmallTest):
     def test_lincs_alone_is_gated_and_timed_and_gets_no_pass_for_forces(self) -> None:
         record = self.small("lincs", "bench", *MOLECULES, "--gate", "forces", "--gate", "constraints",
                             "--time-limit", 0.01)
@@ -95,7 +84,7 @@ class Stages(PluginTest):
         self.refused("check", *CRYSTAL, *whole, "--rest", "ref", saying="leaves nothing to another back end")
 
 
-class Faults(PluginTest):
+class Faults(SmallTest):
     def test_each_fails_its_check_and_the_run_goes_on(self) -> None:
         for kind, limit, reason in (("crash", 60, "signal 11"), ("hang", 1, "timed out"), ("", 60, "fell off the bus"),
                                     ("exit", 60, "before it had a result")):
@@ -124,7 +113,7 @@ class Faults(PluginTest):
         self.assertIn("no such device", checks(record, "skip")["forces"]["reason"])
 
 
-class Refusals(PluginTest):
+class Refusals(SmallTest):
     def test_what_is_no_plugin(self) -> None:
         (self.folder / "text.so").write_text("Some words, and enough of them to be as long as the header of a library.")
         self.refused("check", "--backend", "none.so", saying="none.so: cannot read")

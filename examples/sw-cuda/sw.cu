@@ -186,11 +186,19 @@ static mdg_status time_kernels(void *handle, uint64_t, int32_t repeats, double *
   return MDG_OK;
 }
 
+/* This lets the harness check the very kernel that was timed. */
+static mdg_status get_timed_forces(void *handle, mdg_vec3 *force, mdg_vec3 *, mdg_error *error) {
+  const job *j = (job *)handle;
+  CHECK(cudaMemcpy(force, j->force, j->atoms * sizeof(mdg_vec3), cudaMemcpyDeviceToHost));
+  return MDG_OK;
+}
+
 const mdg_plugin *mdg_plugin_entry(void) {
   static mdg_backend backend = {sizeof backend, MDG_BACKEND_VERSION, "sw-cuda", NULL, MDG_DOUBLE, /* uses_gpu */ true};
   backend.describe_device = describe_device, backend.create = create, backend.destroy = destroy;
   backend.set_state = set_state, backend.set_list = set_list, backend.forces = forces;
   backend.list_kernels = list_kernels, backend.time_kernels = time_kernels;
+  backend.get_timed_forces = get_timed_forces;
   static const mdg_plugin plugin = {sizeof plugin,   MDG_BACKEND_VERSION, &backend,
                                     MDG_DEVICE_LIST, copy_to_device,      free_on_device};
   return &plugin;

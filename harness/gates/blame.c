@@ -21,67 +21,88 @@ static bool is_wrong(const mdg_comparison *c, int64_t atom) {
   return mdg_excess(mdg_norm(force_error(c, atom)), c->widen * c->limits->atom[atom].force) > 1;
 }
 
-static int64_t count_wrong(const mdg_comparison *c) {
-  int64_t count = 0;
-  for (int64_t i = 0; i < c->system->atom_count; i++) count += is_wrong(c, i);
-  return count;
+enum { LOCAL_ATOMS = 64 }; /* the most that one wrong pair is taken to reach, through the many-body terms it is in */
+
+typedef struct {
+  int64_t count;
+  int64_t atom[LOCAL_ATOMS]; /* the first of them */
+  bool are_few;              /* so few that a wrong neighbour is no coincidence */
+} wrong_atoms;
+
+static wrong_atoms find_wrong(const mdg_comparison *c) {
+  enum { LARGEST_TERM = 5 };
+  wrong_atoms wrong = {0};
+  for (int64_t i = 0; i < c->system->atom_count; i++) {
+    if (!is_wrong(c, i)) continue;
+    if (wrong.count < LOCAL_ATOMS) wrong.atom[wrong.count] = i;
+    wrong.count++;
+  }
+  wrong.are_few =
+      wrong.count <= LARGEST_TERM || (wrong.count <= LOCAL_ATOMS && wrong.count <= c->system->atom_count / 4);
+  return wrong;
+}
+
+/* The errors of the atoms other than `atom`, each weighed by its nearness to `partner`. */
+static double error_around(const mdg_comparison *c, const wrong_atoms *wrong, int64_t atom, int64_t partner) {
+  const mdg_system *system = c->system;
+  const mdg_mat3 reciprocal = mdg_reciprocal(&system->box.edges);
+  double sum = 0;
+  for (const int64_t *other = wrong->atom; other < wrong->atom + wrong->count; other++) {
+    const mdg_vec3 apart = mdg_sub(system->state->position[*other], system->state->position[partner]);
+    const double distance = mdg_norm(mdg_shortest_move(&system->box, &reciprocal, apart));
+    if (*other != atom) sum += mdg_norm(force_error(c, *other)) * fmax(0, 1 - distance / system->cutoff);
+  }
+  return sum;
 }
 
 /* In rising order of weight. A wrong pair force gives its two atoms opposite errors along their bond. With a full
- * list only one of them may have it, and the error of an angle, a dihedral or an ellipsoid is across the bonds. */
-typedef enum { UNRELATED, IN_SAME_TERM, ALONG_BOND, OPPOSITE_ALONG_BOND } relation;
+ * list only one of them may have it. A wrong pair in a many-body term gives errors to the neighbours of both. */
+typedef enum { UNRELATED, AMID_ERRORS, ALONG_BOND, OPPOSITE_ALONG_BOND } relation;
 
 typedef struct {
   relation relation;
-  double mismatch; /* of the two errors' sum, over the atom's error */
+  double score; /* among those of one relation */
   int64_t atom;
   double distance;
 } suspect;
 
-/* `few` is whether so few atoms are wrong that a wrong neighbour is no coincidence. */
-static suspect examine(const mdg_comparison *c, int64_t atom, int64_t partner, mdg_vec3 separation, bool few) {
+static suspect examine(const mdg_comparison *c, const wrong_atoms *wrong, int64_t atom, int64_t partner,
+                       mdg_vec3 separation) {
   const mdg_vec3 own = force_error(c, atom);
   const double size = mdg_norm(own), distance = mdg_norm(separation);
   const double across = mdg_norm(mdg_cross(own, separation)) / (size * distance);
-  const double rounding = fmin(c->widen * c->limits->atom[atom].force / size, LIKENESS);
-  suspect found = {UNRELATED, mdg_norm(mdg_add(own, force_error(c, partner))) / size, partner, distance};
-  if (found.mismatch < LIKENESS && across < LIKENESS) {
-    found.relation = OPPOSITE_ALONG_BOND;
-  } else if (across < (few ? fmax(ALONG, rounding) : ALONG)) {
-    found.relation = ALONG_BOND;
-    found.mismatch = across;
-  } else if (few && partner != atom && is_wrong(c, partner)) {
-    found.relation = IN_SAME_TERM;
-  }
-  return found;
+  const double unbalanced = mdg_norm(mdg_add(own, force_error(c, partner))) / size;
+  if (unbalanced < LIKENESS && across < LIKENESS) return (suspect){OPPOSITE_ALONG_BOND, -unbalanced, partner, distance};
+  if (across < ALONG) return (suspect){ALONG_BOND, -across, partner, distance};
+  if (!wrong->are_few || partner == atom || !is_wrong(c, partner)) return (suspect){UNRELATED};
+  return (suspect){AMID_ERRORS, error_around(c, wrong, atom, partner), partner, distance};
 }
 
-static mdg_status find_partner(const mdg_comparison *c, int64_t atom, bool few, suspect *best, mdg_error *error) {
+static mdg_status find_partner(const mdg_comparison *c, const wrong_atoms *wrong, int64_t atom, suspect *best,
+                               mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_neighbors near;
   MDG_TRY(mdg_neighbors_find(&scratch, c->system, &atom, 1, c->system->cutoff + c->system->skin, &near, error));
   *best = (suspect){UNRELATED};
   for (int64_t n = 0; n < near.first[1]; n++) {
     const mdg_vec3 separation = mdg_neighbors_separation(&near, atom, near.neighbor[n]);
-    const suspect next = examine(c, atom, near.neighbor[n].atom, separation, few);
-    if (next.relation > best->relation || (next.relation == best->relation && next.mismatch < best->mismatch))
-      *best = next;
+    const suspect next = examine(c, wrong, atom, near.neighbor[n].atom, separation);
+    if (next.relation > best->relation || (next.relation == best->relation && next.score > best->score)) *best = next;
   }
   return MDG_OK;
 }
 
 mdg_status mdg_blame_partner(const mdg_comparison *comparison, int64_t atom, char *text, size_t size,
                              mdg_error *error) {
-  enum { LARGEST_TERM = 5 }; /* atoms */
-  static const char *const evidence[] = {[IN_SAME_TERM] = "which is wrong too, though not along their bond",
+  static const char *const evidence[] = {[AMID_ERRORS] = "at and around which the rest of the error lies",
                                          [ALONG_BOND] = "as the error lies along their bond",
                                          [OPPOSITE_ALONG_BOND] = "which has the opposite error along their bond"};
   const mdg_system *system = comparison->system;
-  const int64_t wrong = count_wrong(comparison);
+  const wrong_atoms wrong = find_wrong(comparison);
   suspect best;
-  MDG_TRY(find_partner(comparison, atom, wrong <= LARGEST_TERM, &best, error));
-  mdg_text_append(text, size, "; %" PRId64 " of %" PRId64 " forces %s wrong", wrong, system->atom_count,
-                  wrong == 1 ? "is" : "are");
+  MDG_TRY(find_partner(comparison, &wrong, atom, &best, error));
+  mdg_text_append(text, size, "; %" PRId64 " of %" PRId64 " forces %s wrong", wrong.count, system->atom_count,
+                  wrong.count == 1 ? "is" : "are");
   if (best.relation == UNRELATED) {
     mdg_text_append(text, size, "; no single partner carries the error");
   } else {

@@ -1,4 +1,6 @@
 /* The example in C made into a whole back end, which takes its own steps on the harness's list. */
+#include "tests/plugins/chosen.h"
+
 #define mdg_plugin_entry example_entry
 #include "examples/sw-c/sw.c" /* NOLINT(bugprone-suspicious-include) */
 #undef mdg_plugin_entry
@@ -6,6 +8,8 @@
 typedef struct {
   kernel *forces;
   mdg_vec3 *force;
+  bool is_first; /* in its process, as the handle that is timed is */
+  int64_t steps;
   mdg_vec3 velocity[];
 } mover;
 
@@ -30,7 +34,8 @@ static mdg_status mover_create(const mdg_system *system, const mdg_options *opti
   MDG_TRY(create(system, options, &made, error));
   mover *m = calloc(1, sizeof *m + 2 * (size_t)system->atom_count * sizeof(mdg_vec3));
   if (!m) return destroy(made), MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory");
-  *m = (mover){made, m->velocity + system->atom_count};
+  static int handles;
+  *m = (mover){made, m->velocity + system->atom_count, handles++ == 0};
   *handle = m;
   return mover_set_state(m, NULL, system->state, error);
 }
@@ -58,7 +63,13 @@ static mdg_status mover_run(void *handle, int64_t steps, mdg_error *error) {
   const mdg_system *system = m->forces->system;
   const double dt = system->time_step, impulse = dt / system->units.mass_velocity2_to_energy;
   for (int64_t step = 0; step < steps; step++) {
-    MDG_TRY(forces(m->forces, &(mdg_outputs){.force = m->force}, error));
+    m->steps++;
+    if (m->is_first && (is("idle") || (is("hurries") && m->steps % 32 != 0))) continue;
+    if (is("coasts") && m->steps > 10) {
+      memset(m->force, 0, bytes_of(m));
+    } else {
+      MDG_TRY(forces(m->forces, &(mdg_outputs){.force = m->force}, error));
+    }
     for (int64_t i = 0; i < system->atom_count; i++) {
       m->velocity[i] = mdg_add_scaled(m->velocity[i], impulse / system->mass[i], m->force[i]);
       m->forces->position[i] = mdg_add_scaled(m->forces->position[i], dt, m->velocity[i]);

@@ -1,0 +1,14 @@
+/* The words in the variable $PLUGIN choose what a test plug-in does. */
+#ifndef MDG_TESTS_PLUGINS_CHOSEN_H
+#define MDG_TESTS_PLUGINS_CHOSEN_H
+
+#include <stdbool.h>
+#include <stdlib.h>
+#include <string.h>
+
+static inline bool is(const char *word) {
+  const char *chosen = getenv("PLUGIN");
+  return chosen && strstr(chosen, word);
+}
+
+#endif
