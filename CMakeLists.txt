@@ -33,8 +33,8 @@ add_subdirectory(gpu)
 file(GLOB_RECURSE harness_sources CONFIGURE_DEPENDS harness/*.c)
 list(FILTER harness_sources EXCLUDE REGEX "/harness/cli/")
 add_library(mdgauge_harness STATIC ${harness_sources})
-target_link_libraries(mdgauge_harness PUBLIC mdgauge_core mdgauge::gsl mdgauge::jansson mdgauge::zlib OpenMP::OpenMP_C
-                      ${CMAKE_DL_LIBS})
+target_link_libraries(mdgauge_harness PUBLIC mdgauge_core mdgauge::gsl mdgauge::jansson mdgauge::nettle mdgauge::zlib
+                      OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
 include(cmake/provenance.cmake)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS harness/cli/*.c)

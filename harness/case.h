@@ -17,6 +17,11 @@ typedef struct {
 } mdg_case_source;
 
 typedef struct {
+  const char **paths;
+  int64_t count, capacity;
+} mdg_case_files;
+
+typedef struct {
   mdg_arena arena; /* owns the system and the strings */
   mdg_system system;
   int64_t warmup_steps;    /* the script's first `run`; -1 where it has none */
@@ -28,6 +33,7 @@ typedef struct {
   bool built_in;
   bool own_warmup; /* the warm-up is mdgauge's, and `run_steps` is all that the input asks for, or -1 */
   mdg_case_source source;
+  mdg_case_files files; /* that the reader opened, in order; a file is there each time that it was */
 } mdg_case;
 
 /* The steps that the input asks for; -1 where it does not say. */

@@ -12,6 +12,7 @@ build    libgsl-dev      has_header gsl/gsl_rng.h
 build    libfftw3-dev    has_header fftw3.h
 build    libjansson-dev  has_header jansson.h
 build    libcmocka-dev   has_header cmocka.h
+build    nettle-dev      has_header nettle/sha2.h
 build    zlib1g-dev      has_header zlib.h
 build    python3         has_program python3
 cuda     g++             has_program c++

@@ -7,6 +7,7 @@
 #include "harness/cli/isolate.h"
 #include "harness/cli/keep.h"
 #include "harness/cli/nightly.h"
+#include "harness/cli/provenance.h"
 #include "harness/cli/shrink.h"
 #include "harness/cli/watch.h"
 #include "harness/gates/gates.h"
@@ -270,6 +271,7 @@ static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
   at->atoms = at->input->system.atom_count;
   MDG_TRY(check_repeat(run, at->input, &repeated, error));
   if (repeated) return MDG_OK;
+  MDG_TRY(mdg_note_inputs(at->input, run->record, error));
   MDG_TRY(warm_up(run, at, &ready, error));
   for (int32_t t = 0; t < run->target_count; t++) {
     const mdg_candidate *candidate = &run->candidates[t];
@@ -281,7 +283,8 @@ static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
       MDG_TRY(skip_gates(run, at, candidate->available ? "the warm-up failed" : candidate->reason.message, error));
     }
   }
-  return MDG_OK;
+  at->part = "input";
+  return mdg_require_unchanged(&run->call->arguments, at->input, run->record, error);
 }
 
 /* The jobs before this one have finished. */
@@ -333,6 +336,7 @@ mdg_status mdg_campaign_run(mdg_call *call, const mdg_plan *plan, const char *re
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--scaling times a back end on the CPU, and this run has none");
   if (!*record) MDG_TRY(mdg_record_new((uint64_t)call->arguments.seed, record, error));
   run.record = *record;
+  MDG_TRY(mdg_note_run(&call->arguments, run.record, error));
   if (call->arguments.shard) MDG_TRY(mdg_shard_mark(run.record, run.shard, plan, error));
   mdg_keep_start(call, record_path, plan->run_id != NULL);
   mdg_watch_reader(!record_path && !call->arguments.shrink);

@@ -34,10 +34,6 @@ typedef struct {
 mdg_status mdg_shard_read(const mdg_arguments *arguments, mdg_shard *shard, mdg_error *error);
 mdg_status mdg_shard_mark(json_t *record, mdg_shard shard, const mdg_plan *plan, mdg_error *error);
 
-enum { MDG_CHECKSUM_SIZE = 9 };
-/* Hex digits that tell one run from another. */
-void mdg_checksum(const mdg_words *words, const char *bytes, size_t size, char checksum[MDG_CHECKSUM_SIZE]);
-
 /* Runs the plan's shard. `*record` starts as NULL, or as a record to resume.
  * `*record`, which the caller releases, holds what finished even if the run was stopped.
  * From now until the run is concluded, a stop saves that to `record_path`, unless it is NULL. */

@@ -7,9 +7,10 @@
 #include "harness/history/record.h"
 #include "harness/report/report.h"
 
-#define CHECK_OPTIONS                                                                            \
-  (MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(PLUGIN_TIMEOUT) | MDG_TAKES(OUT_FILE) | \
-   MDG_TAKES(ATOMS_LIST) | MDG_TAKES(CDASH) | MDG_TAKES(SHARD) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS)
+#define CHECK_OPTIONS                                                                                  \
+  (MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(PLUGIN_TIMEOUT) | MDG_TAKES(OUT_FILE) |       \
+   MDG_TAKES(ATOMS_LIST) | MDG_TAKES(CDASH) | MDG_TAKES(SHARD) | MDG_TAKES(LABEL) | MDG_CASE_OPTIONS | \
+   MDG_TARGET_OPTIONS)
 #define ALL_TARGETS "Without --backend it covers ref/double, gpu/mixed and gpu/double, and skips a missing GPU."
 
 static mdg_status run_cases(mdg_call *call, bool timed, mdg_error *error) {
@@ -79,6 +80,6 @@ const mdg_command mdg_suite_command = {
     .operands = "",
     .summary = "the main job: check, time and report on the built-in cases",
     .details = "Checks and times the built-in cases, and writes DIR/record.json and DIR/index.html.\n" ALL_TARGETS,
-    .options = MDG_TAKES(QUICK) | MDG_TAKES(FULL) | MDG_TAKES(SHARD) | MDG_TAKES(OUT_FOLDER) |
+    .options = MDG_TAKES(QUICK) | MDG_TAKES(FULL) | MDG_TAKES(SHARD) | MDG_TAKES(OUT_FOLDER) | MDG_TAKES(LABEL) |
                MDG_TAKES(PLUGIN_TIMEOUT) | MDG_TAKES(TIME_LIMIT) | MDG_TAKES(PROCESSES) | MDG_TARGET_OPTIONS,
     .run = run_suite};

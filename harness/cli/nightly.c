@@ -78,6 +78,12 @@ static mdg_status file_record(mdg_call *call, const char *folder, json_t *record
   return MDG_OK;
 }
 
+/* One failed check of a draft only says where the run was stopped. */
+static bool has_finished_check(const json_t *draft) {
+  return mdg_record_count_checks(draft, "", MDG_PASS) > 0 || mdg_record_count_checks(draft, "", MDG_UNKNOWN) > 0 ||
+         mdg_record_count_checks(draft, "", MDG_FAILED) > 1;
+}
+
 /* Sets `*record` to what this very run left at `path`, if anything. What another left is filed in `folder`, if given.
  */
 static mdg_status take_up(mdg_call *call, const mdg_plan *plan, const char *path, const char *folder, json_t **record,
@@ -93,8 +99,8 @@ static mdg_status take_up(mdg_call *call, const mdg_plan *plan, const char *path
              mdg_resume_jobs(left), plan->count);
     *record = json_incref(left);
     return MDG_OK;
-  } else if (folder && mdg_record_count_checks(left, "", MDG_PASS) > 0) {
-    MDG_NOTE(call->log, "a run with another build, device or options was cut short");
+  } else if (folder && has_finished_check(left)) {
+    MDG_NOTE(call->log, "a run with another build, plug-in, input, device or options was cut short");
     MDG_TRY(file_record(call, folder, left, path, false, error));
   }
   (void)unlink(path);
@@ -103,9 +109,9 @@ static mdg_status take_up(mdg_call *call, const mdg_plan *plan, const char *path
 
 static mdg_status run_resumably(mdg_call *call, mdg_plan plan, const mdg_device *device, const char *path,
                                 const char *folder, json_t **record, mdg_error *error) {
-  char id[MDG_CHECKSUM_SIZE], identity[sizeof device->name + sizeof device->driver + 1];
+  char id[MDG_RUN_ID_SIZE], identity[sizeof device->name + sizeof device->driver + 1];
   (void)snprintf(identity, sizeof identity, "%s %s", device->name, device->driver);
-  MDG_TRY(mdg_run_id(call, identity, id, error));
+  MDG_TRY(mdg_run_id(call, &plan, identity, id, error));
   plan.run_id = id;
   MDG_TRY(take_up(call, &plan, path, folder, record, error));
   return mdg_campaign_run(call, &plan, path, record, error);
@@ -180,8 +186,8 @@ static mdg_status run_on_slurm(mdg_call *call, const mdg_plan *plan, mdg_error *
   const int64_t shards = asked < plan->count ? asked : plan->count;
   MDG_SCOPED_LOCK(work_lock);
   MDG_SCOPED_LOCK(machine_lock);
-  char id[MDG_CHECKSUM_SIZE], work[PATH_MAX], folder[PATH_MAX];
-  MDG_TRY(mdg_run_id(call, "", id, error));
+  char id[MDG_RUN_ID_SIZE], work[PATH_MAX], folder[PATH_MAX];
+  MDG_TRY(mdg_run_id(call, plan, "", id, error));
   MDG_TRY(mdg_path(work, error, "%s/.slurm-%s", arguments->results, id));
   MDG_TRY(hold_folder(call, work, &work_lock, error));
   json_auto_t *record = NULL;

@@ -5,15 +5,20 @@
 #include "harness/cli/campaign.h"
 #include "harness/files.h"
 
-/* The options that decide what is measured. */
-#define MDG_NIGHTLY_RUN_OPTIONS                                                                             \
-  (MDG_TAKES(QUICK) | MDG_TAKES(FULL) | MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(TIME_LIMIT) | \
-   MDG_TAKES(SCALING) | MDG_TAKES(PROCESSES) | MDG_TAKES(ATOMS_LIST) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS)
+/* The options that decide what a record holds. */
+#define MDG_NIGHTLY_RUN_OPTIONS                                                                              \
+  (MDG_TAKES(QUICK) | MDG_TAKES(FULL) | MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(TIME_LIMIT) |  \
+   MDG_TAKES(SCALING) | MDG_TAKES(PROCESSES) | MDG_TAKES(ATOMS_LIST) | MDG_TAKES(LABEL) | MDG_CASE_OPTIONS | \
+   MDG_TARGET_OPTIONS)
 
 /* resume.c */
 
-/* The same only for runs of one executable with one set of those options, and one `device`, which may be empty. */
-mdg_status mdg_run_id(const mdg_call *call, const char *device, char id[MDG_CHECKSUM_SIZE], mdg_error *error);
+enum { MDG_RUN_ID_SIZE = 17 };
+
+/* The same only for runs with the same executable, libraries, plug-in, input files and set of those options, on one
+ * `device`, which may be empty. It reads each case of the plan. */
+mdg_status mdg_run_id(const mdg_call *call, const mdg_plan *plan, const char *device, char id[MDG_RUN_ID_SIZE],
+                      mdg_error *error);
 /* Notes in the record that the run `id` has finished its first `jobs` jobs, and that all its rows are of those. */
 mdg_status mdg_resume_mark(json_t *record, const char *id, int64_t jobs, mdg_error *error);
 /* The jobs that the record says are finished; 0 without such a mark. */

@@ -25,6 +25,7 @@ typedef enum {
   MDG_OPTION_SENSITIVITY,
   MDG_OPTION_OUT_FILE,
   MDG_OPTION_OUT_FOLDER,
+  MDG_OPTION_LABEL,
   MDG_OPTION_IMAGE,
   MDG_OPTION_ONE_COLUMN,
   MDG_OPTION_CASE,
@@ -41,6 +42,7 @@ typedef enum {
   MDG_OPTION_RESULTS,
   MDG_OPTION_MACHINE,
   MDG_OPTION_RECENT,
+  MDG_OPTION_ACCEPT,
   MDG_OPTION_SHARD,
   MDG_OPTION_SLURM,
   MDG_OPTION_SHARDS,
@@ -107,10 +109,10 @@ typedef struct {
   mdg_counts sizes;
   mdg_settings variables, overrides, variants;
   /* Tracking */
-  bool bisect, cdash, markdown, slurm;
+  bool accept, bisect, cdash, markdown, slurm;
   int64_t processes, recent, shards;
   double threshold; /* per cent */
-  const char *against, *results, *machine, *shard;
+  const char *against, *label, *results, *machine, *shard;
   mdg_settings sbatch;
   /* The report */
   bool one_column, all_records;

@@ -1,19 +1,77 @@
 /* Taking up a run that was killed. A job, one case at one size, is the unit: it is kept whole or done again. */
+#include <link.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "harness/cli/nightly.h"
+#include "harness/history/hashes.h"
 #include "harness/history/json.h"
 #include "harness/history/record.h"
+#include "harness/plugin/plugin.h"
+#include "harness/timing/samples.h"
 
-mdg_status mdg_run_id(const mdg_call *call, const char *device, char id[MDG_CHECKSUM_SIZE], mdg_error *error) {
+static mdg_status add_file(json_t *traits, const char *path, mdg_error *error) {
+  char hash[MDG_HASH_SIZE];
+  MDG_TRY(mdg_hash_file(path, hash, error));
+  return mdg_json_append(traits, json_string(hash), error);
+}
+
+typedef struct {
+  json_t *traits;
+  mdg_error *error;
+} library_walk;
+
+/* A plug-in's kernels may lie in a library that it links. The executable and the vDSO have no path here. */
+static int add_library(struct dl_phdr_info *library, size_t size, void *context) {
+  (void)size;
+  const library_walk *walk = context;
+  return access(library->dlpi_name, R_OK) == 0 ? (int)add_file(walk->traits, library->dlpi_name, walk->error) : MDG_OK;
+}
+
+static bool names_pipe(const mdg_case_request *request) {
+  const char *const paths[] = {request->name, request->files.conf, request->files.top, request->files.index};
+  struct stat about;
+  for (size_t p = 0; p < sizeof paths / sizeof *paths; p++)
+    if (paths[p] && stat(paths[p], &about) == 0 && S_ISFIFO(about.st_mode)) return true;
+  return false;
+}
+
+/* A case that cannot be read is reported when its turn comes; the files up to its fault count. Nothing tells whether a
+ * pipe holds what it held before, so such a run is like no other. */
+static mdg_status add_case(json_t *traits, const mdg_case_request *request, mdg_error *error) {
+  if (names_pipe(request)) return mdg_json_append(traits, json_real(mdg_wall_seconds()), error);
+  MDG_SCOPED_CASE(input);
+  mdg_error unused;
+  (void)mdg_case_load(request, NULL, &input, &unused);
+  return mdg_hash_case(&input, traits, error);
+}
+
+static mdg_status add_options(json_t *traits, const mdg_arguments *arguments, const char *device, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
-  char *program;
-  int64_t size;
   mdg_words words = {0};
   const uint64_t options = MDG_NIGHTLY_RUN_OPTIONS | MDG_TAKES(SHARD) | MDG_TAKES(SHARDS) | MDG_TAKES(SBATCH);
-  MDG_TRY(mdg_read_file(&scratch, "/proc/self/exe", &program, &size, error));
-  MDG_TRY(mdg_arguments_spell(&scratch, device, "", &call->arguments, options, &words, error));
-  mdg_checksum(&words, program, (size_t)size, id);
+  MDG_TRY(mdg_arguments_spell(&scratch, device, "", arguments, options, &words, error));
+  for (int64_t w = 0; w < words.count; w++) MDG_TRY(mdg_json_append(traits, mdg_json_text(words.at[w]), error));
+  return MDG_OK;
+}
+
+mdg_status mdg_run_id(const mdg_call *call, const mdg_plan *plan, const char *device, char id[MDG_RUN_ID_SIZE],
+                      mdg_error *error) {
+  json_auto_t *traits = json_array();
+  MDG_TRY(add_options(traits, &call->arguments, device, error));
+  MDG_TRY(add_file(traits, "/proc/self/exe", error));
+  MDG_TRY((mdg_status)dl_iterate_phdr(add_library, &(library_walk){traits, error}));
+  /* The node that submits to Slurm does not load it. */
+  if (mdg_names_plugin(call->arguments.backend)) MDG_TRY(add_file(traits, call->arguments.backend, error));
+  for (int64_t j = 0; j < plan->count; j++) MDG_TRY(add_case(traits, &plan->jobs[j].request, error));
+
+  char hash[MDG_HASH_SIZE], *text = json_dumps(traits, JSON_COMPACT);
+  if (!text) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for the description of the run");
+  mdg_hash_text(text, hash);
+  free(text);
+  (void)snprintf(id, MDG_RUN_ID_SIZE, "%.*s", MDG_RUN_ID_SIZE - 1, hash);
   return MDG_OK;
 }
 

@@ -16,22 +16,24 @@ mdg_status mdg_shard_read(const mdg_arguments *arguments, mdg_shard *shard, mdg_
                   MDG_MAX_SHARDS);
 }
 
-void mdg_checksum(const mdg_words *words, const char *bytes, size_t size, char checksum[MDG_CHECKSUM_SIZE]) {
-  uLong sum = crc32_z(0, (const Bytef *)bytes, size);
+enum { CHECKSUM_SIZE = 9 };
+
+static void sum_words(const mdg_words *words, char checksum[CHECKSUM_SIZE]) {
+  uLong sum = 0;
   for (int64_t w = 0; w < words->count; w++) sum = crc32_z(sum, (const Bytef *)words->at[w], strlen(words->at[w]) + 1);
-  (void)snprintf(checksum, MDG_CHECKSUM_SIZE, "%08lx", sum);
+  (void)snprintf(checksum, CHECKSUM_SIZE, "%08lx", sum);
 }
 
 /* A file may lie in another folder on each node. */
 mdg_status mdg_shard_mark(json_t *record, mdg_shard shard, const mdg_plan *plan, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_words jobs = {0};
-  char checksum[MDG_CHECKSUM_SIZE];
+  char checksum[CHECKSUM_SIZE];
   for (int64_t j = 0; j < plan->count; j++) {
     const mdg_job *job = &plan->jobs[j];
     MDG_TRY(mdg_add_word(&scratch, &jobs, error, "%s %" PRId64 " %d", basename(job->request.name), job->request.atoms,
                          job->timed));
   }
-  mdg_checksum(&jobs, "", 0, checksum);
+  sum_words(&jobs, checksum);
   return mdg_record_mark_shard(record, shard.index, shard.count, checksum, error);
 }

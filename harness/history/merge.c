@@ -35,6 +35,23 @@ static bool holds(const json_t *list, const json_t *value) {
   return false;
 }
 
+/* A hash that only one record has says nothing. */
+static bool differ(const json_t *a, const json_t *b) { return a && b && !json_equal(a, b); }
+
+static mdg_status check_sources(const json_t *a, const json_t *b, const char *a_name, const char *b_name,
+                                mdg_error *error) {
+  if (differ(in_context(a, "plugin_hash"), in_context(b, "plugin_hash")))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s are not of the same plug-in: plugin_hash is '%s' and '%s'",
+                    a_name, b_name, text_of(a, "plugin_hash"), text_of(b, "plugin_hash"));
+  const char *system;
+  json_t *files;
+  json_object_foreach(in_context(a, "inputs"), system, files) {
+    if (differ(files, json_object_get(in_context(b, "inputs"), system)))
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s read %s from different input files", a_name, b_name, system);
+  }
+  return MDG_OK;
+}
+
 static mdg_status check_pair(const json_t *a, const json_t *b, const char *a_name, const char *b_name,
                              mdg_error *error) {
   const char *keys[] = {"kernel_hash", *text_of(a, "gpu") && *text_of(b, "gpu") ? "gpu" : NULL,
@@ -43,6 +60,7 @@ static mdg_status check_pair(const json_t *a, const json_t *b, const char *a_nam
     if (keys[k] && strcmp(text_of(a, keys[k]), text_of(b, keys[k])) != 0)
       return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s are not of the same %s: %s is '%s' and '%s'", a_name, b_name,
                       k ? "device" : "kernels", keys[k], text_of(a, keys[k]), text_of(b, keys[k]));
+  MDG_TRY(check_sources(a, b, a_name, b_name, error));
   const json_t *ours = in_context(a, "shards"), *theirs = in_context(b, "shards");
   if (!ours || !theirs) return MDG_OK;
   if (mdg_json_get_number(ours, "count") != mdg_json_get_number(theirs, "count") ||
@@ -103,6 +121,9 @@ static mdg_status join_context(json_t *merged, const json_t *record, const char 
       MDG_TRY(mdg_json_set(context, key, json_deep_copy(value), error));
     } else if (strcmp(key, "devices") == 0) {
       MDG_TRY(join_devices(own, value, error));
+    } else if (strcmp(key, "inputs") == 0 && json_is_object(own) && json_is_object(value)) {
+      if (json_object_update_missing(own, value) != 0)
+        return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for the list of inputs");
     } else if (strcmp(key, "shards") == 0) {
       if (json_array_extend(json_object_get(own, "held"), json_object_get(value, "held")) != 0)
         return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for the list of shards");
@@ -114,12 +135,6 @@ static mdg_status join_context(json_t *merged, const json_t *record, const char 
   return MDG_OK;
 }
 
-static int weight(const json_t *check) {
-  const mdg_verdict verdict = mdg_record_verdict(check);
-  return verdict == MDG_FAILED ? 2 : verdict == MDG_PASS;
-}
-
-/* Of two checks with one name a failure counts before a pass, and a pass before a skip. */
 static mdg_status join_checks(json_t *by_name, const json_t *record, mdg_error *error) {
   const json_t *checks = json_object_get(record, "checks");
   for (size_t i = 0; i < json_array_size(checks); i++) {
@@ -127,7 +142,7 @@ static mdg_status join_checks(json_t *by_name, const json_t *record, mdg_error *
     const char *name = mdg_json_get_text(check, "name");
     const json_t *known = json_object_get(by_name, name);
     if (in_context(record, "shards") && json_object_get(check, "missing_shard")) continue;
-    if (!known || weight(check) > weight(known)) MDG_TRY(mdg_json_set(by_name, name, json_incref(check), error));
+    if (!known || mdg_check_outranks(check, known)) MDG_TRY(mdg_json_set(by_name, name, json_incref(check), error));
   }
   return MDG_OK;
 }

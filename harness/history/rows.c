@@ -5,6 +5,11 @@
 
 #include "harness/history/json.h"
 
+bool mdg_check_outranks(const json_t *check, const json_t *other) {
+  static const int ranks[MDG_VERDICT_COUNT] = {[MDG_SKIP] = 0, [MDG_PASS] = 1, [MDG_UNKNOWN] = 2, [MDG_FAILED] = 3};
+  return ranks[mdg_record_verdict(check)] > ranks[mdg_record_verdict(other)];
+}
+
 json_t *mdg_checks_by_name(const json_t *record) {
   json_auto_t *index = json_object();
   const json_t *rows = json_object_get(record, "checks");
@@ -12,7 +17,7 @@ json_t *mdg_checks_by_name(const json_t *record) {
     json_t *row = json_array_get(rows, i);
     const char *name = mdg_json_get_text(row, "name");
     const json_t *earlier = json_object_get(index, name);
-    if (earlier && mdg_record_verdict(earlier) == MDG_FAILED) continue;
+    if (earlier && !mdg_check_outranks(row, earlier)) continue;
     if (json_object_set(index, name, row) != 0) return NULL;
   }
   return json_incref(index);
@@ -70,6 +75,41 @@ static const json_t *holder(const json_t *context, place where) {
   return where == CONTEXT ? context : first_device(context, where == GPU);
 }
 
+static bool lists(const json_t *files, const json_t *file) {
+  for (size_t f = 0; f < json_array_size(files); f++)
+    if (json_equal(json_array_get(files, f), file)) return true;
+  return false;
+}
+
+/* Adds "NAME HASH" for each of `files` that `others` lack, unless another case has brought it. */
+static void spell_own_files(const json_t *files, const json_t *others, char text[MDG_NAME_SIZE]) {
+  for (size_t f = 0; f < json_array_size(files) && strlen(text) < MDG_NAME_SIZE - 1; f++) {
+    const json_t *file = json_array_get(files, f);
+    char item[MDG_NAME_SIZE];
+    (void)snprintf(item, sizeof item, "%s %.12s", mdg_json_get_text(file, "file"), mdg_json_get_text(file, "hash"));
+    if (strstr(text, item) || lists(others, file)) continue;
+    const size_t used = strlen(text);
+    (void)snprintf(text + used, MDG_NAME_SIZE - used, "%s%s", used ? ", " : "", item);
+  }
+}
+
+/* Only the cases that both contexts name are compared. Returns whether any file differs. */
+static bool inputs_change(const json_t *before, const json_t *after, mdg_context_change *change) {
+  *change = (mdg_context_change){.key = "inputs"};
+  const char *system;
+  json_t *old;
+  json_object_foreach(json_object_get(before, "inputs"), system, old) {
+    const json_t *fresh = json_object_get(json_object_get(after, "inputs"), system);
+    if (!fresh || json_equal(old, fresh)) continue;
+    spell_own_files(old, fresh, change->before);
+    spell_own_files(fresh, old, change->after);
+  }
+  if (!*change->before && !*change->after) return false;
+  if (!*change->before) spell(NULL, change->before);
+  if (!*change->after) spell(NULL, change->after);
+  return true;
+}
+
 int mdg_context_changes(const json_t *before, const json_t *after,
                         mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES]) {
   static const struct {
@@ -93,8 +133,10 @@ int mdg_context_changes(const json_t *before, const json_t *after,
                  {"cuda_compiler", NULL, CONTEXT, false},
                  {"cuda_flags", NULL, CONTEXT, false},
                  {"kernel_hash", NULL, CONTEXT, false},
-                 {"seed", NULL, CONTEXT, false}};
-  _Static_assert(sizeof watched / sizeof *watched <= MDG_MAX_CONTEXT_CHANGES, "there is room for each");
+                 {"plugin_hash", NULL, CONTEXT, false},
+                 {"seed", NULL, CONTEXT, false},
+                 {"label", NULL, CONTEXT, false}};
+  _Static_assert(sizeof watched / sizeof *watched < MDG_MAX_CONTEXT_CHANGES, "there is room for each, and the inputs");
   int count = 0;
   for (size_t w = 0; w < sizeof watched / sizeof *watched; w++) {
     const json_t *a = holder(before, watched[w].where), *b = holder(after, watched[w].where);
@@ -106,7 +148,7 @@ int mdg_context_changes(const json_t *before, const json_t *after,
     spell(json_object_get(b, member), change->after);
     count += strcmp(change->before, change->after) != 0;
   }
-  return count;
+  return count + inputs_change(before, after, &changes[count]);
 }
 
 json_t *mdg_context_changes_json(const mdg_context_change *changes, int count) {

@@ -4,6 +4,9 @@
 
 #include "harness/history/record.h"
 
+/* Of two checks with one name a failure counts first, then one that could not tell, a pass, and a skip. */
+bool mdg_check_outranks(const json_t *check, const json_t *other);
+
 /* Each of these makes an object, in the record's order, which the caller releases. NULL if memory runs out. */
 
 /* The check of each name. */

@@ -90,7 +90,7 @@ mdg_status mdg_record_save(const json_t *record, const char *path, mdg_error *er
 
 static const char *check_lacks(const json_t *row) {
   const bool known = strcmp(mdg_json_get_text(row, "status"), mdg_verdict_name(mdg_record_verdict(row))) == 0;
-  return known ? NULL : "a status of pass, fail or skip";
+  return known ? NULL : "a status of pass, fail, skip or unknown";
 }
 
 static const char *benchmark_lacks(const json_t *row) {

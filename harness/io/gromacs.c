@@ -99,7 +99,7 @@ static mdg_status read_case(mdg_gmx *gmx, mdg_gromacs_input *input) {
   MDG_TRY(find_beside(gmx, "conf.gro", "--conf", &input->files.conf));
   if (input->files.index) {
     MDG_SCOPED_TEXT(index);
-    MDG_TRY(mdg_text_open(input->files.index, &index, gmx->error));
+    MDG_TRY(mdg_case_open_text(gmx->result, input->files.index, &index, gmx->error));
   }
   MDG_TRY(mdg_gmx_read_topology(gmx));
   MDG_TRY(mdg_gmx_read_coordinates(gmx, system));

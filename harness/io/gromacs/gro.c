@@ -138,7 +138,7 @@ static mdg_status check_distances(const mdg_gmx *gmx, const mdg_system *system) 
 
 mdg_status mdg_gmx_read_coordinates(mdg_gmx *gmx, mdg_system *system) {
   MDG_SCOPED_TEXT(file);
-  MDG_TRY(mdg_text_open(gmx->input->files.conf, &file, gmx->error));
+  MDG_TRY(mdg_case_open_text(gmx->result, gmx->input->files.conf, &file, gmx->error));
   char *text;
   MDG_TRY(next_line(gmx, &file, "its title", &text));
   MDG_TRY(next_line(gmx, &file, "the number of atoms", &text));

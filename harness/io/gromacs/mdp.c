@@ -38,7 +38,7 @@ mdg_status mdg_gmx_read_mdp(mdg_gmx *gmx) {
   for (int32_t n = 0; n < input->override_count; n++)
     MDG_TRY(add_line(gmx, (mdg_place){"--mdp", 0}, input->overrides[n].key, input->overrides[n].value));
   MDG_SCOPED_TEXT(file);
-  MDG_TRY(mdg_text_open(input->mdp, &file, gmx->error));
+  MDG_TRY(mdg_case_open_text(gmx->result, input->mdp, &file, gmx->error));
   for (;;) {
     char *text;
     MDG_TRY(mdg_text_next(&file, &text, gmx->error));

@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "harness/io/case_files.h"
 #include "harness/io/gromacs.h"
 #include "harness/io/words.h"
 

@@ -238,7 +238,7 @@ mdg_status mdg_lmp_read_data(mdg_lmp *lmp, mdg_words *words) {
   MDG_TRY(mdg_lmp_take_file(lmp, words, false, &path));
   while (mdg_words_left(words)) MDG_TRY(take_option(&data, words));
   MDG_TRY(check_options(&data, words));
-  MDG_TRY(mdg_text_open(path, &text, lmp->error));
+  MDG_TRY(mdg_case_open_text(lmp->result, path, &text, lmp->error));
   MDG_TRY(read_header(&data));
   MDG_TRY(read_sections(&data));
   return mdg_lmp_shrinks(&lmp->box) ? mdg_lmp_settle(lmp, words) : MDG_OK;

@@ -72,7 +72,7 @@ static mdg_status add_command(mdg_lmp *lmp, script *loaded, int64_t line, const 
 
 static mdg_status load(mdg_lmp *lmp, const char *path, script *loaded) {
   MDG_SCOPED_TEXT(text);
-  MDG_TRY(mdg_text_open(path, &text, lmp->error));
+  MDG_TRY(mdg_case_open_text(lmp->result, path, &text, lmp->error));
   for (mdg_line joined = {0};;) {
     mdg_place place;
     MDG_TRY(next_command(&text, &joined, &place, lmp->error));

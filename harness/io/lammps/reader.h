@@ -7,7 +7,7 @@
 
 #include <gsl/gsl_rng.h>
 
-#include "harness/case.h"
+#include "harness/io/case_files.h"
 #include "harness/io/words.h"
 
 enum {

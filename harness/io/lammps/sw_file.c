@@ -92,7 +92,7 @@ static mdg_status store_entry(sw_file *file, mdg_words *words, double factor) {
 
 static mdg_status read_entries(const mdg_lmp *lmp, sw_file *file) {
   MDG_SCOPED_TEXT(text);
-  MDG_TRY(mdg_text_open(file->path, &text, lmp->error));
+  MDG_TRY(mdg_case_open_text(lmp->result, file->path, &text, lmp->error));
   mdg_words words = {.error = lmp->error}, gathered = words;
   double factor = 1;
   for (;;) {
