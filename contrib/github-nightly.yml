@@ -6,6 +6,11 @@ on:
   schedule:
     - cron: "17 2 * * *"
   workflow_dispatch:
+    inputs:
+      accept:
+        description: Accept what the latest night reported, and run nothing
+        type: boolean
+        default: false
 
 permissions:
   contents: read
@@ -23,7 +28,10 @@ jobs:
         run: ./run build
       - name: Check, time and compare
         # The checkout is cleaned each night, so the records live outside it. With exec, a cancellation reaches mdgauge.
-        run: exec build/mdgauge nightly --require-gpu --results "$HOME/mdgauge-results" --out mdgauge-report
+        # Status 1 (a failure or a regression) and status 4 (could not tell) both fail the job, until fixed or accepted.
+        run: >-
+          exec build/mdgauge nightly --require-gpu --results "$HOME/mdgauge-results" --out mdgauge-report
+          ${{ inputs.accept && '--accept' || '' }}
       - name: Summarise
         if: ${{ !cancelled() }}
         run: |

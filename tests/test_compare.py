@@ -38,10 +38,34 @@ class Compare(ProgramTest):
 
     def test_what_raises_no_alarm(self) -> None:
         for rows, outcome in ((steady(FORCES, 10.1), "same"), (steady(FORCES, 9), "faster"),
-                              (timing(FORCES, [10, 10.01, 9.99, 10.02, 30]), "same"),
-                              (timing(FORCES, [9, 10, 11, 12, 13]), "unsure"), (timing(FORCES, [20]), "unsure")):
+                              (timing(FORCES, [10, 10.01, 9.99, 10.02, 30]), "same")):
             self.assertEqual(outcomes(self.compare(steady(FORCES, 10), rows)["timings"]), {FORCES: outcome})
         self.compare(steady(FORCES, 10), steady(FORCES, 10.3), "--threshold", 5)
+
+    def test_noise_that_could_hide_a_slowdown_is_no_pass(self) -> None:
+        for times in ([9, 10, 11, 12, 13], [20], [6, 8, 10, 12, 15]):
+            result = self.compare(steady(FORCES, 10), timing(FORCES, times), status=4)
+            self.assertEqual((outcomes(result["timings"]), result["status"]), ({FORCES: "unsure"}, "unknown"))
+        self.compare(steady(FORCES, 10) + steady(STEP, 16), timing(FORCES, [20]) + steady(STEP, 17), status=1)
+
+    def test_a_check_that_could_not_tell(self) -> None:
+        unknown, timed = check(status="unknown", reason="no pair is in range"), FORCES.replace("forces", "timing")
+        for old in ([check(), check(timed)], [unknown]):
+            result = self.compare([], [], checks=(old, [unknown, check(timed, "skip")]), status=4)
+            self.assertEqual((outcomes(result["checks"])[FORCES], result["regressions"]), ("could not tell", 0))
+        for options in ((), ("--markdown",)):
+            text = self.mdgauge("compare", "old.json", "new.json", *options, status=4).stdout
+            self.assertRegex(text, r"(?s)no pair is in range.*COULD NOT TELL: 1 could not tell")
+        self.compare([], [], checks=([unknown], [check()]))
+        self.compare([], [], checks=([unknown], [check(status="fail")]), status=1)
+
+    def test_rows_that_may_be_absent(self) -> None:
+        others = [check(FORCES.replace("forces", "timing")), check("a-8/warm-up/ref/double", "fail"),
+                  check("shard2/missing", "fail")]
+        self.compare([], [], checks=([check(), *others], [check()]))
+        old = steady(STEP, 16) + steady(STEP.replace("step", "search"), 1, stage="list")
+        self.compare(old, steady(STEP, 16, peak_host_bytes=1))
+        self.compare(old, steady(STEP, 16, peak_host_bytes=1, list_life=20), status=4)
 
     def test_an_outlier_does_not_hide_a_slowdown(self) -> None:
         self.compare(timing(FORCES, [10, 10.01, 9.99, 10.02, 30]), steady(FORCES, 11), status=1)
@@ -64,11 +88,11 @@ class Compare(ProgramTest):
 
     def test_vanished_rows_and_doubtful_records_are_called_out(self) -> None:
         result = self.compare(steady(FORCES, 10) + steady(STEP, 16), steady(FORCES, 10, throttled=True, processes=None),
-                              checks=([check()], []), gpu="Another GPU")
+                              checks=([check()], []), gpu="Another GPU", status=4)
         self.assertEqual(outcomes(result["timings"])[STEP], "vanished")
         self.assertEqual(outcomes(result["checks"]), {FORCES: "vanished"})
         self.assertEqual(result["changed"], {"gpu": ["A GPU", "Another GPU"]})
-        text = self.mdgauge("compare", "old.json", "new.json").stdout
+        text = self.mdgauge("compare", "old.json", "new.json", status=4).stdout
         for words in ("vanished", "different hardware", "throttled", "no spread between processes"):
             self.assertIn(words, text)
 
@@ -111,6 +135,13 @@ class RealRecords(ProgramTest):
         old.unlink()
         self.refused(*bisect, saying="cannot read", status=125)
 
+    def test_against_takes_a_part_of_a_record(self) -> None:
+        small = "silicon-64/step/ref/double"
+        write_record(self.folder / "old.json", steady(small, 1e9) + steady(STEP, 16))
+        comparison = self.json(*BENCH, "--against", "old.json", "--out", "new.json")["comparison"]
+        self.assertEqual((outcomes(comparison["timings"])[STEP], comparison["status"]), ("vanished", "pass"))
+        self.mdgauge("compare", "old.json", "new.json", status=4)
+
     @unittest.skipUnless(COMPARE_PY.exists(), "Google Benchmark's compare.py is not installed")
     def test_google_benchmark_prints_every_row(self) -> None:
         for name in ("old.json", "new.json"):
@@ -141,6 +172,14 @@ class Merge(ProgramTest):
         self.refused("merge", "1.json", "empty.json", "--out", "x.json", saying="different runs")
         for shard in ("0/2", "3/2", "1", "1/", "a/b", "1/2x"):
             self.refused(*run, "--shard", shard, saying="is not I/N")
+
+    def test_a_pass_does_not_hide_a_check_that_could_not_tell(self) -> None:
+        for status in ("pass", "unknown", "fail"):
+            write_record(self.folder / status, [], [check(status=status)])
+        for names, kept, status in (("pass unknown", "unknown", 4), ("unknown pass", "unknown", 4),
+                                    ("unknown fail", "fail", 1)):
+            merged = self.json("merge", *names.split(), "--out", "x.json", status=status)
+            self.assertEqual(outcomes_of(merged), [(FORCES, kept)])
 
     def test_records_that_are_not_shards(self) -> None:
         write_record(self.folder / "a.json", steady(FORCES, 10), date="2026-01-02T00:00:00Z")

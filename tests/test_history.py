@@ -31,6 +31,16 @@ class History(ProgramTest):
         self.assertEqual(step["changed"], {"driver": ["1", "2"]})
         self.assertRegex(self.mdgauge("history").stdout, r"c36 +2026-02-07 +c37 +driver 1 -> 2")
 
+    def test_it_says_what_was_accepted_and_what_the_latest_night_left_open(self) -> None:
+        self.nights(lambda night: 1.05 if night >= 37 else 1)
+        for night, accepted in ((36, False), (40, True)):
+            (self.folder / f"results/gpu/{night * 7 % 60}.json.accepted").touch()
+            self.assertEqual([step["accepted"] for step in self.changes()], [accepted])
+        for day in (1, 2, 3):
+            write_record(self.folder / f"results/gpu/late{day}.json", [], [check(status="unknown", rms_error=1)],
+                         date=f"2026-04-0{day}")
+        self.assertRegex(self.mdgauge("history").stdout, r"(?s)in time, accepted.*1 change.*0 failed and 1 could not")
+
     def test_a_flat_series_has_none_even_with_an_odd_night(self) -> None:
         self.nights(lambda night: 1)
         self.assertEqual(self.changes(), [])

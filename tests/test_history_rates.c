@@ -64,7 +64,7 @@ static int alarms(double noise, double slowdown) {
   for (int c = 0; c < COMPARISONS; c++) {
     json_auto_t *old = noisy_record(&random, noise, 0), *fresh = noisy_record(&random, noise, slowdown);
     mdg_comparison result;
-    assert_ok(mdg_compare(&arena, &old, 1, fresh, MDG_DEFAULT_THRESHOLD, &result, &test_error));
+    assert_ok(mdg_compare(&arena, old, fresh, MDG_DEFAULT_THRESHOLD, &result, &test_error));
     count += slowdown > 0 ? result.timings.at[0].outcome == MDG_SLOWER : mdg_regressions(&result) > 0;
   }
   print_message("noise %g, slowdown %g: %d alarms in %d\n", noise, slowdown, count, COMPARISONS);

@@ -43,7 +43,9 @@ mdg_status mdg_campaign_run(mdg_call *call, const mdg_plan *plan, const char *re
 /* Where the record goes; each may be NULL. */
 typedef struct {
   const char *record_path, *report_folder;
-  /* The last --recent of these are compared with it, and a report draws their history. The oldest is first. */
+  const json_t *against;                          /* a record to compare it with */
+  const struct mdg_record_comparison *comparison; /* or a comparison that is made already */
+  /* A report draws the history of these. The oldest is first. */
   json_t *const *earlier;
   int64_t earlier_count;
   bool replaces; /* the record takes the place of one at its path even if this run was stopped */

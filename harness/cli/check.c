@@ -32,7 +32,7 @@ static mdg_status run_against(mdg_call *call, mdg_error *error) {
   if (!arguments->processes) arguments->processes = MDG_TRACKING_PROCESSES;
   MDG_TRY(arguments->operands.count || arguments->sizes.count ? mdg_plan_cases(call, true, &plan, error)
                                                               : mdg_plan_record(call, old, &plan, error));
-  const mdg_destination to = {.record_path = arguments->out_file, .earlier = &old, .earlier_count = 1};
+  const mdg_destination to = {.record_path = arguments->out_file, .against = old};
   return mdg_campaign_deliver(call, &plan, to, error);
 }
 

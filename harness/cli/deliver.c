@@ -36,11 +36,23 @@ static mdg_status report(const mdg_call *call, json_t *record, const mdg_compari
 /* An earlier record that stays keeps its report too. */
 static mdg_status save(mdg_call *call, const json_t *record, bool stopped, mdg_destination *to, mdg_error *error) {
   if (!to->record_path) return MDG_OK;
+  if (!stopped && !to->replaces && mdg_keep_spares(call, record, to->record_path)) {
+    to->report_folder = NULL;
+    return MDG_OK;
+  }
   char beside[PATH_MAX];
   const char *path = stopped && !to->replaces ? mdg_keep_beside(call, to->record_path, beside) : to->record_path;
   const mdg_status status = mdg_keep_record(call, record, path, error);
   if (status != MDG_OK || path != to->record_path) to->report_folder = NULL;
   return status;
+}
+
+/* A run in which everything was skipped replaces a report only to say that something is amiss. */
+static bool spares_report(const json_t *record, const mdg_comparison *comparison, const char *folder) {
+  char page[PATH_MAX];
+  mdg_error unused;
+  if (!mdg_record_all_skipped(record) || (comparison && mdg_comparison_verdict(comparison) != MDG_PASS)) return false;
+  return mdg_path(page, &unused, "%s/index.html", folder) == MDG_OK && access(page, F_OK) == 0;
 }
 
 static void print_tunings(const json_t *record) {
@@ -77,7 +89,7 @@ static mdg_status print(const mdg_call *call, json_t *record, const mdg_comparis
 static mdg_status judge(mdg_call *call, const json_t *record, mdg_error *error) {
   call->failed = mdg_record_count_checks(record, "", MDG_FAILED) > 0;
   call->unsure = mdg_record_count_checks(record, "", MDG_UNKNOWN) > 0;
-  if (call->failed || call->unsure || mdg_record_count_checks(record, "", MDG_PASS) > 0) return MDG_OK;
+  if (!mdg_record_all_skipped(record)) return MDG_OK;
   const json_t *first = json_array_get(json_object_get(record, "checks"), 0);
   const char *reason = first ? mdg_json_get_text(first, "reason") : "there are no cases";
   return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "nothing could be checked: %s", reason);
@@ -91,7 +103,8 @@ static mdg_status judge_commit(mdg_call *call, const mdg_comparison *comparison,
   if (call->failed) return MDG_OK;
   if (outcomes[MDG_STILL_FAILS]) doubt = "a gate fails here and in the record";
   if (outcomes[MDG_NOW_SKIPPED]) doubt = "a gate of the record was skipped";
-  if (outcomes[MDG_UNSURE]) doubt = "a row is past the threshold but within the noise; more --processes would help";
+  if (outcomes[MDG_COULD_NOT_TELL]) doubt = "a gate could not tell";
+  if (outcomes[MDG_UNSURE]) doubt = "a timing is too noisy to judge; more --processes would help";
   if (!comparison->common_timings) doubt = "no timing is in both this run and the record";
   return doubt ? MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "cannot tell: %s", doubt) : MDG_OK;
 }
@@ -99,18 +112,19 @@ static mdg_status judge_commit(mdg_call *call, const mdg_comparison *comparison,
 static mdg_status judge_against(mdg_call *call, const mdg_comparison *comparison, mdg_error *error) {
   if (call->arguments.bisect) return judge_commit(call, comparison, error);
   call->failed |= mdg_regressions(comparison) > 0;
+  call->unsure |= comparison->unknowns > 0;
   if (call->failed || comparison->common_rows > 0 || !call->arguments.against) return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_INPUT, "this run and %s have no row in common", call->arguments.against);
 }
 
-static mdg_status compare(const mdg_call *call, const json_t *record, mdg_destination to, mdg_comparison **comparison,
-                          mdg_error *error) {
-  const int64_t count = to.earlier_count < call->arguments.recent ? to.earlier_count : call->arguments.recent;
+static mdg_status compare(const mdg_call *call, const json_t *record, const json_t *old,
+                          const mdg_comparison **comparison, mdg_error *error) {
+  if (!old) return MDG_OK;
+  MDG_SCOPED_BASELINE(baseline);
   mdg_comparison *made;
-  if (count == 0) return MDG_OK;
   MDG_NEW(call->arena, made, 1, error);
-  MDG_TRY(mdg_compare(call->arena, to.earlier + to.earlier_count - count, count, record,
-                      call->arguments.threshold / 100, made, error));
+  MDG_TRY(mdg_baseline_of_record(&baseline, old, error));
+  MDG_TRY(mdg_compare_with(call->arena, &baseline, record, call->arguments.threshold / 100, true, made, error));
   *comparison = made;
   return MDG_OK;
 }
@@ -122,22 +136,25 @@ static const char *unless_printed(const mdg_call *call, const char *path) {
 
 mdg_status mdg_campaign_conclude(mdg_call *call, json_t *record, mdg_status status, mdg_destination to,
                                  mdg_error *error) {
-  mdg_comparison *comparison = NULL;
+  const mdg_comparison *comparison = to.comparison;
   to.record_path = unless_printed(call, to.record_path);
   /* A shard with nothing to do must still show that it ran. */
   if (json_array_size(json_object_get(record, "checks")) > 0 || (status == MDG_OK && call->arguments.shard)) {
     mdg_error cause;
     mdg_keep_first_error(call, save(call, record, status != MDG_OK, &to, &cause), &cause, &status, error);
-    mdg_keep_first_error(call, compare(call, record, to, &comparison, &cause), &cause, &status, error);
+    mdg_keep_first_error(call, compare(call, record, to.against, &comparison, &cause), &cause, &status, error);
+    if (to.report_folder && spares_report(record, comparison, to.report_folder)) to.report_folder = NULL;
     const mdg_status drawn = to.report_folder ? report(call, record, comparison, to, &cause) : MDG_OK;
     mdg_keep_first_error(call, drawn, &cause, &status, error);
     const mdg_status printed = print(call, record, comparison, drawn == MDG_OK ? to.report_folder : NULL, &cause);
     mdg_keep_first_error(call, printed, &cause, &status, error);
   }
   MDG_TRY(status);
-  /* Gates that passed before and are all skipped now are a regression, not a skip. */
-  if (!comparison || !mdg_regressions(comparison)) MDG_TRY(judge(call, record, error));
-  return comparison ? judge_against(call, comparison, error) : MDG_OK;
+  if (!comparison || comparison->accepted) return judge(call, record, error);
+  /* A run in which everything was skipped is no mere skip if something ran before. */
+  if (!mdg_record_all_skipped(record) || mdg_comparison_verdict(comparison) == MDG_PASS)
+    MDG_TRY(judge(call, record, error));
+  return judge_against(call, comparison, error);
 }
 
 mdg_status mdg_campaign_deliver(mdg_call *call, const mdg_plan *plan, mdg_destination to, mdg_error *error) {

@@ -43,17 +43,32 @@ static mdg_status gather(mdg_arena *arena, const mdg_history *history, findings 
 static json_t *side_json(const mdg_shelf *shelf, const json_t *context) {
   int64_t r = 0;
   while (json_object_get(shelf->records[r], "context") != context) r++;
-  return json_pack("{so ss so sb}", "record", mdg_json_text(shelf->paths[r]), "date",
+  return json_pack("{so ss so sb so}", "record", mdg_json_text(shelf->paths[r]), "date",
                    mdg_json_get_text(context, "date"), "commit", mdg_json_text(mdg_json_get_text(context, "commit")),
-                   "dirty", json_is_true(json_object_get(context, "dirty")));
+                   "dirty", json_is_true(json_object_get(context, "dirty")), "label",
+                   mdg_json_text(mdg_json_get_text(context, "label")));
+}
+
+/* Whether a night was accepted at the record with this context, or later. */
+static bool is_accepted_since(const mdg_shelf *shelf, const json_t *context) {
+  for (int64_t r = shelf->count - 1; r >= 0; r--) {
+    if (mdg_is_accepted(shelf->paths[r])) return true;
+    if (json_object_get(shelf->records[r], "context") == context) break;
+  }
+  return false;
+}
+
+static json_int_t count_in_latest(const mdg_shelf *shelf, mdg_verdict verdict) {
+  return mdg_record_count_checks(shelf->records[shelf->count - 1], "", verdict);
 }
 
 static json_t *finding_json(const mdg_shelf *shelf, const finding *f) {
   mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES];
   const int count = mdg_context_changes(f->before, f->after, changes);
-  return json_pack("{ss ss ss so so so so}", "name", f->track->name, "quantity", f->track->quantity, "kind", f->kind,
+  return json_pack("{ss ss ss so so so so sb}", "name", f->track->name, "quantity", f->track->quantity, "kind", f->kind,
                    "ratio", mdg_json_rounded(f->ratio, 6), "before", side_json(shelf, f->before), "after",
-                   side_json(shelf, f->after), "changed", mdg_context_changes_json(changes, count));
+                   side_json(shelf, f->after), "changed", mdg_context_changes_json(changes, count), "accepted",
+                   is_accepted_since(shelf, f->after));
 }
 
 static mdg_status add_json(json_t *machines, const char *folder, const mdg_shelf *shelf, int64_t series_count,
@@ -61,10 +76,12 @@ static mdg_status add_json(json_t *machines, const char *folder, const mdg_shelf
   json_auto_t *changes = json_array();
   for (int64_t f = 0; f < found->count; f++)
     MDG_TRY(mdg_json_append(changes, finding_json(shelf, &found->at[f]), error));
+  json_auto_t *latest = json_pack("{so sI sI}", "record", mdg_json_text(shelf->paths[shelf->count - 1]), "failed",
+                                  count_in_latest(shelf, MDG_FAILED), "unknown", count_in_latest(shelf, MDG_UNKNOWN));
   return mdg_json_append(
       machines,
-      json_pack("{so sI sI sO sO}", "folder", mdg_json_text(folder), "records", (json_int_t)shelf->count, "series",
-                (json_int_t)series_count, "passed_over", shelf->passed_over, "changes", changes),
+      json_pack("{so sI sI sO sO sO}", "folder", mdg_json_text(folder), "records", (json_int_t)shelf->count, "series",
+                (json_int_t)series_count, "passed_over", shelf->passed_over, "changes", changes, "latest", latest),
       error);
 }
 
@@ -74,14 +91,15 @@ static void add_commit(mdg_table *table, const json_t *context) {
                 json_is_true(json_object_get(context, "dirty")) ? "-dirty" : "");
 }
 
-static void add_row(mdg_table *table, const finding *f) {
+static void add_row(mdg_table *table, const mdg_shelf *shelf, const finding *f) {
   mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES];
   char others[4 * MDG_NAME_SIZE] = "";
   for (int c = 0, count = mdg_context_changes(f->before, f->after, changes); c < count; c++)
     (void)snprintf(others + strlen(others), sizeof others - strlen(others), "%s%s %s -> %s", c ? "; " : "",
                    changes[c].key, changes[c].before, changes[c].after);
   mdg_table_add(table, "%s", f->track->name);
-  mdg_table_add(table, "%s of %+.1f%% in %s", f->kind, 100 * (f->ratio - 1), f->track->quantity);
+  mdg_table_add(table, "%s of %+.1f%% in %s%s", f->kind, 100 * (f->ratio - 1), f->track->quantity,
+                is_accepted_since(shelf, f->after) ? ", accepted" : "");
   mdg_table_add(table, "%.10s", mdg_json_get_text(f->before, "date"));
   add_commit(table, f->before);
   mdg_table_add(table, "%.10s", mdg_json_get_text(f->after, "date"));
@@ -95,11 +113,14 @@ static mdg_status print_text(const char *folder, const mdg_shelf *shelf, int64_t
   mdg_table table = {.arena = &scratch, .error = error};
   mdg_table_start(&table, "Changes", 7,
                   (const char *[]){"series", "change", "from", "commit", "to", "commit", "what else changed", NULL});
-  for (int64_t f = 0; f < found->count; f++) add_row(&table, &found->at[f]);
+  for (int64_t f = 0; f < found->count; f++) add_row(&table, shelf, &found->at[f]);
   MDG_TRY(table.status);
   MDG_TRY(mdg_table_print_text(&table, stdout));
   printf("%s: %" PRId64 " change%s in %" PRId64 " series over %" PRId64 " record%s.\n", folder, found->count,
          found->count == 1 ? "" : "s", series_count, shelf->count, shelf->count == 1 ? "" : "s");
+  const long long failed = count_in_latest(shelf, MDG_FAILED), unknown = count_in_latest(shelf, MDG_UNKNOWN);
+  if (failed || unknown)
+    printf("Of the latest record's checks, %lld failed and %lld could not tell.\n", failed, unknown);
   return MDG_OK;
 }
 

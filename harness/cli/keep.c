@@ -39,6 +39,21 @@ const char *mdg_keep_beside(const mdg_call *call, const char *path, char beside[
   return beside;
 }
 
+static bool is_shard(const json_t *record) { return json_object_get(json_object_get(record, "context"), "shards"); }
+
+/* A shard does replace a shard, which would otherwise be merged as a part of this run. */
+bool mdg_keep_spares(const mdg_call *call, const json_t *record, const char *path) {
+  struct stat about;
+  mdg_error unused;
+  json_auto_t *earlier = NULL;
+  if (!mdg_record_all_skipped(record)) return false;
+  if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size == 0) return false;
+  const bool is_record = mdg_record_load(path, &earlier, &unused) == MDG_OK;
+  if (is_record && (mdg_record_all_skipped(earlier) || (is_shard(record) && is_shard(earlier)))) return false;
+  MDG_NOTE(call->log, "every check was skipped, so %s stays as it was", path);
+  return true;
+}
+
 static bool save_elsewhere(const json_t *record, char path[PATH_MAX]) {
   MDG_UNINTERRUPTED;
   mdg_error unused;
@@ -76,7 +91,7 @@ static void save_and_print(const void *unused) {
   char path[PATH_MAX], beside[PATH_MAX];
   mdg_error error;
   memcpy(path, kept.path, sizeof path);
-  if (*path && !kept.saved) {
+  if (*path && !kept.saved && (kept.draft || !mdg_keep_spares(kept.call, kept.record, path))) {
     const char *to = !kept.draft && is_cut_short(kept.record) ? mdg_keep_beside(kept.call, path, beside) : path;
     if (mdg_keep_record(kept.call, kept.record, to, &error) != MDG_OK) MDG_NOTE(kept.call->log, "%s", error.message);
   }

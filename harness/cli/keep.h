@@ -26,6 +26,9 @@ mdg_status mdg_keep_record(mdg_call *call, const json_t *record, const char *pat
 /* Where the record of a run that was stopped goes: to `path`, or beside it if that holds the record of a whole run. */
 const char *mdg_keep_beside(const mdg_call *call, const char *path, char beside[PATH_MAX]);
 
+/* Whether `record` must not be saved, since all its checks were skipped and `path` holds more than that. It says so. */
+bool mdg_keep_spares(const mdg_call *call, const json_t *record, const char *path);
+
 /* Work goes on after an error, to save what can be saved. The first error decides the exit status, and is kept in
  * `*first` and `error`; the others become notes. */
 void mdg_keep_first_error(const mdg_call *call, mdg_status next, const mdg_error *cause, mdg_status *first,

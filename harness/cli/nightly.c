@@ -1,4 +1,4 @@
-/* mdgauge nightly: run, file the record, compare it with recent ones, report. */
+/* mdgauge nightly: run, file the record, compare it with earlier nights, report. */
 #include "harness/cli/nightly.h"
 
 #include <inttypes.h>
@@ -6,14 +6,13 @@
 #include <unistd.h>
 
 #include "harness/cli/destination.h"
-#include "harness/cli/keep.h"
 #include "harness/cli/processes.h"
 #include "harness/history/json.h"
 #include "harness/history/shelf.h"
 #include "harness/product.h"
 #include "harness/report/report.h"
 
-enum { DEFAULT_SHARDS = 4, NIGHTS_DRAWN = 90 };
+enum { DEFAULT_SHARDS = 4 };
 
 static mdg_status check_options(const mdg_arguments *arguments, mdg_error *error) {
   const char *machine = arguments->machine;
@@ -21,14 +20,20 @@ static mdg_status check_options(const mdg_arguments *arguments, mdg_error *error
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--machine: '%s' must not start with a dot or hold a slash", machine);
   if (arguments->slurm && arguments->shard)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "give --slurm or --shard, not both");
+  if (arguments->accept && arguments->shard)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--accept is for a whole night, and --shard runs a part of one");
   if (!arguments->slurm && (arguments->shards || arguments->sbatch.count))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--shards and --sbatch need --slurm");
   return MDG_OK;
 }
 
+static bool has_own_cases(const mdg_arguments *arguments) {
+  return arguments->operands.count || arguments->sizes.count || arguments->scaling;
+}
+
 static mdg_status make_plan(const mdg_call *call, mdg_plan *plan, mdg_error *error) {
   const mdg_arguments *arguments = &call->arguments;
-  const bool own_cases = arguments->operands.count || arguments->sizes.count || arguments->scaling;
+  const bool own_cases = has_own_cases(arguments);
   if (arguments->quick + arguments->full + own_cases > 1)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "give only one of --quick, --full, and cases or sizes of your own");
   return own_cases ? mdg_plan_cases(call, true, plan, error)
@@ -55,27 +60,17 @@ static mdg_status hold_folder(const mdg_call *call, const char *folder, int *loc
   return mdg_lock(path, call->log, lock, error);
 }
 
-static mdg_status hold_machine(const mdg_call *call, const char *device, char folder[PATH_MAX], int *lock,
-                               mdg_error *error) {
-  const mdg_arguments *arguments = &call->arguments;
+static mdg_status machine_folder(const mdg_arguments *arguments, const char *device, char folder[PATH_MAX],
+                                 mdg_error *error) {
   char name[MDG_NAME_SIZE];
   mdg_machine_name(device, name);
-  MDG_TRY(mdg_path(folder, error, "%s/%s", arguments->results, arguments->machine ? arguments->machine : name));
-  return hold_folder(call, folder, lock, error);
+  return mdg_path(folder, error, "%s/%s", arguments->results, arguments->machine ? arguments->machine : name);
 }
 
-/* Removes `draft`, if given, once the record is filed. A stop in between would have it filed twice. The record of
- * another run than our `own` simply stays in its draft if that fails. */
-static mdg_status file_record(mdg_call *call, const char *folder, json_t *record, const char *draft, bool own,
-                              mdg_error *error) {
-  MDG_UNINTERRUPTED;
-  char path[PATH_MAX];
-  (void)json_object_del(json_object_get(record, "context"), "resume");
-  MDG_TRY(mdg_shelf_new_path(folder, record, path, error));
-  MDG_TRY(own ? mdg_keep_record(call, record, path, error) : mdg_record_save(record, path, error));
-  if (draft) (void)unlink(draft);
-  MDG_NOTE(call->log, "filed %s", path);
-  return MDG_OK;
+static mdg_status hold_machine(const mdg_call *call, const char *device, char folder[PATH_MAX], int *lock,
+                               mdg_error *error) {
+  MDG_TRY(machine_folder(&call->arguments, device, folder, error));
+  return hold_folder(call, folder, lock, error);
 }
 
 /* One failed check of a draft only says where the run was stopped. */
@@ -101,7 +96,7 @@ static mdg_status take_up(mdg_call *call, const mdg_plan *plan, const char *path
     return MDG_OK;
   } else if (folder && has_finished_check(left)) {
     MDG_NOTE(call->log, "a run with another build, plug-in, input, device or options was cut short");
-    MDG_TRY(file_record(call, folder, left, path, false, error));
+    MDG_TRY(mdg_night_file_part(call, folder, left, path, error));
   }
   (void)unlink(path);
   return MDG_OK;
@@ -117,38 +112,6 @@ static mdg_status run_resumably(mdg_call *call, mdg_plan plan, const mdg_device 
   return mdg_campaign_run(call, &plan, path, record, error);
 }
 
-static bool is_whole(const json_t *record) {
-  const json_t *context = json_object_get(record, "context");
-  return !json_is_true(json_object_get(context, "cut_short")) && !json_object_get(context, "shards");
-}
-
-/* Files the record of a run that ended with `status`, and gives the verdict. Unless `*filed`, what the record can be
- * made from again must stay, as `draft` does. */
-static mdg_status conclude(mdg_call *call, const char *folder, json_t *record, mdg_status status, const char *draft,
-                           bool *filed, mdg_error *error) {
-  const int64_t most = call->arguments.recent > NIGHTS_DRAWN ? call->arguments.recent : NIGHTS_DRAWN;
-  MDG_SCOPED_SHELF(shelf);
-  json_t **recent;
-  int64_t count = 0;
-  mdg_error cause = *error;
-  if (json_array_size(json_object_get(record, "checks")) > 0) {
-    mdg_keep_first_error(call, mdg_shelf_read(&shelf, folder, call->log, error), error, &status, &cause);
-    const mdg_status saved = file_record(call, folder, record, draft, true, error);
-    mdg_keep_first_error(call, saved, error, &status, &cause);
-    *filed = saved == MDG_OK;
-  } else if (draft) {
-    (void)unlink(draft);
-  }
-  MDG_NEW(&shelf.arena, recent, most, error);
-  for (int64_t r = shelf.count - 1; r >= 0 && count < most; r--)
-    if (is_whole(shelf.records[r])) recent[most - ++count] = shelf.records[r];
-  if (count == 0 && status == MDG_OK) MDG_NOTE(call->log, "%s has no earlier record to compare with", folder);
-  const mdg_destination to = {
-      .report_folder = call->arguments.out_folder, .earlier = recent + most - count, .earlier_count = count};
-  *error = cause;
-  return mdg_campaign_conclude(call, record, status, to, error);
-}
-
 static mdg_status run_here(mdg_call *call, const mdg_plan *plan, mdg_error *error) {
   MDG_SCOPED_LOCK(lock);
   mdg_device device;
@@ -159,7 +122,7 @@ static mdg_status run_here(mdg_call *call, const mdg_plan *plan, mdg_error *erro
   json_auto_t *record = NULL;
   const mdg_status status = run_resumably(call, *plan, &device, draft, folder, &record, error);
   bool filed;
-  return record ? conclude(call, folder, record, status, draft, &filed, error) : status;
+  return record ? mdg_night_conclude(call, folder, record, status, draft, &filed, error) : status;
 }
 
 static mdg_status run_shard(mdg_call *call, const mdg_plan *plan, mdg_error *error) {
@@ -196,10 +159,20 @@ static mdg_status run_on_slurm(mdg_call *call, const mdg_plan *plan, mdg_error *
   const char *device = mdg_json_get_text(context, *mdg_json_get_text(context, "gpu") ? "gpu" : "cpu");
   MDG_TRY(hold_machine(call, device, folder, &machine_lock, error));
   bool filed = true;
-  const mdg_status status = conclude(call, folder, record, MDG_OK, NULL, &filed, error);
+  const mdg_status status = mdg_night_conclude(call, folder, record, MDG_OK, NULL, &filed, error);
   mdg_error ignored;
   if (filed) (void)mdg_slurm_clear(shards, work, &ignored);
   return status;
+}
+
+static mdg_status accept_latest(mdg_call *call, mdg_error *error) {
+  MDG_SCOPED_LOCK(lock);
+  mdg_device device = {0};
+  char folder[PATH_MAX];
+  if (!call->arguments.machine) MDG_TRY(find_device(call, &device, error));
+  MDG_TRY(machine_folder(&call->arguments, device.name, folder, error));
+  if (mdg_is_folder(folder)) MDG_TRY(hold_folder(call, folder, &lock, error));
+  return mdg_night_accept_latest(call, folder, error);
 }
 
 static mdg_status run(mdg_call *call, mdg_error *error) {
@@ -210,19 +183,22 @@ static mdg_status run(mdg_call *call, mdg_error *error) {
   MDG_TRY(make_plan(call, &plan, error));
   if (!arguments->shard) MDG_TRY(mdg_report_check_folder(arguments->out_folder, error));
   if (!arguments->shard) MDG_TRY(mdg_product_check_file(arguments->out_folder, "comparison.md", error));
+  if (arguments->accept && !has_own_cases(arguments) && !arguments->quick && !arguments->full)
+    return accept_latest(call, error);
   return (arguments->slurm ? run_on_slurm : arguments->shard ? run_shard : run_here)(call, &plan, error);
 }
 
 const mdg_command mdg_nightly_command = {
     .name = "nightly",
     .operands = "[CASE...]",
-    .summary = "bench, file the record, compare with recent ones, report",
+    .summary = "bench, file the record, compare with earlier nights, report",
     .details =
         "Runs the suite, or the cases given, and files the record under results/MACHINE. It compares that with the\n"
-        "machine's recent records, writes the report, and exits with 1 on a failed gate or a regression.\n"
+        "machine's baseline, writes the report, and exits with 1 on a failed gate or a regression, or with 4 if rows\n"
+        "have vanished or are too noisy to judge. Each stays reported until it is fixed or accepted with --accept.\n"
         "A run that was killed is resumed. With --shard it only writes DIR/shard-I.json, for `mdgauge merge`.",
     .most_operands = INT64_MAX,
     .options = MDG_NIGHTLY_RUN_OPTIONS | MDG_TAKES(OUT_FOLDER) | MDG_TAKES(THRESHOLD) | MDG_TAKES(RESULTS) |
-               MDG_TAKES(MACHINE) | MDG_TAKES(RECENT) | MDG_TAKES(SHARD) | MDG_TAKES(SLURM) | MDG_TAKES(SHARDS) |
-               MDG_TAKES(SBATCH),
+               MDG_TAKES(MACHINE) | MDG_TAKES(RECENT) | MDG_TAKES(ACCEPT) | MDG_TAKES(SHARD) | MDG_TAKES(SLURM) |
+               MDG_TAKES(SHARDS) | MDG_TAKES(SBATCH),
     .run = run};

@@ -11,6 +11,18 @@
    MDG_TAKES(SCALING) | MDG_TAKES(PROCESSES) | MDG_TAKES(ATOMS_LIST) | MDG_TAKES(LABEL) | MDG_CASE_OPTIONS | \
    MDG_TARGET_OPTIONS)
 
+/* nights.c. The caller holds the machine's `folder`. */
+
+/* Files the record of a run that ended with `status`, and gives the verdict. `draft` may be NULL. Unless `*filed`, what
+ * the record can be made from again must stay, as `draft` does. */
+mdg_status mdg_night_conclude(mdg_call *call, const char *folder, json_t *record, mdg_status status, const char *draft,
+                              bool *filed, mdg_error *error);
+/* Files what another run left in `draft`, and removes that. */
+mdg_status mdg_night_file_part(const mdg_call *call, const char *folder, json_t *record, const char *draft,
+                               mdg_error *error);
+/* Accepts the latest record there, and gives its verdict anew. */
+mdg_status mdg_night_accept_latest(mdg_call *call, const char *folder, mdg_error *error);
+
 /* resume.c */
 
 enum { MDG_RUN_ID_SIZE = 17 };

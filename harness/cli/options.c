@@ -83,7 +83,7 @@ static const option_entry options[MDG_OPTION_COUNT] = {
     [MDG_OPTION_RESULTS] = {"results", "DIR", WORD, INTO(results), "where each machine has its folder", "results"},
     [MDG_OPTION_MACHINE] = {"machine", "NAME", WORD, INTO(machine),
                             "this machine's folder (default: the device's name)"},
-    [MDG_OPTION_RECENT] = {"recent", "N", COUNT, INTO(recent), "the number of earlier records to compare with", "5", 1,
+    [MDG_OPTION_RECENT] = {"recent", "N", COUNT, INTO(recent), "the most nights that make up a row's baseline", "5", 1,
                            1000},
     [MDG_OPTION_ACCEPT] = {"accept", "", FLAG, INTO(accept),
                            "accept the latest night; with cases, --quick or --full, a new one"},

@@ -1,59 +1,46 @@
-/* A record against earlier ones: what got slower or less accurate. docs/tracking.md has the method.
+/* A record against a baseline: what got slower or less accurate, and what is gone. docs/tracking.md has the method.
  * A comparison points into the records, which must outlive it. */
 #ifndef MDG_HARNESS_HISTORY_COMPARE_H
 #define MDG_HARNESS_HISTORY_COMPARE_H
 
-#include "harness/history/rows.h"
+#include "harness/history/baseline.h"
 #include "harness/history/statistics.h"
-
-/* From MDG_SLOWER on, each is a regression. */
-typedef enum {
-  MDG_SAME,
-  MDG_UNSURE, /* past the threshold, but within the noise */
-  MDG_FASTER,
-  MDG_MORE_ACCURATE,
-  MDG_MENDED,
-  MDG_STILL_FAILS,
-  MDG_ADDED,
-  MDG_VANISHED,
-  MDG_SLOWER,
-  MDG_LESS_ACCURATE,
-  MDG_NOW_FAILS,
-  MDG_NOW_SKIPPED,
-  MDG_OUTCOME_COUNT
-} mdg_outcome;
-
-/* One row in both records, or in one. What does not apply is NaN. */
-typedef struct {
-  const char *name;
-  const char *quantity; /* "time", in microseconds a step; a measure's label; or "status" */
-  mdg_outcome outcome;
-  double old_value, new_value;
-  double ratio, lower, upper;
-  double t_p, rank_p;
-  const char *reason; /* of a check that did not pass; else empty */
-} mdg_contrast;
 
 typedef struct {
   mdg_contrast *at;
   int64_t count, capacity;
 } mdg_contrasts;
 
-typedef struct {
+/* The tag lets a file point to one without this header, whose mdg_comparison is not that of the gates. */
+typedef struct mdg_record_comparison {
   double threshold;
-  int64_t baseline_count;
-  mdg_contrasts timings, accuracy, checks; /* of the checks, only those that fail or changed */
+  int64_t baseline_count;                  /* the most records behind any one row */
+  const char *old_date;                    /* of the baseline's context */
+  mdg_contrasts timings, accuracy, checks; /* of the checks, only those that do not pass or that changed */
   int64_t outcomes[MDG_OUTCOME_COUNT], common_rows, common_timings;
+  int64_t unknowns; /* rows that leave the verdict open */
   bool other_hardware, throttled, one_process, cut_short;
+  bool accepted; /* set by the caller: only the record's own checks count */
   int change_count;
-  mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES]; /* since the last of the old records */
+  mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES]; /* since the baseline's context */
 } mdg_comparison;
 
-/* `old` holds at least one record, the oldest first. Of several, each row meets its median one. */
-mdg_status mdg_compare(mdg_arena *arena, json_t *const *old, int64_t old_count, const json_t *fresh, double threshold,
+/* With `subset` the run chose its own cases, gates and back ends, so a row that it lacks is excused. Against an empty
+ * baseline the result has no rows. */
+mdg_status mdg_compare_with(mdg_arena *arena, const mdg_baseline *baseline, const json_t *fresh, double threshold,
+                            bool subset, mdg_comparison *result, mdg_error *error);
+/* The same against one record, all of whose rows are expected. */
+mdg_status mdg_compare(mdg_arena *arena, const json_t *old, const json_t *fresh, double threshold,
                        mdg_comparison *result, mdg_error *error);
+/* Adds to the checks one that vanished. Both texts must outlive the comparison. */
+mdg_status mdg_comparison_add_vanished(mdg_arena *arena, mdg_comparison *comparison, const char *name,
+                                       const char *reason, mdg_error *error);
 
+/* Whether the row is no regression, but could hide one. */
+bool mdg_is_unknown(const mdg_contrast *row);
 int64_t mdg_regressions(const mdg_comparison *comparison);
+/* MDG_FAILED on a regression, else MDG_UNKNOWN if a row is unknown, else MDG_PASS. */
+mdg_verdict mdg_comparison_verdict(const mdg_comparison *comparison);
 /* Why the timings cannot be taken at their word; NULL if they can. */
 const char *mdg_comparison_doubt(const mdg_comparison *comparison);
 
@@ -61,7 +48,8 @@ const char *mdg_comparison_doubt(const mdg_comparison *comparison);
 
 /* NULL if memory runs out. */
 json_t *mdg_comparison_json(const mdg_comparison *comparison);
-/* Adds a failed check, SYSTEM/compare/TARGET/PART, for each regression that is not one already. For a report. */
+/* Adds a check, SYSTEM/compare/TARGET/PART, for each regression or unknown row that is not one already. For a report.
+ */
 mdg_status mdg_comparison_add_checks(const mdg_comparison *comparison, json_t *record, mdg_error *error);
 /* Without `all_rows` it leaves out those that stayed the same. The verdict comes last. */
 mdg_status mdg_comparison_print(const mdg_comparison *comparison, bool markdown, bool all_rows, FILE *stream,

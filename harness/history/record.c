@@ -51,6 +51,15 @@ int64_t mdg_record_count_checks(const json_t *record, const char *prefix, mdg_ve
   return count;
 }
 
+bool mdg_record_all_skipped(const json_t *record) {
+  return mdg_record_count_checks(record, "", MDG_SKIP) == (int64_t)json_array_size(json_object_get(record, "checks"));
+}
+
+bool mdg_record_is_whole(const json_t *record) {
+  const json_t *context = json_object_get(record, "context");
+  return !json_is_true(json_object_get(context, "cut_short")) && !json_object_get(context, "shards");
+}
+
 /* Copies the members that `row` lacks. A whole number may be a count, and keeps all the digits that are saved. */
 static mdg_status copy_members(json_t *row, json_t *members, int digits, mdg_error *error) {
   const char *key = NULL;

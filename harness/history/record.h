@@ -87,6 +87,11 @@ double mdg_record_microseconds(const json_t *row);
 /* The number of checks with this verdict whose names start with `prefix`. */
 int64_t mdg_record_count_checks(const json_t *record, const char *prefix, mdg_verdict verdict);
 
+/* Whether it has no check that ran. */
+bool mdg_record_all_skipped(const json_t *record);
+/* Whether it is of a run that ended, with all its shards. */
+bool mdg_record_is_whole(const json_t *record);
+
 /* The first failed check from number `from` on; NULL if there is none. */
 json_t *mdg_record_first_failure(const json_t *record, size_t from);
 

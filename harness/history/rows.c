@@ -40,6 +40,20 @@ json_t *mdg_timings_by_name(const json_t *record) {
   return json_incref(index);
 }
 
+const json_t *mdg_timing_row(const json_t *timing) {
+  const json_t *median = json_object_get(timing, "median");
+  return median ? median : json_array_get(json_object_get(timing, "repetitions"), 0);
+}
+
+bool mdg_is_gate_check(const json_t *check) {
+  static const char *const other_work[] = {"input", "device", "warm-up", "tuning", "shrinking", "timing", "missing"};
+  mdg_name_parts name;
+  mdg_record_split_name(mdg_json_get_text(check, "name"), &name);
+  for (size_t w = 0; w < sizeof other_work / sizeof *other_work; w++)
+    if (strcmp(name.part, other_work[w]) == 0) return false;
+  return true;
+}
+
 const mdg_measure mdg_measures[] = {{"forces", "rms_error", "RMS force error", NULL, false},
                                     {"forces", "value", "worst error over its limit", NULL, true},
                                     {"energy", "drift", "energy drift", "drift_interval", false},
@@ -49,7 +63,7 @@ const mdg_measure mdg_measures[] = {{"forces", "rms_error", "RMS force error", N
 
 double mdg_measured(const json_t *check, const mdg_measure *measure) {
   const double value = mdg_json_get_number(check, measure->key);
-  if (isnan(value)) return NAN;
+  if (isnan(value) || mdg_record_verdict(check) == MDG_UNKNOWN) return NAN;
   mdg_name_parts name;
   mdg_record_split_name(mdg_json_get_text(check, "name"), &name);
   return strcmp(name.part, measure->gate) == 0 && !*name.rest ? fabs(value) : NAN;

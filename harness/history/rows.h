@@ -14,6 +14,12 @@ json_t *mdg_checks_by_name(const json_t *record);
 /* For each run_name, {"median": its median's row, if it has one, "repetitions": [the rows of those]}. */
 json_t *mdg_timings_by_name(const json_t *record);
 
+/* Of such a timing the median's row, or else its first. */
+const json_t *mdg_timing_row(const json_t *timing);
+
+/* Whether the check is of a gate, and not of the work around the gates: warm-up, timing, a missing shard and so on. */
+bool mdg_is_gate_check(const json_t *check);
+
 /* An error that the first check of a gate holds. */
 typedef struct {
   const char *gate, *key, *label;
@@ -24,7 +30,7 @@ typedef struct {
 /* Ends with a NULL gate. */
 extern const mdg_measure mdg_measures[];
 
-/* Its size; NaN unless the check is of the measure's gate and holds it. */
+/* Its size; NaN unless the check is of the measure's gate, holds it, and could tell. */
 double mdg_measured(const json_t *check, const mdg_measure *measure);
 
 /* The name of a member of the context that differs between two records, with both values. */

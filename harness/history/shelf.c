@@ -110,6 +110,25 @@ mdg_status mdg_shelf_new_path(const char *folder, const json_t *record, char pat
   return MDG_OK;
 }
 
+static mdg_status acceptance_path(const char *record_path, char path[PATH_MAX], mdg_error *error) {
+  return mdg_path(path, error, "%s.accepted", record_path);
+}
+
+bool mdg_is_accepted(const char *record_path) {
+  char path[PATH_MAX];
+  mdg_error unused;
+  return acceptance_path(record_path, path, &unused) == MDG_OK && access(path, F_OK) == 0;
+}
+
+mdg_status mdg_accept(const char *record_path, mdg_error *error) {
+  char path[PATH_MAX];
+  if (mdg_is_accepted(record_path)) return MDG_OK;
+  MDG_TRY(acceptance_path(record_path, path, error));
+  return mdg_write_file(
+      path, mdg_write_string,
+      "This night was accepted with `mdgauge nightly --accept`. Remove this file to take that back.\n", error);
+}
+
 void mdg_machine_name(const char *device, char name[MDG_NAME_SIZE]) {
   enum { LONGEST = 80 };
   int length = 0;

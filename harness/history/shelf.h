@@ -29,6 +29,10 @@ mdg_status mdg_list_folder(mdg_arena *arena, const char *folder, bool subfolders
 /* A path in `folder` that is named after the record's date and not yet taken. The caller holds the folder's lock. */
 mdg_status mdg_shelf_new_path(const char *folder, const json_t *record, char path[PATH_MAX], mdg_error *error);
 
+/* A night is accepted while a file NAME.json.accepted lies beside its record, which is never rewritten. */
+bool mdg_is_accepted(const char *record_path);
+mdg_status mdg_accept(const char *record_path, mdg_error *error);
+
 /* A folder's name from a device's: "nvidia-h100-80gb-hbm3". */
 void mdg_machine_name(const char *device, char name[MDG_NAME_SIZE]);
 

@@ -5,6 +5,7 @@
 #include <math.h>
 
 static const double OUTLIER_SPREADS = 5;
+static const double CONFIDENCE = 0.95;
 /* Times are stored to six digits, so no variance is known to be smaller. */
 static const double LEAST_VARIANCE = 1e-12;
 enum { MOST_EXACT_PAIRS = 625 };
@@ -65,7 +66,7 @@ mdg_status mdg_logs_differ(mdg_logs old, mdg_logs fresh, double least_reach, dou
   const double reach = fmax(least_reach, OUTLIER_SPREADS * fmax(old_spread, new_spread));
   const estimate a = winsorised(old, reach), b = winsorised(fresh, reach);
   const double shift = b.mean - a.mean;
-  *result = (mdg_difference){a.mean, b.mean, shift, NAN, NAN, shift < 0 ? rank_p(fresh, old) : rank_p(old, fresh)};
+  *result = (mdg_difference){a.mean, b.mean, shift, NAN, NAN, shift < 0 ? rank_p(fresh, old) : rank_p(old, fresh), NAN};
   if (old.count < 2 || fresh.count < 2) return MDG_OK;
   const double variance = a.variance + b.variance;
   /* Welch and Satterthwaite */
@@ -73,6 +74,7 @@ mdg_status mdg_logs_differ(mdg_logs old, mdg_logs fresh, double least_reach, dou
       variance * variance /
       (a.variance * a.variance / (double)(old.count - 1) + b.variance * b.variance / (double)(fresh.count - 1));
   result->margin = gsl_cdf_tdist_Qinv(level, freedoms) * sqrt(variance);
+  result->most = shift + gsl_cdf_tdist_Pinv(CONFIDENCE, freedoms) * sqrt(variance);
   result->t_p = gsl_cdf_tdist_Q(fabs(shift) / sqrt(variance), freedoms);
   return MDG_OK;
 }

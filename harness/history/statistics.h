@@ -15,6 +15,7 @@ typedef struct {
   double old_mean, new_mean, shift;
   double margin; /* half the interval; NaN, like `t_p`, unless each set has two values */
   double t_p, rank_p;
+  double most; /* the shift is below this with 95% confidence; NaN like `margin` */
 } mdg_difference;
 
 double mdg_logs_median(mdg_logs logs);

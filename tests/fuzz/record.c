@@ -19,9 +19,15 @@ static void must(mdg_status status) {
   if (status != MDG_OK) fuzz_fail("a record that loads can be used");
 }
 
+/* Of several old records each is a night, and the last but one is accepted. */
 static void compare(mdg_arena *arena, json_t *const *old, int64_t count, json_t *fresh) {
+  const mdg_baseline_rules rules = {MDG_DEFAULT_THRESHOLD, 3};
+  MDG_SCOPED_BASELINE(baseline);
+  if (count == 1) must(mdg_baseline_of_record(&baseline, old[0], &fuzz_error));
+  for (int64_t n = 0; n < count && count > 1; n++)
+    must(mdg_baseline_add_night(&baseline, old[n], n == count - 2, rules, &fuzz_error));
   mdg_comparison comparison;
-  must(mdg_compare(arena, old, count, fresh, MDG_DEFAULT_THRESHOLD, &comparison, &fuzz_error));
+  must(mdg_compare_with(arena, &baseline, fresh, MDG_DEFAULT_THRESHOLD, false, &comparison, &fuzz_error));
   json_auto_t *result = mdg_comparison_json(&comparison), *marked = json_deep_copy(fresh);
   if (!result) fuzz_fail("a comparison can be written as JSON");
   for (int markdown = 0; markdown < 2; markdown++)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 FENCE = re.compile(r"^(?: *(<!--.*-->)\n)? *```(.*)\n((?s:.*?))^ *``` *$", re.MULTILINE)
 MARK = re.compile(r"<!-- test: (?:never, (?P<never>\S.*)"
-                  r"|(?:(?:(?P<slow>slow)|needs (?P<needs>[\w ]+)|may exit (?P<status>1))(?:, )?)*) -->")
+                  r"|(?:(?:(?P<slow>slow)|needs (?P<needs>[\w ]+)|may exit (?P<status>1 or 4))(?:, )?)*) -->")
 GPUS = {"gpu": 1, "gpus": 2}
 # The program, as the first word of a command.
 CALL = re.compile(r"(?:^|[;&|]|--args|\$) *(?:\S*build/)?mdgauge +(.*?)(?= +#| *[;&|>]|'?$)", re.MULTILINE)
@@ -43,7 +43,7 @@ def blocks(page: Path) -> list[Block]:
             raise ValueError(f"{where}: cannot read the mark {fence[1]}")
         needs = tuple((mark["needs"] or "").split())
         found.append(Block(where, fence[2], textwrap.dedent(fence[3]), mark["never"],
-                           bool(mark["slow"] or GPUS.keys() & needs), needs, {0, int(mark["status"] or 0)}))
+                           bool(mark["slow"] or GPUS.keys() & needs), needs, {0, 1, 4} if mark["status"] else {0}))
     return found
 
 
