@@ -79,6 +79,29 @@ static void compare_keeps_its_rates(void **state) {
   assert_that(alarms(0.005, 0.03) >= 0.95 * COMPARISONS);
 }
 
+/* Over years of nights, a baseline that kept the luckiest of them would raise ever more alarms. */
+static void an_unchanged_machine_stays_quiet(void **state) {
+  (void)state;
+  const mdg_baseline_rules rules = {MDG_DEFAULT_THRESHOLD, 5};
+  MDG_SCOPED_ARENA(arena);
+  gsl_rng random;
+  assert_ok(mdg_random_new(&arena, 1, &random, &test_error));
+  json_auto_t *records = json_array();
+  MDG_SCOPED_BASELINE(baseline);
+  int verdicts[MDG_VERDICT_COUNT] = {0};
+  for (int night = 0; night < COMPARISONS; night++) {
+    json_t *record = noisy_record(&random, 0.005, 0);
+    assert_int_equal(json_array_append_new(records, record), 0);
+    mdg_comparison result;
+    assert_ok(mdg_compare_with(&arena, &baseline, record, rules.threshold, false, &result, &test_error));
+    verdicts[mdg_comparison_verdict(&result)]++;
+    assert_ok(mdg_baseline_add_night(&baseline, record, false, rules, &test_error));
+  }
+  print_message("of %d nights, %d had a regression and %d could not tell\n", COMPARISONS, verdicts[MDG_FAILED],
+                verdicts[MDG_UNKNOWN]);
+  assert_that(verdicts[MDG_PASS] >= 0.99 * COMPARISONS);
+}
+
 /* U is 3 here. Of the 20 orders of three and three, 1, 1, 2 and 3 have U of 0, 1, 2 and 3. */
 static void the_rank_test_counts_orders(void **state) {
   (void)state;
@@ -89,8 +112,8 @@ static void the_rank_test_counts_orders(void **state) {
 }
 
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(history_tells_steps_from_creep_and_noise),
-                                     cmocka_unit_test(compare_keeps_its_rates),
-                                     cmocka_unit_test(the_rank_test_counts_orders)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(history_tells_steps_from_creep_and_noise), cmocka_unit_test(compare_keeps_its_rates),
+      cmocka_unit_test(an_unchanged_machine_stays_quiet), cmocka_unit_test(the_rank_test_counts_orders)};
   return cmocka_run_group_tests(tests, NULL, NULL);
 }
