@@ -47,6 +47,13 @@ class Provenance(FaultTest):
         self.assertCountEqual(files, [{"file": name, "hash": sha256(self.folder / name)}
                                       for name in ("run.mdp", "groups.ndx", "topol.top", "all.itp", "conf.gro")])
 
+    def test_verify(self) -> None:
+        forces = self.json("eval", "alloy")["forces"]
+        (self.folder / "f.txt").write_text("".join("{!r} {!r} {!r}\n".format(*force) for force in forces))
+        context = self.context("verify alloy --forces f.txt --label engine")
+        self.assertEqual(context["label"], "engine")
+        self.assertIn("alloy.sw", json.dumps(context["inputs"]))
+
     def test_a_pipe_is_read_only_once(self) -> None:
         os.mkfifo(self.folder / "piped.in")
         with subprocess.Popen(["cp", "mine.in", "piped.in"], cwd=self.folder):

@@ -6,6 +6,7 @@
 
 #include "harness/cli/choice.h"
 #include "harness/cli/keep.h"
+#include "harness/cli/provenance.h"
 #include "harness/history/json.h"
 #include "harness/history/record.h"
 #include "harness/io/text.h"
@@ -83,6 +84,8 @@ static mdg_status run_verify(mdg_call *call, mdg_error *error) {
   MDG_TRY(mdg_verify(call->arena, &task, &result, error));
   note_blind_spots(call, &input, &result);
   MDG_TRY(mdg_record_new((uint64_t)arguments->seed, &record, error));
+  MDG_TRY(mdg_note_run(arguments, record, error));
+  MDG_TRY(mdg_note_inputs(&input, record, error));
   MDG_TRY(add_check(call, &input, &result, record, error));
   json_t *check = json_array_get(json_object_get(record, "checks"), 0);
   call->failed = result.failed_frames > 0;
@@ -108,5 +111,5 @@ const mdg_command mdg_verify_command = {
     .least_operands = 1,
     .most_operands = 1,
     .options = MDG_TAKES(FORCES) | MDG_TAKES(SHRINK) | MDG_TAKES(SHRINK_FOLDER) | MDG_TAKES(LMP) | MDG_TAKES(GMX) |
-               MDG_TAKES(ATOMS) | MDG_CASE_OPTIONS | MDG_TAKES(PRECISION) | MDG_TAKES(THREADS),
+               MDG_TAKES(ATOMS) | MDG_CASE_OPTIONS | MDG_TAKES(PRECISION) | MDG_TAKES(THREADS) | MDG_TAKES(LABEL),
     .run = run_verify};
