@@ -6,6 +6,7 @@
 #include "harness/report/formats.h"
 #include "harness/report/methods.h"
 #include "harness/report/page.h"
+#include "harness/report/reasons.h"
 #include "harness/report/report.h"
 #include "harness/report/runs.h"
 #include "harness/report/tables.h"
