@@ -92,7 +92,7 @@ class Text(Verify):
         for separator in " ;":
             self.bad(saved(table, separator).replace(".", ","), "forces:2: a coordinate must be a finite number")
         self.bad(saved([["1.5", *table[1][1:]]]), "the id must be a whole number")
-        self.bad("# id x y z fx fy fz in eV/A\n" + saved(table[1:]), "the names or the rows before it have 9")
+        self.bad("# id q x y z fx fy fz tqx\n" + saved(table[1:]), "forces:2: this row has 7 columns, but the names")
         self.bad("fx fy fz" + " c_a[1]" * 100_000, "over 4096 columns")
 
     def test_a_stray_atom_excuses_nothing(self) -> None:
@@ -100,7 +100,7 @@ class Text(Verify):
         state["forces"][7][0] += 1
         state["positions"][0][1] = 1e4
         self.verify("\n".join(self.rows(state)), status=1)
-        self.bad("\n".join(self.rows(state, "%.4g")), "rounding would excuse any force")
+        self.verify("\n".join(self.rows(state, "%.4g")), status=1)
         for far in 1e15, 1e308:
             state["positions"][0][1] = far
             self.bad("\n".join(self.rows(state)), "forces: frame 1: an atom or the box is so far out")

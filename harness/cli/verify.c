@@ -22,17 +22,72 @@ static mdg_status chosen_precision(const char *name, mdg_precision *precision, m
   return MDG_FAIL(error, MDG_ERROR_INPUT, "--precision: '%s' is neither mixed nor double", name);
 }
 
+static double smallest_error_seen(const mdg_verified *result) {
+  return result->sight[mdg_dimmest_part(result)].smallest_error;
+}
+
+static mdg_verdict verdict_of(const mdg_verified *result) {
+  if (result->failed_frames) return MDG_FAILED;
+  return smallest_error_seen(result) <= MDG_LEAST_ERROR_SEEN ? MDG_PASS : MDG_UNKNOWN;
+}
+
+static mdg_status explain_failure(const mdg_call *call, const mdg_case *input, const mdg_verified *result,
+                                  char **reason, mdg_error *error) {
+  char *command;
+  MDG_TRY(mdg_text_printf(call->arena, &command, error, "mdgauge verify %s", input->arguments));
+  MDG_TRY(mdg_append_option(call->arena, &command, "--forces", call->arguments.forces, error));
+  MDG_TRY(mdg_append_option(call->arena, &command, "--precision", call->arguments.precision, error));
+  if (call->arguments.shrink)
+    return mdg_text_printf(call->arena, reason, error, "%s. To repeat: %s", result->worst.text, command);
+  return mdg_text_printf(call->arena, reason, error,
+                         "%s. To find the fewest atoms that fail: %s --shrink. To repeat: %s", result->worst.text,
+                         command, command);
+}
+
+static const char *advice_on_digits(const mdg_verified *result) {
+  return strcmp(result->format, "dump") == 0 ? "add `dump_modify ID format float %.17g`"
+                                             : "print the positions and forces with %.17g";
+}
+
+static mdg_status explain_doubt(mdg_arena *arena, const mdg_verified *result, char **reason, mdg_error *error) {
+  const mdg_part part = mdg_dimmest_part(result);
+  const mdg_sight *sight = &result->sight[part];
+  if (sight->obstacle == MDG_ABSENT)
+    return mdg_text_printf(arena, reason, error,
+                           "no atom has a force in any frame: no pair is in range, or they cancel by symmetry. To "
+                           "tell, it needs a frame with displaced atoms within the cut-off of each other");
+  char size[64] = "no error";
+  if (sight->smallest_error < 1)
+    (void)snprintf(size, sizeof size, "no error under %.2g%%", 100 * sight->smallest_error);
+  if (sight->obstacle == MDG_FEW_DIGITS)
+    return mdg_text_printf(arena, reason, error, "the file has too few digits: %s in the %s would show. To tell, %s",
+                           size, mdg_parts[part].phrase, advice_on_digits(result));
+  return mdg_text_printf(
+      arena, reason, error,
+      "the %s are too near zero for %s precision, as on a perfect lattice: %s in them would show. To "
+      "tell, it needs a frame with displaced atoms, as after some steps at a finite temperature",
+      mdg_parts[part].phrase, mdg_precision_name(result->precision), size);
+}
+
+static mdg_status add_sights(const mdg_verified *result, json_t *details, mdg_error *error) {
+  MDG_TRY(mdg_json_set(details, "unresolved_atoms", json_integer(result->unresolved_atoms), error));
+  MDG_TRY(mdg_json_set(details, "smallest_error_seen", mdg_json_number(smallest_error_seen(result)), error));
+  json_t *by_part = json_object();
+  MDG_TRY(mdg_json_set(details, "smallest_error_seen_in", by_part, error));
+  for (mdg_part part = 0; part < MDG_PART_COUNT; part++)
+    if (result->sight[part].obstacle != MDG_ABSENT)
+      MDG_TRY(mdg_json_set(by_part, mdg_parts[part].key, mdg_json_number(result->sight[part].smallest_error), error));
+  return MDG_OK;
+}
+
 static mdg_status add_check(const mdg_call *call, const mdg_case *input, const mdg_verified *result, json_t *record,
                             mdg_error *error) {
   char name[MDG_NAME_SIZE], *reason = NULL;
   (void)snprintf(name, sizeof name, "%s-%" PRId64 "/forces/%s/%s", input->name, input->system.atom_count,
                  result->format, mdg_precision_name(result->precision));
-  if (result->failed_frames) {
-    MDG_TRY(mdg_text_printf(call->arena, &reason, error, "%s. To repeat: mdgauge verify %s", result->worst.text,
-                            input->arguments));
-    MDG_TRY(mdg_append_option(call->arena, &reason, "--forces", call->arguments.forces, error));
-    MDG_TRY(mdg_append_option(call->arena, &reason, "--precision", call->arguments.precision, error));
-  }
+  const mdg_verdict verdict = verdict_of(result);
+  if (verdict == MDG_FAILED) MDG_TRY(explain_failure(call, input, result, &reason, error));
+  if (verdict == MDG_UNKNOWN) MDG_TRY(explain_doubt(call->arena, result, &reason, error));
   json_auto_t *details =
       json_pack("{s:s, s:I, s:I, s:I, s:b, s:I, s:I, s:o, s:o, s:o, s:o}", "against", "ref", "frames",
                 (json_int_t)result->frames, "failed_frames", (json_int_t)result->failed_frames, "comparisons",
@@ -41,27 +96,42 @@ static mdg_status add_check(const mdg_call *call, const mdg_case *input, const m
                 "rms_limit", mdg_json_number(result->rms_limit), "rms_torque_error",
                 mdg_json_number(result->rms_torque_error), "atom_limit", mdg_json_number(result->atom_limit));
   if (!details) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for the result");
-  const mdg_check check = {name, reason ? MDG_FAILED : MDG_PASS, mdg_worst_value(&result->worst), 1, reason, details};
+  MDG_TRY(add_sights(result, details, error));
+  const mdg_check check = {name, verdict, mdg_worst_value(&result->worst), 1, reason, details};
   return mdg_record_add_check(record, &check, error);
 }
 
 static void note_blind_spots(const mdg_call *call, const mdg_case *input, const mdg_verified *result) {
   if (input->system.state->orientation && !result->has_torques)
     MDG_NOTE(call->log, "the file has no columns tqx, tqy and tqz, so torques are not checked");
+  if (verdict_of(result) != MDG_PASS) return;
+  if (result->unresolved_atoms)
+    MDG_NOTE(call->log, "up to %" PRId64 " atoms per frame have positions too coarse for their forces to be checked",
+             result->unresolved_atoms);
+  const bool is_text = strcmp(result->format, "trr") != 0;
   if (result->atom_limit > COARSE)
-    MDG_NOTE(call->log, "an atom's force may be off by %.2g%% of the RMS force and pass%s", 100 * result->atom_limit,
-             result->precision == MDG_DOUBLE
-                 ? "; more digits make the check sharper, as with `dump_modify ID format float %.17g`"
-                 : "");
-  if (isnan(result->atom_limit) && !result->failed_frames)
-    MDG_NOTE(call->log, "the forces are within their limits of zero, so the file shows little");
+    MDG_NOTE(call->log, "one atom's force may be off by %.2g%% of the RMS force and pass%s%s", 100 * result->atom_limit,
+             is_text ? "; for a sharper check, " : "", is_text ? advice_on_digits(result) : "");
+  for (mdg_part part = 0; part < MDG_PART_COUNT; part++)
+    if (result->sight[part].obstacle != MDG_ABSENT && result->sight[part].smallest_error > MDG_LEAST_ERROR_SEEN)
+      MDG_NOTE(call->log, "the %s are so small here that an error of %g%% in them alone may not show",
+               mdg_parts[part].phrase, 100 * MDG_LEAST_ERROR_SEEN);
 }
 
 static void print_result(const mdg_verified *result, const json_t *check) {
+  const char *name = mdg_json_get_text(check, "name"), *reason = mdg_json_get_text(check, "reason");
+  const mdg_verdict verdict = verdict_of(result);
+  if (verdict == MDG_UNKNOWN) {
+    printf("UNKNOWN %s: could not tell\n  %s\n", name, reason);
+    return;
+  }
   printf("%s %s: %" PRId64 " of %" PRId64 " frames agree with the reference; the worst error is %.3g of its limit\n",
-         result->failed_frames ? "FAIL" : "PASS", mdg_json_get_text(check, "name"),
-         result->frames - result->failed_frames, result->frames, result->worst.excess);
-  printf("  %s\n", result->failed_frames ? mdg_json_get_text(check, "reason") : result->worst.text);
+         verdict == MDG_FAILED ? "FAIL" : "PASS", name, result->frames - result->failed_frames, result->frames,
+         result->worst.excess);
+  if (verdict == MDG_FAILED)
+    printf("  %s\n", reason);
+  else
+    printf("  an error of %.2g%% would have shown\n", 100 * smallest_error_seen(result));
 }
 
 static const char *engine_of(const mdg_arguments *arguments, const mdg_verified *result) {
@@ -88,7 +158,8 @@ static mdg_status run_verify(mdg_call *call, mdg_error *error) {
   MDG_TRY(mdg_note_inputs(&input, record, error));
   MDG_TRY(add_check(call, &input, &result, record, error));
   json_t *check = json_array_get(json_object_get(record, "checks"), 0);
-  call->failed = result.failed_frames > 0;
+  call->failed = verdict_of(&result) == MDG_FAILED;
+  call->unsure = verdict_of(&result) == MDG_UNKNOWN;
   if (call->failed && arguments->shrink) {
     mdg_keep_start(call, NULL, false);
     MDG_TRY(mdg_keep_apart(record, NULL, error));
@@ -106,6 +177,7 @@ const mdg_command mdg_verify_command = {
     .summary = "another engine's forces against the reference",
     .details =
         "Checks every frame of --forces FILE at that frame's positions, allowing for the digits that it kept.\n"
+        "The status is 4, could not tell, if an error of 2% would not have shown.\n"
         "--precision is the engine's: by default mixed for a single-precision .trr, else double.\n"
         "--shrink runs the engine again on ever fewer atoms.",
     .least_operands = 1,

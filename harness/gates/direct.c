@@ -160,7 +160,11 @@ mdg_status mdg_direct_finish(mdg_arena *arena, const mdg_groundwork *groundwork,
     char *room = rooms + work.scratch_bytes * omp_get_thread_num();
     for (int64_t i = block * BLOCK; i < count && i < (block + 1) * BLOCK; i++) {
       mdg_share share = empty;
-      for (int p = 0; p < work.count; p++) work.potential[p]->sum_atom(&work.scene[p], i, room, &share);
+      for (int p = 0; p < work.count; p++) {
+        mdg_scene scene = work.scene[p];
+        if (resolution.atom_grid) scene.resolution.grid += resolution.atom_grid[i];
+        work.potential[p]->sum_atom(&scene, i, room, &share);
+      }
       store_share(&share, i, direct, &sum);
     }
     blocks[block] = sum;

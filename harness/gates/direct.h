@@ -14,6 +14,9 @@ typedef struct {
   double fit;       /* the error of a fitted function, over its value at r = 0 */
   bool tabulated;   /* the Ewald force comes from a table, not from a fit */
   double sweep;     /* how far a numerical derivative changes a separation; 0 for the limits of one evaluation */
+  /* For positions that are not all known alike: [atom], or NULL. It joins `grid` in all of that atom's terms. */
+  const double *atom_grid;
+  double mesh_grid; /* joins it on a mesh alone */
 } mdg_resolution;
 
 mdg_resolution mdg_resolution_of(const mdg_system *system, mdg_precision precision);

@@ -324,7 +324,8 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
   const mesh *m = scene->tables;
   const summary *sum = &m->atom[atom];
   const mdg_resolution *resolution = &scene->resolution;
-  const double rounding = ROUNDINGS * resolution->roundoff, blur = resolution->grid * m->cells_per_length;
+  const double rounding = ROUNDINGS * resolution->roundoff;
+  const double blur = (resolution->grid + resolution->mesh_grid) * m->cells_per_length;
   const double slope = sum->slope[LJ] + sum->slope[COULOMB];
   /* A spline's derivative of order n - 1 jumps at each point, which a numerical derivative may step across. */
   const double seam = pow(resolution->sweep / 4 * m->cells_per_length / 3, m->order - 2);

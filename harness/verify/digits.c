@@ -1,32 +1,60 @@
 #include "harness/verify/digits.h"
 
+#include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Round numbers such as 1 and 0.5 would otherwise excuse any error. */
-enum { LEAST_DIGITS = 4 };
+#include "harness/io/text.h"
 
-void mdg_digits_add(mdg_digits *digits, const char *word, double value) {
-  const size_t length = strcspn(word, "eE"), point = strcspn(word, ".");
-  /* "0" and "0.000e+00" are exact, and "0.000" is not. */
-  if (value == 0 && (word[length] || point >= length)) return;
-  int significant = 0;
-  for (size_t n = strspn(word, "+-0."); n < length; n++) significant += word[n] != '.';
-  const double exponent = word[length] ? (double)strtol(word + length + 1, NULL, 10) : 0;
-  const double last = pow(10, exponent - (point < length ? (double)(length - point - 1) : 0));
-  if (significant > digits->significant) digits->significant = significant;
-  if (digits->finest == 0 || last < digits->finest) digits->finest = last;
-  digits->largest = fmax(digits->largest, fabs(value));
+/* What follows the exponent's letter, which Fortran leaves out to make room for a third digit. NULL if `rest` is no
+ * exponent. */
+static const char *exponent_in(const char *rest, bool has_point) {
+  if (*rest && strchr("eEdDqQ", *rest)) return rest + 1;
+  return has_point && (*rest == '+' || *rest == '-') && strlen(rest) == 4 ? rest : NULL;
 }
 
-static double last_place(double value, int significant) {
-  return value == 0 ? 0 : pow(10, floor(log10(fabs(value))) + 1 - significant);
+bool mdg_printed_read(const char *word, mdg_printed *number) {
+  if (strlen(word) > MDG_LONGEST_NUMBER) return false;
+  const size_t sign = strspn(word, "+-"), length = sign + strspn(word + sign, MDG_DIGITS ".");
+  const char *point = memchr(word, '.', length);
+  const char *exponent = word[length] ? exponent_in(word + length, point != NULL) : "0";
+  if (!exponent) return false;
+  char plain[MDG_LONGEST_NUMBER + 3];
+  (void)snprintf(plain, sizeof plain, "%.*se%s", (int)length, word, exponent);
+  *number = (mdg_printed){0};
+  if (!mdg_text_to_real(plain, &number->value)) return false;
+
+  const int decimals = point ? (int)(word + length - point - 1) : 0;
+  for (size_t n = strspn(word, "+-0."); n < length; n++) number->significant += word[n] != '.';
+  if (number->value != 0 || !word[length]) number->last = pow(10, (double)strtol(exponent, NULL, 10) - decimals);
+  /* Python ends a whole number in ".0", however many digits it keeps. */
+  number->padded = decimals > 1 && word[length - 1] == '0';
+  return true;
 }
 
-/* The first bound is that of %g and %e, and the second that of %f. Each format's own is the larger. */
-double mdg_digits_rounding(const mdg_digits *digits, double value) {
-  if (!isfinite(value)) return 0;
-  const double floating = last_place(value, digits->significant > LEAST_DIGITS ? digits->significant : LEAST_DIGITS);
-  const double fixed = fmin(digits->finest, last_place(digits->largest > 0 ? digits->largest : 1, LEAST_DIGITS));
-  return fmax(floating, fixed) / 2;
+void mdg_digits_add(mdg_digits *digits, const mdg_printed *number) {
+  digits->padded |= number->padded;
+  digits->varied |= digits->numbers++ > 0 && number->value != digits->latest;
+  digits->latest = number->value;
+  digits->count[number->significant < MDG_MOST_DIGITS ? number->significant : MDG_MOST_DIGITS]++;
+  /* A column of "0" is exact, or it would excuse itself. */
+  if (number->value == 0 && !(number->last > 0 && number->last < 1)) return;
+  if (digits->finest == 0 || number->last < digits->finest) digits->finest = number->last;
+}
+
+/* The digits that a quarter of the numbers reach, so that one long number does not speak for the rest. */
+static int usual_digits(const mdg_digits *digits) {
+  const int64_t total = digits->numbers - digits->count[0];
+  int64_t longer = 0;
+  int usual = MDG_MOST_DIGITS;
+  while (4 * (longer += digits->count[usual]) < total) usual--;
+  return usual;
+}
+
+double mdg_digits_rounding(const mdg_digits *digits, const mdg_printed *number) {
+  if (digits->padded) return number->last / 2;
+  /* Zeros may have been dropped, either from so many significant digits or from so many decimals. */
+  const double floating = number->value == 0 ? 0 : number->last * pow(10, number->significant - usual_digits(digits));
+  return fmin(number->last, fmax(floating, digits->finest)) / 2;
 }

@@ -10,8 +10,16 @@
 
 /* A barostat changes an edge by far less, and a search in a box that is much too small would not end. */
 static const double MOST_STRETCH = 4;
-/* Shares of the cut-off. The blur gets there when atoms are a million cut-offs apart along an open axis. */
-static const double MOST_ROUNDING = 0.1, MOST_BLUR = 1e-3;
+/* A share of the cut-off. The blur gets there when atoms are a million cut-offs apart along an open axis. */
+static const double MOST_BLUR = 1e-3;
+
+double mdg_frame_displacement(const mdg_frame *frame, int64_t atom) {
+  const mdg_vec3 lost = frame->rounding.position[atom];
+  mdg_vec3 extent = {0};
+  for (int a = 0; a < 3; a++)
+    for (int b = 0; b < 3; b++) extent.at[b] += lost.at[a] * fabs(mdg_frame_axis(frame, a).at[b]);
+  return mdg_norm(extent);
+}
 
 const char *mdg_box_objection(const mdg_system *system, const mdg_box *box) {
   const mdg_mat3 *edges = &box->edges;
@@ -38,22 +46,12 @@ static double blur(const mdg_system *system) {
   return mdg_resolution_at(&resolution, system->cutoff);
 }
 
-/* One stray atom widens every atom's limit, until any force would pass. */
-static bool is_sharp(const mdg_system *given, const mdg_frame *frame) {
-  const mdg_system *system = &frame->system;
-  const double roundoff = mdg_resolution_of(given, frame->precision).roundoff;
-  double furthest = 0;
-  for (int64_t i = 0; i < system->atom_count; i++) furthest = fmax(furthest, mdg_norm(system->state->position[i]));
-  return frame->separation_rounding + 2 * roundoff * furthest <= MOST_ROUNDING * given->cutoff &&
-         blur(system) <= fmax(MOST_BLUR * given->cutoff, MOST_STRETCH * blur(given));
-}
-
 mdg_status mdg_frame_visit(const mdg_frame_source *source, const mdg_frame *frame, mdg_error *error) {
+  const mdg_system *given = source->system;
   const mdg_status status =
-      is_sharp(source->system, frame)
+      blur(&frame->system) <= fmax(MOST_BLUR * given->cutoff, MOST_STRETCH * blur(given))
           ? source->visit(source->context, frame, error)
-          : MDG_FAIL(error, MDG_ERROR_INPUT,
-                     "an atom or the box is so far out, or has so few digits, that rounding would excuse any force");
+          : MDG_FAIL(error, MDG_ERROR_INPUT, "an atom or the box is so far out that the run must have blown up");
   if (status == MDG_OK) return MDG_OK;
   const mdg_error cause = *error;
   const bool has_steps = strcmp(frame->format, "columns") != 0;
@@ -89,7 +87,9 @@ mdg_status mdg_frames_read(const mdg_frame_source *source, mdg_error *error) {
   mdg_frame frame = {.precision = MDG_DOUBLE};
   MDG_TRY(mdg_system_copy(&arena, source->system, &frame.system, error));
   MDG_NEW(&arena, frame.force, count, error);
-  MDG_NEW(&arena, frame.force_rounding, count, error);
+  MDG_NEW(&arena, frame.rounding.position, count, error);
+  MDG_NEW(&arena, frame.rounding.force, count, error);
+  MDG_NEW(&arena, frame.rounding.torque, count, error);
   const glance seen = glance_at(source->path);
   int64_t visits = 0;
   MDG_TRY(seen.is_trr ? mdg_read_trr(source, &frame, &visits, error)

@@ -6,18 +6,30 @@
 #include "mdgauge/arena.h"
 #include "mdgauge/backend.h"
 
+/* The most that the file's digits may have lost, number by number. */
+typedef struct {
+  mdg_vec3 *position, *force, *torque; /* [atom] */
+  mdg_mat3 edges;
+  double turn; /* radians */
+  bool scaled; /* positions were printed as fractions of the edges, and so is their rounding */
+} mdg_rounding;
+
 typedef struct {
   const char *format;       /* "dump", "trr" or "columns" */
   mdg_precision precision;  /* of the engine, as far as the file shows it */
   int64_t step;             /* in a file without steps, the frame's number from 0 */
   mdg_system system;        /* the case, with the frame's box, positions and orientations */
   mdg_vec3 *force, *torque; /* the torques are NULL where the file has none */
-
-  /* The most that the file's digits may have lost. */
-  double *force_rounding, *torque_rounding; /* [atom] */
-  double separation_rounding;               /* length */
-  double turn_rounding;                     /* radians */
+  mdg_rounding rounding;
 } mdg_frame;
+
+/* A unit step in one of the printed coordinates. */
+static inline mdg_vec3 mdg_frame_axis(const mdg_frame *frame, int axis) {
+  return frame->rounding.scaled ? frame->system.box.edges.row[axis] : mdg_vec(axis == 0, axis == 1, axis == 2);
+}
+
+/* How far the rounding of its own coordinates may have moved an atom. */
+double mdg_frame_displacement(const mdg_frame *frame, int64_t atom);
 
 typedef struct {
   const char *path;

@@ -1,16 +1,21 @@
 #include "harness/verify/rows.h"
 
+#include <float.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "harness/gates/rotation.h"
 #include "harness/gates/search.h"
+#include "harness/verify/fields.h"
 
-/* Twice what four digits can take from a unit quaternion's length. */
-static const double UNIT_TOLERANCE = 2e-3;
-
-enum { MOST_COLUMNS = 4096 };
+/* Twice what two decimals can take from a unit quaternion's length. */
+static const double UNIT_TOLERANCE = 2e-2;
+/* Positions that agree with the case's to fewer digits than this share, as 2.3 with 2.35, may well be others. */
+static const double LEAST_LIKENESS = 1e-3;
+/* LAMMPS adds an image flag to xsu before it takes off the flag's offset, which is up to 2^20. */
+static const double IMAGE_ROUNDING = 0x1p-33;
 
 mdg_status mdg_rows_new(mdg_arena *arena, const mdg_frame_source *source, mdg_frame *frame, mdg_rows *rows,
                         mdg_error *error) {
@@ -18,7 +23,7 @@ mdg_status mdg_rows_new(mdg_arena *arena, const mdg_frame_source *source, mdg_fr
   const int64_t count = source->system->atom_count;
   MDG_NEW(arena, rows->seen, count, error);
   MDG_NEW(arena, rows->torque, count, error);
-  MDG_NEW(arena, frame->torque_rounding, count, error);
+  for (int q = 0; q < MDG_ROW_QUANTITIES; q++) MDG_NEW(arena, rows->printed[q], count, error);
   return MDG_OK;
 }
 
@@ -72,12 +77,13 @@ static void find_orientation(mdg_rows *rows, const mdg_words *names) {
 mdg_status mdg_rows_name(mdg_rows *rows, const mdg_words *names) {
   static const char *const suffixes[] = {"", "u", "s", "su"};
   rows->width = mdg_words_left(names);
-  if (rows->width > MOST_COLUMNS) return MDG_BAD(names, "there are over %d columns", MOST_COLUMNS);
+  if (rows->width > MDG_MOST_COLUMNS) return MDG_BAD(names, "there are over %d columns", MDG_MOST_COLUMNS);
   rows->id = find_name(names, "id");
   rows->type = find_name(names, "type");
   for (size_t n = 0; n < MDG_LENGTH_OF(suffixes) && (n == 0 || !has(rows, MDG_ROW_POSITION)); n++) {
     MDG_TRY(find_vector(rows, names, MDG_ROW_POSITION, "", suffixes[n]));
-    rows->scaled = suffixes[n][0] == 's';
+    rows->scaled = strchr(suffixes[n], 's') != NULL;
+    rows->unwrapped = strchr(suffixes[n], 'u') != NULL;
   }
   MDG_TRY(find_vector(rows, names, MDG_ROW_FORCE, "f", ""));
   MDG_TRY(find_vector(rows, names, MDG_ROW_TORQUE, "tq", ""));
@@ -94,10 +100,10 @@ static int compare_ids(const void *left, const void *right) {
 
 /* A program that saves a table as one array, as NumPy does, prints its whole numbers as reals. */
 static bool is_whole(const char *word, int64_t *value) {
-  double real;
+  mdg_printed real;
   if (mdg_text_to_integer(word, value)) return true;
-  if (!mdg_text_to_real(word, &real) || real != floor(real) || fabs(real) >= 0x1p53) return false;
-  *value = (int64_t)real;
+  if (!mdg_printed_read(word, &real) || real.value != floor(real.value) || fabs(real.value) >= 0x1p53) return false;
+  *value = (int64_t)real.value;
   return true;
 }
 
@@ -121,23 +127,33 @@ static mdg_status take_atom(const mdg_rows *rows, const mdg_words *row, int64_t 
 /* What an engine prints once it has blown up. That is a wrong answer, and no bad input. */
 static bool is_not_finite(const char *word) {
   word += strspn(word, "+-");
-  return strcasecmp(word, "nan") == 0 || strcasecmp(word, "inf") == 0;
+  return strcasecmp(word, "nan") == 0 || strcasecmp(word, "inf") == 0 || strcasecmp(word, "infinity") == 0;
+}
+
+mdg_status mdg_take_printed(mdg_words *words, const char *what, mdg_digits *column, mdg_printed *number) {
+  const char *word;
+  MDG_TRY(mdg_take_word(words, what, &word));
+  if (!mdg_printed_read(word, number)) return MDG_BAD(words, "%s must be a finite number, not '%.80s'", what, word);
+  mdg_digits_add(column, number);
+  return MDG_OK;
 }
 
 /* A component without a column is zero. */
-static mdg_status take_numbers(mdg_rows *rows, mdg_words *row, mdg_row_quantity quantity, int count, double *numbers) {
+static mdg_status take_numbers(mdg_rows *rows, mdg_words *row, mdg_row_quantity quantity, int64_t atom,
+                               double *numbers) {
   static const char *const names[MDG_ROW_QUANTITIES] = {"a coordinate", "a force", "a torque", "a quaternion"};
-  for (int n = 0; n < count; n++) {
-    numbers[n] = 0;
-    if (rows->column[quantity][n] < 0) continue;
-    row->next = rows->column[quantity][n];
-    const char *word = mdg_words_peek(row);
-    if ((quantity == MDG_ROW_FORCE || quantity == MDG_ROW_TORQUE) && is_not_finite(word)) {
-      numbers[n] = NAN;
-      continue;
+  const bool is_result = quantity == MDG_ROW_FORCE || quantity == MDG_ROW_TORQUE;
+  for (int n = 0; n < (quantity == MDG_ROW_ORIENTATION ? 4 : 3); n++) {
+    mdg_printed *number = &rows->printed[quantity][atom][n];
+    *number = (mdg_printed){0};
+    if (rows->column[quantity][n] >= 0) {
+      row->next = rows->column[quantity][n];
+      if (is_result && is_not_finite(mdg_words_peek(row)))
+        number->value = NAN;
+      else
+        MDG_TRY(mdg_take_printed(row, names[quantity], &rows->digits[quantity][n], number));
     }
-    MDG_TRY(mdg_take_real(row, names[quantity], &numbers[n]));
-    mdg_digits_add(&rows->digits[quantity], word, numbers[n]);
+    numbers[n] = number->value;
   }
   return MDG_OK;
 }
@@ -146,7 +162,7 @@ static mdg_status take_orientation(mdg_rows *rows, mdg_words *row, int64_t atom)
   const mdg_system *system = &rows->frame->system;
   if (system->gayberne->type[system->type[atom]].spherical) return MDG_OK;
   double q[4];
-  MDG_TRY(take_numbers(rows, row, MDG_ROW_ORIENTATION, 4, q));
+  MDG_TRY(take_numbers(rows, row, MDG_ROW_ORIENTATION, atom, q));
   const double length = hypot(hypot(q[0], q[1]), hypot(q[2], q[3]));
   if (fabs(length - 1) > UNIT_TOLERANCE)
     return MDG_BAD(row, "the four columns from column %" PRId64 " on are not a unit quaternion",
@@ -166,47 +182,74 @@ mdg_status mdg_rows_add(mdg_rows *rows, mdg_words *row) {
   int64_t atom;
   MDG_TRY(take_atom(rows, row, &atom));
   rows->count++;
-  MDG_TRY(take_numbers(rows, row, MDG_ROW_POSITION, 3, frame->system.state->position[atom].at));
-  MDG_TRY(take_numbers(rows, row, MDG_ROW_FORCE, 3, frame->force[atom].at));
-  MDG_TRY(take_numbers(rows, row, MDG_ROW_TORQUE, 3, rows->torque[atom].at));
+  MDG_TRY(take_numbers(rows, row, MDG_ROW_POSITION, atom, frame->system.state->position[atom].at));
+  MDG_TRY(take_numbers(rows, row, MDG_ROW_FORCE, atom, frame->force[atom].at));
+  MDG_TRY(take_numbers(rows, row, MDG_ROW_TORQUE, atom, rows->torque[atom].at));
   return has(rows, MDG_ROW_ORIENTATION) ? take_orientation(rows, row, atom) : MDG_OK;
 }
 
-static double vector_rounding(const mdg_digits *digits, mdg_vec3 v) {
-  for (int a = 0; a < 3; a++) v.at[a] = mdg_digits_rounding(digits, v.at[a]);
-  return mdg_norm(v);
+static double rounding_of(const mdg_rows *rows, mdg_row_quantity quantity, int64_t atom, int n) {
+  const mdg_digits *column = &rows->digits[quantity][n];
+  /* One round number in every row, as z in a plane, shows nothing of its format. It goes by a column beside it. */
+  for (int other = 0; other < 4 && !column->varied && !column->padded; other++)
+    if (rows->digits[quantity][other].varied && !rows->digits[quantity][other].padded)
+      column = &rows->digits[quantity][other];
+  return mdg_digits_rounding(column, &rows->printed[quantity][atom][n]);
 }
 
-/* Makes the positions Cartesian, and returns the most that printing moved one. */
-static double place_atoms(const mdg_rows *rows) {
-  const mdg_system *system = &rows->frame->system;
-  const mdg_digits *digits = &rows->digits[MDG_ROW_POSITION];
-  double most = 0;
-  for (mdg_vec3 *x = system->state->position; x < system->state->position + system->atom_count; x++) {
-    double moved = rows->scaled ? 0 : vector_rounding(digits, *x);
-    for (int a = 0; a < 3 && rows->scaled; a++)
-      moved += mdg_digits_rounding(digits, x->at[a]) * mdg_norm(system->box.edges.row[a]);
-    if (rows->scaled) *x = mdg_add(system->box.origin, mdg_combine_rows(&system->box.edges, *x));
-    most = fmax(most, moved);
+static void find_rounding(const mdg_rows *rows) {
+  mdg_rounding *rounding = &rows->frame->rounding;
+  rounding->scaled = rows->scaled && has(rows, MDG_ROW_POSITION);
+  rounding->turn = 0;
+  const double of_image = rounding->scaled && rows->unwrapped ? IMAGE_ROUNDING : 0;
+  for (int64_t i = 0; i < rows->count; i++) {
+    for (int a = 0; a < 3; a++) {
+      rounding->position[i].at[a] = rounding_of(rows, MDG_ROW_POSITION, i, a) + of_image;
+      rounding->force[i].at[a] = rounding_of(rows, MDG_ROW_FORCE, i, a);
+      rounding->torque[i].at[a] = rounding_of(rows, MDG_ROW_TORQUE, i, a);
+    }
+    double change = 0;
+    for (int n = 0; n < 4 && has(rows, MDG_ROW_ORIENTATION); n++)
+      change = hypot(change, rounding_of(rows, MDG_ROW_ORIENTATION, i, n));
+    /* A body turns by twice the change in its quaternion. */
+    rounding->turn = fmax(rounding->turn, 2 * change);
   }
-  return most;
 }
 
-/* Whether the frame is the case as read, but for `moved` in each position and `turned` in each quaternion. */
-static bool is_the_case(const mdg_rows *rows, double moved, double turned) {
-  const mdg_system *given = rows->source->system, *read = &rows->frame->system;
+static void make_cartesian(const mdg_system *system) {
+  for (mdg_vec3 *x = system->state->position; x < system->state->position + system->atom_count; x++)
+    *x = mdg_add(system->box.origin, mdg_combine_rows(&system->box.edges, *x));
+}
+
+/* Whether the frame's box is the case's, but for its digits and the roundoff of a difference of bounds. */
+static bool has_box_of_case(const mdg_rows *rows) {
+  const mdg_box *given = &rows->source->system->box, *read = &rows->frame->system.box;
+  bool same = true;
+  for (int a = 0; a < 3; a++) {
+    const double roundoff = 4 * DBL_EPSILON * (mdg_norm(given->origin) + mdg_norm(given->edges.row[a]));
+    const double change = mdg_norm(mdg_sub(given->edges.row[a], read->edges.row[a]));
+    same &= !given->periodic[a] || change <= mdg_norm(rows->frame->rounding.edges.row[a]) + roundoff;
+  }
+  return same;
+}
+
+/* Whether the frame is the case as read, but for its digits. */
+static bool is_the_case(const mdg_rows *rows) {
+  const mdg_frame *frame = rows->frame;
+  const mdg_system *given = rows->source->system, *read = &frame->system;
   const mdg_mat3 reciprocal = mdg_reciprocal(&given->box.edges);
-  for (int a = 0; a < 3; a++)
-    if (given->box.periodic[a] && mdg_norm(mdg_sub(given->box.edges.row[a], read->box.edges.row[a])) > moved)
-      return false;
+  double box_rounding = 0;
+  for (int a = 0; a < 3 && frame->rounding.scaled; a++) box_rounding += mdg_norm(frame->rounding.edges.row[a]);
   for (int64_t i = 0; i < given->atom_count; i++) {
-    const mdg_vec3 move = mdg_sub(read->state->position[i], given->state->position[i]);
-    if (mdg_norm(mdg_shortest_move(&given->box, &reciprocal, move)) > moved) return false;
+    const mdg_vec3 x = given->state->position[i], move = mdg_sub(read->state->position[i], x);
+    const double lost = mdg_frame_displacement(frame, i) + box_rounding + 4 * DBL_EPSILON * mdg_norm(x);
+    const double allowed = fmin(lost, LEAST_LIKENESS * (mdg_norm(x) + given->cutoff));
+    if (mdg_norm(mdg_shortest_move(&given->box, &reciprocal, move)) > allowed) return false;
     if (!has(rows, MDG_ROW_ORIENTATION)) continue;
-    const mdg_quaternion p = given->state->orientation[i], q = read->state->orientation[i];
-    if (hypot(hypot(p.w - q.w, p.x - q.x), hypot(p.y - q.y, p.z - q.z)) > turned) return false;
+    const mdg_quaternion change = mdg_quaternion_add(given->state->orientation[i], -1, read->state->orientation[i]);
+    if (mdg_quaternion_norm(change) > frame->rounding.turn / 2) return false;
   }
-  return true;
+  return has_box_of_case(rows);
 }
 
 static bool needs_orientations(const mdg_system *system) {
@@ -216,7 +259,7 @@ static bool needs_orientations(const mdg_system *system) {
 }
 
 /* At step 0 the case has what the file lacks, and every digit that the file dropped. */
-static mdg_status settle_state(const mdg_rows *rows, double box_rounding, const mdg_words *at) {
+static mdg_status settle_state(const mdg_rows *rows, const mdg_words *at) {
   mdg_frame *frame = rows->frame;
   const mdg_system *given = rows->source->system;
   const mdg_state *state = frame->system.state;
@@ -230,31 +273,26 @@ static mdg_status settle_state(const mdg_rows *rows, double box_rounding, const 
                    "a frame after step 0 needs orientations: dump the four columns of `compute ID all property/atom "
                    "quatw quati quatj quatk`");
 
-  const mdg_digits *digits = &rows->digits[MDG_ROW_ORIENTATION];
-  const double moved = placed ? place_atoms(rows) : 0, turned = 2 * mdg_digits_rounding(digits, digits->largest);
+  mdg_rounding *rounding = &frame->rounding;
+  if (rounding->scaled) make_cartesian(&frame->system);
   if (!placed) memcpy(state->position, given->state->position, count * sizeof *state->position);
-  const bool as_read = frame->step == 0 && moved < given->cutoff && is_the_case(rows, moved + box_rounding, turned);
-  if (as_read) {
-    frame->system.box = given->box;
-    memcpy(state->position, given->state->position, count * sizeof *state->position);
-  }
+  const bool as_read = frame->step == 0 && is_the_case(rows);
   if (state->orientation && (as_read || !oriented))
     memcpy(state->orientation, given->state->orientation, count * sizeof *state->orientation);
-  /* A separation has two ends and may cross each edge. A body turns by twice the change in its quaternion. */
-  frame->separation_rounding = as_read ? 0 : 2 * moved + 3 * box_rounding;
-  frame->turn_rounding = as_read ? 0 : 2 * turned;
+  if (!as_read) return MDG_OK;
+  frame->system.box = given->box;
+  memcpy(state->position, given->state->position, count * sizeof *state->position);
+  memset(rounding->position, 0, count * sizeof *rounding->position);
+  rounding->edges = (mdg_mat3){0};
+  rounding->turn = 0;
   return MDG_OK;
 }
 
-mdg_status mdg_rows_finish(mdg_rows *rows, double box_rounding, const mdg_words *at) {
-  mdg_frame *frame = rows->frame;
-  MDG_TRY(settle_state(rows, box_rounding, at));
-  for (int64_t i = 0; i < rows->count; i++) {
-    frame->force_rounding[i] = vector_rounding(&rows->digits[MDG_ROW_FORCE], frame->force[i]);
-    frame->torque_rounding[i] = vector_rounding(&rows->digits[MDG_ROW_TORQUE], rows->torque[i]);
-    rows->seen[i] = false;
-  }
-  rows->count = 0;
+mdg_status mdg_rows_finish(mdg_rows *rows, const mdg_words *at) {
+  find_rounding(rows);
+  MDG_TRY(settle_state(rows, at));
+  memset(rows->seen, 0, (size_t)rows->count * sizeof *rows->seen);
   memset(rows->digits, 0, sizeof rows->digits);
-  return mdg_frame_visit(rows->source, frame, at->error);
+  rows->count = 0;
+  return mdg_frame_visit(rows->source, rows->frame, at->error);
 }

@@ -1,4 +1,4 @@
-/* The rows of a text frame, one an atom, whose columns go by LAMMPS's names. */
+/* The rows of a text frame, one per atom, whose columns go by LAMMPS's names. */
 #ifndef MDG_HARNESS_VERIFY_ROWS_H
 #define MDG_HARNESS_VERIFY_ROWS_H
 
@@ -22,10 +22,11 @@ typedef struct {
 
   /* Columns count from 0, and -1 is one that is not there. */
   int64_t width, id, type, column[MDG_ROW_QUANTITIES][4];
-  bool scaled; /* positions are fractions of the box's edges */
+  bool scaled, unwrapped; /* positions are fractions of the box's edges; they count the times it was crossed */
 
   int64_t count; /* of this frame's rows so far */
-  mdg_digits digits[MDG_ROW_QUANTITIES];
+  mdg_digits digits[MDG_ROW_QUANTITIES][4];
+  mdg_printed (*printed[MDG_ROW_QUANTITIES])[4]; /* [atom] */
 } mdg_rows;
 
 mdg_status mdg_rows_new(mdg_arena *arena, const mdg_frame_source *source, mdg_frame *frame, mdg_rows *rows,
@@ -36,8 +37,10 @@ mdg_status mdg_rows_name(mdg_rows *rows, const mdg_words *names);
 
 mdg_status mdg_rows_add(mdg_rows *rows, mdg_words *row);
 
-/* Completes the frame, whose step and box are set, visits it, and makes ready for the next. `box_rounding` is the most
- * that printing moved an edge. */
-mdg_status mdg_rows_finish(mdg_rows *rows, double box_rounding, const mdg_words *at);
+/* Completes the frame, whose step, box and box's rounding are set, visits it, and makes ready for the next. */
+mdg_status mdg_rows_finish(mdg_rows *rows, const mdg_words *at);
+
+/* mdg_take_real for a number whose digits count. It joins `column`. */
+mdg_status mdg_take_printed(mdg_words *words, const char *what, mdg_digits *column, mdg_printed *number);
 
 #endif

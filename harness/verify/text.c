@@ -8,14 +8,15 @@
 typedef struct {
   mdg_arena *arena;
   mdg_text *text;
-  mdg_words line; /* has no words after the last line */
+  mdg_words line;  /* has no words after the last line */
+  mdg_words names; /* of plain columns, until the first row shows how many there are */
   mdg_rows rows;
   int64_t *visits;
   bool ends_in_line;
   bool is_dump, in_comment;
 } reader;
 
-/* Passes over blank lines. */
+/* Ignores blank lines. */
 static mdg_status next_line(reader *in) {
   for (char *text;;) {
     MDG_TRY(mdg_text_next(in->text, &text, in->line.error));
@@ -24,8 +25,10 @@ static mdg_status next_line(reader *in) {
     in->line.place = in->text->place;
     mdg_text_make_plain(text);
     text += strspn(text, MDG_BLANKS);
-    in->in_comment = !in->is_dump && *text == '#';
-    if (in->in_comment) text += strspn(text, "#");
+    const size_t signs = strspn(text, MDG_COMMENT_SIGNS);
+    in->in_comment = signs > 0;
+    if (in->in_comment && in->is_dump) continue;
+    text += signs;
     MDG_TRY((in->is_dump ? mdg_words_split : mdg_fields_split)(in->arena, &in->line, text));
     if (in->line.count) return MDG_OK;
   }
@@ -55,7 +58,17 @@ static mdg_box box_from_bounds(const mdg_vec3 line[3]) {
   return box;
 }
 
-static mdg_status read_box(reader *in, double *rounding) {
+/* An edge's rounding is the sum of those of the numbers that box_from_bounds makes it from. */
+static mdg_mat3 edge_rounding(const mdg_digits *digits, mdg_printed line[3][3]) {
+  mdg_vec3 bounds, tilt;
+  for (int a = 0; a < 3; a++) {
+    bounds.at[a] = mdg_digits_rounding(digits, &line[a][0]) + mdg_digits_rounding(digits, &line[a][1]);
+    tilt.at[a] = mdg_digits_rounding(digits, &line[a][2]);
+  }
+  return (mdg_mat3){.at = {{bounds.x + tilt.x + tilt.y}, {tilt.x, bounds.y + tilt.z}, {tilt.y, tilt.z, bounds.z}}};
+}
+
+static mdg_status read_box(reader *in) {
   const mdg_system *system = in->rows.source->system;
   mdg_words *line = &in->line;
   if (mdg_take_if(line, "abc")) return MDG_BAD(line, "a general triclinic box is not supported");
@@ -66,17 +79,17 @@ static mdg_status read_box(reader *in, double *rounding) {
   /* LAMMPS calls z periodic in two dimensions. */
   if (system->planar) periodic[2] = system->box.periodic[2];
   mdg_vec3 bounds[3] = {0};
+  mdg_printed printed[3][3] = {0};
   mdg_digits digits = {0};
   for (int a = 0; a < 3; a++) {
     MDG_TRY(need_line(in));
     for (int n = 0; n < 2 + tilted; n++) {
-      MDG_TRY(mdg_take_real(line, "a bound of the box", &bounds[a].at[n]));
-      mdg_digits_add(&digits, line->word[n], bounds[a].at[n]);
+      MDG_TRY(mdg_take_printed(line, "a bound of the box", &digits, &printed[a][n]));
+      bounds[a].at[n] = printed[a][n].value;
     }
     MDG_TRY(mdg_words_end(line));
   }
-  /* An edge is made of up to four printed numbers. */
-  *rounding = 4 * mdg_digits_rounding(&digits, digits.largest);
+  in->rows.frame->rounding.edges = edge_rounding(&digits, printed);
   mdg_box *box = &in->rows.frame->system.box;
   *box = box_from_bounds(bounds);
   memcpy(box->periodic, periodic, sizeof periodic);
@@ -100,7 +113,7 @@ static mdg_status read_units(reader *in) {
 }
 
 /* Starts on the frame's first line, and ends on that of ITEM: ATOMS. */
-static mdg_status read_dump_header(reader *in, double *box_rounding) {
+static mdg_status read_dump_header(reader *in) {
   enum { TIMESTEP, NUMBER, BOX, ATOMS, UNITS, TIME };
   mdg_words *line = &in->line;
   for (unsigned met = 0;;) {
@@ -114,7 +127,7 @@ static mdg_status read_dump_header(reader *in, double *box_rounding) {
     if (item == TIMESTEP) MDG_TRY(read_integer_line(in, "the step", &in->rows.frame->step));
     if (item == NUMBER) MDG_TRY(read_count(in));
     if (item == BOX && !mdg_take_if(line, "BOUNDS")) return MDG_BAD(line, "expected ITEM: BOX BOUNDS");
-    if (item == BOX) MDG_TRY(read_box(in, box_rounding));
+    if (item == BOX) MDG_TRY(read_box(in));
     if (item == UNITS) MDG_TRY(read_units(in));
     if (item == TIME) MDG_TRY(need_line(in));
     MDG_TRY(need_line(in));
@@ -140,41 +153,30 @@ static mdg_status read_dump(reader *in) {
     return MDG_BAD_AT(in->line.error, ((mdg_place){in->line.place.path, 0}),
                       "the file is cut short within its last line; if that is whole, end it with a newline");
   while (in->line.count) {
-    double box_rounding = 0;
-    MDG_TRY(read_dump_header(in, &box_rounding));
+    MDG_TRY(read_dump_header(in));
     const mdg_words heading = {.place = in->line.place, .error = in->line.error};
     MDG_TRY(read_dump_rows(in));
-    MDG_TRY(mdg_rows_finish(&in->rows, box_rounding, &heading));
+    MDG_TRY(mdg_rows_finish(&in->rows, &heading));
     ++*in->visits;
     MDG_TRY(next_line(in));
   }
   return MDG_OK;
 }
 
-static mdg_status name_by_width(reader *in) {
-  static const char *const layouts[] = {
-      [3] = "fx fy fz", [4] = "id fx fy fz", [6] = "x y z fx fy fz", [7] = "id x y z fx fy fz"};
-  const size_t width = (size_t)in->line.count;
-  if (width >= MDG_LENGTH_OF(layouts) || !layouts[width])
-    return MDG_BAD(&in->line,
-                   "this is no LAMMPS dump or .trr file, and plain columns without a line of names must be "
-                   "[id] [x y z] fx fy fz");
-  char text[32];
-  (void)snprintf(text, sizeof text, "%s", layouts[width]);
-  mdg_words names = {.place = in->line.place, .error = in->line.error};
-  MDG_TRY(mdg_words_split(in->arena, &names, text));
-  return mdg_rows_name(&in->rows, &names);
-}
-
 static mdg_status read_column_line(reader *in) {
   mdg_rows *rows = &in->rows;
-  if (rows->count == 0 && mdg_fields_are_names(&in->line, in->in_comment)) return mdg_rows_name(rows, &in->line);
-  if (in->in_comment) return MDG_OK;
-  if (rows->width == 0) MDG_TRY(name_by_width(in));
+  bool named = false;
+  if (rows->count == 0) MDG_TRY(mdg_fields_take_names(in->arena, &in->line, in->in_comment, &in->names, &named));
+  if (named) rows->width = 0;
+  if (named || in->in_comment) return MDG_OK;
+  if (rows->width == 0) {
+    MDG_TRY(mdg_fields_fit_names(in->arena, &in->names, &in->line));
+    MDG_TRY(mdg_rows_name(rows, &in->names));
+  }
   MDG_TRY(mdg_rows_add(rows, &in->line));
   if (rows->count < rows->source->system->atom_count) return MDG_OK;
   rows->frame->step = (*in->visits)++;
-  return mdg_rows_finish(rows, 0, &in->line);
+  return mdg_rows_finish(rows, &in->line);
 }
 
 static mdg_status read_columns(reader *in) {
@@ -195,9 +197,13 @@ mdg_status mdg_read_text_frames(const mdg_frame_source *source, bool ends_in_lin
   MDG_SCOPED_ARENA(arena);
   MDG_SCOPED_TEXT(text);
   MDG_TRY(mdg_text_open(source->path, &text, error));
-  reader in = {.arena = &arena, .text = &text, .line.error = error, .ends_in_line = ends_in_line};
+  reader in = {.arena = &arena, .text = &text, .line.error = error, .names.error = error, .ends_in_line = ends_in_line};
   in.visits = visits;
   MDG_TRY(mdg_rows_new(&arena, source, frame, &in.rows, error));
   MDG_TRY(next_line(&in));
-  return !in.in_comment && strcmp(mdg_words_peek(&in.line), "ITEM:") == 0 ? read_dump(&in) : read_columns(&in);
+  while (in.line.count && in.in_comment) {
+    MDG_TRY(read_column_line(&in));
+    MDG_TRY(next_line(&in));
+  }
+  return strcmp(mdg_words_peek(&in.line), "ITEM:") == 0 ? read_dump(&in) : read_columns(&in);
 }

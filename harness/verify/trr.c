@@ -57,7 +57,7 @@ static mdg_status read_real(const reader *in, double *value) {
   return MDG_OK;
 }
 
-/* A NULL `vectors` passes over the block. */
+/* A NULL `vectors` skips the block. */
 static mdg_status read_block(const reader *in, int block, mdg_vec3 *vectors) {
   double unused;
   for (int64_t n = 0; n < in->field[block] / in->real_bytes; n++)
@@ -132,7 +132,7 @@ mdg_status mdg_read_trr(const mdg_frame_source *source, mdg_frame *frame, int64_
   }
   if (ferror(in.file)) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: %s", source->path, strerror(errno));
   if (*visits && *visits < in.number)
-    MDG_NOTE(source->log, "%s: %" PRId64 " of %" PRId64 " frames lack forces or positions, and are passed over",
+    MDG_NOTE(source->log, "%s: %" PRId64 " of %" PRId64 " frames lack forces or positions, and are ignored",
              source->path, in.number - *visits, in.number);
   return MDG_OK;
 }

@@ -3,82 +3,26 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/connections.h"
+#include "harness/history/record.h"
 #include "harness/model.h"
-#include "harness/verify/frames.h"
+#include "harness/verify/together.h"
 
-/* GROMACS's SIMD functions are good to 44 bits in double precision. */
-static const double GROMACS_DOUBLE_ROUNDOFF = 0x1p-44;
+/* The chance that rounding alone fails a file, however many frames it has. */
+static const double FALSE_ALARM = 1e-4;
 
-/* The gates' resolution, for an engine that keeps plain floating-point coordinates. */
-static mdg_resolution engine_resolution(const mdg_system *system, mdg_resolution resolution) {
-  if (system->nonbonded) {
-    const double coarser = fmax(1, GROMACS_DOUBLE_ROUNDOFF / resolution.roundoff);
-    resolution.roundoff *= coarser;
-    resolution.relative *= coarser;
-  }
-  double extent = 0;
-  for (int a = 0; a < 3; a++) extent = fmax(extent, mdg_norm(system->box.edges.row[a]));
-  for (int64_t i = 0; i < system->atom_count; i++) extent = fmax(extent, mdg_norm(system->state->position[i]));
-  resolution.grid += 4 * resolution.roundoff * extent;
-  return resolution;
-}
-
-/* GROMACS takes 1-4 pairs from cubic splines. The slope of one with spacing h is off by at most h^3 |V''''| / 24. */
-static void allow_pair_tables(const mdg_system *system, mdg_precision precision, mdg_atom_limits *limits) {
-  const double h = precision == MDG_MIXED ? 0.002 : 0.0005; /* nm */
-  const mdg_topology *topology = system->topology;
-  const mdg_vec3 *position = system->state->position;
-  for (int64_t n = 0; topology && n < topology->bonded_count; n++) {
-    const mdg_bonded *pair = &topology->bonded[n];
-    if (pair->kind != MDG_PAIR_14) continue;
-    const mdg_vec3 d = mdg_sub(position[pair->atom[1]], position[pair->atom[0]]);
-    const double r = mdg_norm(mdg_nearest_image(&system->box, d));
-    const double *c = pair->parameter;
-    const double fourth =
-        3024 * fabs(c[0]) / pow(r, 10) + 32760 * fabs(c[1]) / pow(r, 16) + 24 * fabs(c[2]) / pow(r, 5);
-    for (int end = 0; end < 2; end++) limits[pair->atom[end]].force += h * h * h * fourth / 24;
-  }
-}
-
-/* `own` gets the limits of the gates, and `all` those with what the engine's ways and the file's digits add. */
-static mdg_status find_limits(mdg_arena *arena, const mdg_frame *frame, mdg_precision precision, mdg_limits *own,
-                              mdg_limits *all, mdg_error *error) {
-  const mdg_system *system = &frame->system;
-  const mdg_groundwork *groundwork;
-  mdg_direct direct;
-  MDG_TRY(mdg_direct_prepare(arena, system, &groundwork, error));
-  mdg_resolution resolution = mdg_resolution_of(system, precision);
-  /* A file does not say whether the Ewald correction came from a fit or from a table, which is the coarser. */
-  resolution.tabulated = true;
-  MDG_TRY(mdg_direct_finish(arena, groundwork, resolution, &direct, error));
-  *own = direct.limits;
-
-  resolution = engine_resolution(system, resolution);
-  resolution.grid += frame->separation_rounding;
-  resolution.roundoff += frame->turn_rounding / 2;
-  MDG_TRY(mdg_direct_finish(arena, groundwork, resolution, &direct, error));
-  *all = direct.limits;
-  allow_pair_tables(system, precision, all->atom);
-  for (int64_t i = 0; i < system->atom_count; i++) {
-    all->atom[i].force += frame->force_rounding[i];
-    if (frame->torque) all->atom[i].torque += frame->torque_rounding[i];
-  }
-  return MDG_OK;
-}
-
-/* Root mean squares over the atoms with no term at a jump. All but `size` are over `size`. */
+/* Root mean squares over the atoms whose forces are smooth. All but `size` are over `size`. */
 typedef struct {
   double size, error, limit, atom_limit;
 } spread;
 
-static spread spread_of(const mdg_comparison *c, const mdg_limits *own, mdg_precision precision, bool torques) {
+static spread spread_of(const mdg_comparison *c, const mdg_allowance *allowance, mdg_precision precision,
+                        bool torques) {
   const mdg_vec3 *got = torques ? c->got->torque : c->got->force;
   const mdg_vec3 *expected = torques ? c->expected->torque : c->expected->force;
   double size = 0, miss = 0, limits = 0, added = 0, count = 0;
   for (int64_t i = 0; i < c->system->atom_count && got; i++) {
-    const mdg_atom_limits *wide = &c->limits->atom[i], *narrow = &own->atom[i];
-    if (wide->at_jump) continue;
+    const mdg_atom_limits *wide = &c->limits->atom[i], *narrow = &allowance->gate.atom[i];
+    if (!mdg_is_smooth(allowance, i)) continue;
     const mdg_vec3 d = mdg_sub(got[i], expected[i]);
     const double limit = torques ? wide->torque : wide->force;
     const double more = limit - (torques ? narrow->torque : narrow->force - narrow->fit);
@@ -110,34 +54,134 @@ static void flatten(const mdg_frame *frame, const mdg_outputs *expected) {
   }
 }
 
+/* Any finite force on an atom that cannot be judged is taken for the right one. */
+static void excuse_unresolved(const mdg_frame *frame, const mdg_allowance *allowance, const mdg_outputs *expected) {
+  for (int64_t i = 0; i < frame->system.atom_count; i++) {
+    if (!allowance->unresolved[i]) continue;
+    expected->force[i] = frame->force[i];
+    if (frame->torque) expected->torque[i] = frame->torque[i];
+  }
+}
+
+static mdg_sight sight_of(const mdg_projection *fit) {
+  if (!fit->present) return (mdg_sight){INFINITY, MDG_ABSENT};
+  return (mdg_sight){fit->seen, fit->seen_with_all_digits > MDG_LEAST_ERROR_SEEN ? MDG_CANCELLED : MDG_FEW_DIGITS};
+}
+
+static double excess_of(const mdg_projection *fit) {
+  return isinf(fit->limit) ? 0 : mdg_excess(fit->excess, fit->limit);
+}
+
+static void compare_together(const mdg_comparison *c, const mdg_projection fits[MDG_PART_COUNT], mdg_worst *worst) {
+  mdg_part part = MDG_PART_FORCES;
+  for (mdg_part other = 0; other < MDG_PART_COUNT; other++)
+    if (excess_of(&fits[other]) > excess_of(&fits[part])) part = other;
+  const mdg_projection *fit = &fits[part];
+  if (isinf(fit->limit) || isnan(fit->excess)) return;
+  char finding[256];
+  (void)snprintf(finding, sizeof finding,
+                 "over all atoms together the file has %.9g times the reference's %s (expected 1, limit %.3g)",
+                 1 + fit->excess, mdg_parts[part].phrase, fit->limit);
+  if (worst->excess > 1) {
+    const size_t used = strlen(worst->text);
+    if (excess_of(fit) > 1) (void)snprintf(worst->text + used, sizeof worst->text - used, "; %s", finding);
+    return;
+  }
+  const bool torques = part == MDG_PART_TORQUES;
+  const mdg_vec3 got = (torques ? c->got->torque : c->got->force)[fit->atom];
+  const mdg_vec3 expected = (torques ? c->expected->torque : c->expected->force)[fit->atom];
+  mdg_worst_add(worst, excess_of(fit),
+                "%s, %s; atom %" PRId64 " shows it most: expected (%.9g, %.9g, %.9g), got (%.9g, %.9g, %.9g)",
+                c->occasion, finding, c->system->id[fit->atom], expected.x, expected.y, expected.z, got.x, got.y,
+                got.z);
+}
+
 /* Fills what `one` says of a single frame. */
-static mdg_status compare_frame(const mdg_verification *task, const mdg_frame *frame, mdg_verified *one,
-                                mdg_error *error) {
+static mdg_status compare_frame(const mdg_verification *task, const mdg_frame *frame, double false_alarm,
+                                mdg_verified *one, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   const mdg_system *system = &frame->system;
   const mdg_outputs got = {.force = frame->force, .torque = frame->torque};
+  *one = (mdg_verified){
+      .format = frame->format, .precision = task->precision ? task->precision : frame->precision, .step = frame->step};
   mdg_outputs expected;
-  mdg_limits own, limits;
+  mdg_allowance allowance;
+  mdg_projection fit[MDG_PART_COUNT];
   MDG_TRY(mdg_evaluate_once(&scratch, task->reference, system, MDG_WANT_FORCE | MDG_WANT_TORQUE, &expected, error));
+  MDG_TRY(mdg_allowance_find(&scratch, frame, one->precision, &allowance, error));
+  MDG_TRY(mdg_project(&(mdg_together){frame, task->reference, &expected, &allowance, false_alarm}, fit, error));
   if (system->planar) flatten(frame, &expected);
-  MDG_TRY(find_limits(&scratch, frame, one->precision, &own, &limits, error));
+  excuse_unresolved(frame, &allowance, &expected);
 
   char occasion[64];
   const bool has_steps = strcmp(frame->format, "columns") != 0;
   (void)snprintf(occasion, sizeof occasion, "%s %" PRId64, has_steps ? "at step" : "in frame",
                  frame->step + !has_steps);
-  const mdg_comparison comparison = {system, &got, &expected, &limits, 1, occasion};
+  const mdg_comparison comparison = {system, &got, &expected, &allowance.all, 1, occasion};
   MDG_TRY(mdg_compare_outputs(&comparison, &one->worst, error));
-  const spread force = spread_of(&comparison, &own, one->precision, false);
-  const spread torque = spread_of(&comparison, &own, one->precision, true);
+  compare_together(&comparison, fit, &one->worst);
+  const spread force = spread_of(&comparison, &allowance, one->precision, false);
+  const spread torque = spread_of(&comparison, &allowance, one->precision, true);
   compare_spread(&force, "force", occasion, &one->worst);
   compare_spread(&torque, "torque", occasion, &one->worst);
+  one->has_torques = frame->torque != NULL;
   one->rms_error = force.error;
   one->rms_limit = force.limit;
   one->atom_limit = force.atom_limit;
   one->rms_torque_error = torque.error;
-  for (int64_t i = 0; i < system->atom_count; i++) one->atoms_at_jumps += limits.atom[i].at_jump;
+  for (mdg_part part = 0; part < MDG_PART_COUNT; part++) one->sight[part] = sight_of(&fit[part]);
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    one->atoms_at_jumps += allowance.all.atom[i].at_jump;
+    one->unresolved_atoms += allowance.unresolved[i];
+  }
   return MDG_OK;
+}
+
+mdg_part mdg_dimmest_part(const mdg_verified *result) {
+  mdg_part dimmest = MDG_PART_FORCES;
+  for (mdg_part part = 0; part < MDG_PART_COUNT; part++) {
+    const mdg_sight *sight = &result->sight[part];
+    if (!mdg_parts[part].essential || sight->obstacle == MDG_ABSENT) continue;
+    if (sight->smallest_error > result->sight[dimmest].smallest_error) dimmest = part;
+  }
+  return dimmest;
+}
+
+static bool lacks_digits(const mdg_verified *one) {
+  const mdg_sight *sight = &one->sight[mdg_dimmest_part(one)];
+  return sight->smallest_error > MDG_LEAST_ERROR_SEEN && sight->obstacle == MDG_FEW_DIGITS;
+}
+
+/* A round number such as 2.5 may be exact. Agreement on that assumption is evidence, and disagreement is none. */
+static mdg_status try_as_exact(const mdg_verification *task, const mdg_frame *frame, double false_alarm,
+                               mdg_verified *one, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_frame exact = *frame;
+  mdg_verified sharper;
+  MDG_NEW(&scratch, exact.rounding.position, frame->system.atom_count, error);
+  exact.rounding.edges = (mdg_mat3){0};
+  exact.rounding.turn = 0;
+  MDG_TRY(compare_frame(task, &exact, false_alarm, &sharper, error));
+  if (sharper.worst.excess <= 1) *one = sharper;
+  return MDG_OK;
+}
+
+static mdg_sight sharper_of(mdg_sight a, mdg_sight b) {
+  return (mdg_sight){fmin(a.smallest_error, b.smallest_error), a.obstacle > b.obstacle ? a.obstacle : b.obstacle};
+}
+
+/* Puts into `result` what is counted over all frames. */
+static void add_up(const mdg_verified *before, const mdg_verified *one, mdg_verified *result) {
+  result->frames = before->frames + 1;
+  result->failed_frames = before->failed_frames + (one->worst.excess > 1);
+  result->worst.comparisons = before->worst.comparisons + one->worst.comparisons;
+  result->has_torques = before->has_torques || one->has_torques;
+  if (!before->frames) return;
+  result->atom_limit = fmax(before->atom_limit, one->atom_limit);
+  result->unresolved_atoms =
+      before->unresolved_atoms > one->unresolved_atoms ? before->unresolved_atoms : one->unresolved_atoms;
+  for (mdg_part part = 0; part < MDG_PART_COUNT; part++)
+    result->sight[part] = sharper_of(before->sight[part], one->sight[part]);
 }
 
 typedef struct {
@@ -149,21 +193,19 @@ typedef struct {
 static mdg_status visit(void *context, const mdg_frame *frame, mdg_error *error) {
   survey *s = context;
   const mdg_verified before = *s->result;
-  mdg_verified one = {.format = frame->format,
-                      .precision = s->task->precision ? s->task->precision : frame->precision,
-                      .step = frame->step};
-  MDG_TRY(compare_frame(s->task, frame, &one, error));
-  const bool failed = one.worst.excess > 1, worst = !before.frames || one.worst.excess > before.worst.excess;
+  /* 1 / (n (n + 1)) sums to 1. */
+  const double number = (double)before.frames + 1, false_alarm = FALSE_ALARM / (number * (number + 1));
+  mdg_verified one;
+  MDG_TRY(compare_frame(s->task, frame, false_alarm, &one, error));
+  const bool failed = one.worst.excess > 1;
+  if (!failed && lacks_digits(&one)) MDG_TRY(try_as_exact(s->task, frame, false_alarm, &one, error));
+  const bool worst = !before.frames || one.worst.excess > before.worst.excess;
   if (worst && failed) {
     mdg_arena_clear(&s->kept);
     MDG_TRY(mdg_system_copy(&s->kept, &frame->system, &one.system, error));
   }
   if (worst) *s->result = one;
-  s->result->frames = before.frames + 1;
-  s->result->failed_frames = before.failed_frames + failed;
-  s->result->atom_limit = before.frames ? fmax(before.atom_limit, one.atom_limit) : one.atom_limit;
-  s->result->has_torques = before.has_torques || frame->torque;
-  s->result->worst.comparisons = before.worst.comparisons + one.worst.comparisons;
+  add_up(&before, &one, s->result);
   return MDG_OK;
 }
 

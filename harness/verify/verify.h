@@ -1,9 +1,10 @@
-/* Another engine's forces against the reference. docs/verify.md derives the limits. */
+/* Another engine's forces against the reference. docs/verify-limits.md derives the limits. */
 #ifndef MDG_HARNESS_VERIFY_VERIFY_H
 #define MDG_HARNESS_VERIFY_VERIFY_H
 
 #include "harness/gates/evaluate.h"
 #include "harness/log.h"
+#include "harness/verify/parts.h"
 
 typedef struct {
   const char *path;
@@ -13,13 +14,27 @@ typedef struct {
   const mdg_log *log;
 } mdg_verification;
 
+/* What keeps an error in a part of the forces from showing. */
+typedef enum {
+  MDG_ABSENT,     /* the part is exactly zero on every atom */
+  MDG_CANCELLED,  /* it is lost in the engine's own rounding, as where symmetry makes it zero */
+  MDG_FEW_DIGITS, /* it is lost in that of the file */
+} mdg_obstacle;
+
+typedef struct {
+  double smallest_error; /* that would show, as a share of the part; may be infinite */
+  mdg_obstacle obstacle;
+} mdg_sight;
+
 typedef struct {
   const char *format;
   mdg_precision precision;
   int64_t frames, failed_frames;
   bool has_torques;
   double atom_limit; /* the RMS of the atoms' force limits over the RMS force, in the frame where that is largest */
-  mdg_worst worst;   /* of all frames */
+  int64_t unresolved_atoms;        /* that have too few digits to be judged, in the frame that has most */
+  mdg_sight sight[MDG_PART_COUNT]; /* each in the frame where it is sharpest */
+  mdg_worst worst;                 /* of all frames */
 
   /* Of the worst frame. The ratios are to its RMS force or torque, and NaN where that is within rounding of zero. */
   int64_t step, atoms_at_jumps;
@@ -28,5 +43,8 @@ typedef struct {
 } mdg_verified;
 
 mdg_status mdg_verify(mdg_arena *arena, const mdg_verification *task, mdg_verified *result, mdg_error *error);
+
+/* Of the parts in which a pass needs an error to show, the one where it shows least. */
+mdg_part mdg_dimmest_part(const mdg_verified *result);
 
 #endif

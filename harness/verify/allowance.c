@@ -1,0 +1,120 @@
+#include "harness/verify/allowance.h"
+
+#include "harness/connections.h"
+#include "harness/gates/potential.h"
+#include "harness/verify/blur.h"
+
+/* GROMACS's SIMD functions are good to 44 bits in double precision. */
+static const double GROMACS_DOUBLE_ROUNDOFF = 0x1p-44;
+/* The share of the cut-off up to which a force changes as the first power of a separation's error. */
+static const double MOST_BLUR = 0.01;
+
+static mdg_resolution engine_resolution(const mdg_system *system, mdg_resolution resolution) {
+  if (system->nonbonded) {
+    const double coarser = fmax(1, GROMACS_DOUBLE_ROUNDOFF / resolution.roundoff);
+    resolution.roundoff *= coarser;
+    resolution.relative *= coarser;
+  }
+  return resolution;
+}
+
+/* GROMACS takes 1-4 pairs from cubic splines. The slope of one with spacing h is off by at most h^3 |V''''| / 24. */
+static void allow_pair_tables(const mdg_system *system, mdg_precision precision, mdg_atom_limits *limits) {
+  const double h = precision == MDG_MIXED ? 0.002 : 0.0005; /* nm */
+  const mdg_topology *topology = system->topology;
+  const mdg_vec3 *position = system->state->position;
+  for (int64_t n = 0; topology && n < topology->bonded_count; n++) {
+    const mdg_bonded *pair = &topology->bonded[n];
+    if (pair->kind != MDG_PAIR_14) continue;
+    const mdg_vec3 d = mdg_sub(position[pair->atom[1]], position[pair->atom[0]]);
+    const double r = mdg_norm(mdg_nearest_image(&system->box, d));
+    const double *c = pair->parameter;
+    const double fourth =
+        3024 * fabs(c[0]) / pow(r, 10) + 32760 * fabs(c[1]) / pow(r, 16) + 24 * fabs(c[2]) / pow(r, 5);
+    for (int end = 0; end < 2; end++) limits[pair->atom[end]].force += h * h * h * fourth / 24;
+  }
+}
+
+/* A mesh takes each position as a fraction of the box, and carries its error to every other atom. */
+static double mesh_arithmetic(const mdg_system *system, double roundoff) {
+  double extent = 0;
+  for (int a = 0; a < 3; a++) extent = fmax(extent, mdg_norm(system->box.edges.row[a]));
+  for (int64_t i = 0; i < system->atom_count; i++) extent = fmax(extent, mdg_norm(system->state->position[i]));
+  return 4 * roundoff * extent;
+}
+
+static double mesh_printed(const mdg_frame *frame) {
+  double most = 0;
+  for (int64_t i = 0; i < frame->system.atom_count; i++) most = fmax(most, 2 * mdg_frame_displacement(frame, i));
+  for (int a = 0; a < 3; a++) most += mdg_norm(frame->rounding.edges.row[a]);
+  return most;
+}
+
+typedef struct {
+  const mdg_frame *frame;
+  mdg_precision precision;
+  const mdg_groundwork *groundwork;
+  double softest; /* a stiffness */
+} summing;
+
+static mdg_status sum_limits(mdg_arena *arena, const summing *sum, mdg_resolution resolution, mdg_limits *limits,
+                             mdg_error *error) {
+  const mdg_system *system = &sum->frame->system;
+  mdg_direct direct;
+  MDG_TRY(mdg_direct_finish(arena, sum->groundwork, resolution, &direct, error));
+  *limits = direct.limits;
+  if (!resolution.atom_grid) return MDG_OK;
+  allow_pair_tables(system, sum->precision, limits->atom);
+  /* Where a force fades as exp(-1 / gap), rounding changes it many times over, and a first-order bound fails. */
+  for (int64_t i = 0; i < system->atom_count; i++) limits->atom[i].force += sum->softest * resolution.atom_grid[i];
+  return MDG_OK;
+}
+
+/* `wider` gets the frame's system, with room to find the pairs that rounding may have put outside the cut-off. */
+static mdg_status prepare(mdg_arena *arena, const mdg_blur *blur, mdg_system *wider, summing *sum, mdg_error *error) {
+  const mdg_system *system = &sum->frame->system;
+  const mdg_gate_potential *potential;
+  MDG_TRY(mdg_gate_potential_of(system, &potential, error));
+  sum->softest = potential->typical_energy(system) / (system->cutoff * system->cutoff);
+  double most = 0;
+  for (int64_t i = 0; i < system->atom_count; i++) most = fmax(most, blur->arithmetic[i] + blur->printed[i]);
+  *wider = *system;
+  wider->cutoff += fmin(most, MOST_BLUR * system->cutoff);
+  return mdg_direct_prepare(arena, wider, &sum->groundwork, error);
+}
+
+mdg_status mdg_allowance_find(mdg_arena *arena, const mdg_frame *frame, mdg_precision precision,
+                              mdg_allowance *allowance, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  const mdg_system *system = &frame->system;
+  mdg_resolution gate = mdg_resolution_of(system, precision);
+  /* A file does not say whether the Ewald correction came from a fit or from a table, which is the coarser. */
+  gate.tabulated = true;
+  mdg_resolution resolution = engine_resolution(system, gate);
+  mdg_blur blur;
+  mdg_system wider;
+  summing sum = {frame, precision};
+  MDG_TRY(mdg_blur_find(&scratch, frame, resolution.roundoff, &blur, error));
+  MDG_TRY(prepare(&scratch, &blur, &wider, &sum, error));
+  MDG_TRY(sum_limits(arena, &sum, gate, &allowance->gate, error));
+
+  double *grid = blur.arithmetic;
+  resolution.atom_grid = grid;
+  resolution.mesh_grid = mesh_arithmetic(system, resolution.roundoff);
+  MDG_TRY(sum_limits(arena, &sum, resolution, &allowance->engine, error));
+
+  MDG_NEW(arena, allowance->unresolved, system->atom_count, error);
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    grid[i] += blur.printed[i];
+    allowance->unresolved[i] = !(grid[i] <= MOST_BLUR * system->cutoff);
+    if (allowance->unresolved[i]) grid[i] = 0;
+  }
+  resolution.mesh_grid += mesh_printed(frame);
+  resolution.roundoff += frame->rounding.turn / 2;
+  MDG_TRY(sum_limits(arena, &sum, resolution, &allowance->all, error));
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    allowance->all.atom[i].force += mdg_norm(frame->rounding.force[i]);
+    allowance->all.atom[i].torque += mdg_norm(frame->rounding.torque[i]);
+  }
+  return MDG_OK;
+}

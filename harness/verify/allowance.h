@@ -1,0 +1,23 @@
+/* The limit of each atom's force and torque in another engine's frame. docs/verify-limits.md derives them. */
+#ifndef MDG_HARNESS_VERIFY_ALLOWANCE_H
+#define MDG_HARNESS_VERIFY_ALLOWANCE_H
+
+#include "harness/gates/direct.h"
+#include "harness/verify/frames.h"
+
+typedef struct {
+  mdg_limits gate;   /* those of the `forces` gate */
+  mdg_limits engine; /* with the engine's own ways, which need not average out */
+  mdg_limits all;    /* with the file's digits too */
+  bool *unresolved;  /* [atom]: digits leave one of its separations so unsure that no limit holds */
+} mdg_allowance;
+
+mdg_status mdg_allowance_find(mdg_arena *arena, const mdg_frame *frame, mdg_precision precision,
+                              mdg_allowance *allowance, mdg_error *error);
+
+/* Whether an atom's force is a smooth function of all that rounding may have changed. */
+static inline bool mdg_is_smooth(const mdg_allowance *allowance, int64_t atom) {
+  return !allowance->unresolved[atom] && !allowance->all.atom[atom].at_jump;
+}
+
+#endif
