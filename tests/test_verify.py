@@ -1,12 +1,13 @@
 """`verify` on files made here: the formats, their digits, and bad input."""
 
 import gzip
+import shutil
 import struct
 import unittest
 from collections.abc import Sequence
 from typing import Any
 
-from support.program import ProgramTest
+from support.program import SOURCE, ProgramTest
 
 CASE = ("cluster", "--atoms", 33)
 
@@ -95,6 +96,58 @@ class Text(Verify):
         self.bad("# id q x y z fx fy fz tqx\n" + saved(table[1:]), "forces:2: this row has 7 columns, but the names")
         self.bad("fx fy fz" + " c_a[1]" * 100_000, "over 4096 columns")
 
+    def test_headers_with_units_and_prose(self) -> None:
+        state = self.state(0)
+        forces = [printed("%r", force) for force in state["forces"]]
+        for head in ("# fx fy fz (eV/A)", "# Fx(eV/A) Fy(eV/A) Fz(eV/A)", "fx [eV/A], fy [eV/A], fz [eV/A]",
+                     "# fx fy fz in eV/A", "# fx/eV/A fy/eV/A fz/eV/A", "# columns: fx, fy, fz (kJ/(mol nm))",
+                     "! the forces fx fy fz on each atom", "fx fy fz # by rising id\n(eV/A) (eV/A) (eV/A)",
+                     '@ title "forces"\n% fx fy fz eV/A', '"fx (eV/A)","fy (eV/A)","fz (eV/A)"'):
+            self.verify("\n".join([head, *forces]))
+        numbered = [f"{i} {force} # atom {i}" for i, force in zip(state["ids"], forces)][::-1]
+        for head in "# fx fy fz (eV/A)", "# fx fy fz eV/A", "# step 0: id fx fy fz", "# fx, fy and fz":
+            self.verify("\n".join([head, *numbered]))
+        self.verify("# by a script\n" + dump(self.rows(state), "id x y z fx fy fz", state["box"]))
+
+    def test_fortran_exponents(self) -> None:
+        state = self.state(20)
+        text = "\n".join(f"{printed('%.9E', [i], x, f)}" for i, x, f in
+                         zip(state["ids"], state["positions"], state["forces"]))
+        expected = self.verify(text)["atom_limit"]
+        for fortran in (text.replace("E", "D"), text.replace("E", "d"), text.replace("E", "Q"),
+                        text.replace("E+", "+0").replace("E-", "-0")):
+            self.assertEqual(self.verify(fortran)["atom_limit"], expected)
+        for word in "1.0D", "1-100", "1.0-10", "1.0+999", "********", "0." + "1" * 500:
+            self.bad(f"0 0 {word}\n", "forces:1: a force must be a finite number")
+
+    def test_each_number_has_its_own_digits(self) -> None:
+        state = self.state(20)
+        rows = [f"{i} {x:.4f} {y:.12e} {z:g} {printed('%.17g', f)}"
+                for i, (x, y, z), f in zip(state["ids"], state["positions"], state["forces"])]
+        self.verify("\n".join(rows))
+        self.verify("\n".join([self.rows(state)[0], *self.rows(state, "%g")[1:]]))
+
+    def test_round_positions_may_be_exact(self) -> None:
+        shutil.copy(SOURCE / "datasets/silicon/Si.sw", self.folder)
+        (self.folder / "dimer.in").write_text(
+            "variable r index 2.35\nunits metal\nboundary f f f\nregion box block -9 9 -9 9 -9 9\ncreate_box 1 box\n"
+            "create_atoms 1 single 0 0 0\ncreate_atoms 1 single $r 0 0\nmass 1 28\npair_style sw\n"
+            "pair_coeff * * Si.sw Si\n")
+        self.case = ("dimer.in",)
+        scan = ""
+        for r in 2.3, 2.5:
+            first, second = self.json("eval", "dimer.in", "--var", "r", r)["forces"]
+            scan += f"0 0 0 {printed('%r', first)}\n{r} 0 0 {printed('%r', second)}\n"
+        self.verify(scan)
+        self.assertIn("too few digits", self.verify(scan.replace("2.5 ", "2.6 ").replace("2.3 ", "2.4 "), status=4)["reason"])
+
+    def test_zeros_on_a_lattice(self) -> None:
+        self.case = ("silicon", "--atoms", 216)
+        check = self.verify("0 0 0\n" * 216, status=4)
+        self.assertEqual(check["status"], "unknown")
+        said = self.mdgauge("verify", *self.case, "--forces", "forces", status=4).stdout
+        self.assertRegex(said, "(?s)could not tell.*displaced atoms")
+
     def test_a_stray_atom_excuses_nothing(self) -> None:
         state = self.state(20)
         state["forces"][7][0] += 1
@@ -141,6 +194,15 @@ class Trr(Verify):
                            atoms * size, atoms, 7, 0)
         vectors = [*state["box"]["edges"], *state["positions"][:atoms], *state["forces"][:atoms]]
         return head + struct.pack(f">{2 + 3 * len(vectors)}{real}", 0, 0, *(n for vector in vectors for n in vector))
+
+    def test_a_far_atom_in_single_precision(self) -> None:
+        """The atom is 10,000 boxes away, where a float has steps of 0.002 nm."""
+        state = self.state(0)
+        state["positions"][0][0] += 10_000 * state["box"]["edges"][0][0]
+        check = self.verify(self.frame(state, "f"))
+        state["forces"] = [[1.02 * part for part in force] for force in state["forces"]]
+        self.verify(self.frame(state, "f"), status=1)
+        self.assertLess(check["smallest_error_seen"], 0.01)
 
     def test_bad_files(self) -> None:
         state = self.state(0)

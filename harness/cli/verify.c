@@ -37,10 +37,7 @@ static mdg_status explain_failure(const mdg_call *call, const mdg_case *input, c
   MDG_TRY(mdg_text_printf(call->arena, &command, error, "mdgauge verify %s", input->arguments));
   MDG_TRY(mdg_append_option(call->arena, &command, "--forces", call->arguments.forces, error));
   MDG_TRY(mdg_append_option(call->arena, &command, "--precision", call->arguments.precision, error));
-  if (call->arguments.shrink)
-    return mdg_text_printf(call->arena, reason, error, "%s. To repeat: %s", result->worst.text, command);
-  return mdg_text_printf(call->arena, reason, error,
-                         "%s. To find the fewest atoms that fail: %s --shrink. To repeat: %s", result->worst.text,
+  return mdg_text_printf(call->arena, reason, error, "%s. To repeat: %s. To shrink: %s --shrink", result->worst.text,
                          command, command);
 }
 

@@ -22,6 +22,7 @@ static void drop_units(char *line) {
     const bool opens = *at == '(' || *at == '[';
     if (opens && (depth > 0 || !strchr(MDG_DIGITS "+-. ", at[1]))) depth++;
     if (depth == 0) *kept++ = *at;
+    while (depth > 0 && kept > line && kept[-1] == ' ') kept--;
     if (depth > 0 && (*at == ')' || *at == ']')) depth--;
   }
   *kept = '\0';

@@ -32,7 +32,7 @@ TARGETS = {
     "gro": Target("datasets/*/*.gro", "io/gromacs/gro.c"),
     "top": Target("datasets/*/*.top", "io/gromacs/*.c"),
     "ndx": Target("datasets/*/*.ndx", "io/gromacs/groups.c"),
-    "dump": Target("datasets/*/*.dump", "verify/text.c verify/rows.c"),
+    "dump": Target("datasets/*/*.dump", "verify/text.c verify/rows.c verify/fields.c verify/digits.c"),
     "trr": Target("datasets/*/*.trr", "verify/trr.c"),
     "record": Target("results/**/*.json", "history/*.c report/*.c"),
 }
