@@ -71,9 +71,9 @@ class Slurm(ProgramTest):
                 self.fail(f"{what} did not happen\n{(self.home / 'daemons.log').read_text()[-3000:]}")
             time.sleep(0.1)
 
-    def start(self, *command: object, log: str = "daemons.log") -> "subprocess.Popen[bytes]":
+    def start(self, *command: object, log: str = "daemons.log", **variables: str) -> "subprocess.Popen[bytes]":
         with open(self.home / log, "ab") as output:
-            process = subprocess.Popen(list(map(str, command)), cwd=self.folder, env=self.environment,
+            process = subprocess.Popen(list(map(str, command)), cwd=self.folder, env=self.environment | variables,
                                        stdin=subprocess.DEVNULL, stdout=output, stderr=output)
         self.addCleanup(process.wait)
         self.addCleanup(process.terminate)
@@ -126,7 +126,9 @@ class Slurm(ProgramTest):
 
         def submit() -> "tuple[subprocess.Popen[bytes], list[str]]":
             (self.home / "nightly.log").write_text("")
-            nightly = self.start(*held, log="nightly.log")
+            # A user's own settings, which would hide the job, keep it from being cancelled, or hold up sbatch.
+            nightly = self.start(*held, log="nightly.log", SQUEUE_STATES="COMPLETED", SQUEUE_NAMES="other",
+                                 SQUEUE_FORMAT2="name", SCANCEL_NAME="other", SBATCH_WAIT="1")
             self.wait_until("a submission", lambda: "waiting for Slurm" in (self.home / "nightly.log").read_text())
             return nightly, sorted(self.queue())
 

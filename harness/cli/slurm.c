@@ -17,7 +17,12 @@ static const char JOB_SCRIPT[] =
     "exec >\"$folder/shard-$SLURM_ARRAY_TASK_ID.log\" 2>&1\n"
     "exec \"$program\" \"$command\" --shard=\"$SLURM_ARRAY_TASK_ID/$shards\" --out=\"$folder\" \"$@\"\n";
 
-enum { LONGEST_PAUSE = 30 /* seconds */, MOST_FAILED_QUERIES = 30, JOB_ID_SIZE = 24 };
+enum { LONGEST_PAUSE = 30 /* seconds */, MOST_FAILED_QUERIES = 30, JOB_ID_SIZE = 24, CLUSTER_SIZE = 256 };
+
+typedef struct {
+  char id[JOB_ID_SIZE];
+  char cluster[CLUSTER_SIZE]; /* empty for this one */
+} job;
 
 typedef struct {
   const mdg_call *call;
@@ -42,7 +47,26 @@ static mdg_status list_remaining(mdg_arena *arena, const array *run, char **list
   return MDG_OK;
 }
 
+/* Starts a command line that runs without the variables whose "NAME=VALUE" starts with one of `prefixes`. */
+static mdg_status start_without(mdg_arena *arena, const char *const *prefixes, mdg_words *words, mdg_error *error) {
+  for (char **variable = environ; *variable; variable++)
+    for (const char *const *prefix = prefixes; *prefix; prefix++) {
+      if (strncmp(*variable, *prefix, strlen(*prefix)) != 0) continue;
+      if (words->count == 0) MDG_TRY(mdg_add_word(arena, words, error, "env"));
+      MDG_TRY(mdg_add_word(arena, words, error, "-u%.*s", (int)strcspn(*variable, "="), *variable));
+    }
+  return MDG_OK;
+}
+
+/* An option on the command line would override these. */
+static bool environment_asks_for_gpus(void) {
+  const char *resources = getenv("SBATCH_GRES");
+  return (resources && strstr(resources, "gpu")) || getenv("SBATCH_GPUS") || getenv("SBATCH_GPUS_PER_NODE") ||
+         getenv("SBATCH_GPUS_PER_TASK");
+}
+
 static bool needs_gpu_request(const mdg_arguments *arguments) {
+  if (environment_asks_for_gpus()) return false;
   for (int64_t i = 0; i < arguments->sbatch.count; i++)
     if (strcmp(arguments->sbatch.at[i].key, "gres") == 0 || strncmp(arguments->sbatch.at[i].key, "gpus", 4) == 0)
       return false;
@@ -56,6 +80,10 @@ static mdg_status make_submission(mdg_arena *arena, const array *run, const char
   if (!realpath("/proc/self/exe", program)) return MDG_FAIL(error, MDG_ERROR_INPUT, "cannot find this program's file");
   MDG_TRY(mdg_path(script, error, "%s/job.sh", run->folder));
   MDG_TRY(mdg_write_file(script, mdg_write_string, JOB_SCRIPT, error));
+  /* With the first, sbatch would not give the job's number until the end. The second would keep our environment from
+   * the shards. */
+  static const char *const dropped[] = {"SBATCH_WAIT=", "SBATCH_EXPORT=", NULL};
+  MDG_TRY(start_without(arena, dropped, words, error));
   static const char *const fixed[] = {"sbatch", "--parsable", "--job-name=mdgauge", "--output=/dev/null"};
   for (size_t f = 0; f < sizeof fixed / sizeof *fixed; f++) MDG_TRY(mdg_add_word(arena, words, error, "%s", fixed[f]));
   if (needs_gpu_request(arguments)) MDG_TRY(mdg_add_word(arena, words, error, "--gres=gpu:1"));
@@ -72,51 +100,78 @@ static mdg_status make_submission(mdg_arena *arena, const array *run, const char
 }
 
 /* The first line that is a number, or a number, a semicolon and a cluster. Warnings may come before it. */
-static bool find_job_id(const char *text, char id[JOB_ID_SIZE]) {
+static bool find_job(const char *text, job *found) {
   for (const char *line = text; *line; line += *line == '\n') {
-    const int digits = (int)strspn(line, "0123456789");
-    if (digits > 0 && digits < JOB_ID_SIZE && strchr(";\n", line[digits]))
-      return snprintf(id, JOB_ID_SIZE, "%.*s", digits, line) > 0;
-    line += strcspn(line, "\n");
+    const int digits = (int)strspn(line, "0123456789"), length = (int)strcspn(line, "\n");
+    const int name = length > digits ? length - digits - 1 : 0;
+    if (digits > 0 && digits < JOB_ID_SIZE && strchr(";\n", line[digits]) && name < CLUSTER_SIZE) {
+      (void)snprintf(found->id, sizeof found->id, "%.*s", digits, line);
+      (void)snprintf(found->cluster, sizeof found->cluster, "%.*s", name, line + length - name);
+      return true;
+    }
+    line += length;
   }
   return false;
 }
 
+static mdg_status write_job(FILE *stream, const void *context, mdg_error *error) {
+  (void)error;
+  const job *submitted = context;
+  (void)fprintf(stream, "%s%s%s", submitted->id, *submitted->cluster ? ";" : "", submitted->cluster);
+  return MDG_OK;
+}
+
+/* Runs a command that ends with the job's number, on the job's cluster. Another may have a job of the same number. */
+static mdg_status address(mdg_arena *arena, const job *submitted, const char *const *command, mdg_child *child,
+                          mdg_error *error) {
+  /* These stand for options that filter the jobs, ask a question or choose a cluster. */
+  static const char *const dropped[] = {"SQUEUE_", "SCANCEL_", "SLURM_CLUSTERS=", NULL};
+  mdg_words words = {0};
+  MDG_TRY(start_without(arena, dropped, &words, error));
+  MDG_TRY(mdg_add_word(arena, &words, error, "%s", *command));
+  if (*submitted->cluster) MDG_TRY(mdg_add_word(arena, &words, error, "--clusters=%s", submitted->cluster));
+  while (*++command) MDG_TRY(mdg_add_word(arena, &words, error, "%s", *command));
+  MDG_TRY(mdg_add_word(arena, &words, error, "%s", submitted->id));
+  return mdg_run_program(arena, words.at, NULL, child, error);
+}
+
 /* Slurm forgets a job some minutes after its end. */
-static mdg_status ask_queue(const char *id, bool *queued, mdg_error *error) {
+static mdg_status ask_queue(const job *submitted, bool *queued, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_child squeue;
-  const char *const query[] = {"squeue", "--noheader", "--format=task %i", "--jobs", id, NULL};
+  /* --all takes in hidden partitions. */
+  static const char *const query[] = {"squeue", "--all", "--noheader", "--format=task %i", "--jobs", NULL};
   *queued = true;
-  MDG_TRY(mdg_run_program(&scratch, query, NULL, &squeue, error));
+  MDG_TRY(address(&scratch, submitted, query, &squeue, error));
   if (squeue.exit_status != 0 && !strstr(squeue.output, "Invalid job id"))
-    return MDG_FAIL(error, MDG_ERROR_DEVICE, "lost sight of job %s; run this again to pick it up: %s", id,
+    return MDG_FAIL(error, MDG_ERROR_DEVICE, "lost sight of job %s; run this again to pick it up: %s", submitted->id,
                     squeue.output);
   *queued = strstr(squeue.output, "task ") != NULL;
   return MDG_OK;
 }
 
 /* The queue is asked ever less often, to spare the controller, which may also be away for a while. */
-static mdg_status poll_queue(const char *id, mdg_error *error) {
+static mdg_status poll_queue(const job *submitted, mdg_error *error) {
   for (unsigned queries = 0, failures = 0; failures < MOST_FAILED_QUERIES; queries++) {
     bool queued;
-    failures = ask_queue(id, &queued, error) == MDG_OK ? 0 : failures + 1;
+    failures = ask_queue(submitted, &queued, error) == MDG_OK ? 0 : failures + 1;
     if (!queued) return MDG_OK;
     (void)sleep(queries / 10 < LONGEST_PAUSE ? 1 + queries / 10 : LONGEST_PAUSE);
   }
   return MDG_ERROR_DEVICE;
 }
 
-static void cancel(const void *id) {
+static void cancel(const void *submitted) {
   MDG_SCOPED_ARENA(scratch);
   mdg_child scancel;
   mdg_error unused;
-  (void)mdg_run_program(&scratch, (const char *const[]){"scancel", id, NULL}, NULL, &scancel, &unused);
+  (void)address(&scratch, submitted, (const char *const[]){"scancel", NULL}, &scancel, &unused);
 }
 
-static mdg_status await(const array *run, const char *id, mdg_error *error) {
-  MDG_PROGRESS(run->call->log, "waiting for Slurm job %s; the shards' logs are in %s", id, run->folder);
-  const mdg_status status = poll_queue(id, error);
+static mdg_status await(const array *run, const job *submitted, mdg_error *error) {
+  MDG_PROGRESS(run->call->log, "waiting for Slurm job %s%s%s; the shards' logs are in %s", submitted->id,
+               *submitted->cluster ? " on cluster " : "", submitted->cluster, run->folder);
+  const mdg_status status = poll_queue(submitted, error);
   if (status == MDG_OK) (void)unlink(run->job_file);
   return status;
 }
@@ -124,43 +179,45 @@ static mdg_status await(const array *run, const char *id, mdg_error *error) {
 /* The job of a run that was killed may still be going. */
 static mdg_status await_earlier_job(const array *run, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
-  char *text, id[JOB_ID_SIZE];
+  char *text;
+  job earlier;
   int64_t size;
   if (access(run->job_file, F_OK) != 0) return MDG_OK;
   MDG_TRY(mdg_read_file(&scratch, run->job_file, &text, &size, error));
   bool queued = false;
-  if (find_job_id(text, id)) (void)ask_queue(id, &queued, error);
+  if (find_job(text, &earlier)) (void)ask_queue(&earlier, &queued, error);
   if (!queued) return MDG_OK;
-  MDG_ON_STOP(cancelling, cancel, id);
-  return await(run, id, error);
+  MDG_ON_STOP(cancelling, cancel, &earlier);
+  return await(run, &earlier, error);
 }
 
 /* A stop in between would leave a job that no later run knows of. */
-static mdg_status submit(const array *run, const mdg_words *words, char id[JOB_ID_SIZE], mdg_stop_task *cancelling,
+static mdg_status submit(const array *run, const mdg_words *words, job *submitted, mdg_stop_task *cancelling,
                          mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   MDG_UNINTERRUPTED;
   mdg_child sbatch;
   /* A night without Slurm is a fault, not a skip. */
   if (mdg_run_program(&scratch, words->at, NULL, &sbatch, error) != MDG_OK) return MDG_ERROR_INPUT;
-  if (sbatch.exit_status != 0 || !find_job_id(sbatch.output, id))
+  if (sbatch.exit_status != 0 || !find_job(sbatch.output, submitted))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "sbatch did not take the job: %s", sbatch.output);
   mdg_stop_add(cancelling);
-  const mdg_status status = mdg_write_file(run->job_file, mdg_write_string, id, error);
+  const mdg_status status = mdg_write_file(run->job_file, write_job, submitted, error);
   if (status != MDG_OK) mdg_stop_finish(cancelling);
   return status;
 }
 
 static mdg_status run_remaining(const array *run, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
-  char *tasks, id[JOB_ID_SIZE];
+  char *tasks;
+  job submitted;
   mdg_words words = {0};
   MDG_TRY(list_remaining(&scratch, run, &tasks, error));
   if (!*tasks) return MDG_OK;
   MDG_TRY(make_submission(&scratch, run, tasks, &words, error));
-  __attribute__((cleanup(mdg_stop_remove))) mdg_stop_task cancelling = {cancel, id, NULL};
-  MDG_TRY(submit(run, &words, id, &cancelling, error));
-  return await(run, id, error);
+  __attribute__((cleanup(mdg_stop_remove))) mdg_stop_task cancelling = {cancel, &submitted, NULL};
+  MDG_TRY(submit(run, &words, &submitted, &cancelling, error));
+  return await(run, &submitted, error);
 }
 
 /* A shard that did not end may have left a part of its work, which is marked as cut short. */
