@@ -47,9 +47,10 @@ class Peers(unittest.TestCase):
         (self.folder / "engine").chmod(0o755)
         return "./engine"
 
-    def peers(self, *arguments: str, status: int = 0, path: str | None = None) -> str:
+    def peers(self, *arguments: str, status: int = 0, path: str | None = None, **variables: str) -> str:
         """Keeps the record, and returns the notes."""
-        environment = os.environ | {"TMPDIR": str(self.scratch), "PATH": path or os.environ["PATH"]}
+        environment = {key: value for key, value in os.environ.items() if key != "CUDA_VISIBLE_DEVICES"}
+        environment |= {"TMPDIR": str(self.scratch), "PATH": path or os.environ["PATH"], **variables}
         done = subprocess.run([os.path.abspath(os.environ["MDGAUGE"]), "peers", *arguments, *QUICK, "--json"],
                               cwd=self.folder, env=environment, capture_output=True, text=True, check=False,
                               timeout=120)
@@ -99,6 +100,32 @@ class Peers(unittest.TestCase):
         row = self.medians()["dimers-108/step/gromacs/mixed"]
         self.assertEqual(row["runs_on"], "cpu")
         self.assertAlmostEqual(row["real_time"], 100)  # steps of 1 fs at 864 ns a day
+
+    def attempts(self, about: str, option: str, case: list[str], device: int, **variables: str) -> list[str]:
+        """What each run of an engine that describes itself with `about`, and can run nothing, was given."""
+        log = self.folder / "attempts"
+        log.write_text("")
+        engine = self.engine(f"""case $1 in -h|--version) printf '{about}'; exit;; grompp) exit;; esac
+            echo "[${{CUDA_VISIBLE_DEVICES-all}}]$GMX_GPU_ID$GMX_GPUTASKS$KOKKOS_VISIBLE_DEVICES $*" >>'{log}'; exit 1""")
+        self.peers(*case, option, engine, "--device", str(device), status=1, **variables)
+        return log.read_text().splitlines()
+
+    def test_the_engine_gets_the_same_gpu(self) -> None:
+        lammps = (r"Massively Parallel Simulator - 1\nKOKKOS package API: CUDA\nInstalled packages:\n\nGPU KOKKOS\n\n",
+                  "--lmp", ["silicon-64"])
+        gromacs = (r"GROMACS version: 1\nGPU support: CUDA\n", "--gmx", self.dimers())
+        for engine in lammps, gromacs:
+            for listed, device, seen in (("3,2", 0, "3"), ("3, 2", 1, "2"), ("GPU-1f,MIG-2e", 1, "MIG-2e"), ("", 0, "")):
+                *on_gpu, _ = self.attempts(*engine, device, CUDA_VISIBLE_DEVICES=listed, GMX_GPU_ID="7",
+                                           GMX_GPUTASKS="77", KOKKOS_VISIBLE_DEVICES="7")
+                self.assertEqual([line.split()[0] for line in on_gpu], [f"[{seen}]"] * 4)
+                self.assertNotIn("-gpu_id", str(on_gpu))
+            self.assertEqual(self.attempts(*engine, 10)[0].split()[0], "[10]")
+        sycl = self.attempts(gromacs[0].replace("CUDA", "SYCL"), *gromacs[1:], 10)
+        self.assertRegex(sycl[0], r"^\[all\] .* -gpu_id 10, ")
+        for listed in "3,2", "3,-1,2":
+            said = self.peers("silicon-64", "--device", "2", status=2, CUDA_VISIBLE_DEVICES=listed)
+            self.assertIn("--device 2: CUDA_VISIBLE_DEVICES lists no such GPU", said)
 
     def test_another_energy_fails_and_nothing_is_timed(self) -> None:
         engine = self.engine("""[ "$1" = grompp ] && echo 'epsilon-r = 1.01' >>grompp.mdp; exec gmx "$@" """)

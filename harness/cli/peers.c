@@ -13,6 +13,13 @@ static mdg_status check_program(const char *option, const char *path, mdg_error 
   return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s %s: %s", option, path, strerror(errno));
 }
 
+static mdg_status check_device(int32_t device, mdg_error *error) {
+  char name[MDG_DEVICE_NAME_SIZE];
+  if (device == 0 || mdg_visible_device(device, name)) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "--device %d: CUDA_VISIBLE_DEVICES lists no such GPU; its first is 0",
+                  device);
+}
+
 static mdg_status check_temporary_folder(mdg_error *error) {
   char folder[PATH_MAX];
   __attribute__((cleanup(mdg_stop_finish))) mdg_stop_task removal = {0};
@@ -39,6 +46,7 @@ static mdg_status run_peers(mdg_call *call, mdg_error *error) {
   mdg_plan plan = {.peers = &peers};
   MDG_TRY(check_program("gmx", peers.gmx, error));
   MDG_TRY(check_program("lmp", peers.lmp, error));
+  MDG_TRY(check_device((int32_t)arguments->device, error));
   MDG_TRY(check_temporary_folder(error));
   MDG_TRY(narrow_to_one_target(call, error));
   MDG_TRY(mdg_plan_cases(call, true, &plan, error));

@@ -27,13 +27,17 @@ static mdg_status add_setup(mdg_peer *peer, const char *about, int tier, const c
                             mdg_error *error) {
   const bool uses_gpu = tier < CPU;
   const int32_t device = peer->bench->target->options.device;
-  char list[32] = "", card[32] = "", *variables, *words;
+  char list[32] = "", card[32] = "", *words;
+  const char *variables;
   if (tier <= LONG_LISTS && chooses_buffer(&peer->input->source))
     (void)snprintf(list, sizeof list, " -nstlist %d",
                    peer->start->nonbonded->coulomb == MDG_EWALD ? LIST_LIFE_WITH_MESH : LIST_LIFE);
-  if (uses_gpu && device > 0) (void)snprintf(card, sizeof card, " -gpu_id %d", device);
+  const bool uses_cuda = uses_gpu && mdg_peer_says(about, "GPU support:", "CUDA");
+  /* Without a comma, mdrun reads each digit as a GPU. */
+  if (uses_gpu && !uses_cuda && device > 0)
+    (void)snprintf(card, sizeof card, " -gpu_id %d%s", device, device > 9 ? "," : "");
   const int32_t threads = mdg_peer_says(about, "OpenMP support:", "enabled") ? peer->threads : 1;
-  MDG_TRY(mdg_text_printf(&peer->arena, &variables, error, "%sOMP_NUM_THREADS=%d", environment, threads));
+  MDG_TRY(mdg_peer_environment(peer, uses_cuda, environment, threads, &variables, error));
   MDG_TRY(mdg_text_printf(&peer->arena, &words, error, "%s-ntomp %d %s%s%s",
                           mdg_peer_says(about, "MPI library:", "thread_mpi") ? "-ntmpi 1 " : "", threads, options, list,
                           card));

@@ -54,11 +54,7 @@ static bool has_package(const char *about, const char *name) {
 }
 
 static mdg_status add_setup(mdg_peer *peer, mdg_peer_setup setup, mdg_error *error) {
-  char card[48] = "", *environment;
-  const int32_t device = peer->bench->target->options.device;
-  if (setup.uses_gpu && device > 0) (void)snprintf(card, sizeof card, "CUDA_VISIBLE_DEVICES=%d ", device);
-  MDG_TRY(mdg_text_printf(&peer->arena, &environment, error, "%sOMP_NUM_THREADS=%d", card, setup.threads));
-  setup.environment = environment;
+  MDG_TRY(mdg_peer_environment(peer, setup.uses_gpu, "", setup.threads, &setup.environment, error));
   peer->setups[peer->setup_count++] = setup;
   return MDG_OK;
 }

@@ -64,6 +64,9 @@ mdg_status mdg_peer_open(mdg_peer *peer, const mdg_peer_engine *engine, const ch
 void mdg_peer_close(mdg_peer *peer);
 mdg_status mdg_peer_write(const mdg_peer *peer, const char *name, mdg_file_writer writer, const void *context,
                           mdg_error *error);
+/* A setup's variables. An engine that is `confined` sees no GPU but the back end's. `others` ends with a blank. */
+mdg_status mdg_peer_environment(mdg_peer *peer, bool confined, const char *others, int32_t threads,
+                                const char **environment, mdg_error *error);
 /* Runs the program in the folder. `command` may be NULL. */
 mdg_status mdg_peer_call(mdg_peer *peer, const char *environment, const char *arguments, const char **output,
                          const char **command, mdg_error *error);

@@ -15,4 +15,8 @@ typedef struct {
  * end. A missing engine is a skip and a failing one a failure; both return MDG_OK. */
 mdg_status mdg_time_with_peer(const mdg_bench *bench, const mdg_case *input, mdg_peers *peers, mdg_error *error);
 
+/* How CUDA_VISIBLE_DEVICES names the GPU that a back end calls `device`. False, with "", if it leaves no such GPU. */
+enum { MDG_DEVICE_NAME_SIZE = 128 };
+bool mdg_visible_device(int32_t device, char name[MDG_DEVICE_NAME_SIZE]);
+
 #endif

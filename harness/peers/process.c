@@ -9,6 +9,32 @@
 
 enum { MESSAGE_SIZE = 600 };
 
+/* CUDA numbers the entries of the list from 0, and stops at one that is not valid. An entry is an index or a UUID. */
+bool mdg_visible_device(int32_t device, char name[MDG_DEVICE_NAME_SIZE]) {
+  const char *entry = getenv("CUDA_VISIBLE_DEVICES");
+  *name = '\0';
+  if (!entry) return snprintf(name, MDG_DEVICE_NAME_SIZE, "%d", device) > 0;
+  for (int32_t n = 0;; n++) {
+    entry += strspn(entry, MDG_BLANKS);
+    const bool is_uuid = strncmp(entry, "GPU-", 4) == 0 || strncmp(entry, "MIG-", 4) == 0;
+    if (!is_uuid && !isdigit((unsigned char)*entry)) return false;
+    if (n == device)
+      return snprintf(name, MDG_DEVICE_NAME_SIZE, "%.*s", (int)strcspn(entry, "," MDG_BLANKS), entry) > 0;
+    entry += strcspn(entry, ",");
+    entry += *entry == ',';
+  }
+}
+
+mdg_status mdg_peer_environment(mdg_peer *peer, bool confined, const char *others, int32_t threads,
+                                const char **environment, mdg_error *error) {
+  char device[MDG_DEVICE_NAME_SIZE], card[MDG_DEVICE_NAME_SIZE + 32] = "", *text;
+  (void)mdg_visible_device(peer->bench->target->options.device, device);
+  if (confined) (void)snprintf(card, sizeof card, "CUDA_VISIBLE_DEVICES=%s ", device);
+  MDG_TRY(mdg_text_printf(&peer->arena, &text, error, "%s%sOMP_NUM_THREADS=%d", card, others, threads));
+  *environment = text;
+  return MDG_OK;
+}
+
 const char *mdg_peer_after(const char *text, const char *label) {
   const char *at = strstr(text, label);
   if (!at) return "";
@@ -99,7 +125,9 @@ mdg_status mdg_peer_call(mdg_peer *peer, const char *environment, const char *ar
   mdg_arena *arena = &peer->arena;
   char *line, *shown;
   mdg_words words = {.error = error};
-  MDG_TRY(mdg_text_printf(arena, &line, error, "env %s", environment));
+  /* With these an engine would choose a GPU for itself. */
+  static const char dropped[] = "-uGMX_GPU_ID -uGMX_GPUTASKS -uKOKKOS_DEVICE_ID -uKOKKOS_VISIBLE_DEVICES";
+  MDG_TRY(mdg_text_printf(arena, &line, error, "env %s %s", dropped, environment));
   MDG_TRY(mdg_words_split(arena, &words, line));
   /* env would take a path with '=' in it for a variable. */
   char plain_starter[] = "nohup";
