@@ -98,11 +98,12 @@ class Nights(FaultTest):
         self.line(f"check {SKIPPED} --out skipped.json", status=77)
         self.line(f"check {SKIPPED} --out skipped.json --label again", status=77)
         self.assertIn("again", (self.folder / "skipped.json").read_text())
-        self.line(f"merge {self.old} --out page/record.json")
-        self.line("report page/record.json --out page")
+        sizes = [size["atoms"] for case in self.json("list")["cases"] for size in case["sizes"] if "quick" in size["suites"]]
+        self.line(f"suite --backend ref --threads 1 --shard {sizes.index(min(sizes)) + 1}/{len(sizes)} --out page")
+        self.line(f"merge {self.old} --out page/whole.json")
         before = self.contents("page")
-        for line in (f"check {SKIPPED} --out page/record.json", f"bench {SKIPPED} --shard 2/2 --out page/record.json",
-                     "merge skipped.json --out page/record.json", "suite --backend gpu --shard 1/100 --out page",
+        for line in (f"check {SKIPPED} --out page/record.json", f"bench {SKIPPED} --shard 2/2 --out page/whole.json",
+                     "merge skipped.json --out page/record.json", "suite --backend gpu --out page",
                      f"nightly {SKIPPED} --machine box --out page"):
             with self.subTest(line):
                 self.line(line, status=77)
