@@ -1,0 +1,70 @@
+"""What CTest, its JUnit file and CDash make of a check that could not tell."""
+
+import shutil
+import subprocess
+import unittest
+from xml.etree import ElementTree
+
+from support.program import PROGRAM, SOURCE, ProgramTest
+
+# The atoms are 10.8 angstroms apart, and the potential reaches 3.8.
+THIN_GAS = """units metal
+lattice diamond 25
+region all block 0 1 0 1 0 1
+create_box 1 all
+create_atoms 1 box
+mass 1 28.06
+pair_style sw
+pair_coeff * * Si.sw Si
+velocity all create 10 3
+fix 1 all nve
+run 10
+"""
+PROJECT = f"""cmake_minimum_required(VERSION 3.21)
+project(user NONE)
+include(CTest)
+include("{SOURCE}/cmake/mdgauge-add-gates.cmake")
+add_executable(mdgauge::mdgauge IMPORTED)
+set_target_properties(mdgauge::mdgauge PROPERTIES IMPORTED_LOCATION "{PROGRAM}")
+add_library(sw MODULE IMPORTED)
+set_target_properties(sw PROPERTIES IMPORTED_LOCATION "{PROGRAM.parent}/tests/plugins/sw.so")
+mdgauge_add_gates(TARGET sw CASES thin.in narrow-16 GATES forces OPTIONS --cdash --threads 1)
+add_test(NAME lattice COMMAND mdgauge::mdgauge verify silicon --atoms 64 --forces "${{PROJECT_SOURCE_DIR}}/zeros")
+"""
+
+
+class CouldNotTell(ProgramTest):
+    def call(self, *command: str, status: int = 0) -> str:
+        done = subprocess.run(command, cwd=self.folder, env=self.environment, capture_output=True, text=True, check=False)
+        self.assertEqual(done.returncode, status, done.stdout + done.stderr)
+        return done.stdout
+
+    def test_it_is_a_failure_that_gives_its_reason(self) -> None:
+        for name, text in {"thin.in": THIN_GAS, "CMakeLists.txt": PROJECT, "zeros": "0 0 0\n" * 64}.items():
+            (self.folder / name).write_text(text)
+        shutil.copy(SOURCE / "datasets/silicon/Si.sw", self.folder)
+        runs = {"sw/thin.in/forces": ("check", "thin.in", "--gate", "forces", "--backend", PROGRAM.parent / "tests/plugins/sw.so"),
+                "lattice": ("verify", "silicon", "--atoms", 64, "--forces", "zeros")}
+        self.call("cmake", "-S", ".", "-B", "build")
+        said = self.call("ctest", "--test-dir", "build", "-T", "Test", "--no-compress-output", "--output-on-failure",
+                         "--output-junit", "junit.xml", status=8)
+        tests = {test.get("name"): test for test in ElementTree.parse(self.folder / "build/junit.xml").iter("testcase")}
+        self.assertEqual({name: test.get("status") for name, test in tests.items()},
+                         {"sw/thin.in/forces": "fail", "sw/narrow-16/forces": "run", "lattice": "fail"})
+        for name, arguments in runs.items():
+            checks = self.json(*arguments, status=4)["checks"]
+            reason = next(check["reason"] for check in checks if check["status"] == "unknown").partition(". To ")[0]
+            self.assertIsNotNone(tests[name].find("failure"))
+            for output in (said, tests[name].findtext("system-out", "")):
+                self.assertIn("could not tell", output.lower())
+                self.assertIn(reason, output)
+
+        (dashboard,) = self.folder.glob("build/Testing/*/Test.xml")
+        (test,) = (test for test in ElementTree.parse(dashboard).iter("Test") if test.findtext("Name") == "sw/thin.in/forces")
+        measured = {item.get("name", ""): item.findtext("Value") for item in test.iter("NamedMeasurement")}
+        self.assertEqual(measured["Completion Status"], "Could not tell")
+        self.assertTrue([name for name in measured if name.endswith(" could not tell")], measured)
+
+
+if __name__ == "__main__":
+    unittest.main()
