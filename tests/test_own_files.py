@@ -140,7 +140,7 @@ class Shrinking(OwnFiles):
             shutil.rmtree(self.folder / "cut")
         mine = self.put("cut/log.lammps")
         self.stand_in("lmp", "echo theirs >log.lammps; exit 1")
-        self.assertIn("Not shrunk", self.line(line, status=1).stdout)
+        self.assertRegex(self.line(line, status=1).stdout, r"\n  Not shrunk: .*\n  To repeat: .* --forces forces\n$")
         self.assertEqual(self.contents("cut"), {mine: b"mine"})
 
 

@@ -10,6 +10,7 @@
 #include "harness/history/json.h"
 #include "harness/history/record.h"
 #include "harness/io/text.h"
+#include "harness/report/report.h"
 #include "harness/verify/shrink.h"
 
 /* Limits wider than this share of the RMS force let real faults through. */
@@ -115,20 +116,19 @@ static void note_blind_spots(const mdg_call *call, const mdg_case *input, const 
                mdg_parts[part].phrase, 100 * MDG_LEAST_ERROR_SEEN);
 }
 
-static void print_result(const mdg_verified *result, const json_t *check) {
+static mdg_status print_result(const mdg_verified *result, const json_t *check, mdg_error *error) {
   const char *name = mdg_json_get_text(check, "name"), *reason = mdg_json_get_text(check, "reason");
   const mdg_verdict verdict = verdict_of(result);
   if (verdict == MDG_UNKNOWN) {
     printf("UNKNOWN %s: could not tell\n  %s\n", name, reason);
-    return;
+    return MDG_OK;
   }
   printf("%s %s: %" PRId64 " of %" PRId64 " frames agree with the reference; the worst error is %.3g of its limit\n",
          verdict == MDG_FAILED ? "FAIL" : "PASS", name, result->frames - result->failed_frames, result->frames,
          result->worst.excess);
-  if (verdict == MDG_FAILED)
-    printf("  %s\n", reason);
-  else
-    printf("  an error of %.2g%% would have shown\n", 100 * smallest_error_seen(result));
+  if (verdict == MDG_FAILED) return mdg_report_reason(reason, stdout, error);
+  printf("  an error of %.2g%% would have shown\n", 100 * smallest_error_seen(result));
+  return MDG_OK;
 }
 
 static const char *engine_of(const mdg_arguments *arguments, const mdg_verified *result) {
@@ -164,8 +164,7 @@ static mdg_status run_verify(mdg_call *call, mdg_error *error) {
     mdg_keep_stop();
   }
   if (arguments->json) return mdg_record_print(record, stdout, error);
-  print_result(&result, check);
-  return MDG_OK;
+  return print_result(&result, check, error);
 }
 
 const mdg_command mdg_verify_command = {

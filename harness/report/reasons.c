@@ -16,8 +16,7 @@ static bool starts_line(const char *sentence) {
   return is_command(sentence) || starts_with(sentence, "Shrunk to ") || starts_with(sentence, "Not shrunk: ");
 }
 
-/* A command loses its full stop, so that its line can be pasted into a shell. */
-static void break_lines(char *reason) {
+void mdg_break_reason(char *reason) {
   const char *line = reason;
   for (char *stop = reason; (stop = strstr(stop, ". ")); stop++) {
     if (!starts_line(stop + 2)) continue;
@@ -31,7 +30,7 @@ static void break_lines(char *reason) {
 static void add_reason(const mdg_checked *check, mdg_table *table) {
   mdg_table_add(table, "%s", mdg_json_get_text(check->row, "name"));
   mdg_table_add(table, "%s", mdg_json_get_text(check->row, "reason"));
-  if (table->status == MDG_OK) break_lines(table->cell[table->cell_count - 1]);
+  if (table->status == MDG_OK) mdg_break_reason(table->cell[table->cell_count - 1]);
 }
 
 void mdg_tabulate_failures(const mdg_digest *digest, mdg_table *table) {

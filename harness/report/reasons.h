@@ -4,7 +4,10 @@
 
 #include "harness/report/tables.h"
 
-/* A reason's cell has each command, and the outcome of shrinking, on a line of its own. */
+/* Gives each command, and the outcome of shrinking, a line of its own. A command loses its full stop, so that it can be
+ * pasted into a shell. The tables' reasons are broken so. */
+void mdg_break_reason(char *reason);
+
 enum { MDG_REASON_CHECK, MDG_REASON_TEXT, MDG_REASON_VALUE, MDG_REASON_LIMIT };
 void mdg_tabulate_failures(const mdg_digest *digest, mdg_table *table);
 /* Has only the first two columns, since its values are no evidence. */

@@ -33,6 +33,8 @@ mdg_status mdg_report_write_with(const mdg_report_options *options, json_t *cons
 mdg_status mdg_report_write(json_t *const *records, int32_t record_count, const char *folder, const mdg_log *log,
                             mdg_error *error);
 
+/* Prints a check's reason as mdg_report_text does. */
+mdg_status mdg_report_reason(const char *reason, FILE *stream, mdg_error *error);
 /* The record's checks and timings as tables for a terminal, reasons and findings in full, the verdict last. */
 mdg_status mdg_report_text(const json_t *record, FILE *stream, mdg_error *error);
 

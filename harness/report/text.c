@@ -1,6 +1,7 @@
 /* The report for a terminal. */
 #include <string.h>
 
+#include "harness/io/text.h"
 #include "harness/report/reasons.h"
 #include "harness/report/report.h"
 
@@ -19,20 +20,28 @@ static mdg_status print_table(const mdg_digest *digest, mdg_tabulator tabulate, 
 static void print_indented(const char *text, FILE *stream) {
   do {
     const int length = (int)strcspn(text, "\n");
-    (void)fprintf(stream, "\n  %.*s", length, text);
+    (void)fprintf(stream, "  %.*s\n", length, text);
     text += length;
   } while (*text++);
-  (void)fputs("\n\n", stream);
+}
+
+mdg_status mdg_report_reason(const char *reason, FILE *stream, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  char *lines;
+  MDG_TRY(mdg_text_printf(&scratch, &lines, error, "%s", reason));
+  mdg_break_reason(lines);
+  print_indented(lines, stream);
+  return MDG_OK;
 }
 
 static void print_finding(const mdg_table *findings, int64_t row, FILE *stream) {
-  (void)fprintf(stream, "Finding about the case %s, from the gate %s (not a fault of the kernel)",
+  (void)fprintf(stream, "Finding about the case %s, from the gate %s (not a fault of the kernel)\n",
                 mdg_table_cell(findings, row, MDG_FINDING_SYSTEM), mdg_table_cell(findings, row, MDG_FINDING_GATE));
   print_indented(mdg_table_cell(findings, row, MDG_FINDING_TEXT), stream);
 }
 
 static void print_unknown(const mdg_table *unknowns, int64_t row, FILE *stream) {
-  (void)fprintf(stream, "UNKNOWN %s: could not tell", mdg_table_cell(unknowns, row, MDG_REASON_CHECK));
+  (void)fprintf(stream, "UNKNOWN %s: could not tell\n", mdg_table_cell(unknowns, row, MDG_REASON_CHECK));
   print_indented(mdg_table_cell(unknowns, row, MDG_REASON_TEXT), stream);
 }
 
@@ -41,6 +50,7 @@ static void print_failure(const mdg_table *failures, int64_t row, FILE *stream) 
   const char *limit = mdg_table_cell(failures, row, MDG_REASON_LIMIT);
   (void)fprintf(stream, "FAIL %s", mdg_table_cell(failures, row, MDG_REASON_CHECK));
   if (*limit) (void)fprintf(stream, ": %s against a limit of %s", *value ? value : "no finite value", limit);
+  (void)fputc('\n', stream);
   print_indented(mdg_table_cell(failures, row, MDG_REASON_TEXT), stream);
 }
 
@@ -50,7 +60,10 @@ static mdg_status print_rows(const mdg_digest *digest, mdg_tabulator tabulate,
   mdg_table table = {.arena = &scratch, .error = error};
   tabulate(digest, &table);
   MDG_TRY(table.status);
-  for (int64_t row = 1; row <= mdg_table_rows(&table); row++) print_row(&table, row, stream);
+  for (int64_t row = 1; row <= mdg_table_rows(&table); row++) {
+    print_row(&table, row, stream);
+    (void)fputc('\n', stream);
+  }
   return MDG_OK;
 }
 
