@@ -64,10 +64,11 @@ static void tabulate(mdg_arena *arena, const mdg_digest *digest) {
 }
 
 static void report(mdg_arena *arena, json_t *const *records, int32_t count) {
-  json_auto_t *targets = json_object(), *parts = json_object(), *runs = json_array();
+  json_auto_t *targets = json_object(), *parts = json_object(), *runs = json_array(), *older = json_array();
   mdg_digest digests[NIGHTS];
   mdg_page page = {.digests = digests};
-  must(mdg_gather_runs(records, count, false, runs, &page.left_out, &fuzz_error));
+  must(mdg_gather_runs(records, count, false, runs, older, &fuzz_error));
+  page.left_out = (int32_t)json_array_size(older);
   page.run_count = (int32_t)json_array_size(runs);
   for (int32_t n = 0; n < page.run_count; n++) {
     must(mdg_digest_make(arena, json_array_get(runs, (size_t)n), &digests[n], &fuzz_error));
