@@ -2,6 +2,7 @@
 
 #include "gpu/device.cuh"
 #include "gpu/steps.cuh"
+#include "gpu/throttle.h"
 #include "gpu/timing.cuh"
 
 static mdg_status select_device(int device, mdg_error *error) {
@@ -27,10 +28,11 @@ struct nvml_library {
   int (*clock)(void *device, int type, unsigned *mhz);
   int (*max_clock)(void *device, int type, unsigned *mhz);
   int (*slowdown_reasons)(void *device, unsigned long long *reasons);
+  int (*power_limit)(void *device, unsigned *milliwatts);
+  int (*default_power_limit)(void *device, unsigned *milliwatts);
   bool ready;
 };
 enum { CLOCK_SM = 1, CLOCK_MEMORY = 2 };
-enum { POWER_CAP = 0x4, HARDWARE_SLOWDOWN = 0x8, SOFTWARE_THERMAL = 0x20, HARDWARE_THERMAL = 0x40, POWER_BRAKE = 0x80 };
 
 static nvml_library load_nvml() {
   nvml_library nvml = {};
@@ -42,9 +44,21 @@ static nvml_library load_nvml() {
   nvml.clock = (decltype(nvml.clock))dlsym(library, "nvmlDeviceGetClockInfo");
   nvml.max_clock = (decltype(nvml.max_clock))dlsym(library, "nvmlDeviceGetMaxClockInfo");
   nvml.slowdown_reasons = (decltype(nvml.slowdown_reasons))dlsym(library, "nvmlDeviceGetCurrentClocksThrottleReasons");
+  nvml.power_limit = (decltype(nvml.power_limit))dlsym(library, "nvmlDeviceGetEnforcedPowerLimit");
+  nvml.default_power_limit =
+      (decltype(nvml.default_power_limit))dlsym(library, "nvmlDeviceGetPowerManagementDefaultLimit");
   nvml.ready = start && nvml.driver_version && nvml.find && nvml.clock && nvml.max_clock && nvml.slowdown_reasons &&
-               start() == 0;
+               nvml.power_limit && nvml.default_power_limit && start() == 0;
   return nvml;
+}
+
+static bool is_throttled(const nvml_library &nvml, void *gpu) {
+  unsigned long long reasons;
+  unsigned limit, default_limit;
+  if (nvml.slowdown_reasons(gpu, &reasons) != 0 || reasons == 0) return false;
+  if (nvml.power_limit(gpu, &limit) != 0 || nvml.default_power_limit(gpu, &default_limit) != 0)
+    limit = default_limit = 0;
+  return mdg_gpu_is_throttled(reasons, limit, default_limit);
 }
 
 /* Leaves alone whatever NVML cannot tell. */
@@ -56,12 +70,10 @@ static void read_driver_and_clocks(int index, mdg_device *device) {
   (void)nvml.driver_version(device->driver, sizeof device->driver);
   if (cudaDeviceGetPCIBusId(bus_id, sizeof bus_id, index) != cudaSuccess || nvml.find(bus_id, &gpu) != 0) return;
   unsigned mhz;
-  unsigned long long reasons;
   if (nvml.clock(gpu, CLOCK_SM, &mhz) == 0) device->clock_mhz = mhz;
   if (nvml.clock(gpu, CLOCK_MEMORY, &mhz) == 0) device->memory_clock_mhz = mhz;
   if (nvml.max_clock(gpu, CLOCK_SM, &mhz) == 0) device->max_clock_mhz = mhz;
-  if (nvml.slowdown_reasons(gpu, &reasons) == 0)
-    device->throttled = reasons & (POWER_CAP | HARDWARE_SLOWDOWN | SOFTWARE_THERMAL | HARDWARE_THERMAL | POWER_BRAKE);
+  device->throttled = is_throttled(nvml, gpu);
 }
 
 mdg_status mdg_gpu_describe_device(const mdg_options *options, mdg_device *device, mdg_error *error) {

@@ -38,7 +38,7 @@ typedef struct {
   int32_t processor_count;                 /* threads or multiprocessors */
   int64_t memory_bytes;
   double clock_mhz, max_clock_mhz, memory_clock_mhz; /* now; 0 where unknown */
-  bool throttled;                                    /* slowed now by heat or by a power limit */
+  bool throttled;                                    /* by heat or a fault, not by its normal power cap */
 } mdg_device;
 
 typedef struct {
