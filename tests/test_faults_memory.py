@@ -45,7 +45,8 @@ class Device(FaultTest):
     def test_a_library_that_aborts(self) -> None:
         messages = self.starved("visit_pairs 1 abort", f"check {SMALL} --gate forces --gate pairs --out new.json")[1]
         self.assertIn("mdgauge: out of host memory", messages)
-        self.assertEqual(verdicts((self.folder / "new.json").read_text()), [("64/forces", "pass"), ("64/pairs", "fail")])
+        self.assertEqual(verdicts((self.folder / "new.json").read_text()),
+                         [("64/forces", "pass"), ("64/forces", "pass"), ("64/pairs", "fail")])
 
     def test_a_plug_in_is_not_called_wrong(self) -> None:
         before = self.old.read_text()

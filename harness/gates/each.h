@@ -21,6 +21,9 @@ mdg_status mdg_gate_ensemble(const mdg_trial *trial, mdg_error *error);
 /* The trial's warm state or its smooth variant, with its direct sum at the target's resolution. */
 mdg_status mdg_gate_subject(const mdg_trial *trial, bool smooth, mdg_subject **subject, mdg_error *error);
 
+/* The check forces/.../owned, for a back end other than the reference that can own a range of these atoms. */
+mdg_status mdg_gate_owned(const mdg_trial *trial, mdg_error *error);
+
 /* The check energy/.../leapfrog. */
 mdg_status mdg_gate_leapfrog(const mdg_trial *trial, const mdg_subject *subject, mdg_error *error);
 

@@ -182,5 +182,6 @@ mdg_status mdg_gate_forces(const mdg_trial *trial, mdg_error *error) {
     MDG_TRY(mdg_approach_warm_state(trial, &outputs, compare_arrival, &s, error));
   }
   MDG_TRY(judge(trial, &s, error));
-  return add_series(trial, &s, error);
+  MDG_TRY(add_series(trial, &s, error));
+  return has_failed(&s) ? MDG_OK : mdg_gate_owned(trial, error);
 }

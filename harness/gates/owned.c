@@ -1,0 +1,71 @@
+/* The check forces/.../owned: the back end owns the middle third of the atoms and the reference the rest, as in a
+ * split, and their shares add up to the whole. */
+#include <inttypes.h>
+
+#include "harness/gates/each.h"
+
+enum { RANGES = 3, MIDDLE = 1 };
+
+/* The kernel that takes steps, and the full one. */
+static const unsigned requests[] = {MDG_WANT_FORCE | MDG_WANT_TORQUE, MDG_WANT_ALL};
+
+static int64_t range_start(const mdg_system *system, int range) { return system->atom_count * range / RANGES; }
+
+static mdg_status evaluate_range(const mdg_engine *engine, int range, const mdg_outputs *share, mdg_error *error) {
+  const int64_t first = range_start(engine->system, range), end = range_start(engine->system, range + 1);
+  MDG_TRY(MDG_CALL(engine, set_owned, error, first, end - first));
+  return mdg_evaluate(engine, share, error);
+}
+
+static void add_share(const mdg_system *system, const mdg_outputs *share, const mdg_outputs *sum) {
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    sum->force[i] = mdg_add(sum->force[i], share->force[i]);
+    if (system->state->orientation) sum->torque[i] = mdg_add(sum->torque[i], share->torque[i]);
+    if (sum->atom_energy) sum->atom_energy[i] += share->atom_energy[i];
+    if (sum->atom_virial) mdg_add_matrix(&sum->atom_virial[i], 1, &share->atom_virial[i]);
+  }
+  for (int t = 0; t < MDG_TERM_CAPACITY && sum->energy; t++) sum->energy[t] += share->energy[t];
+  if (sum->virial) mdg_add_matrix(sum->virial, 1, share->virial);
+}
+
+static mdg_status compare_shares(const mdg_trial *trial, const mdg_direct *direct, unsigned wanted, mdg_worst *worst,
+                                 mdg_error *error) {
+  const mdg_system *system = trial->warm;
+  MDG_SCOPED_ARENA(scratch);
+  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_ENGINE(reference);
+  mdg_outputs sum, share;
+  MDG_TRY(mdg_outputs_new(&scratch, system->atom_count, wanted, &sum, error));
+  MDG_TRY(mdg_outputs_new(&scratch, system->atom_count, wanted, &share, error));
+  MDG_TRY(mdg_engine_open(trial->target, system, &engine, error));
+  MDG_TRY(evaluate_range(&engine, MIDDLE, &sum, error));
+  MDG_TRY(mdg_engine_open(trial->reference, system, &reference, error));
+  for (int range = 0; range < RANGES; range++) {
+    if (range == MIDDLE) continue;
+    MDG_TRY(evaluate_range(&reference, range, &share, error));
+    add_share(system, &share, &sum);
+  }
+  char occasion[128];
+  (void)snprintf(occasion, sizeof occasion, "after set_owned(%" PRId64 ", %" PRId64 "), with the reference's rest",
+                 range_start(system, MIDDLE), range_start(system, MIDDLE + 1) - range_start(system, MIDDLE));
+  /* Twice the limits, since in double precision both back ends round alike. */
+  return mdg_compare_outputs(&(mdg_comparison){system, &sum, &direct->exact, &direct->limits, 2, occasion}, worst,
+                             error);
+}
+
+mdg_status mdg_gate_owned(const mdg_trial *trial, mdg_error *error) {
+  const mdg_backend *backend = trial->target->backend;
+  if (backend == trial->reference->backend || !backend->set_owned) return MDG_OK;
+  if (trial->warm->atom_count < RANGES || mdg_is_large(trial->warm)) return MDG_OK;
+  mdg_subject *subject;
+  MDG_TRY(mdg_gate_subject(trial, false, &subject, error));
+  /* Forces that are lost in rounding are the first check's to report. */
+  if (mdg_direct_force_signal(&subject->direct, trial->warm->atom_count) * MDG_LEAST_ERROR_SEEN < 2) return MDG_OK;
+  mdg_worst worst = {0};
+  for (size_t n = 0; n < sizeof requests / sizeof *requests; n++) {
+    const mdg_status status = compare_shares(trial, &subject->direct, requests[n], &worst, error);
+    if (status != MDG_OK && status != MDG_ERROR_NOT_PROVIDED)
+      return mdg_gate_settle(trial, "forces", "owned", status, error);
+  }
+  return worst.comparisons ? mdg_gate_judge_worst(trial, "forces", "owned", &worst, NULL, error) : MDG_OK;
+}
