@@ -86,15 +86,18 @@ def zero_lambdas(potential: Path) -> None:
 def mend_sphere_torques(text: str) -> str:
     """LAMMPS's ellipsoid-sphere torque is wrong unless mu is 1, so the spheres go through its ellipsoid form, by being
     out of round in their last digits. Pair style lj/cut then gives two spheres the energy that they had."""
-    sphere = re.search(r"^set type (\d+) shape ([\d.]+) \2 \2\b", text, re.MULTILINE)
-    if not sphere:
+    spheres = list(re.finditer(r"^set type (\d+) shape ([\d.]+) \2 \2\b", text, re.MULTILINE))
+    if not spheres:
         return text
-    kind, diameter = sphere.groups()
-    text = text.replace(sphere[0], f"set type {kind} shape {diameter} {diameter} {float(diameter) * (1 + 1e-14)!r}")
+    for sphere in spheres:
+        kind, diameter = sphere.groups()
+        longest = float(diameter) * (1 + 1e-14)
+        text = text.replace(sphere[0], f"set type {kind} shape {diameter} {diameter} {longest!r}")
     text = re.sub(r"^pair_style (gayberne .* (\S+))$", r"pair_style hybrid \1 lj/cut \2", text, flags=re.MULTILINE)
     text = re.sub(r"^pair_coeff \S+ \S+ ", r"\g<0>gayberne ", text, flags=re.MULTILINE)
-    like_pair = rf"^(pair_coeff {kind} {kind}) gayberne( \S+ \S+)(?: \S+){{6}}"
-    return re.sub(like_pair, r"\1 lj/cut\2", text, flags=re.MULTILINE)
+    kinds = "|".join(sphere[1] for sphere in spheres)
+    two_spheres = rf"^(pair_coeff (?:{kinds}) (?:{kinds})) gayberne( \S+ \S+)(?: \S+){{6}}"
+    return re.sub(two_spheres, r"\1 lj/cut\2", text, flags=re.MULTILINE)
 
 
 def set_up(script: Path) -> str:

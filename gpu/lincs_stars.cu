@@ -1,7 +1,10 @@
 /* LINCS for a star: up to three constraints on one central atom, which is all that bonds to hydrogen make.
  *
  * A thread solves a star in its registers, with no barrier. It waits for memory twice, for the star's record and then
- * for its atoms. A ray that the star lacks has no reduced mass, so its multiplier stays 0. */
+ * for its atoms. A ray that the star lacks has no reduced mass, so its multiplier stays 0.
+ *
+ * The rays are solved together, so their order is harmless: it changes only the order of sums. But a ray's tip, length
+ * and couplings must all follow the same order, which only unequal rays show, as in the case `stars`. */
 #include "gpu/lincs_teams.cuh"
 
 /* Small, so that a protein's few hundred stars spread over many multiprocessors. */

@@ -32,7 +32,8 @@ MDG_INLINE real evaluate(const polynomial<real> &p, real t) {
   return sum;
 }
 
-/* An array that is read with plain loads, or through a texture of int4 if it has one. */
+/* An array that is read with plain loads, or through a texture of int4 if it has one. No table uses the fourth
+ * lane, so a fault in it is harmless. */
 template <typename real>
 struct lookup {
   const vec4<real> *items;

@@ -126,7 +126,9 @@ __global__ static void __launch_bounds__(BLOCK) settle(move_arrays<real> move, r
   const int molecules = min(rigid.count - (molecule - lane), (int)WARP); /* of this warp */
   if (molecules <= 0) return;
 
-  /* Lanes past the end read the last atom again, so that no load waits behind a branch. */
+  /* Lanes past the end read the last atom again, so that no load waits behind a branch. What they read is neither
+   * solved nor stored, so a bound that is too high here changes no result and fails no gate. The test sanitize/memcheck
+   * shows it, on cases that end with water. */
   int atom[SITES];
   moving_atom<real> unsolved[SITES];
 #pragma unroll

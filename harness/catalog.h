@@ -12,7 +12,7 @@ typedef struct {
   int64_t atoms;
   bool in_suite[MDG_SUITE_COUNT];
   bool timed;             /* by `suite` */
-  bool gpu_only;          /* `suite` leaves the CPU out, whose gates would take minutes */
+  bool gpu_only;          /* a run that names no case leaves the CPU out, whose gates would take long */
   const char *known_path; /* NULL where no answers are stored */
   int64_t warmup;         /* steps; -1 for the case's own */
   /* These come before the case's. */

@@ -46,9 +46,11 @@ static mdg_status add_builtin(const mdg_call *call, const mdg_builtin *builtin, 
   if (arguments->sizes.count > 0 || (!builtin->size_variable && builtin->size_count == 1) ||
       mdg_setting_value(variables->at, (int32_t)variables->count, builtin->size_variable))
     return add_sizes_asked_for(call, builtin->name, timed, plan, error);
-  for (int32_t s = 0; s < builtin->size_count; s++)
-    if (builtin->sizes[s].in_suite[MDG_SUITE_QUICK])
-      MDG_TRY(add_job(call, builtin->name, builtin->sizes[s].atoms, timed, arguments->scaling, plan, error));
+  for (int32_t s = 0; s < builtin->size_count; s++) {
+    if (!builtin->sizes[s].in_suite[MDG_SUITE_QUICK]) continue;
+    MDG_TRY(add_job(call, builtin->name, builtin->sizes[s].atoms, timed, arguments->scaling, plan, error));
+    plan->jobs[plan->count - 1].gpu_only = builtin->sizes[s].gpu_only;
+  }
   return MDG_OK;
 }
 
