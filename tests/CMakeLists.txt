@@ -70,6 +70,19 @@ add_executable(mdgauge_starved starved.c $<TARGET_OBJECTS:mdgauge>)
 target_link_libraries(mdgauge_starved PRIVATE $<TARGET_PROPERTY:mdgauge,LINK_LIBRARIES>)
 target_link_options(mdgauge_starved PRIVATE LINKER:--wrap=mdg_gpu_backend)
 
+# The program with its kernel launches watched, for test_launches.
+if(MDGAUGE_HAS_CUDA)
+  set(queue_repeats _Z21mdg_gpu_queue_repeatsP7mdg_gpuPFvPKS_mEmlP9mdg_error)
+  add_executable(mdgauge_watched watched.c $<TARGET_OBJECTS:mdgauge>)
+  target_compile_definitions(mdgauge_watched PRIVATE MDG_QUEUE_REPEATS="${queue_repeats}")
+  target_include_directories(mdgauge_watched SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
+  target_link_libraries(mdgauge_watched PRIVATE $<TARGET_PROPERTY:mdgauge,LINK_LIBRARIES>)
+  foreach(symbol __cudaRegisterFunction __cudaGetKernel __cudaLaunchKernel cudaLaunchKernel cudaLaunchCooperativeKernel
+                 cudaMalloc cudaFree mdg_gate_run ${queue_repeats})
+    target_link_options(mdgauge_watched PRIVATE LINKER:--wrap=${symbol})
+  endforeach()
+endif()
+
 # What test_plugin loads. The example is here to get the project's warnings; test_install builds it as a user would.
 file(GLOB plugins CONFIGURE_DEPENDS plugins/*.c ${PROJECT_SOURCE_DIR}/examples/sw-c/sw.c)
 foreach(source IN LISTS plugins)
@@ -89,7 +102,11 @@ add_dependencies(test_plugin_forces plugin_borrowed)
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
-  mdgauge_test(${name} cpu ${Python3_EXECUTABLE} ${script})
+  if(name STREQUAL "test_launches")
+    mdgauge_test(${name} gpu ${Python3_EXECUTABLE} ${script})
+  else()
+    mdgauge_test(${name} cpu ${Python3_EXECUTABLE} ${script})
+  endif()
 endforeach()
 
 add_subdirectory(fuzz)
