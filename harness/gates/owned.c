@@ -5,6 +5,8 @@
 #include "harness/gates/each.h"
 
 enum { RANGES = 3, MIDDLE = 1 };
+/* Of the limits, since in double precision the reference's shares round as much as the back end's. */
+enum { WIDENING = 2 };
 
 /* The kernel that takes steps, and the full one. */
 static const unsigned requests[] = {MDG_WANT_FORCE | MDG_WANT_TORQUE, MDG_WANT_ALL};
@@ -48,9 +50,8 @@ static mdg_status compare_shares(const mdg_trial *trial, const mdg_direct *direc
   char occasion[128];
   (void)snprintf(occasion, sizeof occasion, "after set_owned(%" PRId64 ", %" PRId64 "), with the reference's rest",
                  range_start(system, MIDDLE), range_start(system, MIDDLE + 1) - range_start(system, MIDDLE));
-  /* Twice the limits, since in double precision both back ends round alike. */
-  return mdg_compare_outputs(&(mdg_comparison){system, &sum, &direct->exact, &direct->limits, 2, occasion}, worst,
-                             error);
+  return mdg_compare_outputs(&(mdg_comparison){system, &sum, &direct->exact, &direct->limits, WIDENING, occasion},
+                             worst, error);
 }
 
 mdg_status mdg_gate_owned(const mdg_trial *trial, mdg_error *error) {
@@ -60,10 +61,13 @@ mdg_status mdg_gate_owned(const mdg_trial *trial, mdg_error *error) {
   mdg_subject *subject;
   MDG_TRY(mdg_gate_subject(trial, false, &subject, error));
   /* Forces that are lost in rounding are the first check's to report. */
-  if (mdg_direct_force_signal(&subject->direct, trial->warm->atom_count) * MDG_LEAST_ERROR_SEEN < 2) return MDG_OK;
+  const mdg_direct *direct = &subject->direct;
+  const double seen =
+      WIDENING * mdg_smallest_force_error(direct->exact.force, &direct->limits, trial->warm->atom_count);
+  if (seen > MDG_LEAST_ERROR_SEEN) return MDG_OK;
   mdg_worst worst = {0};
   for (size_t n = 0; n < sizeof requests / sizeof *requests; n++) {
-    const mdg_status status = compare_shares(trial, &subject->direct, requests[n], &worst, error);
+    const mdg_status status = compare_shares(trial, direct, requests[n], &worst, error);
     if (status != MDG_OK && status != MDG_ERROR_NOT_PROVIDED)
       return mdg_gate_settle(trial, "forces", "owned", status, error);
   }
