@@ -125,7 +125,8 @@ class Timing(TrickTest):
             self.assertEqual(timed(record), set())
 
     def test_a_stage_without_forces_needs_its_own_gate(self) -> None:
-        record = self.plugin(BUILT / "stages.so", "leapfrog lincs", "bench", "rings", "--gate", "constraints")
+        record = self.plugin(BUILT / "stages.so", "leapfrog lincs", "bench", "water-lincs", "--atoms", 648,
+                             "--gate", "constraints")
         self.assertIn("needs a passed `energy` gate", checks(record, "skip")["timing"]["reason"])
 
     def test_work_that_is_saved_or_done_ahead_is_still_timed(self) -> None:

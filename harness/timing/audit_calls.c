@@ -138,12 +138,14 @@ static mdg_status begin_call(const mdg_session *session, mdg_stage stage, exchan
   mdg_timed_call *next = &x->calls->latest;
   next->seconds = INFINITY;
   disturb(x->audit, stage, &real, next);
+  MDG_TRY(give(x, error));
+  /* This comes last, so that the call finds its outputs in the cache, as it does in a run. */
   if (stage == MDG_STAGE_FORCES) {
     mdg_outputs_spoil(&next->input, &x->calls->outputs);
   } else {
     mdg_state_spoil(next->result.state, next->input.atom_count);
   }
-  return give(x, error);
+  return MDG_OK;
 }
 
 /* The outputs are copied at once, so that what a thread of the plug-in's writes later does not count. */

@@ -16,7 +16,7 @@ mdg_status mdg_session_start(const mdg_bench *bench, double budget, mdg_engine *
   session->threads = !backend->uses_gpu && device.processor_count > 0 ? device.processor_count : 1;
   MDG_TRY(mdg_engine_start(bench->target, bench->warm, engine, error));
   MDG_TRY(mdg_sample_steps(session, budget, error));
-  if (backend->time_kernels) MDG_TRY(MDG_CALL(engine, list_kernels, error, session->kernels, &session->kernel_count));
+  if (backend->list_kernels) MDG_TRY(MDG_CALL(engine, list_kernels, error, session->kernels, &session->kernel_count));
   return MDG_OK;
 }
 
@@ -41,7 +41,8 @@ mdg_status mdg_time_target(const mdg_bench *bench, mdg_error *error) {
              session.step.iterations);
   const mdg_loaded_plugin *plugin = mdg_plugin_of(backend);
   if (bench->audit && plugin->rest && !backend->time_kernels) mdg_audit_use_host_clock(&session);
-  if (session.kernel_count > 0) return mdg_sample_kernels(&session, (1 - STEP_SHARE) * bench->time_limit, error);
+  if (session.kernel_count > 0 && (session.by_host || backend->time_kernels))
+    return mdg_sample_kernels(&session, (1 - STEP_SHARE) * bench->time_limit, error);
   MDG_NOTE(bench->log, "back end %s does not time its kernels", backend->name);
   return MDG_OK;
 }

@@ -172,7 +172,7 @@ static mdg_status time_kernels(void *handle, uint64_t chosen, int32_t repeats, d
       MDG_TRY(fill_cache(t, error));
     }
   }
-  *seconds = (is("milliseconds") ? 1e3 : is("divided") ? 0.1 : 1) * (now() - begun) / repeats;
+  *seconds = (is("milliseconds") ? 1e3 : is("divided") ? 0.01 : 1) * (now() - begun) / repeats;
   return MDG_OK;
 }
 
