@@ -132,7 +132,7 @@ class LateFaults(FaultTest):
         for status, lose in ((2, lambda: os.closerange(0, 3)), (0, lambda: os.close(2)), (2, lambda: os.dup2(pipe, 1)),
                              (0, lambda: os.dup2(pipe, 2))):
             self.line(f"bench {TIMED} --out {out}", status=status, preexec_fn=lose)
-            self.assertEqual(verdicts(out.read_text()), PASSED)
+            self.assertEqual(verdicts(out.read_text()), [*PASSED, ("64/timing", "pass")])
             out.unlink()
         self.line(NIGHTLY, status=2, preexec_fn=lambda: os.closerange(1, 3))
         self.assertEqual((self.folder / "results/box/.lock").read_text(), "")
