@@ -17,6 +17,7 @@ enum {
   SCATTERINGS = 300,
   LEAST_SCATTERINGS = 30,
   SCATTERED_PAIRS = 1000000,
+  PARALLEL_ENTRIES = 2048,  /* fewer are matched sooner than threads are woken */
   PENDING_ENTRIES = 1 << 15 /* that are gathered from the back end, then matched by all threads */
 };
 
@@ -110,7 +111,7 @@ static bool match(const audit *a, int64_t atom, int64_t partner, mdg_vec3 separa
 
 static void match_pending(audit *a) {
   int64_t first = a->pending_count, faults = 0;
-#pragma omp parallel for reduction(min : first) reduction(+ : faults) if (a->pending_count == PENDING_ENTRIES)
+#pragma omp parallel for reduction(min : first) reduction(+ : faults) if (a->pending_count > PARALLEL_ENTRIES)
   for (int64_t n = 0; n < a->pending_count; n++) {
     if (match(a, a->pending[n].atom, a->pending[n].partner, a->pending[n].separation)) continue;
     first = n < first ? n : first;

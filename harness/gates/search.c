@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { ALL_PAIRS_ATOMS = 1024, BATCH = 64 };
+enum { ALL_PAIRS_ATOMS = 1024, BATCH = 64, PARALLEL_ROWS = 100 };
 
 mdg_vec3 mdg_shortest_move(const mdg_box *box, const mdg_mat3 *reciprocal, mdg_vec3 move) {
   mdg_vec3 whole = mdg_apply(reciprocal, move);
@@ -161,7 +161,10 @@ mdg_status mdg_neighbors_find(mdg_arena *arena, const mdg_system *system, const 
 #pragma omp parallel for if (system->atom_count > MDG_PARALLEL_ATOMS)
   for (int64_t i = 0; i < system->atom_count; i++) found->position[i] = s.position[i];
 
-#pragma omp parallel for if (count > MDG_PARALLEL_ATOMS)
+  /* A whole small list is made within timed steps, where idle threads would have to be woken. A gate asks for chosen
+   * rows, hundreds of times in a row. */
+  const bool parallel = count > (atoms ? PARALLEL_ROWS : MDG_PARALLEL_ATOMS);
+#pragma omp parallel for if (parallel)
   for (int64_t n = 0; n < count; n++)
     mdg_sieve_search(&s, atoms ? atoms[n] : n, 0, count_neighbor, &found->first[n + 1]);
   for (int64_t n = 0; n < count; n++) {
@@ -169,7 +172,7 @@ mdg_status mdg_neighbors_find(mdg_arena *arena, const mdg_system *system, const 
     found->first[n + 1] += found->first[n];
   }
   MDG_NEW(arena, found->neighbor, found->first[count], error);
-#pragma omp parallel for if (count > MDG_PARALLEL_ATOMS)
+#pragma omp parallel for if (parallel)
   for (int64_t n = 0; n < count; n++) {
     mdg_neighbor *cursor = found->neighbor + found->first[n];
     mdg_sieve_search(&s, atoms ? atoms[n] : n, 0, store_neighbor, (void *)&cursor);
