@@ -63,8 +63,9 @@ static mdg_status explain_doubt(mdg_arena *arena, const mdg_verified *result, ch
   return mdg_text_printf(
       arena, reason, error,
       "the %s are too near zero for %s precision, as on a perfect lattice: %s in them would show. To "
-      "tell, it needs a frame with displaced atoms, as after some steps at a finite temperature",
-      mdg_parts[part].phrase, mdg_precision_name(result->precision), size);
+      "tell, it needs a frame with displaced atoms, as after some steps at a finite temperature%s",
+      mdg_parts[part].phrase, mdg_precision_name(result->precision), size,
+      result->precision == MDG_MIXED ? ", and near the origin, where coordinates are finest" : "");
 }
 
 static mdg_status add_sights(const mdg_verified *result, json_t *details, mdg_error *error) {
