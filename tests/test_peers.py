@@ -106,7 +106,8 @@ class Peers(unittest.TestCase):
         log = self.folder / "attempts"
         log.write_text("")
         engine = self.engine(f"""case $1 in -h|--version) printf '{about}'; exit;; grompp) exit;; esac
-            echo "[${{CUDA_VISIBLE_DEVICES-all}}]$GMX_GPU_ID$GMX_GPUTASKS$KOKKOS_VISIBLE_DEVICES $*" >>'{log}'; exit 1""")
+            echo "[${{CUDA_VISIBLE_DEVICES-all}}]$GMX_GPU_ID$GMX_GPUTASKS$KOKKOS_VISIBLE_DEVICES $*" >>'{log}'
+            exit 1""")
         self.peers(*case, option, engine, "--device", str(device), status=1, **variables)
         return log.read_text().splitlines()
 
@@ -114,8 +115,9 @@ class Peers(unittest.TestCase):
         lammps = (r"Massively Parallel Simulator - 1\nKOKKOS package API: CUDA\nInstalled packages:\n\nGPU KOKKOS\n\n",
                   "--lmp", ["silicon-64"])
         gromacs = (r"GROMACS version: 1\nGPU support: CUDA\n", "--gmx", self.dimers())
+        lists = ("3,2", 0, "3"), ("3, 2", 1, "2"), ("GPU-1f,MIG-2e", 1, "MIG-2e"), ("", 0, "")
         for engine in lammps, gromacs:
-            for listed, device, seen in (("3,2", 0, "3"), ("3, 2", 1, "2"), ("GPU-1f,MIG-2e", 1, "MIG-2e"), ("", 0, "")):
+            for listed, device, seen in lists:
                 *on_gpu, _ = self.attempts(*engine, device, CUDA_VISIBLE_DEVICES=listed, GMX_GPU_ID="7",
                                            GMX_GPUTASKS="77", KOKKOS_VISIBLE_DEVICES="7")
                 self.assertEqual([line.split()[0] for line in on_gpu], [f"[{seen}]"] * 4)

@@ -11,7 +11,8 @@ from support.program import PROGRAM, ProgramTest
 RECORD = 'echo "${0##*/} $* |" $(env | grep -E "^(SQUEUE|SCANCEL|SBATCH|SLURM)_" | sort) >>calls\n'
 STAND_INS = {
     "sbatch": "echo 'sbatch: warning: 2 things'; echo '41;far'",
-    "squeue": 'case $* in *--clusters=far*) echo "CLUSTER: far"; echo "task 41_1";; *) echo "Invalid job id"; exit 1;; esac',
+    "squeue": 'case $* in *--clusters=far*) echo "CLUSTER: far"; echo "task 41_1";; '
+              '*) echo "Invalid job id"; exit 1;; esac',
     "scancel": "",
 }
 

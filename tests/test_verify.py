@@ -139,7 +139,8 @@ class Text(Verify):
             first, second = self.json("eval", "dimer.in", "--var", "r", r)["forces"]
             scan += f"0 0 0 {printed('%r', first)}\n{r} 0 0 {printed('%r', second)}\n"
         self.verify(scan)
-        self.assertIn("too few digits", self.verify(scan.replace("2.5 ", "2.6 ").replace("2.3 ", "2.4 "), status=4)["reason"])
+        moved = scan.replace("\n2.5 ", "\n2.6 ").replace("\n2.3 ", "\n2.4 ")
+        self.assertIn("too few digits", self.verify(moved, status=4)["reason"])
 
     def test_zeros_on_a_lattice(self) -> None:
         self.case = ("silicon", "--atoms", 216)

@@ -47,7 +47,8 @@ class Dumps(ProgramTest):
         (self.folder / "true.sw").write_text(POTENTIAL.format(21))
         (self.folder / "run.sw").write_text(POTENTIAL.format(strength))
         done = subprocess.run("lmp -in case.in -log none -var file run.sw".split(), cwd=self.folder,
-                              env=self.environment, stdin=subprocess.DEVNULL, capture_output=True, text=True, check=False)
+                              env=self.environment, stdin=subprocess.DEVNULL, capture_output=True, text=True,
+                              check=False)
         self.assertEqual(done.returncode, 0, done.stdout[-1500:])
 
     def check(self, status: int) -> Any:
@@ -75,8 +76,8 @@ class Dumps(ProgramTest):
         """Over 100 A from the origin, each atom's limit is wider than what 10% of lambda does to it."""
         atoms = crystal("block 20 23 20 23 20 23")
         reason = self.tells(atoms)["reason"]
-        self.assertRegex(reason, r"^at step \d+, over all atoms together the file has 1\.(09|10)\d* times the reference's "
-                         r"three-body forces \(expected 1, .*atom \d+ shows it most: expected \(.*\), got \(")
+        self.assertRegex(reason, r"^at step \d+, over all atoms together the file has 1\.(09|10)\d* times the "
+                         r"reference's three-body forces \(expected 1, .*atom \d+ shows it most: expected .*, got \(")
         self.assertRegex(reason, "To shrink: mdgauge verify case.in --forces forces.dump --shrink$")
 
     def test_an_error_of_the_size_that_is_stated_shows(self) -> None:
