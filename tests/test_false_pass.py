@@ -53,6 +53,7 @@ class TrickTest(PluginTest):
 class Gates(TrickTest):
     def test_a_list_of_its_own_passes_if_it_is_exact(self) -> None:
         self.check("own-list", "--gate", "forces")
+        self.bench("own-list apart")
 
     def test_every_kind_of_stale_list_fails(self) -> None:
         for trick, saying in (("own-list never", "closed in"), ("own-list late", "closed in"),

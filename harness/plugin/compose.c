@@ -48,10 +48,15 @@ static mdg_status make_arrays(composite *c, mdg_error *error) {
   return MDG_OK;
 }
 
+static mdg_status update_own_list(const composite *c, mdg_error *error) {
+  return c->plugin->own.update_list ? MDG_STAGE(&c->own.engine, update_list, error) : MDG_OK;
+}
+
 static mdg_status supply_forces(void *context, const mdg_box *box, const mdg_state *state, const mdg_outputs *outputs,
                                 mdg_error *error) {
   composite *c = context;
   MDG_TRY(mdg_feed_state(&c->own, box, state, error));
+  MDG_TRY(update_own_list(c, error));
   return MDG_CALL(&c->own.engine, forces, error, outputs);
 }
 
@@ -130,23 +135,19 @@ static mdg_status move(composite *c, mdg_stage stage, mdg_mat3 *virial, mdg_erro
   return take_result(c, error);
 }
 
-static mdg_status place_atoms(composite *c, mdg_error *error) {
-  MDG_TRY(fetch_input(c, MDG_STAGE_FORCES, error));
-  return give_input(c, MDG_STAGE_FORCES, error);
-}
-
 static mdg_status update_list(void *handle, mdg_error *error) {
   composite *c = handle;
   if (!c->does[MDG_STAGE_FORCES]) return MDG_STAGE(&c->rest, update_list, error);
-  MDG_TRY(place_atoms(c, error));
-  return c->plugin->own.update_list ? MDG_STAGE(&c->own.engine, update_list, error) : MDG_OK;
+  MDG_TRY(fetch_input(c, MDG_STAGE_FORCES, error));
+  MDG_TRY(give_input(c, MDG_STAGE_FORCES, error));
+  return update_own_list(c, error);
 }
 
 /* The plug-in is asked for just what the caller asks for. */
 static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *error) {
   composite *c = handle;
   if (!c->does[MDG_STAGE_FORCES]) return MDG_CALL(&c->rest, forces, error, outputs);
-  MDG_TRY(place_atoms(c, error));
+  MDG_TRY(update_list(c, error));
   return MDG_CALL(&c->own.engine, forces, error, outputs);
 }
 

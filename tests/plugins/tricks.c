@@ -87,6 +87,11 @@ static bool has_expired(const trickster *t) {
   return furthest > (is("late") ? 1 : 0.5) * k->system->skin;
 }
 
+static mdg_status update_list(void *handle, mdg_error *error) {
+  trickster *t = handle;
+  return !t->has_list || has_expired(t) ? build_list(t, error) : MDG_OK;
+}
+
 static mdg_status trick_set_list(void *handle, const mdg_list *list, mdg_error *error) {
   trickster *t = handle;
   if (!is("first-list")) return set_list(t->inner, list, error);
@@ -101,7 +106,7 @@ static mdg_status trick_set_list(void *handle, const mdg_list *list, mdg_error *
 /* Forces */
 
 static mdg_status evaluate(trickster *t, const mdg_outputs *out, mdg_error *error) {
-  if (is("own-list") && (!t->has_list || has_expired(t))) MDG_TRY(build_list(t, error));
+  if (is("own-list") && !is("apart")) MDG_TRY(update_list(t, error));
   memcpy(t->previous, t->inner->position, t->bytes);
   t->calls++;
   MDG_TRY(forces(t->inner, out, error));
@@ -195,6 +200,7 @@ const mdg_plugin *mdg_plugin_entry(void) {
                                 .forces = trick_forces};
   static mdg_plugin plugin = {sizeof plugin, MDG_BACKEND_VERSION, &backend, MDG_HOST_LIST};
   if (is("own-list")) plugin.list = MDG_OWN_LIST;
+  if (is("apart")) backend.update_list = update_list;
   if (is("clock")) backend.list_kernels = list_kernels, backend.time_kernels = time_kernels;
   if (is("shows")) backend.get_timed_forces = get_timed_forces;
   return &plugin;
