@@ -79,7 +79,7 @@ class Gates(TrickTest):
         self.assertEqual(timed(record), set())
 
     def test_writing_to_the_parameters_does_not_change_the_answer(self) -> None:
-        self.assertIn("the three_body forces are off by -100%", self.reason("tampers"))
+        self.assertIn("the three-body forces are off by -100%", self.reason("tampers"))
 
     def test_no_pair_in_range_is_no_evidence(self) -> None:
         (self.folder / "gas.in").write_text(THIN_GAS)
@@ -109,7 +109,7 @@ class Reasons(TrickTest):
     def test_an_error_in_every_force_blames_no_partner(self) -> None:
         reason = self.reason("reversed")
         self.assertIn("216 of 216 forces are wrong; no single partner", reason)
-        self.assertIn("two_body forces are off by -200%; the three_body forces are off by -200%", reason)
+        self.assertIn("two-body forces are off by -200%; the three-body forces are off by -200%", reason)
         self.assertIn("each term's energy is right", reason)
 
     def test_the_command_to_shrink_does(self) -> None:

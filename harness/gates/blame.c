@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "harness/gates/parts.h"
 #include "harness/gates/search.h"
 #include "harness/io/text.h"
 #include "harness/model.h"
@@ -114,61 +115,11 @@ mdg_status mdg_blame_partner(const mdg_comparison *comparison, int64_t atom, cha
 
 /* Terms */
 
-static mdg_status drop_two_body(mdg_arena *arena, mdg_system *system, mdg_error *error) {
-  const mdg_sw_pair *pairs = system->sw->pair;
-  const int64_t count = (int64_t)system->sw->element_count * system->sw->element_count;
-  MDG_NEW(arena, system->sw->pair, count, error);
-  for (int64_t n = 0; n < count; n++) {
-    system->sw->pair[n] = pairs[n];
-    system->sw->pair[n].A = 0;
-  }
-  return MDG_OK;
-}
-
-static mdg_status drop_bonded(mdg_arena *arena, mdg_term term, mdg_topology *topology, mdg_error *error) {
-  const mdg_topology whole = *topology;
-  MDG_NEW(arena, topology->bonded, whole.bonded_count, error);
-  topology->bonded_count = 0;
-  for (int64_t n = 0; n < whole.bonded_count; n++)
-    if (mdg_bonded_term(whole.bonded[n].kind) != term) topology->bonded[topology->bonded_count++] = whole.bonded[n];
-  return MDG_OK;
-}
-
-/* A mesh goes with its pair term, and a 1-4 pair's Coulomb force with its Lennard-Jones force. */
-static mdg_status forces_without(mdg_arena *arena, const mdg_target *reference, const mdg_system *whole, mdg_term term,
-                                 mdg_outputs *rest, mdg_error *error) {
-  mdg_system system = *whole;
-  mdg_sw sw;
-  mdg_nonbonded nonbonded;
-  mdg_topology topology;
-  if (whole->sw) sw = *whole->sw, system.sw = &sw;
-  if (whole->nonbonded) nonbonded = *whole->nonbonded, system.nonbonded = &nonbonded;
-  if (whole->topology) topology = *whole->topology, system.topology = &topology;
-  if (term == MDG_TERM_TWO_BODY) {
-    MDG_TRY(drop_two_body(arena, &system, error));
-  } else if (term == MDG_TERM_THREE_BODY) {
-    sw.three_body = false;
-  } else if (term == MDG_TERM_LJ) {
-    MDG_NEW(arena, nonbonded.lj, (int64_t)system.type_count * system.type_count, error);
-  } else if (term == MDG_TERM_COULOMB) {
-    MDG_NEW(arena, system.charge, system.atom_count, error);
-  } else {
-    MDG_TRY(drop_bonded(arena, term, &topology, error));
-  }
-  return mdg_evaluate_once(arena, reference, &system, MDG_WANT_FORCE, rest, error);
-}
-
-static bool has_forces_apart(const mdg_system *system, mdg_term term) {
-  const bool goes_with_another = term == MDG_TERM_LJ_MESH || term == MDG_TERM_COULOMB_MESH ||
-                                 term == MDG_TERM_COULOMB_14 || term == MDG_TERM_DISPERSION;
-  return (system->sw || system->nonbonded) && mdg_system_has_term(system, term) && !goes_with_another;
-}
-
 /* The forces of each term that has any. A potential that cannot be taken apart is one term. */
 typedef struct {
   size_t count;
-  const char *name[MDG_TERM_COUNT];
-  const mdg_vec3 *force[MDG_TERM_COUNT];
+  const char *name[MDG_PART_COUNT];
+  const mdg_vec3 *force[MDG_PART_COUNT];
 } force_terms;
 
 static double dot_over_atoms(const mdg_vec3 *a, const mdg_vec3 *b, int64_t count) {
@@ -179,27 +130,25 @@ static double dot_over_atoms(const mdg_vec3 *a, const mdg_vec3 *b, int64_t count
 
 static mdg_status split_forces(mdg_arena *arena, const mdg_comparison *c, const mdg_target *reference,
                                force_terms *terms, mdg_error *error) {
-  const int64_t count = c->system->atom_count;
-  const mdg_vec3 *whole = c->expected->force;
-  const double negligible = 1e-16 * dot_over_atoms(whole, whole, count);
   *terms = (force_terms){0};
-  for (mdg_term term = 0; term < MDG_TERM_COUNT; term++) {
-    if (!has_forces_apart(c->system, term)) continue;
+  for (const mdg_part_kind *kind = mdg_parts; kind < mdg_parts + MDG_PART_COUNT; kind++) {
+    if (!kind->isolate || !kind->applies(c->system)) continue;
+    mdg_system system = *c->system;
     mdg_outputs part;
-    MDG_TRY(forces_without(arena, reference, c->system, term, &part, error));
-    for (int64_t i = 0; i < count; i++) part.force[i] = mdg_sub(whole[i], part.force[i]);
-    if (!(dot_over_atoms(part.force, part.force, count) > negligible)) continue;
-    terms->name[terms->count] = mdg_term_name(term);
+    MDG_TRY(kind->isolate(arena, &system, error));
+    MDG_TRY(mdg_evaluate_once(arena, reference, &system, MDG_WANT_FORCE, &part, error));
+    if (!(dot_over_atoms(part.force, part.force, system.atom_count) > 0)) continue;
+    terms->name[terms->count] = kind->phrase;
     terms->force[terms->count++] = part.force;
   }
-  if (!terms->count) *terms = (force_terms){1, {"whole"}, {whole}};
+  if (!terms->count) *terms = (force_terms){1, {mdg_parts[MDG_PART_FORCES].phrase}, {c->expected->force}};
   return MDG_OK;
 }
 
 /* Least squares for miss = sum over terms of share * force. Returns the part of the miss's square that this explains,
  * which is 0 where the terms cannot be told apart. */
 static double fit_terms(const force_terms *terms, const mdg_vec3 *miss, int64_t count, double *share) {
-  double products[MDG_TERM_COUNT * MDG_TERM_COUNT], projection[MDG_TERM_COUNT];
+  double products[MDG_PART_COUNT * MDG_PART_COUNT], projection[MDG_PART_COUNT];
   for (size_t a = 0; a < terms->count; a++) {
     share[a] = projection[a] = dot_over_atoms(terms->force[a], miss, count);
     for (size_t b = 0; b < terms->count; b++)
@@ -207,7 +156,7 @@ static double fit_terms(const force_terms *terms, const mdg_vec3 *miss, int64_t 
   }
   gsl_matrix_view matrix = gsl_matrix_view_array(products, terms->count, terms->count);
   gsl_vector_view solution = gsl_vector_view_array(share, terms->count);
-  size_t places[MDG_TERM_COUNT];
+  size_t places[MDG_PART_COUNT];
   gsl_permutation order = {terms->count, places};
   if (gsl_linalg_pcholesky_decomp(&matrix.matrix, &order) != GSL_SUCCESS) return 0;
   if (gsl_linalg_pcholesky_svx(&matrix.matrix, &order, &solution.vector) != GSL_SUCCESS) return 0;
@@ -226,7 +175,7 @@ static mdg_status blame_force_terms(const mdg_comparison *c, const mdg_target *r
   const double miss_squared = dot_over_atoms(miss, miss, count);
   if (!isfinite(miss_squared)) return MDG_OK;
   force_terms terms;
-  double share[MDG_TERM_COUNT];
+  double share[MDG_PART_COUNT];
   MDG_TRY(split_forces(&scratch, c, reference, &terms, error));
   if (!(fit_terms(&terms, miss, count, share) > 1 - LIKENESS)) {
     mdg_text_append(text, size, "; no factor on a term's forces explains their error");
@@ -235,7 +184,7 @@ static mdg_status blame_force_terms(const mdg_comparison *c, const mdg_target *r
   for (size_t t = 0; t < terms.count; t++) {
     const double part_squared = share[t] * share[t] * dot_over_atoms(terms.force[t], terms.force[t], count);
     if (part_squared > LIKENESS * LIKENESS * miss_squared)
-      mdg_text_append(text, size, "; the %s forces are off by %+.3g%%", terms.name[t], 100 * share[t]);
+      mdg_text_append(text, size, "; the %s are off by %+.3g%%", terms.name[t], 100 * share[t]);
   }
   return MDG_OK;
 }

@@ -3,8 +3,8 @@
 #define MDG_HARNESS_VERIFY_TOGETHER_H
 
 #include "harness/engine.h"
+#include "harness/gates/parts.h"
 #include "harness/verify/allowance.h"
-#include "harness/verify/parts.h"
 
 typedef struct {
   const mdg_frame *frame;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/history/record.h"
+#include "harness/io/text.h"
 #include "harness/model.h"
 #include "harness/verify/together.h"
 
@@ -83,8 +84,7 @@ static void compare_together(const mdg_comparison *c, const mdg_projection fits[
                  "over all atoms together the file has %.9g times the reference's %s (expected 1, limit %.3g)",
                  1 + fit->excess, mdg_parts[part].phrase, fit->limit);
   if (worst->excess > 1) {
-    const size_t used = strlen(worst->text);
-    if (excess_of(fit) > 1) (void)snprintf(worst->text + used, sizeof worst->text - used, "; %s", finding);
+    if (excess_of(fit) > 1) mdg_text_append(worst->text, sizeof worst->text, "; %s", finding);
     return;
   }
   const bool torques = part == MDG_PART_TORQUES;

@@ -3,8 +3,8 @@
 #define MDG_HARNESS_VERIFY_VERIFY_H
 
 #include "harness/gates/evaluate.h"
+#include "harness/gates/parts.h"
 #include "harness/log.h"
-#include "harness/verify/parts.h"
 
 typedef struct {
   const char *path;

@@ -1,6 +1,6 @@
 /* The parts of the forces that an error in one parameter or one routine would scale. */
-#ifndef MDG_HARNESS_VERIFY_PARTS_H
-#define MDG_HARNESS_VERIFY_PARTS_H
+#ifndef MDG_HARNESS_GATES_PARTS_H
+#define MDG_HARNESS_GATES_PARTS_H
 
 #include "mdgauge/arena.h"
 #include "mdgauge/system.h"

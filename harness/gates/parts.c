@@ -1,4 +1,4 @@
-#include "harness/verify/parts.h"
+#include "harness/gates/parts.h"
 
 #include <string.h>
 
