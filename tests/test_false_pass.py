@@ -79,7 +79,7 @@ class Gates(TrickTest):
         self.assertEqual(timed(record), set())
 
     def test_writing_to_the_parameters_does_not_change_the_answer(self) -> None:
-        self.assertIn("the three-body forces are off by -100%", self.reason("tampers"))
+        self.assertIn("the three_body energy is 0, expected", self.reason("tampers"))
 
     def test_no_pair_in_range_is_no_evidence(self) -> None:
         (self.folder / "gas.in").write_text(THIN_GAS)

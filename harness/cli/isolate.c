@@ -7,6 +7,7 @@
 #include "harness/files.h"
 #include "harness/gates/verdict.h"
 #include "harness/history/json.h"
+#include "harness/io/text.h"
 #include "harness/plugin/plugin.h"
 #include "harness/timing/audit.h"
 
@@ -172,8 +173,7 @@ static mdg_status note_roles(const mdg_trial *trial, mdg_error *error) {
   char text[768] = "";
   const char *stage;
   json_object_foreach(json_object_get(roles, "stages"), stage, doer) {
-    const size_t used = strlen(text);
-    (void)snprintf(text + used, sizeof text - used, "%s%s by %s", used ? ", " : "", stage, json_string_value(doer));
+    mdg_text_append(text, sizeof text, "%s%s by %s", *text ? ", " : "", stage, json_string_value(doer));
   }
   MDG_NOTE(trial->log, "%s", text);
   return MDG_OK;

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/history/json.h"
+#include "harness/io/text.h"
 
 bool mdg_check_outranks(const json_t *check, const json_t *other) {
   static const int ranks[MDG_VERDICT_COUNT] = {[MDG_SKIP] = 0, [MDG_PASS] = 1, [MDG_UNKNOWN] = 2, [MDG_FAILED] = 3};
@@ -102,8 +103,7 @@ static void spell_own_files(const json_t *files, const json_t *others, char text
     char item[MDG_NAME_SIZE];
     (void)snprintf(item, sizeof item, "%s %.12s", mdg_json_get_text(file, "file"), mdg_json_get_text(file, "hash"));
     if (strstr(text, item) || lists(others, file)) continue;
-    const size_t used = strlen(text);
-    (void)snprintf(text + used, MDG_NAME_SIZE - used, "%s%s", used ? ", " : "", item);
+    mdg_text_append(text, MDG_NAME_SIZE, "%s%s", *text ? ", " : "", item);
   }
 }
 
