@@ -93,7 +93,7 @@ MDG_INLINE double couple_group(const settings &s, int64_t step, int g, mdg_gpu_g
     group.friction += change;
     group.gain = 2 / (2 + s.heat_span * group.friction);
     group.growth = -s.heat_span * group.friction * group.gain;
-    return freedoms * kt * s.heat_span * (group.friction - change / 2);
+    return freedoms * kt * s.heat_span * group.friction;
   }
   if (!(kinetic > 0)) return 0;
   double next;

@@ -84,9 +84,9 @@ static void thermostat(const mdg_system *system, int64_t step, int32_t g, mdg_re
 
   if (coupling->thermostat == MDG_NOSE_HOOVER) {
     if (target == 0) return;
-    const double before = group->friction;
     group->friction += span * gsl_pow_2(2 * M_PI / wanted->time) * (group->kinetic / target - 1);
-    bath->heat += target * span * (before + group->friction);
+    /* The new friction does a whole interval's braking at once, so its integral takes that value for all of it. */
+    bath->heat += 2 * target * span * group->friction;
     /* The friction acts on the mean of the old and the new velocity. */
     group->gain = 1 / (1 + span * group->friction / 2);
     group->keep = (1 - span * group->friction / 2) * group->gain;
