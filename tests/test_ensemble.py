@@ -1,4 +1,4 @@
-"""The ensemble gate passes the methods that promise a distribution, and fails those that miss it."""
+"""The ensemble gate passes the methods that promise a distribution, and reports those that miss it as findings."""
 
 import unittest
 from typing import Any
@@ -19,6 +19,7 @@ class Gate(ProgramTest):
 
     def assert_all_pass(self, checks: dict[str, Any], count: int) -> None:
         self.assertEqual([check["status"] for check in checks.values()], ["pass"] * count, checks)
+        self.assertEqual([check for check in checks.values() if "finding" in check], [])
 
 
 class Ensemble(Gate):
@@ -29,19 +30,25 @@ class Ensemble(Gate):
         self.assert_all_pass(self.checks("nvt", tcoupl="nose-hoover", tau_t=1, nsttcouple=1), 2)
 
     def test_berendsen_is_too_narrow(self) -> None:
-        checks = self.checks("nvt", status=1, tcoupl="berendsen")
-        self.assertEqual(checks["width"]["status"], "fail")
-        self.assertRegex(checks["width"]["reason"], r"too narrow if negative\) is off by -0\.[1-4]")
-        self.assertEqual(checks["temperature"]["status"], "pass")
+        checks = self.checks("nvt", tcoupl="berendsen")
+        self.assertEqual(checks["width"]["status"], "pass")
+        self.assertRegex(checks["width"]["finding"], r"too narrow if negative\) is off by -0\.[1-4].*not canonical")
+        self.assert_all_pass({"temperature": checks["temperature"]}, 1)
 
     def test_parrinello_rahman_passes(self) -> None:
         self.assert_all_pass(self.checks("npt", pcoupl="parrinello-rahman", tau_p=2.5, nstpcouple=1), 4)
 
-    def test_a_barostat_with_too_little_noise_fails(self) -> None:
+    def test_a_barostat_that_is_given_too_little_noise(self) -> None:
         """C-rescale takes its temperature from the first group, coupled or not."""
-        checks = self.checks("npt", status=1, tc_grps="Kr Ar", tau_t="-1 0.1", ref_t="80 240")
-        self.assertEqual(checks["volume"]["status"], "fail")
-        self.assertEqual(checks["pressure"]["status"], "pass")
+        checks = self.checks("npt", tc_grps="Kr Ar", tau_t="-1 0.1", ref_t="80 240")
+        self.assertIn("takes its temperature from the first group", checks["volume"]["finding"])
+        self.assert_all_pass({"pressure": checks["pressure"]}, 1)
+
+    def test_a_box_that_the_barostat_collapses(self) -> None:
+        checks = self.checks("npt", pcoupl="parrinello-rahman", tau_p=50, ref_p=20000)
+        for check in checks.values():
+            self.assertEqual(check["status"], "pass")
+            self.assertRegex(check["finding"], "blows up.*the barostat")
 
     def test_skips_say_why(self) -> None:
         self.assertIn("no thermostat", self.checks("nvt", status=SKIPPED, tcoupl="no")["width"]["reason"])

@@ -33,6 +33,8 @@ REASONS = {
     "lincs-triangles": "off the reference",
     "constraint-virial": "virial of LINCS",
     "thermostat-without-noise": "too narrow",
+    "heating-at-long-steps": "drifts from the reference's",
+    "berendsen-too-warm": "the reference is off by",
     "stale-barostat-matrix": "coupled steps",
     "box-sheared": "the box is off",
 }

@@ -8,6 +8,7 @@
 
 #include <string.h>
 
+#include "harness/gates/method.h"
 #include "harness/model.h"
 
 enum { MOST_SAMPLES = 17, SAMPLES_PER_EXAMINATION = 8, MOST_ATOMS_SWEPT_ON_GPU = 100000 };
@@ -161,10 +162,7 @@ static mdg_status report(const examination *x, mdg_error *error) {
   return add_series(x, part_names[WORST], x->worst_at, error);
 }
 
-mdg_status mdg_gate_constraints(const mdg_trial *trial, mdg_error *error) {
-  if (!mdg_has_constraints(trial->warm))
-    return mdg_gate_skip(trial, "constraints", NULL, "the case has no constraints", error);
-  if (trial->input->no_dynamics) return mdg_gate_skip(trial, "constraints", NULL, trial->input->no_dynamics, error);
+static mdg_status examine(const mdg_trial *trial, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_system system;
   mdg_shake shake;
@@ -195,4 +193,11 @@ mdg_status mdg_gate_constraints(const mdg_trial *trial, mdg_error *error) {
   if (thorough) MDG_TRY(check_variants(&x, error));
   MDG_TRY(report(&x, error));
   return thorough && uses(&system, MDG_LINCS) ? mdg_gate_lincs_orders(trial, &x.examined, error) : MDG_OK;
+}
+
+mdg_status mdg_gate_constraints(const mdg_trial *trial, mdg_error *error) {
+  if (!mdg_has_constraints(trial->warm))
+    return mdg_gate_skip(trial, "constraints", NULL, "the case has no constraints", error);
+  if (trial->input->no_dynamics) return mdg_gate_skip(trial, "constraints", NULL, trial->input->no_dynamics, error);
+  return mdg_gate_attempt(trial, "constraints", NULL, examine, error);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/gates/constraints.h"
+#include "harness/gates/method.h"
 #include "harness/gates/search.h"
 
 enum { ORDERS = 3, MOST_ITERATIONS = 2, TIMINGS = 3 };
@@ -54,24 +55,51 @@ static mdg_status compare_with_reference(const mdg_trial *trial, const mdg_exami
   return MDG_OK;
 }
 
+/* A series that is cut short can turn a bond too far in any kernel. `*stands` is false if it does in the reference. */
+static mdg_status take_step(const mdg_trial *trial, mdg_examined_step *examined, mdg_engine *engine, bool *stands,
+                            mdg_error *error) {
+  MDG_SCOPED_ENGINE(reference);
+  const mdg_status status = mdg_repeat_step(trial->target, false, examined, engine, error);
+  mdg_error unused;
+  *stands = status != MDG_ERROR_UNSTABLE ||
+            mdg_repeat_step(trial->reference, false, examined, &reference, &unused) != MDG_ERROR_UNSTABLE;
+  return *stands ? status : MDG_OK;
+}
+
+static mdg_status judge(const mdg_trial *trial, const char *part, const mdg_worst *worst, int32_t unstable_order,
+                        mdg_error *error) {
+  json_t *details = json_object();
+  if (unstable_order)
+    mdg_set_finding(details, "with this many iterations, LINCS of order %d blows up on the reference", unstable_order);
+  if (worst->comparisons) return mdg_gate_judge_worst(trial, "constraints", part, worst, details, error);
+  return mdg_gate_cannot_tell(trial, (mdg_measurement){"constraints", part, NAN, NAN, details}, error,
+                              "the step blows up on the reference at every order; a shorter one would let it tell");
+}
+
 static mdg_status check_iterations(const mdg_trial *trial, mdg_examined_step *examined, const char *part,
                                    mdg_error *error) {
   mdg_worst worst = {0};
   double cost[ORDERS], distance[ORDERS];
   int64_t points = 0;
+  int32_t unstable_order = 0;
   for (int n = 0; n < ORDERS; n++) {
     MDG_SCOPED_ENGINE(engine);
     char how[32];
     examined->system->topology->lincs_order = orders[n];
     (void)snprintf(how, sizeof how, "at order %d", orders[n]);
-    MDG_TRY(mdg_repeat_step(trial->target, false, examined, &engine, error));
+    bool stands;
+    MDG_TRY(take_step(trial, examined, &engine, &stands, error));
+    if (!stands) {
+      unstable_order = orders[n];
+      continue;
+    }
     mdg_check_lengths(examined, &examined->step.solved, how, &worst);
     if (!mdg_is_large(examined->system)) MDG_TRY(compare_with_reference(trial, examined, how, &worst, error));
     MDG_TRY(time_lincs(&engine, engine.backend->uses_gpu ? 16 : 2, &cost[points], error));
     distance[points] = distance_from_exact(examined);
     points += isfinite(cost[points]) && isfinite(distance[points]);
   }
-  MDG_TRY(mdg_gate_judge_worst(trial, "constraints", part, &worst, NULL, error));
+  MDG_TRY(judge(trial, part, &worst, unstable_order, error));
   char name[MDG_NAME_SIZE];
   mdg_gate_check_name(name, trial, "constraints", part);
   const mdg_series series = {

@@ -1,8 +1,8 @@
-/* The check energy/.../coupled: the baths act on the steps, and by the amounts, that they do in the reference. A
- * distribution cannot show that: a factor that comes a step late leaves it almost as it was.
+/* The check energy/.../coupled: thermostat and barostat act on the steps, and by the amounts, that they do in the
+ * reference. A distribution cannot show that: a factor that comes a step late leaves it almost as it was.
  *
- * The atoms feel no force, so only the baths change them and trajectories do not part. A random bath is set to 0 K,
- * where it has no noise, so a back end may draw its own numbers. */
+ * The atoms feel no force, so only the coupling changes them and trajectories do not part. Random coupling is set to 0
+ * K, where it has no noise, so a back end may draw its own numbers. */
 #include <inttypes.h>
 
 #include "harness/gates/each.h"
@@ -10,10 +10,10 @@
 #include "harness/gates/variants.h"
 #include "harness/model.h"
 
-/* With these intervals the two baths act alone, together and not at all within STEPS. */
+/* With these intervals thermostat and barostat act alone, together and not at all within STEPS. */
 enum { HEAT_INTERVAL = 3, BOX_INTERVAL = 4, MOMENTUM_INTERVAL = 5, STEPS = 14, MOST_ATOMS = 256 };
-/* Baths this quick, and a pull of this over the compressibility, change things by far more than rounding does. */
-enum { BATH_STEPS = 100 };
+/* Coupling this quick, and a pull of this over the compressibility, change things by far more than rounding does. */
+enum { COUPLING_STEPS = 100 };
 static const double tension = 0.1;
 /* A step's: 8 each for the velocity, the centre of mass and the sum of squares, and as many for the factors. */
 enum { ROUNDINGS = 32 };
@@ -23,6 +23,15 @@ typedef struct {
   mdg_resolution resolution;
   mdg_worst worst;
 } exercise;
+
+/* No force holds the atoms' own pressure back, so a compressibility that would let it strain the box by over 1 is
+ * scaled down. */
+static void stiffen(const mdg_system *system, mdg_coupling *coupling) {
+  const double pressure = mdg_pressure(system, mdg_kinetic_energy(system), &(mdg_mat3){0});
+  const double strain = pressure * mdg_matrix_distance(&coupling->compressibility, &(mdg_mat3){0});
+  for (int a = 0; a < 3 && strain > 1; a++)
+    coupling->compressibility.row[a] = mdg_scale(1 / strain, coupling->compressibility.row[a]);
+}
 
 static mdg_status make_system(mdg_arena *arena, const mdg_system *warm, mdg_system *system, mdg_error *error) {
   MDG_TRY(mdg_system_select(arena, warm, NULL, warm->atom_count < MOST_ATOMS ? warm->atom_count : MOST_ATOMS, system,
@@ -34,13 +43,14 @@ static mdg_status make_system(mdg_arena *arena, const mdg_system *warm, mdg_syst
   c->temperature_interval = HEAT_INTERVAL;
   c->pressure_interval = BOX_INTERVAL;
   c->momentum_interval = given.momentum_interval ? MOMENTUM_INTERVAL : 0;
-  c->pressure_time = 2 * BATH_STEPS * system->time_step;
+  c->pressure_time = 2 * COUPLING_STEPS * system->time_step;
+  stiffen(system, c);
   for (int a = 0; a < 3; a++)
     if (c->compressibility.at[a][a] > 0) c->pressure.at[a][a] = -tension / c->compressibility.at[a][a];
   MDG_NEW(arena, c->group, c->group_count, error);
   for (int32_t g = 0; g < c->group_count; g++) {
     c->group[g] = given.group[g];
-    if (c->group[g].time >= 0) c->group[g].time = BATH_STEPS * system->time_step;
+    if (c->group[g].time >= 0) c->group[g].time = COUPLING_STEPS * system->time_step;
     if (c->thermostat == MDG_V_RESCALE || (c->barostat == MDG_C_RESCALE && g == 0)) c->group[g].temperature = 0;
   }
   return MDG_OK;
@@ -76,6 +86,9 @@ mdg_status mdg_gate_coupled(const mdg_trial *trial, mdg_error *error) {
   MDG_SCOPED_ENGINE(engine);
   MDG_SCOPED_ENGINE(reference);
   MDG_TRY(make_system(&arena, trial->warm, &e.system, error));
+  if (mdg_kinetic_energy(&e.system) == 0)
+    return mdg_gate_cannot_tell(trial, (mdg_measurement){"energy", "coupled", NAN, NAN, NULL}, error,
+                                "coupling does nothing to atoms at rest; atoms that move would let it tell");
   e.resolution = mdg_resolution_of(&e.system, trial->target->options.precision);
   MDG_TRY(mdg_system_copy(&arena, &e.system, &e.got, error));
   MDG_TRY(mdg_system_copy(&arena, &e.system, &e.expected, error));
@@ -84,10 +97,7 @@ mdg_status mdg_gate_coupled(const mdg_trial *trial, mdg_error *error) {
   /* Single steps, and then as many in one run, which may take another path. */
   for (int64_t taken = 0, steps; taken <= STEPS; taken += steps) {
     steps = taken < STEPS ? 1 : STEPS;
-    const mdg_status status = MDG_CALL(&reference, run, error, steps);
-    if (status == MDG_ERROR_UNSTABLE)
-      return mdg_gate_skip(trial, "energy", "coupled", "without forces the barostat does not hold the box", error);
-    MDG_TRY(status);
+    MDG_TRY(MDG_CALL(&reference, run, error, steps));
     MDG_TRY(MDG_CALL(&reference, get_state, error, &e.expected.box, e.expected.state));
     MDG_TRY(MDG_CALL(&engine, run, error, steps));
     MDG_TRY(MDG_CALL(&engine, get_state, error, &e.got.box, e.got.state));

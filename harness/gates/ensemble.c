@@ -1,74 +1,52 @@
-/* The `ensemble` gate. Each sample of a coupled run gives a few scores whose mean is zero in the promised ensemble:
- *
- *   u - 1/2 and |2u - 1| - 1/2      u is the kinetic energy's rank in its gamma distribution, so both are uniform
- *   (P - P0) g(V) + k T g'(V)       by parts, for any g, from a density of V that goes as Z(V) exp(-P0 V / k T)
- *
- * docs/dynamics.md argues the limits. */
-#include <gsl/gsl_cdf.h>
-#include <gsl/gsl_statistics_double.h>
+/* The `ensemble` gate. A score within its limit passes. One that is not is held against the reference's with the same
+ * methods. If the two agree, the methods are the cause, and the kernels are judged on an ideal gas under stochastic
+ * coupling, whose distribution is the promised one beyond doubt. docs/dynamics.md argues the limits. */
 #include <inttypes.h>
 
 #include "harness/gates/each.h"
+#include "harness/gates/ensemble_run.h"
+#include "harness/gates/method.h"
+#include "harness/gates/random.h"
+#include "harness/gates/variants.h"
 #include "harness/model.h"
 
-enum { STRIDE = 10, BLOCKS = 30, FIRST_SAMPLES = 40 * BLOCKS, LOOKS = 5, MOST_SAMPLES = FIRST_SAMPLES << (LOOKS - 1) };
-enum { LEAST_FREEDOMS = 30, MOST_ATOMS = 3000 };
+enum { LEAST_FREEDOMS = 30, MOST_ATOMS = 3000, TEXT_SIZE = 1200 };
+/* The gas fills a cube of this many cut-offs, which leaves its volume room to fall 64-fold. */
+enum { GAS_ATOMS = 64, GAS_EDGE = 8 };
+/* Its time constants, in steps. An Euler step widens the volume's variance by 1/80, inside its allowance. */
+enum { GAS_THERMOSTAT_STEPS = 6, GAS_BAROSTAT_STEPS = 40 };
 
-static const double false_alarm = 1e-6; /* of a check, over all its looks */
-
-/* Pair terms a step that a CPU is given: about a second for a built-in case and some minutes for a user's own. */
+/* Pair terms per step that a CPU is given: about a second for a built-in case and some minutes for a user's own. */
 static const double built_in_work = 1500, own_work = 5e5;
-
-enum { WIDTH, CENTRE, VOLUME, PRESSURE, CHECKS };
+/* Pair terms of a whole run of the reference, beside a target that may be a thousand times faster. */
+static const double reference_work = 2e10;
+/* An interval this many times the reference's is the kernel's own noise. */
+static const double interval_ratio = 4;
 
 static const struct {
   const char *part, *subject;
-  double allowance;  /* for the error of finite steps */
-  double resolution; /* the widest interval that counts as a result */
-} checks[CHECKS] = {
-    [WIDTH] = {NULL, "the kinetic energy's mean distance in rank from the median (too narrow if negative)", 0.02, 0.08},
-    [CENTRE] = {"temperature", "the kinetic energy's mean rank", 0.02, 0.12},
-    [VOLUME] = {"volume", "the volume's variance, as a share of what the pressure's response to it implies,", 0.05,
-                0.35},
-    [PRESSURE] = {"pressure", "the mean pressure, in units of k T over the volume's deviation,", 0.05, 0.35}};
+} checks[MDG_SCORES] = {
+    [MDG_WIDTH] = {NULL, "the kinetic energy's mean distance in rank from the median (too narrow if negative)"},
+    [MDG_CENTRE] = {"temperature", "the kinetic energy's mean rank"},
+    [MDG_VOLUME] = {"volume", "the volume's variance, as a share of what the pressure's response to it implies,"},
+    [MDG_PRESSURE] = {"pressure", "the mean pressure, in units of k T over the volume's deviation,"}};
 
 typedef struct {
-  mdg_system system; /* with quicker coupling */
-  mdg_coupling coupling;
-  double thermal, pressure; /* k T, and P0 as an energy density */
-  int check_count;
-  int64_t count;
-  double *rank, *volume, *excess, *score; /* by sample; `excess` is P - P0 */
-} study;
-
-typedef struct {
-  double mean, interval, allowance;
-} estimate;
-
-static double common_temperature(const mdg_coupling *coupling) {
-  double temperature = 0;
-  for (int32_t g = 0; g < coupling->group_count; g++) {
-    const mdg_bath *group = &coupling->group[g];
-    if (group->time < 0 || (group->time == 0 && coupling->thermostat != MDG_V_RESCALE)) continue;
-    if (!(group->temperature > 0) || (temperature > 0 && group->temperature != temperature)) return 0;
-    temperature = group->temperature;
-  }
-  return temperature;
-}
+  const mdg_trial *trial;
+  mdg_system system;
+  mdg_ensemble_run own, reference, gas; /* the last two only if the first misses a limit */
+  bool has_reference;                   /* it could afford to run */
+} inquiry;
 
 static double work_of_step(const mdg_system *system) {
-  const mdg_nonbonded *nonbonded = system->nonbonded;
-  const double atoms = (double)system->atom_count, density = atoms / mdg_determinant(&system->box.edges);
-  const int meshes = (nonbonded->coulomb == MDG_EWALD) + (nonbonded->lj_mesh != MDG_MIX_NONE);
-  return atoms * (5 + density * 4 * M_PI / 3 * pow(system->cutoff, 3)) + 5 * (double)system->topology->bonded_count +
-         10.0 * meshes * nonbonded->mesh[0] * nonbonded->mesh[1] * nonbonded->mesh[2];
+  const double atoms = (double)system->atom_count;
+  return mdg_pair_work(system) - 5 * atoms + 5 * (double)system->topology->bonded_count + mdg_mesh_work(system);
 }
 
-static const char *reason_to_skip(const mdg_trial *trial) {
-  const mdg_system *system = trial->warm;
+static const char *reason_to_skip(const mdg_trial *trial, const mdg_system *system) {
   if (trial->input->no_dynamics) return trial->input->no_dynamics;
   if (!system->coupling || system->coupling->thermostat == MDG_NO_THERMOSTAT) return "the case has no thermostat";
-  if (common_temperature(system->coupling) == 0) return "the groups are not coupled to one temperature above zero";
+  if (mdg_common_temperature(system->coupling) == 0) return "the groups are not coupled to one temperature above zero";
   if (mdg_freedoms(system) < LEAST_FREEDOMS) return "so few atoms do not share their energy out";
   if (system->atom_count > MOST_ATOMS) return "the gate takes up to 200,000 steps, so it stops at 3,000 atoms";
   if (!trial->target->backend->uses_gpu && work_of_step(system) > (trial->input->built_in ? built_in_work : own_work))
@@ -76,131 +54,197 @@ static const char *reason_to_skip(const mdg_trial *trial) {
   return NULL;
 }
 
-/* The distribution does not depend on how fast the baths act, so slow ones are made quick. A fluid's box has no shape
- * to keep, and over a long run a small one would fold, so one that has several ways to move is made isotropic. */
-static mdg_status quicken(mdg_arena *arena, const mdg_system *warm, study *s, mdg_error *error) {
-  MDG_TRY(mdg_system_copy(arena, warm, &s->system, error));
-  mdg_coupling *c = s->system.coupling = &s->coupling;
-  *c = *warm->coupling;
+/* Every group is under v-rescale, and C-rescale holds the gas at its own pressure if the case has a barostat.
+ * Parrinello-Rahman acts a step after it measures, which drives a box that nothing but the thermostat damps. */
+static mdg_status couple_gas(mdg_arena *arena, const mdg_coupling *given, mdg_system *gas, mdg_error *error) {
+  const double temperature = mdg_common_temperature(given), volume = mdg_determinant(&gas->box.edges);
+  mdg_coupling *c = gas->coupling;
+  *c = (mdg_coupling){.thermostat = MDG_V_RESCALE,
+                      .temperature_interval = 1,
+                      .group_count = given->group_count,
+                      .barostat = given->barostat == MDG_NO_BAROSTAT ? MDG_NO_BAROSTAT : MDG_C_RESCALE,
+                      .pressure_interval = 1,
+                      .pressure_time = GAS_BAROSTAT_STEPS * gas->time_step,
+                      .seed = given->seed};
   MDG_NEW(arena, c->group, c->group_count, error);
-  for (int32_t g = 0; g < c->group_count; g++) {
-    c->group[g] = warm->coupling->group[g];
-    c->group[g].time = fmin(c->group[g].time, (c->thermostat == MDG_NOSE_HOOVER ? 100 : 20) * warm->time_step);
+  for (int32_t g = 0; g < c->group_count; g++)
+    c->group[g] = (mdg_bath){temperature, GAS_THERMOSTAT_STEPS * gas->time_step, 0};
+  for (int64_t i = 0; i < gas->atom_count; i++) c->group[gas->group[i]].freedoms += 3;
+  const double density = (double)gas->atom_count / volume;
+  const double pressure = density * gas->units.boltzmann * temperature * gas->units.energy_density_to_pressure;
+  for (int a = 0; a < 3; a++) {
+    c->pressure.at[a][a] = pressure;
+    c->compressibility.at[a][a] = 1 / pressure;
   }
-  c->temperature_interval = c->temperature_interval < 5 ? c->temperature_interval : 5;
-  c->pressure_interval = 1; /* the error of a finite strain grows with the interval */
-  c->pressure_time = fmin(c->pressure_time, (c->barostat == MDG_PARRINELLO_RAHMAN ? 250 : 100) * warm->time_step);
+  return MDG_OK;
+}
 
-  const mdg_mat3 *given = &warm->coupling->compressibility;
-  const int axis = given->at[0][0] > 0 ? 0 : given->at[2][2] > 0 ? 2 : 1;
-  if (c->box_freedom != MDG_SEMI_ISOTROPIC || (given->at[0][0] > 0 && given->at[2][2] > 0)) {
-    c->box_freedom = MDG_ISOTROPIC;
-    c->pressure = c->compressibility = (mdg_mat3){0};
+/* The first atoms, without forces or constraints, scattered over a cube. */
+static mdg_status make_gas(mdg_arena *arena, const inquiry *q, mdg_system *gas, mdg_error *error) {
+  const mdg_system *system = &q->system;
+  const double edge = GAS_EDGE * system->cutoff;
+  const double thermal = system->units.boltzmann * mdg_common_temperature(system->coupling);
+  gsl_rng random;
+  MDG_TRY(mdg_random_new(arena, q->trial->seed, &random, error));
+  MDG_TRY(mdg_system_select(arena, system, NULL, system->atom_count < GAS_ATOMS ? system->atom_count : GAS_ATOMS, gas,
+                            error));
+  MDG_TRY(mdg_disarm(arena, gas, error));
+  gas->nonbonded->dispersion_energy = gas->nonbonded->dispersion_virial = gas->nonbonded->dispersion_constant = 0;
+  gas->box.edges = (mdg_mat3){{{edge, 0, 0}, {0, edge, 0}, {0, 0, edge}}};
+  for (int64_t i = 0; i < gas->atom_count; i++)
     for (int a = 0; a < 3; a++) {
-      c->pressure.at[a][a] = warm->coupling->pressure.at[axis][axis];
-      c->compressibility.at[a][a] = given->at[axis][axis];
+      const double speed = sqrt(thermal / (gas->mass[i] * gas->units.mass_velocity2_to_energy));
+      gas->state->position[i].at[a] = edge * gsl_rng_uniform(&random);
+      gas->state->velocity[i].at[a] = gsl_ran_gaussian(&random, speed);
     }
-  }
-  s->thermal = warm->units.boltzmann * common_temperature(c);
-  s->pressure = c->pressure.at[axis][axis] / warm->units.energy_density_to_pressure;
-  s->check_count = c->barostat != MDG_NO_BAROSTAT && given->at[axis][axis] > 0 ? CHECKS : VOLUME;
+  return couple_gas(arena, system->coupling, gas, error);
+}
+
+static mdg_estimate last_estimate(const mdg_ensemble_run *run, mdg_score score) {
+  return run->blew_up ? (mdg_estimate){NAN, NAN, NAN, NAN} : run->estimate[run->looks - 1][score];
+}
+
+static bool holds(const mdg_ensemble_run *run, mdg_score score) {
+  return mdg_is_within(last_estimate(run, score)) && !mdg_is_undecided(last_estimate(run, score));
+}
+
+/* As many looks as the target took or began, or as the reference can afford. */
+static mdg_status run_reference(inquiry *q, mdg_error *error) {
+  q->reference = q->own;
+  q->has_reference = mdg_target_is_reference(q->trial);
+  if (q->has_reference) return MDG_OK;
+  int looks = q->own.looks + q->own.blew_up;
+  while (looks > 0 && (double)mdg_ensemble_steps(looks) * work_of_step(&q->system) > reference_work) looks--;
+  if (looks == 0) return MDG_OK;
+  MDG_PROGRESS(q->trial->log, "the ensemble misses a limit, so the reference runs with the same methods");
+  void *memo;
+  MDG_TRY(
+      mdg_reference_memo(q->trial, sizeof q->reference, &memo, error, "ensemble %d %" PRIu64, looks, q->trial->seed));
+  mdg_ensemble_run *kept = memo;
+  if (kept->looks < looks && !kept->blew_up)
+    MDG_TRY(mdg_ensemble_sample(q->trial->reference, &q->system, q->trial->seed, looks, kept, error));
+  q->reference = *kept;
+  q->has_reference = true;
   return MDG_OK;
 }
 
-/* The pressure is that along the axes which move. */
-static mdg_status sample_pressure(const mdg_engine *engine, study *s, mdg_error *error) {
-  mdg_sample sample = {.kinetic_half_step = NAN};
-  MDG_TRY(MDG_CALL(engine, observe, error, &sample));
-  double virial = 0, axes = 0;
-  for (int a = 0; a < 3; a++)
-    if (s->coupling.compressibility.at[a][a] > 0)
-      virial += sample.virial.at[a][a] + sample.constraint_virial.at[a][a], axes++;
-  s->volume[s->count] = mdg_determinant(&sample.box.edges);
-  s->excess[s->count] = (2 * sample.kinetic_half_step / 3 + virial / axes) / s->volume[s->count] - s->pressure;
-  return MDG_OK;
+static bool blows_up_alone(const inquiry *q) {
+  return q->own.blew_up && q->has_reference && !q->reference.blew_up && !q->reference.cramped;
 }
 
-/* The thermostats act on the velocities of the half steps, so those are the ones that are ranked. */
-static mdg_status sample_until(const mdg_engine *engine, study *s, int64_t count, mdg_error *error) {
-  for (; s->count < count; s->count++) {
-    MDG_TRY(MDG_CALL(engine, run, error, STRIDE));
-    MDG_TRY(MDG_CALL(engine, get_state, error, NULL, &(mdg_state){.velocity = s->system.state->velocity}));
-    const double kinetic = mdg_kinetic_energy(&s->system);
-    s->rank[s->count] = isfinite(kinetic) ? gsl_cdf_gamma_P(kinetic, mdg_freedoms(&s->system) / 2, s->thermal) : NAN;
-    if (s->check_count > VOLUME) MDG_TRY(sample_pressure(engine, s, error));
+/* Compares the two at the last look that both completed. */
+static bool differs_from_reference(const inquiry *q, mdg_score score) {
+  if (!q->own.blew_up && isnan(last_estimate(&q->own, score).mean)) return true;
+  const int looks = q->own.looks < q->reference.looks ? q->own.looks : q->reference.looks;
+  if (!q->has_reference || looks == 0 || q->reference.blew_up) return false;
+  const mdg_estimate own = q->own.estimate[looks - 1][score], reference = q->reference.estimate[looks - 1][score];
+  if (own.interval > own.resolution && own.interval > interval_ratio * reference.interval) return true;
+  const double allowance = holds(&q->reference, score) ? 0 : own.allowance;
+  return fabs(own.mean - reference.mean) > allowance + own.interval + reference.interval;
+}
+
+/* A cause that theory gives for a score, or NULL. */
+static const char *known_cause(const mdg_coupling *coupling, mdg_score score) {
+  if (coupling->thermostat == MDG_BERENDSEN) return "Berendsen's thermostat, which is not canonical";
+  const bool of_box = score >= MDG_VOLUME && coupling->barostat == MDG_C_RESCALE;
+  if (of_box && coupling->group[0].temperature != mdg_common_temperature(coupling))
+    return "C-rescale, which takes its temperature from the first group";
+  return NULL;
+}
+
+static const char *likely_cause(const inquiry *q, mdg_score score) {
+  const mdg_coupling *coupling = q->system.coupling;
+  const bool has_barostat = q->own.score_count > MDG_VOLUME;
+  if (q->own.blew_up) return has_barostat ? "the barostat, or a box that is too small for it" : "the time step";
+  if (known_cause(coupling, score)) return known_cause(coupling, score);
+  if (coupling->thermostat == MDG_NOSE_HOOVER) return "Nosé-Hoover, which is not ergodic in a small or stiff system";
+  if (score >= MDG_VOLUME) return "the compressibility, the time step, or a box far from equilibrium";
+  return "the time step, or a start far from equilibrium";
+}
+
+static void describe(const mdg_ensemble_run *run, mdg_score score, char text[TEXT_SIZE]) {
+  const mdg_estimate e = last_estimate(run, score);
+  if (run->blew_up)
+    (void)snprintf(text, TEXT_SIZE, "the run blows up (%s)", run->blow_up.message);
+  else
+    (void)snprintf(text, TEXT_SIZE, "over %" PRId64 " steps %s is off by %.3g +/- %.3g; %s %.3g",
+                   mdg_ensemble_steps(run->looks), checks[score].subject, e.mean, e.interval,
+                   mdg_is_undecided(e) ? "a result needs an interval under" : "the limit is",
+                   mdg_is_undecided(e) ? e.resolution : e.allowance);
+}
+
+/* `judged` gives the value and the limit, and the case's own run the details. */
+static mdg_measurement measure(const inquiry *q, const mdg_ensemble_run *judged, mdg_score score) {
+  const mdg_estimate own = last_estimate(&q->own, score), e = last_estimate(judged, score);
+  json_t *details = json_pack("{s:I}", "steps", (json_int_t)(q->own.looks ? mdg_ensemble_steps(q->own.looks) : 0));
+  (void)json_object_set_new(details, "deviation", json_real(own.mean));
+  (void)json_object_set_new(details, "interval", json_real(own.interval));
+  if (q->has_reference) {
+    (void)json_object_set_new(details, "reference_deviation", json_real(last_estimate(&q->reference, score).mean));
+    (void)json_object_set_new(details, "reference_interval", json_real(last_estimate(&q->reference, score).interval));
   }
-  return MDG_OK;
+  if (mdg_is_undecided(e)) return (mdg_measurement){"ensemble", checks[score].part, e.interval, e.resolution, details};
+  return (mdg_measurement){"ensemble", checks[score].part, fabs(e.mean), e.allowance + e.interval, details};
 }
 
-/* With g a constant for PRESSURE and a tanh for VOLUME. Returns the allowance for a barostat's own measure, a power of
- * V. */
-static double score_volumes(const study *s, int check) {
-  const double mean = gsl_stats_mean(s->volume, 1, s->count), spread = gsl_stats_sd_m(s->volume, 1, s->count, mean);
-  double slope = 0;
-  for (int64_t n = 0; n < s->count; n++) {
-    const double g = tanh((s->volume[n] - mean) / spread), push = s->excess[n] * spread / s->thermal;
-    s->score[n] = check == PRESSURE ? push : -push * g - (1 - g * g);
-    slope += (1 - g * g) / (double)s->count;
+/* The score misses its limit, and the reference does not show the kernel to be the cause. */
+static mdg_status judge_on_gas(const inquiry *q, mdg_score score, mdg_error *error) {
+  char method[TEXT_SIZE], on_gas[TEXT_SIZE];
+  describe(q->has_reference ? &q->reference : &q->own, score, method);
+  describe(&q->gas, score, on_gas);
+  const mdg_measurement measured = measure(q, &q->gas, score);
+  if (mdg_is_undecided(last_estimate(&q->gas, score)))
+    return mdg_gate_cannot_tell(q->trial, measured, error,
+                                "even in an ideal gas under stochastic coupling, %s; another --seed may let it tell",
+                                on_gas);
+  if (!holds(&q->gas, score))
+    return mdg_gate_judge(q->trial, measured, error, "even in an ideal gas under stochastic coupling, %s", on_gas);
+  if (!q->has_reference && (q->own.blew_up || !known_cause(q->system.coupling, score)))
+    return mdg_gate_cannot_tell(q->trial, measured, error,
+                                "%s; the reference cannot afford the same run, so a smaller system would let it tell",
+                                method);
+  mdg_set_finding(measured.details,
+                  "%s%s. The likely cause is %s; the kernels hold the limit in an ideal gas under stochastic coupling",
+                  q->has_reference ? "on the reference, " : "", method, likely_cause(q, score));
+  return mdg_gate_judge(q->trial, measured, error, "%s", on_gas);
+}
+
+static mdg_status judge(const inquiry *q, mdg_score score, mdg_error *error) {
+  char outcome[TEXT_SIZE];
+  describe(&q->own, score, outcome);
+  if (holds(&q->own, score)) return mdg_gate_judge(q->trial, measure(q, &q->own, score), error, "%s", outcome);
+  if (differs_from_reference(q, score)) {
+    const mdg_estimate reference = last_estimate(&q->reference, score);
+    return mdg_gate_judge(q->trial, measure(q, &q->own, score), error, "%s; the reference is off by %.3g +/- %.3g",
+                          outcome, reference.mean, reference.interval);
   }
-  for (int64_t n = 0; n < s->count && check == VOLUME; n++) s->score[n] /= slope;
-  return pow(spread / mean, check == PRESSURE ? 1 : 2);
+  return judge_on_gas(q, score, error);
 }
 
-static estimate estimate_of(const study *s, int check) {
-  estimate result = {.allowance = checks[check].allowance};
-  if (check >= VOLUME) result.allowance += score_volumes(s, check);
-  for (int64_t n = 0; n < s->count && check < VOLUME; n++)
-    s->score[n] = (check == WIDTH ? fabs(2 * s->rank[n] - 1) : s->rank[n]) - 0.5;
-  double block[BLOCKS];
-  const int64_t length = s->count / BLOCKS;
-  for (int b = 0; b < BLOCKS; b++) block[b] = gsl_stats_mean(s->score + b * length, 1, length);
-  result.mean = gsl_stats_mean(block, 1, BLOCKS);
-  result.interval =
-      gsl_cdf_tdist_Qinv(false_alarm / LOOKS / 2, BLOCKS - 1) * gsl_stats_sd(block, 1, BLOCKS) / sqrt(BLOCKS);
-  return result;
-}
-
-/* Not so for NaN, which fails. */
-static bool is_undecided(estimate e, int check) {
-  return fabs(e.mean) <= e.allowance + e.interval && e.interval > checks[check].resolution;
-}
-
-static mdg_status judge(const mdg_trial *trial, const study *s, int check, mdg_error *error) {
-  const estimate e = estimate_of(s, check);
-  const int64_t steps = s->count * STRIDE;
-  if (is_undecided(e, check)) {
-    mdg_error reason;
-    mdg_error_write(&reason, "%" PRId64 " steps cannot tell: %s is off by %.3g +/- %.3g", steps, checks[check].subject,
-                    e.mean, e.interval);
-    return mdg_gate_skip(trial, "ensemble", checks[check].part, reason.message, error);
-  }
-  json_t *details = json_pack("{s:I}", "steps", (json_int_t)steps);
-  (void)json_object_set_new(details, "deviation", json_real(e.mean));
-  (void)json_object_set_new(details, "interval", json_real(e.interval));
-  const mdg_measurement finding = {"ensemble", checks[check].part, fabs(e.mean), e.allowance + e.interval, details};
-  return mdg_gate_judge(trial, finding, error, "over %" PRId64 " steps %s is off by %.3g +/- %.3g; the limit is %.3g",
-                        steps, checks[check].subject, e.mean, e.interval, e.allowance);
+static mdg_status run_gas_if_needed(inquiry *q, mdg_error *error) {
+  bool needed = false;
+  for (mdg_score score = 0; score < q->own.score_count; score++)
+    needed |= !holds(&q->own, score) && !differs_from_reference(q, score);
+  if (!needed) return MDG_OK;
+  MDG_SCOPED_ARENA(scratch);
+  mdg_system gas;
+  MDG_TRY(make_gas(&scratch, q, &gas, error));
+  return mdg_ensemble_sample(q->trial->target, &gas, q->trial->seed, 0, &q->gas, error);
 }
 
 mdg_status mdg_gate_ensemble(const mdg_trial *trial, mdg_error *error) {
-  const char *reason = reason_to_skip(trial);
-  if (reason) return mdg_gate_skip(trial, "ensemble", NULL, reason, error);
   MDG_SCOPED_ARENA(arena);
-  study s = {0};
-  MDG_SCOPED_ENGINE(engine);
-  MDG_TRY(quicken(&arena, trial->warm, &s, error));
-  s.coupling.seed += trial->seed;
-  double **arrays[] = {&s.rank, &s.volume, &s.excess, &s.score};
-  for (size_t n = 0; n < sizeof arrays / sizeof *arrays; n++) MDG_NEW(&arena, *arrays[n], MOST_SAMPLES, error);
+  inquiry q = {.trial = trial, .system = *trial->warm};
+  MDG_TRY(mdg_coarsen_mesh(&arena, &q.system, error));
+  const char *reason = reason_to_skip(trial, &q.system);
+  if (reason) return mdg_gate_skip(trial, "ensemble", NULL, reason, error);
+  MDG_TRY(mdg_ensemble_sample(trial->target, &q.system, trial->seed, 0, &q.own, error));
 
-  MDG_TRY(mdg_engine_start(trial->target, &s.system, &engine, error));
-  MDG_TRY(MDG_CALL(&engine, run, error, FIRST_SAMPLES * STRIDE / 6));
-  bool undecided = true;
-  for (int look = 0; look < LOOKS && undecided; look++) {
-    MDG_TRY(sample_until(&engine, &s, (int64_t)FIRST_SAMPLES << look, error));
-    undecided = false;
-    for (int check = 0; check < s.check_count; check++) undecided |= is_undecided(estimate_of(&s, check), check);
-  }
-  for (int check = 0; check < s.check_count; check++) MDG_TRY(judge(trial, &s, check, error));
+  bool all_hold = true;
+  for (mdg_score score = 0; score < q.own.score_count; score++) all_hold &= holds(&q.own, score);
+  if (!all_hold) MDG_TRY(run_reference(&q, error));
+  if (blows_up_alone(&q)) return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "%s", q.own.blow_up.message);
+  MDG_TRY(run_gas_if_needed(&q, error));
+  for (mdg_score score = 0; score < q.own.score_count; score++) MDG_TRY(judge(&q, score, error));
   return MDG_OK;
 }

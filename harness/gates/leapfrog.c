@@ -199,6 +199,14 @@ static mdg_status compare_later(exercise *e, const mdg_engine *engine, mdg_error
   return MDG_OK;
 }
 
+static bool anything_moves(const exercise *e) {
+  for (int64_t i = 0; i < e->system->atom_count; i++) {
+    if (mdg_norm(step_atom(e, i).move) != 0) return true;
+    if (e->system->inertia && mdg_norm(turn_atom(e, i).momentum) != 0) return true;
+  }
+  return false;
+}
+
 mdg_status mdg_gate_leapfrog(const mdg_trial *trial, const mdg_subject *subject, mdg_error *error) {
   MDG_SCOPED_ARENA(arena);
   MDG_SCOPED_ENGINE(engine);
@@ -220,5 +228,8 @@ mdg_status mdg_gate_leapfrog(const mdg_trial *trial, const mdg_subject *subject,
     MDG_TRY(MDG_STAGE(&engine, leapfrog, error));
     MDG_TRY(compare_state(&e, &engine, "the stages of one step", error));
   }
+  if (e.worst.excess <= 1 && !anything_moves(&e))
+    return mdg_gate_cannot_tell(trial, (mdg_measurement){"energy", "leapfrog", NAN, NAN, NULL}, error,
+                                "a step moves nothing; atoms with velocities or forces would let it tell");
   return mdg_gate_judge_worst(trial, "energy", "leapfrog", &e.worst, NULL, error);
 }

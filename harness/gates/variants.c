@@ -1,7 +1,11 @@
 #include "harness/gates/variants.h"
 
+#include "harness/gates/method.h"
+
 /* Atoms that constraints held may fall into each other, so the freed system covers less time in a run. */
 enum { FREED_STEPS = 8 };
+/* A mesh of up to CHEAP_MESH points is left as it is, and no edge is made coarser than LEAST_MESH_EDGE. */
+enum { CHEAP_MESH = 24 * 24 * 24, LEAST_MESH_EDGE = 16 };
 
 static mdg_status own_form(mdg_arena *arena, mdg_system *system, mdg_error *error) {
   const mdg_nonbonded *shared = system->nonbonded;
@@ -49,18 +53,49 @@ static mdg_status set_free(mdg_arena *arena, mdg_system *system, bool *changed, 
   return MDG_OK;
 }
 
-mdg_status mdg_molecules_smooth(mdg_arena *arena, mdg_system *system, bool *changed, mdg_error *error) {
-  bool freed;
-  MDG_TRY(set_free(arena, system, &freed, error));
-  MDG_TRY(mdg_molecules_shift(arena, system, changed, error));
-  mdg_nonbonded *form = system->nonbonded;
-  const mdg_nonbonded shifted = *form;
+static void switch_forces(mdg_nonbonded *form) {
   if (form->lj_modifier == MDG_LJ_POTENTIAL_SHIFT && form->lj_mesh == MDG_MIX_NONE) {
     form->lj_modifier = MDG_LJ_FORCE_SWITCH;
     form->lj_switch = 0.8 * form->lj_cutoff;
   }
   if (form->coulomb == MDG_REACTION_FIELD) form->k_rf = conductor_field(form);
   shift_coulomb(form);
+}
+
+mdg_status mdg_molecules_switch(mdg_arena *arena, mdg_system *system, mdg_error *error) {
+  bool changed;
+  MDG_TRY(mdg_molecules_shift(arena, system, &changed, error));
+  switch_forces(system->nonbonded);
+  return MDG_OK;
+}
+
+mdg_status mdg_molecules_unmesh(mdg_arena *arena, mdg_system *system, mdg_error *error) {
+  MDG_TRY(own_form(arena, system, error));
+  system->nonbonded->coulomb = MDG_REACTION_FIELD;
+  system->nonbonded->lj_mesh = MDG_MIX_NONE;
+  return mdg_molecules_switch(arena, system, error);
+}
+
+mdg_status mdg_coarsen_mesh(mdg_arena *arena, mdg_system *system, mdg_error *error) {
+  if (mdg_mesh_work(system) <= fmax(CHEAP_MESH, mdg_pair_work(system))) return MDG_OK;
+  MDG_TRY(own_form(arena, system, error));
+  int32_t *mesh = system->nonbonded->mesh;
+  while (mdg_mesh_work(system) > mdg_pair_work(system)) {
+    int32_t *longest = &mesh[mesh[1] > mesh[0]];
+    if (mesh[2] > *longest) longest = &mesh[2];
+    if (*longest <= LEAST_MESH_EDGE) break;
+    *longest = 1 << ilogb(*longest - 1); /* the next power of two down */
+  }
+  return MDG_OK;
+}
+
+mdg_status mdg_molecules_smooth(mdg_arena *arena, mdg_system *system, bool *changed, mdg_error *error) {
+  bool freed;
+  MDG_TRY(set_free(arena, system, &freed, error));
+  MDG_TRY(mdg_molecules_shift(arena, system, changed, error));
+  mdg_nonbonded *form = system->nonbonded;
+  const mdg_nonbonded shifted = *form;
+  switch_forces(form);
   form->dispersion_energy = form->dispersion_virial = form->dispersion_constant = 0;
   *changed |= freed || form->lj_modifier != shifted.lj_modifier || form->k_rf != shifted.k_rf ||
               shifted.dispersion_energy != 0 || shifted.dispersion_virial != 0 || shifted.dispersion_constant != 0;

@@ -13,6 +13,16 @@ mdg_status mdg_molecules_shift(mdg_arena *arena, mdg_system *system, bool *chang
 /* Forces vanish at the cut-offs too, but for what a mesh leaves. No dispersion correction, constraints or coupling. */
 mdg_status mdg_molecules_smooth(mdg_arena *arena, mdg_system *system, bool *changed, mdg_error *error);
 
+/* Forces vanish at the cut-offs, but for what a mesh leaves. Constraints and coupling stay. */
+mdg_status mdg_molecules_switch(mdg_arena *arena, mdg_system *system, mdg_error *error);
+
+/* Forces vanish at the cut-offs exactly: a conductor's reaction field and a force switch take the place of a mesh. */
+mdg_status mdg_molecules_unmesh(mdg_arena *arena, mdg_system *system, mdg_error *error);
+
+/* Makes a mesh that costs more than the pairs do, as around a small molecule in a big box, coarser until it does not.
+ * The potential is then another, but its forces are still its gradient. For any system. */
+mdg_status mdg_coarsen_mesh(mdg_arena *arena, mdg_system *system, mdg_error *error);
+
 /* The same cut-offs and exclusions, with atoms that may pass through each other. For any system. */
 mdg_status mdg_disarm(mdg_arena *arena, mdg_system *system, mdg_error *error);
 

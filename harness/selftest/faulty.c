@@ -32,6 +32,7 @@ static mdg_status own_molecules(mdg_arena *arena, mdg_system *system, mdg_error 
   OWN(arena, system->topology->bonded, system->topology->bonded_count, error);
   OWN(arena, system->nonbonded, 1, error);
   OWN(arena, system->coupling, 1, error);
+  OWN(arena, system->coupling->group, system->coupling->group_count, error);
   return MDG_OK;
 }
 

@@ -57,7 +57,7 @@ static int64_t count_cases(void) {
   return count;
 }
 
-/* A row of the counts of passes and skips, and the checks that failed. */
+/* A row of the counts of passes and skips, and the checks that failed or could not tell. */
 static mdg_status check_sound(const mdg_self_case *subject, mdg_specimen *specimen, const mdg_target *target,
                               json_t *rows, mdg_error *error) {
   json_auto_t *checks = json_array(), *alarms = json_array();
@@ -67,7 +67,7 @@ static mdg_status check_sound(const mdg_self_case *subject, mdg_specimen *specim
   for (size_t n = 0; n < json_array_size(checks); n++) {
     const json_t *check = json_array_get(checks, n);
     counts[mdg_record_verdict(check)]++;
-    if (mdg_record_verdict(check) != MDG_FAILED) continue;
+    if (mdg_record_verdict(check) != MDG_FAILED && mdg_record_verdict(check) != MDG_UNKNOWN) continue;
     json_t *alarm = json_pack("{s:s, s:s, s:I, s:o}", "name", mdg_json_get_text(check, "name"), "case", subject->name,
                               "seed", (json_int_t)specimen->seed, "reason", reason_of(check));
     MDG_TRY(mdg_json_append(alarms, alarm, error));
@@ -89,7 +89,7 @@ static mdg_status try_seed(const mdg_self_test *test, int64_t index, json_t *row
   for (size_t n = first; n < json_array_size(rows); n++) {
     const json_t *alarm = json_array_get(json_array_get(json_array_get(rows, n), 2), 0);
     if (alarm)
-      MDG_NOTE(test->log, "%s fails at seed %" PRIu64 ": %s", mdg_json_get_text(alarm, "name"), seed,
+      MDG_NOTE(test->log, "%s does not pass at seed %" PRIu64 ": %s", mdg_json_get_text(alarm, "name"), seed,
                mdg_json_get_text(alarm, "reason"));
   }
   return MDG_OK;

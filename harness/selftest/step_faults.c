@@ -8,6 +8,13 @@ static mdg_status heating(mdg_faulty *f, mdg_error *error) {
   return MDG_OK;
 }
 
+/* About 0.006 kJ/mol/ps per atom at the case's step, and nothing at any other. */
+static mdg_status heating_at_long_steps(mdg_faulty *f, mdg_error *error) {
+  (void)error;
+  if (f->now.time_step > 0.002) mdg_scale_vectors(f->now.state->velocity, f->now.atom_count, 1 + 3e-6);
+  return MDG_OK;
+}
+
 static mdg_status blow_up(mdg_faulty *f, mdg_error *error) {
   (void)f;
   return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "the system has blown up");
@@ -76,6 +83,10 @@ static void bath_forgotten(mdg_faulty *f, mdg_sample *sample) {
 
 static void no_thermostat_noise(mdg_system *system) {
   if (system->coupling->thermostat == MDG_V_RESCALE) system->coupling->thermostat = MDG_BERENDSEN;
+}
+
+static void berendsen_too_warm(mdg_system *system) {
+  if (system->coupling->thermostat == MDG_BERENDSEN) system->coupling->group->freedoms += 3;
 }
 
 static void no_baths(mdg_system *system) {
@@ -156,6 +167,10 @@ const mdg_fault mdg_step_faults[] = {
      .step = thermostat_late},
     {"thermostat-without-noise", "v-rescale lacks its noise, which makes it Berendsen's", "gas", "ensemble",
      .model = no_thermostat_noise},
+    {"heating-at-long-steps", "long steps heat, by less than the thermostat makes the energy wander", "unsteady",
+     "energy", .step = heating_at_long_steps},
+    {"berendsen-too-warm", "Berendsen's thermostat counts the centre of mass's degrees of freedom", "berendsen",
+     "ensemble", .model = berendsen_too_warm},
     {"stale-barostat-matrix", "the barostat's last drag acts on the steps between its own", "molecules", "energy",
      .step = stale_barostat_matrix},
     {"box-sheared", "one FP32 rounding shears a tilted box under isotropic coupling", "molecules", "energy",

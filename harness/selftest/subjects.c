@@ -18,6 +18,8 @@ const mdg_self_case mdg_self_cases[] = {
     {"lj-mesh", VAPOUR, "forces gradient invariance", 0, 30,
      .settings = {{"vdwtype", "PME"}, {"vdw-modifier", "potential-shift"}, {"rvdw-switch", "0"}}},
     {"gas", "ensemble-nvt", "forces energy ensemble", .warmup_steps = 200},
+    {"unsteady", VAPOUR, "energy", 0, 100, .settings = {{"tau-t", "0.05"}, {"dt", "0.003"}, {"lincs-iter", "1"}}},
+    {"berendsen", "ensemble/nvt.mdp", "ensemble", 0, 200, .settings = {{"tcoupl", "Berendsen"}}},
     {"liquid", "argon", "pairs", 256, .warmup_steps = 10},
     {"stored", "narrow", "known", 16, .warmup_steps = 0},
     {NULL}};

@@ -1,0 +1,85 @@
+#include "harness/gates/method.h"
+
+#include <string.h>
+
+#include "harness/gates/search.h"
+#include "harness/history/json.h"
+
+enum { MEMO_NAME_SIZE = 64, FINDING_SIZE = 2048 };
+
+struct mdg_memo {
+  struct mdg_memo *next;
+  char name[MEMO_NAME_SIZE];
+  char *run;
+};
+
+double mdg_pair_work(const mdg_system *system) {
+  return (double)system->atom_count * (system->sw ? 10 : 10 + mdg_mean_partners(system));
+}
+
+double mdg_mesh_work(const mdg_system *system) {
+  const mdg_nonbonded *form = system->nonbonded;
+  if (!form) return 0;
+  const double meshes = (form->coulomb == MDG_EWALD) + (form->lj_mesh != MDG_MIX_NONE);
+  return meshes * form->mesh[0] * form->mesh[1] * form->mesh[2];
+}
+
+bool mdg_target_is_reference(const mdg_trial *trial) {
+  return trial->target->backend == trial->reference->backend && trial->target->options.setting_count == 0;
+}
+
+mdg_status mdg_reference_memo(const mdg_trial *trial, size_t bytes, void **run, mdg_error *error, const char *format,
+                              ...) {
+  struct mdg_memo wanted = {.next = trial->cache->runs}, *memo = trial->cache->runs;
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(wanted.name, sizeof wanted.name, format, arguments);
+  va_end(arguments);
+  while (memo && strcmp(memo->name, wanted.name) != 0) memo = memo->next;
+  if (!memo) {
+    MDG_NEW(&trial->cache->arena, wanted.run, (int64_t)bytes, error);
+    MDG_NEW(&trial->cache->arena, memo, 1, error);
+    *memo = wanted;
+    trial->cache->runs = memo;
+  }
+  *run = memo->run;
+  return MDG_OK;
+}
+
+mdg_status mdg_reference_blows_up(const mdg_trial *trial, mdg_gate_check *check, bool *blows_up, mdg_error *error) {
+  *blows_up = mdg_target_is_reference(trial);
+  if (*blows_up) return MDG_OK;
+  json_auto_t *record = json_pack("{s:[], s:[]}", "checks", "series");
+  if (!record) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for the checks");
+  mdg_trial rehearsal = *trial;
+  rehearsal.target = trial->reference;
+  rehearsal.record = record;
+  const mdg_status status = check(&rehearsal, error);
+  *blows_up = status == MDG_ERROR_UNSTABLE;
+  return *blows_up ? MDG_OK : status;
+}
+
+mdg_status mdg_gate_attempt(const mdg_trial *trial, const char *gate, const char *part, mdg_gate_check *check,
+                            mdg_error *error) {
+  const mdg_status status = check(trial, error);
+  if (status != MDG_ERROR_UNSTABLE) return mdg_gate_settle(trial, gate, part, status, error);
+  const mdg_error cause = *error;
+  bool shared;
+  MDG_TRY(mdg_reference_blows_up(trial, check, &shared, error));
+  *error = cause;
+  if (!shared) return mdg_gate_settle(trial, gate, part, status, error);
+  json_t *details = json_object();
+  mdg_set_finding(details, "the run blows up on the reference too (%s)", cause.message);
+  return mdg_gate_cannot_tell(trial, (mdg_measurement){gate, part, NAN, NAN, details}, error,
+                              "the run blows up on the reference too; a shorter time step or a relaxed start would let "
+                              "it tell");
+}
+
+void mdg_set_finding(json_t *details, const char *format, ...) {
+  char finding[FINDING_SIZE];
+  va_list arguments;
+  va_start(arguments, format);
+  (void)vsnprintf(finding, sizeof finding, format, arguments);
+  va_end(arguments);
+  (void)json_object_set_new(details, "finding", mdg_json_text(finding));
+}
