@@ -20,28 +20,29 @@ include(cmake/cuda.cmake)
 include(cmake/flags.cmake)
 include(cmake/libraries.cmake)
 
-add_library(mdgauge_core STATIC core/arena.c core/groups.c core/memory.c)
-target_include_directories(mdgauge_core PUBLIC include ${PROJECT_SOURCE_DIR})
-target_link_libraries(mdgauge_core PUBLIC m)
+include(cmake/layers.cmake)
 
-file(GLOB ref_sources CONFIGURE_DEPENDS ref/*.c)
-add_library(mdgauge_ref STATIC ${ref_sources})
-target_link_libraries(mdgauge_ref PUBLIC mdgauge_core PRIVATE mdgauge::gsl mdgauge::fftw OpenMP::OpenMP_C)
-
+# Data flows down this list, and each folder sees only those above it. The back ends see only core/.
+mdgauge_layer(core LINKS m mdgauge::jansson mdgauge::zlib)
+mdgauge_layer(ref SEES core LINKS mdgauge::gsl mdgauge::fftw OpenMP::OpenMP_C)
 add_subdirectory(gpu)
-
-file(GLOB_RECURSE harness_sources CONFIGURE_DEPENDS harness/*.c)
-list(FILTER harness_sources EXCLUDE REGEX "/harness/cli/")
-add_library(mdgauge_harness STATIC ${harness_sources})
-target_link_libraries(mdgauge_harness PUBLIC mdgauge_core mdgauge::gsl mdgauge::jansson mdgauge::nettle mdgauge::zlib
-                      OpenMP::OpenMP_C ${CMAKE_DL_LIBS})
+set(above core ref gpu)
+foreach(folder model engines oracle backends records gates timing report selftest verify peers)
+  mdgauge_layer(harness/${folder} SEES ${above})
+  list(APPEND above harness/${folder})
+endforeach()
+target_link_libraries(mdgauge_records PRIVATE mdgauge::nettle)
+target_link_libraries(mdgauge_backends PRIVATE ${CMAKE_DL_LIBS})
 include(cmake/provenance.cmake)
 
+# Every layer, with all their headers: for the tests.
+add_library(mdgauge_harness INTERFACE)
+target_include_directories(mdgauge_harness INTERFACE ${PROJECT_SOURCE_DIR})
+target_link_libraries(mdgauge_harness INTERFACE mdgauge_peers)
+
 file(GLOB cli_sources CONFIGURE_DEPENDS harness/cli/*.c)
-if(cli_sources)
-  add_executable(mdgauge ${cli_sources})
-  target_link_libraries(mdgauge PRIVATE mdgauge_harness mdgauge_ref mdgauge_gpu)
-endif()
+add_executable(mdgauge ${cli_sources})
+target_link_libraries(mdgauge PRIVATE mdgauge_harness)
 
 include(cmake/install.cmake)
 

@@ -1,4 +1,4 @@
-# Defines mdg_build (harness/history/build.h). Included, this file adds a step to every build that runs it as a script;
+# Defines mdg_build (core/build.h). Included, this file adds a step to every build that runs it as a script;
 # the script rewrites the definition only when that has changed.
 if(NOT CMAKE_SCRIPT_MODE_FILE)
   get_directory_property(cuda_version DIRECTORY gpu DEFINITION CMAKE_CUDA_COMPILER_VERSION)
@@ -7,10 +7,8 @@ if(NOT CMAKE_SCRIPT_MODE_FILE)
     COMMAND ${CMAKE_COMMAND} -Doutput=${provenance} -Dsource_folder=${PROJECT_SOURCE_DIR} -Dversion=${PROJECT_VERSION}
             -Dcommands=${CMAKE_BINARY_DIR}/compile_commands.json -Dbuild_type=$<CONFIG> -Dcuda_version=${cuda_version}
             "-Dcompiler=${CMAKE_C_COMPILER_ID} ${CMAKE_C_COMPILER_VERSION}" -P ${CMAKE_CURRENT_LIST_FILE})
-  add_dependencies(mdgauge_harness mdgauge_provenance)
-  target_sources(mdgauge_harness PRIVATE ${provenance})
-  # The record's CPU is the reference back end's device.
-  target_link_libraries(mdgauge_harness PRIVATE mdgauge_ref)
+  add_dependencies(mdgauge_core mdgauge_provenance)
+  target_sources(mdgauge_core PRIVATE ${provenance})
   return()
 endif()
 
@@ -68,7 +66,7 @@ foreach(field version commit kernel_hash build_type compiler flags cuda_compiler
   string(APPEND fields "    .${field} = \"${text}\",\n")
 endforeach()
 file(CONFIGURE OUTPUT ${output} @ONLY CONTENT [[
-#include "harness/history/build.h"
+#include "core/build.h"
 
 const mdg_build_info mdg_build = {
 @fields@    .dirty = @dirty@};

@@ -4,9 +4,9 @@
 
 #include "gpu/device.cuh"
 #include "gpu/molecular.cuh"
+#include "gpu/potentials/tally.cuh"
 #include "gpu/state.cuh"
 #include "gpu/steps.cuh"
-#include "gpu/tally.cuh"
 #include "gpu/timing.cuh"
 #include "gpu/variants.h"
 #include "gpu/verlet.cuh"

@@ -38,7 +38,7 @@ static __host__ __device__ inline int class_of_kind(int64_t kind) { return (int)
 
 /* What an evaluation adds to besides the forces, on the device. NULL turns an output off. */
 struct mdg_gpu_tallies {
-  double *totals;                    /* gpu/tally.cuh */
+  double *totals;                    /* gpu/potentials/tally.cuh */
   double *atom_energy, *atom_virial; /* by atom, not by slot */
 };
 

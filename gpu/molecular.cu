@@ -1,13 +1,13 @@
 /* The molecular scheme's table, and the order of its force kernels. */
 #include <inttypes.h>
 
-#include "gpu/bonded.cuh"
-#include "gpu/cluster.cuh"
-#include "gpu/dynamics.cuh"
-#include "gpu/fft.cuh"
-#include "gpu/nonbonded.cuh"
-#include "gpu/pme.cuh"
+#include "gpu/lists/cluster.cuh"
+#include "gpu/potentials/bonded.cuh"
+#include "gpu/potentials/fft.cuh"
+#include "gpu/potentials/nonbonded.cuh"
+#include "gpu/potentials/pme.cuh"
 #include "gpu/state.cuh"
+#include "gpu/step/dynamics.cuh"
 #include "gpu/steps.cuh"
 
 enum { BLOCK = 256 };

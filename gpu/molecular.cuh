@@ -2,7 +2,7 @@
  * position's fourth lane holds the bits of its charge. The pair and mesh kernels read a copy of the positions that is
  * sorted into clusters, and all forces are summed in that order: atom i's is force[slot_of[i]].
  *
- * A step is: lists, forces, then the kernels of gpu/dynamics.cu that move the atoms, then `commit`.
+ * A step is: lists, forces, then the kernels of gpu/step/dynamics.cu that move the atoms, then `commit`.
  * While control->halted is set, those kernels must change nothing. */
 #pragma once
 

@@ -2,9 +2,9 @@
  * queued then change nothing, and the host finds out how many were taken when it next looks. */
 #include <inttypes.h>
 
+#include "gpu/potentials/tally.cuh"
 #include "gpu/state.cuh"
 #include "gpu/steps.cuh"
-#include "gpu/tally.cuh"
 
 enum { STEPS_PER_LOOK = 1000 };
 

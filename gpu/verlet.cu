@@ -1,14 +1,14 @@
 /* A step is sort, search, forces and leap-frog. The first two return at once while the list is good. */
 #include <inttypes.h>
 
-#include "gpu/gayberne.cuh"
-#include "gpu/leapfrog.cuh"
-#include "gpu/neighbor.cuh"
-#include "gpu/sort.cuh"
+#include "gpu/lists/neighbor.cuh"
+#include "gpu/lists/sort.cuh"
+#include "gpu/potentials/gayberne.cuh"
+#include "gpu/potentials/sw.cuh"
+#include "gpu/potentials/tally.cuh"
 #include "gpu/state.cuh"
+#include "gpu/step/leapfrog.cuh"
 #include "gpu/steps.cuh"
-#include "gpu/sw.cuh"
-#include "gpu/tally.cuh"
 #include "gpu/verlet.cuh"
 
 static const mdg_gpu_potential *(*const potentials[])(void) = {mdg_gpu_sw, mdg_gpu_gayberne};

@@ -2,10 +2,10 @@
 #include <omp.h>
 
 #include "ref/device.h"
-#include "ref/dynamics.h"
 #include "ref/forces.h"
-#include "ref/leapfrog.h"
-#include "ref/pme.h"
+#include "ref/potentials/pme.h"
+#include "ref/step/dynamics.h"
+#include "ref/step/leapfrog.h"
 
 static mdg_status set_state(void *handle, const mdg_box *box, const mdg_state *state, mdg_error *error) {
   (void)error;

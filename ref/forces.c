@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "ref/bonded.h"
-#include "ref/gayberne.h"
-#include "ref/nonbonded.h"
-#include "ref/pme.h"
-#include "ref/sw.h"
+#include "ref/potentials/bonded.h"
+#include "ref/potentials/gayberne.h"
+#include "ref/potentials/nonbonded.h"
+#include "ref/potentials/pme.h"
+#include "ref/potentials/sw.h"
 
 static const mdg_ref_potential *const potentials[] = {
     &mdg_ref_sw,     &mdg_ref_gayberne, &mdg_ref_nonbonded, &mdg_ref_bonded, &mdg_ref_pme[0],

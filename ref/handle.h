@@ -3,7 +3,7 @@
 #define MDG_REF_HANDLE_H
 
 #include "ref/outside.h"
-#include "ref/tally.h"
+#include "ref/potentials/tally.h"
 
 typedef struct mdg_ref mdg_ref;
 

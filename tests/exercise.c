@@ -2,9 +2,9 @@
  * With no case it takes each built-in one at its largest size that is small enough. */
 #include <string.h>
 
-#include "harness/catalog.h"
+#include "harness/engines/catalog.h"
 #include "harness/gates/evaluate.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
 
 enum { MOST_ATOMS = 3000, STEPS = 3 };
 
@@ -16,24 +16,24 @@ static void count_pair(void *context, int64_t atom, int64_t partner, mdg_vec3 se
 static mdg_status exercise(const mdg_case *input, mdg_precision precision, mdg_error *error) {
   const mdg_target target = {mdg_gpu_backend(), {.precision = precision}};
   MDG_SCOPED_ARENA(scratch);
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   mdg_system after;
   mdg_outputs outputs;
   mdg_sample sample;
   int64_t pairs = 0;
   MDG_TRY(mdg_system_copy(&scratch, &input->system, &after, error));
   MDG_TRY(mdg_outputs_new(&scratch, after.atom_count, MDG_WANT_ALL, &outputs, error));
-  MDG_TRY(mdg_engine_start(&target, &input->system, &engine, error));
-  MDG_TRY(mdg_evaluate(&engine, &outputs, error));
-  MDG_TRY(MDG_CALL(&engine, visit_pairs, error, (const int64_t[]){0}, 1, count_pair, &pairs));
-  MDG_TRY(MDG_CALL(&engine, run, error, STEPS));
-  MDG_TRY(MDG_CALL(&engine, observe, error, &sample));
+  MDG_TRY(mdg_instance_start(&target, &input->system, &instance, error));
+  MDG_TRY(mdg_evaluate(&instance, &outputs, error));
+  MDG_TRY(MDG_CALL(&instance, visit_pairs, error, (const int64_t[]){0}, 1, count_pair, &pairs));
+  MDG_TRY(MDG_CALL(&instance, run, error, STEPS));
+  MDG_TRY(MDG_CALL(&instance, observe, error, &sample));
   if (!isfinite(mdg_potential_energy(sample.energy) + sample.kinetic))
     return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "the energy is not finite");
   /* Rebuilds a list that already holds something. */
-  MDG_TRY(mdg_engine_snapshot(&engine, &after, error));
-  MDG_TRY(MDG_CALL(&engine, set_state, error, &after.box, after.state));
-  return MDG_STAGE(&engine, update_list, error);
+  MDG_TRY(mdg_instance_snapshot(&instance, &after, error));
+  MDG_TRY(MDG_CALL(&instance, set_state, error, &after.box, after.state));
+  return MDG_STAGE(&instance, update_list, error);
 }
 
 static mdg_status exercise_case(const char *name, int64_t atoms, mdg_error *error) {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "harness/gates/evaluate.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
 #include "tests/support/backend.h"
 #include "tests/support/check.h"
 #include "tests/support/evaluation.h"
@@ -217,14 +217,14 @@ static void test_owned_ranges_add_up(void **unused) {
   (void)unused;
   const mdg_system system = twisted_chains(9, TEST_DODECAHEDRON, -1);
   const int64_t cut = 17;
-  MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(&test_target, &system, &engine, &test_error));
-  const mdg_status status = MDG_CALL(&engine, set_owned, &test_error, 0, cut);
+  MDG_SCOPED_INSTANCE(instance);
+  assert_ok(mdg_instance_open(&test_target, &system, &instance, &test_error));
+  const mdg_status status = MDG_CALL(&instance, set_owned, &test_error, 0, cut);
   if (status == MDG_ERROR_NOT_PROVIDED) skip();
   assert_ok(status);
-  const mdg_outputs sum = test_evaluate(&test_arena, &engine);
-  assert_ok(MDG_CALL(&engine, set_owned, &test_error, cut, system.atom_count - cut));
-  const mdg_outputs rest = test_evaluate(&test_arena, &engine);
+  const mdg_outputs sum = test_evaluate(&test_arena, &instance);
+  assert_ok(MDG_CALL(&instance, set_owned, &test_error, cut, system.atom_count - cut));
+  const mdg_outputs rest = test_evaluate(&test_arena, &instance);
   assert_that(sum.energy[MDG_TERM_BOND] > 0 && rest.energy[MDG_TERM_BOND] > 0);
   for (int64_t i = 0; i < system.atom_count; i++) sum.force[i] = mdg_add(sum.force[i], rest.force[i]);
   for (int term = 0; term < MDG_TERM_COUNT; term++) sum.energy[term] += rest.energy[term];

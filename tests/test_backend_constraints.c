@@ -2,10 +2,10 @@
  * PRECISION. */
 #include <string.h>
 
+#include "core/json.h"
 #include "harness/gates/constraints.h"
-#include "harness/gates/search.h"
-#include "harness/history/json.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/oracle/search.h"
 #include "tests/support/backend.h"
 #include "tests/support/check.h"
 #include "tests/support/constrained.h"
@@ -25,12 +25,12 @@ static void assert_gate_passes(const mdg_system *system) {
 }
 
 static mdg_system after_steps(const mdg_target *on, const mdg_system *system, int64_t steps) {
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   mdg_system result;
   assert_ok(mdg_system_copy(&test_arena, system, &result, &test_error));
-  assert_ok(mdg_engine_start(on, system, &engine, &test_error));
-  assert_ok(MDG_CALL(&engine, run, &test_error, steps));
-  assert_ok(mdg_engine_snapshot(&engine, &result, &test_error));
+  assert_ok(mdg_instance_start(on, system, &instance, &test_error));
+  assert_ok(MDG_CALL(&instance, run, &test_error, steps));
+  assert_ok(mdg_instance_snapshot(&instance, &result, &test_error));
   return result;
 }
 
@@ -48,8 +48,8 @@ static void test_dimers_and_then_branched_molecules(void **unused) {
   const mdg_system dimers = MAKE(TEST_CUBE, {TEST_STAR, 2, 33});
   const mdg_system branched = MAKE(TEST_CUBE, {TEST_STAR, 2, 3}, {TEST_STAR, 3, 3}, {TEST_STAR, 4, 3},
                                    {TEST_STAR, 5, 3}, {TEST_BRANCHED, 10, 3});
-  MDG_SCOPED_ENGINE(still_open);
-  assert_ok(mdg_engine_start(&test_target, &dimers, &still_open, &test_error));
+  MDG_SCOPED_INSTANCE(still_open);
+  assert_ok(mdg_instance_start(&test_target, &dimers, &still_open, &test_error));
   assert_gate_passes(&dimers);
   assert_gate_passes(&branched);
 }
@@ -113,10 +113,10 @@ static void test_a_bond_that_turns_too_far_names_step_and_atoms(void **unused) {
   for (int n = 0; n < 4; n++) {
     const mdg_system system = MAKE(TEST_BRICK, kinds[n]);
     const int64_t last = system.atom_count - 1, partner = last - (kinds[n].skeleton == TEST_WATER ? 2 : 1);
-    MDG_SCOPED_ENGINE(engine);
-    assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
-    assert_ok(MDG_CALL(&engine, run, &test_error, 2));
-    assert_ok(mdg_read_state(&engine, system.state, &test_error));
+    MDG_SCOPED_INSTANCE(instance);
+    assert_ok(mdg_instance_start(&test_target, &system, &instance, &test_error));
+    assert_ok(MDG_CALL(&instance, run, &test_error, 2));
+    assert_ok(mdg_read_state(&instance, system.state, &test_error));
     /* Out of the molecule's plane, by 0.6 of the bond's length in a step. */
     mdg_shake shake;
     assert_ok(mdg_shake_prepare(&test_arena, &system, &shake, &test_error));
@@ -124,10 +124,10 @@ static void test_a_bond_that_turns_too_far_names_step_and_atoms(void **unused) {
     const mdg_vec3 normal = mdg_cross(bond, mdg_shake_bond(&shake, system.state->position, shake.count - 2));
     memset(system.state->velocity, 0, (size_t)system.atom_count * sizeof(mdg_vec3));
     system.state->velocity[last] = mdg_scale(0.6 * mdg_norm(bond) / (system.time_step * mdg_norm(normal)), normal);
-    assert_ok(MDG_CALL(&engine, set_state, &test_error, NULL, system.state));
+    assert_ok(MDG_CALL(&instance, set_state, &test_error, NULL, system.state));
     char atoms[64];
     (void)snprintf(atoms, sizeof atoms, "atoms %d and %d", (int)system.id[partner], (int)system.id[last]);
-    assert_fails(MDG_CALL(&engine, run, &test_error, 4), MDG_ERROR_UNSTABLE, atoms);
+    assert_fails(MDG_CALL(&instance, run, &test_error, 4), MDG_ERROR_UNSTABLE, atoms);
     assert_that(strstr(test_error.message, "step 3:"));
   }
 }

@@ -1,9 +1,9 @@
 /* The molecular step, for whichever back end is named: test_backend_coupling BACKEND PRECISION. */
 #include <string.h>
 
-#include "harness/engine.h"
-#include "harness/gates/search.h"
-#include "harness/model.h"
+#include "harness/backends/instance.h"
+#include "harness/model/model.h"
+#include "harness/oracle/search.h"
 #include "tests/support/backend.h"
 #include "tests/support/check.h"
 #include "tests/support/molecules.h"
@@ -79,21 +79,21 @@ static void for_each_variant(void (*check)(variant v)) {
       }
 }
 
-static mdg_system snapshot_of(const mdg_engine *engine) {
+static mdg_system snapshot_of(const mdg_instance *instance) {
   mdg_system copy;
-  assert_ok(mdg_system_copy(&test_arena, engine->system, &copy, &test_error));
-  assert_ok(MDG_CALL(engine, get_state, &test_error, &copy.box, copy.state));
+  assert_ok(mdg_system_copy(&test_arena, instance->system, &copy, &test_error));
+  assert_ok(MDG_CALL(instance, get_state, &test_error, &copy.box, copy.state));
   return copy;
 }
 
-static mdg_sample sample_of(const mdg_engine *engine) {
+static mdg_sample sample_of(const mdg_instance *instance) {
   mdg_sample sample;
-  assert_ok(MDG_CALL(engine, observe, &test_error, &sample));
+  assert_ok(MDG_CALL(instance, observe, &test_error, &sample));
   return sample;
 }
 
-static void assert_same_state(const mdg_engine *engine, const mdg_engine *other) {
-  const mdg_system got = snapshot_of(engine), expected = snapshot_of(other);
+static void assert_same_state(const mdg_instance *instance, const mdg_instance *other) {
+  const mdg_system got = snapshot_of(instance), expected = snapshot_of(other);
   const mdg_mat3 reciprocal = mdg_reciprocal(&got.box.edges);
   const double length = is_mixed() ? 2e-7 : 1e-12, speed = is_mixed() ? 1e-4 : 1e-10;
   for (int a = 0; a < 3; a++)
@@ -116,27 +116,27 @@ static void assert_same_sample(mdg_sample got, mdg_sample expected) {
     assert_close(mdg_norm(mdg_sub(got.constraint_virial.row[a], expected.constraint_virial.row[a])), 0, 200 * energy);
 }
 
-static void free_move(const mdg_engine *engine) {
-  assert_ok(MDG_CALL(engine, forces, &test_error, &(mdg_outputs){0}));
-  assert_ok(MDG_STAGE(engine, leapfrog, &test_error));
+static void free_move(const mdg_instance *instance) {
+  assert_ok(MDG_CALL(instance, forces, &test_error, &(mdg_outputs){0}));
+  assert_ok(MDG_STAGE(instance, leapfrog, &test_error));
 }
 
-static void finish_step(const mdg_engine *engine) {
+static void finish_step(const mdg_instance *instance) {
   mdg_mat3 virial;
-  assert_ok(MDG_CALL(engine, settle, &test_error, NULL));
-  assert_ok(MDG_CALL(engine, lincs, &test_error, &virial));
-  assert_ok(MDG_STAGE(engine, couple, &test_error));
+  assert_ok(MDG_CALL(instance, settle, &test_error, NULL));
+  assert_ok(MDG_CALL(instance, lincs, &test_error, &virial));
+  assert_ok(MDG_STAGE(instance, couple, &test_error));
 }
 
 /* A scaling matrix that is used on a step when it is not due is NaN in both back ends, and fails here. */
 static void check_stages(variant v) {
   const mdg_system system = make_system(v);
-  MDG_SCOPED_ENGINE(staged);
-  MDG_SCOPED_ENGINE(whole);
-  MDG_SCOPED_ENGINE(model);
-  assert_ok(mdg_engine_start(&test_target, &system, &staged, &test_error));
-  assert_ok(mdg_engine_start(&test_target, &system, &whole, &test_error));
-  assert_ok(mdg_engine_start(&test_plain_ref, &system, &model, &test_error));
+  MDG_SCOPED_INSTANCE(staged);
+  MDG_SCOPED_INSTANCE(whole);
+  MDG_SCOPED_INSTANCE(model);
+  assert_ok(mdg_instance_start(&test_target, &system, &staged, &test_error));
+  assert_ok(mdg_instance_start(&test_target, &system, &whole, &test_error));
+  assert_ok(mdg_instance_start(&test_plain_ref, &system, &model, &test_error));
   enum { STEPS = 8 };
   for (int step = 0; step < STEPS; step++) {
     assert_same_sample(sample_of(&staged), sample_of(&model));
@@ -171,13 +171,13 @@ static void test_each_bath_has_its_conserved_energy(void **unused) {
       {.barostat = MDG_C_RESCALE, .freedom = MDG_SEMI_ISOTROPIC}};
   for (size_t n = 0; n < sizeof variants / sizeof *variants; n++) {
     const mdg_system system = make_system(variants[n]);
-    MDG_SCOPED_ENGINE(engine);
-    assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
-    const mdg_sample first = sample_of(&engine);
+    MDG_SCOPED_INSTANCE(instance);
+    assert_ok(mdg_instance_start(&test_target, &system, &instance, &test_error));
+    const mdg_sample first = sample_of(&instance);
     double exchanged = 0, astray = 0;
     for (int look = 0; look < 8; look++) {
-      assert_ok(MDG_CALL(&engine, run, &test_error, 11));
-      const mdg_sample now = sample_of(&engine);
+      assert_ok(MDG_CALL(&instance, run, &test_error, 11));
+      const mdg_sample now = sample_of(&instance);
       exchanged = fmax(exchanged, fabs(now.bath_energy - first.bath_energy));
       /* Under Parrinello-Rahman most of the work P0 dV goes into the box's own motion. */
       const double swept = mdg_determinant(&now.box.edges) - mdg_determinant(&first.box.edges);
@@ -194,10 +194,10 @@ static void test_isotropic_coupling_keeps_a_triclinic_shape(void **unused) {
   (void)unused;
   for (mdg_barostat press = MDG_PARRINELLO_RAHMAN; press <= MDG_C_RESCALE; press++) {
     const mdg_system system = make_system((variant){MDG_V_RESCALE, 1, press, .constrained = true});
-    MDG_SCOPED_ENGINE(engine);
-    assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
-    assert_ok(MDG_CALL(&engine, run, &test_error, 60));
-    const mdg_mat3 edges = snapshot_of(&engine).box.edges;
+    MDG_SCOPED_INSTANCE(instance);
+    assert_ok(mdg_instance_start(&test_target, &system, &instance, &test_error));
+    assert_ok(MDG_CALL(&instance, run, &test_error, 60));
+    const mdg_mat3 edges = snapshot_of(&instance).box.edges;
     const double ratio = edges.at[0][0] / system.box.edges.at[0][0];
     assert_that(fabs(ratio - 1) > 1e-3);
     for (int n = 0; n < 9; n++) assert_close(edges.at[n / 3][n % 3], ratio * system.box.edges.at[n / 3][n % 3], 1e-14);
@@ -212,33 +212,33 @@ static void test_the_list_stays_exact_in_a_shrinking_box(void **unused) {
   system.coupling->group[0].temperature = 0;
   for (int a = 0; a < 3; a++)
     system.coupling->pressure.at[a][a] = 3e8, system.coupling->compressibility.at[a][a] = 1e-10;
-  MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
+  MDG_SCOPED_INSTANCE(instance);
+  assert_ok(mdg_instance_start(&test_target, &system, &instance, &test_error));
   for (int look = 0; look < 4; look++) {
-    assert_ok(MDG_CALL(&engine, run, &test_error, 5));
-    const mdg_system now = snapshot_of(&engine);
-    MDG_SCOPED_ENGINE(fresh);
-    assert_ok(mdg_engine_open(&test_plain_ref, &now, &fresh, &test_error));
-    const mdg_sample got = sample_of(&engine), expected = sample_of(&fresh);
+    assert_ok(MDG_CALL(&instance, run, &test_error, 5));
+    const mdg_system now = snapshot_of(&instance);
+    MDG_SCOPED_INSTANCE(fresh);
+    assert_ok(mdg_instance_open(&test_plain_ref, &now, &fresh, &test_error));
+    const mdg_sample got = sample_of(&instance), expected = sample_of(&fresh);
     for (int term = 0; term < MDG_TERM_COUNT; term++)
       assert_close(got.energy[term], expected.energy[term],
                    (is_mixed() ? 1e-5 : 1e-10) * (100 + fabs(expected.energy[term])));
   }
-  assert_that(snapshot_of(&engine).box.edges.at[0][0] < 0.85 * system.box.edges.at[0][0]);
+  assert_that(snapshot_of(&instance).box.edges.at[0][0] < 0.85 * system.box.edges.at[0][0]);
 }
 
 static void test_momentum_is_removed_when_due(void **unused) {
   (void)unused;
   const mdg_system system = make_system((variant){0});
-  MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
-  assert_ok(MDG_CALL(&engine, run, &test_error, 1));
-  const mdg_system pushed = snapshot_of(&engine);
+  MDG_SCOPED_INSTANCE(instance);
+  assert_ok(mdg_instance_start(&test_target, &system, &instance, &test_error));
+  assert_ok(MDG_CALL(&instance, run, &test_error, 1));
+  const mdg_system pushed = snapshot_of(&instance);
   for (int64_t i = 0; i < system.atom_count; i++) pushed.state->velocity[i].y += 0.5;
-  assert_ok(MDG_CALL(&engine, set_state, &test_error, NULL, pushed.state));
+  assert_ok(MDG_CALL(&instance, set_state, &test_error, NULL, pushed.state));
   for (int step = 1; step <= system.coupling->momentum_interval; step++) {
-    assert_ok(MDG_CALL(&engine, run, &test_error, 1));
-    const mdg_system now = snapshot_of(&engine);
+    assert_ok(MDG_CALL(&instance, run, &test_error, 1));
+    const mdg_system now = snapshot_of(&instance);
     double momentum = 0, mass = 0;
     for (int64_t i = 0; i < now.atom_count; i++)
       momentum += now.mass[i] * now.state->velocity[i].y, mass += now.mass[i];
@@ -250,23 +250,23 @@ static void test_a_blow_up_names_its_step(void **unused) {
   (void)unused;
   const mdg_system fast = make_system((variant){MDG_V_RESCALE, 1, .barostat = MDG_NO_BAROSTAT}),
                    crushed = make_system((variant){.barostat = MDG_C_RESCALE});
-  MDG_SCOPED_ENGINE(first);
-  MDG_SCOPED_ENGINE(second);
+  MDG_SCOPED_INSTANCE(first);
+  MDG_SCOPED_INSTANCE(second);
   fast.state->velocity[16].x = 1e4;
-  assert_ok(mdg_engine_start(&test_target, &fast, &first, &test_error));
+  assert_ok(mdg_instance_start(&test_target, &fast, &first, &test_error));
   assert_fails(MDG_CALL(&first, run, &test_error, 30), MDG_ERROR_UNSTABLE, "step 1: atom 17 ");
   for (int a = 0; a < 3; a++) crushed.coupling->pressure.at[a][a] = 1e7;
-  assert_ok(mdg_engine_start(&test_target, &crushed, &second, &test_error));
+  assert_ok(mdg_instance_start(&test_target, &crushed, &second, &test_error));
   assert_fails(MDG_CALL(&second, run, &test_error, 30), MDG_ERROR_UNSTABLE, "step 1: the barostat");
 }
 
 static void test_timing_changes_nothing(void **unused) {
   (void)unused;
   const mdg_system system = make_system((variant){MDG_V_RESCALE, 3, MDG_PARRINELLO_RAHMAN, .constrained = true});
-  MDG_SCOPED_ENGINE(timed);
-  MDG_SCOPED_ENGINE(model);
-  assert_ok(mdg_engine_start(&test_target, &system, &timed, &test_error));
-  assert_ok(mdg_engine_start(&test_plain_ref, &system, &model, &test_error));
+  MDG_SCOPED_INSTANCE(timed);
+  MDG_SCOPED_INSTANCE(model);
+  assert_ok(mdg_instance_start(&test_target, &system, &timed, &test_error));
+  assert_ok(mdg_instance_start(&test_plain_ref, &system, &model, &test_error));
   assert_ok(MDG_CALL(&timed, run, &test_error, 1));
   mdg_kernel kernels[MDG_MAX_KERNELS];
   int32_t count, found = 0;

@@ -1,12 +1,12 @@
 /* Gay-Berne forces and rotation, for whichever back end is named: test_backend_gayberne BACKEND PRECISION. */
 #include <string.h>
 
-#include "harness/engine.h"
-#include "harness/gates/direct.h"
+#include "core/words.h"
+#include "harness/backends/instance.h"
 #include "harness/gates/evaluate.h"
-#include "harness/gates/search.h"
-#include "harness/io/words.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/oracle/direct.h"
+#include "harness/oracle/search.h"
 #include "tests/support/backend.h"
 #include "tests/support/check.h"
 #include "tests/support/ellipsoids.h"
@@ -17,26 +17,26 @@ static void assert_vector(mdg_vec3 got, mdg_vec3 expected, double relative) {
   assert_close(mdg_norm(mdg_sub(got, expected)), 0, relative * (1 + mdg_norm(expected)));
 }
 
-static mdg_outputs outputs_of(const mdg_engine *engine) {
+static mdg_outputs outputs_of(const mdg_instance *instance) {
   mdg_outputs outputs;
-  assert_ok(mdg_outputs_new(&test_arena, engine->system->atom_count, MDG_WANT_ALL, &outputs, &test_error));
-  assert_ok(mdg_evaluate(engine, &outputs, &test_error));
+  assert_ok(mdg_outputs_new(&test_arena, instance->system->atom_count, MDG_WANT_ALL, &outputs, &test_error));
+  assert_ok(mdg_evaluate(instance, &outputs, &test_error));
   return outputs;
 }
 
 static mdg_outputs evaluate(const mdg_target *on, const mdg_system *system) {
-  MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(on, system, &engine, &test_error));
-  return outputs_of(&engine);
+  MDG_SCOPED_INSTANCE(instance);
+  assert_ok(mdg_instance_open(on, system, &instance, &test_error));
+  return outputs_of(&instance);
 }
 
 static mdg_system after_steps(const mdg_target *on, const mdg_system *system, int64_t steps) {
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   mdg_system moved;
   assert_ok(mdg_system_copy(&test_arena, system, &moved, &test_error));
-  assert_ok(mdg_engine_start(on, system, &engine, &test_error));
-  assert_ok(MDG_CALL(&engine, run, &test_error, steps));
-  assert_ok(mdg_engine_snapshot(&engine, &moved, &test_error));
+  assert_ok(mdg_instance_start(on, system, &instance, &test_error));
+  assert_ok(MDG_CALL(&instance, run, &test_error, steps));
+  assert_ok(mdg_instance_snapshot(&instance, &moved, &test_error));
   return moved;
 }
 
@@ -156,14 +156,14 @@ static void test_a_bond_scales_its_pair(void **unused) {
 static void test_a_pair_counts_by_half_for_each_owned_particle(void **unused) {
   (void)unused;
   const mdg_system system = test_make_ellipsoids(&test_arena, (test_ellipsoids){{7, 5, 2}, .types = 4, .bonds = true});
-  MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(&test_target, &system, &engine, &test_error));
-  const mdg_outputs whole = outputs_of(&engine);
+  MDG_SCOPED_INSTANCE(instance);
+  assert_ok(mdg_instance_open(&test_target, &system, &instance, &test_error));
+  const mdg_outputs whole = outputs_of(&instance);
   const int64_t first_count = 23;
-  assert_ok(MDG_CALL(&engine, set_owned, &test_error, 0, first_count));
-  const mdg_outputs first = outputs_of(&engine);
-  assert_ok(MDG_CALL(&engine, set_owned, &test_error, first_count, system.atom_count - first_count));
-  const mdg_outputs rest = outputs_of(&engine);
+  assert_ok(MDG_CALL(&instance, set_owned, &test_error, 0, first_count));
+  const mdg_outputs first = outputs_of(&instance);
+  assert_ok(MDG_CALL(&instance, set_owned, &test_error, first_count, system.atom_count - first_count));
+  const mdg_outputs rest = outputs_of(&instance);
   double owned_energy = 0;
   for (int64_t i = 0; i < system.atom_count; i++) {
     assert_vector(mdg_add(first.force[i], rest.force[i]), whole.force[i], tolerance());
@@ -178,10 +178,10 @@ static void test_a_singular_matrix_names_its_particles(void **unused) {
   const mdg_system system = make_pair(0, 0);
   system.gayberne->type[0].semi_axes.z = 0;
   system.state->orientation[0] = system.state->orientation[1] = (mdg_quaternion){.w = 1};
-  MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(&test_target, &system, &engine, &test_error));
+  MDG_SCOPED_INSTANCE(instance);
+  assert_ok(mdg_instance_open(&test_target, &system, &instance, &test_error));
   mdg_vec3 force[2];
-  assert_fails(MDG_CALL(&engine, forces, &test_error, &(mdg_outputs){.force = force}), MDG_ERROR_UNSTABLE, "2 and 5");
+  assert_fails(MDG_CALL(&instance, forces, &test_error, &(mdg_outputs){.force = force}), MDG_ERROR_UNSTABLE, "2 and 5");
 }
 
 static void assert_steps_match(const mdg_system *system, const mdg_state *got, int64_t steps) {
@@ -247,10 +247,10 @@ static void test_a_free_top_follows_its_exact_motion_to_second_order(void **unus
 static void test_the_kinetic_energy_includes_rotation(void **unused) {
   (void)unused;
   const mdg_system system = test_make_ellipsoids(&test_arena, (test_ellipsoids){{4, 3, 2}, .types = 4, .frozen = true});
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   mdg_sample sample;
-  assert_ok(mdg_engine_start(&test_target, &system, &engine, &test_error));
-  assert_ok(MDG_CALL(&engine, observe, &test_error, &sample));
+  assert_ok(mdg_instance_start(&test_target, &system, &instance, &test_error));
+  assert_ok(MDG_CALL(&instance, observe, &test_error, &sample));
   const double whole = mdg_kinetic_energy(&system);
   memset(system.state->velocity, 0, (size_t)system.atom_count * sizeof(mdg_vec3));
   assert_close(sample.kinetic, whole, tolerance() * whole);

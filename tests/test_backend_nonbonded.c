@@ -115,11 +115,11 @@ static mdg_outputs mesh_part(const mdg_system *system) {
 }
 
 /* With and without the energy, since those may be different kernels. */
-static void assert_closed_forms(const mdg_engine *engine) {
-  const mdg_system *system = engine->system;
-  const mdg_outputs expected = mesh_part(system), got = test_evaluate(&test_arena, engine);
+static void assert_closed_forms(const mdg_instance *instance) {
+  const mdg_system *system = instance->system;
+  const mdg_outputs expected = mesh_part(system), got = test_evaluate(&test_arena, instance);
   const mdg_outputs lean = {.force = test_allocate(&test_arena, system->atom_count, sizeof(mdg_vec3))};
-  assert_ok(MDG_CALL(engine, forces, &test_error, &lean));
+  assert_ok(MDG_CALL(instance, forces, &test_error, &lean));
   double energy_size = 0, virial_size = 0;
   for (int64_t i = 0; i < system->atom_count; i++) {
     double force_size = 0;
@@ -149,9 +149,9 @@ static void assert_closed_forms(const mdg_engine *engine) {
 }
 
 static void assert_system(const mdg_system *system) {
-  MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(&test_target, system, &engine, &test_error));
-  assert_closed_forms(&engine);
+  MDG_SCOPED_INSTANCE(instance);
+  assert_ok(mdg_instance_open(&test_target, system, &instance, &test_error));
+  assert_closed_forms(&instance);
 }
 
 static mdg_system with_form(int form, test_molecules wanted) {
@@ -169,12 +169,12 @@ static void put_beside(const mdg_system *system, int64_t atom, int64_t other, do
 static void scan(const mdg_system *system, double first, double step, int count) {
   system->type[0] = 0;
   system->type[1] = 1;
-  MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(&test_target, system, &engine, &test_error));
+  MDG_SCOPED_INSTANCE(instance);
+  assert_ok(mdg_instance_open(&test_target, system, &instance, &test_error));
   for (int n = 0; n < count; n++) {
     put_beside(system, 1, 0, first + step * n);
-    assert_ok(MDG_CALL(&engine, set_state, &test_error, NULL, system->state));
-    assert_closed_forms(&engine);
+    assert_ok(MDG_CALL(&instance, set_state, &test_error, NULL, system->state));
+    assert_closed_forms(&instance);
   }
 }
 
@@ -235,10 +235,10 @@ static void test_evaluating_twice_without_charges(void **unused) {
   (void)unused;
   for (int form = 0; form < FORMS; form++) {
     const mdg_system system = with_form(form, (test_molecules){.atoms = 12, .uncharged = true});
-    MDG_SCOPED_ENGINE(engine);
-    assert_ok(mdg_engine_open(&test_target, &system, &engine, &test_error));
-    assert_closed_forms(&engine);
-    assert_closed_forms(&engine);
+    MDG_SCOPED_INSTANCE(instance);
+    assert_ok(mdg_instance_open(&test_target, &system, &instance, &test_error));
+    assert_closed_forms(&instance);
+    assert_closed_forms(&instance);
   }
 }
 

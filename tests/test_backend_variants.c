@@ -1,6 +1,6 @@
 /* Each way of running a Verlet-list case gives the reference's answers: test_backend_variants BACKEND PRECISION. */
-#include "harness/gates/search.h"
-#include "harness/split.h"
+#include "harness/backends/split.h"
+#include "harness/oracle/search.h"
 #include "tests/support/backend.h"
 #include "tests/support/check.h"
 #include "tests/support/ellipsoids.h"
@@ -75,12 +75,12 @@ static void test_a_list_from_outside_is_the_one_used(void **unused) {
   const int64_t nothing[71] = {0};
   const mdg_list lists[] = {{found.first, found.neighbor}, {nothing, found.neighbor}};
   double energy[3][MDG_TERM_CAPACITY];
-  MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(&test_target, &system, &engine, &test_error));
-  assert_ok(MDG_CALL(&engine, set_state, &test_error, NULL, &(mdg_state){.position = found.position}));
+  MDG_SCOPED_INSTANCE(instance);
+  assert_ok(mdg_instance_open(&test_target, &system, &instance, &test_error));
+  assert_ok(MDG_CALL(&instance, set_state, &test_error, NULL, &(mdg_state){.position = found.position}));
   for (int n = 0; n < 3; n++) {
-    assert_ok(MDG_CALL(&engine, set_list, &test_error, n < 2 ? &lists[n] : NULL));
-    assert_ok(MDG_CALL(&engine, forces, &test_error, &(mdg_outputs){.energy = energy[n]}));
+    assert_ok(MDG_CALL(&instance, set_list, &test_error, n < 2 ? &lists[n] : NULL));
+    assert_ok(MDG_CALL(&instance, forces, &test_error, &(mdg_outputs){.energy = energy[n]}));
   }
   const double own = energy[2][MDG_TERM_GAY_BERNE];
   assert_that(own != 0 && energy[1][MDG_TERM_GAY_BERNE] == 0);

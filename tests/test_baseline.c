@@ -1,7 +1,7 @@
 /* What a machine's nights establish, on made-up records with a noise of 0.3% between processes. */
-#include "harness/history/compare.h"
-#include "harness/history/json.h"
-#include "harness/history/series.h"
+#include "core/json.h"
+#include "harness/records/compare.h"
+#include "harness/records/series.h"
 #include "tests/support/check.h"
 
 enum { PROCESSES = 5, RECENT = 5, MOST_NIGHTS = 20 };

@@ -2,9 +2,9 @@
  * is the reference itself. */
 #include <string.h>
 
-#include "harness/catalog.h"
-#include "harness/history/json.h"
-#include "harness/history/record.h"
+#include "core/json.h"
+#include "harness/engines/catalog.h"
+#include "harness/records/record.h"
 #include "harness/selftest/faults.h"
 #include "harness/selftest/subjects.h"
 #include "tests/support/check.h"

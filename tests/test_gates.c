@@ -1,6 +1,6 @@
 /* The gates pass correct back ends, with room to spare. The self-test shows that they fail wrong ones. */
 #include "harness/gates/each.h"
-#include "harness/gates/search.h"
+#include "harness/oracle/search.h"
 #include "tests/support/check.h"
 #include "tests/support/faulty.h"
 #include "tests/support/gated.h"

@@ -1,6 +1,6 @@
 /* On molecules and ellipsoids too, the gates pass the reference, and measure what they say. */
-#include "harness/catalog.h"
-#include "harness/gates/search.h"
+#include "harness/engines/catalog.h"
+#include "harness/oracle/search.h"
 #include "harness/selftest/faults.h"
 #include "tests/support/check.h"
 #include "tests/support/faulty.h"

@@ -1,7 +1,7 @@
 /* Ellipsoids, bonds and two dimensions in LAMMPS input: what is made of them, and what is refused. */
 #include <string.h>
 
-#include "harness/io/words.h"
+#include "core/words.h"
 #include "tests/support/check.h"
 #include "tests/support/scratch.h"
 #include "tests/support/scripts.h"

@@ -2,10 +2,10 @@
  * matrices in FP32, and reciprocals, roots, logarithms and exponentials as far off as a GPU's fast ones may be. */
 #include <string.h>
 
-#include "harness/engine.h"
-#include "harness/gates/direct.h"
-#include "harness/gates/search.h"
-#include "harness/model.h"
+#include "harness/backends/instance.h"
+#include "harness/model/model.h"
+#include "harness/oracle/direct.h"
+#include "harness/oracle/search.h"
 #include "tests/support/check.h"
 #include "tests/support/scripts.h"
 
@@ -110,14 +110,14 @@ static sums sum_atom(const mdg_system *system, const mdg_neighbors *neighbors, i
 /* Of a fluid of one type, once its lattice has melted a little. */
 static void assert_limits_fit(const char *script) {
   MDG_SCOPED_CASE(input);
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   assert_ok(test_read_path(script, &(mdg_setting){"n", "1"}, &input));
   mdg_system system;
   assert_ok(mdg_system_copy(&input.arena, &input.system, &system, &test_error));
   const mdg_target reference = {mdg_ref_backend(), {.precision = MDG_DOUBLE, .threads = 1}};
-  assert_ok(mdg_engine_start(&reference, &input.system, &engine, &test_error));
-  assert_ok(MDG_CALL(&engine, run, &test_error, 60));
-  assert_ok(mdg_engine_snapshot(&engine, &system, &test_error));
+  assert_ok(mdg_instance_start(&reference, &input.system, &instance, &test_error));
+  assert_ok(MDG_CALL(&instance, run, &test_error, 60));
+  assert_ok(mdg_instance_snapshot(&instance, &system, &test_error));
 
   mdg_direct direct;
   mdg_neighbors neighbors;

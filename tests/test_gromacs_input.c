@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/io/words.h"
-#include "harness/model.h"
+#include "core/words.h"
+#include "harness/model/model.h"
 #include "tests/support/check.h"
 #include "tests/support/comma_locale.h"
 #include "tests/support/gromacs_files.h"

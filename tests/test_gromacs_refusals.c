@@ -1,5 +1,5 @@
 /* Bad and unsupported GROMACS input is refused with its file, line and cause. */
-#include "harness/io/words.h"
+#include "core/words.h"
 #include "tests/support/check.h"
 #include "tests/support/gromacs_files.h"
 #include "tests/support/scratch.h"

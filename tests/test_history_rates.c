@@ -1,9 +1,9 @@
 /* How often the tests of `compare` and `history` are wrong, on seeded normal noise. */
 #include <gsl/gsl_randist.h>
 
-#include "harness/gates/random.h"
-#include "harness/history/compare.h"
-#include "harness/history/series.h"
+#include "harness/model/random.h"
+#include "harness/records/compare.h"
+#include "harness/records/series.h"
 #include "tests/support/check.h"
 
 enum { NIGHTS = 60, SERIES = 1000, PROCESSES = 5, ROWS = 9, COMPARISONS = 1000 };

@@ -2,11 +2,11 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/files.h"
+#include "core/files.h"
+#include "core/json.h"
+#include "harness/engines/lammps/lammps.h"
 #include "harness/gates/known.h"
-#include "harness/history/json.h"
-#include "harness/history/record.h"
-#include "harness/io/lammps.h"
+#include "harness/records/record.h"
 #include "tests/support/check.h"
 #include "tests/support/faulty.h"
 #include "tests/support/scratch.h"

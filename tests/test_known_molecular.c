@@ -1,10 +1,10 @@
 /* The reference gives the stored answers of GROMACS, and the `known` gate fails answers that are wrong. */
 #include <string.h>
 
-#include "harness/catalog.h"
+#include "core/json.h"
+#include "harness/engines/catalog.h"
 #include "harness/gates/known.h"
-#include "harness/history/json.h"
-#include "harness/history/record.h"
+#include "harness/records/record.h"
 #include "tests/support/check.h"
 #include "tests/support/scratch.h"
 

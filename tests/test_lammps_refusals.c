@@ -1,7 +1,7 @@
 /* Bad and unsupported LAMMPS input is refused with its file, line and cause. */
 #include <unistd.h>
 
-#include "harness/io/words.h"
+#include "core/words.h"
 #include "tests/support/check.h"
 #include "tests/support/scratch.h"
 #include "tests/support/scripts.h"

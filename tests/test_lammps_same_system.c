@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/files.h"
-#include "harness/io/text.h"
+#include "core/files.h"
+#include "core/text.h"
 #include "tests/support/check.h"
 #include "tests/support/scratch.h"
 #include "tests/support/scripts.h"

@@ -1,8 +1,8 @@
 /* What is left of the machine's memory, read from made-up /proc and /sys; and arenas that together ask for more. */
 #include <math.h>
 
+#include "core/files.h"
 #include "core/memory.h"
-#include "harness/files.h"
 #include "tests/support/check.h"
 #include "tests/support/scratch.h"
 

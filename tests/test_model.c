@@ -1,6 +1,6 @@
 /* Selections and copies keep what joins atoms, and kinetic energy counts rotation. */
-#include "harness/connections.h"
-#include "harness/model.h"
+#include "harness/model/connections.h"
+#include "harness/model/model.h"
 #include "tests/support/check.h"
 #include "tests/support/molecules.h"
 

@@ -1,7 +1,7 @@
 /* The reference's nonbonded terms and lists against things that they do not contain. */
 #include <string.h>
 
-#include "harness/model.h"
+#include "harness/model/model.h"
 #include "tests/support/check.h"
 #include "tests/support/evaluation.h"
 #include "tests/support/ewald.h"
@@ -9,9 +9,9 @@
 
 static mdg_outputs evaluate(const mdg_system *system) { return test_evaluate_reference(&test_arena, system, 1); }
 
-static void open_reference(const mdg_system *system, int threads, mdg_engine *engine) {
+static void open_reference(const mdg_system *system, int threads, mdg_instance *instance) {
   const mdg_target reference = {mdg_ref_backend(), {.precision = MDG_DOUBLE, .threads = threads}};
-  assert_ok(mdg_engine_open(&reference, system, engine, &test_error));
+  assert_ok(mdg_instance_open(&reference, system, instance, &test_error));
 }
 
 static void set_mesh(const mdg_system *system, int x, int y, int z) {
@@ -117,23 +117,23 @@ static void test_lj_pme_is_the_sum_over_all_images(void **unused) {
   }
 }
 
-static mdg_outputs evaluate_strained(const mdg_engine *engine, int a, int b, double strain) {
+static mdg_outputs evaluate_strained(const mdg_instance *instance, int a, int b, double strain) {
   mdg_system strained;
-  assert_ok(mdg_system_copy(&test_arena, engine->system, &strained, &test_error));
+  assert_ok(mdg_system_copy(&test_arena, instance->system, &strained, &test_error));
   for (int e = 0; e < 3; e++) strained.box.edges.at[e][b] += strain * strained.box.edges.at[e][a];
   for (int64_t i = 0; i < strained.atom_count; i++)
     strained.state->position[i].at[b] += strain * strained.state->position[i].at[a];
-  assert_ok(MDG_CALL(engine, set_state, &test_error, &strained.box, strained.state));
-  return test_evaluate(&test_arena, engine);
+  assert_ok(MDG_CALL(instance, set_state, &test_error, &strained.box, strained.state));
+  return test_evaluate(&test_arena, instance);
 }
 
-static double energy_with_move(const mdg_engine *engine, int64_t atom, mdg_vec3 move) {
+static double energy_with_move(const mdg_instance *instance, int64_t atom, mdg_vec3 move) {
   mdg_system moved;
-  assert_ok(mdg_system_copy(&test_arena, engine->system, &moved, &test_error));
+  assert_ok(mdg_system_copy(&test_arena, instance->system, &moved, &test_error));
   moved.state->position[atom] = mdg_add(moved.state->position[atom], move);
-  assert_ok(MDG_CALL(engine, set_state, &test_error, &moved.box, moved.state));
+  assert_ok(MDG_CALL(instance, set_state, &test_error, &moved.box, moved.state));
   double energy[MDG_TERM_CAPACITY];
-  assert_ok(MDG_CALL(engine, forces, &test_error, &(mdg_outputs){.energy = energy}));
+  assert_ok(MDG_CALL(instance, forces, &test_error, &(mdg_outputs){.energy = energy}));
   return mdg_potential_energy(energy);
 }
 
@@ -152,20 +152,20 @@ static void test_forces_and_virials_are_derivatives(void **unused) {
                                                           .net_charge = true,
                                                           .seed = form});
     set_mesh(&system, 12, 9 + form % 2, 14 + form / 2 % 2);
-    MDG_SCOPED_ENGINE(engine);
-    open_reference(&system, 1, &engine);
-    const mdg_outputs at = test_evaluate(&test_arena, &engine);
+    MDG_SCOPED_INSTANCE(instance);
+    open_reference(&system, 1, &instance);
+    const mdg_outputs at = test_evaluate(&test_arena, &instance);
     double sum = 0;
     for (int64_t i = 0; i < system.atom_count; i++) {
       const mdg_vec3 move = mdg_scale(h / 7, mdg_vec(2, -3, 6));
-      const double fall = energy_with_move(&engine, i, mdg_scale(-1, move)) - energy_with_move(&engine, i, move);
+      const double fall = energy_with_move(&instance, i, mdg_scale(-1, move)) - energy_with_move(&instance, i, move);
       assert_close(fall / (2 * h), mdg_dot(at.force[i], move) / h, limit);
       sum += at.atom_energy[i];
     }
     assert_close(sum, mdg_potential_energy(at.energy), 1e-10);
     for (int a = 0; a < 3; a++) {
       for (int b = 0; b <= a; b++) {
-        const mdg_outputs less = evaluate_strained(&engine, a, b, -h), more = evaluate_strained(&engine, a, b, h);
+        const mdg_outputs less = evaluate_strained(&instance, a, b, -h), more = evaluate_strained(&instance, a, b, h);
         assert_close((mdg_potential_energy(less.energy) - mdg_potential_energy(more.energy)) / (2 * h),
                      at.virial->at[a][b], limit);
         for (int64_t i = 0; i < system.atom_count; i++)
@@ -210,14 +210,14 @@ static void test_threads_agree_and_repeat_to_the_bit_without_allocating(void **u
   for (int threads = 2; threads <= 11; threads += 9) {
     const mdg_outputs first = test_evaluate_reference(&test_arena, &system, threads);
     assert_same(&first, &serial, system.atom_count, 1e-10);
-    MDG_SCOPED_ENGINE(engine);
-    open_reference(&system, threads, &engine);
+    MDG_SCOPED_INSTANCE(instance);
+    open_reference(&system, threads, &instance);
     mdg_counters counters[2];
     for (int call = 0; call < 2; call++) {
-      assert_ok(MDG_CALL(&engine, set_state, &test_error, &system.box, system.state));
-      const mdg_outputs again = test_evaluate(&test_arena, &engine);
+      assert_ok(MDG_CALL(&instance, set_state, &test_error, &system.box, system.state));
+      const mdg_outputs again = test_evaluate(&test_arena, &instance);
       assert_same(&again, &first, system.atom_count, 0);
-      assert_ok(MDG_CALL(&engine, get_counters, &test_error, &counters[call]));
+      assert_ok(MDG_CALL(&instance, get_counters, &test_error, &counters[call]));
     }
     assert_int_equal(counters[1].list_builds, 2);
     assert_int_equal(counters[1].peak_host_bytes, counters[0].peak_host_bytes);
@@ -228,13 +228,13 @@ static void test_owned_ranges_add_up_unless_there_is_a_mesh(void **unused) {
   (void)unused;
   const mdg_system system =
       test_make_molecules(&test_arena, (test_molecules){.atoms = 100, .dispersion_correction = true});
-  MDG_SCOPED_ENGINE(engine);
-  open_reference(&system, 2, &engine);
-  const mdg_outputs whole = test_evaluate(&test_arena, &engine);
-  assert_ok(MDG_CALL(&engine, set_owned, &test_error, 0, 37));
-  const mdg_outputs sum = test_evaluate(&test_arena, &engine);
-  assert_ok(MDG_CALL(&engine, set_owned, &test_error, 37, 63));
-  const mdg_outputs rest = test_evaluate(&test_arena, &engine);
+  MDG_SCOPED_INSTANCE(instance);
+  open_reference(&system, 2, &instance);
+  const mdg_outputs whole = test_evaluate(&test_arena, &instance);
+  assert_ok(MDG_CALL(&instance, set_owned, &test_error, 0, 37));
+  const mdg_outputs sum = test_evaluate(&test_arena, &instance);
+  assert_ok(MDG_CALL(&instance, set_owned, &test_error, 37, 63));
+  const mdg_outputs rest = test_evaluate(&test_arena, &instance);
   for (int term = 0; term < MDG_TERM_CAPACITY; term++) sum.energy[term] += rest.energy[term];
   for (int64_t i = 0; i < system.atom_count; i++) {
     sum.force[i] = mdg_add(sum.force[i], rest.force[i]);
@@ -244,7 +244,7 @@ static void test_owned_ranges_add_up_unless_there_is_a_mesh(void **unused) {
   assert_same(&sum, &whole, system.atom_count, 1e-10);
 
   const mdg_system meshed = test_make_molecules(&test_arena, (test_molecules){.atoms = 9, .coulomb = TEST_EWALD});
-  MDG_SCOPED_ENGINE(other);
+  MDG_SCOPED_INSTANCE(other);
   open_reference(&meshed, 1, &other);
   assert_fails(MDG_CALL(&other, set_owned, &test_error, 0, 4), MDG_ERROR_NOT_PROVIDED, "mesh");
 }
@@ -276,10 +276,10 @@ static void test_the_list_has_each_pair_once_from_both_ends(void **unused) {
         if (mdg_norm(d) > 0 && mdg_norm(d) < system.cutoff + system.skin) add_entry(expected, i, j, d);
       }
     }
-    MDG_SCOPED_ENGINE(engine);
-    open_reference(&system, 1 + n % 3, &engine);
-    assert_ok(MDG_STAGE(&engine, update_list, &test_error));
-    assert_ok(MDG_CALL(&engine, visit_pairs, &test_error, atoms, chosen, add_entry, got));
+    MDG_SCOPED_INSTANCE(instance);
+    open_reference(&system, 1 + n % 3, &instance);
+    assert_ok(MDG_STAGE(&instance, update_list, &test_error));
+    assert_ok(MDG_CALL(&instance, visit_pairs, &test_error, atoms, chosen, add_entry, got));
     assert_that(expected[0] > 0);
     for (int64_t i = 0; i < count; i++) assert_close(got[i], expected[i], 1e-10);
   }

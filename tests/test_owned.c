@@ -1,5 +1,5 @@
 /* The check forces/.../owned passes a back end that owns the atoms it is told to, and fails one that owns others. */
-#include "harness/catalog.h"
+#include "harness/engines/catalog.h"
 #include "tests/support/check.h"
 #include "tests/support/gated.h"
 

@@ -1,6 +1,6 @@
 /* A plug-in's forces and torques reach the gates and the steps, for ellipsoids and for molecules under both baths. */
-#include "harness/catalog.h"
-#include "harness/plugin/plugin.h"
+#include "harness/backends/plugin.h"
+#include "harness/engines/catalog.h"
 #include "tests/support/check.h"
 #include "tests/support/gated.h"
 

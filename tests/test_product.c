@@ -5,7 +5,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "harness/product.h"
+#include "core/product.h"
 #include "tests/support/check.h"
 #include "tests/support/scratch.h"
 

@@ -5,9 +5,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/files.h"
-#include "harness/history/json.h"
-#include "harness/history/record.h"
+#include "core/files.h"
+#include "core/json.h"
+#include "harness/records/record.h"
 #include "tests/support/check.h"
 #include "tests/support/scratch.h"
 
@@ -223,12 +223,12 @@ static const char *provenance(mdg_arena *arena) {
 static void the_kernel_hash_follows_the_kernels_outside_git(void **state) {
   (void)state;
   MDG_SCOPED_ARENA(arena);
-  assert_ok(mdg_write_file("gpu/sw.cu", mdg_write_string, "one", &test_error));
+  assert_ok(mdg_write_file("gpu/potentials/sw.cu", mdg_write_string, "one", &test_error));
   const char *first = provenance(&arena);
   assert_that(strstr(first, ".commit = \"\""));
-  assert_ok(mdg_write_file("gpu/sw.cu~", mdg_write_string, "an editor's copy", &test_error));
+  assert_ok(mdg_write_file("gpu/potentials/sw.cu~", mdg_write_string, "an editor's copy", &test_error));
   assert_string_equal(provenance(&arena), first);
-  assert_ok(mdg_write_file("gpu/sw.cu", mdg_write_string, "two", &test_error));
+  assert_ok(mdg_write_file("gpu/potentials/sw.cu", mdg_write_string, "two", &test_error));
   assert_string_not_equal(provenance(&arena), first);
 }
 

@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "harness/files.h"
-#include "harness/history/record.h"
+#include "core/files.h"
+#include "harness/records/record.h"
 #include "harness/report/report.h"
 #include "tests/support/check.h"
 #include "tests/support/scratch.h"

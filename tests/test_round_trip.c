@@ -2,8 +2,8 @@
 #include <float.h>
 #include <string.h>
 
-#include "harness/history/json.h"
-#include "harness/history/record.h"
+#include "core/json.h"
+#include "harness/records/record.h"
 #include "tests/support/check.h"
 #include "tests/support/random_systems.h"
 #include "tests/support/scratch.h"

@@ -1,9 +1,9 @@
 /* The exact solver, the reference's two solvers against it, and the constraints gate against seeded faults. */
+#include "core/json.h"
 #include "harness/gates/constraints.h"
-#include "harness/history/json.h"
-#include "harness/model.h"
-#include "ref/lincs.h"
-#include "ref/settle.h"
+#include "harness/model/model.h"
+#include "ref/step/lincs.h"
+#include "ref/step/settle.h"
 #include "tests/support/check.h"
 #include "tests/support/constrained.h"
 
@@ -52,11 +52,11 @@ static void test_a_start_constrains_positions_and_velocities_once(void **unused)
     system.state->position[n / 3].at[n % 3] = round(1000 * system.state->position[n / 3].at[n % 3]) / 1000;
   assert_that(worst_deviation(&system) > 1e-3);
   system.coupling->momentum_interval = 100;
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   mdg_system started = copy_of(&system);
-  assert_ok(mdg_engine_start(&(mdg_target){mdg_ref_backend(), {.precision = MDG_DOUBLE, .threads = 1}}, &system,
-                             &engine, &test_error));
-  assert_ok(mdg_engine_snapshot(&engine, &started, &test_error));
+  assert_ok(mdg_instance_start(&(mdg_target){mdg_ref_backend(), {.precision = MDG_DOUBLE, .threads = 1}}, &system,
+                               &instance, &test_error));
+  assert_ok(mdg_instance_snapshot(&instance, &started, &test_error));
   const mdg_system earlier = after_free_flight(&started, -system.time_step);
   assert_close(worst_deviation(&started), 0, 1e-13);
   assert_close(worst_deviation(&earlier), 0, 1e-13);

@@ -1,10 +1,10 @@
 /* Shrinking a back end's failure, and the inputs that it writes. */
 #include <string.h>
 
-#include "harness/catalog.h"
-#include "harness/gates/search.h"
-#include "harness/history/json.h"
-#include "harness/history/record.h"
+#include "core/json.h"
+#include "harness/engines/catalog.h"
+#include "harness/oracle/search.h"
+#include "harness/records/record.h"
 #include "harness/verify/shrink.h"
 #include "tests/support/check.h"
 #include "tests/support/gated.h"

@@ -1,10 +1,10 @@
 /* The GPU back end at its limits: lists of more than 2^32 entries, and more than fits. Needs a GPU of 80 GB. */
 #include <inttypes.h>
 
-#include "harness/catalog.h"
+#include "harness/engines/catalog.h"
 #include "harness/gates/evaluate.h"
 #include "harness/gates/gates.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
 #include "tests/support/backend.h"
 #include "tests/support/check.h"
 
@@ -46,24 +46,24 @@ static double worst_copy(const mdg_vec3 *got, int64_t count, const mdg_vec3 *exp
   return worst;
 }
 
-static double potential_after_steps(const mdg_engine *engine) {
+static double potential_after_steps(const mdg_instance *instance) {
   mdg_sample sample;
-  assert_ok(MDG_CALL(engine, run, &test_error, STEPS));
-  assert_ok(MDG_CALL(engine, observe, &test_error, &sample));
-  return mdg_potential_energy(sample.energy) / (double)engine->system->atom_count;
+  assert_ok(MDG_CALL(instance, run, &test_error, STEPS));
+  assert_ok(MDG_CALL(instance, observe, &test_error, &sample));
+  return mdg_potential_energy(sample.energy) / (double)instance->system->atom_count;
 }
 
 /* Every copy must have the forces that the reference gives the one cell, and the whole must step as the cell does. */
 static void expect_copies_agree(const mdg_system *cell, const mdg_system *whole) {
   const mdg_target reference = {mdg_ref_backend(), {.precision = MDG_DOUBLE}};
-  MDG_SCOPED_ENGINE(small);
-  MDG_SCOPED_ENGINE(large);
+  MDG_SCOPED_INSTANCE(small);
+  MDG_SCOPED_INSTANCE(large);
   mdg_outputs expected, got;
   mdg_counters counters;
   assert_ok(mdg_outputs_new(&test_arena, cell->atom_count, WANTED, &expected, &test_error));
   assert_ok(mdg_outputs_new(&test_arena, whole->atom_count, WANTED, &got, &test_error));
-  assert_ok(mdg_engine_start(&reference, cell, &small, &test_error));
-  assert_ok(mdg_engine_start(&test_target, whole, &large, &test_error));
+  assert_ok(mdg_instance_start(&reference, cell, &small, &test_error));
+  assert_ok(mdg_instance_start(&test_target, whole, &large, &test_error));
   assert_ok(mdg_evaluate(&small, &expected, &test_error));
   assert_ok(mdg_evaluate(&large, &got, &test_error));
   assert_ok(MDG_CALL(&large, get_counters, &test_error, &counters));
@@ -110,8 +110,8 @@ static void more_molecules_than_slots_are_refused(void **state) {
   (void)state;
   const mdg_system cell = warm_cell((mdg_case_request){.name = "argon", .atoms = 256});
   const mdg_system whole = copies_of(&cell, 41);
-  MDG_SCOPED_ENGINE(engine);
-  assert_fails(mdg_engine_open(&test_target, &whole, &engine, &test_error), MDG_ERROR_NOT_PROVIDED, "16 million");
+  MDG_SCOPED_INSTANCE(instance);
+  assert_fails(mdg_instance_open(&test_target, &whole, &instance, &test_error), MDG_ERROR_NOT_PROVIDED, "16 million");
 }
 
 /* The lists would take half a terabyte. */

@@ -4,7 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "harness/io/words.h"
+#include "core/words.h"
 #include "tests/support/check.h"
 #include "tests/support/scratch.h"
 #include "tests/support/scripts.h"

@@ -2,8 +2,8 @@
 #include <stdatomic.h>
 #include <time.h>
 
-#include "harness/history/record.h"
-#include "harness/split.h"
+#include "harness/backends/split.h"
+#include "harness/records/record.h"
 #include "tests/support/check.h"
 #include "tests/support/ellipsoids.h"
 #include "tests/support/likeness.h"
@@ -58,7 +58,7 @@ typedef struct {
   mdg_backend gpu, cpu;
   mdg_split split;
   mdg_system system;
-  mdg_engine engine;
+  mdg_instance instance;
 } paced_run;
 
 static void open_paced(paced_run *run, const char *value, double gpu_seconds, double cpu_seconds) {
@@ -71,13 +71,13 @@ static void open_paced(paced_run *run, const char *value, double gpu_seconds, do
   run->system = test_make_crystal(&test_arena, (test_crystal){.cells = {2, 2, 2}});
   assert_ok(mdg_split_make(&run->gpu, &run->cpu, value, &run->split, &test_error));
   const mdg_target target = target_of(&run->split.table);
-  assert_ok(mdg_engine_open(&target, &run->system, &run->engine, &test_error));
+  assert_ok(mdg_instance_open(&target, &run->system, &run->instance, &test_error));
 }
 
 static double counter_after(const paced_run *run, int64_t steps, const char *key) {
   json_auto_t *counters = json_object();
-  assert_ok(MDG_CALL(&run->engine, run, &test_error, steps));
-  assert_that(mdg_split_add_counters(&run->engine, counters) && json_is_real(json_object_get(counters, key)));
+  assert_ok(MDG_CALL(&run->instance, run, &test_error, steps));
+  assert_that(mdg_split_add_counters(&run->instance, counters) && json_is_real(json_object_get(counters, key)));
   return json_real_value(json_object_get(counters, key));
 }
 
@@ -109,7 +109,7 @@ static void test_the_sides_work_at_once_and_are_timed_apart(void **unused) {
   assert_that(pace[GPU].owned == 48 && pace[CPU].owned == 16 && overlaps > 0);
   assert_that(counter_after(&run, 0, "gpu_seconds") >= 0.015 && counter_after(&run, 0, "cpu_seconds") >= 0.05);
   assert_that(counter_after(&run, 0, "copy_seconds") >= 0.002);
-  mdg_engine_close(&run.engine);
+  mdg_instance_close(&run.instance);
 }
 
 static void test_the_cpu_keeps_its_list_for_atoms_outside_the_box(void **unused) {
@@ -118,12 +118,12 @@ static void test_the_cpu_keeps_its_list_for_atoms_outside_the_box(void **unused)
   open_paced(&run, "0.5", 0, 0);
   mdg_vec3 *position = run.system.state->position;
   position[5] = mdg_add(position[5], run.system.box.edges.row[1]);
-  assert_ok(MDG_CALL(&run.engine, set_state, &test_error, NULL, run.system.state));
-  assert_ok(MDG_CALL(&run.engine, run, &test_error, 4));
+  assert_ok(MDG_CALL(&run.instance, set_state, &test_error, NULL, run.system.state));
+  assert_ok(MDG_CALL(&run.instance, run, &test_error, 4));
   mdg_counters counters;
   assert_ok(run.cpu.get_counters(cpu_handle, &counters, &test_error));
   assert_int_equal(counters.list_builds, 1);
-  mdg_engine_close(&run.engine);
+  mdg_instance_close(&run.instance);
 }
 
 /* 40 + 80 f = 160 (1 - f) at a half; without the launch it would be two thirds. */
@@ -132,11 +132,11 @@ static void test_auto_evens_the_sides_out_allowing_for_the_launch(void **unused)
   paced_run run;
   open_paced(&run, "auto", 0.04, 0.16);
   assert_close(counter_after(&run, 0, "gpu_split"), 0.8, 0.05);
-  mdg_engine_close(&run.engine);
+  mdg_instance_close(&run.instance);
   open_paced(&run, "auto", 0.08, 0.16);
   pace[GPU].launch_seconds = 0.04;
   assert_close(counter_after(&run, 0, "gpu_split"), 0.5, 0.06);
-  mdg_engine_close(&run.engine);
+  mdg_instance_close(&run.instance);
 }
 
 static void test_auto_leaves_the_gpu_alone_where_that_is_fastest(void **unused) {
@@ -147,11 +147,11 @@ static void test_auto_leaves_the_gpu_alone_where_that_is_fastest(void **unused) 
   assert_close(counter_after(&run, 2, "gpu_split"), 1, 0);
   assert_that(overlaps == 0 && counter_after(&run, 0, "cpu_seconds") == 0 &&
               counter_after(&run, 0, "copy_seconds") == 0);
-  mdg_engine_close(&run.engine);
+  mdg_instance_close(&run.instance);
   open_paced(&run, "auto", 0.01, 0);
   pace[CPU].launch_seconds = 0.02;
   assert_close(counter_after(&run, 2, "gpu_split"), 1, 0);
-  mdg_engine_close(&run.engine);
+  mdg_instance_close(&run.instance);
 }
 
 static void test_auto_gives_up_when_the_cpu_slows_down(void **unused) {
@@ -161,7 +161,7 @@ static void test_auto_gives_up_when_the_cpu_slows_down(void **unused) {
   assert_that(counter_after(&run, 0, "gpu_split") < 0.8);
   pace[CPU].launch_seconds = 0.024;
   assert_close(counter_after(&run, 101, "gpu_split"), 1, 0);
-  mdg_engine_close(&run.engine);
+  mdg_instance_close(&run.instance);
 }
 
 static void test_the_value_is_checked_and_ends_the_name(void **unused) {

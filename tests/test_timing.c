@@ -1,8 +1,9 @@
 /* The timing method, on a back end whose times are known. */
 #include <string.h>
 
-#include "harness/history/json.h"
-#include "harness/history/record.h"
+#include "core/clock.h"
+#include "core/json.h"
+#include "harness/records/record.h"
 #include "harness/timing/samples.h"
 #include "harness/timing/timing.h"
 #include "tests/support/check.h"

@@ -2,7 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/io/text.h"
+#include "core/text.h"
 #include "tests/support/check.h"
 #include "tests/support/evaluation.h"
 #include "tests/support/ewald.h"

@@ -2,7 +2,7 @@
 #include <string.h>
 #include <time.h>
 
-#include "harness/catalog.h"
+#include "harness/engines/catalog.h"
 #include "harness/timing/tune.h"
 #include "tests/support/check.h"
 

@@ -6,7 +6,7 @@
 #include <zlib.h>
 
 #include "harness/gates/gates.h"
-#include "harness/history/record.h"
+#include "harness/records/record.h"
 
 /* Declares real_NAME and watched_NAME for the linker's --wrap=SYMBOL. */
 #define WRAP(type, name, symbol, ...)                         \

@@ -4,6 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "harness/backends/plugin.h"
+#include "harness/backends/split.h"
 #include "harness/cli/isolate.h"
 #include "harness/cli/keep.h"
 #include "harness/cli/nightly.h"
@@ -11,9 +13,7 @@
 #include "harness/cli/shrink.h"
 #include "harness/cli/watch.h"
 #include "harness/gates/gates.h"
-#include "harness/history/record.h"
-#include "harness/plugin/plugin.h"
-#include "harness/split.h"
+#include "harness/records/record.h"
 #include "harness/timing/audit.h"
 #include "harness/timing/permit.h"
 #include "harness/timing/tune.h"

@@ -1,9 +1,9 @@
 /* --cdash: a record's numbers in the tags that CTest looks for in a test's output. */
 #include <string.h>
 
+#include "core/json.h"
 #include "harness/cli/output.h"
-#include "harness/history/json.h"
-#include "harness/history/rows.h"
+#include "harness/records/rows.h"
 #include "harness/report/table.h"
 
 static void print_measurement(const char *name, const char *quantity, double value) {

@@ -1,10 +1,10 @@
 /* mdgauge check, bench and suite: three plans for one campaign. */
+#include "core/files.h"
 #include "harness/cli/campaign.h"
 #include "harness/cli/destination.h"
 #include "harness/cli/processes.h"
 #include "harness/cli/self_test.h"
-#include "harness/files.h"
-#include "harness/history/record.h"
+#include "harness/records/record.h"
 #include "harness/report/report.h"
 
 #define CHECK_OPTIONS                                                                                  \

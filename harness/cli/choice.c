@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "harness/backends/plugin.h"
+#include "harness/backends/split.h"
 #include "harness/cli/isolate.h"
-#include "harness/plugin/plugin.h"
-#include "harness/split.h"
 
 const mdg_precision mdg_precisions[MDG_PRECISION_COUNT] = {MDG_MIXED, MDG_DOUBLE};
 

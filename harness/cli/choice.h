@@ -2,9 +2,9 @@
 #ifndef MDG_HARNESS_CLI_CHOICE_H
 #define MDG_HARNESS_CLI_CHOICE_H
 
-#include "harness/catalog.h"
+#include "harness/backends/instance.h"
 #include "harness/cli/command.h"
-#include "harness/engine.h"
+#include "harness/engines/catalog.h"
 
 enum { MDG_BACKEND_COUNT = 2, MDG_PRECISION_COUNT = 2, MDG_MAX_TARGETS = MDG_BACKEND_COUNT * MDG_PRECISION_COUNT };
 

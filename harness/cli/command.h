@@ -2,8 +2,8 @@
 #ifndef MDG_HARNESS_CLI_COMMAND_H
 #define MDG_HARNESS_CLI_COMMAND_H
 
+#include "core/log.h"
 #include "harness/cli/options.h"
-#include "harness/log.h"
 
 /* One run of a command. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* mdgauge compare */
-#include "harness/history/compare.h"
+#include "harness/report/comparison.h"
 
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"

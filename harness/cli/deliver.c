@@ -1,13 +1,13 @@
 /* The end of a campaign: its record, its report, its table and its verdict. */
 #include <unistd.h>
 
+#include "core/files.h"
+#include "core/json.h"
+#include "core/product.h"
 #include "harness/cli/campaign.h"
 #include "harness/cli/keep.h"
 #include "harness/cli/output.h"
-#include "harness/files.h"
-#include "harness/history/compare.h"
-#include "harness/history/json.h"
-#include "harness/product.h"
+#include "harness/report/comparison.h"
 #include "harness/report/report.h"
 
 /* Fewer make no history, and the report would set them beside the new record as its equals. */

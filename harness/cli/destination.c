@@ -4,9 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/product.h"
 #include "harness/cli/shrink.h"
-#include "harness/history/record.h"
-#include "harness/product.h"
+#include "harness/records/record.h"
 
 /* The files that these include are found out when they are read. */
 mdg_status mdg_guard_inputs(const mdg_arguments *arguments, const char *output, mdg_error *error) {

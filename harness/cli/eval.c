@@ -3,7 +3,7 @@
 
 #include "harness/cli/choice.h"
 #include "harness/cli/results.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
 
 static void print_cells(mdg_vec3 v) { printf(" %24.17g %24.17g %24.17g", v.x, v.y, v.z); }
 
@@ -39,14 +39,14 @@ static void print_atoms(const mdg_system *system, const mdg_outputs *outputs) {
 
 static mdg_status run(mdg_call *call, mdg_error *error) {
   MDG_SCOPED_CASE(input);
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   const mdg_system *system = &input.system;
   mdg_target target;
   mdg_outputs outputs;
   MDG_TRY(mdg_choose_one(call, &input, &target, error));
   if (input.no_dynamics) MDG_NOTE(call->log, "%s; eval takes no steps", input.no_dynamics);
-  MDG_TRY(mdg_engine_open(&target, system, &engine, error));
-  MDG_TRY(mdg_results_evaluate(call->arena, &engine, call->arguments.per_atom, &outputs, error));
+  MDG_TRY(mdg_instance_open(&target, system, &instance, error));
+  MDG_TRY(mdg_results_evaluate(call->arena, &instance, call->arguments.per_atom, &outputs, error));
   if (call->arguments.json) {
     printf("{\"units\": \"%s\"", system->units.name);
     mdg_results_print_json(system, &outputs);

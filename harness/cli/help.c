@@ -1,7 +1,7 @@
 /* --help and the man page, both made from the tables of commands and options. */
 #include "harness/cli/help.h"
 
-#include "harness/history/build.h"
+#include "core/build.h"
 
 typedef struct {
   const char *term, *meaning;

@@ -2,12 +2,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/json.h"
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"
-#include "harness/history/json.h"
-#include "harness/history/rows.h"
-#include "harness/history/series.h"
-#include "harness/history/shelf.h"
+#include "harness/records/rows.h"
+#include "harness/records/series.h"
+#include "harness/records/shelf.h"
 #include "harness/report/table.h"
 
 /* A step, or the creep of a whole series. */

@@ -4,11 +4,11 @@
 #include <string.h>
 #include <sys/prctl.h>
 
-#include "harness/files.h"
+#include "core/files.h"
+#include "core/json.h"
+#include "core/text.h"
+#include "harness/backends/plugin.h"
 #include "harness/gates/verdict.h"
-#include "harness/history/json.h"
-#include "harness/io/text.h"
-#include "harness/plugin/plugin.h"
 #include "harness/timing/audit.h"
 
 mdg_status mdg_run_isolated(const mdg_call *call, const char *const *command, mdg_error *error) {

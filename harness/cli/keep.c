@@ -5,10 +5,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/files.h"
+#include "core/json.h"
 #include "harness/cli/destination.h"
-#include "harness/files.h"
-#include "harness/history/json.h"
-#include "harness/history/record.h"
+#include "harness/records/record.h"
 #include "harness/report/report.h"
 
 static const char EXTENSION[] = ".json";

@@ -1,10 +1,10 @@
 /* mdgauge list: one JSON object is built, and the text is made from it. */
 #include <string.h>
 
+#include "core/json.h"
 #include "harness/cli/choice.h"
 #include "harness/cli/output.h"
 #include "harness/gates/gates.h"
-#include "harness/history/json.h"
 
 /* Appends `item` and gives the list back. If either is NULL, both are released and so is the result NULL, which
  * makes the json_pack that receives it fail. */

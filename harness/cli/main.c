@@ -3,15 +3,15 @@
 #include <omp.h>
 #include <string.h>
 
+#include "core/build.h"
+#include "core/clock.h"
+#include "core/stop.h"
 #include "harness/cli/command.h"
 #include "harness/cli/destination.h"
 #include "harness/cli/help.h"
 #include "harness/cli/keep.h"
 #include "harness/cli/output.h"
 #include "harness/cli/watch.h"
-#include "harness/history/build.h"
-#include "harness/stop.h"
-#include "harness/timing/samples.h"
 
 enum {
   EXIT_PASSED = 0,

@@ -1,8 +1,8 @@
 /* mdgauge merge */
-#include "harness/history/merge.h"
+#include "harness/records/merge.h"
 
 #include "harness/cli/campaign.h"
-#include "harness/history/shelf.h"
+#include "harness/records/shelf.h"
 
 static mdg_status run(mdg_call *call, mdg_error *error) {
   const mdg_arguments *arguments = &call->arguments;

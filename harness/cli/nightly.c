@@ -5,11 +5,11 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/json.h"
+#include "core/product.h"
 #include "harness/cli/destination.h"
 #include "harness/cli/processes.h"
-#include "harness/history/json.h"
-#include "harness/history/shelf.h"
-#include "harness/product.h"
+#include "harness/records/shelf.h"
 #include "harness/report/report.h"
 
 enum { DEFAULT_SHARDS = 4 };

@@ -2,8 +2,8 @@
 #ifndef MDG_HARNESS_CLI_NIGHTLY_H
 #define MDG_HARNESS_CLI_NIGHTLY_H
 
+#include "core/files.h"
 #include "harness/cli/campaign.h"
-#include "harness/files.h"
 
 /* The options that decide what a record holds. */
 #define MDG_NIGHTLY_RUN_OPTIONS                                                                              \

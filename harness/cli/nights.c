@@ -3,13 +3,13 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/json.h"
+#include "core/text.h"
 #include "harness/cli/keep.h"
 #include "harness/cli/nightly.h"
-#include "harness/history/compare.h"
-#include "harness/history/json.h"
-#include "harness/history/series.h"
-#include "harness/history/shelf.h"
-#include "harness/io/text.h"
+#include "harness/records/compare.h"
+#include "harness/records/series.h"
+#include "harness/records/shelf.h"
 
 enum { NIGHTS_DRAWN = 90 };
 

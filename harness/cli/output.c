@@ -4,7 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/model.h"
+#include "harness/model/model.h"
 
 mdg_status mdg_flush_output(mdg_error *error) {
   if (fflush(stdout) == 0 && !ferror(stdout)) return MDG_OK;

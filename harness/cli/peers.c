@@ -5,7 +5,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/files.h"
+#include "core/files.h"
 
 /* A mistyped path should not wait for the gates. A bare name is looked for on PATH later. */
 static mdg_status check_program(const char *option, const char *path, mdg_error *error) {

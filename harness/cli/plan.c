@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "harness/cli/campaign.h"
-#include "harness/history/record.h"
+#include "harness/records/record.h"
 
 static mdg_status add_job(const mdg_call *call, const char *name, int64_t atoms, bool timed, bool scaling,
                           mdg_plan *plan, mdg_error *error) {

@@ -10,12 +10,12 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+#include "core/files.h"
+#include "core/json.h"
+#include "harness/backends/plugin.h"
 #include "harness/cli/isolate.h"
-#include "harness/files.h"
-#include "harness/history/json.h"
-#include "harness/history/record.h"
-#include "harness/model.h"
-#include "harness/plugin/plugin.h"
+#include "harness/model/model.h"
+#include "harness/records/record.h"
 
 #define CHILD_OPTIONS \
   (MDG_TAKES(ATOMS) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(TIME_LIMIT) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS)

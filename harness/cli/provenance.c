@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/history/hashes.h"
-#include "harness/history/json.h"
-#include "harness/history/record.h"
-#include "harness/plugin/plugin.h"
+#include "core/json.h"
+#include "harness/backends/plugin.h"
+#include "harness/records/hashes.h"
+#include "harness/records/record.h"
 
 mdg_status mdg_note_run(const mdg_arguments *arguments, json_t *record, mdg_error *error) {
   json_t *context = json_object_get(record, "context");

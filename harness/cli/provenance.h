@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
-#include "harness/case.h"
 #include "harness/cli/options.h"
+#include "harness/model/case.h"
 
 /* Sets `label` and `plugin_hash` in the context, where the run has them. */
 mdg_status mdg_note_run(const mdg_arguments *arguments, json_t *record, mdg_error *error);

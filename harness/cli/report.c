@@ -4,11 +4,11 @@
 #include <glob.h>
 #include <string.h>
 
+#include "core/files.h"
+#include "core/json.h"
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"
-#include "harness/files.h"
-#include "harness/history/json.h"
-#include "harness/history/record.h"
+#include "harness/records/record.h"
 
 static const char KEPT_RECORDS[] = "results/*/*.json";
 

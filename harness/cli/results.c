@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "harness/cli/output.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
 
 /* The index of the first number that is not finite, or -1. */
 static int64_t find_non_finite(const double *values, int64_t count) {
@@ -20,9 +20,9 @@ mdg_status mdg_require_finite(const mdg_system *system, const char *quantity, co
                   quantity, system->id[n / width]);
 }
 
-mdg_status mdg_results_evaluate(mdg_arena *arena, const mdg_engine *engine, bool per_atom, mdg_outputs *outputs,
+mdg_status mdg_results_evaluate(mdg_arena *arena, const mdg_instance *instance, bool per_atom, mdg_outputs *outputs,
                                 mdg_error *error) {
-  const mdg_system *system = engine->system;
+  const mdg_system *system = instance->system;
   *outputs = (mdg_outputs){0};
   MDG_NEW(arena, outputs->force, system->atom_count, error);
   MDG_NEW(arena, outputs->energy, MDG_TERM_CAPACITY, error);
@@ -32,7 +32,7 @@ mdg_status mdg_results_evaluate(mdg_arena *arena, const mdg_engine *engine, bool
     MDG_NEW(arena, outputs->atom_energy, system->atom_count, error);
     MDG_NEW(arena, outputs->atom_virial, system->atom_count, error);
   }
-  MDG_TRY(MDG_CALL(engine, forces, error, outputs));
+  MDG_TRY(MDG_CALL(instance, forces, error, outputs));
   MDG_TRY(mdg_require_finite(system, "force", outputs->force, 3, error));
   MDG_TRY(mdg_require_finite(system, "torque", outputs->torque, 3, error));
   MDG_TRY(mdg_require_finite(system, "energy", outputs->atom_energy, 1, error));

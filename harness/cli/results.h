@@ -2,11 +2,11 @@
 #ifndef MDG_HARNESS_CLI_RESULTS_H
 #define MDG_HARNESS_CLI_RESULTS_H
 
-#include "harness/engine.h"
+#include "harness/backends/instance.h"
 #include "mdgauge/arena.h"
 
-/* Fills new `outputs` at the engine's present positions. A number that is not finite is MDG_ERROR_UNSTABLE. */
-mdg_status mdg_results_evaluate(mdg_arena *arena, const mdg_engine *engine, bool per_atom, mdg_outputs *outputs,
+/* Fills new `outputs` at the instance's present positions. A number that is not finite is MDG_ERROR_UNSTABLE. */
+mdg_status mdg_results_evaluate(mdg_arena *arena, const mdg_instance *instance, bool per_atom, mdg_outputs *outputs,
                                 mdg_error *error);
 
 /* MDG_ERROR_UNSTABLE, naming the atom, unless each atom's `width` numbers in `values` are finite. */

@@ -5,12 +5,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "core/clock.h"
+#include "core/json.h"
+#include "harness/backends/plugin.h"
 #include "harness/cli/nightly.h"
-#include "harness/history/hashes.h"
-#include "harness/history/json.h"
-#include "harness/history/record.h"
-#include "harness/plugin/plugin.h"
-#include "harness/timing/samples.h"
+#include "harness/records/hashes.h"
+#include "harness/records/record.h"
 
 static mdg_status add_file(json_t *traits, const char *path, mdg_error *error) {
   char hash[MDG_HASH_SIZE];

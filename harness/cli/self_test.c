@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/json.h"
 #include "harness/cli/choice.h"
 #include "harness/cli/output.h"
 #include "harness/cli/watch.h"
-#include "harness/history/json.h"
 #include "harness/selftest/selftest.h"
 
 enum { MOST_SEEDS = 100000, MOST_DIGITS = 15 };

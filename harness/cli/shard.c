@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "harness/cli/campaign.h"
-#include "harness/history/merge.h"
+#include "harness/records/merge.h"
 
 mdg_status mdg_shard_read(const mdg_arguments *arguments, mdg_shard *shard, mdg_error *error) {
   const char *text = arguments->shard ? arguments->shard : "1/1", *slash = text + strspn(text, "0123456789");

@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "core/json.h"
 #include "harness/cli/destination.h"
-#include "harness/history/json.h"
-#include "harness/history/record.h"
-#include "harness/history/shelf.h"
+#include "harness/records/record.h"
+#include "harness/records/shelf.h"
 #include "harness/verify/inputs.h"
 #include "harness/verify/shrink.h"
 

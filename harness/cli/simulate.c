@@ -1,13 +1,13 @@
 /* mdgauge simulate */
 #include <inttypes.h>
 
+#include "core/clock.h"
+#include "core/stop.h"
 #include "harness/cli/choice.h"
 #include "harness/cli/output.h"
 #include "harness/cli/results.h"
 #include "harness/cli/watch.h"
-#include "harness/model.h"
-#include "harness/stop.h"
-#include "harness/timing/samples.h"
+#include "harness/model/model.h"
 
 static const double PROGRESS_SECONDS = 5;
 
@@ -30,10 +30,10 @@ typedef struct {
   int64_t count, capacity;
 } kept_lines;
 
-static mdg_status observe(const mdg_engine *engine, int64_t step, log_line *line, mdg_error *error) {
-  const mdg_system *system = engine->system;
+static mdg_status observe(const mdg_instance *instance, int64_t step, log_line *line, mdg_error *error) {
+  const mdg_system *system = instance->system;
   mdg_sample sample = {0};
-  MDG_TRY(MDG_CALL(engine, observe, error, &sample));
+  MDG_TRY(MDG_CALL(instance, observe, error, &sample));
   const double potential = mdg_potential_energy(sample.energy);
   /* Each engine's own: GROMACS averages the half steps, which is what its baths see. */
   const double kinetic = system->topology ? sample.kinetic_half_step : sample.kinetic;
@@ -56,7 +56,7 @@ static mdg_status observe(const mdg_engine *engine, int64_t step, log_line *line
     MDG_SCOPED_ARENA(scratch);
     mdg_outputs outputs;
     mdg_error cause;
-    if (mdg_results_evaluate(&scratch, engine, true, &outputs, &cause) == MDG_OK)
+    if (mdg_results_evaluate(&scratch, instance, true, &outputs, &cause) == MDG_OK)
       mdg_error_write(&cause, "the log's '%s' is not finite", columns[c]);
     return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "step %" PRId64 ": %s", step, cause.message);
   }
@@ -85,13 +85,13 @@ static mdg_status emit(const mdg_call *call, const mdg_system *system, const log
   return mdg_flush_output(error);
 }
 
-static mdg_status advance(const mdg_call *call, const mdg_engine *engine, int64_t steps, kept_lines *kept,
+static mdg_status advance(const mdg_call *call, const mdg_instance *instance, int64_t steps, kept_lines *kept,
                           mdg_error *error) {
   double reported = mdg_wall_seconds();
   for (int64_t step = 0;;) {
     log_line line;
-    MDG_TRY(observe(engine, step, &line, error));
-    MDG_TRY(emit(call, engine->system, &line, kept, error));
+    MDG_TRY(observe(instance, step, &line, error));
+    MDG_TRY(emit(call, instance->system, &line, kept, error));
     if (step == steps) return MDG_OK;
     if (call->arguments.json && mdg_wall_seconds() > reported + PROGRESS_SECONDS) {
       MDG_PROGRESS(call->log, "step %" PRId64 " of %" PRId64, step, steps);
@@ -99,7 +99,7 @@ static mdg_status advance(const mdg_call *call, const mdg_engine *engine, int64_
     }
     const int64_t stretch = steps - step < call->arguments.every ? steps - step : call->arguments.every;
     mdg_watch_reader(true);
-    const mdg_status status = MDG_CALL(engine, run, error, stretch);
+    const mdg_status status = MDG_CALL(instance, run, error, stretch);
     mdg_watch_reader(false);
     MDG_TRY(status);
     step += stretch;
@@ -111,12 +111,13 @@ typedef struct {
   mdg_outputs outputs;
 } final_state;
 
-static mdg_status read_final_state(mdg_arena *arena, const mdg_engine *engine, final_state *last, mdg_error *error) {
-  MDG_TRY(mdg_system_copy(arena, engine->system, &last->system, error));
-  MDG_TRY(mdg_engine_snapshot(engine, &last->system, error));
+static mdg_status read_final_state(mdg_arena *arena, const mdg_instance *instance, final_state *last,
+                                   mdg_error *error) {
+  MDG_TRY(mdg_system_copy(arena, instance->system, &last->system, error));
+  MDG_TRY(mdg_instance_snapshot(instance, &last->system, error));
   MDG_TRY(mdg_require_finite(&last->system, "position", last->system.state->position, 3, error));
   MDG_TRY(mdg_require_finite(&last->system, "velocity", last->system.state->velocity, 3, error));
-  return mdg_results_evaluate(arena, engine, false, &last->outputs, error);
+  return mdg_results_evaluate(arena, instance, false, &last->outputs, error);
 }
 
 static void print_final_state(const final_state *last) {
@@ -157,13 +158,13 @@ static void print_cut_short(const void *context) {
   (void)fflush(stdout);
 }
 
-static mdg_status run_for_json(const mdg_call *call, const mdg_engine *engine, int64_t steps, mdg_error *error) {
-  kept_lines kept = {engine->system};
+static mdg_status run_for_json(const mdg_call *call, const mdg_instance *instance, int64_t steps, mdg_error *error) {
+  kept_lines kept = {instance->system};
   final_state last;
   const bool with_state = call->arguments.final_state;
   MDG_ON_STOP(printing, print_cut_short, &kept);
-  mdg_status status = advance(call, engine, steps, &kept, error);
-  if (status == MDG_OK && with_state) status = read_final_state(call->arena, engine, &last, error);
+  mdg_status status = advance(call, instance, steps, &kept, error);
+  if (status == MDG_OK && with_state) status = read_final_state(call->arena, instance, &last, error);
   if (status == MDG_ERROR_MEMORY || status == MDG_ERROR_DEVICE) mdg_stop_finish(&printing);
   MDG_TRY(status);
   MDG_UNINTERRUPTED;
@@ -178,7 +179,7 @@ static mdg_status run(mdg_call *call, mdg_error *error) {
   const mdg_arguments *arguments = &call->arguments;
   if (arguments->final_state && !arguments->json) return MDG_FAIL(error, MDG_ERROR_INPUT, "--final-state needs --json");
   MDG_SCOPED_CASE(input);
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   mdg_target target;
   MDG_TRY(mdg_choose_one(call, &input, &target, error));
   if (input.no_dynamics) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s", input.no_dynamics);
@@ -186,10 +187,10 @@ static mdg_status run(mdg_call *call, mdg_error *error) {
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s has no run command or nsteps, so simulate needs --steps N", input.name);
   const int64_t steps = arguments->steps >= 0 ? arguments->steps : mdg_case_steps(&input);
 
-  MDG_TRY(mdg_engine_start(&target, &input.system, &engine, error));
-  if (arguments->json) return run_for_json(call, &engine, steps, error);
+  MDG_TRY(mdg_instance_start(&target, &input.system, &instance, error));
+  if (arguments->json) return run_for_json(call, &instance, steps, error);
   print_heading(&input.system);
-  return advance(call, &engine, steps, NULL, error);
+  return advance(call, &instance, steps, NULL, error);
 }
 
 const mdg_command mdg_simulate_command = {

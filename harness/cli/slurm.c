@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "harness/cli/nightly.h"
-#include "harness/history/merge.h"
-#include "harness/history/shelf.h"
+#include "harness/records/merge.h"
+#include "harness/records/shelf.h"
 
 /* The user's words reach it as arguments, so none is ever read as shell. */
 static const char JOB_SCRIPT[] =

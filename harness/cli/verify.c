@@ -4,12 +4,12 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/json.h"
+#include "core/text.h"
 #include "harness/cli/choice.h"
 #include "harness/cli/keep.h"
 #include "harness/cli/provenance.h"
-#include "harness/history/json.h"
-#include "harness/history/record.h"
-#include "harness/io/text.h"
+#include "harness/records/record.h"
 #include "harness/report/report.h"
 #include "harness/verify/shrink.h"
 

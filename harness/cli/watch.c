@@ -12,7 +12,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "harness/stop.h"
+#include "core/stop.h"
 
 /* The time that saving may take, and what is left of it after a second signal. That is not zero, since `timeout`, Slurm
  * and impatient people send two at once. */

@@ -1,7 +1,7 @@
 /* What ends a command from outside: SIGINT, SIGTERM or SIGHUP, a reader that has gone, or a library that gives up.
  *
  * A gate or a timing can hold the main thread for minutes, so a second thread waits for these. It runs the tasks of
- * harness/stop.h, says what happened, and ends the program. There is one watch. */
+ * core/stop.h, says what happened, and ends the program. There is one watch. */
 #ifndef MDG_HARNESS_CLI_WATCH_H
 #define MDG_HARNESS_CLI_WATCH_H
 

@@ -3,11 +3,11 @@
 
 #include <inttypes.h>
 
+#include "core/text.h"
 #include "harness/gates/evaluate.h"
-#include "harness/gates/potential.h"
-#include "harness/gates/random.h"
-#include "harness/io/text.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/model/random.h"
+#include "harness/oracle/potential.h"
 
 enum {
   PARTED_PAIRS = 16,
@@ -152,19 +152,19 @@ static mdg_status travel(mdg_arena *arena, const journey *way, const mdg_target 
   const mdg_vec3 *from = way->start.state->position, *to = way->warm->state->position;
   mdg_state between = {.orientation = way->warm->state->orientation};
   MDG_NEW(arena, between.position, way->warm->atom_count, error);
-  MDG_SCOPED_ENGINE(engine);
-  mdg_status status = mdg_engine_open(target, &way->start, &engine, error);
+  MDG_SCOPED_INSTANCE(instance);
+  mdg_status status = mdg_instance_open(target, &way->start, &instance, error);
   for (int call = 0; call < way->calls && status == MDG_OK; call++) {
     for (int64_t i = 0; i < way->warm->atom_count; i++)
       between.position[i] = mdg_add_scaled(from[i], (double)call / way->calls, mdg_sub(to[i], from[i]));
-    status = MDG_CALL(&engine, set_state, error, NULL, &between);
-    if (status == MDG_OK) status = mdg_evaluate(&engine, outputs, error);
+    status = MDG_CALL(&instance, set_state, error, NULL, &between);
+    if (status == MDG_OK) status = mdg_evaluate(&instance, outputs, error);
   }
   if (status != MDG_OK) return status == MDG_ERROR_UNSTABLE ? MDG_ERROR_NOT_PROVIDED : status;
   const bool new_box = mdg_matrix_distance(&way->start.box.edges, &way->warm->box.edges) > 0;
   between.position = way->warm->state->position;
-  MDG_TRY(MDG_CALL(&engine, set_state, error, new_box ? &way->warm->box : NULL, &between));
-  return mdg_evaluate(&engine, outputs, error);
+  MDG_TRY(MDG_CALL(&instance, set_state, error, new_box ? &way->warm->box : NULL, &between));
+  return mdg_evaluate(&instance, outputs, error);
 }
 
 mdg_status mdg_approach_warm_state(const mdg_trial *trial, const mdg_outputs *outputs, mdg_arrival *arrived,

@@ -4,10 +4,10 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/gates/parts.h"
-#include "harness/gates/search.h"
-#include "harness/io/text.h"
-#include "harness/model.h"
+#include "core/text.h"
+#include "harness/model/model.h"
+#include "harness/oracle/parts.h"
+#include "harness/oracle/search.h"
 
 /* Two errors are taken for one if they differ by less than this share. */
 static const double LIKENESS = 0.1;

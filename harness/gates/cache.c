@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "harness/gates/evaluate.h"
-#include "harness/gates/potential.h"
+#include "harness/oracle/potential.h"
 
 void mdg_gate_cache_clear(mdg_gate_cache *cache) {
   mdg_arena_clear(&cache->warm.arena);

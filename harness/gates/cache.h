@@ -3,8 +3,8 @@
 #ifndef MDG_HARNESS_GATES_CACHE_H
 #define MDG_HARNESS_GATES_CACHE_H
 
-#include "harness/engine.h"
-#include "harness/gates/direct.h"
+#include "harness/backends/instance.h"
+#include "harness/oracle/direct.h"
 
 /* The warm state, or its smooth variant. */
 typedef struct {

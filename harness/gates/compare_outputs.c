@@ -1,10 +1,10 @@
 /* Two results against each other, atom by atom and total by total. */
 #include <inttypes.h>
 
+#include "core/text.h"
 #include "harness/gates/blame.h"
-#include "harness/gates/search.h"
-#include "harness/io/text.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/oracle/search.h"
 
 static bool is_worse(const mdg_worst *worst, double excess) { return !worst->comparisons || excess > worst->excess; }
 
@@ -17,15 +17,6 @@ void mdg_worst_add(mdg_worst *worst, double excess, const char *format, ...) {
     va_end(arguments);
   }
   worst->comparisons++;
-}
-
-double mdg_matrix_distance(const mdg_mat3 *a, const mdg_mat3 *b) {
-  double squares = 0;
-  for (int n = 0; n < 3; n++) {
-    const mdg_vec3 d = mdg_sub(a->row[n], b->row[n]);
-    squares += mdg_dot(d, d);
-  }
-  return sqrt(squares);
 }
 
 typedef enum { FORCE, TORQUE, ATOM_ENERGY, ATOM_VIRIAL, QUANTITY_COUNT } quantity;

@@ -9,7 +9,7 @@
 #include <string.h>
 
 #include "harness/gates/method.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
 
 enum { MOST_SAMPLES = 17, SAMPLES_PER_EXAMINATION = 8, MOST_ATOMS_SWEPT_ON_GPU = 100000 };
 
@@ -20,7 +20,7 @@ typedef struct {
   const mdg_trial *trial;
   mdg_examined_step examined;
   mdg_staged_step expected; /* by the reference */
-  const mdg_engine *engine, *reference;
+  const mdg_instance *instance, *reference;
   double rms, rms_limit; /* of the step where the first was the largest share of the second */
   mdg_worst worst[PARTS];
   int64_t samples;
@@ -40,32 +40,32 @@ static void check_result(examination *x, const mdg_state *solved, const char *ho
   mdg_check_bond_velocities(&x->examined, solved, how, &x->worst[VELOCITY]);
 }
 
-/* Leaves the engine one step on, and that state in `solved`. */
+/* Leaves the instance one step on, and that state in `solved`. */
 static mdg_status examine_step(examination *x, mdg_error *error) {
   mdg_examined_step *examined = &x->examined;
-  const mdg_engine *engine = x->engine;
+  const mdg_instance *instance = x->instance;
   const mdg_state *before = examined->system->state;
   mdg_sample sample = {.constraint_virial = {{{NAN}}}, .constraint_rms = NAN, .constraint_worst = NAN};
-  MDG_TRY(mdg_read_state(engine, before, error));
-  if (engine->backend->observe) MDG_TRY(MDG_CALL(engine, observe, error, &sample));
-  MDG_TRY(mdg_evaluate(engine, &(mdg_outputs){0}, error));
-  MDG_TRY(mdg_take_staged_step(engine, true, &examined->step, error));
+  MDG_TRY(mdg_read_state(instance, before, error));
+  if (instance->backend->observe) MDG_TRY(MDG_CALL(instance, observe, error, &sample));
+  MDG_TRY(mdg_evaluate(instance, &(mdg_outputs){0}, error));
+  MDG_TRY(mdg_take_staged_step(instance, true, &examined->step, error));
   MDG_TRY(mdg_bound_step(examined, error));
   MDG_TRY(mdg_follow_step(x->reference, examined, &x->expected, error));
 
   check_result(x, &examined->step.solved, "after the stages of one step");
   mdg_check_momentum(examined, &x->worst[MOMENTUM]);
   MDG_TRY(mdg_check_virial(examined, &x->worst[VIRIAL], error));
-  if (engine->backend->observe) mdg_check_sample(examined, &sample, &x->worst[SAMPLE]);
+  if (instance->backend->observe) mdg_check_sample(examined, &sample, &x->worst[SAMPLE]);
   for (mdg_solver solver = 0; solver < MDG_SOLVERS; solver++) {
     if (!uses(examined->system, solver)) continue;
     mdg_check_solver(examined, solver, &x->expected, "with the virial", &x->worst[SOLVER + solver]);
     mdg_check_solver_virial(examined, solver, &x->expected, &x->worst[SOLVER + solver]);
   }
-  if (!engine->backend->run) return MDG_OK;
-  MDG_TRY(MDG_CALL(engine, set_state, error, NULL, before));
-  MDG_TRY(MDG_CALL(engine, run, error, 1));
-  MDG_TRY(mdg_read_state(engine, &examined->step.solved, error));
+  if (!instance->backend->run) return MDG_OK;
+  MDG_TRY(MDG_CALL(instance, set_state, error, NULL, before));
+  MDG_TRY(MDG_CALL(instance, run, error, 1));
+  MDG_TRY(mdg_read_state(instance, &examined->step.solved, error));
   check_result(x, &examined->step.solved, "after a run of one step");
   return MDG_OK;
 }
@@ -73,16 +73,16 @@ static mdg_status examine_step(examination *x, mdg_error *error) {
 static mdg_status follow_run(examination *x, mdg_error *error) {
   const mdg_system *system = x->examined.system;
   const mdg_state *state = &x->examined.step.solved;
-  const bool large = mdg_is_large(system), fast = x->engine->backend->uses_gpu;
-  const int64_t samples = !x->engine->backend->run || (large && !fast) ? 1
-                          : large                                      ? SAMPLES_PER_EXAMINATION
-                                                                       : MOST_SAMPLES;
+  const bool large = mdg_is_large(system), fast = x->instance->backend->uses_gpu;
+  const int64_t samples = !x->instance->backend->run || (large && !fast) ? 1
+                          : large                                        ? SAMPLES_PER_EXAMINATION
+                                                                         : MOST_SAMPLES;
   const int64_t stride = fast ? 10 : 1;
   for (x->samples = 0; x->samples < samples; x->samples++) {
     const bool examine = x->samples % SAMPLES_PER_EXAMINATION == 0;
     const int64_t steps = x->samples ? stride - examine : 0;
-    if (steps) MDG_TRY(MDG_CALL(x->engine, run, error, steps));
-    MDG_TRY(examine ? examine_step(x, error) : mdg_read_state(x->engine, state, error));
+    if (steps) MDG_TRY(MDG_CALL(x->instance, run, error, steps));
+    MDG_TRY(examine ? examine_step(x, error) : mdg_read_state(x->instance, state, error));
     const mdg_deviation deviation = mdg_measure_deviation(x->examined.shake, state->position);
     x->time[x->samples] = (double)(1 + x->samples * stride) * system->time_step;
     x->rms_at[x->samples] = deviation.rms;
@@ -91,10 +91,10 @@ static mdg_status follow_run(examination *x, mdg_error *error) {
   return MDG_OK;
 }
 
-/* The last step again on a new engine, which has one more setting unless that is NULL. */
+/* The last step again on a new instance, which has one more setting unless that is NULL. */
 static mdg_status check_variant(examination *x, const mdg_setting *setting, bool virials, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   mdg_target target = *x->trial->target;
   mdg_setting *settings;
   MDG_NEW(&scratch, settings, target.options.setting_count + 1, error);
@@ -105,7 +105,7 @@ static mdg_status check_variant(examination *x, const mdg_setting *setting, bool
   char how[128];
   (void)snprintf(how, sizeof how, "%s the virial", virials ? "with" : "without");
   if (setting) (void)snprintf(how, sizeof how, "under --set %s=%s", setting->key, setting->value);
-  MDG_TRY(mdg_repeat_step(&target, virials, &x->examined, &engine, error));
+  MDG_TRY(mdg_repeat_step(&target, virials, &x->examined, &instance, error));
   MDG_TRY(mdg_follow_step(x->reference, &x->examined, &x->expected, error));
   for (mdg_solver solver = 0; solver < MDG_SOLVERS; solver++) {
     if (!uses(x->examined.system, solver)) continue;
@@ -118,7 +118,7 @@ static mdg_status check_variant(examination *x, const mdg_setting *setting, bool
 /* A solver's variants are those whose key is its stage's name. */
 static mdg_status check_variants(examination *x, mdg_error *error) {
   MDG_TRY(check_variant(x, NULL, false, error));
-  for (const mdg_variant *variant = x->engine->backend->variants; variant && variant->key; variant++)
+  for (const mdg_variant *variant = x->instance->backend->variants; variant && variant->key; variant++)
     for (mdg_solver solver = 0; solver < MDG_SOLVERS; solver++) {
       if (!uses(x->examined.system, solver) || strcmp(variant->key, part_names[SOLVER + solver]) != 0) continue;
       char values[256], *rest = values;
@@ -150,7 +150,7 @@ static mdg_status report(const examination *x, mdg_error *error) {
                          x->worst[WORST].text));
   for (part p = 0; p < PARTS; p++) {
     if (p >= SOLVER && !uses(x->examined.system, (mdg_solver)(p - SOLVER))) continue;
-    if (p == SAMPLE && !x->engine->backend->observe)
+    if (p == SAMPLE && !x->instance->backend->observe)
       MDG_TRY(mdg_gate_skip(trial, "constraints", part_names[p], "the back end does not provide observe", error));
     else if (p == VIRIAL && !x->worst[p].comparisons)
       MDG_TRY(
@@ -174,22 +174,22 @@ static mdg_status examine(const mdg_trial *trial, mdg_error *error) {
   system.coupling = &uncoupled;
   MDG_TRY(mdg_shake_prepare(&scratch, &system, &shake, error));
 
-  MDG_SCOPED_ENGINE(engine);
-  MDG_SCOPED_ENGINE(reference);
+  MDG_SCOPED_INSTANCE(instance);
+  MDG_SCOPED_INSTANCE(reference);
   examination x = {.trial = trial,
                    .examined = {.system = &system,
                                 .shake = &shake,
                                 .resolution = mdg_resolution_of(&system, trial->target->options.precision)},
-                   .engine = &engine,
+                   .instance = &instance,
                    .reference = &reference};
   MDG_TRY(mdg_examined_step_new(&scratch, &x.examined, error));
   MDG_TRY(mdg_staged_step_new(&scratch, system.atom_count, &x.expected, error));
-  MDG_TRY(mdg_engine_start(trial->target, &system, &engine, error));
-  MDG_TRY(mdg_engine_open(trial->reference, &system, &reference, error));
+  MDG_TRY(mdg_instance_start(trial->target, &system, &instance, error));
+  MDG_TRY(mdg_instance_open(trial->reference, &system, &reference, error));
   MDG_TRY(follow_run(&x, error));
-  /* Each of the rest opens more engines. */
+  /* Each of the rest opens more instances. */
   const bool thorough =
-      !mdg_is_large(&system) || (engine.backend->uses_gpu && system.atom_count <= MOST_ATOMS_SWEPT_ON_GPU);
+      !mdg_is_large(&system) || (instance.backend->uses_gpu && system.atom_count <= MOST_ATOMS_SWEPT_ON_GPU);
   if (thorough) MDG_TRY(check_variants(&x, error));
   MDG_TRY(report(&x, error));
   return thorough && uses(&system, MDG_LINCS) ? mdg_gate_lincs_orders(trial, &x.examined, error) : MDG_OK;

@@ -3,7 +3,7 @@
 #define MDG_HARNESS_GATES_CONSTRAINTS_H
 
 #include "harness/gates/each.h"
-#include "harness/shake.h"
+#include "harness/oracle/shake.h"
 
 typedef enum { MDG_LINCS, MDG_SETTLE, MDG_SOLVERS } mdg_solver;
 
@@ -51,15 +51,15 @@ mdg_status mdg_staged_step_new(mdg_arena *arena, int64_t atom_count, mdg_staged_
 /* Gives `examined`, whose system and solver are set, arrays of its own. */
 mdg_status mdg_examined_step_new(mdg_arena *arena, mdg_examined_step *examined, mdg_error *error);
 /* Fills the state with NaN, then calls `get_state`. */
-mdg_status mdg_read_state(const mdg_engine *engine, const mdg_state *state, mdg_error *error);
-/* Takes a step with the forces that the engine has. The virials are left NaN unless they are asked for. */
-mdg_status mdg_take_staged_step(const mdg_engine *engine, bool virials, mdg_staged_step *step, mdg_error *error);
-/* Opens an engine in the state of `examined`, and takes and bounds its step. */
-mdg_status mdg_repeat_step(const mdg_target *target, bool virials, mdg_examined_step *examined, mdg_engine *engine,
+mdg_status mdg_read_state(const mdg_instance *instance, const mdg_state *state, mdg_error *error);
+/* Takes a step with the forces that the instance has. The virials are left NaN unless they are asked for. */
+mdg_status mdg_take_staged_step(const mdg_instance *instance, bool virials, mdg_staged_step *step, mdg_error *error);
+/* Opens an instance in the state of `examined`, and takes and bounds its step. */
+mdg_status mdg_repeat_step(const mdg_target *target, bool virials, mdg_examined_step *examined, mdg_instance *instance,
                            mdg_error *error);
 
-/* The examined step's constraints again, on a reference engine that has evaluated no forces. */
-mdg_status mdg_follow_step(const mdg_engine *reference, const mdg_examined_step *examined, mdg_staged_step *expected,
+/* The examined step's constraints again, on a reference instance that has evaluated no forces. */
+mdg_status mdg_follow_step(const mdg_instance *reference, const mdg_examined_step *examined, mdg_staged_step *expected,
                            mdg_error *error);
 mdg_deviation mdg_measure_deviation(const mdg_shake *shake, const mdg_vec3 *position);
 

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 
 #include "harness/gates/constraints.h"
-#include "harness/gates/search.h"
+#include "harness/oracle/search.h"
 
 static const char *const solver_names[MDG_SOLVERS] = {"LINCS", "SETTLE"};
 

@@ -5,7 +5,7 @@
 
 #include "harness/gates/constraints.h"
 #include "harness/gates/method.h"
-#include "harness/gates/search.h"
+#include "harness/oracle/search.h"
 
 enum { ORDERS = 3, MOST_ITERATIONS = 2, TIMINGS = 3 };
 static const int32_t orders[ORDERS] = {2, 4, 8};
@@ -26,17 +26,17 @@ static double distance_from_exact(const mdg_examined_step *e) {
 
 /* The least of a few short timings of the stage; NaN where the back end cannot time it, or other checks run beside it.
  */
-static mdg_status time_lincs(const mdg_engine *engine, int32_t repeats, double *microseconds, mdg_error *error) {
+static mdg_status time_lincs(const mdg_instance *instance, int32_t repeats, double *microseconds, mdg_error *error) {
   *microseconds = NAN;
-  if (!engine->backend->list_kernels || !engine->backend->time_kernels || omp_in_parallel()) return MDG_OK;
+  if (!instance->backend->list_kernels || !instance->backend->time_kernels || omp_in_parallel()) return MDG_OK;
   mdg_kernel kernels[MDG_MAX_KERNELS];
   int32_t count;
   uint64_t chosen = 0;
-  MDG_TRY(MDG_CALL(engine, list_kernels, error, kernels, &count));
+  MDG_TRY(MDG_CALL(instance, list_kernels, error, kernels, &count));
   for (int32_t k = 0; k < count; k++) chosen |= (uint64_t)(strcmp(kernels[k].stage, "lincs") == 0) << k;
   for (int n = 0; n < TIMINGS && chosen; n++) {
     double seconds = NAN;
-    MDG_TRY(MDG_CALL(engine, time_kernels, error, chosen, repeats, &seconds));
+    MDG_TRY(MDG_CALL(instance, time_kernels, error, chosen, repeats, &seconds));
     *microseconds = fmin(*microseconds, 1e6 * seconds);
   }
   return MDG_OK;
@@ -46,20 +46,20 @@ static mdg_status time_lincs(const mdg_engine *engine, int32_t repeats, double *
 static mdg_status compare_with_reference(const mdg_trial *trial, const mdg_examined_step *examined, const char *how,
                                          mdg_worst *worst, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
-  MDG_SCOPED_ENGINE(reference);
+  MDG_SCOPED_INSTANCE(reference);
   mdg_staged_step expected;
   MDG_TRY(mdg_staged_step_new(&scratch, examined->system->atom_count, &expected, error));
-  MDG_TRY(mdg_engine_open(trial->reference, examined->system, &reference, error));
+  MDG_TRY(mdg_instance_open(trial->reference, examined->system, &reference, error));
   MDG_TRY(mdg_follow_step(&reference, examined, &expected, error));
   mdg_check_solver(examined, MDG_LINCS, &expected, how, worst);
   return MDG_OK;
 }
 
 /* A series that is cut short can turn a bond too far in any kernel. `*stands` is false if it does in the reference. */
-static mdg_status take_step(const mdg_trial *trial, mdg_examined_step *examined, mdg_engine *engine, bool *stands,
+static mdg_status take_step(const mdg_trial *trial, mdg_examined_step *examined, mdg_instance *instance, bool *stands,
                             mdg_error *error) {
-  MDG_SCOPED_ENGINE(reference);
-  const mdg_status status = mdg_repeat_step(trial->target, false, examined, engine, error);
+  MDG_SCOPED_INSTANCE(reference);
+  const mdg_status status = mdg_repeat_step(trial->target, false, examined, instance, error);
   mdg_error unused;
   *stands = status != MDG_ERROR_UNSTABLE ||
             mdg_repeat_step(trial->reference, false, examined, &reference, &unused) != MDG_ERROR_UNSTABLE;
@@ -83,19 +83,19 @@ static mdg_status check_iterations(const mdg_trial *trial, mdg_examined_step *ex
   int64_t points = 0;
   int32_t unstable_order = 0;
   for (int n = 0; n < ORDERS; n++) {
-    MDG_SCOPED_ENGINE(engine);
+    MDG_SCOPED_INSTANCE(instance);
     char how[32];
     examined->system->topology->lincs_order = orders[n];
     (void)snprintf(how, sizeof how, "at order %d", orders[n]);
     bool stands;
-    MDG_TRY(take_step(trial, examined, &engine, &stands, error));
+    MDG_TRY(take_step(trial, examined, &instance, &stands, error));
     if (!stands) {
       unstable_order = orders[n];
       continue;
     }
     mdg_check_lengths(examined, &examined->step.solved, how, &worst);
     if (!mdg_is_large(examined->system)) MDG_TRY(compare_with_reference(trial, examined, how, &worst, error));
-    MDG_TRY(time_lincs(&engine, engine.backend->uses_gpu ? 16 : 2, &cost[points], error));
+    MDG_TRY(time_lincs(&instance, instance.backend->uses_gpu ? 16 : 2, &cost[points], error));
     distance[points] = distance_from_exact(examined);
     points += isfinite(cost[points]) && isfinite(distance[points]);
   }

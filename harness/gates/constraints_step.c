@@ -1,6 +1,6 @@
 /* Taking a step one stage at a time, and reading what it did. */
 #include "harness/gates/constraints.h"
-#include "harness/gates/search.h"
+#include "harness/oracle/search.h"
 
 mdg_status mdg_staged_step_new(mdg_arena *arena, int64_t atom_count, mdg_staged_step *step, mdg_error *error) {
   *step = (mdg_staged_step){0};
@@ -17,34 +17,34 @@ mdg_status mdg_examined_step_new(mdg_arena *arena, mdg_examined_step *examined, 
   return mdg_staged_step_new(arena, examined->system->atom_count, &examined->step, error);
 }
 
-mdg_status mdg_read_state(const mdg_engine *engine, const mdg_state *state, mdg_error *error) {
-  for (int64_t i = 0; i < engine->system->atom_count; i++)
+mdg_status mdg_read_state(const mdg_instance *instance, const mdg_state *state, mdg_error *error) {
+  for (int64_t i = 0; i < instance->system->atom_count; i++)
     state->position[i] = state->velocity[i] = mdg_vec(NAN, NAN, NAN);
-  return MDG_CALL(engine, get_state, error, NULL, state);
+  return MDG_CALL(instance, get_state, error, NULL, state);
 }
 
-mdg_status mdg_take_staged_step(const mdg_engine *engine, bool virials, mdg_staged_step *step, mdg_error *error) {
-  const mdg_topology *topology = engine->system->topology;
+mdg_status mdg_take_staged_step(const mdg_instance *instance, bool virials, mdg_staged_step *step, mdg_error *error) {
+  const mdg_topology *topology = instance->system->topology;
   const bool needed[MDG_SOLVERS] = {topology->constraint_count > 0, topology->settle_count > 0};
   for (int solver = 0; solver < MDG_SOLVERS; solver++)
     for (int n = 0; n < 9; n++) step->virial[solver].at[n / 3][n % 3] = needed[solver] ? NAN : 0;
-  MDG_TRY(MDG_STAGE(engine, leapfrog, error));
-  MDG_TRY(mdg_read_state(engine, &step->unsolved, error));
-  if (needed[MDG_LINCS]) MDG_TRY(MDG_CALL(engine, lincs, error, virials ? &step->virial[MDG_LINCS] : NULL));
-  if (needed[MDG_SETTLE]) MDG_TRY(MDG_CALL(engine, settle, error, virials ? &step->virial[MDG_SETTLE] : NULL));
-  if (engine->backend->couple) MDG_TRY(MDG_STAGE(engine, couple, error));
-  return mdg_read_state(engine, &step->solved, error);
+  MDG_TRY(MDG_STAGE(instance, leapfrog, error));
+  MDG_TRY(mdg_read_state(instance, &step->unsolved, error));
+  if (needed[MDG_LINCS]) MDG_TRY(MDG_CALL(instance, lincs, error, virials ? &step->virial[MDG_LINCS] : NULL));
+  if (needed[MDG_SETTLE]) MDG_TRY(MDG_CALL(instance, settle, error, virials ? &step->virial[MDG_SETTLE] : NULL));
+  if (instance->backend->couple) MDG_TRY(MDG_STAGE(instance, couple, error));
+  return mdg_read_state(instance, &step->solved, error);
 }
 
-mdg_status mdg_repeat_step(const mdg_target *target, bool virials, mdg_examined_step *examined, mdg_engine *engine,
+mdg_status mdg_repeat_step(const mdg_target *target, bool virials, mdg_examined_step *examined, mdg_instance *instance,
                            mdg_error *error) {
-  MDG_TRY(mdg_engine_open(target, examined->system, engine, error));
-  MDG_TRY(mdg_evaluate(engine, &(mdg_outputs){0}, error));
-  MDG_TRY(mdg_take_staged_step(engine, virials, &examined->step, error));
+  MDG_TRY(mdg_instance_open(target, examined->system, instance, error));
+  MDG_TRY(mdg_evaluate(instance, &(mdg_outputs){0}, error));
+  MDG_TRY(mdg_take_staged_step(instance, virials, &examined->step, error));
   return mdg_bound_step(examined, error);
 }
 
-mdg_status mdg_follow_step(const mdg_engine *reference, const mdg_examined_step *examined, mdg_staged_step *expected,
+mdg_status mdg_follow_step(const mdg_instance *reference, const mdg_examined_step *examined, mdg_staged_step *expected,
                            mdg_error *error) {
   const mdg_state input = {.position = examined->system->state->position, .velocity = examined->step.unsolved.velocity};
   MDG_TRY(MDG_CALL(reference, set_state, error, NULL, &input));

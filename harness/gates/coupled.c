@@ -6,9 +6,9 @@
 #include <inttypes.h>
 
 #include "harness/gates/each.h"
-#include "harness/gates/search.h"
-#include "harness/gates/variants.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/oracle/search.h"
+#include "harness/oracle/variants.h"
 
 /* With these intervals thermostat and barostat act alone, together and not at all within STEPS. */
 enum { HEAT_INTERVAL = 3, BOX_INTERVAL = 4, MOMENTUM_INTERVAL = 5, STEPS = 14, MOST_ATOMS = 256 };
@@ -83,8 +83,8 @@ static void compare(exercise *e, int64_t steps) {
 mdg_status mdg_gate_coupled(const mdg_trial *trial, mdg_error *error) {
   MDG_SCOPED_ARENA(arena);
   exercise e = {0};
-  MDG_SCOPED_ENGINE(engine);
-  MDG_SCOPED_ENGINE(reference);
+  MDG_SCOPED_INSTANCE(instance);
+  MDG_SCOPED_INSTANCE(reference);
   MDG_TRY(make_system(&arena, trial->warm, &e.system, error));
   if (mdg_kinetic_energy(&e.system) == 0)
     return mdg_gate_cannot_tell(trial, (mdg_measurement){"energy", "coupled", NAN, NAN, NULL}, error,
@@ -92,15 +92,15 @@ mdg_status mdg_gate_coupled(const mdg_trial *trial, mdg_error *error) {
   e.resolution = mdg_resolution_of(&e.system, trial->target->options.precision);
   MDG_TRY(mdg_system_copy(&arena, &e.system, &e.got, error));
   MDG_TRY(mdg_system_copy(&arena, &e.system, &e.expected, error));
-  MDG_TRY(mdg_engine_open(trial->target, &e.system, &engine, error));
-  MDG_TRY(mdg_engine_open(trial->reference, &e.system, &reference, error));
+  MDG_TRY(mdg_instance_open(trial->target, &e.system, &instance, error));
+  MDG_TRY(mdg_instance_open(trial->reference, &e.system, &reference, error));
   /* Single steps, and then as many in one run, which may take another path. */
   for (int64_t taken = 0, steps; taken <= STEPS; taken += steps) {
     steps = taken < STEPS ? 1 : STEPS;
     MDG_TRY(MDG_CALL(&reference, run, error, steps));
     MDG_TRY(MDG_CALL(&reference, get_state, error, &e.expected.box, e.expected.state));
-    MDG_TRY(MDG_CALL(&engine, run, error, steps));
-    MDG_TRY(MDG_CALL(&engine, get_state, error, &e.got.box, e.got.state));
+    MDG_TRY(MDG_CALL(&instance, run, error, steps));
+    MDG_TRY(MDG_CALL(&instance, get_state, error, &e.got.box, e.got.state));
     compare(&e, taken + steps);
   }
   return mdg_gate_judge_worst(trial, "energy", "coupled", &e.worst, NULL, error);

@@ -3,12 +3,12 @@
  * another away. docs/findings.md argues the limits. */
 #include <inttypes.h>
 
+#include "core/text.h"
 #include "harness/gates/drift_remedies.h"
 #include "harness/gates/drift_run.h"
 #include "harness/gates/each.h"
 #include "harness/gates/method.h"
-#include "harness/gates/variants.h"
-#include "harness/io/text.h"
+#include "harness/oracle/variants.h"
 
 enum { SHORT_RUN = 144, LONGEST_FIRST_RUN = 2400, TEXT_SIZE = 1200 };
 

@@ -1,8 +1,8 @@
 /* No remedy takes a stage out of the step, so a kernel's own fault is still there after all of them. */
 #include "harness/gates/drift_remedies.h"
 
-#include "harness/gates/variants.h"
-#include "harness/shake.h"
+#include "harness/oracle/shake.h"
+#include "harness/oracle/variants.h"
 
 enum { CONVERGED_ORDER = 12, CONVERGED_ITERATIONS = 4, THERMOSTAT_SLOWING = 100, STEP_DIVISOR = 4 };
 

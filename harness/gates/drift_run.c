@@ -12,34 +12,34 @@
 #include <gsl/gsl_statistics_double.h>
 
 #include "harness/gates/ledger.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
 
 enum { BLOCKS = MDG_DRIFT_BLOCKS };
 
 static const double false_alarm = 1e-6; /* the chance that an interval misses the true slope */
 
-static mdg_status observe(const mdg_engine *engine, mdg_sample *sample, mdg_error *error) {
+static mdg_status observe(const mdg_instance *instance, mdg_sample *sample, mdg_error *error) {
   *sample = (mdg_sample){.energy = {NAN}, .kinetic = NAN, .kinetic_half_step = NAN};
-  return MDG_CALL(engine, observe, error, sample);
+  return MDG_CALL(instance, observe, error, sample);
 }
 
 static mdg_status take_samples(const mdg_target *target, const mdg_system *system, mdg_drift_run *run,
                                mdg_error *error) {
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   MDG_SCOPED_ARENA(scratch);
   mdg_ledger ledger;
   MDG_TRY(mdg_ledger_open(&scratch, system, &ledger, error));
-  MDG_TRY(mdg_engine_start(target, system, &engine, error));
+  MDG_TRY(mdg_instance_start(target, system, &instance, error));
   for (int64_t n = 0; n < run->plan.sample_count; n++) {
     mdg_sample behind, now, ahead;
-    MDG_TRY(mdg_ledger_run(&ledger, &engine, n ? run->plan.stride - 2 : 0, error));
-    MDG_TRY(observe(&engine, &behind, error));
-    MDG_TRY(mdg_ledger_run(&ledger, &engine, 1, error));
-    MDG_TRY(observe(&engine, &now, error));
-    MDG_TRY(mdg_ledger_update(&ledger, &engine, error));
+    MDG_TRY(mdg_ledger_run(&ledger, &instance, n ? run->plan.stride - 2 : 0, error));
+    MDG_TRY(observe(&instance, &behind, error));
+    MDG_TRY(mdg_ledger_run(&ledger, &instance, 1, error));
+    MDG_TRY(observe(&instance, &now, error));
+    MDG_TRY(mdg_ledger_update(&ledger, &instance, error));
     const double outside = now.bath_energy - ledger.energy;
-    MDG_TRY(mdg_ledger_run(&ledger, &engine, 1, error));
-    MDG_TRY(observe(&engine, &ahead, error));
+    MDG_TRY(mdg_ledger_run(&ledger, &instance, 1, error));
+    MDG_TRY(observe(&instance, &ahead, error));
     const double potential = mdg_potential_energy(now.energy);
     const double bend = mdg_potential_energy(ahead.energy) - 2 * potential + mdg_potential_energy(behind.energy);
     run->total[n] = potential + now.kinetic + outside;

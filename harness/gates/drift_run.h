@@ -2,7 +2,7 @@
 #ifndef MDG_HARNESS_GATES_DRIFT_RUN_H
 #define MDG_HARNESS_GATES_DRIFT_RUN_H
 
-#include "harness/engine.h"
+#include "harness/backends/instance.h"
 
 enum { MDG_DRIFT_BLOCKS = 12, MDG_MOST_DRIFT_SAMPLES = 4 * MDG_DRIFT_BLOCKS };
 

@@ -1,7 +1,7 @@
 /* The `energy` gate: the drift of a run, one step, the coupling, and the order of the integrator. */
 #include "harness/gates/each.h"
 #include "harness/gates/method.h"
-#include "harness/gates/potential.h"
+#include "harness/oracle/potential.h"
 
 static mdg_status check_step(const mdg_trial *trial, mdg_error *error) {
   const mdg_gate_potential *potential;

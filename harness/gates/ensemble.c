@@ -6,9 +6,9 @@
 #include "harness/gates/each.h"
 #include "harness/gates/ensemble_run.h"
 #include "harness/gates/method.h"
-#include "harness/gates/random.h"
-#include "harness/gates/variants.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/model/random.h"
+#include "harness/oracle/variants.h"
 
 enum { LEAST_FREEDOMS = 30, MOST_ATOMS = 3000, TEXT_SIZE = 1200 };
 /* The gas fills a cube of this many cut-offs, which leaves its volume room to fall 64-fold. */

@@ -9,7 +9,7 @@
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
 
-#include "harness/model.h"
+#include "harness/model/model.h"
 
 enum { BLOCKS = 30, SETTLING_STEPS = 2000, MOST_SAMPLES = MDG_FIRST_SAMPLES << (MDG_ENSEMBLE_LOOKS - 1) };
 
@@ -73,9 +73,9 @@ static mdg_status quicken(mdg_arena *arena, const mdg_system *warm, study *s, md
 }
 
 /* The pressure is that along the axes which move. */
-static mdg_status sample_pressure(const mdg_engine *engine, study *s, mdg_error *error) {
+static mdg_status sample_pressure(const mdg_instance *instance, study *s, mdg_error *error) {
   mdg_sample sample = {.kinetic_half_step = NAN};
-  MDG_TRY(MDG_CALL(engine, observe, error, &sample));
+  MDG_TRY(MDG_CALL(instance, observe, error, &sample));
   double virial = 0, axes = 0;
   for (int a = 0; a < 3; a++)
     if (s->coupling.compressibility.at[a][a] > 0)
@@ -90,13 +90,13 @@ static mdg_status sample_pressure(const mdg_engine *engine, study *s, mdg_error 
 }
 
 /* The thermostats act on the velocities of the half steps, so those are the ones that are ranked. */
-static mdg_status sample_until(const mdg_engine *engine, study *s, int64_t count, mdg_error *error) {
+static mdg_status sample_until(const mdg_instance *instance, study *s, int64_t count, mdg_error *error) {
   for (; s->count < count; s->count++) {
-    MDG_TRY(MDG_CALL(engine, run, error, MDG_ENSEMBLE_STRIDE));
-    MDG_TRY(MDG_CALL(engine, get_state, error, NULL, &(mdg_state){.velocity = s->system.state->velocity}));
+    MDG_TRY(MDG_CALL(instance, run, error, MDG_ENSEMBLE_STRIDE));
+    MDG_TRY(MDG_CALL(instance, get_state, error, NULL, &(mdg_state){.velocity = s->system.state->velocity}));
     const double kinetic = mdg_kinetic_energy(&s->system);
     s->rank[s->count] = isfinite(kinetic) ? gsl_cdf_gamma_P(kinetic, mdg_freedoms(&s->system) / 2, s->thermal) : NAN;
-    if (s->score_count > MDG_VOLUME) MDG_TRY(sample_pressure(engine, s, error));
+    if (s->score_count > MDG_VOLUME) MDG_TRY(sample_pressure(instance, s, error));
   }
   return MDG_OK;
 }
@@ -130,11 +130,11 @@ static mdg_estimate estimate_of(const study *s, mdg_score check) {
 }
 
 static mdg_status take_looks(const mdg_target *target, study *s, int looks, mdg_ensemble_run *run, mdg_error *error) {
-  MDG_SCOPED_ENGINE(engine);
-  MDG_TRY(mdg_engine_start(target, &s->system, &engine, error));
-  MDG_TRY(MDG_CALL(&engine, run, error, SETTLING_STEPS));
+  MDG_SCOPED_INSTANCE(instance);
+  MDG_TRY(mdg_instance_start(target, &s->system, &instance, error));
+  MDG_TRY(MDG_CALL(&instance, run, error, SETTLING_STEPS));
   for (bool undecided = true; looks ? run->looks < looks : undecided && run->looks < MDG_ENSEMBLE_LOOKS; run->looks++) {
-    MDG_TRY(sample_until(&engine, s, (int64_t)MDG_FIRST_SAMPLES << run->looks, error));
+    MDG_TRY(sample_until(&instance, s, (int64_t)MDG_FIRST_SAMPLES << run->looks, error));
     undecided = false;
     for (mdg_score check = 0; check < s->score_count; check++) {
       run->estimate[run->looks][check] = estimate_of(s, check);

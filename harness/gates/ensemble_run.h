@@ -2,7 +2,7 @@
 #ifndef MDG_HARNESS_GATES_ENSEMBLE_RUN_H
 #define MDG_HARNESS_GATES_ENSEMBLE_RUN_H
 
-#include "harness/engine.h"
+#include "harness/backends/instance.h"
 #include "mdgauge/arena.h"
 
 /* Samples are MDG_ENSEMBLE_STRIDE steps apart. Their number doubles from look to look. */

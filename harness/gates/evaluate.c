@@ -1,86 +1,34 @@
 /* Asking a back end for its outputs. */
 #include "harness/gates/evaluate.h"
 
-#include <string.h>
-
-#include "harness/gates/search.h"
-
-mdg_status mdg_outputs_new(mdg_arena *arena, int64_t atom_count, unsigned wanted, mdg_outputs *outputs,
-                           mdg_error *error) {
-  *outputs = (mdg_outputs){0};
-  if (wanted & MDG_WANT_FORCE) MDG_NEW(arena, outputs->force, atom_count, error);
-  if (wanted & MDG_WANT_ENERGY) MDG_NEW(arena, outputs->energy, MDG_TERM_CAPACITY, error);
-  if (wanted & MDG_WANT_VIRIAL) MDG_NEW(arena, outputs->virial, 1, error);
-  if (wanted & MDG_WANT_ATOM_ENERGY) MDG_NEW(arena, outputs->atom_energy, atom_count, error);
-  if (wanted & MDG_WANT_ATOM_VIRIAL) MDG_NEW(arena, outputs->atom_virial, atom_count, error);
-  if (wanted & MDG_WANT_TORQUE) MDG_NEW(arena, outputs->torque, atom_count, error);
-  return MDG_OK;
+mdg_status mdg_evaluate(const mdg_instance *instance, const mdg_outputs *outputs, mdg_error *error) {
+  mdg_outputs_spoil(instance->system, outputs);
+  return MDG_CALL(instance, forces, error, outputs);
 }
 
-void mdg_forces_copy(const mdg_outputs *to, const mdg_outputs *from, int64_t atom_count) {
-  memcpy(to->force, from->force, (size_t)atom_count * sizeof(mdg_vec3));
-  if (to->torque) memcpy(to->torque, from->torque, (size_t)atom_count * sizeof(mdg_vec3));
-}
-
-void mdg_outputs_spoil(const mdg_system *system, const mdg_outputs *outputs) {
-  const mdg_vec3 no_vector = mdg_vec(NAN, NAN, NAN);
-  const mdg_mat3 no_matrix = {.row = {no_vector, no_vector, no_vector}};
-  const int64_t count = system->atom_count;
-  const bool turns = system->state->orientation;
-#pragma omp parallel for if (count > MDG_PARALLEL_ATOMS)
-  for (int64_t i = 0; i < count; i++) {
-    if (outputs->force) outputs->force[i] = no_vector;
-    if (outputs->torque && turns) outputs->torque[i] = no_vector;
-    if (outputs->atom_energy) outputs->atom_energy[i] = NAN;
-    if (outputs->atom_virial) outputs->atom_virial[i] = no_matrix;
-  }
-  for (int t = 0; t < MDG_TERM_CAPACITY && outputs->energy; t++) outputs->energy[t] = NAN;
-  if (outputs->virial) *outputs->virial = no_matrix;
-}
-
-mdg_status mdg_evaluate(const mdg_engine *engine, const mdg_outputs *outputs, mdg_error *error) {
-  mdg_outputs_spoil(engine->system, outputs);
-  return MDG_CALL(engine, forces, error, outputs);
-}
-
-mdg_outputs mdg_outputs_select(const mdg_outputs *outputs, unsigned wanted) {
-  return (mdg_outputs){.force = wanted & MDG_WANT_FORCE ? outputs->force : NULL,
-                       .energy = wanted & MDG_WANT_ENERGY ? outputs->energy : NULL,
-                       .virial = wanted & MDG_WANT_VIRIAL ? outputs->virial : NULL,
-                       .atom_energy = wanted & MDG_WANT_ATOM_ENERGY ? outputs->atom_energy : NULL,
-                       .atom_virial = wanted & MDG_WANT_ATOM_VIRIAL ? outputs->atom_virial : NULL,
-                       .torque = wanted & MDG_WANT_TORQUE ? outputs->torque : NULL};
-}
-
-unsigned mdg_outputs_held(const mdg_outputs *outputs) {
-  return (outputs->force ? MDG_WANT_FORCE : 0) | (outputs->energy ? MDG_WANT_ENERGY : 0) |
-         (outputs->virial ? MDG_WANT_VIRIAL : 0) | (outputs->atom_energy ? MDG_WANT_ATOM_ENERGY : 0) |
-         (outputs->atom_virial ? MDG_WANT_ATOM_VIRIAL : 0) | (outputs->torque ? MDG_WANT_TORQUE : 0);
-}
-
-mdg_status mdg_evaluate_offered(const mdg_engine *engine, mdg_outputs *outputs, unsigned needed, mdg_error *error) {
-  mdg_status status = mdg_evaluate(engine, outputs, error);
+mdg_status mdg_evaluate_offered(const mdg_instance *instance, mdg_outputs *outputs, unsigned needed, mdg_error *error) {
+  mdg_status status = mdg_evaluate(instance, outputs, error);
   if (status != MDG_ERROR_NOT_PROVIDED) return status;
   unsigned offered = needed;
   for (unsigned output = 1; output < MDG_WANT_ALL; output <<= 1) {
     if (!(mdg_outputs_held(outputs) & ~offered & output)) continue;
     const mdg_outputs more = mdg_outputs_select(outputs, offered | output);
-    status = mdg_evaluate(engine, &more, error);
+    status = mdg_evaluate(instance, &more, error);
     if (status == MDG_ERROR_NOT_PROVIDED) continue;
     MDG_TRY(status);
     offered |= output;
   }
   if (!offered) return MDG_ERROR_NOT_PROVIDED;
   *outputs = mdg_outputs_select(outputs, offered);
-  return mdg_evaluate(engine, outputs, error);
+  return mdg_evaluate(instance, outputs, error);
 }
 
 mdg_status mdg_evaluate_offered_once(mdg_arena *arena, const mdg_target *target, const mdg_system *system,
                                      unsigned wanted, unsigned needed, mdg_outputs *outputs, mdg_error *error) {
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   MDG_TRY(mdg_outputs_new(arena, system->atom_count, wanted, outputs, error));
-  MDG_TRY(mdg_engine_open(target, system, &engine, error));
-  return mdg_evaluate_offered(&engine, outputs, needed, error);
+  MDG_TRY(mdg_instance_open(target, system, &instance, error));
+  return mdg_evaluate_offered(&instance, outputs, needed, error);
 }
 
 mdg_status mdg_evaluate_once(mdg_arena *arena, const mdg_target *target, const mdg_system *system, unsigned wanted,

@@ -2,41 +2,18 @@
 #ifndef MDG_HARNESS_GATES_EVALUATE_H
 #define MDG_HARNESS_GATES_EVALUATE_H
 
-#include "harness/engine.h"
-#include "harness/gates/direct.h"
-
-enum {
-  MDG_WANT_FORCE = 1,
-  MDG_WANT_ENERGY = 2,
-  MDG_WANT_VIRIAL = 4,
-  MDG_WANT_ATOM_ENERGY = 8,
-  MDG_WANT_ATOM_VIRIAL = 16,
-  MDG_WANT_TORQUE = 32, /* neither written nor compared in a system without orientations */
-  MDG_WANT_ALL = 63
-};
-
-/* Allocates the `wanted` outputs, and leaves the others NULL. */
-mdg_status mdg_outputs_new(mdg_arena *arena, int64_t atom_count, unsigned wanted, mdg_outputs *outputs,
-                           mdg_error *error);
-
-/* Copies the forces, and the torques if `to` has them. */
-void mdg_forces_copy(const mdg_outputs *to, const mdg_outputs *from, int64_t atom_count);
-
-/* Fills the outputs with NaN. */
-void mdg_outputs_spoil(const mdg_system *system, const mdg_outputs *outputs);
+#include "harness/backends/instance.h"
+#include "harness/model/outputs.h"
+#include "harness/oracle/direct.h"
 
 /* mdg_outputs_spoil, then `forces`. */
-mdg_status mdg_evaluate(const mdg_engine *engine, const mdg_outputs *outputs, mdg_error *error);
-
-/* The `wanted` ones of these outputs, and which of them there are. */
-mdg_outputs mdg_outputs_select(const mdg_outputs *outputs, unsigned wanted);
-unsigned mdg_outputs_held(const mdg_outputs *outputs);
+mdg_status mdg_evaluate(const mdg_instance *instance, const mdg_outputs *outputs, mdg_error *error);
 
 /* mdg_evaluate, less the outputs that the back end declines, which become NULL.
  * MDG_ERROR_NOT_PROVIDED if it declines one that is `needed`, or all. */
-mdg_status mdg_evaluate_offered(const mdg_engine *engine, mdg_outputs *outputs, unsigned needed, mdg_error *error);
+mdg_status mdg_evaluate_offered(const mdg_instance *instance, mdg_outputs *outputs, unsigned needed, mdg_error *error);
 
-/* mdg_outputs_new and mdg_evaluate on an engine of its own. */
+/* mdg_outputs_new and mdg_evaluate on an instance of its own. */
 mdg_status mdg_evaluate_once(mdg_arena *arena, const mdg_target *target, const mdg_system *system, unsigned wanted,
                              mdg_outputs *outputs, mdg_error *error);
 /* The same with mdg_evaluate_offered. */
@@ -94,8 +71,5 @@ void mdg_compare_rms(mdg_rms_test *test, const mdg_vec3 *got, const char *occasi
 
 /* The least relative error that takes some atom's force over its limit; infinite if there are no forces. */
 double mdg_smallest_force_error(const mdg_vec3 *force, const mdg_limits *limits, int64_t atom_count);
-
-/* The Frobenius norm of a - b. */
-double mdg_matrix_distance(const mdg_mat3 *a, const mdg_mat3 *b);
 
 #endif

@@ -1,10 +1,10 @@
 /* The `forces` gate: every output, in every combination and twice over, against the reference. */
 #include <string.h>
 
+#include "harness/backends/plugin.h"
 #include "harness/gates/approach.h"
 #include "harness/gates/blame.h"
 #include "harness/gates/each.h"
-#include "harness/plugin/plugin.h"
 
 enum { SERIES_POINTS = 24, FORCE_AND_TORQUE = MDG_WANT_FORCE | MDG_WANT_TORQUE };
 
@@ -79,12 +79,12 @@ static mdg_status compare_arrival(void *context, const mdg_outputs *outputs, con
 }
 
 /* A small system meets every combination, so one that is declined need not be cut down. */
-static mdg_status request(survey *s, const mdg_engine *engine, unsigned wanted, mdg_error *error) {
+static mdg_status request(survey *s, const mdg_instance *instance, unsigned wanted, mdg_error *error) {
   mdg_outputs outputs = mdg_outputs_select(&s->got, wanted);
   s->asked |= wanted;
   for (int call = 0; call < 2; call++) {
-    MDG_TRY(mdg_is_large(s->system) ? mdg_evaluate_offered(engine, &outputs, 0, error)
-                                    : mdg_evaluate(engine, &outputs, error));
+    MDG_TRY(mdg_is_large(s->system) ? mdg_evaluate_offered(instance, &outputs, 0, error)
+                                    : mdg_evaluate(instance, &outputs, error));
     char occasion[128];
     describe_call(occasion, sizeof occasion, mdg_outputs_held(&outputs), call);
     MDG_TRY(compare_call(s, &outputs, occasion, error));
@@ -95,13 +95,13 @@ static mdg_status request(survey *s, const mdg_engine *engine, unsigned wanted, 
 
 /* MDG_ERROR_NOT_PROVIDED only if the back end declines every output. */
 static mdg_status request_all(survey *s, const mdg_target *target, mdg_error *error) {
-  MDG_SCOPED_ENGINE(engine);
-  MDG_TRY(mdg_engine_open(target, s->system, &engine, error));
+  MDG_SCOPED_INSTANCE(instance);
+  MDG_TRY(mdg_instance_open(target, s->system, &instance, error));
   const bool large = mdg_is_large(s->system);
   const unsigned combinations = s->system->state->orientation ? MDG_WANT_ALL + 1 : MDG_WANT_TORQUE;
   const unsigned count = large ? sizeof large_system_requests / sizeof *large_system_requests : combinations;
   for (unsigned n = 0; n < count; n++) {
-    const mdg_status status = request(s, &engine, large ? large_system_requests[n] : n, error);
+    const mdg_status status = request(s, &instance, large ? large_system_requests[n] : n, error);
     if (status != MDG_ERROR_NOT_PROVIDED) MDG_TRY(status);
   }
   return s->given ? MDG_OK : MDG_ERROR_NOT_PROVIDED;

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "core/json.h"
 #include "harness/gates/each.h"
 #include "harness/gates/known.h"
-#include "harness/history/json.h"
 
 const mdg_gate mdg_gates[] = {
     {"forces", "forces, energies and virials agree with the reference, whatever is asked for", mdg_gate_forces, true},

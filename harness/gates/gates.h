@@ -4,9 +4,9 @@
 
 #include <jansson.h>
 
-#include "harness/case.h"
-#include "harness/engine.h"
+#include "harness/backends/instance.h"
 #include "harness/gates/cache.h"
+#include "harness/model/case.h"
 
 typedef struct {
   const mdg_case *input;

@@ -7,16 +7,16 @@
 #include <string.h>
 
 #include "harness/gates/each.h"
-#include "harness/gates/potential.h"
-#include "harness/gates/random.h"
-#include "harness/gates/rotation.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/model/random.h"
+#include "harness/oracle/potential.h"
+#include "harness/oracle/rotation.h"
 
 enum { SINGLE_ATOMS = 8, RANDOM_PATHS = 3 };
 
 typedef struct {
   mdg_system system; /* the smooth variant */
-  mdg_engine engine;
+  mdg_instance instance;
   const mdg_direct *direct;
   mdg_outputs at_rest;
   mdg_vec3 *direction, *moved;
@@ -54,10 +54,10 @@ static mdg_status energy_at(const probe *p, const path *way, double t, double *e
       p->turned[i] =
           mdg_quaternion_times(mdg_quaternion_from_angle(mdg_scale(p->turning ? t : 0, rate)), rest->orientation[i]);
   }
-  MDG_TRY(MDG_CALL(&p->engine, set_state, error, new_box ? &box : NULL,
+  MDG_TRY(MDG_CALL(&p->instance, set_state, error, new_box ? &box : NULL,
                    &(mdg_state){.position = p->moved, .orientation = p->turned}));
   double terms[MDG_TERM_CAPACITY];
-  MDG_TRY(mdg_evaluate(&p->engine, &(mdg_outputs){.energy = terms}, error));
+  MDG_TRY(mdg_evaluate(&p->instance, &(mdg_outputs){.energy = terms}, error));
   *energy = mdg_potential_energy(terms);
   return MDG_OK;
 }
@@ -215,8 +215,8 @@ static mdg_status prepare(mdg_arena *arena, const mdg_trial *trial, probe *p, md
 static mdg_status explore(probe *p, const gsl_rng *random, mdg_error *error) {
   /* Two calls, so that the forces are those of the kernel that takes steps. */
   mdg_outputs moving = {.force = p->at_rest.force, .torque = p->at_rest.torque};
-  MDG_TRY(mdg_evaluate_offered(&p->engine, &moving, MDG_WANT_FORCE, error));
-  const mdg_status virial = mdg_evaluate(&p->engine, &(mdg_outputs){.virial = p->at_rest.virial}, error);
+  MDG_TRY(mdg_evaluate_offered(&p->instance, &moving, MDG_WANT_FORCE, error));
+  const mdg_status virial = mdg_evaluate(&p->instance, &(mdg_outputs){.virial = p->at_rest.virial}, error);
   if (virial != MDG_ERROR_NOT_PROVIDED) MDG_TRY(virial);
   MDG_TRY(move_atoms(p, random, error));
   p->turning = p->turned && moving.torque;
@@ -233,9 +233,9 @@ mdg_status mdg_gate_gradient(const mdg_trial *trial, mdg_error *error) {
   gsl_rng random;
   MDG_TRY(mdg_random_new(&arena, trial->seed, &random, error));
   MDG_TRY(prepare(&arena, trial, &p, error));
-  MDG_TRY(mdg_engine_open(trial->target, &p.system, &p.engine, error));
+  MDG_TRY(mdg_instance_open(trial->target, &p.system, &p.instance, error));
   const mdg_status status = explore(&p, &random, error);
-  mdg_engine_close(&p.engine);
+  mdg_instance_close(&p.instance);
   MDG_TRY(status);
   return mdg_gate_judge_forces(trial, "gradient", &p.worst, p.seen, NULL, error);
 }

@@ -1,11 +1,11 @@
 /* The `invariance` gate: the back end against itself, on systems that are the same but for how they are written. */
 #include "harness/gates/each.h"
-#include "harness/gates/mesh.h"
-#include "harness/gates/potential.h"
-#include "harness/gates/random.h"
-#include "harness/gates/rotation.h"
-#include "harness/gates/search.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/model/random.h"
+#include "harness/oracle/mesh.h"
+#include "harness/oracle/potential.h"
+#include "harness/oracle/rotation.h"
+#include "harness/oracle/search.h"
 
 /* Atom i of the disguise is a copy of atom source[i]; with no `source`, of atom i modulo the original count. */
 typedef struct {

@@ -4,13 +4,13 @@
 
 #include <inttypes.h>
 
-#include "harness/gates/answers.h"
+#include "harness/engines/answers.h"
 #include "harness/gates/evaluate.h"
 #include "harness/gates/known_molecular.h"
 #include "harness/gates/published.h"
-#include "harness/gates/search.h"
 #include "harness/gates/verdict.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/oracle/search.h"
 
 /* What two programs in double precision owe each other. */
 static const double DOUBLE_ACCURACY = 1e-9;
@@ -139,15 +139,15 @@ static void compare_totals(comparison *c, double relative) {
                 "the total virial is off by %.3g, where the limit is %.3g", virial_error, virial_limit);
 }
 
-/* `engine` is at the stored frame's step, and `system` holds its state. */
-static mdg_status judge_frame(const mdg_trial *trial, const mdg_engine *engine, const mdg_system *system,
+/* `instance` is at the stored frame's step, and `system` holds its state. */
+static mdg_status judge_frame(const mdg_trial *trial, const mdg_instance *instance, const mdg_system *system,
                               const mdg_answers *answers, const mdg_stored_frame *stored, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   comparison c = {.system = system, .stored = stored};
   MDG_TRY(mdg_outputs_new(&scratch, system->atom_count, MDG_WANT_ALL, &c.got, error));
   /* On a perfect lattice the forces alone would show nothing. */
   const unsigned needed = MDG_WANT_FORCE | MDG_WANT_ENERGY | (system->gayberne ? MDG_WANT_TORQUE : 0);
-  MDG_TRY(mdg_evaluate_offered(engine, &c.got, needed, error));
+  MDG_TRY(mdg_evaluate_offered(instance, &c.got, needed, error));
 
   const double relative = accuracy(&trial->input->system, trial->target->options.precision, stored->step);
   const atom_limits limits = limits_of_atoms(&c, relative);
@@ -163,9 +163,9 @@ static mdg_status judge_frame(const mdg_trial *trial, const mdg_engine *engine, 
 
 static mdg_status judge_start(const mdg_trial *trial, const mdg_answers *answers, mdg_error *error) {
   const mdg_system *system = &trial->input->system;
-  MDG_SCOPED_ENGINE(engine);
-  MDG_TRY(mdg_engine_open(trial->target, system, &engine, error));
-  return judge_frame(trial, &engine, system, answers, &answers->start, error);
+  MDG_SCOPED_INSTANCE(instance);
+  MDG_TRY(mdg_instance_open(trial->target, system, &instance, error));
+  return judge_frame(trial, &instance, system, answers, &answers->start, error);
 }
 
 static mdg_status judge_steps(const mdg_trial *trial, const mdg_answers *answers, mdg_error *error) {
@@ -173,11 +173,11 @@ static mdg_status judge_steps(const mdg_trial *trial, const mdg_answers *answers
   MDG_SCOPED_ARENA(scratch);
   mdg_system moved;
   MDG_TRY(mdg_system_copy(&scratch, &trial->input->system, &moved, error));
-  MDG_SCOPED_ENGINE(engine);
-  MDG_TRY(mdg_engine_start(trial->target, &trial->input->system, &engine, error));
-  MDG_TRY(MDG_CALL(&engine, run, error, answers->end.step));
-  MDG_TRY(mdg_engine_snapshot(&engine, &moved, error));
-  return judge_frame(trial, &engine, &moved, answers, &answers->end, error);
+  MDG_SCOPED_INSTANCE(instance);
+  MDG_TRY(mdg_instance_start(trial->target, &trial->input->system, &instance, error));
+  MDG_TRY(MDG_CALL(&instance, run, error, answers->end.step));
+  MDG_TRY(mdg_instance_snapshot(&instance, &moved, error));
+  return judge_frame(trial, &instance, &moved, answers, &answers->end, error);
 }
 
 static mdg_status judge_published(const mdg_trial *trial, const mdg_published *published, mdg_error *error) {

@@ -3,11 +3,11 @@
 
 #include <inttypes.h>
 
-#include "harness/catalog.h"
+#include "harness/engines/catalog.h"
 #include "harness/gates/evaluate.h"
-#include "harness/gates/search.h"
 #include "harness/gates/verdict.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/oracle/search.h"
 
 /* GROMACS takes some terms from tables, even in double precision. */
 static const double ENGINE_ACCURACY = 2e-5;
@@ -82,10 +82,10 @@ static mdg_status judge_positions(comparison *c, const mdg_case *input, mdg_erro
   MDG_SCOPED_ARENA(scratch);
   mdg_system moved;
   MDG_TRY(mdg_system_copy(&scratch, &input->system, &moved, error));
-  MDG_SCOPED_ENGINE(engine);
-  MDG_TRY(mdg_engine_start(c->trial->target, &input->system, &engine, error));
-  MDG_TRY(MDG_CALL(&engine, run, error, c->stored->step));
-  MDG_TRY(mdg_engine_snapshot(&engine, &moved, error));
+  MDG_SCOPED_INSTANCE(instance);
+  MDG_TRY(mdg_instance_start(c->trial->target, &input->system, &instance, error));
+  MDG_TRY(MDG_CALL(&instance, run, error, c->stored->step));
+  MDG_TRY(mdg_instance_snapshot(&instance, &moved, error));
 
   /* A constraint passes each step's rounding on to the velocity, so n of them add up like n^(3/2). */
   const mdg_resolution resolution = mdg_resolution_of(&moved, c->trial->target->options.precision);

@@ -2,7 +2,7 @@
 #ifndef MDG_HARNESS_GATES_KNOWN_MOLECULAR_H
 #define MDG_HARNESS_GATES_KNOWN_MOLECULAR_H
 
-#include "harness/gates/answers.h"
+#include "harness/engines/answers.h"
 #include "harness/gates/gates.h"
 
 /* Adds a check for the case as read, and one for each variant, for which the built-in case is read again. */

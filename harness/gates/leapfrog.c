@@ -6,9 +6,9 @@
 #include <inttypes.h>
 
 #include "harness/gates/each.h"
-#include "harness/gates/rotation.h"
-#include "harness/gates/search.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/oracle/rotation.h"
+#include "harness/oracle/search.h"
 
 /* Of the velocity, the mass, the time step and the operations on them. */
 enum { ROUNDINGS = 8 };
@@ -115,11 +115,11 @@ static void compare_kinetic(exercise *e, const char *name, double got, long doub
                 got, expected);
 }
 
-static mdg_status compare_sample(exercise *e, const mdg_engine *engine, mdg_error *error) {
+static mdg_status compare_sample(exercise *e, const mdg_instance *instance, mdg_error *error) {
   const mdg_system *system = e->system;
   mdg_sample sample = {.virial = {{{NAN}}}, .kinetic = NAN, .kinetic_half_step = NAN, .rotational = NAN};
   for (int t = 0; t < MDG_TERM_CAPACITY; t++) sample.energy[t] = NAN;
-  MDG_TRY(MDG_CALL(engine, observe, error, &sample));
+  MDG_TRY(MDG_CALL(instance, observe, error, &sample));
   const mdg_outputs got = {.energy = sample.energy, .virial = &sample.virial};
   const mdg_comparison comparison = {system, &got, &e->direct->exact, &e->direct->limits, 1, "in a sample"};
   MDG_TRY(mdg_compare_outputs(&comparison, &e->worst, error));
@@ -135,7 +135,7 @@ static mdg_status compare_sample(exercise *e, const mdg_engine *engine, mdg_erro
   return MDG_OK;
 }
 
-static mdg_status read_state(const exercise *e, const mdg_engine *engine, mdg_error *error) {
+static mdg_status read_state(const exercise *e, const mdg_instance *instance, mdg_error *error) {
   const mdg_state *got = e->got.state;
   for (int64_t i = 0; i < e->system->atom_count; i++) {
     got->position[i] = got->velocity[i] = mdg_vec(NAN, NAN, NAN);
@@ -143,7 +143,7 @@ static mdg_status read_state(const exercise *e, const mdg_engine *engine, mdg_er
     got->angular_momentum[i] = got->position[i];
     got->orientation[i] = mdg_quaternion_of(NAN, got->position[i]);
   }
-  return MDG_CALL(engine, get_state, error, NULL, got);
+  return MDG_CALL(instance, get_state, error, NULL, got);
 }
 
 static void compare_atom(exercise *e, const char *how, const char *what, int64_t i, double error, double limit) {
@@ -151,11 +151,11 @@ static void compare_atom(exercise *e, const char *how, const char *what, int64_t
                 how, what, e->system->id[i], error, limit);
 }
 
-static mdg_status compare_state(exercise *e, const mdg_engine *engine, const char *how, mdg_error *error) {
+static mdg_status compare_state(exercise *e, const mdg_instance *instance, const char *how, mdg_error *error) {
   const mdg_system *system = e->system;
   const mdg_mat3 reciprocal = mdg_reciprocal(&system->box.edges);
   const mdg_state *got = e->got.state;
-  MDG_TRY(read_state(e, engine, error));
+  MDG_TRY(read_state(e, instance, error));
   for (int64_t i = 0; i < system->atom_count; i++) {
     const outcome o = step_atom(e, i);
     const mdg_vec3 astray = mdg_sub(mdg_sub(got->position[i], system->state->position[i]), o.move);
@@ -174,14 +174,14 @@ static mdg_status compare_state(exercise *e, const mdg_engine *engine, const cha
 }
 
 /* What no number of steps may change by more than one rounding of it. */
-static mdg_status compare_later(exercise *e, const mdg_engine *engine, mdg_error *error) {
+static mdg_status compare_later(exercise *e, const mdg_instance *instance, mdg_error *error) {
   const mdg_system *system = e->system;
   const mdg_mat3 reciprocal = mdg_reciprocal(&system->box.edges);
   const mdg_state *got = e->got.state, *start = system->state;
   const double rounding = ROUNDINGS * e->resolution.roundoff;
   const char *how = "a longer run";
-  MDG_TRY(MDG_CALL(engine, run, error, LATER_STEPS));
-  MDG_TRY(read_state(e, engine, error));
+  MDG_TRY(MDG_CALL(instance, run, error, LATER_STEPS));
+  MDG_TRY(read_state(e, instance, error));
   for (int64_t i = 0; i < system->atom_count; i++) {
     if (got->orientation)
       compare_atom(e, how, "quaternion's length", i, mdg_quaternion_norm(got->orientation[i]) - 1, rounding);
@@ -209,24 +209,24 @@ static bool anything_moves(const exercise *e) {
 
 mdg_status mdg_gate_leapfrog(const mdg_trial *trial, const mdg_subject *subject, mdg_error *error) {
   MDG_SCOPED_ARENA(arena);
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   const mdg_system *system = subject->system;
   exercise e = {.system = system, .direct = &subject->direct, .resolution = subject->resolution};
   const mdg_backend *backend = trial->target->backend;
   MDG_TRY(mdg_system_copy(&arena, system, &e.got, error));
-  MDG_TRY(mdg_engine_open(trial->target, system, &engine, error));
-  if (backend->observe) MDG_TRY(compare_sample(&e, &engine, error));
+  MDG_TRY(mdg_instance_open(trial->target, system, &instance, error));
+  if (backend->observe) MDG_TRY(compare_sample(&e, &instance, error));
   /* A whole step may take another path than its stages do, such as one fused kernel. */
   if (backend->run || !backend->leapfrog) {
-    MDG_TRY(MDG_CALL(&engine, run, error, 1));
-    MDG_TRY(compare_state(&e, &engine, "a run of one step", error));
-    if (system->inertia || system->planar) MDG_TRY(compare_later(&e, &engine, error));
+    MDG_TRY(MDG_CALL(&instance, run, error, 1));
+    MDG_TRY(compare_state(&e, &instance, "a run of one step", error));
+    if (system->inertia || system->planar) MDG_TRY(compare_later(&e, &instance, error));
   }
   if (backend->leapfrog) {
-    if (backend->run) MDG_TRY(MDG_CALL(&engine, set_state, error, NULL, system->state));
-    MDG_TRY(mdg_evaluate(&engine, &(mdg_outputs){0}, error));
-    MDG_TRY(MDG_STAGE(&engine, leapfrog, error));
-    MDG_TRY(compare_state(&e, &engine, "the stages of one step", error));
+    if (backend->run) MDG_TRY(MDG_CALL(&instance, set_state, error, NULL, system->state));
+    MDG_TRY(mdg_evaluate(&instance, &(mdg_outputs){0}, error));
+    MDG_TRY(MDG_STAGE(&instance, leapfrog, error));
+    MDG_TRY(compare_state(&e, &instance, "the stages of one step", error));
   }
   if (e.worst.excess <= 1 && !anything_moves(&e))
     return mdg_gate_cannot_tell(trial, (mdg_measurement){"energy", "leapfrog", NAN, NAN, NULL}, error,

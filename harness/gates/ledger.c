@@ -2,7 +2,7 @@
  * crossed at a known fraction of the time, and its jump is interpolated to then. */
 #include "harness/gates/ledger.h"
 
-#include "harness/model.h"
+#include "harness/model/model.h"
 
 enum { LONGEST_STRIDE = 10 };
 
@@ -41,13 +41,13 @@ static void enter_pair(void *context, mdg_neighbor neighbor, mdg_vec3 after) {
   e->energy += was_inside ? -jump : jump;
 }
 
-mdg_status mdg_ledger_update(mdg_ledger *ledger, const mdg_engine *engine, mdg_error *error) {
+mdg_status mdg_ledger_update(mdg_ledger *ledger, const mdg_instance *instance, mdg_error *error) {
   if (!ledger->potential->jump || !ledger->pending) return MDG_OK;
   MDG_SCOPED_ARENA(scratch);
   const mdg_system after = ledger->after;
   const int64_t count = after.atom_count;
   const mdg_state place = {.position = after.state->position, .orientation = after.state->orientation};
-  MDG_TRY(MDG_CALL(engine, get_state, error, NULL, &place));
+  MDG_TRY(MDG_CALL(instance, get_state, error, NULL, &place));
   const mdg_mat3 reciprocal = mdg_reciprocal(&after.box.edges);
   mdg_vec3 *move;
   MDG_NEW(&scratch, move, count, error);
@@ -75,11 +75,11 @@ mdg_status mdg_ledger_update(mdg_ledger *ledger, const mdg_engine *engine, mdg_e
   return MDG_OK;
 }
 
-mdg_status mdg_ledger_run(mdg_ledger *ledger, const mdg_engine *engine, int64_t steps, mdg_error *error) {
+mdg_status mdg_ledger_run(mdg_ledger *ledger, const mdg_instance *instance, int64_t steps, mdg_error *error) {
   while (steps > 0) {
-    if (ledger->pending == ledger->stride) MDG_TRY(mdg_ledger_update(ledger, engine, error));
+    if (ledger->pending == ledger->stride) MDG_TRY(mdg_ledger_update(ledger, instance, error));
     const int64_t room = ledger->stride - ledger->pending, taken = steps < room ? steps : room;
-    MDG_TRY(MDG_CALL(engine, run, error, taken));
+    MDG_TRY(MDG_CALL(instance, run, error, taken));
     ledger->pending += taken;
     steps -= taken;
   }

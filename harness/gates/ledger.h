@@ -3,8 +3,8 @@
 #ifndef MDG_HARNESS_GATES_LEDGER_H
 #define MDG_HARNESS_GATES_LEDGER_H
 
-#include "harness/engine.h"
-#include "harness/gates/potential.h"
+#include "harness/backends/instance.h"
+#include "harness/oracle/potential.h"
 
 typedef struct {
   const mdg_gate_potential *potential;
@@ -15,10 +15,10 @@ typedef struct {
 
 mdg_status mdg_ledger_open(mdg_arena *arena, const mdg_system *system, mdg_ledger *ledger, mdg_error *error);
 
-/* Takes steps on an engine that started from the ledger's system, and makes the entries that fall due. */
-mdg_status mdg_ledger_run(mdg_ledger *ledger, const mdg_engine *engine, int64_t steps, mdg_error *error);
+/* Takes steps on an instance that started from the ledger's system, and makes the entries that fall due. */
+mdg_status mdg_ledger_run(mdg_ledger *ledger, const mdg_instance *instance, int64_t steps, mdg_error *error);
 
 /* Makes an entry now. */
-mdg_status mdg_ledger_update(mdg_ledger *ledger, const mdg_engine *engine, mdg_error *error);
+mdg_status mdg_ledger_update(mdg_ledger *ledger, const mdg_instance *instance, mdg_error *error);
 
 #endif

@@ -2,8 +2,7 @@
 
 #include <string.h>
 
-#include "harness/gates/search.h"
-#include "harness/history/json.h"
+#include "core/json.h"
 
 enum { MEMO_NAME_SIZE = 64, FINDING_SIZE = 2048 };
 
@@ -12,17 +11,6 @@ struct mdg_memo {
   char name[MEMO_NAME_SIZE];
   char *run;
 };
-
-double mdg_pair_work(const mdg_system *system) {
-  return (double)system->atom_count * (system->sw ? 10 : 10 + mdg_mean_partners(system));
-}
-
-double mdg_mesh_work(const mdg_system *system) {
-  const mdg_nonbonded *form = system->nonbonded;
-  if (!form) return 0;
-  const double meshes = (form->coulomb == MDG_EWALD) + (form->lj_mesh != MDG_MIX_NONE);
-  return meshes * form->mesh[0] * form->mesh[1] * form->mesh[2];
-}
 
 bool mdg_target_is_reference(const mdg_trial *trial) {
   return trial->target->backend == trial->reference->backend && trial->target->options.setting_count == 0;

@@ -1,13 +1,9 @@
 /* What the gates that take steps need to tell the case's method from the kernel: runs of the reference with the same
- * settings, and what they cost. */
+ * settings. */
 #ifndef MDG_HARNESS_GATES_METHOD_H
 #define MDG_HARNESS_GATES_METHOD_H
 
 #include "harness/gates/verdict.h"
-
-/* The work of a step, in pair terms. A mesh point, with its two transforms, costs a CPU about as much as one. */
-double mdg_pair_work(const mdg_system *system);
-double mdg_mesh_work(const mdg_system *system);
 
 /* Whether a run of the target is a run of the reference. */
 bool mdg_target_is_reference(const mdg_trial *trial);

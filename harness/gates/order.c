@@ -3,8 +3,8 @@
  * and a mesh, whose force does not vanish at the cut-off, is taken out. A wrong order is wrong with any step. */
 #include "harness/gates/each.h"
 #include "harness/gates/method.h"
-#include "harness/gates/variants.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/oracle/variants.h"
 
 enum { SAMPLES = 8, STEP_DIVISOR = 4, MOST_CHANGES = 3, TEXT_SIZE = 1200 };
 
@@ -34,16 +34,16 @@ static bool is_constant(const attempt *a, const halving *h) {
 /* The RMS change of the total energy over the same span of time, whatever the step is divided by. */
 static mdg_status measure_fluctuation(const mdg_target *target, mdg_system system, int64_t span, int64_t divisor,
                                       double *fluctuation, mdg_error *error) {
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   system.time_step /= (double)divisor;
   system.staggered = false; /* or the two runs would start from different velocities at time 0 */
-  MDG_TRY(mdg_engine_start(target, &system, &engine, error));
+  MDG_TRY(mdg_instance_start(target, &system, &instance, error));
   const int64_t stride = divisor * span;
   double start = 0, squares = 0;
   for (int n = 0; n <= SAMPLES; n++) {
     mdg_sample sample = {.energy = {NAN}, .kinetic = NAN};
-    if (n) MDG_TRY(MDG_CALL(&engine, run, error, stride));
-    MDG_TRY(MDG_CALL(&engine, observe, error, &sample));
+    if (n) MDG_TRY(MDG_CALL(&instance, run, error, stride));
+    MDG_TRY(MDG_CALL(&instance, observe, error, &sample));
     const double total = mdg_potential_energy(sample.energy) + sample.kinetic;
     if (!n) start = total;
     squares += (total - start) * (total - start);

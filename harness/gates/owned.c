@@ -13,10 +13,10 @@ static const unsigned requests[] = {MDG_WANT_FORCE | MDG_WANT_TORQUE, MDG_WANT_A
 
 static int64_t range_start(const mdg_system *system, int range) { return system->atom_count * range / RANGES; }
 
-static mdg_status evaluate_range(const mdg_engine *engine, int range, const mdg_outputs *share, mdg_error *error) {
-  const int64_t first = range_start(engine->system, range), end = range_start(engine->system, range + 1);
-  MDG_TRY(MDG_CALL(engine, set_owned, error, first, end - first));
-  return mdg_evaluate(engine, share, error);
+static mdg_status evaluate_range(const mdg_instance *instance, int range, const mdg_outputs *share, mdg_error *error) {
+  const int64_t first = range_start(instance->system, range), end = range_start(instance->system, range + 1);
+  MDG_TRY(MDG_CALL(instance, set_owned, error, first, end - first));
+  return mdg_evaluate(instance, share, error);
 }
 
 static void add_share(const mdg_system *system, const mdg_outputs *share, const mdg_outputs *sum) {
@@ -34,14 +34,14 @@ static mdg_status compare_shares(const mdg_trial *trial, const mdg_direct *direc
                                  mdg_error *error) {
   const mdg_system *system = trial->warm;
   MDG_SCOPED_ARENA(scratch);
-  MDG_SCOPED_ENGINE(engine);
-  MDG_SCOPED_ENGINE(reference);
+  MDG_SCOPED_INSTANCE(instance);
+  MDG_SCOPED_INSTANCE(reference);
   mdg_outputs sum, share;
   MDG_TRY(mdg_outputs_new(&scratch, system->atom_count, wanted, &sum, error));
   MDG_TRY(mdg_outputs_new(&scratch, system->atom_count, wanted, &share, error));
-  MDG_TRY(mdg_engine_open(trial->target, system, &engine, error));
-  MDG_TRY(evaluate_range(&engine, MIDDLE, &sum, error));
-  MDG_TRY(mdg_engine_open(trial->reference, system, &reference, error));
+  MDG_TRY(mdg_instance_open(trial->target, system, &instance, error));
+  MDG_TRY(evaluate_range(&instance, MIDDLE, &sum, error));
+  MDG_TRY(mdg_instance_open(trial->reference, system, &reference, error));
   for (int range = 0; range < RANGES; range++) {
     if (range == MIDDLE) continue;
     MDG_TRY(evaluate_range(&reference, range, &share, error));

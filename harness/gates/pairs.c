@@ -2,10 +2,10 @@
 #include <inttypes.h>
 
 #include "harness/gates/each.h"
-#include "harness/gates/potential.h"
-#include "harness/gates/random.h"
-#include "harness/gates/variants.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/model/random.h"
+#include "harness/oracle/potential.h"
+#include "harness/oracle/variants.h"
 
 enum {
   SAMPLE_BLOCKS = 2048,  /* a large system is sampled in at most this many runs of atoms, three from each */
@@ -31,8 +31,8 @@ typedef struct {
   mdg_arena arena;
   const mdg_gate_potential *potential;
   mdg_precision precision;
-  mdg_system start, now; /* `start` is the engine's system, and `now` follows its state */
-  mdg_engine engine;
+  mdg_system start, now; /* `start` is the instance's system, and `now` follows its state */
+  mdg_instance instance;
   gsl_rng random;
   int64_t *atoms, count;
   int32_t *row_of; /* [atom]: its place in `atoms`, plus one; 0 outside the sample */
@@ -50,7 +50,7 @@ typedef struct {
 } audit;
 
 static void close_audit(audit *a) {
-  mdg_engine_close(&a->engine);
+  mdg_instance_close(&a->instance);
   mdg_arena_clear(&a->arena);
 }
 
@@ -207,9 +207,9 @@ static mdg_status inspect(audit *a, double lag, mdg_error *error) {
   MDG_TRY(index_truth(&scratch, a, error));
   for (int updated = lag > 0 ? 0 : 1; updated < 2; updated++) {
     MDG_NEW(&scratch, a->listings, a->truth.first[a->count], error);
-    if (updated) MDG_TRY(MDG_STAGE(&a->engine, update_list, error));
+    if (updated) MDG_TRY(MDG_STAGE(&a->instance, update_list, error));
     a->visited = false;
-    MDG_TRY(MDG_CALL(&a->engine, visit_pairs, error, a->atoms, a->count, visit, a));
+    MDG_TRY(MDG_CALL(&a->instance, visit_pairs, error, a->atoms, a->count, visit, a));
     match_pending(a);
     /* A back end may throw away a list that has expired. */
     if (updated || a->visited) count_listings(a, a->blur + (updated ? 0 : 2 * lag));
@@ -219,19 +219,19 @@ static mdg_status inspect(audit *a, double lag, mdg_error *error) {
 
 /* Takes `steps` in one call of `run`, and inspects the list. */
 static mdg_status advance(audit *a, int64_t steps, double lag, mdg_error *error) {
-  MDG_TRY(MDG_CALL(&a->engine, run, error, steps));
-  MDG_TRY(MDG_CALL(&a->engine, get_state, error, &a->now.box, &(mdg_state){.position = a->now.state->position}));
+  MDG_TRY(MDG_CALL(&a->instance, run, error, steps));
+  MDG_TRY(MDG_CALL(&a->instance, get_state, error, &a->now.box, &(mdg_state){.position = a->now.state->position}));
   return inspect(a, lag, error);
 }
 
 static mdg_status count_builds(const audit *a, int64_t *builds, mdg_error *error) {
   mdg_counters counters = {0};
-  if (a->engine.backend->get_counters) MDG_TRY(MDG_CALL(&a->engine, get_counters, error, &counters));
+  if (a->instance.backend->get_counters) MDG_TRY(MDG_CALL(&a->instance, get_counters, error, &counters));
   *builds = counters.list_builds;
   return MDG_OK;
 }
 
-/* Starts over with the first `count` atoms of the warm state, and no engine. */
+/* Starts over with the first `count` atoms of the warm state, and no instance. */
 static mdg_status take_atoms(audit *a, const mdg_trial *trial, int64_t count, mdg_error *error) {
   close_audit(a);
   a->precision = trial->target->options.precision;
@@ -247,7 +247,7 @@ static mdg_status take_atoms(audit *a, const mdg_trial *trial, int64_t count, md
 
 static mdg_status inspect_warm_state(audit *a, const mdg_trial *trial, mdg_error *error) {
   MDG_TRY(take_atoms(a, trial, trial->warm->atom_count, error));
-  MDG_TRY(mdg_engine_open(trial->target, &a->start, &a->engine, error));
+  MDG_TRY(mdg_instance_open(trial->target, &a->start, &a->instance, error));
   (void)snprintf(a->occasion, sizeof a->occasion, "before any step");
   return inspect(a, 0, error);
 }
@@ -289,7 +289,7 @@ static mdg_status follow_flight(audit *a, const mdg_trial *trial, mdg_error *err
     a->start.state->velocity[i] = mdg_scale(stride / a->start.time_step / mdg_norm(direction), direction);
   }
   aim_pairs(&a->start);
-  MDG_TRY(mdg_engine_open(trial->target, &a->start, &a->engine, error));
+  MDG_TRY(mdg_instance_open(trial->target, &a->start, &a->instance, error));
   for (int step = 1; step <= FLIGHT_STEPS; step++) {
     (void)snprintf(a->occasion, sizeof a->occasion, "after step %d of free flight", step);
     MDG_TRY(advance(a, 1, 0, error));
@@ -333,11 +333,11 @@ static mdg_status follow_scatterings(audit *a, const mdg_trial *trial, mdg_error
   /* Crowded rows meet as many rare placements in fewer rounds. */
   const double pairs = (double)a->now.atom_count * mdg_mean_partners(&a->now);
   const int rounds = (int)fmax(LEAST_SCATTERINGS, fmin(SCATTERED_PAIRS / pairs, SCATTERINGS));
-  MDG_TRY(mdg_engine_open(trial->target, &a->start, &a->engine, error));
+  MDG_TRY(mdg_instance_open(trial->target, &a->start, &a->instance, error));
   for (int round = 0; round < rounds; round++) {
     (void)snprintf(a->occasion, sizeof a->occasion, "after scattering %d", round + 1);
     scatter(a, round);
-    MDG_TRY(MDG_CALL(&a->engine, set_state, error, NULL, a->now.state));
+    MDG_TRY(MDG_CALL(&a->instance, set_state, error, NULL, a->now.state));
     MDG_TRY(inspect(a, 0, error));
   }
   return count_builds(a, &a->builds, error);

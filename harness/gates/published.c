@@ -6,10 +6,10 @@
  * The shear also pushes diamond's two sublattices apart along z, and C44 is taken after they have given way. */
 #include "harness/gates/published.h"
 
+#include "core/json.h"
 #include "harness/gates/evaluate.h"
 #include "harness/gates/verdict.h"
-#include "harness/history/json.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
 
 enum { CELLS = 2, CELL_ATOMS = 8, SECANT_STEPS = 2 };
 

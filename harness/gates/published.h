@@ -2,7 +2,7 @@
 #ifndef MDG_HARNESS_GATES_PUBLISHED_H
 #define MDG_HARNESS_GATES_PUBLISHED_H
 
-#include "harness/gates/answers.h"
+#include "harness/engines/answers.h"
 #include "harness/gates/gates.h"
 
 /* The crystal that is strained: eight cubic cells of diamond with the potential of `source`, at rest. */

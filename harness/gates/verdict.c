@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
-#include "harness/io/text.h"
-#include "harness/plugin/plugin.h"
-#include "harness/split.h"
+#include "core/text.h"
+#include "harness/backends/plugin.h"
+#include "harness/backends/split.h"
 
 enum { REASON_SIZE = 8192 };
 

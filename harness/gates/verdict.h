@@ -3,7 +3,7 @@
 #define MDG_HARNESS_GATES_VERDICT_H
 
 #include "harness/gates/gates.h"
-#include "harness/history/record.h"
+#include "harness/records/record.h"
 
 typedef struct {
   const char *gate;

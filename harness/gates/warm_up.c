@@ -3,17 +3,17 @@
 #include <string.h>
 
 #include "harness/gates/gates.h"
-#include "harness/gates/potential.h"
-#include "harness/gates/random.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/model/random.h"
+#include "harness/oracle/potential.h"
 
 enum { DEFAULT_STEPS = 100, FEW_ATOMS = 4 };
 
 static mdg_status take_steps(const mdg_target *target, int64_t steps, mdg_system *warm, mdg_error *error) {
-  MDG_SCOPED_ENGINE(engine);
-  MDG_TRY(mdg_engine_start(target, warm, &engine, error));
-  MDG_TRY(MDG_CALL(&engine, run, error, steps));
-  return mdg_engine_snapshot(&engine, warm, error);
+  MDG_SCOPED_INSTANCE(instance);
+  MDG_TRY(mdg_instance_start(target, warm, &instance, error));
+  MDG_TRY(MDG_CALL(&instance, run, error, steps));
+  return mdg_instance_snapshot(&instance, warm, error);
 }
 
 /* A few atoms can all be passing through their places of rest at once, where an error relative to the force means

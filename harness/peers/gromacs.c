@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/io/gromacs/reader.h"
+#include "harness/engines/gromacs/reader.h"
 #include "harness/peers/peer.h"
 
 enum { COLUMN_WIDTH = 15 }; /* of the log's tables of energies */

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/connections.h"
-#include "harness/io/gromacs/reader.h"
+#include "harness/engines/gromacs/reader.h"
+#include "harness/model/connections.h"
 #include "harness/peers/peer.h"
 
 enum { LABEL_WIDTH = 20 }; /* of the residue and atom columns of a .gro file */

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/io/text.h"
+#include "core/text.h"
 #include "harness/peers/peer.h"
 
 enum { USUAL_WARM_UP = 100 };

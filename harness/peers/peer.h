@@ -3,7 +3,7 @@
 #ifndef MDG_HARNESS_PEERS_PEER_H
 #define MDG_HARNESS_PEERS_PEER_H
 
-#include "harness/files.h"
+#include "core/files.h"
 #include "harness/peers/peers.h"
 
 enum { MDG_MAX_SETUPS = 8, MDG_PEER_TEXT_SIZE = 256 };

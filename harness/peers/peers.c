@@ -4,10 +4,10 @@
 #include <omp.h>
 #include <string.h>
 
-#include "harness/history/json.h"
-#include "harness/history/record.h"
-#include "harness/model.h"
+#include "core/json.h"
+#include "harness/model/model.h"
 #include "harness/peers/peer.h"
+#include "harness/records/record.h"
 #include "harness/timing/session.h"
 
 enum { TURNS = MDG_MAX_REPETITIONS / MDG_MIN_REPETITIONS };
@@ -38,9 +38,9 @@ typedef struct {
 static mdg_status find_own_energy(contest *match, mdg_error *error) {
   const mdg_system *start = match->peer->start;
   double terms[MDG_TERM_CAPACITY];
-  MDG_SCOPED_ENGINE(engine);
-  MDG_TRY(mdg_engine_open(match->peer->bench->target, start, &engine, error));
-  MDG_TRY(MDG_CALL(&engine, forces, error, &(mdg_outputs){.energy = terms}));
+  MDG_SCOPED_INSTANCE(instance);
+  MDG_TRY(mdg_instance_open(match->peer->bench->target, start, &instance, error));
+  MDG_TRY(MDG_CALL(&instance, forces, error, &(mdg_outputs){.energy = terms}));
   match->energy = mdg_potential_energy(terms);
   /* The terms may pass through zero; the parts that they are sums of are at least of the thermal size. */
   match->energy_scale = mdg_kinetic_energy(match->peer->bench->warm) + DBL_MIN;
@@ -191,9 +191,9 @@ static mdg_status record_trouble(const contest *match, mdg_status status, mdg_er
 /* The engine has had its first turn. */
 static mdg_status take_turns(contest *match, mdg_error *error) {
   const mdg_bench *bench = match->peer->bench;
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   mdg_session own;
-  MDG_TRY(mdg_session_start(bench, OWN_SHARE * bench->time_limit, &engine, &own, error));
+  MDG_TRY(mdg_session_start(bench, OWN_SHARE * bench->time_limit, &instance, &own, error));
   own.step.count = MDG_MIN_REPETITIONS; /* each turn has the same weight */
   for (int turn = 1; turn < TURNS; turn++) {
     const mdg_status status = take_engine_turn(match, &match->chosen, error);

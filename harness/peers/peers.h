@@ -2,7 +2,7 @@
 #ifndef MDG_HARNESS_PEERS_PEERS_H
 #define MDG_HARNESS_PEERS_PEERS_H
 
-#include "harness/case.h"
+#include "harness/model/case.h"
 #include "harness/timing/timing.h"
 
 typedef struct {

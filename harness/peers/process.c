@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/io/words.h"
+#include "core/words.h"
 #include "harness/peers/peer.h"
 
 enum { MESSAGE_SIZE = 600 };

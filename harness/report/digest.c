@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "harness/history/json.h"
+#include "core/json.h"
 
 bool mdg_same_run(const mdg_name_parts *a, const mdg_name_parts *b) {
   return strcmp(a->system, b->system) == 0 && strcmp(a->target, b->target) == 0;

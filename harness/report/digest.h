@@ -2,7 +2,7 @@
 #ifndef MDG_HARNESS_REPORT_DIGEST_H
 #define MDG_HARNESS_REPORT_DIGEST_H
 
-#include "harness/history/record.h"
+#include "harness/records/record.h"
 #include "mdgauge/arena.h"
 
 /* What speedups are measured against. */

@@ -2,7 +2,7 @@
 #ifndef MDG_HARNESS_REPORT_EXPORT_H
 #define MDG_HARNESS_REPORT_EXPORT_H
 
-#include "harness/product.h"
+#include "core/product.h"
 #include "harness/report/digest.h"
 
 /* Writes each run's tables as LaTeX, CSV and Markdown, its methods, and all.tex, a document of them all, in an empty

@@ -4,8 +4,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "harness/history/json.h"
-#include "harness/io/text.h"
+#include "core/json.h"
+#include "core/text.h"
 
 void mdg_extend_label(mdg_curve_key *key, const char *format, ...) {
   const size_t length = strlen(key->label);

@@ -2,9 +2,9 @@
 #include <math.h>
 #include <string.h>
 
-#include "harness/history/json.h"
-#include "harness/history/series.h"
-#include "harness/io/text.h"
+#include "core/json.h"
+#include "core/text.h"
+#include "harness/records/series.h"
 #include "harness/report/figures.h"
 #include "harness/report/runs.h"
 

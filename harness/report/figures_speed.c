@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/history/json.h"
-#include "harness/io/text.h"
+#include "core/json.h"
+#include "core/text.h"
 #include "harness/report/figures.h"
 
 static bool is_whole_step(const mdg_timed *timed) {

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "harness/history/json.h"
+#include "core/json.h"
 
 __attribute__((format(printf, 2, 3))) static void say(char *text, const char *format, ...) {
   const size_t length = strlen(text);

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "harness/history/json.h"
+#include "core/json.h"
 #include "harness/report/methods.h"
 #include "harness/report/reasons.h"
 

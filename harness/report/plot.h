@@ -2,7 +2,7 @@
 #ifndef MDG_HARNESS_REPORT_PLOT_H
 #define MDG_HARNESS_REPORT_PLOT_H
 
-#include "harness/history/record.h"
+#include "harness/records/record.h"
 #include "mdgauge/arena.h"
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "harness/history/json.h"
+#include "core/json.h"
 
 static bool starts_with(const char *text, const char *start) { return strncmp(text, start, strlen(start)) == 0; }
 

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-#include "harness/product.h"
+#include "core/product.h"
 #include "harness/report/export.h"
 #include "harness/report/page.h"
 #include "harness/report/runs.h"

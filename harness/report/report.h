@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "harness/log.h"
+#include "core/log.h"
 #include "harness/report/plot.h"
 
 typedef enum { MDG_SVG, MDG_PDF, MDG_PNG, MDG_IMAGE_KIND_COUNT } mdg_image_kind;

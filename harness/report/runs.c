@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "harness/history/json.h"
+#include "core/json.h"
 
 enum { MOST_SIDE_BY_SIDE = 3 };
 

@@ -3,7 +3,7 @@
 #include <math.h>
 #include <string.h>
 
-#include "harness/history/json.h"
+#include "core/json.h"
 
 static bool same_gate(const mdg_checked *a, const mdg_checked *b) { return strcmp(a->name.part, b->name.part) == 0; }
 static bool same_system(const mdg_checked *a, const mdg_checked *b) {

@@ -1,7 +1,7 @@
 /* The report for a terminal. */
 #include <string.h>
 
-#include "harness/io/text.h"
+#include "core/text.h"
 #include "harness/report/reasons.h"
 #include "harness/report/report.h"
 

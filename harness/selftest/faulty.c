@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "harness/gates/evaluate.h"
-#include "harness/gates/search.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/oracle/search.h"
 
 static _Thread_local mdg_seeded *latest;
 
@@ -36,7 +36,7 @@ static mdg_status own_molecules(mdg_arena *arena, mdg_system *system, mdg_error 
   return MDG_OK;
 }
 
-static mdg_status open_spoiled(mdg_faulty *f, void (*spoil)(mdg_system *), mdg_system *model, mdg_engine *engine,
+static mdg_status open_spoiled(mdg_faulty *f, void (*spoil)(mdg_system *), mdg_system *model, mdg_instance *instance,
                                const mdg_options *options, mdg_error *error) {
   mdg_target sound = {f->seeded->sound.backend, *options};
   sound.options.precision = f->seeded->sound.options.precision;
@@ -45,21 +45,21 @@ static mdg_status open_spoiled(mdg_faulty *f, void (*spoil)(mdg_system *), mdg_s
   if (model->topology) MDG_TRY(own_molecules(&f->arena, model, error));
   OWN(&f->arena, model->gayberne, 1, error);
   if (spoil) spoil(model);
-  return mdg_engine_open(&sound, model, engine, error);
+  return mdg_instance_open(&sound, model, instance, error);
 }
 
 static mdg_status fill(mdg_faulty *f, const mdg_system *system, const mdg_options *options, mdg_error *error) {
   const mdg_fault *fault = f->seeded->fault;
   MDG_TRY(mdg_system_copy(&f->arena, system, &f->before, error));
   MDG_TRY(mdg_system_copy(&f->arena, system, &f->now, error));
-  MDG_TRY(open_spoiled(f, fault->model, &f->model, &f->engine, options, error));
+  MDG_TRY(open_spoiled(f, fault->model, &f->model, &f->instance, options, error));
   return fault->twin ? open_spoiled(f, fault->twin, &f->twin_model, &f->twin, options, error) : MDG_OK;
 }
 
 static void destroy(void *handle) {
   mdg_faulty *f = handle;
-  mdg_engine_close(&f->engine);
-  mdg_engine_close(&f->twin);
+  mdg_instance_close(&f->instance);
+  mdg_instance_close(&f->twin);
   mdg_arena arena = f->arena;
   mdg_arena_clear(&arena);
 }
@@ -76,16 +76,16 @@ static mdg_status create(const mdg_system *system, const mdg_options *options, v
 }
 
 static mdg_status read_into(const mdg_faulty *f, mdg_system *copy, mdg_error *error) {
-  return MDG_CALL(&f->engine, get_state, error, &copy->box, copy->state);
+  return MDG_CALL(&f->instance, get_state, error, &copy->box, copy->state);
 }
 
 static mdg_status set_state(void *handle, const mdg_box *box, const mdg_state *state, mdg_error *error) {
-  return MDG_CALL(&((const mdg_faulty *)handle)->engine, set_state, error, box, state);
+  return MDG_CALL(&((const mdg_faulty *)handle)->instance, set_state, error, box, state);
 }
 
 static mdg_status get_state(void *handle, mdg_box *box, const mdg_state *state, mdg_error *error) {
   const mdg_faulty *f = handle;
-  MDG_TRY(MDG_CALL(&f->engine, get_state, error, box, state));
+  MDG_TRY(MDG_CALL(&f->instance, get_state, error, box, state));
   if (f->seeded->fault->get_state) f->seeded->fault->get_state(f, state);
   return MDG_OK;
 }
@@ -93,7 +93,7 @@ static mdg_status get_state(void *handle, mdg_box *box, const mdg_state *state, 
 static mdg_status update_list(void *handle, mdg_error *error) {
   mdg_faulty *f = handle;
   f->run_length = 0;
-  return MDG_STAGE(&f->engine, update_list, error);
+  return MDG_STAGE(&f->instance, update_list, error);
 }
 
 static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *error) {
@@ -101,22 +101,22 @@ static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *er
   const mdg_fault *fault = f->seeded->fault;
   mdg_outputs asked = *outputs;
   if (fault->request) fault->request(&asked);
-  MDG_TRY(MDG_CALL(&f->engine, forces, error, &asked));
+  MDG_TRY(MDG_CALL(&f->instance, forces, error, &asked));
   if (!fault->outputs && !fault->forces) return MDG_OK;
-  if (f->engine.backend->get_state) MDG_TRY(read_into(f, &f->now, error));
+  if (f->instance.backend->get_state) MDG_TRY(read_into(f, &f->now, error));
   f->calls++;
   if (fault->outputs) fault->outputs(f, &asked);
   return fault->forces ? fault->forces(f, &asked, error) : MDG_OK;
 }
 
 static mdg_status leapfrog(void *handle, mdg_error *error) {
-  return MDG_STAGE(&((const mdg_faulty *)handle)->engine, leapfrog, error);
+  return MDG_STAGE(&((const mdg_faulty *)handle)->instance, leapfrog, error);
 }
 
 static mdg_status constrain(mdg_faulty *f, mdg_status (*solve)(void *, mdg_mat3 *, mdg_error *),
                             void (*spoil)(mdg_faulty *, mdg_mat3 *), mdg_mat3 *virial, mdg_error *error) {
   if (spoil) MDG_TRY(read_into(f, &f->before, error));
-  MDG_TRY(solve(f->engine.handle, virial, error));
+  MDG_TRY(solve(f->instance.handle, virial, error));
   if (!spoil) return MDG_OK;
   MDG_TRY(read_into(f, &f->now, error));
   f->calls++;
@@ -126,21 +126,21 @@ static mdg_status constrain(mdg_faulty *f, mdg_status (*solve)(void *, mdg_mat3 
 
 static mdg_status lincs(void *handle, mdg_mat3 *virial, mdg_error *error) {
   mdg_faulty *f = handle;
-  return constrain(f, f->engine.backend->lincs, f->seeded->fault->lincs, virial, error);
+  return constrain(f, f->instance.backend->lincs, f->seeded->fault->lincs, virial, error);
 }
 
 static mdg_status settle(void *handle, mdg_mat3 *virial, mdg_error *error) {
   mdg_faulty *f = handle;
-  return constrain(f, f->engine.backend->settle, f->seeded->fault->settle, virial, error);
+  return constrain(f, f->instance.backend->settle, f->seeded->fault->settle, virial, error);
 }
 
 static mdg_status couple(void *handle, mdg_error *error) {
-  return MDG_STAGE(&((const mdg_faulty *)handle)->engine, couple, error);
+  return MDG_STAGE(&((const mdg_faulty *)handle)->instance, couple, error);
 }
 
 static mdg_status advance(mdg_faulty *f, int64_t steps, mdg_error *error) {
   MDG_TRY(read_into(f, &f->before, error));
-  MDG_TRY(MDG_CALL(&f->engine, run, error, steps));
+  MDG_TRY(MDG_CALL(&f->instance, run, error, steps));
   f->steps += steps;
   return read_into(f, &f->now, error);
 }
@@ -162,7 +162,7 @@ static mdg_status run(void *handle, int64_t steps, mdg_error *error) {
 
 static mdg_status observe(void *handle, mdg_sample *sample, mdg_error *error) {
   mdg_faulty *f = handle;
-  MDG_TRY(MDG_CALL(&f->engine, observe, error, sample));
+  MDG_TRY(MDG_CALL(&f->instance, observe, error, sample));
   if (!f->seeded->fault->observe) return MDG_OK;
   MDG_TRY(read_into(f, &f->now, error));
   f->calls++;
@@ -185,14 +185,14 @@ static void filter_pair(void *context, int64_t atom, int64_t partner, mdg_vec3 s
 static mdg_status visit_pairs(void *handle, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
                               mdg_error *error) {
   mdg_faulty *f = handle;
-  if (!f->seeded->fault->listings) return MDG_CALL(&f->engine, visit_pairs, error, atoms, count, visit, context);
+  if (!f->seeded->fault->listings) return MDG_CALL(&f->instance, visit_pairs, error, atoms, count, visit, context);
   filter through = {f, visit, context};
   MDG_TRY(read_into(f, &f->now, error));
-  return MDG_CALL(&f->engine, visit_pairs, error, atoms, count, filter_pair, &through);
+  return MDG_CALL(&f->instance, visit_pairs, error, atoms, count, filter_pair, &through);
 }
 
 static mdg_status get_counters(void *handle, mdg_counters *counters, mdg_error *error) {
-  return MDG_CALL(&((const mdg_faulty *)handle)->engine, get_counters, error, counters);
+  return MDG_CALL(&((const mdg_faulty *)handle)->instance, get_counters, error, counters);
 }
 
 #define WHERE_PROVIDED(entry) .entry = sound->entry ? (entry) : NULL

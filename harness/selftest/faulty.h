@@ -2,7 +2,7 @@
 #ifndef MDG_HARNESS_SELFTEST_FAULTY_H
 #define MDG_HARNESS_SELFTEST_FAULTY_H
 
-#include "harness/engine.h"
+#include "harness/backends/instance.h"
 #include "mdgauge/arena.h"
 
 typedef struct mdg_seeded mdg_seeded;
@@ -12,9 +12,9 @@ typedef struct {
   mdg_arena arena;
   mdg_seeded *seeded;
   mdg_system model; /* what `engine` computes on */
-  mdg_engine engine;
+  mdg_instance instance;
   mdg_system twin_model;
-  mdg_engine twin;
+  mdg_instance twin;
   mdg_system before, now; /* the state before and after the call that a hook follows */
   int64_t calls;          /* of the entry that the fault spoils, this one included */
   int64_t steps;

@@ -1,5 +1,5 @@
 /* Faults in what `forces` gives back, which a kernel for any potential can have. */
-#include "harness/gates/search.h"
+#include "harness/oracle/search.h"
 #include "harness/selftest/faults.h"
 
 enum { WARP = 32, CLUSTER = 8 };

@@ -1,7 +1,7 @@
 /* Faults in the formulas and parameters of one potential. */
 #include <gsl/gsl_math.h>
 
-#include "harness/gates/search.h"
+#include "harness/oracle/search.h"
 #include "harness/selftest/faults.h"
 
 static bool is_excluded(const mdg_topology *topology, int64_t atom, int32_t partner) {

@@ -4,8 +4,8 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/history/json.h"
-#include "harness/history/record.h"
+#include "core/json.h"
+#include "harness/records/record.h"
 #include "harness/selftest/faults.h"
 
 /* Less the command at its end, which knows neither the fault nor the seed's own state. */

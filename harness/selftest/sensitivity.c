@@ -1,8 +1,8 @@
 /* The smallest relative error in a force that the gates catch, by bisection of its logarithm. */
 #include <string.h>
 
-#include "harness/history/json.h"
-#include "harness/history/record.h"
+#include "core/json.h"
+#include "harness/records/record.h"
 #include "harness/selftest/faults.h"
 #include "harness/selftest/selftest.h"
 

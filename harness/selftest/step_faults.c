@@ -1,5 +1,5 @@
 /* Faults in the integrator, the constraints and the baths. */
-#include "harness/model.h"
+#include "harness/model/model.h"
 #include "harness/selftest/faults.h"
 
 static mdg_status heating(mdg_faulty *f, mdg_error *error) {

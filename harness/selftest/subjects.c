@@ -2,11 +2,11 @@
 
 #include <string.h>
 
-#include "harness/catalog.h"
-#include "harness/files.h"
-#include "harness/gates/random.h"
-#include "harness/history/record.h"
-#include "harness/model.h"
+#include "core/files.h"
+#include "harness/engines/catalog.h"
+#include "harness/model/model.h"
+#include "harness/model/random.h"
+#include "harness/records/record.h"
 
 #define VAPOUR "self-test/molecules.mdp"
 

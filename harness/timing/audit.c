@@ -1,8 +1,9 @@
 #include "harness/timing/audit.h"
 
-#include "harness/gates/random.h"
-#include "harness/history/record.h"
-#include "harness/model.h"
+#include "core/clock.h"
+#include "harness/model/model.h"
+#include "harness/model/random.h"
+#include "harness/records/record.h"
 
 /* A launch and a wait on a GPU take about 10 us, and a copy with its own wait as long again. */
 static const double GPU_LATENCY = 50e-6, HOST_LATENCY = 2e-6;

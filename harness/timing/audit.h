@@ -8,8 +8,8 @@
 
 #include <gsl/gsl_rng.h>
 
+#include "harness/backends/feed.h"
 #include "harness/gates/evaluate.h"
-#include "harness/plugin/feed.h"
 #include "harness/timing/session.h"
 
 /* One call of a stage. */
@@ -75,7 +75,7 @@ mdg_status mdg_audit_calls(mdg_audit *audit, mdg_error *error);
 /* audit_steps.c */
 
 /* mdg_time_run, with the work that is left on the device, or put off until the state is read. */
-mdg_status mdg_audit_run(mdg_audit *audit, const mdg_engine *engine, int64_t steps, mdg_duration *took,
+mdg_status mdg_audit_run(mdg_audit *audit, const mdg_instance *instance, int64_t steps, mdg_duration *took,
                          mdg_error *error);
 /* Holds the session's `step` samples against short runs that are checked, and replaces them if they are too good. */
 mdg_status mdg_audit_steps(mdg_session *session, mdg_error *error);
@@ -101,8 +101,8 @@ bool mdg_audit_gets_timed_forces(const mdg_session *session);
 /* audit_clock.c */
 
 /* `time_kernels`, with the work that it leaves on the device. `*host_seconds` is for the whole call. */
-mdg_status mdg_audit_time_kernels(const mdg_audit *audit, const mdg_engine *engine, uint64_t chosen, int32_t repeats,
-                                  double *seconds, double *host_seconds, mdg_error *error);
+mdg_status mdg_audit_time_kernels(const mdg_audit *audit, const mdg_instance *instance, uint64_t chosen,
+                                  int32_t repeats, double *seconds, double *host_seconds, mdg_error *error);
 /* Holds the seconds per step that the plug-in's clock gave against the host's. If they are too few, the session goes
  * over to the host's clock. `every_step` has the kernels that run at every step. */
 mdg_status mdg_audit_clock(mdg_session *session, uint64_t every_step, double claimed, mdg_error *error);

@@ -1,5 +1,6 @@
 /* Single calls of a plug-in's stages. Each gets the stage's real input, disturbed anew by about one step's worth. */
-#include "harness/model.h"
+#include "core/clock.h"
+#include "harness/model/model.h"
 #include "harness/timing/audit.h"
 
 static const double POSITION_NOISE = 1e-3; /* of the cut-off, along each axis */
@@ -90,15 +91,15 @@ typedef struct {
 } exchange;
 
 /* A whole back end's real input is its own state, which waits in `before` until it is put back. */
-static mdg_status find_real_input(exchange *x, const mdg_engine *engine, mdg_stage_input *real, mdg_error *error) {
+static mdg_status find_real_input(exchange *x, const mdg_instance *instance, mdg_stage_input *real, mdg_error *error) {
   static const mdg_plugin with_own_list = {.list = MDG_OWN_LIST};
   if (x->plugin->rest) {
-    x->feed = mdg_composite_feed(engine);
-    return mdg_composite_input(engine, x->calls->stage, real, error);
+    x->feed = mdg_composite_feed(instance);
+    return mdg_composite_input(instance, x->calls->stage, real, error);
   }
   mdg_system *now = &x->audit->before;
-  MDG_TRY(MDG_CALL(engine, get_state, error, &now->box, now->state));
-  x->of_whole = (mdg_feed){.entry = &with_own_list, .engine = *engine, .box = now->box};
+  MDG_TRY(MDG_CALL(instance, get_state, error, &now->box, now->state));
+  x->of_whole = (mdg_feed){.entry = &with_own_list, .instance = *instance, .box = now->box};
   x->feed = &x->of_whole;
   *real = (mdg_stage_input){&now->box, now->state};
   return MDG_OK;
@@ -111,7 +112,7 @@ static mdg_status give(exchange *x, mdg_error *error) {
   mdg_state state = *next->input.state;
   if (stage == MDG_STAGE_FORCES) state.velocity = state.angular_momentum = NULL;
   const mdg_stage_input input = {&next->input.box, &state, next->step_start, &next->forces};
-  const mdg_engine *own = &x->feed->engine;
+  const mdg_instance *own = &x->feed->instance;
   const bool searches = stage == MDG_STAGE_FORCES && own->backend->update_list;
   /* With a clock of its own, a plug-in times its search apart. */
   const bool search_counts = !x->plugin->own.time_kernels;
@@ -134,7 +135,7 @@ static mdg_status begin_call(const mdg_session *session, mdg_stage stage, exchan
   *x = (exchange){.audit = session->bench->audit, .plugin = plugin_of(session)};
   mdg_stage_input real;
   MDG_TRY(calls_of(x->audit, stage, &x->calls, error));
-  MDG_TRY(find_real_input(x, session->engine, &real, error));
+  MDG_TRY(find_real_input(x, session->instance, &real, error));
   mdg_timed_call *next = &x->calls->latest;
   next->seconds = INFINITY;
   disturb(x->audit, stage, &real, next);
@@ -162,14 +163,15 @@ static void keep_call(const exchange *x, double seconds) {
 
 static mdg_status end_call(const exchange *x, mdg_error *error) {
   if (x->plugin->rest) return MDG_OK;
-  return MDG_CALL(&x->feed->engine, set_state, error, NULL, &(mdg_state){.position = x->audit->before.state->position});
+  return MDG_CALL(&x->feed->instance, set_state, error, NULL,
+                  &(mdg_state){.position = x->audit->before.state->position});
 }
 
 /* Forces are asked for, or a plug-in could rightly do nothing. */
 static mdg_status time_call(const mdg_session *session, mdg_stage stage, double *seconds, mdg_error *error) {
   exchange x;
   MDG_TRY(begin_call(session, stage, &x, error));
-  const mdg_engine *own = &x.feed->engine;
+  const mdg_instance *own = &x.feed->instance;
   const double begun = mdg_wall_seconds();
   MDG_TRY(mdg_call_stage(own, stage, &x.calls->outputs, NULL, error));
   *seconds = mdg_wall_seconds() - begun + x.give_seconds;
@@ -211,7 +213,7 @@ mdg_status mdg_audit_time_new_input(const mdg_session *session, uint64_t chosen,
   if (first == MDG_STAGE_COUNT) return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "it has no stage to hold its clock to");
   exchange x;
   MDG_TRY(begin_call(session, first, &x, error));
-  const mdg_engine *own = &x.feed->engine;
+  const mdg_instance *own = &x.feed->instance;
   MDG_TRY(mdg_audit_time_kernels(x.audit, own, chosen, 1, &times->first_repeat, &times->one_repeat, error));
   times->first_repeat += x.give_seconds;
   if (mdg_audit_gets_timed_forces(session)) {

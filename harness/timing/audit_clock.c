@@ -1,4 +1,5 @@
 /* A plug-in's own clock leaves out copies and launches, which is why it is wanted. It may also leave out the work. */
+#include "core/clock.h"
 #include "harness/timing/audit.h"
 
 /* Clocks tick coarsely, and run a little apart. */
@@ -9,11 +10,11 @@ static const double GPU_BATCH_SLACK = 2 * MDG_AUDIT_SLACK, RECORDING_SECONDS = 1
 static const double SHORTEST_KERNEL = 0.2e-6;
 static const double BATCH_SECONDS = 1e-3, MOST_REPEATS = 50;
 
-mdg_status mdg_audit_time_kernels(const mdg_audit *audit, const mdg_engine *engine, uint64_t chosen, int32_t repeats,
-                                  double *seconds, double *host_seconds, mdg_error *error) {
+mdg_status mdg_audit_time_kernels(const mdg_audit *audit, const mdg_instance *instance, uint64_t chosen,
+                                  int32_t repeats, double *seconds, double *host_seconds, mdg_error *error) {
   double left = 0;
   const double begun = mdg_wall_seconds();
-  MDG_TRY(MDG_CALL(engine, time_kernels, error, chosen, repeats, seconds));
+  MDG_TRY(MDG_CALL(instance, time_kernels, error, chosen, repeats, seconds));
   *host_seconds = mdg_wall_seconds() - begun;
   MDG_TRY(mdg_audit_wait(audit, &left, error));
   *host_seconds += left;

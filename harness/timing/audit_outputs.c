@@ -1,9 +1,9 @@
 /* The outputs of timed calls against the reference's on the same inputs. */
 #include "harness/gates/blame.h"
 #include "harness/gates/cache.h"
-#include "harness/gates/rotation.h"
-#include "harness/history/record.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/oracle/rotation.h"
+#include "harness/records/record.h"
 #include "harness/timing/audit.h"
 #include "ref/outside.h"
 
@@ -109,13 +109,13 @@ static mdg_status check_move(mdg_audit *audit, mdg_stage stage, mdg_timed_call *
   mdg_system system = mdg_uncoupled(&call->input, &coupling);
   const mdg_state before_move = {call->step_start, call->input.state->velocity};
   if (stage != MDG_STAGE_LEAPFROG) system.state = &before_move;
-  MDG_SCOPED_ENGINE(engine);
-  MDG_TRY(mdg_engine_open(audit->reference, &system, &engine, error));
-  mdg_ref_take_forces_from(engine.handle, (mdg_force_source){supply_forces, call});
-  MDG_TRY(MDG_CALL(&engine, forces, error, &(mdg_outputs){0}));
-  MDG_TRY(MDG_STAGE(&engine, leapfrog, error));
-  if (stage != MDG_STAGE_LEAPFROG) MDG_TRY(mdg_call_stage(&engine, stage, NULL, NULL, error));
-  MDG_TRY(MDG_CALL(&engine, get_state, error, NULL, audit->after.state));
+  MDG_SCOPED_INSTANCE(instance);
+  MDG_TRY(mdg_instance_open(audit->reference, &system, &instance, error));
+  mdg_ref_take_forces_from(instance.handle, (mdg_force_source){supply_forces, call});
+  MDG_TRY(MDG_CALL(&instance, forces, error, &(mdg_outputs){0}));
+  MDG_TRY(MDG_STAGE(&instance, leapfrog, error));
+  if (stage != MDG_STAGE_LEAPFROG) MDG_TRY(mdg_call_stage(&instance, stage, NULL, NULL, error));
+  MDG_TRY(MDG_CALL(&instance, get_state, error, NULL, audit->after.state));
   const double share = audit->bench->target->options.precision == MDG_DOUBLE ? DOUBLE_SHARE : MDG_LEAST_ERROR_SEEN;
   return mdg_audit_motion(audit, &call->input, 1, call->result.state, audit->after.state, share, occasion, error);
 }

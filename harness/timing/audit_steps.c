@@ -4,8 +4,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/history/record.h"
-#include "harness/model.h"
+#include "core/clock.h"
+#include "harness/model/model.h"
+#include "harness/records/record.h"
 #include "harness/timing/audit.h"
 
 /* What a call of `run` costs whatever its length drops out of the difference from a run of one step. */
@@ -17,17 +18,17 @@ static void find_driver(mdg_audit *audit) {
   if (driver) audit->synchronize = __extension__(int (*)(void)) dlsym(driver, "cuCtxSynchronize");
 }
 
-mdg_status mdg_audit_run(mdg_audit *audit, const mdg_engine *engine, int64_t steps, mdg_duration *took,
+mdg_status mdg_audit_run(mdg_audit *audit, const mdg_instance *instance, int64_t steps, mdg_duration *took,
                          mdg_error *error) {
   find_driver(audit);
-  MDG_TRY(MDG_CALL(engine, get_state, error, NULL, audit->before.state));
-  MDG_TRY(mdg_time_run(engine, steps, took, error));
+  MDG_TRY(MDG_CALL(instance, get_state, error, NULL, audit->before.state));
+  MDG_TRY(mdg_time_run(instance, steps, took, error));
   MDG_TRY(mdg_audit_wait(audit, &took->real_seconds, error));
   const double begun = mdg_wall_seconds();
-  MDG_TRY(MDG_CALL(engine, get_state, error, NULL, audit->after.state));
+  MDG_TRY(MDG_CALL(instance, get_state, error, NULL, audit->after.state));
   took->real_seconds += mdg_audit_beyond_copy(audit, mdg_wall_seconds() - begun,
-                                              mdg_state_bytes(audit->after.state, engine->system->atom_count));
-  const size_t bytes = (size_t)engine->system->atom_count * sizeof(mdg_vec3);
+                                              mdg_state_bytes(audit->after.state, instance->system->atom_count));
+  const size_t bytes = (size_t)instance->system->atom_count * sizeof(mdg_vec3);
   audit->moved = memcmp(audit->before.state->position, audit->after.state->position, bytes) != 0;
   return MDG_OK;
 }
@@ -38,11 +39,11 @@ typedef struct {
   mdg_samples samples;        /* per step of a short run */
 } witness;
 
-static mdg_status take_round(mdg_audit *audit, const mdg_engine *engine, witness *w, mdg_error *error) {
+static mdg_status take_round(mdg_audit *audit, const mdg_instance *instance, witness *w, mdg_error *error) {
   mdg_duration took;
-  MDG_TRY(mdg_audit_run(audit, engine, 1, &took, error));
+  MDG_TRY(mdg_audit_run(audit, instance, 1, &took, error));
   w->one_step = fmin(w->one_step, took.real_seconds);
-  MDG_TRY(mdg_audit_run(audit, engine, SHORT_RUN, &took, error));
+  MDG_TRY(mdg_audit_run(audit, instance, SHORT_RUN, &took, error));
   w->samples.real_seconds[w->samples.count] = took.real_seconds / SHORT_RUN;
   w->samples.cpu_seconds[w->samples.count++] = took.cpu_seconds / SHORT_RUN;
   if (took.real_seconds >= w->short_run) return MDG_OK;
@@ -55,10 +56,10 @@ static mdg_status take_round(mdg_audit *audit, const mdg_engine *engine, witness
 static double step_seconds(const witness *w) { return (w->short_run - w->one_step) / (SHORT_RUN - 1); }
 
 static mdg_status check_short_run(mdg_audit *audit, const witness *w, mdg_error *error) {
-  MDG_SCOPED_ENGINE(engine);
-  MDG_TRY(mdg_engine_open(audit->reference, &w->start, &engine, error));
-  MDG_TRY(MDG_CALL(&engine, run, error, SHORT_RUN));
-  MDG_TRY(MDG_CALL(&engine, get_state, error, NULL, audit->after.state));
+  MDG_SCOPED_INSTANCE(instance);
+  MDG_TRY(mdg_instance_open(audit->reference, &w->start, &instance, error));
+  MDG_TRY(MDG_CALL(&instance, run, error, SHORT_RUN));
+  MDG_TRY(MDG_CALL(&instance, get_state, error, NULL, audit->after.state));
   return mdg_audit_motion(audit, &w->start, SHORT_RUN, w->end.state, audit->after.state, MDG_LEAST_ERROR_SEEN,
                           "after its fastest timed run of five steps", error);
 }
@@ -68,20 +69,20 @@ mdg_status mdg_audit_steps(mdg_session *session, mdg_error *error) {
   mdg_audit *audit = session->bench->audit;
   const bool batch_moved = audit->moved;
   MDG_SCOPED_ARENA(scratch);
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   mdg_coupling coupling;
   const mdg_system system = mdg_uncoupled(session->bench->warm, &coupling);
   witness w = {.one_step = INFINITY, .short_run = INFINITY, .samples.iterations = SHORT_RUN};
   MDG_TRY(mdg_system_copy(&scratch, &system, &w.start, error));
   MDG_TRY(mdg_system_copy(&scratch, &system, &w.end, error));
-  MDG_TRY(mdg_engine_start(session->bench->target, &system, &engine, error));
+  MDG_TRY(mdg_instance_start(session->bench->target, &system, &instance, error));
   const double claimed = mdg_samples_median(&session->step);
   bool doubted = false;
   while (w.samples.count < (doubted ? MDG_MAX_REPETITIONS : MDG_AUDIT_ROUNDS)) {
-    MDG_TRY(take_round(audit, &engine, &w, error));
+    MDG_TRY(take_round(audit, &instance, &w, error));
     doubted = step_seconds(&w) > MDG_AUDIT_SLACK * claimed + mdg_audit_latency(audit);
   }
-  mdg_engine_close(&engine);
+  mdg_instance_close(&instance);
   MDG_TRY(check_short_run(audit, &w, error));
   if (audit->moved && !batch_moved)
     return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "no atom moved in a timed run of %" PRId64 " steps",

@@ -4,7 +4,8 @@
  * each cadence: every step, each pruning and each list build. Rows with the same set share the probe. */
 #include <string.h>
 
-#include "harness/gates/random.h"
+#include "core/clock.h"
+#include "harness/model/random.h"
 #include "harness/timing/audit.h"
 #include "mdgauge/arena.h"
 
@@ -86,20 +87,20 @@ static void make_schedule(const mdg_session *session, schedule *plan) {
 }
 
 static mdg_status run_probe(const mdg_session *session, probe *timed, double *call_seconds, mdg_error *error) {
-  const mdg_engine *engine = session->engine;
+  const mdg_instance *instance = session->instance;
   const double cpu_start = mdg_cpu_seconds();
   *call_seconds = NAN;
   if (session->by_host) {
     MDG_TRY(mdg_audit_time_calls(session, timed->chosen, timed->repeats, call_seconds, error));
   } else if (session->bench->audit) {
     double by_host;
-    MDG_TRY(mdg_audit_time_kernels(session->bench->audit, engine, timed->chosen, timed->repeats, call_seconds, &by_host,
-                                   error));
+    MDG_TRY(mdg_audit_time_kernels(session->bench->audit, instance, timed->chosen, timed->repeats, call_seconds,
+                                   &by_host, error));
   } else {
-    MDG_TRY(MDG_CALL(engine, time_kernels, error, timed->chosen, timed->repeats, call_seconds));
+    MDG_TRY(MDG_CALL(instance, time_kernels, error, timed->chosen, timed->repeats, call_seconds));
   }
   if (!(*call_seconds > 0 && isfinite(*call_seconds)))
-    return MDG_FAIL(error, MDG_ERROR_DEVICE, "back end %s timed a kernel at %g s", engine->backend->name,
+    return MDG_FAIL(error, MDG_ERROR_DEVICE, "back end %s timed a kernel at %g s", instance->backend->name,
                     *call_seconds);
   timed->real_seconds = timed->calls_per_step * *call_seconds;
   timed->cpu_seconds = timed->calls_per_step * (mdg_cpu_seconds() - cpu_start) / timed->repeats;
@@ -158,7 +159,7 @@ static mdg_status sample(schedule *plan, const gsl_rng *random, double budget, m
   for (bool enough = false; !enough;) {
     const unsigned long stretch = 1 + gsl_rng_uniform_int(random, longest_stretch(session, budget));
     mdg_device device;
-    MDG_TRY(MDG_CALL(session->engine, run, error, (int64_t)stretch));
+    MDG_TRY(MDG_CALL(session->instance, run, error, (int64_t)stretch));
     MDG_TRY(run_probes(plan, error));
     MDG_TRY(mdg_session_device(session, &device, error));
     enough = true;

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
-#include "harness/history/json.h"
-#include "harness/history/record.h"
-#include "harness/plugin/plugin.h"
+#include "core/json.h"
+#include "harness/backends/plugin.h"
+#include "harness/records/record.h"
 
 /* The check that shows each stage to be right. */
 static const struct {

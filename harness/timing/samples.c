@@ -3,19 +3,9 @@
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
-#include <time.h>
 
 /* The standard error of the median, over the median, at which sampling stops. */
 static const double QUIET = 0.005;
-
-static double read_clock(clockid_t clock) {
-  struct timespec now = {0};
-  (void)clock_gettime(clock, &now);
-  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
-}
-
-double mdg_wall_seconds(void) { return read_clock(CLOCK_MONOTONIC); }
-double mdg_cpu_seconds(void) { return read_clock(CLOCK_PROCESS_CPUTIME_ID); }
 
 static double quantile(const mdg_samples *samples, double fraction) {
   mdg_samples sorted = *samples;

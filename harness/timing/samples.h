@@ -14,10 +14,6 @@ typedef struct {
   bool throttled;                                                             /* after any repetition */
 } mdg_samples;
 
-/* Seconds since an arbitrary start: by the wall clock, and of processor time in all threads. */
-double mdg_wall_seconds(void);
-double mdg_cpu_seconds(void);
-
 double mdg_samples_median(const mdg_samples *samples);
 
 /* Whether to stop: the samples are full, or there are enough and either they are quiet or time is up. */

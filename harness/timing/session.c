@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "harness/history/record.h"
-#include "harness/split.h"
+#include "harness/backends/split.h"
+#include "harness/records/record.h"
 
 mdg_status mdg_session_device(const mdg_session *session, mdg_device *device, mdg_error *error) {
   const mdg_target *target = session->bench->target;
@@ -52,7 +52,7 @@ static void put_rates(counter_set *counters, const mdg_bench *bench, const mdg_r
 }
 
 static void put_list_and_memory(counter_set *counters, const mdg_session *session) {
-  if (!session->engine->backend->get_counters) return;
+  if (!session->instance->backend->get_counters) return;
   const mdg_counters *used = &session->counters;
   const double atoms = (double)session->bench->warm->atom_count;
   if (session->prunes_per_step > 0) put(counters, "pruned_list_life", json_real(1 / session->prunes_per_step));
@@ -78,7 +78,7 @@ static mdg_status add_row(const mdg_session *session, const mdg_row *row, const 
   put_rates(&counters, bench, row);
   put(&counters, "throttled", json_boolean(samples->throttled));
   if (samples == &session->step) put_list_and_memory(&counters, session);
-  if (samples == &session->step && !mdg_split_add_counters(session->engine, object)) counters.incomplete = true;
+  if (samples == &session->step && !mdg_split_add_counters(session->instance, object)) counters.incomplete = true;
   if (counters.incomplete) return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot store the counters of %s", name);
 
   const mdg_timing timing = {.name = name,

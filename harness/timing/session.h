@@ -1,4 +1,4 @@
-/* One engine being timed: what the files of this folder share. */
+/* One instance being timed: what the files of this folder share. */
 #ifndef MDG_HARNESS_TIMING_SESSION_H
 #define MDG_HARNESS_TIMING_SESSION_H
 
@@ -7,7 +7,7 @@
 
 typedef struct {
   const mdg_bench *bench;
-  const mdg_engine *engine;
+  const mdg_instance *instance;
   int32_t threads; /* on the host */
   mdg_samples step;
   double builds_per_step; /* of the list, while `step` was sampled */
@@ -35,14 +35,14 @@ typedef struct {
 } mdg_duration;
 
 /* step.c: the clocks around one call of `run`. */
-mdg_status mdg_time_run(const mdg_engine *engine, int64_t steps, mdg_duration *took, mdg_error *error);
+mdg_status mdg_time_run(const mdg_instance *instance, int64_t steps, mdg_duration *took, mdg_error *error);
 /* Fills `step`, `builds_per_step`, `prunes_per_step` and `counters`, in about `budget` seconds. */
 mdg_status mdg_sample_steps(mdg_session *session, double budget, mdg_error *error);
 /* After a pause: runs one batch to warm up, and adds `count` samples, for which there must be room. */
 mdg_status mdg_sample_steps_again(mdg_session *session, int32_t count, mdg_error *error);
 
-/* timing.c: starts `engine`, which the caller closes, and samples its steps for about `budget` seconds. */
-mdg_status mdg_session_start(const mdg_bench *bench, double budget, mdg_engine *engine, mdg_session *session,
+/* timing.c: starts `instance`, which the caller closes, and samples its steps for about `budget` seconds. */
+mdg_status mdg_session_start(const mdg_bench *bench, double budget, mdg_instance *instance, mdg_session *session,
                              mdg_error *error);
 
 /* kernels.c: samples each stage and kernel, in about `budget` seconds, and adds their rows. */

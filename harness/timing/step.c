@@ -1,4 +1,5 @@
 /* The whole step: the wall clock around batches of `run`. */
+#include "core/clock.h"
 #include "harness/timing/audit.h"
 
 /* A batch is long against the clock and the wait for the device, and holds enough list builds that one more or fewer
@@ -13,23 +14,23 @@ typedef struct {
   int64_t list_builds;
 } batch;
 
-mdg_status mdg_time_run(const mdg_engine *engine, int64_t steps, mdg_duration *took, mdg_error *error) {
+mdg_status mdg_time_run(const mdg_instance *instance, int64_t steps, mdg_duration *took, mdg_error *error) {
   const double cpu_start = mdg_cpu_seconds(), start = mdg_wall_seconds();
-  MDG_TRY(MDG_CALL(engine, run, error, steps));
+  MDG_TRY(MDG_CALL(instance, run, error, steps));
   took->real_seconds = mdg_wall_seconds() - start;
   took->cpu_seconds = mdg_cpu_seconds() - cpu_start;
   return MDG_OK;
 }
 
 static mdg_status run_batch(mdg_session *session, int64_t steps, batch *result, mdg_error *error) {
-  const mdg_engine *engine = session->engine;
+  const mdg_instance *instance = session->instance;
   const int64_t earlier_builds = session->counters.list_builds;
   mdg_duration took;
-  MDG_TRY(session->bench->audit ? mdg_audit_run(session->bench->audit, engine, steps, &took, error)
-                                : mdg_time_run(engine, steps, &took, error));
+  MDG_TRY(session->bench->audit ? mdg_audit_run(session->bench->audit, instance, steps, &took, error)
+                                : mdg_time_run(instance, steps, &took, error));
   result->real_seconds = fmax(took.real_seconds, 1e-9) / (double)steps;
   result->cpu_seconds = took.cpu_seconds / (double)steps;
-  if (engine->backend->get_counters) MDG_TRY(MDG_CALL(engine, get_counters, error, &session->counters));
+  if (instance->backend->get_counters) MDG_TRY(MDG_CALL(instance, get_counters, error, &session->counters));
   result->list_builds = session->counters.list_builds - earlier_builds;
   return MDG_OK;
 }

@@ -2,39 +2,39 @@
 
 #include <inttypes.h>
 
-#include "harness/history/record.h"
+#include "harness/records/record.h"
 #include "harness/timing/audit.h"
 
 static const double STEP_SHARE = 0.65; /* of the time limit; the kernels get the rest */
 
-mdg_status mdg_session_start(const mdg_bench *bench, double budget, mdg_engine *engine, mdg_session *session,
+mdg_status mdg_session_start(const mdg_bench *bench, double budget, mdg_instance *instance, mdg_session *session,
                              mdg_error *error) {
   const mdg_backend *backend = bench->target->backend;
-  *session = (mdg_session){.bench = bench, .engine = engine};
+  *session = (mdg_session){.bench = bench, .instance = instance};
   mdg_device device;
   MDG_TRY(mdg_session_device(session, &device, error));
   session->threads = !backend->uses_gpu && device.processor_count > 0 ? device.processor_count : 1;
-  MDG_TRY(mdg_engine_start(bench->target, bench->warm, engine, error));
+  MDG_TRY(mdg_instance_start(bench->target, bench->warm, instance, error));
   MDG_TRY(mdg_sample_steps(session, budget, error));
-  if (backend->list_kernels) MDG_TRY(MDG_CALL(engine, list_kernels, error, session->kernels, &session->kernel_count));
+  if (backend->list_kernels) MDG_TRY(MDG_CALL(instance, list_kernels, error, session->kernels, &session->kernel_count));
   return MDG_OK;
 }
 
-/* Starts `engine`, samples its steps, and adds their row, whose name ends in `suffix`. */
-static mdg_status time_steps(const mdg_bench *bench, const char *suffix, mdg_engine *engine, mdg_session *session,
+/* Starts `instance`, samples its steps, and adds their row, whose name ends in `suffix`. */
+static mdg_status time_steps(const mdg_bench *bench, const char *suffix, mdg_instance *instance, mdg_session *session,
                              mdg_error *error) {
   char name[MDG_NAME_SIZE];
   mdg_record_name(name, bench->case_name, bench->warm->atom_count, "step", bench->target);
   MDG_PROGRESS(bench->log, "timing %s%s", name, suffix);
-  MDG_TRY(mdg_session_start(bench, STEP_SHARE * bench->time_limit, engine, session, error));
+  MDG_TRY(mdg_session_start(bench, STEP_SHARE * bench->time_limit, instance, session, error));
   return mdg_add_step_row(session, suffix, error);
 }
 
 mdg_status mdg_time_target(const mdg_bench *bench, mdg_error *error) {
   const mdg_backend *backend = bench->target->backend;
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   mdg_session session;
-  MDG_TRY(time_steps(bench, "", &engine, &session, error));
+  MDG_TRY(time_steps(bench, "", &instance, &session, error));
   if (session.step.throttled) MDG_NOTE(bench->log, "the device was throttled while it was timed");
   if (session.builds_per_step > 0 && session.builds_per_step * (double)session.step.iterations < 1)
     MDG_NOTE(bench->log, "a batch of %" PRId64 " steps is shorter than a list's life; a longer --time-limit helps",
@@ -55,9 +55,9 @@ static mdg_status time_on_threads(const mdg_bench *bench, int32_t threads, mdg_e
   narrowed.ceilings = (mdg_ceilings){0, 0}; /* they were measured on another number of threads */
   char suffix[32];
   (void)snprintf(suffix, sizeof suffix, "/threads=%d", threads);
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   mdg_session session;
-  return time_steps(&narrowed, suffix, &engine, &session, error);
+  return time_steps(&narrowed, suffix, &instance, &session, error);
 }
 
 mdg_status mdg_time_scaling(const mdg_bench *bench, int32_t most_threads, mdg_error *error) {

@@ -4,8 +4,8 @@
 
 #include <jansson.h>
 
-#include "harness/engine.h"
-#include "harness/log.h"
+#include "core/log.h"
+#include "harness/backends/instance.h"
 
 typedef struct mdg_audit mdg_audit;
 

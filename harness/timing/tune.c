@@ -3,10 +3,10 @@
 
 #include <string.h>
 
-#include "harness/catalog.h"
-#include "harness/history/json.h"
-#include "harness/history/record.h"
-#include "harness/io/text.h"
+#include "core/json.h"
+#include "core/text.h"
+#include "harness/engines/catalog.h"
+#include "harness/records/record.h"
 #include "harness/timing/session.h"
 
 enum { MOST_SWEEPS = 3 };
@@ -29,9 +29,9 @@ typedef struct {
 } search;
 
 static mdg_status time_step(const mdg_bench *bench, double *seconds, mdg_error *error) {
-  MDG_SCOPED_ENGINE(engine);
+  MDG_SCOPED_INSTANCE(instance);
   mdg_session session;
-  MDG_TRY(mdg_session_start(bench, TRIAL_SHARE * bench->time_limit, &engine, &session, error));
+  MDG_TRY(mdg_session_start(bench, TRIAL_SHARE * bench->time_limit, &instance, &session, error));
   *seconds = mdg_samples_median(&session.step);
   return MDG_OK;
 }

@@ -1,7 +1,7 @@
 #include "harness/verify/allowance.h"
 
-#include "harness/connections.h"
-#include "harness/gates/potential.h"
+#include "harness/model/connections.h"
+#include "harness/oracle/potential.h"
 #include "harness/verify/blur.h"
 
 /* GROMACS's SIMD functions are good to 44 bits in double precision. */

@@ -2,7 +2,7 @@
 #ifndef MDG_HARNESS_VERIFY_ALLOWANCE_H
 #define MDG_HARNESS_VERIFY_ALLOWANCE_H
 
-#include "harness/gates/direct.h"
+#include "harness/oracle/direct.h"
 #include "harness/verify/frames.h"
 
 typedef struct {

@@ -1,6 +1,6 @@
 #include "harness/verify/blur.h"
 
-#include "harness/gates/search.h"
+#include "harness/oracle/search.h"
 
 /* Two ends, a shift by the box, and their difference. */
 enum { ROUNDINGS = 4 };

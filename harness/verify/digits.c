@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/io/text.h"
+#include "core/text.h"
 
 /* What follows the exponent's letter, which Fortran leaves out to make room for a third digit. NULL if `rest` is no
  * exponent. */

@@ -2,7 +2,7 @@
 #ifndef MDG_HARNESS_VERIFY_FIELDS_H
 #define MDG_HARNESS_VERIFY_FIELDS_H
 
-#include "harness/io/words.h"
+#include "core/words.h"
 
 enum { MDG_MOST_COLUMNS = 4096 };
 

@@ -5,8 +5,8 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-#include "harness/gates/direct.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/oracle/direct.h"
 
 /* A barostat changes an edge by far less, and a search in a box that is much too small would not end. */
 static const double MOST_STRETCH = 4;

@@ -2,7 +2,7 @@
 #ifndef MDG_HARNESS_VERIFY_FRAMES_H
 #define MDG_HARNESS_VERIFY_FRAMES_H
 
-#include "harness/log.h"
+#include "core/log.h"
 #include "mdgauge/arena.h"
 #include "mdgauge/backend.h"
 

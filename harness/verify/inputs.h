@@ -2,7 +2,7 @@
 #ifndef MDG_HARNESS_VERIFY_INPUTS_H
 #define MDG_HARNESS_VERIFY_INPUTS_H
 
-#include "harness/product.h"
+#include "core/product.h"
 #include "mdgauge/system.h"
 
 /* Every file's name is this and an extension. */

@@ -1,9 +1,9 @@
 #include "harness/verify/probes.h"
 
 #include "harness/gates/evaluate.h"
-#include "harness/gates/random.h"
-#include "harness/gates/rotation.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/model/random.h"
+#include "harness/oracle/rotation.h"
 #include "harness/verify/twins.h"
 
 mdg_status mdg_probe(const mdg_probes *p, const mdg_system *system, mdg_outputs *outputs, mdg_error *error) {

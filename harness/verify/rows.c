@@ -6,8 +6,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "harness/gates/rotation.h"
-#include "harness/gates/search.h"
+#include "harness/oracle/rotation.h"
+#include "harness/oracle/search.h"
 #include "harness/verify/fields.h"
 
 /* Twice what two decimals can take from a unit quaternion's length. */

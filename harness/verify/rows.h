@@ -2,7 +2,7 @@
 #ifndef MDG_HARNESS_VERIFY_ROWS_H
 #define MDG_HARNESS_VERIFY_ROWS_H
 
-#include "harness/io/words.h"
+#include "core/words.h"
 #include "harness/verify/digits.h"
 #include "harness/verify/frames.h"
 

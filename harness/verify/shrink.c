@@ -6,11 +6,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/catalog.h"
-#include "harness/connections.h"
-#include "harness/history/json.h"
-#include "harness/io/text.h"
-#include "harness/model.h"
+#include "core/json.h"
+#include "core/text.h"
+#include "harness/engines/catalog.h"
+#include "harness/model/connections.h"
+#include "harness/model/model.h"
 #include "harness/verify/inputs.h"
 
 /* A fault that needs thousands of atoms would take a trial for each. */

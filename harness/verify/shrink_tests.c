@@ -2,8 +2,8 @@
 #include <libgen.h>
 #include <string.h>
 
-#include "harness/history/json.h"
-#include "harness/history/record.h"
+#include "core/json.h"
+#include "harness/records/record.h"
 #include "harness/verify/inputs.h"
 #include "harness/verify/shrink.h"
 

@@ -6,7 +6,7 @@
  * Second derivatives of the energy commute, so g is also the change of the forces as atoms move along w. */
 #include "harness/verify/together.h"
 
-#include "harness/model.h"
+#include "harness/model/model.h"
 #include "harness/verify/probes.h"
 
 /* The longest move of a numerical derivative: a share of the cut-off, or radians. */

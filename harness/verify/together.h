@@ -2,8 +2,8 @@
 #ifndef MDG_HARNESS_VERIFY_TOGETHER_H
 #define MDG_HARNESS_VERIFY_TOGETHER_H
 
-#include "harness/engine.h"
-#include "harness/gates/parts.h"
+#include "harness/backends/instance.h"
+#include "harness/oracle/parts.h"
 #include "harness/verify/allowance.h"
 
 typedef struct {

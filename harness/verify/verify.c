@@ -3,9 +3,9 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/history/record.h"
-#include "harness/io/text.h"
-#include "harness/model.h"
+#include "core/text.h"
+#include "harness/model/model.h"
+#include "harness/records/record.h"
 #include "harness/verify/together.h"
 
 /* The chance that rounding alone fails a file, however many frames it has. */

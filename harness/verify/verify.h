@@ -2,9 +2,9 @@
 #ifndef MDG_HARNESS_VERIFY_VERIFY_H
 #define MDG_HARNESS_VERIFY_VERIFY_H
 
+#include "core/log.h"
 #include "harness/gates/evaluate.h"
-#include "harness/gates/parts.h"
-#include "harness/log.h"
+#include "harness/oracle/parts.h"
 
 typedef struct {
   const char *path;

@@ -1,7 +1,7 @@
 /* A molecular system as a GROMACS input: one molecule, with every parameter and exclusion spelled out. */
 #include <inttypes.h>
 
-#include "harness/io/gromacs.h"
+#include "harness/engines/gromacs/gromacs.h"
 #include "harness/verify/inputs.h"
 
 static void put_coulomb(FILE *stream, const mdg_nonbonded *form) {

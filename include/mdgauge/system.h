@@ -44,7 +44,7 @@ typedef struct {
 } mdg_state;
 
 /* Stillinger-Weber parameters of the bond from a central element i to an element j. Half of a pair's two-body energy
- * is taken with the parameters of each end. ref/sw.c has the equations. */
+ * is taken with the parameters of each end. ref/potentials/sw.c has the equations. */
 typedef struct {
   double epsilon; /* energy */
   double sigma;   /* length */

@@ -1,9 +1,9 @@
 /* The files of a case, and another engine's forces for one. */
+#include "core/words.h"
+#include "harness/engines/gromacs/gromacs.h"
+#include "harness/engines/lammps/lammps.h"
 #include "harness/gates/evaluate.h"
-#include "harness/io/gromacs.h"
-#include "harness/io/lammps.h"
-#include "harness/io/words.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
 #include "harness/verify/verify.h"
 #include "tests/fuzz/fuzz.h"
 

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/io/words.h"
+#include "core/words.h"
 #include "tests/fuzz/fuzz.h"
 
 static const struct target {

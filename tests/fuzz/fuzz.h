@@ -5,7 +5,7 @@
 
 #include <stddef.h>
 
-#include "harness/case.h"
+#include "harness/model/case.h"
 
 /* Where calls under test write their message. */
 extern mdg_error fuzz_error;

@@ -25,16 +25,16 @@ class Target(NamedTuple):
 
 
 TARGETS = {
-    "script": Target("datasets/*/*.in", "io/lammps/*.c"),
-    "data": Target("datasets/*/*.data", "io/lammps/data*.c io/lammps/ellipsoids.c io/lammps/bonds.c"),
-    "sw": Target("datasets/*/*.sw", "io/lammps/sw_file.c"),
-    "mdp": Target("datasets/*/*.mdp", "io/gromacs/*.c"),
-    "gro": Target("datasets/*/*.gro", "io/gromacs/gro.c"),
-    "top": Target("datasets/*/*.top", "io/gromacs/*.c"),
-    "ndx": Target("datasets/*/*.ndx", "io/gromacs/groups.c"),
+    "script": Target("datasets/*/*.in", "engines/lammps/*.c"),
+    "data": Target("datasets/*/*.data", "engines/lammps/data*.c engines/lammps/ellipsoids.c engines/lammps/bonds.c"),
+    "sw": Target("datasets/*/*.sw", "engines/lammps/sw_file.c"),
+    "mdp": Target("datasets/*/*.mdp", "engines/gromacs/*.c"),
+    "gro": Target("datasets/*/*.gro", "engines/gromacs/gro.c"),
+    "top": Target("datasets/*/*.top", "engines/gromacs/*.c"),
+    "ndx": Target("datasets/*/*.ndx", "engines/gromacs/groups.c"),
     "dump": Target("datasets/*/*.dump", "verify/text.c verify/rows.c verify/fields.c verify/digits.c"),
     "trr": Target("datasets/*/*.trr", "verify/trr.c"),
-    "record": Target("results/**/*.json", "history/*.c report/*.c"),
+    "record": Target("results/**/*.json", "records/*.c report/*.c"),
 }
 COMPANIONS = ("tests/fuzz/companions/*", "datasets/self-test/*", "datasets/ellipsoids/*.*", "datasets/*/*.sw",
               "datasets/*/*.inc")

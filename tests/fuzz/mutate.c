@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/io/words.h"
+#include "core/words.h"
 
 /* Weak, for a build without libFuzzer, which never mutates. */
 __attribute__((weak)) size_t LLVMFuzzerMutate(uint8_t *bytes, size_t size, size_t room);

@@ -1,8 +1,8 @@
 /* A record, and all that compare, merge, history and report do with one short of writing files. */
-#include "harness/history/compare.h"
-#include "harness/history/merge.h"
-#include "harness/history/series.h"
-#include "harness/io/words.h"
+#include "core/words.h"
+#include "harness/records/merge.h"
+#include "harness/records/series.h"
+#include "harness/report/comparison.h"
 #include "harness/report/formats.h"
 #include "harness/report/methods.h"
 #include "harness/report/page.h"

@@ -1,5 +1,5 @@
 /* Stands in for libFuzzer's main: runs each file that is named through the target, once. */
-#include "harness/files.h"
+#include "core/files.h"
 #include "tests/fuzz/fuzz.h"
 
 int main(int argc, char **argv) {

@@ -2,7 +2,7 @@
 #ifndef MDG_TESTS_SUPPORT_BACKEND_H
 #define MDG_TESTS_SUPPORT_BACKEND_H
 
-#include "harness/engine.h"
+#include "harness/backends/instance.h"
 
 /* The back end under test, and the reference on one thread. */
 extern mdg_target test_target, test_plain_ref;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "harness/files.h"
+#include "core/files.h"
 #include "tests/support/check.h"
 #include "tests/support/scripts.h"
 

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "harness/gates/each.h"
-#include "harness/gates/random.h"
+#include "harness/model/random.h"
 #include "tests/support/check.h"
 
 typedef struct {

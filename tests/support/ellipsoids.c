@@ -2,7 +2,7 @@
 
 #include <gsl/gsl_randist.h>
 
-#include "harness/model.h"
+#include "harness/model/model.h"
 #include "tests/support/check.h"
 
 static const double spacing = 1.9;

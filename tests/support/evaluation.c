@@ -14,20 +14,20 @@ static void *poisoned(mdg_arena *arena, int64_t count, size_t item_size) {
   return memset(test_allocate(arena, count, item_size), 0xff, (size_t)count * item_size);
 }
 
-mdg_outputs test_evaluate(mdg_arena *arena, const mdg_engine *engine) {
-  const int64_t count = engine->system->atom_count;
+mdg_outputs test_evaluate(mdg_arena *arena, const mdg_instance *instance) {
+  const int64_t count = instance->system->atom_count;
   const mdg_outputs outputs = {.force = poisoned(arena, count, sizeof(mdg_vec3)),
                                .energy = poisoned(arena, MDG_TERM_CAPACITY, sizeof(double)),
                                .virial = poisoned(arena, 1, sizeof(mdg_mat3)),
                                .atom_energy = poisoned(arena, count, sizeof(double)),
                                .atom_virial = poisoned(arena, count, sizeof(mdg_mat3))};
-  assert_ok(MDG_CALL(engine, forces, &test_error, &outputs));
+  assert_ok(MDG_CALL(instance, forces, &test_error, &outputs));
   return outputs;
 }
 
 mdg_outputs test_evaluate_reference(mdg_arena *arena, const mdg_system *system, int threads) {
   const mdg_target reference = {mdg_ref_backend(), {.precision = MDG_DOUBLE, .threads = threads}};
-  MDG_SCOPED_ENGINE(engine);
-  assert_ok(mdg_engine_open(&reference, system, &engine, &test_error));
-  return test_evaluate(arena, &engine);
+  MDG_SCOPED_INSTANCE(instance);
+  assert_ok(mdg_instance_open(&reference, system, &instance, &test_error));
+  return test_evaluate(arena, &instance);
 }

@@ -2,10 +2,10 @@
 #ifndef MDG_TESTS_SUPPORT_EVALUATION_H
 #define MDG_TESTS_SUPPORT_EVALUATION_H
 
-#include "harness/engine.h"
+#include "harness/backends/instance.h"
 #include "mdgauge/arena.h"
 
-mdg_outputs test_evaluate(mdg_arena *arena, const mdg_engine *engine);
+mdg_outputs test_evaluate(mdg_arena *arena, const mdg_instance *instance);
 
 /* By a reference that is opened for the purpose. */
 mdg_outputs test_evaluate_reference(mdg_arena *arena, const mdg_system *system, int threads);

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "harness/gates/evaluate.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
 #include "harness/selftest/faults.h"
 #include "harness/selftest/subjects.h"
 #include "tests/support/check.h"
@@ -24,14 +24,14 @@ const mdg_fault *test_fault_named(const char *name) {
 
 typedef struct {
   mdg_arena arena;
-  mdg_engine engine;
+  mdg_instance instance;
   mdg_system now;
   mdg_outputs result;
 } wrapper;
 
 static void destroy(void *handle) {
   wrapper *w = handle;
-  mdg_engine_close(&w->engine);
+  mdg_instance_close(&w->instance);
   mdg_arena arena = w->arena;
   mdg_arena_clear(&arena);
 }
@@ -40,7 +40,7 @@ static mdg_status fill(wrapper *w, const mdg_system *system, mdg_error *error) {
   const mdg_target reference = mdg_self_reference();
   MDG_TRY(mdg_system_copy(&w->arena, system, &w->now, error));
   MDG_TRY(mdg_outputs_new(&w->arena, system->atom_count, MDG_WANT_ALL, &w->result, error));
-  return mdg_engine_open(&reference, system, &w->engine, error);
+  return mdg_instance_open(&reference, system, &w->instance, error);
 }
 
 static mdg_status create(const mdg_system *system, const mdg_options *options, void **handle, mdg_error *error) {
@@ -57,22 +57,22 @@ static mdg_status create(const mdg_system *system, const mdg_options *options, v
 
 static mdg_status set_state(void *handle, const mdg_box *box, const mdg_state *state, mdg_error *error) {
   const wrapper *w = handle;
-  return MDG_CALL(&w->engine, set_state, error, box, state);
+  return MDG_CALL(&w->instance, set_state, error, box, state);
 }
 
 static mdg_status get_state(void *handle, mdg_box *box, const mdg_state *state, mdg_error *error) {
-  return MDG_CALL(&((const wrapper *)handle)->engine, get_state, error, box, state);
+  return MDG_CALL(&((const wrapper *)handle)->instance, get_state, error, box, state);
 }
 
 static mdg_status update_list(void *handle, mdg_error *error) {
-  return MDG_STAGE(&((const wrapper *)handle)->engine, update_list, error);
+  return MDG_STAGE(&((const wrapper *)handle)->instance, update_list, error);
 }
 
 static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *error) {
   wrapper *w = handle;
   const mdg_outputs *result = &w->result;
   const size_t count = (size_t)w->now.atom_count;
-  MDG_TRY(test_rounded_forces(&w->engine, result, error));
+  MDG_TRY(test_rounded_forces(&w->instance, result, error));
   MDG_TRY(get_state(w, NULL, w->now.state, error));
   if (outputs->force) memcpy(outputs->force, result->force, count * sizeof(mdg_vec3));
   if (outputs->energy) memcpy(outputs->energy, result->energy, MDG_TERM_CAPACITY * sizeof(double));
@@ -128,7 +128,7 @@ static mdg_status observe(void *handle, mdg_sample *sample, mdg_error *error) {
 
 static mdg_status visit_pairs(void *handle, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
                               mdg_error *error) {
-  return MDG_CALL(&((const wrapper *)handle)->engine, visit_pairs, error, atoms, count, visit, context);
+  return MDG_CALL(&((const wrapper *)handle)->instance, visit_pairs, error, atoms, count, visit, context);
 }
 
 mdg_target test_rounded_target(void) {

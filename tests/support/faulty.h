@@ -15,6 +15,6 @@ const mdg_fault *test_fault_named(const char *name);
 mdg_target test_rounded_target(void);
 
 /* Stillinger-Weber in FP32 on 32-bit fixed-point positions, with the list of `engine`. All outputs must be there. */
-mdg_status test_rounded_forces(const mdg_engine *engine, const mdg_outputs *outputs, mdg_error *error);
+mdg_status test_rounded_forces(const mdg_instance *instance, const mdg_outputs *outputs, mdg_error *error);
 
 #endif

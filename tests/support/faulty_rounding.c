@@ -140,16 +140,16 @@ static void finish_star(star *s) {
   }
 }
 
-mdg_status test_rounded_forces(const mdg_engine *engine, const mdg_outputs *outputs, mdg_error *error) {
+mdg_status test_rounded_forces(const mdg_instance *instance, const mdg_outputs *outputs, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
-  const int64_t count = engine->system->atom_count;
+  const int64_t count = instance->system->atom_count;
   star *s;
   MDG_NEW(&scratch, s, 1, error);
   MDG_NEW(&scratch, s->rounding, count, error);
-  s->system = engine->system;
+  s->system = instance->system;
   s->outputs = outputs;
-  MDG_TRY(MDG_STAGE(engine, update_list, error));
-  MDG_TRY(MDG_CALL(engine, get_state, error, &s->box, &(mdg_state){.position = s->rounding}));
+  MDG_TRY(MDG_STAGE(instance, update_list, error));
+  MDG_TRY(MDG_CALL(instance, get_state, error, &s->box, &(mdg_state){.position = s->rounding}));
   s->reciprocal = mdg_reciprocal(&s->box.edges);
   for (int64_t i = 0; i < count; i++) {
     mdg_vec3 fraction = mdg_apply(&s->reciprocal, s->rounding[i]);
@@ -164,7 +164,7 @@ mdg_status test_rounded_forces(const mdg_engine *engine, const mdg_outputs *outp
   for (s->centre = 0; s->centre < count; s->centre++) {
     if (element_of(s, s->centre) < 0) continue;
     s->count = 0;
-    MDG_TRY(MDG_CALL(engine, visit_pairs, error, &s->centre, 1, add_bond, s));
+    MDG_TRY(MDG_CALL(instance, visit_pairs, error, &s->centre, 1, add_bond, s));
     finish_star(s);
   }
   return MDG_OK;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "harness/history/record.h"
+#include "harness/records/record.h"
 #include "tests/support/check.h"
 
 test_bench test_gated;

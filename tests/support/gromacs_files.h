@@ -2,7 +2,7 @@
 #ifndef MDG_TESTS_SUPPORT_GROMACS_FILES_H
 #define MDG_TESTS_SUPPORT_GROMACS_FILES_H
 
-#include "harness/case.h"
+#include "harness/model/case.h"
 
 enum { TEST_GROMACS_ATOMS = 11 };
 

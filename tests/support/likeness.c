@@ -1,8 +1,8 @@
 #include "tests/support/likeness.h"
 
 #include "harness/gates/evaluate.h"
-#include "harness/gates/search.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/oracle/search.h"
 #include "tests/support/check.h"
 
 /* To within `tolerance` of the largest of them. */
@@ -16,7 +16,7 @@ static void assert_numbers(const double *got, const double *expected, int64_t co
   assert_numbers((const double *)(got), (const double *)(expected), \
                  (count) * (int64_t)(sizeof *(got) / _Alignof(double)), tolerance)
 
-static void assert_outputs(const mdg_engine engines[2], double tolerance) {
+static void assert_outputs(const mdg_instance engines[2], double tolerance) {
   MDG_SCOPED_ARENA(scratch);
   const int64_t count = engines->system->atom_count;
   mdg_outputs all[2], few;
@@ -38,7 +38,7 @@ static void assert_outputs(const mdg_engine engines[2], double tolerance) {
   ASSERT_ARRAYS(few.torque, all[1].torque, count, tolerance);
 }
 
-static void assert_motion(const mdg_engine engines[2], int64_t steps, double tolerance) {
+static void assert_motion(const mdg_instance engines[2], int64_t steps, double tolerance) {
   MDG_SCOPED_ARENA(scratch);
   const mdg_system *system = engines->system;
   mdg_system moved[2];
@@ -66,11 +66,11 @@ static void assert_motion(const mdg_engine engines[2], int64_t steps, double tol
 
 void test_assert_alike(const mdg_target *target, const mdg_target *reference, const mdg_system *system, int64_t steps) {
   const double tolerance = target->options.precision == MDG_MIXED ? 1e-4 : 1e-11;
-  mdg_engine engines[2];
-  assert_ok(mdg_engine_start(target, system, &engines[0], &test_error));
-  assert_ok(mdg_engine_start(reference, system, &engines[1], &test_error));
+  mdg_instance engines[2];
+  assert_ok(mdg_instance_start(target, system, &engines[0], &test_error));
+  assert_ok(mdg_instance_start(reference, system, &engines[1], &test_error));
   assert_outputs(engines, tolerance);
   assert_motion(engines, steps, tolerance);
-  mdg_engine_close(&engines[0]);
-  mdg_engine_close(&engines[1]);
+  mdg_instance_close(&engines[0]);
+  mdg_instance_close(&engines[1]);
 }

@@ -2,7 +2,7 @@
 #ifndef MDG_TESTS_SUPPORT_LIKENESS_H
 #define MDG_TESTS_SUPPORT_LIKENESS_H
 
-#include "harness/engine.h"
+#include "harness/backends/instance.h"
 
 /* Every output; then forces and torques alone, which may take other kernels; then the state and a sample after
  * `steps`. The tolerance follows the target's precision. */

@@ -2,7 +2,7 @@
 
 #include <gsl/gsl_randist.h>
 
-#include "harness/model.h"
+#include "harness/model/model.h"
 #include "tests/support/check.h"
 
 static const double temperature = 300, step_along = 0.09, step_across = 0.0632455532;

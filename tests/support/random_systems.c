@@ -1,6 +1,6 @@
 #include "tests/support/random_systems.h"
 
-#include "harness/gates/random.h"
+#include "harness/model/random.h"
 #include "tests/support/check.h"
 #include "tests/support/ellipsoids.h"
 #include "tests/support/evaluation.h"

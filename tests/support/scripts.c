@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "harness/files.h"
-#include "harness/io/lammps.h"
+#include "core/files.h"
+#include "harness/engines/lammps/lammps.h"
 #include "tests/support/check.h"
 
 char test_notes[4096];

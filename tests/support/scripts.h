@@ -2,7 +2,7 @@
 #ifndef MDG_TESTS_SUPPORT_SCRIPTS_H
 #define MDG_TESTS_SUPPORT_SCRIPTS_H
 
-#include "harness/catalog.h"
+#include "harness/engines/catalog.h"
 
 /* The numbers of one entry of a .sw file: silicon's. */
 #define TEST_SW_NUMBERS " 2.1683 2.0951 1.8 21 1.2 -0.333333333333 7.049556277 0.6022245584 4 0 0\n"

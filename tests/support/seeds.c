@@ -3,8 +3,8 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "harness/gates/random.h"
-#include "harness/io/text.h"
+#include "core/text.h"
+#include "harness/model/random.h"
 #include "tests/support/check.h"
 
 static int64_t running = -1;

@@ -2,7 +2,7 @@
 
 #include <gsl/gsl_randist.h>
 
-#include "harness/model.h"
+#include "harness/model/model.h"
 #include "tests/support/check.h"
 
 static mdg_status make_potential(mdg_arena *arena, int elements, mdg_system *system) {

@@ -1,8 +1,8 @@
 #include "tests/support/written.h"
 
 #include "harness/gates/evaluate.h"
-#include "harness/gates/search.h"
-#include "harness/model.h"
+#include "harness/model/model.h"
+#include "harness/oracle/search.h"
 #include "harness/verify/inputs.h"
 #include "tests/support/check.h"
 #include "tests/support/gated.h"

@@ -1,0 +1,29 @@
+/* Jansson values that can always be made, and lenient reading. The makers return NULL only when memory runs out. */
+#ifndef MDG_CORE_JSON_H
+#define MDG_CORE_JSON_H
+
+#include <jansson.h>
+
+#include "mdgauge/error.h"
+
+/* A real, or null when not finite. */
+json_t *mdg_json_number(double value);
+/* The same, rounded to `digits` significant digits. */
+json_t *mdg_json_rounded(double value, int digits);
+/* A string with '?' for each byte that is not UTF-8; null for NULL or an empty string. */
+json_t *mdg_json_text(const char *text);
+
+/* These take over `value`, and fail if it is NULL. */
+mdg_status mdg_json_set(json_t *object, const char *key, json_t *value, mdg_error *error);
+mdg_status mdg_json_append(json_t *array, json_t *value, mdg_error *error);
+
+/* The caller releases `*value`. */
+mdg_status mdg_json_load(const char *path, json_t **value, mdg_error *error);
+
+/* NaN unless `value` is a number. */
+double mdg_json_as_number(const json_t *value);
+/* NaN, or an empty string, when the member is missing or of another type. */
+double mdg_json_get_number(const json_t *object, const char *key);
+const char *mdg_json_get_text(const json_t *object, const char *key);
+
+#endif

@@ -1,0 +1,276 @@
+/* The search: a thread for each atom. Cells that are neighbours along x hold consecutive slots, so the 27 cells round
+ * an atom are nine runs of slots, and the threads of one cell read the same addresses together.
+ * Lists in rows are long, so there a warp takes each atom and its lanes share the runs. */
+#include "gpu/lists/neighbor.cuh"
+#include "gpu/lists/sort.cuh"
+#include "mdgauge/arena.h"
+
+enum { BLOCK = 128, BLOCKS_PER_PROCESSOR = 16, ROW_BLOCKS_PER_PROCESSOR = 8, MAX_CAPACITY = 1 << 20 };
+
+template <typename real>
+struct search_setup {
+  const int *cell_first;
+  int3 cells, images;
+  real radius2;
+  int owned_first, owned_count;
+  int slices, classes;
+};
+
+/* The distinct cells round `home` on an axis with `cells` of them: `count` cells from `first`, which may be negative.
+ */
+struct span {
+  int first, count;
+};
+MDG_INLINE span span_round(int home, int cells, int reach = 1) {
+  return cells <= 2 * reach + 1 ? span{0, cells} : span{home - reach, 2 * reach + 1};
+}
+MDG_INLINE int wrapped(int cell, int cells) { return cell < 0 ? cell + cells : cell >= cells ? cell - cells : cell; }
+
+/* Appends the slots from `begin` up to `end` that are in range, and counts on where the list is full. */
+template <bool PLAIN, typename real>
+MDG_INLINE int search_run(const atom_arrays<real> &atoms, const list_arrays &list, real radius2, int slot,
+                          site<real> centre, uint32_t image, int begin, int end, int length) {
+#pragma unroll 4
+  for (int other = begin; other < end; other++) {
+    const site<real> s = atoms.position[other];
+    const vec3<real> d = separation<PLAIN>(atoms.space, centre, PLAIN ? s : image_of(atoms.space, s, image));
+    if (dot(d, d) > radius2 || s.kind < 0 || (other == slot && image == 0)) continue;
+    if (length < list.capacity) {
+      list.entries[entry_index(list, slot, length)] = other;
+      if (!PLAIN && list.images) list.images[entry_index(list, slot, length)] = image;
+    }
+    length++;
+  }
+  return length;
+}
+
+/* The same by a whole warp, into a row. */
+template <bool PLAIN, typename real>
+MDG_INLINE int search_run_together(const atom_arrays<real> &atoms, const list_arrays &list, real radius2, int slot,
+                                   site<real> centre, uint32_t image, int begin, int end, int length) {
+  const int lane = threadIdx.x % WARP;
+  const int64_t row = row_index(list, slot, 0);
+#pragma unroll 1
+  for (int first = begin; first < end; first += WARP) {
+    const int other = first + lane;
+    const site<real> s = atoms.position[min(other, end - 1)];
+    const vec3<real> d = separation<PLAIN>(atoms.space, centre, PLAIN ? s : image_of(atoms.space, s, image));
+    const bool found = (other < end) & (dot(d, d) <= radius2) & (other != slot || image != 0);
+    const unsigned votes = __ballot_sync(WHOLE_WARP, found);
+    const int place = length + __popc(votes & ((1u << lane) - 1));
+    if (found && place < list.capacity) {
+      list.entries[row + place] = other;
+      if (!PLAIN && list.images) list.images[row + place] = image;
+    }
+    length += __popc(votes);
+  }
+  return length;
+}
+
+template <bool PLAIN, bool ROWS, typename real>
+MDG_INLINE int search_cells(const atom_arrays<real> &atoms, const list_arrays &list, const search_setup<real> &setup,
+                            int slot, site<real> centre, uint32_t image, int length) {
+  const int3 cells = setup.cells, home = cell_of(centre, cells);
+  const span xs = span_round(home.x, cells.x, ROWS ? setup.slices : 1), ys = span_round(home.y, cells.y),
+             zs = span_round(home.z, cells.z);
+  for (int z = zs.first; z < zs.first + zs.count; z++) {
+    for (int y = ys.first; y < ys.first + ys.count; y++) {
+      const int *row = setup.cell_first + (wrapped(z, cells.z) * cells.y + wrapped(y, cells.y)) * cells.x;
+      /* A span that passes an end of the row is two runs. */
+      for (int x = xs.first, left = xs.count; left > 0;) {
+        const int first = wrapped(x, cells.x), count = min(left, cells.x - first);
+        const int begin = row[first], end = row[first + count];
+        length = ROWS ? search_run_together<PLAIN>(atoms, list, setup.radius2, slot, centre, image, begin, end, length)
+                      : search_run<PLAIN>(atoms, list, setup.radius2, slot, centre, image, begin, end, length);
+        x += count, left -= count;
+      }
+    }
+  }
+  return length;
+}
+
+template <bool PLAIN, bool ROWS, typename real>
+MDG_INLINE int search_images(const atom_arrays<real> &atoms, const list_arrays &list, const search_setup<real> &setup,
+                             int slot, site<real> centre, int length) {
+  const int3 images = PLAIN ? make_int3(1, 1, 1) : setup.images;
+  for (int z = 0; z < images.z; z++)
+    for (int y = 0; y < images.y; y++)
+      for (int x = 0; x < images.x; x++)
+        length = search_cells<PLAIN, ROWS>(atoms, list, setup, slot, centre, (z << IMAGE_BITS | y) << IMAGE_BITS | x,
+                                           length);
+  return length;
+}
+
+/* Halts the steps if it does not. */
+MDG_INLINE bool fits(mdg_gpu_control *control, const list_arrays &list, int length) {
+  if (length <= list.capacity) return true;
+  atomicMax(&control->longest_list, length);
+  control->halted = 1;
+  return false;
+}
+
+/* PLAIN is an orthogonal box with no narrow axis. */
+template <typename real, bool PLAIN>
+__global__ static void __launch_bounds__(BLOCK, 4)
+    search(atom_arrays<real> atoms, list_arrays list, search_setup<real> setup, bool always) {
+  if (!always && !atoms.control->search_due) return;
+  for (int64_t index = thread_index(); index < atoms.count; index += thread_count()) {
+    const int slot = (int)index;
+    const site<real> centre = atoms.position[slot];
+    const bool listed =
+        centre.kind >= 0 && (unsigned)(atoms.atom_of[slot] - setup.owned_first) < (unsigned)setup.owned_count;
+    int length = listed ? search_images<PLAIN, false>(atoms, list, setup, slot, centre, 0) : 0;
+    if (!fits(atoms.control, list, length)) length = 0;
+    list.lengths[slot] = length;
+    for (int n = length; n % GROUP; n++) {
+      list.entries[entry_index(list, slot, n)] = slot;
+      if (!PLAIN && list.images) list.images[entry_index(list, slot, n)] = 0;
+    }
+  }
+}
+
+/* Atoms that are not owned get rows too: a pair is computed from both ends. */
+template <typename real, bool PLAIN>
+__global__ static void __launch_bounds__(BLOCK, ROW_BLOCKS_PER_PROCESSOR)
+    search_rows(atom_arrays<real> atoms, list_arrays list, search_setup<real> setup, bool always) {
+  if (!always && !atoms.control->search_due) return;
+  for (int64_t index = thread_index() / WARP; index < atoms.count; index += thread_count() / WARP) {
+    const int slot = (int)index;
+    const site<real> centre = atoms.position[slot];
+    search_setup<real> among = setup;
+    int leading = 0, length = 0;
+    for (int c = 0; c < setup.classes; c++, among.cell_first += setup.cells.x * setup.cells.y * setup.cells.z) {
+      length = search_images<PLAIN, true>(atoms, list, among, slot, centre, length);
+      if (c == 0) leading = length;
+    }
+    if (threadIdx.x % WARP) continue;
+    if (!fits(atoms.control, list, length)) leading = length = 0;
+    list.leading_lengths[slot] = leading;
+    list.lengths[slot] = length;
+  }
+}
+
+template <typename real>
+static void launch(const mdg_gpu *gpu, bool always) {
+  const mdg_gpu_frame *frame = &gpu->frame;
+  const search_setup<real> setup = {
+      (const int *)gpu->sort.cell_first.data,
+      sort_grid(gpu),
+      make_int3(1 << frame->image_bits[0], 1 << frame->image_bits[1], 1 << frame->image_bits[2]),
+      (real)(frame->radius * frame->radius),
+      gpu->owned_first,
+      gpu->owned_count,
+      gpu->sort.slices,
+      1 + gpu->sort.two_classes};
+  /* The grid is capped because most launches return at once, and then each block is pure cost. */
+  const int64_t threads = (int64_t)gpu->count * (gpu->list.in_rows ? WARP : 1);
+  const int most = gpu->processor_count * (gpu->list.in_rows ? ROW_BLOCKS_PER_PROCESSOR : BLOCKS_PER_PROCESSOR);
+  const int blocks = min((int)mdg_gpu_blocks(threads, BLOCK), most);
+  const bool plain = frame->orthogonal && !frame->has_images;
+  auto kernel = plain ? search<real, true> : search<real, false>;
+  if (gpu->list.in_rows) kernel = plain ? search_rows<real, true> : search_rows<real, false>;
+  kernel<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), list_of(gpu), setup, always);
+}
+
+void mdg_gpu_launch_search(const mdg_gpu *gpu, bool always) {
+  if (!gpu->list.is_outside) MDG_IN_PRECISION(gpu, launch, gpu, always);
+}
+
+mdg_status mdg_gpu_list_prepare(mdg_gpu *gpu, int length, mdg_error *error) {
+  if (length > MAX_CAPACITY)
+    return MDG_FAIL(error, MDG_ERROR_MEMORY, "an atom needs a list of %d neighbours; the GPU's limit is %d", length,
+                    MAX_CAPACITY);
+  gpu->list.capacity = (length + GROUP - 1) / GROUP * GROUP;
+  const size_t bytes = (size_t)mdg_gpu_blocks(gpu->count, WARP) * WARP * gpu->list.capacity * sizeof(int);
+  MDG_TRY(mdg_gpu_zeroed(&gpu->pool, &gpu->list.lengths, gpu->count * sizeof(int), gpu->stream, error));
+  if (gpu->list.in_rows)
+    MDG_TRY(mdg_gpu_zeroed(&gpu->pool, &gpu->list.leading_lengths, gpu->count * sizeof(int), gpu->stream, error));
+  if (gpu->frame.has_images) MDG_TRY(mdg_gpu_reserve(&gpu->pool, &gpu->list.images, bytes, error));
+  return mdg_gpu_reserve(&gpu->pool, &gpu->list.entries, bytes, error);
+}
+
+template <typename real>
+__global__ static void count_entries(atom_arrays<real> atoms, list_arrays list, real cutoff2,
+                                     unsigned long long *counts) {
+  const int64_t slot = thread_index();
+  const int length = slot < atoms.count ? list.lengths[slot] : 0;
+  int in_range = 0;
+  for (int n = 0; n < length; n++) {
+    const vec3<real> d =
+        separation(atoms.space, atoms.position[slot], partner_site(atoms, list, index_in_either(list, (int)slot, n)));
+    in_range += dot(d, d) < cutoff2;
+  }
+  const int sums[2] = {warp_sum(length), warp_sum(in_range)};
+  for (int c = 0; c < 2 && threadIdx.x % WARP == 0; c++) atomicAdd(&counts[c], sums[c]);
+}
+
+template <typename real>
+static void launch_count(const mdg_gpu *gpu) {
+  count_entries<<<mdg_gpu_blocks(gpu->count, BLOCK), BLOCK, 0, gpu->stream>>>(
+      atoms_of<real>(gpu), list_of(gpu), (real)(gpu->system->cutoff * gpu->system->cutoff),
+      (unsigned long long *)gpu->totals.data);
+}
+
+mdg_status mdg_gpu_count_entries(mdg_gpu *gpu, int64_t *entries, int64_t *entries_in_range, mdg_error *error) {
+  int64_t counts[2];
+  MDG_TRY(mdg_gpu_zeroed(&gpu->pool, &gpu->totals, sizeof counts, gpu->stream, error));
+  MDG_IN_PRECISION(gpu, launch_count, gpu);
+  MDG_TRY(mdg_gpu_download(counts, &gpu->totals, sizeof counts, gpu->stream, error));
+  *entries = counts[0], *entries_in_range = counts[1];
+  return MDG_OK;
+}
+
+struct exported_entry {
+  vec3<double> separation;
+  int64_t partner; /* -1 past the end of the list */
+};
+
+__global__ static void invert_order(int count, const int *atom_of, int *slot_of) {
+  const int64_t slot = thread_index();
+  if (slot < count) slot_of[atom_of[slot]] = (int)slot;
+}
+
+/* A thread for each place in the lists of the chosen atoms. */
+template <typename real>
+__global__ static void export_entries(atom_arrays<real> atoms, list_arrays list, const int *slot_of,
+                                      const int64_t *chosen, int64_t places, exported_entry *exported) {
+  const int64_t place = thread_index();
+  if (place >= places) return;
+  const int slot = slot_of[chosen[place / list.capacity]], n = (int)(place % list.capacity);
+  exported[place] = {{0, 0, 0}, -1};
+  if (n >= list.lengths[slot]) return;
+  const int64_t index = index_in_either(list, slot, n);
+  const vec3<real> d = separation(atoms.space, atoms.position[slot], partner_site(atoms, list, index));
+  exported[place] = {{d.x, d.y, d.z}, atoms.atom_of[list.entries[index]]};
+}
+
+template <typename real>
+static void launch_export(const mdg_gpu *gpu, int64_t places) {
+  export_entries<<<mdg_gpu_blocks(places, BLOCK), BLOCK, 0, gpu->stream>>>(
+      atoms_of<real>(gpu), list_of(gpu), (const int *)gpu->sort.rank.data, (const int64_t *)gpu->totals.data, places,
+      (exported_entry *)gpu->staging.data);
+}
+
+mdg_status mdg_gpu_visit_pairs(mdg_gpu *gpu, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
+                               mdg_error *error) {
+  const int64_t capacity = gpu->list.capacity, batch = min(count, (int64_t)MAX_CAPACITY / capacity);
+  MDG_SCOPED_ARENA(scratch);
+  exported_entry *exported;
+  MDG_NEW(&scratch, exported, batch * capacity, error);
+  MDG_TRY(mdg_gpu_reserve(&gpu->pool, &gpu->staging, batch * capacity * sizeof *exported, error));
+  /* The sort's ranks are free between sorts, as are the totals between evaluations. */
+  invert_order<<<mdg_gpu_blocks(gpu->count, BLOCK), BLOCK, 0, gpu->stream>>>(gpu->count, (const int *)gpu->atom_of.data,
+                                                                             (int *)gpu->sort.rank.data);
+  for (int64_t first = 0; first < count; first += batch) {
+    const int64_t chosen = min(batch, count - first), places = chosen * capacity;
+    MDG_TRY(mdg_gpu_upload(&gpu->pool, &gpu->totals, atoms + first, chosen * sizeof *atoms, gpu->stream, error));
+    MDG_IN_PRECISION(gpu, launch_export, gpu, places);
+    MDG_TRY(mdg_gpu_download(exported, &gpu->staging, places * sizeof *exported, gpu->stream, error));
+    for (int64_t place = 0; place < places; place++) {
+      const vec3<double> d = exported[place].separation;
+      if (exported[place].partner >= 0)
+        visit(context, atoms[first + place / capacity], exported[place].partner, mdg_vec(d.x, d.y, d.z));
+    }
+  }
+  return MDG_OK;
+}

@@ -1,0 +1,329 @@
+/* One kernel for all bonded terms, a thread for each. The terms are sorted by kind and each kind is padded to whole
+ * warps, so a warp never diverges. A protein has too few terms to fill the device, and what counts is latency: each
+ * term carries its own parameters, so there are two rounds of loads, and the slowest kinds start first.
+ *
+ * A term's atoms form a chain. With G_k the gradient of its energy by link k, atom k feels G_k - G_(k-1). */
+#include "gpu/potentials/bonded.cuh"
+#include "gpu/potentials/cmap.cuh"
+#include "gpu/potentials/tally.cuh"
+
+enum { BLOCK = 128, MAX_ATOMS = 5, LINKS = MAX_ATOMS - 1 };
+
+struct mdg_gpu_bonded {
+  mdg_gpu_buffer atoms, parameters, high_powers, cmap_cells;
+  int end[MDG_BONDED_KINDS + 1]; /* kind k has the threads from end[k + 1] up to end[k] */
+  double bytes, flops;
+};
+
+template <typename real>
+struct term_arrays {
+  const int4 *atoms;             /* x is negative in padding */
+  const vec4<real> *parameters;  /* see `pack` */
+  const vec4<real> *high_powers; /* C4 and C5 of the Ryckaert-Bellemans terms */
+  const vec4<real> *cmap_cells;
+  int end[MDG_BONDED_KINDS + 1];
+  int cmap_size;
+};
+
+template <typename real>
+struct chain {
+  vec3<real> link[LINKS], gradient[LINKS];
+  real energy, coulomb;
+};
+
+static __host__ __device__ inline int atoms_in(int kind) {
+  if (kind <= MDG_QUARTIC_BOND || kind == MDG_PAIR_14) return 2;
+  return kind <= MDG_UREY_BRADLEY ? 3 : kind == MDG_CMAP ? 5 : 4;
+}
+
+/* A gradient has no direction where this square vanishes; such a term exerts no force. */
+template <typename real>
+MDG_INLINE real inverse_root_or_zero(real square) {
+  return square > real(1e-30) ? inverse_root(square) : 0;
+}
+
+/* Returns the gradient by `span`. */
+template <typename real>
+MDG_INLINE vec3<real> spring(chain<real> &c, vec3<real> span, real length, real k) {
+  const real r2 = dot(span, span), inverse_r = inverse_root_or_zero(r2), stretch = r2 * inverse_r - length;
+  c.energy += k * stretch * stretch / 2;
+  return k * stretch * inverse_r * span;
+}
+
+template <typename real>
+MDG_INLINE void two_atoms(chain<real> &c, int kind, vec4<real> p) {
+  const vec3<real> d = c.link[0];
+  const real r2 = dot(d, d);
+  if (kind == MDG_HARMONIC_BOND) {
+    c.gradient[0] = spring(c, d, p.x, p.y);
+  } else if (kind == MDG_QUARTIC_BOND) {
+    c.energy = p.y * (r2 - p.x) * (r2 - p.x) / 4;
+    c.gradient[0] = p.y * (r2 - p.x) * d;
+  } else {
+    const real inverse_r = inverse_root(r2), inverse_r2 = inverse_r * inverse_r;
+    const real inverse_r6 = inverse_r2 * inverse_r2 * inverse_r2, repulsion = p.y * inverse_r6;
+    c.energy = (repulsion - p.x) * inverse_r6;
+    c.coulomb = p.z * inverse_r;
+    c.gradient[0] = ((6 * p.x - 12 * repulsion) * inverse_r6 - c.coulomb) * inverse_r2 * d;
+  }
+}
+
+/* The angle is measured from straight, by atan2, and its gradient comes from the normal: neither loses digits there. */
+template <typename real>
+MDG_INLINE void three_atoms(chain<real> &c, int kind, vec4<real> p) {
+  const vec3<real> u = c.link[0], v = c.link[1], normal = cross(u, v);
+  const real inverse_u = inverse_root_or_zero(dot(u, u)), inverse_v = inverse_root_or_zero(dot(v, v));
+  real factor; /* dV/dtheta over the length of the normal */
+  if (kind == MDG_COSINE_ANGLE) {
+    const real excess = -dot(u, v) * inverse_u * inverse_v - p.x;
+    c.energy = p.y * excess * excess / 2;
+    factor = -p.y * excess * inverse_u * inverse_v;
+  } else {
+    const real area2 = dot(normal, normal), inverse_area = inverse_root_or_zero(area2);
+    const real excess = p.x - atan2(area2 * inverse_area, dot(u, v));
+    c.energy = p.y * excess * excess / 2;
+    factor = p.y * excess * inverse_area;
+  }
+  c.gradient[0] = factor * inverse_u * inverse_u * cross(normal, u);
+  c.gradient[1] = factor * inverse_v * inverse_v * cross(v, normal);
+  if (kind != MDG_UREY_BRADLEY) return;
+  const vec3<real> pull = spring(c, u + v, p.z, p.w);
+  c.gradient[0] += pull, c.gradient[1] += pull;
+}
+
+/* A dihedral angle, and its gradient by its three links. The sine comes from a triple product, not from the cosine,
+ * so both are accurate when the angle is flat. */
+template <typename real>
+struct torsion {
+  real cosine, sine;
+  vec3<real> by_link[3];
+};
+
+template <typename real>
+MDG_INLINE torsion<real> torsion_of(vec3<real> a, vec3<real> axis, vec3<real> b) {
+  const vec3<real> m = cross(a, axis), n = cross(axis, b);
+  const real inverse_m = inverse_root_or_zero(dot(m, m)), inverse_n = inverse_root_or_zero(dot(n, n));
+  if (inverse_m == 0 || inverse_n == 0) return {1};
+  const real inverse_axis = inverse_root(dot(axis, axis)), length = dot(axis, axis) * inverse_axis;
+  const vec3<real> by_a = length * inverse_m * inverse_m * m, by_b = length * inverse_n * inverse_n * n;
+  const vec3<real> by_axis = -inverse_axis * inverse_axis * (dot(a, axis) * by_a + dot(b, axis) * by_b);
+  return {dot(m, n) * inverse_m * inverse_n, length * dot(a, n) * inverse_m * inverse_n, {by_a, by_axis, by_b}};
+}
+
+template <int FIRST, typename real>
+MDG_INLINE void twist(chain<real> &c, const torsion<real> &angle, real slope) {
+#pragma unroll
+  for (int k = 0; k < 3; k++) c.gradient[FIRST + k] += slope * angle.by_link[k];
+}
+
+template <typename real>
+MDG_INLINE void four_atoms(chain<real> &c, int kind, vec4<real> p, vec4<real> high) {
+  const torsion<real> phi = torsion_of(c.link[0], c.link[1], c.link[2]);
+  real slope = 0;
+  if (kind == MDG_RYCKAERT_BELLEMANS) {
+    const real coefficient[6] = {p.x, p.y, p.z, p.w, high.x, high.y};
+#pragma unroll
+    for (int n = 5; n >= 0; n--)
+      slope = c.energy - slope * phi.cosine, c.energy = coefficient[n] - c.energy * phi.cosine;
+    slope *= phi.sine;
+  } else {
+    /* cos and sin of n phi - phase, by turning n times. */
+    real cosine = p.x, sine = -p.y;
+    for (int n = (int)p.w; n > 0; n--) {
+      const real turned = cosine * phi.cosine - sine * phi.sine;
+      sine = sine * phi.cosine + cosine * phi.sine, cosine = turned;
+    }
+    if (kind == MDG_HARMONIC_IMPROPER) {
+      const real excess = atan2(sine, cosine);
+      slope = p.z * excess, c.energy = slope * excess / 2;
+    } else {
+      slope = -p.z * p.w * sine, c.energy = p.z * (1 + cosine);
+    }
+  }
+  twist<0>(c, phi, slope);
+}
+
+template <typename real>
+MDG_INLINE void five_atoms(chain<real> &c, const term_arrays<real> &terms, int map) {
+  const torsion<real> phi = torsion_of(c.link[0], c.link[1], c.link[2]),
+                      psi = torsion_of(c.link[1], c.link[2], c.link[3]);
+  real by_phi, by_psi;
+  c.energy = cmap_energy<real>(terms.cmap_cells, terms.cmap_size, map, atan2(phi.sine, phi.cosine),
+                               atan2(psi.sine, psi.cosine), &by_phi, &by_psi);
+  twist<0>(c, phi, by_phi);
+  twist<1>(c, psi, by_psi);
+}
+
+/* Every lane of the warp must call it. One without a term has an empty chain and no atoms. */
+template <typename real>
+MDG_INLINE void tally(const mdg_gpu_tallies &tallies, int term, const chain<real> &c, const int (&atom)[MAX_ATOMS],
+                      int count) {
+  tensor<real> virial = {};
+#pragma unroll
+  for (int k = 0; k < LINKS; k++) add_outer(virial, c.link[k], -c.gradient[k]);
+  if (tallies.totals) {
+    add_total(tallies.totals, term, c.energy);
+    if (term == MDG_TERM_LJ_14) add_total(tallies.totals, MDG_TERM_COULOMB_14, c.coulomb);
+    add_total_virial(tallies.totals, virial);
+  }
+#pragma unroll
+  for (int k = 0; k < MAX_ATOMS; k++) {
+    if (k >= count) break;
+    if (tallies.atom_energy) atomicAdd(&tallies.atom_energy[atom[k]], ((double)c.energy + c.coulomb) / count);
+#pragma unroll
+    for (int n = 0; n < LINKS; n++)
+      if (tallies.atom_virial && n + 1 < count)
+        add_atom_virial(tallies.atom_virial, atom[k], -1.0 / count, c.link[n], c.gradient[n]);
+  }
+}
+
+/* mdg_bonded_term of each kind. */
+struct term_table {
+  int of_kind[MDG_BONDED_KINDS];
+};
+
+template <typename real, bool TALLY>
+__global__ static void __launch_bounds__(BLOCK)
+    bonded(molecule_arrays<real> system, term_arrays<real> terms, term_table table, mdg_gpu_tallies tallies) {
+  const int64_t index = thread_index();
+  if (index >= terms.end[0]) return;
+  const int4 four = terms.atoms[index];
+  const vec4<real> p = terms.parameters[index];
+  int kind = 0, term = table.of_kind[0];
+#pragma unroll
+  for (int k = 1; k < MDG_BONDED_KINDS; k++)
+    if (index < terms.end[k]) kind = k, term = table.of_kind[k];
+  const vec4<real> high =
+      kind == MDG_RYCKAERT_BELLEMANS ? terms.high_powers[index - terms.end[MDG_RYCKAERT_BELLEMANS + 1]] : vec4<real>{};
+  const metric<real> space = metric_in(system.geometry, real());
+  const int count = four.x < 0 ? 0 : atoms_in(kind);
+  const int atom[MAX_ATOMS] = {four.x, four.y, four.z, four.w, load_index(p.x)};
+
+  site<real> position[MAX_ATOMS] = {};
+  int slot[MAX_ATOMS] = {};
+#pragma unroll
+  for (int k = 0; k < MAX_ATOMS; k++)
+    if (k < count) position[k] = system.position[atom[k]], slot[k] = system.slot_of[atom[k]];
+  chain<real> c = {};
+#pragma unroll
+  for (int k = 0; k < LINKS; k++)
+    if (k + 1 < count) c.link[k] = separation(space, position[k], position[k + 1]);
+
+  if (count == 2) two_atoms(c, kind, p);
+  if (count == 3) three_atoms(c, kind, p);
+  if (count == 4) four_atoms(c, kind, p, high);
+  if (count == 5) five_atoms(c, terms, (int)p.y);
+
+#pragma unroll
+  for (int k = 0; k < MAX_ATOMS; k++) {
+    const vec3<real> ahead = k < LINKS ? c.gradient[k] : vec3<real>{},
+                     behind = k > 0 ? c.gradient[k - 1] : vec3<real>{};
+    if (k < count) atomic_add(&system.force[slot[k]], ahead - behind);
+  }
+  if (TALLY) tally(tallies, term, c, atom, count);
+}
+
+template <typename real>
+static void launch(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, cudaStream_t stream) {
+  const mdg_gpu_bonded *own = gpu->molecular->bonded;
+  term_arrays<real> terms = {(const int4 *)own->atoms.data,
+                             (const vec4<real> *)own->parameters.data,
+                             (const vec4<real> *)own->high_powers.data,
+                             (const vec4<real> *)own->cmap_cells.data,
+                             {},
+                             gpu->system->topology->cmap_size};
+  memcpy(terms.end, own->end, sizeof terms.end);
+  term_table table;
+  for (int kind = 0; kind < MDG_BONDED_KINDS; kind++) table.of_kind[kind] = mdg_bonded_term((mdg_bonded_kind)kind);
+  const auto kernel =
+      tallies->totals || tallies->atom_energy || tallies->atom_virial ? bonded<real, true> : bonded<real, false>;
+  kernel<<<mdg_gpu_blocks(own->end[0], BLOCK), BLOCK, 0, stream>>>(molecules_of<real>(gpu), terms, table, *tallies);
+}
+
+void mdg_gpu_launch_bonded(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, cudaStream_t stream) {
+  MDG_IN_PRECISION(gpu, launch, gpu, tallies, stream);
+}
+
+/* The parameters as the kernel wants them, worked out in double. */
+template <typename real>
+static vec4<real> pack(const mdg_bonded *term) {
+  const double *p = term->parameter;
+  switch (term->kind) {
+    case MDG_QUARTIC_BOND:
+      return {real(p[0] * p[0]), real(p[1])};
+    case MDG_COSINE_ANGLE:
+      return {real(cos(p[0])), real(p[1])};
+    case MDG_HARMONIC_ANGLE:
+    case MDG_UREY_BRADLEY:
+      return {real(M_PI - p[0]), real(p[1]), real(p[2]), real(p[3])};
+    case MDG_PROPER_DIHEDRAL:
+    case MDG_PERIODIC_IMPROPER:
+      return {real(cos(p[0])), real(p[2] < 0 ? -sin(p[0]) : sin(p[0])), real(p[1]), real(fabs(p[2]))};
+    case MDG_HARMONIC_IMPROPER:
+      return {real(cos(p[0])), real(sin(p[0])), real(p[1]), 1};
+    case MDG_CMAP: {
+      vec4<real> packed = {0, real(p[0])};
+      memcpy(&packed.x, &term->atom[4], sizeof term->atom[4]); /* where load_index finds it */
+      return packed;
+    }
+    default:
+      return {real(p[0]), real(p[1]), real(p[2]), real(p[3])};
+  }
+}
+
+template <typename real>
+static mdg_status upload_terms(mdg_gpu *gpu, mdg_gpu_bonded *own, mdg_error *error) {
+  const mdg_topology *topology = gpu->system->topology;
+  const int count = own->end[0], first_high = own->end[MDG_RYCKAERT_BELLEMANS + 1],
+            high_count = own->end[MDG_RYCKAERT_BELLEMANS] - first_high;
+  MDG_SCOPED_ARENA(scratch);
+  int4 *atoms;
+  vec4<real> *parameters, *high;
+  MDG_NEW(&scratch, atoms, count, error);
+  MDG_NEW(&scratch, parameters, count, error);
+  MDG_NEW(&scratch, high, high_count, error);
+  for (int n = 0; n < count; n++) atoms[n].x = -1;
+  int next[MDG_BONDED_KINDS];
+  memcpy(next, own->end + 1, sizeof next);
+  for (const mdg_bonded *term = topology->bonded; term < topology->bonded + topology->bonded_count; term++) {
+    const int n = next[term->kind]++;
+    atoms[n] = {term->atom[0], term->atom[1], term->atom[2], term->atom[3]};
+    parameters[n] = pack<real>(term);
+    if (term->kind == MDG_RYCKAERT_BELLEMANS)
+      high[n - first_high] = {real(term->parameter[4]), real(term->parameter[5])};
+  }
+  MDG_TRY(mdg_gpu_upload(&gpu->pool, &own->atoms, atoms, count * sizeof *atoms, gpu->stream, error));
+  MDG_TRY(mdg_gpu_upload(&gpu->pool, &own->parameters, parameters, count * sizeof *parameters, gpu->stream, error));
+  return mdg_gpu_upload(&gpu->pool, &own->high_powers, high, high_count * sizeof *high, gpu->stream, error);
+}
+
+mdg_status mdg_gpu_bonded_create(mdg_gpu *gpu, mdg_error *error) {
+  const mdg_topology *topology = gpu->system->topology;
+  if (topology->bonded_count == 0) return MDG_OK;
+  if (topology->bonded_count > INT32_MAX - WARP * MDG_BONDED_KINDS)
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end gpu takes fewer than 2^31 bonded terms");
+  mdg_gpu_bonded *own;
+  MDG_NEW(&gpu->arena, own, 1, error);
+  gpu->molecular->bonded = own;
+
+  static const int flops_by_atoms[MAX_ATOMS + 1] = {0, 0, 35, 110, 160, 350};
+  const double vector_bytes = (double)mdg_gpu_column_bytes(gpu) / gpu->count;
+  int of_kind[MDG_BONDED_KINDS] = {};
+  double visits = 0;
+  for (int64_t n = 0; n < topology->bonded_count; n++) of_kind[topology->bonded[n].kind]++;
+  for (int kind = MDG_BONDED_KINDS - 1; kind >= 0; kind--) {
+    own->end[kind] = own->end[kind + 1] + (of_kind[kind] + WARP - 1) / WARP * WARP;
+    own->flops += (double)of_kind[kind] * flops_by_atoms[atoms_in(kind)];
+    visits += (double)of_kind[kind] * atoms_in(kind);
+  }
+  own->bytes = (double)topology->bonded_count * (sizeof(int4) + vector_bytes) +
+               fmin(visits, gpu->count) * (sizeof(int) + 2 * vector_bytes);
+  MDG_TRY(mdg_gpu_upload_cmap(gpu, &own->cmap_cells, error));
+  return MDG_IN_PRECISION(gpu, upload_terms, gpu, own, error);
+}
+
+void mdg_gpu_describe_bonded(const mdg_gpu *gpu, mdg_kernel *kernel) {
+  *kernel = {"bonded", "bonded"};
+  kernel->bytes = gpu->molecular->bonded->bytes;
+  kernel->flops = gpu->molecular->bonded->flops;
+}

@@ -1,0 +1,415 @@
+/* Stillinger-Weber in one kernel: list filter, two-body and three-body terms. docs/kernels.md derives the forms used.
+ *
+ * A thread takes one central atom. Only a quarter of a list is within the cut-off, so the thread first packs those
+ * bonds into shared memory, and the costly loops then run over packed bonds with most lanes busy. All the atom's terms
+ * depend only on its bonds, so it sends one force to the far end of each, with one vector atomic, and takes the
+ * opposite. Bonds that do not fit in shared memory are found again in the list, so any density works. */
+#include <string.h>
+
+#include "gpu/lists/neighbor.cuh"
+#include "gpu/potentials/sw.cuh"
+#include "gpu/potentials/tally.cuh"
+#include "mdgauge/arena.h"
+
+enum { BLOCK = 128, KIND_BITS = 11 };
+
+template <typename real>
+struct alignas(16) bond_parameters {
+  real cutoff2, range;                   /* the range is a sigma */
+  real two_body_decay, three_body_decay; /* sigma and gamma sigma, over ln 2 */
+  real repulsion, attraction;            /* A epsilon B / 2 and A epsilon / 2: each end computes half of a pair */
+  real sigma, p, q;
+  bool four_zero; /* p = 4 and q = 0, as in nearly every published set */
+};
+
+template <typename real>
+struct alignas(2 * sizeof(real)) angle_parameters {
+  real strength, cosine;
+};
+
+template <typename real>
+struct bond {
+  vec3<real> unit;
+  real r, inverse_r;
+  real inverse_gap; /* 1 / (r - a sigma) */
+  real g;           /* exp(gamma sigma / (r - a sigma)) */
+};
+
+template <typename real>
+MDG_INLINE bond<real> make_bond(vec3<real> d, const bond_parameters<real> &parameters) {
+  bond<real> b;
+  const real r2 = dot(d, d);
+  b.inverse_r = inverse_root(r2);
+  b.r = r2 * b.inverse_r;
+  b.unit = b.inverse_r * d;
+  /* Rounding can put r on or past the range, where the exponentials are zero in either precision. */
+  b.inverse_gap = inverse(fmin(b.r - parameters.range, real(-1e-12) * parameters.range));
+  b.g = two_to_the(parameters.three_body_decay * b.inverse_gap);
+  return b;
+}
+
+/* d/dr of ln 2^(decay / (r - a sigma)) */
+template <typename real>
+MDG_INLINE real log_slope(const bond<real> &b, real decay) {
+  return real(-M_LN2) * decay * b.inverse_gap * b.inverse_gap;
+}
+
+/* Half of the pair's energy, and its slope by r. */
+template <typename real>
+MDG_INLINE real two_body(const bond<real> &b, const bond_parameters<real> &parameters, real *slope) {
+  const real ratio = parameters.sigma * b.inverse_r, envelope = two_to_the(parameters.two_body_decay * b.inverse_gap);
+  real repulsion = parameters.repulsion, attraction = parameters.attraction;
+  if (parameters.four_zero) {
+    repulsion *= (ratio * ratio) * (ratio * ratio);
+  } else {
+    const real logarithm = log2(ratio);
+    repulsion *= two_to_the(parameters.p * logarithm);
+    attraction *= two_to_the(parameters.q * logarithm);
+  }
+  const real energy = (repulsion - attraction) * envelope;
+  *slope = energy * log_slope(b, parameters.two_body_decay) +
+           (parameters.q * attraction - parameters.p * repulsion) * b.inverse_r * envelope;
+  return energy;
+}
+
+/* The three-body force on a bond's far end. With w the strength of a triplet times g of its other bond, and D the
+ * excess of its cosine, `squares` is the sum of w D^2 and `pull` is the sum of w D times the other bond's direction. */
+template <typename real>
+MDG_INLINE vec3<real> three_body_force(const bond<real> &b, const bond_parameters<real> &parameters, real squares,
+                                       vec3<real> pull) {
+  const real across = 2 * b.g * b.inverse_r;
+  return (across * dot(pull, b.unit) - b.g * squares * log_slope(b, parameters.three_body_decay)) * b.unit -
+         across * pull;
+}
+
+/* ---- One element, forces only: the sums over other bonds come from three moments, in time linear in the bonds. */
+
+template <typename real>
+struct moments {
+  real zeroth;             /* the sum of g */
+  vec3<real> first;        /* of g u */
+  symmetric3<real> second; /* of g u u */
+};
+
+/* Packs the separations and slots of the bonds into `packed`, whose stride is the block. Returns how many it packed,
+ * and in `rest` the entry from which it found no more room. */
+template <bool PLAIN, int ROOM, typename real>
+MDG_INLINE int pack_bonds(const atom_arrays<real> &atoms, const list_arrays &list, int slot, site<real> centre,
+                          int length, real cutoff2, vec4<real> *packed, int *rest) {
+  const int64_t start = entry_index(list, slot, 0);
+  const int4 *groups = (const int4 *)(list.entries + start);
+  int count = 0;
+  *rest = length;
+  /* A list is read once a step, so it streams past the caches and leaves them to the positions. */
+  int4 next = __ldcs(groups);
+  for (int first = 0; first < length; first += GROUP) {
+    const int partner[GROUP] = {next.x, next.y, next.z, next.w};
+    if (first + GROUP < length) next = __ldcs(groups + (first / GROUP + 1) * WARP);
+    site<real> sites[GROUP];
+#pragma unroll
+    for (int n = 0; n < GROUP; n++) sites[n] = atoms.position[partner[n]];
+#pragma unroll
+    for (int n = 0; n < GROUP; n++) {
+      if (!PLAIN && list.images) sites[n] = image_of(atoms.space, sites[n], list.images[start + first * WARP + n]);
+      const vec3<real> d = separation<PLAIN>(atoms.space, centre, sites[n]);
+      if (!(dot(d, d) < cutoff2) || first + n >= length) continue;
+      if (count < ROOM) {
+        vec4<real> entry = with_w(d, real(0));
+        store_index(&entry.w, partner[n]);
+        packed[count++ * BLOCK] = entry;
+      } else {
+        *rest = min(*rest, first + n);
+      }
+    }
+  }
+  return count;
+}
+
+/* Bond n of the packed ones, or past those an entry from the rest of the list. False if that is out of range. */
+template <typename real>
+MDG_INLINE bool fetch_bond(const atom_arrays<real> &atoms, const list_arrays &list, int slot, real cutoff2,
+                           const vec4<real> *packed, int count, int rest, int n, vec3<real> *d, int *partner) {
+  if (n < count) {
+    const vec4<real> entry = packed[n * BLOCK];
+    *d = xyz(entry), *partner = load_index(entry.w);
+    return true;
+  }
+  const int64_t index = entry_index(list, slot, rest + n - count);
+  *d = separation(atoms.space, atoms.position[slot], partner_site(atoms, list, index)), *partner = list.entries[index];
+  return dot(*d, *d) < cutoff2;
+}
+
+template <typename real, bool PLAIN>
+__global__ static void __launch_bounds__(BLOCK)
+    sw_moments(atom_arrays<real> atoms, list_arrays list, bond_parameters<real> parameters,
+               angle_parameters<real> angle) {
+  constexpr int ROOM = 12;
+  __shared__ vec4<real> shared[ROOM * BLOCK];
+  if (thread_index() >= atoms.count) return;
+  const int slot = (int)thread_index(), length = list.lengths[slot];
+  const site<real> centre = atoms.position[slot];
+  if (length == 0) return;
+  vec4<real> *packed = shared + threadIdx.x;
+  int rest, partner;
+  const int count = pack_bonds<PLAIN, ROOM>(atoms, list, slot, centre, length, parameters.cutoff2, packed, &rest);
+  const int candidates = count + length - rest;
+  vec3<real> d;
+
+  moments<real> m = {};
+  for (int n = 0; n < candidates; n++) {
+    if (!fetch_bond(atoms, list, slot, parameters.cutoff2, packed, count, rest, n, &d, &partner)) continue;
+    const bond<real> b = make_bond(d, parameters);
+    m.zeroth += b.g;
+    m.first += b.g * b.unit;
+    add_outer(m.second, b.g * b.unit, b.unit);
+  }
+
+  const real c = angle.cosine, own_excess2 = (1 - c) * (1 - c);
+  vec3<real> on_centre = {};
+  for (int n = 0; n < candidates; n++) {
+    if (!fetch_bond(atoms, list, slot, parameters.cutoff2, packed, count, rest, n, &d, &partner)) continue;
+    const bond<real> b = make_bond(d, parameters);
+    /* The moments include the bond itself. Its part of `pull` lies along the bond and has no effect. */
+    const vec3<real> pull = m.second * b.unit - c * m.first;
+    const real squares = dot(pull, b.unit) - c * (dot(m.first, b.unit) - c * m.zeroth) - b.g * own_excess2;
+    real slope;
+    two_body(b, parameters, &slope);
+    const vec3<real> force = angle.strength * three_body_force(b, parameters, squares, pull) - slope * b.unit;
+    atomic_add(&atoms.force[partner], force);
+    on_centre -= force;
+  }
+  atomic_add(&atoms.force[slot], on_centre);
+}
+
+/* ---- Any elements and any outputs: each bond meets each other one. */
+
+template <typename real>
+struct sw_tables {
+  const bond_parameters<real> *bonds;   /* [i][j] */
+  const angle_parameters<real> *angles; /* [i][j][k]; NULL without three-body terms */
+  int elements;
+};
+
+/* One thread's central atom. Its first bonds are packed: direction and g, and entry and element. */
+template <typename real>
+struct star {
+  int slot, count, rest, candidates;
+  site<real> centre;
+  const bond_parameters<real> *parameters; /* by the element of the far end */
+  vec4<real> *directions;
+  int *labels;
+};
+
+/* False if the entry is out of range. */
+template <typename real>
+MDG_INLINE bool bond_at(const atom_arrays<real> &atoms, const list_arrays &list, const star<real> &s, int entry,
+                        bond<real> *b, int *element) {
+  const site<real> far_end = partner_site(atoms, list, entry_index(list, s.slot, entry));
+  const vec3<real> d = separation(atoms.space, s.centre, far_end);
+  *element = (int)far_end.kind;
+  if (!(dot(d, d) < s.parameters[*element].cutoff2)) return false;
+  *b = make_bond(d, s.parameters[*element]);
+  return true;
+}
+
+template <typename real>
+MDG_INLINE int entry_of(const star<real> &s, int n) {
+  return n < s.count ? s.labels[n * BLOCK] >> KIND_BITS : s.rest + n - s.count;
+}
+
+template <int ROOM, typename real>
+MDG_INLINE void pack_star(const atom_arrays<real> &atoms, const list_arrays &list, int length, star<real> *s) {
+  for (s->count = s->rest = 0; s->rest < length && s->count < ROOM; s->rest++) {
+    const site<real> far_end = partner_site(atoms, list, entry_index(list, s->slot, s->rest));
+    const vec3<real> d = separation(atoms.space, s->centre, far_end);
+    if (!(dot(d, d) < s->parameters[far_end.kind].cutoff2)) continue;
+    s->directions[s->count * BLOCK] = with_w(d, real(0));
+    s->labels[s->count++ * BLOCK] = s->rest << KIND_BITS | (int)far_end.kind;
+  }
+  s->candidates = s->count + length - s->rest;
+  for (int n = 0; n < s->count; n++) {
+    const bond<real> b =
+        make_bond(xyz(s->directions[n * BLOCK]), s->parameters[s->labels[n * BLOCK] & ((1 << KIND_BITS) - 1)]);
+    s->directions[n * BLOCK] = with_w(b.unit, b.g);
+  }
+}
+
+template <typename real>
+MDG_INLINE int atom_at(const atom_arrays<real> &atoms, const list_arrays &list, const star<real> &s, int n) {
+  return atoms.atom_of[list.entries[entry_index(list, s.slot, entry_of(s, n))]];
+}
+
+/* The sums that three_body_force takes, for bond j of the star. A triplet's virial has a part from each bond, and a
+ * third of bond j's part goes to the far end of the other. */
+template <bool TALLY, typename real>
+MDG_INLINE void sum_triplets(const atom_arrays<real> &atoms, const list_arrays &list, const star<real> &s, int j,
+                             const bond<real> &b, int element, const angle_parameters<real> *angles,
+                             double *atom_virial, real *squares, vec3<real> *pull) {
+  for (int k = 0; k < s.candidates; k++) {
+    vec4<real> other;
+    int other_element;
+    if (k < s.count) {
+      other = s.directions[k * BLOCK], other_element = s.labels[k * BLOCK] & ((1 << KIND_BITS) - 1);
+    } else {
+      bond<real> unpacked;
+      if (!bond_at(atoms, list, s, entry_of(s, k), &unpacked, &other_element)) continue;
+      other = with_w(unpacked.unit, unpacked.g);
+    }
+    if (k == j) continue;
+    const angle_parameters<real> angle = angles[other_element];
+    const real excess = dot(b.unit, xyz(other)) - angle.cosine, weight = angle.strength * other.w * excess;
+    *squares += weight * excess;
+    *pull += weight * xyz(other);
+    if (TALLY && atom_virial)
+      add_atom_virial(atom_virial, atom_at(atoms, list, s, k), 1.0 / 3, b.r * b.unit,
+                      three_body_force(b, s.parameters[element], weight * excess, weight * xyz(other)));
+  }
+}
+
+template <typename real, bool TALLY>
+__global__ static void __launch_bounds__(BLOCK)
+    sw_triplets(atom_arrays<real> atoms, list_arrays list, sw_tables<real> tables, mdg_gpu_tallies tallies) {
+  constexpr int ROOM = sizeof(real) == sizeof(float) ? 14 : 10;
+  __shared__ vec4<real> directions[ROOM * BLOCK];
+  __shared__ int labels[ROOM * BLOCK];
+  star<real> s = {(int)thread_index()};
+  const int length = thread_index() < atoms.count ? list.lengths[s.slot] : 0;
+  if (length > 0) {
+    s.centre = atoms.position[s.slot];
+    s.parameters = tables.bonds + s.centre.kind * tables.elements;
+    s.directions = directions + threadIdx.x;
+    s.labels = labels + threadIdx.x;
+    pack_star<ROOM>(atoms, list, length, &s);
+  }
+
+  vec3<real> on_centre = {};
+  real pair_energy = 0, triplet_energy = 0;
+  tensor<real> virial = {};
+  for (int j = 0; j < s.candidates; j++) {
+    bond<real> b;
+    int element;
+    if (!bond_at(atoms, list, s, entry_of(s, j), &b, &element)) continue;
+    real squares = 0, slope;
+    vec3<real> pull = {};
+    if (tables.angles)
+      sum_triplets<TALLY>(atoms, list, s, j, b, element,
+                          tables.angles + (s.centre.kind * tables.elements + element) * tables.elements,
+                          tallies.atom_virial, &squares, &pull);
+    const real pair = two_body(b, s.parameters[element], &slope), triplets = b.g * squares;
+    const vec3<real> pair_force = -slope * b.unit,
+                     triplet_force = three_body_force(b, s.parameters[element], squares, pull);
+    const int partner = list.entries[entry_index(list, s.slot, entry_of(s, j))];
+    atomic_add(&atoms.force[partner], pair_force + triplet_force);
+    on_centre -= pair_force + triplet_force;
+    if (!TALLY) continue;
+
+    /* Each triplet is met from both of its bonds. */
+    pair_energy += pair, triplet_energy += triplets / 2;
+    add_outer(virial, b.r * b.unit, pair_force + triplet_force);
+    if (tallies.atom_energy) atomicAdd(&tallies.atom_energy[atoms.atom_of[partner]], pair / 2.0 + triplets / 3.0);
+    if (tallies.atom_virial) {
+      const vec3<real> shared_force = pair_force + real(2.0 / 3) * triplet_force;
+      add_atom_virial(tallies.atom_virial, atoms.atom_of[partner], 0.5, b.r * b.unit, shared_force);
+      add_atom_virial(tallies.atom_virial, atoms.atom_of[s.slot], 0.5, b.r * b.unit, shared_force);
+    }
+  }
+  if (length > 0) atomic_add(&atoms.force[s.slot], on_centre);
+  if (!TALLY) return;
+  if (length > 0 && tallies.atom_energy)
+    atomicAdd(&tallies.atom_energy[atoms.atom_of[s.slot]], pair_energy / 2.0 + triplet_energy / 3.0);
+  if (!tallies.totals) return;
+  add_total(tallies.totals, MDG_TERM_TWO_BODY, pair_energy);
+  add_total(tallies.totals, MDG_TERM_THREE_BODY, triplet_energy);
+  add_total_virial(tallies.totals, virial);
+}
+
+/* ---- The host side. */
+
+template <typename real>
+static bond_parameters<real> bond_parameters_of(const mdg_sw_pair *pair) {
+  const double half = pair->A * pair->epsilon / 2;
+  return {real(pair->cutoff * pair->cutoff),
+          real(pair->a * pair->sigma),
+          real(pair->sigma / M_LN2),
+          real(pair->gamma * pair->sigma / M_LN2),
+          real(half * pair->B),
+          real(half),
+          real(pair->sigma),
+          real(pair->p),
+          real(pair->q),
+          pair->p == 4 && pair->q == 0};
+}
+
+template <typename real>
+static angle_parameters<real> angle_parameters_of(const mdg_sw *sw, int64_t triplet) {
+  if (!sw->three_body) return {};
+  return {real(sw->triplet[triplet].lambda_epsilon), real(sw->triplet[triplet].cos_theta0)};
+}
+
+template <typename real>
+static mdg_status upload_tables(mdg_gpu *gpu, mdg_error *error) {
+  const mdg_sw *sw = gpu->system->sw;
+  const int64_t pairs = (int64_t)sw->element_count * sw->element_count, triplets = pairs * sw->element_count;
+  MDG_SCOPED_ARENA(scratch);
+  bond_parameters<real> *bonds;
+  angle_parameters<real> *angles;
+  MDG_NEW(&scratch, bonds, pairs, error);
+  MDG_NEW(&scratch, angles, triplets, error);
+  for (int64_t n = 0; n < pairs; n++) bonds[n] = bond_parameters_of<real>(&sw->pair[n]);
+  for (int64_t n = 0; n < triplets; n++) angles[n] = angle_parameters_of<real>(sw, n);
+  MDG_TRY(mdg_gpu_upload(&gpu->pool, &gpu->sw.bonds, bonds, pairs * sizeof *bonds, gpu->stream, error));
+  return mdg_gpu_upload(&gpu->pool, &gpu->sw.angles, angles, triplets * sizeof *angles, gpu->stream, error);
+}
+
+static mdg_status prepare(mdg_gpu *gpu, const mdg_options *options, mdg_error *error) {
+  const mdg_sw *sw = gpu->system->sw;
+  if (sw->element_count > 1 << KIND_BITS)
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the GPU takes at most %d elements", 1 << KIND_BITS);
+  gpu->force_kernel_count = 1;
+  gpu->sw.moments = sw->element_count == 1 && !mdg_gpu_is_set(options, "three-body", "triplets");
+  return MDG_IN_PRECISION(gpu, upload_tables, gpu, error);
+}
+
+template <typename real>
+static void launch_kernel(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
+  const mdg_sw *sw = gpu->system->sw;
+  const unsigned blocks = mdg_gpu_blocks(gpu->count, BLOCK);
+  const bool tally = tallies->totals || tallies->atom_energy || tallies->atom_virial;
+  if (gpu->sw.moments && !tally) {
+    const auto kernel =
+        gpu->frame.orthogonal && !gpu->frame.has_images ? sw_moments<real, true> : sw_moments<real, false>;
+    kernel<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), list_of(gpu), bond_parameters_of<real>(sw->pair),
+                                              angle_parameters_of<real>(sw, 0));
+    return;
+  }
+  const sw_tables<real> tables = {(const bond_parameters<real> *)gpu->sw.bonds.data,
+                                  sw->three_body ? (const angle_parameters<real> *)gpu->sw.angles.data : NULL,
+                                  sw->element_count};
+  const auto kernel = tally ? sw_triplets<real, true> : sw_triplets<real, false>;
+  kernel<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), list_of(gpu), tables, *tallies);
+}
+
+static void launch(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, uint64_t chosen) {
+  if (chosen & 1) MDG_IN_PRECISION(gpu, launch_kernel, gpu, tallies);
+}
+
+static mdg_status describe(mdg_gpu *gpu, mdg_kernel *kernel, mdg_error *error) {
+  int64_t listed, in_range;
+  MDG_TRY(mdg_gpu_count_entries(gpu, &listed, &in_range, error));
+  const double entries = (double)listed, bonds = (double)in_range;
+  constexpr double PER_ENTRY = 8, PER_BOND = 55, PER_BOND_FOR_MOMENTS = 55, PER_BOND_PAIR = 16;
+  strcpy(kernel->name, gpu->sw.moments ? "sw_moments" : "sw_triplets");
+  kernel->bytes = 2.0 * mdg_gpu_column_bytes(gpu) + sizeof(int) * (entries + gpu->count);
+  const double others = fmax(bonds / fmax(gpu->count, 1) - 1, 0);
+  kernel->flops =
+      PER_ENTRY * entries + bonds * (PER_BOND + (gpu->sw.moments ? PER_BOND_FOR_MOMENTS : PER_BOND_PAIR * others));
+  return MDG_OK;
+}
+
+static bool applies(const mdg_system *system) { return system->sw; }
+static int kind_of(const mdg_system *system, int64_t atom) { return system->sw->element_of_type[system->type[atom]]; }
+
+const mdg_gpu_potential *mdg_gpu_sw(void) {
+  static const mdg_gpu_potential potential = {applies, kind_of, prepare, launch, describe};
+  return &potential;
+}

@@ -1,0 +1,119 @@
+#include "harness/backends/instance.h"
+
+#include <string.h>
+
+#include "harness/backends/host_list.h"
+#include "harness/backends/plugin.h"
+#include "harness/backends/split.h"
+#include "harness/model/model.h"
+#include "harness/oracle/shake.h"
+
+const char *mdg_precision_name(mdg_precision precision) { return precision == MDG_MIXED ? "mixed" : "double"; }
+
+static bool is_among(const char *value, const char *choices) {
+  for (const char *choice = choices;; choice++) {
+    const size_t length = strcspn(choice, "|");
+    if (length == strlen(value) && strncmp(choice, value, length) == 0) return true;
+    choice += length;
+    if (!*choice) return false;
+  }
+}
+
+static mdg_status validate_setting(const mdg_backend *backend, const mdg_setting *setting, mdg_error *error) {
+  for (const mdg_variant *variant = backend->variants; variant && variant->key; variant++) {
+    if (strcmp(variant->key, setting->key) != 0) continue;
+    if (is_among(setting->value, variant->values)) return MDG_OK;
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s=%s: the value must be one of %s", setting->key, setting->value,
+                    variant->values);
+  }
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "back end %s has no variant '%s'; `mdgauge list` shows them", backend->name,
+                  setting->key);
+}
+
+static mdg_status validate_options(const mdg_target *target, mdg_error *error) {
+  const mdg_options *options = &target->options;
+  if (!(target->backend->precisions & (uint32_t)options->precision))
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end %s does not provide %s precision", target->backend->name,
+                    mdg_precision_name(options->precision));
+  for (int32_t i = 0; i < options->setting_count; i++)
+    MDG_TRY(validate_setting(target->backend, &options->settings[i], error));
+  return MDG_OK;
+}
+
+mdg_status mdg_target_validate(const mdg_target *target, mdg_error *error) {
+  MDG_TRY(validate_options(target, error));
+  mdg_device device;
+  return target->backend->describe_device ? target->backend->describe_device(&target->options, &device, error) : MDG_OK;
+}
+
+mdg_status mdg_instance_open(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
+                             mdg_error *error) {
+  MDG_TRY(validate_options(target, error));
+  if (mdg_plugin_of(target->backend)) return mdg_plugin_open(target, system, instance, error);
+  void *handle = NULL;
+  const mdg_split *split = mdg_split_of(target->backend);
+  MDG_TRY(split ? mdg_split_create(split, system, &target->options, &handle, error)
+                : target->backend->create(system, &target->options, &handle, error));
+  *instance = (mdg_instance){target->backend, system, handle};
+  /* A split opens its GPU side through here, with the same settings. */
+  return !split && mdg_wants_host_list(&target->options) ? mdg_host_list_wrap(instance, error) : MDG_OK;
+}
+
+/* Adds to the velocities in `state` what the instance's present forces do in `time`. */
+static mdg_status kick(const mdg_instance *instance, double time, const mdg_state *state, mdg_error *error) {
+  const mdg_system *system = instance->system;
+  MDG_SCOPED_ARENA(scratch);
+  mdg_outputs outputs = {0};
+  MDG_NEW(&scratch, outputs.force, system->atom_count, error);
+  if (state->angular_momentum) MDG_NEW(&scratch, outputs.torque, system->atom_count, error);
+  MDG_TRY(MDG_CALL(instance, forces, error, &outputs));
+  const double impulse = time / system->units.mass_velocity2_to_energy;
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    if (!system->mobile[i]) continue;
+    if (system->planar) outputs.force[i].z = 0;
+    state->velocity[i] = mdg_add_scaled(state->velocity[i], impulse / system->mass[i], outputs.force[i]);
+    if (!state->angular_momentum || system->inertia[i].z == 0) continue;
+    if (system->planar) outputs.torque[i].x = outputs.torque[i].y = 0;
+    state->angular_momentum[i] = mdg_add_scaled(state->angular_momentum[i], impulse, outputs.torque[i]);
+  }
+  return MDG_OK;
+}
+
+static void stop_centre_of_mass(const mdg_system *system) {
+  mdg_vec3 *velocity = system->state->velocity, momentum = {{0}};
+  double mass = 0;
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    momentum = mdg_add_scaled(momentum, system->mass[i], velocity[i]);
+    mass += system->mass[i];
+  }
+  for (int64_t i = 0; i < system->atom_count; i++) velocity[i] = mdg_add_scaled(velocity[i], -1 / mass, momentum);
+}
+
+static mdg_status ready_state(const mdg_instance *instance, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_system copy;
+  MDG_TRY(mdg_system_copy(&scratch, instance->system, &copy, error));
+  if (!copy.staggered) MDG_TRY(kick(instance, -copy.time_step / 2, copy.state, error));
+  if (copy.unconstrained) MDG_TRY(mdg_shake_start(&copy, error));
+  if (copy.unconstrained && copy.coupling && copy.coupling->momentum_interval) stop_centre_of_mass(&copy);
+  return MDG_CALL(instance, set_state, error, NULL, copy.state);
+}
+
+mdg_status mdg_instance_start(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
+                              mdg_error *error) {
+  MDG_TRY(mdg_instance_open(target, system, instance, error));
+  const mdg_status status = system->staggered && !system->unconstrained ? MDG_OK : ready_state(instance, error);
+  if (status != MDG_OK) mdg_instance_close(instance);
+  return status;
+}
+
+mdg_status mdg_instance_snapshot(const mdg_instance *instance, mdg_system *result, mdg_error *error) {
+  MDG_TRY(MDG_CALL(instance, get_state, error, &result->box, result->state));
+  result->unconstrained = false;
+  return instance->system->staggered ? MDG_OK : kick(instance, instance->system->time_step / 2, result->state, error);
+}
+
+void mdg_instance_close(mdg_instance *instance) {
+  if (instance->backend) instance->backend->destroy(instance->handle);
+  *instance = (mdg_instance){NULL, NULL, NULL};
+}

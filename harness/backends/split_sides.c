@@ -1,0 +1,165 @@
+/* The two sides at work, and what passes between them. It uses only the entries that every table may have. */
+#include "harness/backends/split_sides.h"
+
+#include <pthread.h>
+#include <string.h>
+
+#include "core/clock.h"
+#include "harness/oracle/search.h"
+
+mdg_status mdg_sides_divide(mdg_sides *sides, double fraction, mdg_error *error) {
+  sides->fraction = fraction;
+  sides->border = sides->first + llround(fraction * (double)(sides->end - sides->first));
+  MDG_TRY(MDG_CALL(&sides->gpu, set_owned, error, sides->first, sides->border - sides->first));
+  return MDG_CALL(&sides->cpu, set_owned, error, sides->border, sides->end - sides->border);
+}
+
+static void add_copy_time(mdg_split_times *times, double start) {
+  const double seconds = mdg_wall_seconds() - start;
+  times->copies += seconds;
+  times->whole += seconds;
+}
+
+mdg_status mdg_sides_catch_up(mdg_sides *sides, mdg_split_times *times, mdg_error *error) {
+  if (!sides->cpu_is_behind) return MDG_OK;
+  const double start = mdg_wall_seconds();
+  mdg_state state = {.position = sides->fetched.position, .orientation = sides->fetched.orientation};
+  MDG_TRY(MDG_CALL(&sides->gpu, get_state, error, NULL, &state));
+  /* Either side may have wrapped an atom, and a jump of a box edge would cost the CPU its list. */
+  MDG_TRY(MDG_CALL(&sides->cpu, get_state, error, NULL, &(mdg_state){.position = sides->position}));
+  const mdg_mat3 reciprocal = mdg_reciprocal(&sides->box.edges);
+  for (int64_t i = 0; i < sides->system->atom_count; i++) {
+    const mdg_vec3 move = mdg_sub(state.position[i], sides->position[i]);
+    sides->position[i] = mdg_add(sides->position[i], mdg_shortest_move(&sides->box, &reciprocal, move));
+  }
+  state.position = sides->position;
+  MDG_TRY(MDG_CALL(&sides->cpu, set_state, error, NULL, &state));
+  sides->cpu_is_behind = false;
+  add_copy_time(times, start);
+  return MDG_OK;
+}
+
+typedef struct {
+  const mdg_instance *instance;
+  const mdg_outputs *outputs;
+  double seconds;
+  mdg_status status;
+  mdg_error error;
+} job;
+
+static void *work(void *argument) {
+  job *side = argument;
+  const double start = mdg_wall_seconds();
+  side->status = MDG_CALL(side->instance, forces, &side->error, side->outputs);
+  side->seconds = mdg_wall_seconds() - start;
+  return NULL;
+}
+
+/* The CPU's side keeps the calling thread, and with it the pool of OpenMP threads. */
+static mdg_status work_together(job *gpu, job *cpu, mdg_error *error) {
+  pthread_t thread;
+  const int refusal = pthread_create(&thread, NULL, work, gpu);
+  if (refusal)
+    return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot start a thread to drive the GPU: %s", strerror(refusal));
+  work(cpu);
+  (void)pthread_join(thread, NULL);
+  const job *worse = gpu->status != MDG_OK ? gpu : cpu;
+  if (worse->status != MDG_OK) *error = worse->error;
+  return worse->status;
+}
+
+static void add_outputs(const mdg_outputs *sum, const mdg_outputs *part, int64_t count) {
+  for (int term = 0; sum->energy && term < MDG_TERM_CAPACITY; term++) sum->energy[term] += part->energy[term];
+  if (sum->virial) mdg_add_matrix(sum->virial, 1, part->virial);
+  for (int64_t i = 0; sum->force && i < count; i++) sum->force[i] = mdg_add(sum->force[i], part->force[i]);
+  for (int64_t i = 0; sum->torque && part->torque && i < count; i++)
+    sum->torque[i] = mdg_add(sum->torque[i], part->torque[i]);
+  for (int64_t i = 0; sum->atom_energy && i < count; i++) sum->atom_energy[i] += part->atom_energy[i];
+  for (int64_t i = 0; sum->atom_virial && i < count; i++)
+    mdg_add_matrix(&sum->atom_virial[i], 1, &part->atom_virial[i]);
+}
+
+mdg_status mdg_sides_evaluate(mdg_sides *sides, const mdg_outputs *outputs, mdg_split_times *times, mdg_error *error) {
+  MDG_TRY(mdg_sides_catch_up(sides, times, error));
+  const double start = mdg_wall_seconds();
+  const int64_t count = sides->system->atom_count;
+  MDG_SCOPED_ARENA(scratch);
+  double energy[MDG_TERM_CAPACITY];
+  mdg_mat3 virial;
+  mdg_outputs part = sides->cpu_part;
+  part.energy = outputs->energy ? energy : NULL;
+  part.virial = outputs->virial ? &virial : NULL;
+  if (outputs->atom_energy) MDG_NEW(&scratch, part.atom_energy, count, error);
+  if (outputs->atom_virial) MDG_NEW(&scratch, part.atom_virial, count, error);
+
+  job gpu = {.instance = &sides->gpu, .outputs = outputs}, cpu = {.instance = &sides->cpu, .outputs = &part};
+  MDG_TRY(work_together(&gpu, &cpu, error));
+  add_outputs(outputs, &part, count);
+  mdg_split_times_add(times, &(mdg_split_times){gpu.seconds, cpu.seconds, 0, mdg_wall_seconds() - start, 1});
+  return MDG_OK;
+}
+
+/* What atom i's velocity, or its angular momentum, gains in `time`. */
+static mdg_vec3 velocity_gain(const mdg_system *system, int64_t i, mdg_vec3 force, double time) {
+  if (system->planar) force.z = 0;
+  return mdg_scale(system->mobile[i] ? time / (system->mass[i] * system->units.mass_velocity2_to_energy) : 0, force);
+}
+
+static bool has_inertia(const mdg_system *system, int64_t i) { return system->inertia && system->inertia[i].x > 0; }
+
+static mdg_vec3 momentum_gain(const mdg_system *system, int64_t i, mdg_vec3 torque, double time) {
+  if (system->planar) torque.x = torque.y = 0;
+  return mdg_scale(system->mobile[i] ? time / system->units.mass_velocity2_to_energy : 0, torque);
+}
+
+mdg_status mdg_sides_kick(mdg_sides *sides, double time, mdg_split_times *times, mdg_error *error) {
+  const double start = mdg_wall_seconds();
+  const mdg_system *system = sides->system;
+  const mdg_state state = {.velocity = sides->fetched.velocity, .angular_momentum = sides->fetched.angular_momentum};
+  MDG_TRY(MDG_CALL(&sides->gpu, get_state, error, NULL, &state));
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    state.velocity[i] = mdg_add(state.velocity[i], velocity_gain(system, i, sides->cpu_part.force[i], time));
+    if (has_inertia(system, i))
+      state.angular_momentum[i] =
+          mdg_add(state.angular_momentum[i], momentum_gain(system, i, sides->cpu_part.torque[i], time));
+  }
+  MDG_TRY(MDG_CALL(&sides->gpu, set_state, error, NULL, &state));
+  add_copy_time(times, start);
+  return MDG_OK;
+}
+
+static double rotational_energy(mdg_quaternion q, mdg_vec3 inertia, mdg_vec3 momentum) {
+  const mdg_vec3 back = mdg_vec(-q.x, -q.y, -q.z), twice = mdg_scale(2, mdg_cross(back, momentum));
+  const mdg_vec3 in_body = mdg_add(mdg_add_scaled(momentum, q.w, twice), mdg_cross(back, twice));
+  return mdg_dot(in_body, mdg_vec(in_body.x / inertia.x, in_body.y / inertia.y, in_body.z / inertia.z)) / 2;
+}
+
+/* Neither side can give the kinetic energies, which need the whole force. With h the gain of half a step, they are
+ * those of v + h, and of that plus those of h. */
+mdg_status mdg_sides_observe(mdg_sides *sides, mdg_sample *sample, mdg_error *error) {
+  const mdg_system *system = sides->system;
+  const mdg_state *state = &sides->fetched;
+  MDG_SCOPED_ARENA(scratch);
+  *sample = (mdg_sample){.box = sides->box};
+  mdg_outputs outputs = {.energy = sample->energy, .virial = &sample->virial};
+  MDG_NEW(&scratch, outputs.force, system->atom_count, error);
+  if (state->orientation) MDG_NEW(&scratch, outputs.torque, system->atom_count, error);
+  MDG_TRY(mdg_sides_evaluate(sides, &outputs, &(mdg_split_times){0}, error));
+  MDG_TRY(MDG_CALL(&sides->gpu, get_state, error, NULL, state));
+  long double moving = 0, turning = 0, excess = 0;
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    const mdg_vec3 gain = velocity_gain(system, i, outputs.force[i], system->time_step / 2);
+    const mdg_vec3 velocity = mdg_add(state->velocity[i], gain);
+    moving += system->mass[i] * mdg_dot(velocity, velocity) / 2;
+    excess += system->mass[i] * mdg_dot(gain, gain) / 2;
+    if (!outputs.torque || !has_inertia(system, i)) continue;
+    const mdg_vec3 twist = momentum_gain(system, i, outputs.torque[i], system->time_step / 2);
+    turning += rotational_energy(state->orientation[i], system->inertia[i], mdg_add(state->angular_momentum[i], twist));
+    excess += rotational_energy(state->orientation[i], system->inertia[i], twist);
+  }
+  const double unit = system->units.mass_velocity2_to_energy;
+  sample->rotational = unit * (double)turning;
+  sample->kinetic = unit * (double)(moving + turning);
+  sample->kinetic_half_step = unit * (double)(moving + turning + excess);
+  return MDG_OK;
+}

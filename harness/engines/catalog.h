@@ -1,0 +1,71 @@
+/* The built-in cases, which datasets/index.json lists, and the loading of any case. */
+#ifndef MDG_HARNESS_ENGINES_CATALOG_H
+#define MDG_HARNESS_ENGINES_CATALOG_H
+
+#include "harness/engines/gromacs/gromacs.h"
+#include "harness/model/case.h"
+
+typedef enum { MDG_SUITE_QUICK, MDG_SUITE_FULL, MDG_SUITE_COUNT } mdg_suite;
+
+typedef struct {
+  const char *value; /* of the case's size variable; NULL where it has none */
+  int64_t atoms;
+  bool in_suite[MDG_SUITE_COUNT];
+  bool timed;             /* by `suite` */
+  bool gpu_only;          /* a run that names no case leaves the CPU out, whose gates would take long */
+  const char *known_path; /* NULL where no answers are stored */
+  int64_t warmup;         /* steps; -1 for the case's own */
+  /* These come before the case's. */
+  mdg_gromacs_files files;
+  mdg_setting *variables;
+  int32_t variable_count;
+} mdg_case_size;
+
+typedef struct {
+  const char *name, *description, *path;
+  const char *size_variable; /* may be NULL; for a GROMACS case, "replicate" or a key of the .mdp */
+  int64_t cubic;             /* any whole value n of the size variable gives this many times n^3 atoms; 0 if not so */
+  mdg_gromacs_files files;
+  mdg_setting *variables; /* of a GROMACS case, lines of its .mdp */
+  mdg_case_size *sizes;
+  const mdg_case_size *default_size;
+  int32_t variable_count, size_count;
+} mdg_builtin;
+
+typedef struct {
+  mdg_builtin *cases;
+  int32_t count;
+} mdg_catalog;
+
+const char *mdg_suite_name(mdg_suite suite);
+
+mdg_status mdg_catalog_read(mdg_arena *arena, mdg_catalog *catalog, mdg_error *error);
+
+typedef struct {
+  const char *name;  /* of a built-in case; else the path of an input file */
+  int64_t atoms;     /* picks the nearest size; 0 for the default */
+  int64_t replicate; /* copies along each edge; 0 for one */
+  const mdg_setting *variables;
+  int32_t variable_count;
+  mdg_gromacs_files files;
+  const mdg_setting *overrides; /* of lines of an .mdp */
+  int32_t override_count;
+} mdg_case_request;
+
+/* Finds the case without reading it, and checks the request against it. `builtin` is NULL for a file. */
+mdg_status mdg_case_locate(mdg_arena *arena, const mdg_case_request *request, const mdg_builtin **builtin,
+                           mdg_error *error);
+
+/* Fills the empty case `result`. The caller frees it even on failure, when it has its name if it was found. */
+mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, mdg_case *result, mdg_error *error);
+
+/* Adds an option and its value, quoted for the shell, to a command line in the arena. A NULL value adds nothing. */
+mdg_status mdg_append_option(mdg_arena *arena, char **line, const char *option, const char *value, mdg_error *error);
+
+/* The value of `key` among `settings`, or NULL. A NULL key has none. */
+const char *mdg_setting_value(const mdg_setting *settings, int32_t count, const char *key);
+
+/* Adds a word to a command line, which may be NULL, in single quotes if a shell would not take it as it is. */
+mdg_status mdg_append_shell_word(mdg_arena *arena, char **line, const char *word, mdg_error *error);
+
+#endif

@@ -1,0 +1,215 @@
+/* The force field: atom types, and parameters by type. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "harness/engines/gromacs/reader.h"
+
+enum { MAX_DIHEDRAL_TERMS = 64 };
+
+mdg_status mdg_gmx_read_defaults(mdg_gmx *gmx, mdg_words *line) {
+  if (gmx->rule) return MDG_BAD(line, "there is more than one line");
+  int64_t function;
+  MDG_TRY(mdg_take_integer(line, "nbfunc", 1, 2, &function));
+  if (function == 2) return MDG_BAD(line, "the Buckingham potential is not supported");
+  MDG_TRY(mdg_take_integer(line, "comb-rule", 1, 3, &gmx->rule));
+  if (mdg_words_left(line)) {
+    const int answer = mdg_gmx_choice_index("n*|y*", line->word[line->next++]);
+    if (answer < 0) return MDG_BAD(line, "gen-pairs must be yes or no");
+    gmx->generates_pairs = answer;
+  }
+  gmx->fudge_lj = gmx->fudge_qq = 1;
+  double power = 12;
+  if (mdg_words_left(line)) MDG_TRY(mdg_take_not_negative(line, "fudgeLJ", &gmx->fudge_lj));
+  if (mdg_words_left(line)) MDG_TRY(mdg_take_real(line, "fudgeQQ", &gmx->fudge_qq));
+  if (mdg_words_left(line)) MDG_TRY(mdg_take_real(line, "the power of the repulsion", &power));
+  return power == 12 ? mdg_words_end(line) : MDG_BAD(line, "a power of the repulsion other than 12 is not supported");
+}
+
+static bool is_one_of(const mdg_words *line, int64_t column, const char *letters) {
+  return column < line->count && strlen(line->word[column]) == 1 && strchr(letters, line->word[column][0]);
+}
+
+/* The bonded type and the atomic number are optional, so the column of the particle's letter tells the layout. */
+mdg_status mdg_gmx_read_atom_type(mdg_gmx *gmx, mdg_words *line) {
+  static const char particles[] = "ANSBVDansbvd";
+  const int64_t letter = is_one_of(line, 5, particles) ? 5 : is_one_of(line, 3, particles) ? 3 : 4;
+  if (!is_one_of(line, letter, particles))
+    return MDG_BAD(line,
+                   "expected name, [bonded type,] [atomic number,] mass, charge, particle type and two parameters");
+  int64_t number;
+  const bool has_bonded_name = letter == 5 || (letter == 4 && !mdg_text_to_integer(line->word[1], &number));
+  mdg_gmx_atom_type type = {.is_atom = is_one_of(line, letter, "Aa")};
+  MDG_TRY(mdg_gmx_keep(gmx, line->word[0], &type.name));
+  MDG_TRY(mdg_gmx_keep(gmx, line->word[has_bonded_name], &type.bonded_name));
+  line->next = letter - 2;
+  MDG_TRY(mdg_take_real(line, "the mass", &type.mass));
+  MDG_TRY(mdg_take_real(line, "the charge", &type.charge));
+  line->next++;
+  MDG_TRY(mdg_take_real(line, gmx->rule == 1 ? "c6" : "sigma", &type.lj.v));
+  MDG_TRY(mdg_take_real(line, gmx->rule == 1 ? "c12" : "epsilon", &type.lj.w));
+  MDG_TRY(mdg_words_end(line));
+
+  const int64_t known = mdg_gmx_find(gmx, "type", &type.name, 1);
+  if (known >= 0) {
+    mdg_gmx_note(gmx, line, "%.80s is defined again; this definition holds", type.name);
+    gmx->types.at[known] = type;
+    return MDG_OK;
+  }
+  MDG_GMX_PUSH(gmx, gmx->types, type);
+  return mdg_gmx_enter(gmx, line, "type", &type.name, 1, gmx->types.count - 1);
+}
+
+typedef struct {
+  char table[16];
+  const char *name[5];
+  int count;
+} key;
+
+/* Of the two directions, which mean the same to all but a CMAP, the key has the one that sorts first. */
+static key make_key(const mdg_gmx_function *function, const char *const *name) {
+  key made = {.table = {(char)('a' + function->family), (char)('0' + function->table)},
+              .count = mdg_gmx_family_size(function->family)};
+  int order = 0;
+  for (int n = 0; n < made.count && order == 0 && function->kind != MDG_CMAP; n++)
+    order = strcmp(name[n], name[made.count - 1 - n]);
+  for (int n = 0; n < made.count; n++) made.name[n] = name[order > 0 ? made.count - 1 - n : n];
+  return made;
+}
+
+static int64_t find(const mdg_gmx *gmx, const mdg_gmx_function *function, const char *const *name) {
+  const key wanted = make_key(function, name);
+  return mdg_gmx_find(gmx, wanted.table, wanted.name, wanted.count);
+}
+
+static bool same_parameters(const mdg_gmx_parameters *a, const mdg_gmx_parameters *b) {
+  for (int n = 0; n < 6; n++)
+    if (a->parameter[n] != b->parameter[n]) return false;
+  return true;
+}
+
+/* Function 9 adds a term to the dihedral on the line before. Anything else replaces what was there. */
+static mdg_status store(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_function *function, const char *const *name,
+                        const mdg_gmx_parameters *entry) {
+  const bool adds = function->family == MDG_GMX_DIHEDRALS && function->number == 9;
+  int64_t last = -1, terms = 0;
+  for (int64_t at = find(gmx, function, name); at >= 0; at = gmx->parameters.at[at].next, terms++) {
+    mdg_gmx_parameters *known = &gmx->parameters.at[at];
+    last = at;
+    if (same_parameters(known, entry)) {
+      if (adds) return MDG_OK;
+    } else if (!adds) {
+      mdg_gmx_note(gmx, line, "these types have had other parameters; these hold");
+      memcpy(known->parameter, entry->parameter, sizeof known->parameter);
+    }
+  }
+  if (last >= 0 && !adds) return MDG_OK;
+  if (last >= 0 && last != gmx->last_proper)
+    return MDG_BAD(line, "the terms of a dihedral of function 9 must be on adjacent lines");
+  if (terms == MAX_DIHEDRAL_TERMS) return MDG_BAD(line, "the dihedral has over %d terms", MAX_DIHEDRAL_TERMS);
+  const int64_t added = gmx->parameters.count;
+  MDG_GMX_PUSH(gmx, gmx->parameters, *entry);
+  if (function->kind == MDG_PROPER_DIHEDRAL) gmx->last_proper = added;
+  const key made = make_key(function, name);
+  if (last < 0) return mdg_gmx_enter(gmx, line, made.table, made.name, made.count, added);
+  gmx->parameters.at[last].next = added;
+  return MDG_OK;
+}
+
+static mdg_status take_map(mdg_gmx *gmx, mdg_words *line, double *index) {
+  int64_t size, second_size;
+  MDG_TRY(mdg_take_integer(line, "the map's size", 4, 720, &size));
+  MDG_TRY(mdg_take_integer(line, "the map's second size", 4, 720, &second_size));
+  if (size != second_size || (gmx->cmap_size && size != gmx->cmap_size))
+    return MDG_BAD(line, "the maps must be square and of one size");
+  if (mdg_words_left(line) != size * size)
+    return MDG_BAD(line, "the map has %" PRId64 " values, not %" PRId64, mdg_words_left(line), size * size);
+  gmx->cmap_size = size;
+  const int64_t maps_before = gmx->cmap.count / (size * size);
+  *index = (double)maps_before;
+  while (mdg_words_left(line)) {
+    double energy;
+    MDG_TRY(mdg_take_real(line, "a value of the map", &energy));
+    MDG_GMX_PUSH(gmx, gmx->cmap, energy);
+  }
+  return MDG_OK;
+}
+
+static bool goes_by_atom_type(mdg_gmx_family family) { return family == MDG_GMX_PAIRS || family == MDG_GMX_NONBONDED; }
+
+static mdg_status take_names(const mdg_gmx *gmx, mdg_words *line, mdg_gmx_family family, const char *name[5]) {
+  /* A dihedral may name two types: its ends if it is a harmonic improper, else its middle. */
+  if (family == MDG_GMX_DIHEDRALS && is_one_of(line, 2, MDG_DIGITS)) {
+    const bool ends = is_one_of(line, 2, "2");
+    name[0] = name[1] = name[2] = name[3] = "X";
+    name[ends ? 0 : 1] = line->word[line->next++];
+    name[ends ? 3 : 2] = line->word[line->next++];
+    return MDG_OK;
+  }
+  for (int n = 0; n < mdg_gmx_family_size(family); n++) {
+    MDG_TRY(mdg_take_word(line, "a type", &name[n]));
+    if (goes_by_atom_type(family) && mdg_gmx_find(gmx, "type", &name[n], 1) < 0)
+      return MDG_BAD(line, "there is no atom type %.80s", name[n]);
+  }
+  return MDG_OK;
+}
+
+mdg_status mdg_gmx_read_parameters(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family family) {
+  const char *name[5] = {"", "", "", "", ""};
+  MDG_TRY(take_names(gmx, line, family, name));
+  int64_t number;
+  MDG_TRY(mdg_take_integer(line, "the function", 1, 11, &number));
+  const mdg_gmx_function *function = mdg_gmx_function_of(family, family == MDG_GMX_PAIRS && number == 2 ? 1 : number);
+  /* The parameters of other bonded functions do no harm: a molecule that names such a function is refused. */
+  if (!function)
+    return goes_by_atom_type(family) ? MDG_BAD(line, "function %" PRId64 " is not supported", number) : MDG_OK;
+  mdg_gmx_parameters entry = {.next = -1};
+  if (family != MDG_GMX_CMAPS) {
+    MDG_TRY(mdg_gmx_take_parameters(line, function, entry.parameter));
+  } else if (find(gmx, function, name) < 0) {
+    MDG_TRY(take_map(gmx, line, &entry.parameter[0]));
+  } else {
+    mdg_gmx_note(gmx, line, "these types have a map already, which holds");
+    return MDG_OK;
+  }
+  return store(gmx, line, function, name, &entry);
+}
+
+/* The line with the fewest wildcards wins, and of those the first. */
+static int64_t find_dihedral(const mdg_gmx *gmx, const mdg_gmx_function *function, const char *const *name) {
+  int64_t best = -1;
+  for (int wildcards = 0; wildcards <= 4 && best < 0; wildcards++)
+    for (unsigned wild = 0; wild < 16; wild++) {
+      if (__builtin_popcount(wild) != wildcards) continue;
+      const char *pattern[5] = {"", "", "", "", ""};
+      for (int n = 0; n < 4; n++) pattern[n] = wild >> n & 1 ? "X" : name[n];
+      const int64_t found = find(gmx, function, pattern);
+      if (found >= 0 && (best < 0 || found < best)) best = found;
+    }
+  return best;
+}
+
+int64_t mdg_gmx_find_parameters(const mdg_gmx *gmx, const mdg_gmx_function *function, const int32_t *type) {
+  const char *name[5] = {"", "", "", "", ""};
+  for (int n = 0; n < mdg_gmx_family_size(function->family); n++) {
+    const mdg_gmx_atom_type *of = &gmx->types.at[type[n]];
+    name[n] = goes_by_atom_type(function->family) ? of->name : of->bonded_name;
+  }
+  return function->family == MDG_GMX_DIHEDRALS ? find_dihedral(gmx, function, name) : find(gmx, function, name);
+}
+
+/* A negative sigma stands for a pair without dispersion, and is handed on. */
+mdg_gmx_lj mdg_gmx_mix(const mdg_gmx *gmx, int32_t first, int32_t second) {
+  const int32_t type[5] = {first, second};
+  const int64_t given = mdg_gmx_find_parameters(gmx, mdg_gmx_function_of(MDG_GMX_NONBONDED, 1), type);
+  if (given >= 0) return (mdg_gmx_lj){gmx->parameters.at[given].parameter[0], gmx->parameters.at[given].parameter[1]};
+  const mdg_gmx_lj a = gmx->types.at[first].lj, b = gmx->types.at[second].lj;
+  if (gmx->rule == 1) return (mdg_gmx_lj){sqrt(a.v * b.v), sqrt(a.w * b.w)};
+  const double sigma = gmx->rule == 2 ? (fabs(a.v) + fabs(b.v)) / 2 : sqrt(fabs(a.v * b.v));
+  return (mdg_gmx_lj){a.v < 0 || b.v < 0 ? -sigma : sigma, sqrt(a.w * b.w)};
+}
+
+mdg_lj mdg_gmx_coefficients(const mdg_gmx *gmx, mdg_gmx_lj lj) {
+  if (gmx->rule == 1) return (mdg_lj){lj.v, lj.w};
+  const double sigma6 = pow(lj.v, 6);
+  return (mdg_lj){lj.v < 0 ? 0 : 4 * lj.w * sigma6, 4 * lj.w * sigma6 * sigma6};
+}

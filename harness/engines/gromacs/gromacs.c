@@ -1,0 +1,131 @@
+/* Does what grompp does, and turns the result into a case. */
+#include "harness/engines/gromacs/gromacs.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "harness/engines/gromacs/reader.h"
+#include "harness/model/connections.h"
+#include "harness/model/model.h"
+
+enum { WARMUP_STEPS = 100 };
+
+#define SKIN 0.1 /* nm */
+
+/* From CODATA 2018, as in GROMACS, whose bar comes from the atomic mass unit. */
+static const mdg_units units = {.name = "gromacs",
+                                .length = "nm",
+                                .energy = "kJ/mol",
+                                .time = "ps",
+                                .temperature = "K",
+                                .pressure = "bar",
+                                .boltzmann = 1.380649e-23 * 6.02214076e23 / 1e3,
+                                .mass_velocity2_to_energy = 1,
+                                .energy_density_to_pressure = 16.6053906660};
+
+/* Where ".mdp" or ".mdp.gz" starts, if the path ends so; else NULL. */
+static const char *mdp_ending(const char *path) {
+  static const char *const endings[] = {".mdp", ".mdp.gz"};
+  for (size_t n = 0; n < MDG_LENGTH_OF(endings); n++) {
+    if (strlen(path) < strlen(endings[n])) continue;
+    const char *ending = path + strlen(path) - strlen(endings[n]);
+    if (mdg_gmx_same(ending, endings[n])) return ending;
+  }
+  return NULL;
+}
+
+bool mdg_is_gromacs_case(const char *path) { return mdp_ending(path) != NULL; }
+
+static mdg_status find_beside(const mdg_gmx *gmx, const char *usual_name, const char *option, const char **path) {
+  if (*path) return MDG_OK;
+  const char *mdp = gmx->input->mdp, *slash = strrchr(mdp, '/'), *file = slash ? slash + 1 : mdp;
+  const char *ending = mdp_ending(file), *end = ending ? ending : file + strlen(file);
+  mdg_arena *arena = &gmx->result->arena;
+  char *by_stem, *usual;
+  MDG_TRY(mdg_text_printf(arena, &by_stem, gmx->error, "%.*s%s", (int)(end - mdp), mdp, strchr(usual_name, '.')));
+  MDG_TRY(mdg_text_printf(arena, &usual, gmx->error, "%.*s%s", (int)(file - mdp), mdp, usual_name));
+  *path = access(by_stem, F_OK) == 0 ? by_stem : usual;
+  if (access(*path, F_OK) == 0) return MDG_OK;
+  return MDG_FAIL(gmx->error, MDG_ERROR_INPUT, "%s: there is neither %s nor %s; name the file with %s", mdp, by_stem,
+                  usual, option);
+}
+
+static mdg_status keep_mdp_line(const mdg_gmx *gmx, const mdg_words *line, mdg_setting *setting) {
+  mdg_arena *arena = &gmx->result->arena;
+  char *key;
+  mdg_line value = {0};
+  MDG_TRY(mdg_text_printf(arena, &key, gmx->error, "%s", line->subject));
+  for (int64_t n = 0; n < line->count; n++) {
+    if (n > 0) MDG_TRY(mdg_line_append(arena, &value, " ", 1, line->place, gmx->error));
+    MDG_TRY(mdg_line_append(arena, &value, line->word[n], strlen(line->word[n]), line->place, gmx->error));
+  }
+  *setting = (mdg_setting){key, value.text ? value.text : ""};
+  return MDG_OK;
+}
+
+static mdg_status keep_source(const mdg_gmx *gmx) {
+  const mdg_gromacs_files *files = &gmx->input->files;
+  mdg_setting *settings;
+  MDG_NEW(&gmx->result->arena, settings, gmx->mdp.count, gmx->error);
+  for (int64_t n = 0; n < gmx->mdp.count; n++) MDG_TRY(keep_mdp_line(gmx, &gmx->mdp.at[n], &settings[n]));
+  char *molecules = NULL;
+  int64_t length = 0, capacity = 0;
+  for (const mdg_gmx_block *block = gmx->blocks.at; block < gmx->blocks.at + gmx->blocks.count; block++) {
+    const char *name = gmx->molecules.at[block->molecule].name;
+    MDG_RESERVE(&gmx->result->arena, molecules, capacity, length + (int64_t)strlen(name) + 24, gmx->error);
+    length += snprintf(molecules + length, (size_t)(capacity - length), "%s %" PRId64 "\n", name, block->count);
+  }
+  gmx->result->source = (mdg_case_source){.settings = settings,
+                                          .setting_count = (int32_t)gmx->mdp.count,
+                                          .copies = gmx->input->copies,
+                                          .conf = files->conf,
+                                          .top = files->top,
+                                          .index = files->index,
+                                          .molecules = molecules};
+  return MDG_OK;
+}
+
+static mdg_status read_case(mdg_gmx *gmx, mdg_gromacs_input *input) {
+  mdg_arena *arena = &gmx->result->arena;
+  mdg_system *system = &gmx->result->system;
+  *system = (mdg_system){.units = units, .skin = SKIN};
+  MDG_NEW(arena, system->nonbonded, 1, gmx->error);
+  MDG_NEW(arena, system->topology, 1, gmx->error);
+  MDG_NEW(arena, system->coupling, 1, gmx->error);
+
+  MDG_TRY(mdg_gmx_read_mdp(gmx));
+  MDG_TRY(find_beside(gmx, "topol.top", "--top", &input->files.top));
+  MDG_TRY(find_beside(gmx, "conf.gro", "--conf", &input->files.conf));
+  if (input->files.index) {
+    MDG_SCOPED_TEXT(index);
+    MDG_TRY(mdg_case_open_text(gmx->result, input->files.index, &index, gmx->error));
+  }
+  MDG_TRY(mdg_gmx_read_topology(gmx));
+  MDG_TRY(mdg_gmx_read_coordinates(gmx, system));
+  MDG_TRY(mdg_gmx_make_type_table(gmx, system));
+  MDG_TRY(mdg_gmx_read_dynamics(gmx, system));
+  MDG_TRY(mdg_count_freedoms(arena, system, gmx->error));
+
+  if (input->copies == 0) input->copies = mdg_nearest_edge(system->atom_count, input->atoms);
+  const int64_t copies[3] = {input->copies, input->copies, input->copies};
+  if (input->copies > 1) MDG_TRY(mdg_system_replicate(arena, system, copies, system, gmx->error));
+  MDG_TRY(mdg_gmx_read_nonbonded(gmx, system));
+  MDG_TRY(mdg_gmx_check_links(gmx, system));
+  MDG_TRY(mdg_gmx_start_motion(gmx, system));
+  if (isfinite(mdg_kinetic_energy(system))) return keep_source(gmx);
+  return MDG_FAIL(gmx->error, MDG_ERROR_INPUT, "%s: the kinetic energy is not finite", input->mdp);
+}
+
+mdg_status mdg_gromacs_read(mdg_gromacs_input *input, const mdg_log *log, mdg_case *result, mdg_error *error) {
+  json_auto_t *names = json_object();
+  if (!names) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory");
+  mdg_gmx gmx = {.input = input, .log = log, .error = error, .result = result, .names = names};
+  result->warmup_steps = WARMUP_STEPS;
+  result->own_warmup = true;
+  result->run_steps = 0;
+  result->no_dynamics = NULL;
+  const mdg_status status = read_case(&gmx, input);
+  mdg_arena_clear(&gmx.arena);
+  return status;
+}

@@ -1,0 +1,242 @@
+/* What the parts of the GROMACS reader share. */
+#ifndef MDG_HARNESS_ENGINES_GROMACS_READER_H
+#define MDG_HARNESS_ENGINES_GROMACS_READER_H
+
+#include <jansson.h>
+
+#include "core/words.h"
+#include "harness/engines/case_files.h"
+#include "harness/engines/gromacs/gromacs.h"
+
+#define MDG_GMX_LIST(type)   \
+  struct {                   \
+    __typeof__(type) *at;    \
+    int64_t count, capacity; \
+  }
+
+#define MDG_GMX_PUSH(gmx, list, ...)                                                        \
+  do {                                                                                      \
+    MDG_RESERVE(&(gmx)->arena, (list).at, (list).capacity, (list).count + 1, (gmx)->error); \
+    (list).at[(list).count++] = __VA_ARGS__;                                                \
+  } while (0)
+
+#define MDG_GMX_DEGREE (M_PI / 180)
+
+/* Lennard-Jones parameters as the combination rule has them: c6 and c12, or sigma and epsilon. */
+typedef struct {
+  double v, w;
+} mdg_gmx_lj;
+
+typedef struct {
+  const char *name, *bonded_name;
+  double mass, charge;
+  bool is_atom; /* not a virtual site or a shell */
+  mdg_gmx_lj lj;
+} mdg_gmx_atom_type;
+
+/* The sections that list atoms or types, a function number and parameters. */
+typedef enum {
+  MDG_GMX_BONDS,
+  MDG_GMX_CONSTRAINTS,
+  MDG_GMX_PAIRS,
+  MDG_GMX_NONBONDED,
+  MDG_GMX_ANGLES,
+  MDG_GMX_DIHEDRALS,
+  MDG_GMX_CMAPS
+} mdg_gmx_family;
+
+typedef struct {
+  mdg_gmx_family family;
+  int number;
+  int table;               /* the function whose table of types it shares */
+  int count, count_with_b; /* of parameters, without and with those of free energy's state B */
+  mdg_bonded_kind kind;    /* MDG_BONDED_KINDS where it has no energy */
+  bool connects;           /* it counts as a bond for `nrexcl` */
+} mdg_gmx_function;
+
+/* The parameters of one line of a section of types. */
+typedef struct {
+  double parameter[6];
+  int64_t next; /* the following term of a dihedral of several, or -1 */
+} mdg_gmx_parameters;
+
+typedef struct {
+  const char *name, *residue;
+  int32_t type;
+  double mass, charge;
+} mdg_gmx_atom;
+
+typedef struct {
+  int32_t from, to;
+} mdg_gmx_link;
+
+typedef MDG_GMX_LIST(mdg_gmx_link) mdg_gmx_links;
+
+typedef struct {
+  const char *name;
+  mdg_place place;
+  int64_t excluded_bonds;
+  const char *refusal; /* why it cannot be used, which matters only if it is */
+  MDG_GMX_LIST(mdg_gmx_atom) atoms;
+  MDG_GMX_LIST(mdg_bonded) bonded;
+  MDG_GMX_LIST(mdg_constraint) constraints;
+  MDG_GMX_LIST(mdg_settle) settles;
+  mdg_gmx_links bonds, exclusions; /* from both ends */
+  bool finished;                   /* `exclusions` is complete and sorted */
+} mdg_gmx_molecule;
+
+typedef struct {
+  int64_t molecule, count;
+} mdg_gmx_block;
+
+typedef enum { MDG_GMX_NO_BONDS, MDG_GMX_H_BONDS, MDG_GMX_ALL_BONDS } mdg_gmx_constrained;
+
+typedef struct {
+  mdg_arena arena; /* of everything that does not outlive the reading */
+  const mdg_gromacs_input *input;
+  const mdg_log *log;
+  mdg_error *error;
+  mdg_case *result;
+  json_t *names; /* the hash table behind mdg_gmx_find */
+
+  MDG_GMX_LIST(mdg_words) mdp;        /* each line's value, with its key as the subject */
+  MDG_GMX_LIST(const char *) folders; /* where includes are looked for */
+  MDG_GMX_LIST(const char *) macros;  /* their texts */
+  int64_t include_count;
+  int64_t added_bytes; /* by macros and repeated includes, less what the files' own text allows */
+  const struct mdg_gmx_section *section;
+  const char *section_name;
+
+  int64_t rule; /* of combination; 0 before [ defaults ] */
+  bool generates_pairs;
+  double fudge_lj, fudge_qq;
+  MDG_GMX_LIST(mdg_gmx_atom_type) types;
+  MDG_GMX_LIST(mdg_gmx_parameters) parameters;
+  int64_t last_proper; /* the newest of `parameters` that is a proper dihedral's */
+  MDG_GMX_LIST(double) cmap;
+  int64_t cmap_size;
+
+  mdg_gmx_constrained constrained;
+  MDG_GMX_LIST(mdg_gmx_molecule) molecules;
+  MDG_GMX_LIST(mdg_gmx_block) blocks;
+  int64_t atom_count;        /* before copies are made */
+  const mdg_gmx_atom **atom; /* [atom_count] */
+} mdg_gmx;
+
+/* names.c */
+
+mdg_status mdg_gmx_keep(mdg_gmx *gmx, const char *text, const char **copy);
+/* The number entered under `count` names in a table, or -1. */
+int64_t mdg_gmx_find(const mdg_gmx *gmx, const char *table, const char *const *names, int count);
+mdg_status mdg_gmx_enter(mdg_gmx *gmx, const mdg_words *line, const char *table, const char *const *names, int count,
+                         int64_t number);
+/* The same for one name in either letter case. */
+int64_t mdg_gmx_find_folded(const mdg_gmx *gmx, const char *table, const char *name);
+mdg_status mdg_gmx_enter_folded(mdg_gmx *gmx, const mdg_words *line, const char *table, const char *name,
+                                int64_t number);
+/* Equality in either letter case. */
+bool mdg_gmx_same(const char *a, const char *b);
+/* mdg_choice_index in either case and without dashes and underscores. A choice such as "pull*" takes any ending. */
+int mdg_gmx_choice_index(const char *choices, const char *word);
+/* Refuses a blank that looks like a space and is not one, which no other message would show. */
+mdg_status mdg_gmx_check_spaces(const mdg_words *line, const char *text);
+__attribute__((format(printf, 3, 4))) void mdg_gmx_note(const mdg_gmx *gmx, const mdg_words *line, const char *format,
+                                                        ...);
+
+/* mdp.c. A call that fetches a value leaves it as it was where the key has none. */
+
+mdg_status mdg_gmx_read_mdp(mdg_gmx *gmx);
+/* The words of a key's value, with its line; the file as a whole where it has none. */
+mdg_words mdg_gmx_option(const mdg_gmx *gmx, const char *key);
+mdg_status mdg_gmx_choice(const mdg_gmx *gmx, const char *key, const char *choices, int *index);
+mdg_status mdg_gmx_integer(const mdg_gmx *gmx, const char *key, int64_t least, int64_t most, int64_t *value);
+typedef mdg_status (*mdg_gmx_taker)(mdg_words *words, const char *what, double *value);
+mdg_status mdg_gmx_real(const mdg_gmx *gmx, const char *key, mdg_gmx_taker take, double *value);
+__attribute__((format(printf, 3, 4))) void mdg_gmx_blame(const mdg_gmx *gmx, const char *key, const char *format, ...);
+#define MDG_GMX_BAD(gmx, key, ...) (mdg_gmx_blame((gmx), (key), __VA_ARGS__), MDG_ERROR_INPUT)
+/* Lets the case give forces but take no steps, because of a key's value. */
+mdg_status mdg_gmx_forbid_steps(mdg_gmx *gmx, const char *key, const char *why);
+
+/* keys.c: refuses the keys that are unknown or switch on what is not supported. */
+
+mdg_status mdg_gmx_screen_keys(const mdg_gmx *gmx);
+
+/* preprocess.c */
+
+/* Hands each line of the topology to mdg_gmx_topology_line, without comments and with its macros expanded. */
+mdg_status mdg_gmx_preprocess(mdg_gmx *gmx);
+
+/* includes.c */
+
+mdg_status mdg_gmx_list_folders(mdg_gmx *gmx);
+/* Finds a file beside that of `beside` or among the folders. `path` is NULL where there is none. */
+mdg_status mdg_gmx_search(mdg_gmx *gmx, mdg_place beside, const char *name, const char **path);
+/* Says whether the file has been visited before, under any name. */
+mdg_status mdg_gmx_visit(mdg_gmx *gmx, const char *path, bool *again);
+/* Text that is read for the first time earns an allowance, which macros and repeated includes spend. */
+void mdg_gmx_earn(mdg_gmx *gmx, size_t bytes);
+mdg_status mdg_gmx_spend(mdg_gmx *gmx, mdg_place place, size_t bytes);
+
+/* sections.c */
+
+mdg_status mdg_gmx_topology_line(mdg_gmx *gmx, mdg_words *line, char *text);
+int mdg_gmx_family_size(mdg_gmx_family family);
+/* NULL for one that is not supported. */
+const mdg_gmx_function *mdg_gmx_function_of(mdg_gmx_family family, int64_t number);
+/* Takes the rest of the line. */
+mdg_status mdg_gmx_take_parameters(mdg_words *line, const mdg_gmx_function *function, double parameter[6]);
+
+/* force_field.c */
+
+mdg_status mdg_gmx_read_defaults(mdg_gmx *gmx, mdg_words *line);
+mdg_status mdg_gmx_read_atom_type(mdg_gmx *gmx, mdg_words *line);
+mdg_status mdg_gmx_read_parameters(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family family);
+/* The first of the `parameters` for these atom types, or -1. */
+int64_t mdg_gmx_find_parameters(const mdg_gmx *gmx, const mdg_gmx_function *function, const int32_t *type);
+mdg_gmx_lj mdg_gmx_mix(const mdg_gmx *gmx, int32_t first, int32_t second);
+mdg_lj mdg_gmx_coefficients(const mdg_gmx *gmx, mdg_gmx_lj lj);
+
+/* molecule.c: the readers of all sections but [ moleculetype ] add to the newest molecule. */
+
+mdg_status mdg_gmx_take_molecule(const mdg_gmx *gmx, mdg_words *line, int64_t *molecule);
+mdg_status mdg_gmx_read_molecule(mdg_gmx *gmx, mdg_words *line);
+mdg_status mdg_gmx_read_atom(mdg_gmx *gmx, mdg_words *line);
+mdg_status mdg_gmx_read_term(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family family);
+mdg_status mdg_gmx_read_settle(mdg_gmx *gmx, mdg_words *line);
+mdg_status mdg_gmx_read_exclusions(mdg_gmx *gmx, mdg_words *line);
+mdg_status mdg_gmx_refuse_molecule(mdg_gmx *gmx, mdg_words *line);
+mdg_status mdg_gmx_refuse_restraint(mdg_gmx *gmx, mdg_words *line);
+
+/* topology.c */
+
+mdg_status mdg_gmx_read_block(mdg_gmx *gmx, mdg_words *line);
+mdg_status mdg_gmx_read_topology(mdg_gmx *gmx);
+/* Makes the atoms and the topology of the system. Its types are still the force field's. */
+mdg_status mdg_gmx_make_atoms(mdg_gmx *gmx, mdg_system *system);
+
+/* gro.c */
+
+/* Makes the system's atoms, once the file agrees on their number, and places them. */
+mdg_status mdg_gmx_read_coordinates(mdg_gmx *gmx, mdg_system *system);
+
+/* links.c */
+
+/* Refuses a term whose neighbouring atoms are half the box's least width apart, or more. */
+mdg_status mdg_gmx_check_links(const mdg_gmx *gmx, const mdg_system *system);
+
+/* groups.c */
+
+/* Numbers each atom by the group of `names` that it is in, or -1. */
+mdg_status mdg_gmx_assign_groups(mdg_gmx *gmx, const mdg_words *names, int32_t *group);
+
+/* nonbonded.c, dispersion.c, dynamics.c */
+
+mdg_status mdg_gmx_make_type_table(mdg_gmx *gmx, mdg_system *system);
+/* The c6 and c12 that a rule gives an unlike pair. */
+mdg_lj mdg_gmx_combine(mdg_mixing rule, mdg_lj first, mdg_lj second);
+mdg_status mdg_gmx_read_nonbonded(mdg_gmx *gmx, mdg_system *system);
+mdg_status mdg_gmx_correct_dispersion(mdg_gmx *gmx, mdg_system *system);
+mdg_status mdg_gmx_read_dynamics(mdg_gmx *gmx, mdg_system *system);
+mdg_status mdg_gmx_start_motion(mdg_gmx *gmx, mdg_system *system);
+
+#endif

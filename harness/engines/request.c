@@ -1,0 +1,297 @@
+/* From a request to a case: finding its input, choosing its size, and writing the arguments that repeat it. */
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "core/text.h"
+#include "harness/engines/catalog.h"
+#include "harness/engines/lammps/lammps.h"
+#include "harness/model/model.h"
+
+const char *mdg_setting_value(const mdg_setting *settings, int32_t count, const char *key) {
+  for (int32_t i = 0; i < count && key; i++)
+    if (strcmp(settings[i].key, key) == 0) return settings[i].value;
+  return NULL;
+}
+
+static const char *given(const mdg_case_request *request, const char *variable) {
+  return mdg_setting_value(request->variables, request->variable_count, variable);
+}
+
+static bool has_sizes(const mdg_builtin *builtin) {
+  return builtin && (builtin->size_variable || builtin->size_count > 1);
+}
+
+static bool has_gromacs_options(const mdg_case_request *request) {
+  return request->files.conf || request->files.top || request->files.index || request->override_count > 0;
+}
+
+/* The listed size that `name` stands for, if it is CASE-ATOMS as in a record; else 0. */
+static int64_t size_in_name(const mdg_builtin *builtin, const char *name) {
+  for (const mdg_case_size *size = builtin->sizes; size < builtin->sizes + builtin->size_count; size++) {
+    char sized[256];
+    (void)snprintf(sized, sizeof sized, "%s-%" PRId64, builtin->name, size->atoms);
+    if (strcmp(sized, name) == 0) return size->atoms;
+  }
+  return 0;
+}
+
+static mdg_status find_builtin(mdg_arena *arena, const char *name, const mdg_builtin **builtin, mdg_error *error) {
+  *builtin = NULL;
+  struct stat file;
+  const int missing = stat(name, &file) == 0 ? 0 : errno;
+  const bool is_path = strpbrk(name, "/.");
+  mdg_catalog catalog = {0};
+  const mdg_status status = is_path ? MDG_OK : mdg_catalog_read(arena, &catalog, error);
+  /* A file of the user's own needs no catalogue. */
+  if (status != MDG_OK && (missing || S_ISDIR(file.st_mode))) return status;
+  for (int32_t c = 0; c < catalog.count && status == MDG_OK; c++)
+    if (strcmp(catalog.cases[c].name, name) == 0 || size_in_name(&catalog.cases[c], name)) *builtin = &catalog.cases[c];
+  if (*builtin) return MDG_OK;
+  if (missing && !is_path)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "'%s' is neither a file nor a built-in case; `mdgauge list` shows those",
+                    name);
+  if (missing || S_ISDIR(file.st_mode))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: %s", name, strerror(missing ? missing : EISDIR));
+  return MDG_OK;
+}
+
+mdg_status mdg_case_locate(mdg_arena *arena, const mdg_case_request *request, const mdg_builtin **builtin,
+                           mdg_error *error) {
+  MDG_TRY(find_builtin(arena, request->name, builtin, error));
+  const char *size_variable = *builtin ? (*builtin)->size_variable : NULL;
+  if (*builtin && size_in_name(*builtin, request->name) && (request->atoms || given(request, size_variable)))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s names a size already; say %s to choose another", request->name,
+                    (*builtin)->name);
+  if (request->atoms && given(request, size_variable))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--atoms and --var %s both set the size of %s; give one of them",
+                    size_variable, request->name);
+  if (request->atoms && request->replicate && !has_sizes(*builtin))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--atoms and --replicate both set the size of %s; give one of them",
+                    request->name);
+  return MDG_OK;
+}
+
+enum { CHOSEN_VALUE_SIZE = 24 };
+
+typedef struct {
+  mdg_case_size size;
+  char *value; /* of a size that is not listed; the case's source points to it */
+} chosen_size;
+
+static void choose_size(const mdg_builtin *builtin, const mdg_case_request *request, chosen_size *chosen) {
+  const char *value = given(request, builtin->size_variable);
+  const int64_t atoms = request->atoms;
+  mdg_case_size *size = &chosen->size;
+  *size = value ? (mdg_case_size){.value = value, .warmup = -1} : *builtin->default_size;
+  for (int32_t s = 0; s < builtin->size_count; s++) {
+    const mdg_case_size *listed = &builtin->sizes[s];
+    if (value ? strcmp(listed->value, value) == 0 : atoms && llabs(listed->atoms - atoms) < llabs(size->atoms - atoms))
+      *size = *listed;
+  }
+  if (!atoms || builtin->cubic < 1) return;
+  const int64_t n = mdg_nearest_edge(builtin->cubic, atoms), cube = builtin->cubic * n * n * n;
+  if (llabs(cube - atoms) >= llabs(size->atoms - atoms)) return;
+  (void)snprintf(chosen->value, CHOSEN_VALUE_SIZE, "%" PRId64, n);
+  *size = (mdg_case_size){.value = chosen->value, .atoms = cube, .warmup = -1};
+}
+
+/* Whether each of the request's variables has the value that the stored answers were made with. */
+static bool keeps_variables(const mdg_builtin *builtin, const mdg_case_size *size, const mdg_case_request *request) {
+  if (mdg_is_gromacs_case(builtin->path)) return !has_gromacs_options(request);
+  for (int32_t v = 0; v < request->variable_count; v++) {
+    const mdg_setting *variable = &request->variables[v];
+    if (builtin->size_variable && strcmp(variable->key, builtin->size_variable) == 0) continue;
+    const char *stored = mdg_setting_value(size->variables, size->variable_count, variable->key);
+    if (!stored) stored = mdg_setting_value(builtin->variables, builtin->variable_count, variable->key);
+    if (!stored || strcmp(stored, variable->value) != 0) return false;
+  }
+  return true;
+}
+
+static bool counts_copies(const mdg_builtin *builtin) {
+  return builtin->size_variable && mdg_is_gromacs_case(builtin->path) &&
+         strcmp(builtin->size_variable, "replicate") == 0;
+}
+
+/* Puts the settings of a built-in case after the user's: the size's own, then the case's. */
+static mdg_status add_settings(mdg_arena *arena, const mdg_builtin *builtin, const mdg_case_size *size,
+                               const mdg_setting **settings, int32_t *count, mdg_error *error) {
+  const mdg_setting sizing = {builtin->size_variable, size->value};
+  const struct {
+    const mdg_setting *at;
+    int32_t count;
+  } lists[] = {{*settings, *count},
+               {&sizing, sizing.key && !counts_copies(builtin)},
+               {size->variables, size->variable_count},
+               {builtin->variables, builtin->variable_count}};
+  mdg_setting *all;
+  MDG_NEW(arena, all, *count + 1 + size->variable_count + builtin->variable_count, error);
+  *settings = all;
+  *count = 0;
+  for (size_t l = 0; l < sizeof lists / sizeof *lists; l++)
+    for (int32_t n = 0; n < lists[l].count; n++)
+      if (!mdg_setting_value(all, *count, lists[l].at[n].key)) all[(*count)++] = lists[l].at[n];
+  return MDG_OK;
+}
+
+static void fill_files(mdg_gromacs_files *files, const mdg_gromacs_files *usual) {
+  if (!files->conf) files->conf = usual->conf;
+  if (!files->top) files->top = usual->top;
+  if (!files->index) files->index = usual->index;
+}
+
+/* Both readers make the copies that `exact` asks for, and settle their number where it goes by its atoms. */
+
+static mdg_status read_gromacs(const mdg_builtin *builtin, const mdg_case_size *size, mdg_case_request *exact,
+                               const mdg_log *log, mdg_case *result, mdg_error *error) {
+  mdg_gromacs_input input = {exact->name,           exact->files,     exact->overrides,
+                             exact->override_count, exact->replicate, exact->atoms};
+  for (int32_t v = 0; v < exact->variable_count; v++)
+    if (!builtin || !builtin->size_variable || strcmp(exact->variables[v].key, builtin->size_variable) != 0)
+      MDG_NOTE(log, "%s: --var %s is passed over; a GROMACS case takes --mdp", exact->name, exact->variables[v].key);
+  if (builtin) {
+    input.mdp = builtin->path;
+    fill_files(&input.files, &size->files);
+    fill_files(&input.files, &builtin->files);
+    MDG_TRY(add_settings(&result->arena, builtin, size, &input.overrides, &input.override_count, error));
+  }
+  if (has_sizes(builtin)) {
+    int64_t edge = 1;
+    if (counts_copies(builtin) && !(mdg_text_to_integer(size->value, &edge) && edge >= 1 && edge <= MDG_MAX_ATOMS))
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: '%s' is not a number of copies", builtin->name, size->value);
+    input.copies = edge * (exact->replicate ? exact->replicate : 1);
+  }
+  MDG_TRY(mdg_gromacs_read(&input, !builtin || has_gromacs_options(exact) ? log : NULL, result, error));
+  if (!has_sizes(builtin)) exact->replicate = input.copies;
+  return MDG_OK;
+}
+
+/* A script may have any name, so the name only explains a refusal. */
+static mdg_status explain_companion(const char *path, mdg_status status, mdg_error *error) {
+  static const struct {
+    const char *patterns, *advice;
+  } kinds[] = {{"*.@(top|itp|gro|ndx|tpr)?(.gz)", "A GROMACS case is named by its .mdp file"},
+               {"@(*.data|data.*|*.sw)?(.gz)", "A LAMMPS case is named by its input script"}};
+  for (size_t n = 0; status == MDG_ERROR_INPUT && n < sizeof kinds / sizeof *kinds; n++) {
+    if (fnmatch(kinds[n].patterns, basename(path), FNM_EXTMATCH) != 0) continue;
+    const mdg_error cause = *error;
+    return MDG_FAIL(error, status, "%s. %s", cause.message, kinds[n].advice);
+  }
+  return status;
+}
+
+static mdg_status read_lammps(const mdg_builtin *builtin, const mdg_case_size *size, mdg_case_request *exact,
+                              const mdg_log *log, mdg_case *result, mdg_error *error) {
+  if (has_gromacs_options(exact))
+    MDG_NOTE(log, "%s: --conf, --top, --index and --mdp are passed over, as this is no .mdp file", exact->name);
+  const mdg_setting *variables = exact->variables;
+  int32_t count = exact->variable_count;
+  if (builtin) MDG_TRY(add_settings(&result->arena, builtin, size, &variables, &count, error));
+  /* Notes on a built-in input are of no use to one who has not changed it. */
+  const char *path = builtin ? builtin->path : exact->name;
+  const mdg_status status =
+      mdg_lammps_read(path, variables, count, !builtin || exact->variable_count ? log : NULL, result, error);
+  MDG_TRY(explain_companion(path, status, error));
+  if (exact->atoms && !has_sizes(builtin)) exact->replicate = mdg_nearest_edge(result->system.atom_count, exact->atoms);
+  result->source.settings = variables;
+  result->source.setting_count = count;
+  result->source.copies = exact->replicate > 1 ? exact->replicate : 1;
+  if (exact->replicate <= 1) return MDG_OK;
+  const int64_t copies[3] = {exact->replicate, exact->replicate, exact->replicate};
+  return mdg_system_replicate(&result->arena, &result->system, copies, &result->system, error);
+}
+
+static mdg_status append(mdg_arena *arena, char **text, const char *more, size_t length, mdg_error *error) {
+  const size_t used = *text ? strlen(*text) : 0;
+  MDG_RESIZE(arena, *text, (int64_t)(used + length + 1), error);
+  memcpy(*text + used, more, length);
+  return MDG_OK;
+}
+
+mdg_status mdg_append_shell_word(mdg_arena *arena, char **line, const char *word, mdg_error *error) {
+  static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
+  if (*line) MDG_TRY(append(arena, line, " ", 1, error));
+  if (*word && !word[strspn(word, plain)]) return append(arena, line, word, strlen(word), error);
+  MDG_TRY(append(arena, line, "'", 1, error));
+  for (; *word; word++) MDG_TRY(append(arena, line, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1, error));
+  return append(arena, line, "'", 1, error);
+}
+
+static mdg_status append_count(mdg_arena *arena, char **line, const char *option, int64_t count, mdg_error *error) {
+  char text[64];
+  const int length = snprintf(text, sizeof text, " %s %" PRId64, option, count);
+  return append(arena, line, text, (size_t)length, error);
+}
+
+mdg_status mdg_append_option(mdg_arena *arena, char **line, const char *option, const char *value, mdg_error *error) {
+  if (!value) return MDG_OK;
+  MDG_TRY(mdg_append_shell_word(arena, line, option, error));
+  return mdg_append_shell_word(arena, line, value, error);
+}
+
+static mdg_status write_arguments(const mdg_case_request *exact, mdg_case *result, mdg_error *error) {
+  mdg_arena *arena = &result->arena;
+  char *name = NULL, *line = NULL;
+  if (exact->name[0] == '-') MDG_TRY(append(arena, &name, "./", 2, error));
+  MDG_TRY(append(arena, &name, exact->name, strlen(exact->name), error));
+  MDG_TRY(mdg_append_shell_word(arena, &line, name, error));
+  if (exact->atoms) MDG_TRY(append_count(arena, &line, "--atoms", exact->atoms, error));
+  if (exact->replicate > 1) MDG_TRY(append_count(arena, &line, "--replicate", exact->replicate, error));
+  for (int32_t v = 0; v < exact->variable_count; v++) {
+    MDG_TRY(mdg_append_option(arena, &line, "--var", exact->variables[v].key, error));
+    MDG_TRY(mdg_append_shell_word(arena, &line, exact->variables[v].value, error));
+  }
+  MDG_TRY(mdg_append_option(arena, &line, "--conf", exact->files.conf, error));
+  MDG_TRY(mdg_append_option(arena, &line, "--top", exact->files.top, error));
+  MDG_TRY(mdg_append_option(arena, &line, "--index", exact->files.index, error));
+  for (int32_t n = 0; n < exact->override_count; n++) {
+    char *assignment;
+    MDG_TRY(mdg_text_printf(arena, &assignment, error, "%s=%s", exact->overrides[n].key, exact->overrides[n].value));
+    MDG_TRY(mdg_append_option(arena, &line, "--mdp", assignment, error));
+  }
+  result->arguments = line;
+  return MDG_OK;
+}
+
+static mdg_status name_by_stem(const char *path, mdg_case *result, mdg_error *error) {
+  const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path, *dot = strrchr(file, '.');
+  char *stem = NULL;
+  MDG_TRY(append(&result->arena, &stem, file, dot && dot != file ? (size_t)(dot - file) : strlen(file), error));
+  result->name = stem;
+  return MDG_OK;
+}
+
+mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, mdg_case *result, mdg_error *error) {
+  const mdg_builtin *builtin;
+  MDG_TRY(mdg_case_locate(&result->arena, request, &builtin, error));
+  mdg_case_request plain = *request;
+  if (builtin && size_in_name(builtin, request->name)) {
+    plain.name = builtin->name;
+    plain.atoms = has_sizes(builtin) ? size_in_name(builtin, request->name) : 0;
+    request = &plain;
+  }
+  MDG_TRY(name_by_stem(request->name, result, error));
+  chosen_size chosen = {.size.warmup = -1};
+  MDG_NEW(&result->arena, chosen.value, CHOSEN_VALUE_SIZE, error);
+  if (builtin) choose_size(builtin, request, &chosen);
+
+  /* The request that leaves nothing to choose. */
+  mdg_case_request exact = *request;
+  const bool gromacs = mdg_is_gromacs_case(builtin ? builtin->path : request->name);
+  MDG_TRY((gromacs ? read_gromacs : read_lammps)(builtin, &chosen.size, &exact, log, result, error));
+  exact.atoms = has_sizes(builtin) && !given(request, builtin->size_variable) ? chosen.size.atoms : 0;
+  if (chosen.size.warmup >= 0) {
+    result->run_steps = mdg_case_steps(result);
+    result->own_warmup = true;
+    result->warmup_steps = chosen.size.warmup;
+  }
+  if (exact.replicate <= 1 && builtin && keeps_variables(builtin, &chosen.size, request)) {
+    result->built_in = true;
+    result->known_path = chosen.size.known_path;
+  }
+  return write_arguments(&exact, result, error);
+}

@@ -1,0 +1,49 @@
+/* A case: a system as an engine's input describes it, and what the input says about running it. */
+#ifndef MDG_HARNESS_MODEL_CASE_H
+#define MDG_HARNESS_MODEL_CASE_H
+
+#include "core/log.h"
+#include "mdgauge/arena.h"
+#include "mdgauge/backend.h"
+
+/* What it takes to hand the case to its own engine. */
+typedef struct {
+  const mdg_setting *settings; /* the variables of a script, or every line of an .mdp after its overrides */
+  int32_t setting_count;
+  int64_t copies;                 /* along each edge */
+  const char *conf, *top, *index; /* NULL in a LAMMPS case */
+  const char *molecules;          /* the lines of the topology's last section */
+  const char *commands;           /* of a script, as obeyed before its first `run`, with files by absolute paths */
+} mdg_case_source;
+
+typedef struct {
+  const char **paths;
+  int64_t count, capacity;
+} mdg_case_files;
+
+typedef struct {
+  mdg_arena arena; /* owns the system and the strings */
+  mdg_system system;
+  int64_t warmup_steps;    /* the script's first `run`; -1 where it has none */
+  int64_t run_steps;       /* the sum of its later ones */
+  const char *no_dynamics; /* why the case cannot take steps, as "FILE:LINE: cause"; NULL when it can */
+  const char *name;        /* the built-in name or the file's stem */
+  const char *arguments;   /* what names this very case on a command line, quoted for the shell */
+  const char *known_path;  /* the stored answers for this system; NULL where there are none */
+  bool built_in;
+  bool own_warmup; /* the warm-up is mdgauge's, and `run_steps` is all that the input asks for, or -1 */
+  mdg_case_source source;
+  mdg_case_files files; /* that the reader opened, in order; a file is there each time that it was */
+} mdg_case;
+
+/* The steps that the input asks for; -1 where it does not say. */
+static inline int64_t mdg_case_steps(const mdg_case *input) {
+  return input->own_warmup ? input->run_steps : input->warmup_steps < 0 ? -1 : input->warmup_steps + input->run_steps;
+}
+
+static inline void mdg_case_free(mdg_case *input) { mdg_arena_clear(&input->arena); }
+
+/* Declares a case that is freed when it goes out of scope, whether or not it was read. */
+#define MDG_SCOPED_CASE(name) __attribute__((cleanup(mdg_case_free))) mdg_case name = {0}
+
+#endif

@@ -1,0 +1,200 @@
+#include "harness/model/connections.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+  const mdg_system *source;
+  int64_t atom_count;    /* of the new system */
+  int64_t copies[3];     /* all 1 in a selection */
+  const int64_t *order;  /* new atom to old; may be NULL */
+  const int32_t *chosen; /* old atom to new, or -1; NULL for copies */
+} atom_map;
+
+/* Steps along c, then b, then a, each of which leaves the components before it alone. */
+static mdg_vec3 reduce(const mdg_box *box, mdg_vec3 extra, mdg_vec3 *separation) {
+  mdg_vec3 cell = {{0}};
+  for (int a = 2; a >= 0; a--) {
+    if (!box->periodic[a]) continue;
+    cell.at[a] = extra.at[a] - rint(separation->at[a] / box->edges.at[a][a]);
+    *separation = mdg_add_scaled(*separation, cell.at[a], box->edges.row[a]);
+  }
+  return cell;
+}
+
+mdg_vec3 mdg_nearest_cell(const mdg_box *box, mdg_vec3 separation) {
+  mdg_vec3 reduced = separation, best = reduce(box, mdg_vec(0, 0, 0), &reduced);
+  double shortest = mdg_dot(reduced, reduced);
+  const double height = fmin(box->edges.at[1][1], box->edges.at[2][2]);
+  if (4 * shortest <= height * height) return best;
+  for (int c = -1; c <= 1; c++)
+    for (int b = -1; b <= 1; b++) {
+      reduced = separation;
+      const mdg_vec3 cell = reduce(box, mdg_vec(0, b, c), &reduced);
+      if (mdg_dot(reduced, reduced) >= shortest) continue;
+      shortest = mdg_dot(reduced, reduced);
+      best = cell;
+    }
+  return best;
+}
+
+mdg_vec3 mdg_nearest_image(const mdg_box *box, mdg_vec3 separation) {
+  return mdg_add(separation, mdg_combine_rows(&box->edges, mdg_nearest_cell(box, separation)));
+}
+
+static int64_t copy_count(const atom_map *map) { return map->copies[0] * map->copies[1] * map->copies[2]; }
+
+static int32_t original(const atom_map *map, int64_t atom) {
+  return (int32_t)(map->order ? map->order[atom] : atom % map->source->atom_count);
+}
+
+/* The new atom that stands for the source's atom `other` beside the new atom `atom`; -1 if it was left out. */
+static int32_t partner(const atom_map *map, int64_t atom, int32_t other) {
+  if (map->chosen) return map->chosen[other];
+  const mdg_system *source = map->source;
+  const int32_t self = original(map, atom);
+  /* Both ends ask the same question, so they agree even where two images are equally near. */
+  const mdg_vec3 *position = source->state->position;
+  const int sign = self < other ? 1 : -1;
+  const mdg_vec3 cell = mdg_nearest_cell(&source->box, mdg_scale(sign, mdg_sub(position[other], position[self])));
+  int64_t rest = atom / source->atom_count, copy = 0, stride = 1;
+  for (int a = 0; a < 3; a++) {
+    const int64_t along = map->copies[a], step = sign * (int64_t)fmod(cell.at[a], (double)along);
+    copy += stride * ((rest + step + along) % along);
+    rest /= along;
+    stride *= along;
+  }
+  return (int32_t)(copy * source->atom_count + other);
+}
+
+static int by_atom(const void *a, const void *b) {
+  const int32_t left = *(const int32_t *)a, right = *(const int32_t *)b;
+  return (left > right) - (left < right);
+}
+
+/* Maps per-atom rows whose entries are `size` bytes and start with an atom. */
+static mdg_status map_rows(mdg_arena *arena, const atom_map *map, size_t size, int64_t **first, void **entries,
+                           mdg_error *error) {
+  const int64_t *old_first = *first;
+  const char *old_entries = *entries;
+  char *made = mdg_arena_resize(arena, NULL, copy_count(map) * old_first[map->source->atom_count], size, error);
+  if (!made) return MDG_ERROR_MEMORY;
+  *entries = made;
+  MDG_NEW(arena, *first, map->atom_count + 1, error);
+  for (int64_t atom = 0; atom < map->atom_count; atom++) {
+    const int32_t self = original(map, atom);
+    char *row = made + (size_t)(*first)[atom] * size;
+    size_t count = 0;
+    bool rising = true;
+    for (int64_t n = old_first[self]; n < old_first[self + 1]; n++) {
+      const char *old = old_entries + (size_t)n * size;
+      const int32_t other = partner(map, atom, *(const int32_t *)old);
+      if (other < 0) continue;
+      *(int32_t *)memcpy(row + count * size, old, size) = other;
+      rising &= count == 0 || by_atom(row + (count - 1) * size, &other) < 0;
+      count++;
+    }
+    if (!rising) qsort(row, count, size, by_atom);
+    (*first)[atom + 1] = (*first)[atom] + (int64_t)count;
+  }
+  return MDG_OK;
+}
+
+/* False if an atom was left out. Each atom is taken beside the one before it. */
+static bool map_term(const atom_map *map, int64_t copy, int32_t *atom, int most) {
+  atom[0] = map->chosen ? map->chosen[atom[0]] : (int32_t)(copy * map->source->atom_count + atom[0]);
+  int n = 1;
+  for (; n < most && atom[n] >= 0 && atom[n - 1] >= 0; n++) atom[n] = partner(map, atom[n - 1], atom[n]);
+  return atom[n - 1] >= 0;
+}
+
+typedef struct {
+  size_t size, atom_offset;
+  int most_atoms;
+} term_layout;
+
+#define LAYOUT(type) ((term_layout){sizeof(type), offsetof(type, atom), sizeof((type *)0)->atom / sizeof(int32_t)})
+
+/* Returns the new terms and updates `count`; NULL where memory ran out. */
+static void *map_terms(mdg_arena *arena, const atom_map *map, term_layout layout, const void *terms, int64_t *count,
+                       mdg_error *error) {
+  char *made = mdg_arena_resize(arena, NULL, copy_count(map) * *count, layout.size, error);
+  if (!made) return NULL;
+  int64_t kept = 0;
+  for (int64_t copy = 0; copy < copy_count(map); copy++)
+    for (int64_t n = 0; n < *count; n++) {
+      char *term =
+          memcpy(made + (size_t)kept * layout.size, (const char *)terms + (size_t)n * layout.size, layout.size);
+      kept += map_term(map, copy, (int32_t *)(term + layout.atom_offset), layout.most_atoms);
+    }
+  *count = kept;
+  return made;
+}
+
+static mdg_status map_topology(mdg_arena *arena, const atom_map *map, mdg_system *made, mdg_error *error) {
+  mdg_topology *to;
+  MDG_NEW(arena, to, 1, error);
+  *to = *map->source->topology;
+  made->topology = to;
+  void *exclusion = to->exclusion;
+  MDG_TRY(map_rows(arena, map, sizeof *to->exclusion, &to->exclusion_first, &exclusion, error));
+  to->exclusion = exclusion;
+  to->bonded = map_terms(arena, map, LAYOUT(mdg_bonded), to->bonded, &to->bonded_count, error);
+  to->constraint = map_terms(arena, map, LAYOUT(mdg_constraint), to->constraint, &to->constraint_count, error);
+  to->settle = map_terms(arena, map, LAYOUT(mdg_settle), to->settle, &to->settle_count, error);
+  return to->bonded && to->constraint && to->settle ? MDG_OK : MDG_ERROR_MEMORY;
+}
+
+mdg_status mdg_count_freedoms(mdg_arena *arena, mdg_system *system, mdg_error *error) {
+  mdg_coupling *coupling;
+  MDG_NEW(arena, coupling, 1, error);
+  *coupling = *system->coupling;
+  MDG_NEW(arena, coupling->group, coupling->group_count, error);
+  mdg_bath *bath = coupling->group;
+  for (int32_t g = 0; g < coupling->group_count; g++) {
+    bath[g] = system->coupling->group[g];
+    bath[g].freedoms = 0;
+  }
+  system->coupling = coupling;
+
+  const mdg_topology *topology = system->topology;
+  for (int64_t i = 0; i < system->atom_count; i++) bath[system->group[i]].freedoms += 3;
+  for (int64_t n = 0; n < topology->constraint_count; n++)
+    for (int end = 0; end < 2; end++) bath[system->group[topology->constraint[n].atom[end]]].freedoms -= 0.5;
+  for (int64_t n = 0; n < topology->settle_count; n++)
+    for (int site = 0; site < 3; site++) bath[system->group[topology->settle[n].atom[site]]].freedoms -= 1;
+  const double removed = coupling->momentum_interval ? 3 : 0;
+  double total = 0;
+  for (int32_t g = 0; g < coupling->group_count; g++) total += bath[g].freedoms;
+  for (int32_t g = 0; g < coupling->group_count; g++)
+    bath[g].freedoms = total > removed ? fmax(bath[g].freedoms, 0) * (total - removed) / total : 0;
+  return MDG_OK;
+}
+
+static mdg_status connect(mdg_arena *arena, const atom_map *map, mdg_system *made, mdg_error *error) {
+  if (made->special_first) {
+    void *special = made->special;
+    MDG_TRY(map_rows(arena, map, sizeof *made->special, &made->special_first, &special, error));
+    made->special = special;
+  }
+  if (!made->topology) return MDG_OK;
+  MDG_TRY(map_topology(arena, map, made, error));
+  return made->coupling ? mdg_count_freedoms(arena, made, error) : MDG_OK;
+}
+
+mdg_status mdg_connect_selection(mdg_arena *arena, const mdg_system *source, const int64_t *order, mdg_system *made,
+                                 mdg_error *error) {
+  if (!source->topology && !source->special_first) return MDG_OK;
+  MDG_SCOPED_ARENA(scratch);
+  int32_t *chosen;
+  MDG_NEW(&scratch, chosen, source->atom_count, error);
+  for (int64_t i = 0; i < source->atom_count; i++) chosen[i] = -1;
+  for (int64_t i = 0; i < made->atom_count; i++) chosen[order ? order[i] : i] = (int32_t)i;
+  return connect(arena, &(atom_map){source, made->atom_count, {1, 1, 1}, order, chosen}, made, error);
+}
+
+mdg_status mdg_connect_copies(mdg_arena *arena, const mdg_system *source, const int64_t copies[3], mdg_system *made,
+                              mdg_error *error) {
+  const atom_map map = {source, made->atom_count, {copies[0], copies[1], copies[2]}, NULL, NULL};
+  return connect(arena, &map, made, error);
+}

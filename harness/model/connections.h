@@ -1,0 +1,27 @@
+/* Carrying what joins atoms (exclusions, bonded terms, constraints, special neighbours) over to a system made from
+ * another. */
+#ifndef MDG_HARNESS_MODEL_CONNECTIONS_H
+#define MDG_HARNESS_MODEL_CONNECTIONS_H
+
+#include "mdgauge/arena.h"
+#include "mdgauge/system.h"
+
+/* `made` holds the distinct atoms order[0], order[1], ... of `source`, or its first ones where `order` is NULL. */
+mdg_status mdg_connect_selection(mdg_arena *arena, const mdg_system *source, const int64_t *order, mdg_system *made,
+                                 mdg_error *error);
+
+/* `made` holds the copies of `source`, laid out as by mdg_system_replicate. */
+mdg_status mdg_connect_copies(mdg_arena *arena, const mdg_system *source, const int64_t copies[3], mdg_system *made,
+                              mdg_error *error);
+
+/* Gives a molecular system a coupling of its own, whose groups have three degrees of freedom an atom, less half of
+ * each constraint at each end, less their share of the centre of mass's three where its motion is removed. */
+mdg_status mdg_count_freedoms(mdg_arena *arena, mdg_system *system, mdg_error *error);
+
+/* The whole numbers of box edges to add to `separation` that make it shortest. */
+mdg_vec3 mdg_nearest_cell(const mdg_box *box, mdg_vec3 separation);
+
+/* `separation` with those edges added. */
+mdg_vec3 mdg_nearest_image(const mdg_box *box, mdg_vec3 separation);
+
+#endif

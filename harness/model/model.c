@@ -1,0 +1,226 @@
+#include "harness/model/model.h"
+
+#include <string.h>
+
+#include "harness/model/connections.h"
+
+mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system *system, mdg_error *error) {
+  mdg_state *state;
+  MDG_NEW(arena, state, 1, error);
+  MDG_NEW(arena, state->position, atom_count, error);
+  MDG_NEW(arena, state->velocity, atom_count, error);
+  MDG_NEW(arena, system->id, atom_count, error);
+  MDG_NEW(arena, system->type, atom_count, error);
+  MDG_NEW(arena, system->mass, atom_count, error);
+  MDG_NEW(arena, system->mobile, atom_count, error);
+  if (system->gayberne) {
+    MDG_NEW(arena, state->orientation, atom_count, error);
+    MDG_NEW(arena, state->angular_momentum, atom_count, error);
+    MDG_NEW(arena, system->inertia, atom_count, error);
+  }
+  if (system->nonbonded) {
+    MDG_NEW(arena, system->charge, atom_count, error);
+    MDG_NEW(arena, system->group, atom_count, error);
+  }
+  system->size = sizeof *system;
+  system->atom_count = atom_count;
+  system->state = state;
+  return MDG_OK;
+}
+
+static void copy_atom(const mdg_system *source, int64_t from, const mdg_system *target, int64_t to) {
+  target->id[to] = source->id[from];
+  target->type[to] = source->type[from];
+  target->mass[to] = source->mass[from];
+  target->mobile[to] = source->mobile[from];
+  target->state->position[to] = source->state->position[from];
+  target->state->velocity[to] = source->state->velocity[from];
+  if (source->gayberne) {
+    target->state->orientation[to] = source->state->orientation[from];
+    target->state->angular_momentum[to] = source->state->angular_momentum[from];
+    target->inertia[to] = source->inertia[from];
+  }
+  if (source->nonbonded) {
+    target->charge[to] = source->charge[from];
+    target->group[to] = source->group[from];
+  }
+}
+
+mdg_status mdg_system_select(mdg_arena *arena, const mdg_system *source, const int64_t *order, int64_t count,
+                             mdg_system *result, mdg_error *error) {
+  mdg_system made = *source;
+  MDG_TRY(mdg_system_allocate(arena, count, &made, error));
+  for (int64_t i = 0; i < count; i++) copy_atom(source, order ? order[i] : i, &made, i);
+  if (order || count < source->atom_count) MDG_TRY(mdg_connect_selection(arena, source, order, &made, error));
+  *result = made;
+  return MDG_OK;
+}
+
+mdg_status mdg_system_copy(mdg_arena *arena, const mdg_system *source, mdg_system *result, mdg_error *error) {
+  return mdg_system_select(arena, source, NULL, source->atom_count, result, error);
+}
+
+static void copy_array(void *to, const void *from, size_t bytes) {
+  if (to && from) memcpy(to, from, bytes);
+}
+
+void mdg_state_copy(const mdg_state *to, const mdg_state *from, int64_t atom_count) {
+  const size_t count = (size_t)atom_count;
+  copy_array(to->position, from->position, count * sizeof(mdg_vec3));
+  copy_array(to->velocity, from->velocity, count * sizeof(mdg_vec3));
+  copy_array(to->orientation, from->orientation, count * sizeof(mdg_quaternion));
+  copy_array(to->angular_momentum, from->angular_momentum, count * sizeof(mdg_vec3));
+}
+
+void mdg_state_spoil(const mdg_state *state, int64_t atom_count) {
+  const mdg_vec3 none = mdg_vec(NAN, NAN, NAN);
+  for (int64_t i = 0; i < atom_count; i++) {
+    if (state->position) state->position[i] = none;
+    if (state->velocity) state->velocity[i] = none;
+    if (state->orientation) state->orientation[i] = (mdg_quaternion){NAN, NAN, NAN, NAN};
+    if (state->angular_momentum) state->angular_momentum[i] = none;
+  }
+}
+
+double mdg_state_bytes(const mdg_state *state, int64_t atom_count) {
+  const size_t vectors = (state->position != NULL) + (state->velocity != NULL) + (state->angular_momentum != NULL);
+  return (double)atom_count * (double)(vectors * sizeof(mdg_vec3) + (state->orientation ? sizeof(mdg_quaternion) : 0));
+}
+
+mdg_system mdg_uncoupled(const mdg_system *system, mdg_coupling *coupling) {
+  mdg_system result = *system;
+  if (!system->coupling) return result;
+  *coupling = *system->coupling;
+  coupling->thermostat = MDG_NO_THERMOSTAT;
+  coupling->barostat = MDG_NO_BAROSTAT;
+  coupling->momentum_interval = 0;
+  result.coupling = coupling;
+  return result;
+}
+
+mdg_status mdg_system_replicate(mdg_arena *arena, const mdg_system *source, const int64_t copies[3], mdg_system *result,
+                                mdg_error *error) {
+  const int64_t count = source->atom_count;
+  const double total = (double)count * (double)copies[0] * (double)copies[1] * (double)copies[2];
+  if (total > MDG_MAX_ATOMS)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "the copies would hold %.0f atoms; the limit is %d", total, MDG_MAX_ATOMS);
+  int64_t largest_id = 0, last_id;
+  for (int64_t i = 0; i < count; i++) largest_id = source->id[i] > largest_id ? source->id[i] : largest_id;
+  if (count > 0 && __builtin_mul_overflow(largest_id, (int64_t)total / count, &last_id))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "the ids of the copies would not fit in 64 bits");
+
+  mdg_system made = *source;
+  MDG_TRY(mdg_system_allocate(arena, (int64_t)total, &made, error));
+  for (int64_t to = 0; to < made.atom_count; to++) {
+    const int64_t copy = to / count, row = copy / copies[0], layer = row / copies[1];
+    const mdg_vec3 cell = mdg_vec((double)(copy % copies[0]), (double)(row % copies[1]), (double)layer);
+    copy_atom(source, to % count, &made, to);
+    made.id[to] += copy * largest_id;
+    made.state->position[to] = mdg_add(made.state->position[to], mdg_combine_rows(&source->box.edges, cell));
+  }
+  for (int a = 0; a < 3; a++) made.box.edges.row[a] = mdg_scale((double)copies[a], made.box.edges.row[a]);
+  MDG_TRY(mdg_connect_copies(arena, source, copies, &made, error));
+  if (source->nonbonded) {
+    MDG_NEW(arena, made.nonbonded, 1, error);
+    *made.nonbonded = *source->nonbonded;
+    for (int a = 0; a < 3; a++) made.nonbonded->mesh[a] = (int32_t)(copies[a] * source->nonbonded->mesh[a]);
+  }
+  *result = made;
+  return MDG_OK;
+}
+
+int64_t mdg_nearest_edge(int64_t unit, int64_t atoms) {
+  int64_t n = 1;
+  while (unit * n * n * n < atoms) n++;
+  const int64_t above = unit * n * n * n, below = unit * (n - 1) * (n - 1) * (n - 1);
+  return n > 1 && (atoms - below <= above - atoms || above > MDG_MAX_ATOMS) ? n - 1 : n;
+}
+
+const char *mdg_term_name(mdg_term term) {
+  static const char *const names[] = {"two_body",   "three_body", "gay_berne",    "lj",    "lj_mesh",
+                                      "dispersion", "coulomb",    "coulomb_mesh", "bond",  "angle",
+                                      "proper",     "improper",   "cmap",         "lj_14", "coulomb_14"};
+  _Static_assert(sizeof names / sizeof *names == MDG_TERM_COUNT, "each term has a name");
+  return names[term];
+}
+
+static bool has_bonded_term(const mdg_topology *topology, mdg_term term) {
+  if (term == MDG_TERM_COULOMB_14) term = MDG_TERM_LJ_14;
+  for (int64_t n = 0; n < topology->bonded_count; n++)
+    if (mdg_bonded_term(topology->bonded[n].kind) == term) return true;
+  return false;
+}
+
+bool mdg_system_has_term(const mdg_system *system, mdg_term term) {
+  const mdg_nonbonded *nonbonded = system->nonbonded;
+  switch (term) {
+    case MDG_TERM_TWO_BODY:
+      return system->sw;
+    case MDG_TERM_THREE_BODY:
+      return system->sw && system->sw->three_body;
+    case MDG_TERM_GAY_BERNE:
+      return system->gayberne;
+    case MDG_TERM_LJ:
+      return system->gayberne || nonbonded;
+    case MDG_TERM_LJ_MESH:
+      return nonbonded && nonbonded->lj_mesh != MDG_MIX_NONE;
+    case MDG_TERM_DISPERSION:
+      return nonbonded && nonbonded->dispersion_energy != 0;
+    case MDG_TERM_COULOMB:
+      return nonbonded;
+    case MDG_TERM_COULOMB_MESH:
+      return nonbonded && nonbonded->coulomb == MDG_EWALD;
+    default:
+      return system->topology && has_bonded_term(system->topology, term);
+  }
+}
+
+double mdg_potential_energy(const double energy[MDG_TERM_CAPACITY]) {
+  double sum = 0;
+  for (int term = 0; term < MDG_TERM_CAPACITY; term++) sum += energy[term];
+  return sum;
+}
+
+/* Twice the energy of rotation: the sum of L^2 / I about the body's axes. */
+static double twice_rotation(mdg_quaternion q, mdg_vec3 momentum, mdg_vec3 inertia) {
+  const mdg_vec3 axis = mdg_vec(-q.x, -q.y, -q.z), twist = mdg_scale(2, mdg_cross(axis, momentum));
+  const mdg_vec3 body = mdg_add(mdg_add_scaled(momentum, q.w, twist), mdg_cross(axis, twist));
+  double sum = 0;
+  for (int a = 0; a < 3; a++) sum += inertia.at[a] > 0 ? body.at[a] * body.at[a] / inertia.at[a] : 0;
+  return sum;
+}
+
+double mdg_kinetic_energy(const mdg_system *system) {
+  const mdg_state *state = system->state;
+  long double sum = 0;
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    sum += system->mass[i] * mdg_dot(state->velocity[i], state->velocity[i]);
+    if (system->inertia) sum += twice_rotation(state->orientation[i], state->angular_momentum[i], system->inertia[i]);
+  }
+  return system->units.mass_velocity2_to_energy * (double)sum / 2;
+}
+
+/* Without coupling groups these are LAMMPS's: the centre of mass does not count, and a body that turns does. */
+double mdg_freedoms(const mdg_system *system) {
+  double freedoms = 0;
+  if (system->coupling) {
+    for (int32_t g = 0; g < system->coupling->group_count; g++) freedoms += system->coupling->group[g].freedoms;
+    return freedoms;
+  }
+  const int ways_to_move = system->planar ? 2 : 3, ways_to_turn = system->planar ? 1 : 3;
+  for (int64_t i = 0; system->inertia && i < system->atom_count; i++)
+    freedoms += system->inertia[i].z > 0 ? ways_to_turn : 0;
+  return freedoms + ways_to_move * (double)(system->atom_count - 1);
+}
+
+double mdg_temperature(const mdg_system *system, double kinetic) {
+  const double freedoms = mdg_freedoms(system);
+  return freedoms > 0 ? 2 * kinetic / (freedoms * system->units.boltzmann) : 0;
+}
+
+double mdg_pressure(const mdg_system *system, double kinetic, const mdg_mat3 *virial) {
+  const mdg_mat3 *edges = &system->box.edges;
+  const double trace = virial->at[0][0] + virial->at[1][1] + (system->planar ? 0 : virial->at[2][2]);
+  const double extent = system->planar ? 2 * edges->at[0][0] * edges->at[1][1] : 3 * mdg_determinant(edges);
+  return system->units.energy_density_to_pressure * (2 * kinetic + trace) / extent;
+}

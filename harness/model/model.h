@@ -1,0 +1,53 @@
+/* Making and copying systems. Everything is allocated in the caller's arena. */
+#ifndef MDG_HARNESS_MODEL_MODEL_H
+#define MDG_HARNESS_MODEL_MODEL_H
+
+#include "mdgauge/arena.h"
+#include "mdgauge/system.h"
+
+/* Waking threads costs more than a loop over fewer atoms than this. */
+enum { MDG_PARALLEL_ATOMS = 512 };
+
+/* Gives `system` new zeroed per-atom arrays and a new state for `atom_count` atoms. Its potential, which decides
+ * what arrays it has, must be set. */
+mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system *system, mdg_error *error);
+
+/* Makes `result` of the `count` atoms order[0], order[1], ... of `source`; a NULL order takes the first `count`.
+ * The atoms keep their ids. Per-atom arrays and the state are copied; the potential's parameters are shared.
+ * No atom may be taken twice. A term that loses an atom is dropped, and the groups' freedoms are counted again. */
+mdg_status mdg_system_select(mdg_arena *arena, const mdg_system *source, const int64_t *order, int64_t count,
+                             mdg_system *result, mdg_error *error);
+
+/* mdg_system_select of every atom. The topology and the coupling are shared too. */
+mdg_status mdg_system_copy(mdg_arena *arena, const mdg_system *source, mdg_system *result, mdg_error *error);
+
+/* `system` without its thermostat, barostat and removal of momentum. `coupling` is the room for what is left. */
+mdg_system mdg_uncoupled(const mdg_system *system, mdg_coupling *coupling);
+
+/* Copies the arrays that both states have. */
+void mdg_state_copy(const mdg_state *to, const mdg_state *from, int64_t atom_count);
+/* Fills the arrays with NaN, so that what a back end leaves unwritten shows. */
+void mdg_state_spoil(const mdg_state *state, int64_t atom_count);
+double mdg_state_bytes(const mdg_state *state, int64_t atom_count);
+
+/* Copies along each box edge, the first edge fastest: atom i of copy c is atom c * atom_count + i. Each
+ * atom is joined to the copy of its partner that is nearest. The mesh keeps its spacing. */
+mdg_status mdg_system_replicate(mdg_arena *arena, const mdg_system *source, const int64_t copies[3], mdg_system *result,
+                                mdg_error *error);
+
+/* The n, at least 1, for which unit n^3 is nearest to `atoms` and is not too many. */
+int64_t mdg_nearest_edge(int64_t unit, int64_t atoms);
+
+/* The term's key in JSON, such as "two_body". */
+const char *mdg_term_name(mdg_term term);
+bool mdg_system_has_term(const mdg_system *system, mdg_term term);
+double mdg_potential_energy(const double energy[MDG_TERM_CAPACITY]);
+
+double mdg_freedoms(const mdg_system *system);
+
+/* Of `system->state`, with rotation. */
+double mdg_kinetic_energy(const mdg_system *system);
+double mdg_temperature(const mdg_system *system, double kinetic);
+double mdg_pressure(const mdg_system *system, double kinetic, const mdg_mat3 *virial);
+
+#endif

@@ -1,0 +1,192 @@
+#include "harness/oracle/direct.h"
+
+#include <float.h>
+#include <omp.h>
+
+#include "harness/model/outputs.h"
+#include "harness/oracle/potential.h"
+
+static const double double_roundoff = DBL_EPSILON / 2;
+
+/* The longest period over which a back end may spread fixed-point positions along an axis. */
+static double period(const mdg_system *system, const mdg_mat3 *reciprocal, int axis) {
+  const double edge = mdg_norm(system->box.edges.row[axis]);
+  const double reach = (system->cutoff + system->skin) * mdg_norm(reciprocal->row[axis]);
+  if (system->nonbonded) return 4 * edge;
+  if (system->box.periodic[axis]) return reach < 0.5 ? edge : 4 * edge * (1 + reach);
+  double low = INFINITY, high = -INFINITY;
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    const double fraction = mdg_dot(reciprocal->row[axis], system->state->position[i]);
+    low = fmin(low, fraction);
+    high = fmax(high, fraction);
+  }
+  return 4 * edge * (fmax(high - low, 0) + reach);
+}
+
+mdg_resolution mdg_resolution_of(const mdg_system *system, mdg_precision precision) {
+  const mdg_mat3 reciprocal = mdg_reciprocal(&system->box.edges);
+  double periods = 0, skew = 0, furthest = mdg_dot(system->box.origin, system->box.origin);
+  for (int a = 0; a < 3; a++) {
+    periods += period(system, &reciprocal, a);
+    /* 1 for right angles. A separation that is summed from tilted edges has parts this much longer than itself. */
+    skew += mdg_norm(system->box.edges.row[a]) * mdg_norm(reciprocal.row[a]) / 3;
+  }
+#pragma omp parallel for reduction(max : furthest) if (system->atom_count > MDG_PARALLEL_ATOMS)
+  for (int64_t i = 0; i < system->atom_count; i++)
+    furthest = fmax(furthest, mdg_dot(system->state->position[i], system->state->position[i]));
+
+  const bool mixed = precision == MDG_MIXED;
+  const double roundoff = mixed ? FLT_EPSILON / 2 : double_roundoff;
+  const double coordinates = double_roundoff * skew * (4 * sqrt(furthest) + periods);
+  return (mdg_resolution){.roundoff = roundoff,
+                          .relative = (4 + 2 * skew) * roundoff,
+                          .grid = coordinates + ldexp(periods, mixed ? -32 : -64),
+                          .underflow = mixed ? 1e-30 : 1e-140,
+                          .fit = mixed ? 5e-7 : 1e-14};
+}
+
+/* Extended precision keeps the rounding of these sums far below the limits at any size. */
+typedef struct {
+  long double energy[MDG_TERM_COUNT], virial[3][3];
+  double energy_limit[MDG_TERM_COUNT], virial_limit, energy_limit_squared;
+  double energy_size[MDG_TERM_COUNT], virial_size;
+} totals;
+
+static void store_share(const mdg_share *share, int64_t atom, const mdg_direct *direct, totals *sum) {
+  mdg_atom_limits *limits = &direct->limits.atom[atom];
+  *limits = (mdg_atom_limits){.force = share->force_limit,
+                              .torque = share->torque_limit,
+                              .virial = share->virial_limit,
+                              .fit = share->fit_limit,
+                              .at_jump = share->at_jump};
+  direct->exact.force[atom] = share->force;
+  direct->exact.torque[atom] = share->torque;
+  direct->exact.atom_virial[atom] = share->virial;
+  for (int t = 0; t < MDG_TERM_COUNT; t++) {
+    direct->exact.atom_energy[atom] += share->energy[t];
+    limits->energy += share->energy_limit[t];
+    sum->energy[t] += share->energy[t];
+    sum->energy_limit[t] += share->energy_limit[t];
+    sum->energy_size[t] += fabs(share->energy[t]);
+  }
+  for (int a = 0; a < 3; a++)
+    for (int b = 0; b < 3; b++) sum->virial[a][b] += share->virial.at[a][b];
+  sum->virial_limit += share->virial_limit;
+  sum->virial_size += mdg_matrix_distance(&share->virial, &(mdg_mat3){0});
+  sum->energy_limit_squared += pow(limits->energy - share->energy_steady, 2);
+}
+
+static void store_totals(const totals *blocks, int64_t block_count, int64_t atom_count, mdg_direct *direct) {
+  /* A back end may add N values one after another in double precision, whose roundings add as a random walk. */
+  const double summing = sqrt((double)atom_count) * double_roundoff;
+  mdg_limits *limits = &direct->limits;
+  long double energy[MDG_TERM_COUNT] = {0}, virial[3][3] = {0};
+  double squares = 0;
+  for (const totals *block = blocks; block < blocks + block_count; block++) {
+    for (int t = 0; t < MDG_TERM_COUNT; t++) {
+      energy[t] += block->energy[t];
+      limits->energy[t] += block->energy_limit[t] + summing * block->energy_size[t];
+      limits->energy_noise += summing * block->energy_size[t];
+    }
+    for (int a = 0; a < 3; a++)
+      for (int b = 0; b < 3; b++) virial[a][b] += block->virial[a][b];
+    limits->virial += block->virial_limit + summing * block->virial_size;
+    squares += block->energy_limit_squared;
+  }
+  limits->energy_noise += sqrt(squares);
+  for (int t = 0; t < MDG_TERM_COUNT; t++) direct->exact.energy[t] = (double)energy[t];
+  for (int a = 0; a < 3; a++)
+    for (int b = 0; b < 3; b++) direct->exact.virial->at[a][b] = (double)virial[a][b];
+}
+
+enum { MOST_POTENTIALS = 8 };
+
+struct mdg_groundwork {
+  const mdg_system *system;
+  int count;
+  const mdg_gate_potential *potential[MOST_POTENTIALS];
+  mdg_scene scene[MOST_POTENTIALS];
+  int64_t scratch_bytes; /* of one thread */
+  double typical_energy;
+};
+
+mdg_status mdg_direct_prepare(mdg_arena *arena, const mdg_system *system, const mdg_groundwork **groundwork,
+                              mdg_error *error) {
+  const mdg_gate_potential *ranged;
+  mdg_groundwork *made;
+  MDG_TRY(mdg_gate_potential_of(system, &ranged, error));
+  MDG_NEW(arena, made, 1, error);
+  *made = (mdg_groundwork){.system = system, .typical_energy = ranged->typical_energy(system)};
+  /* Far enough for the blur of a copy that is many times larger. */
+  const mdg_resolution coarse = mdg_resolution_of(system, MDG_MIXED);
+  const double radius = system->cutoff + 32 * mdg_resolution_at(&coarse, system->cutoff);
+  for (const mdg_gate_potential *const *entry = mdg_gate_potentials; *entry; entry++) {
+    if (!(*entry)->applies(system)) continue;
+    mdg_scene *scene = &made->scene[made->count];
+    made->potential[made->count++] = *entry;
+    scene->system = system;
+    MDG_TRY((*entry)->prepare
+                ? (*entry)->prepare(arena, system, &scene->tables, error)
+                : mdg_neighbors_find(arena, system, NULL, system->atom_count, radius, &scene->neighbors, error));
+    const int64_t bytes = (scene->neighbors.longest_row + 1) * (int64_t)(*entry)->scratch_bytes;
+    if (bytes > made->scratch_bytes) made->scratch_bytes = bytes;
+  }
+  *groundwork = made;
+  return MDG_OK;
+}
+
+mdg_status mdg_direct_finish(mdg_arena *arena, const mdg_groundwork *groundwork, mdg_resolution resolution,
+                             mdg_direct *direct, mdg_error *error) {
+  enum { BLOCK = 256 };
+  mdg_groundwork work = *groundwork;
+  const int64_t count = work.system->atom_count, block_count = (count + BLOCK - 1) / BLOCK;
+  for (int p = 0; p < work.count; p++) work.scene[p].resolution = resolution;
+  *direct = (mdg_direct){0};
+  MDG_TRY(mdg_outputs_new(arena, count, MDG_WANT_ALL, &direct->exact, error));
+  MDG_NEW(arena, direct->limits.atom, count, error);
+
+  MDG_SCOPED_ARENA(scratch);
+  char *rooms;
+  totals *blocks;
+  MDG_NEW(&scratch, rooms, work.scratch_bytes * omp_get_max_threads(), error);
+  MDG_NEW(&scratch, blocks, block_count, error);
+
+  const double flushed = resolution.underflow * work.typical_energy;
+  mdg_share empty = {.force_limit = flushed / work.system->cutoff, .torque_limit = flushed, .virial_limit = flushed};
+  for (int t = 0; t < MDG_TERM_COUNT; t++) empty.energy_limit[t] = flushed;
+#pragma omp parallel for schedule(dynamic) if (count > MDG_PARALLEL_ATOMS)
+  for (int64_t block = 0; block < block_count; block++) {
+    totals sum = {0};
+    char *room = rooms + work.scratch_bytes * omp_get_thread_num();
+    for (int64_t i = block * BLOCK; i < count && i < (block + 1) * BLOCK; i++) {
+      mdg_share share = empty;
+      for (int p = 0; p < work.count; p++) {
+        mdg_scene scene = work.scene[p];
+        if (resolution.atom_grid) scene.resolution.grid += resolution.atom_grid[i];
+        work.potential[p]->sum_atom(&scene, i, room, &share);
+      }
+      store_share(&share, i, direct, &sum);
+    }
+    blocks[block] = sum;
+  }
+  store_totals(blocks, block_count, count, direct);
+  return MDG_OK;
+}
+
+mdg_status mdg_direct_sum(mdg_arena *arena, const mdg_system *system, mdg_resolution resolution, mdg_direct *direct,
+                          mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  const mdg_groundwork *groundwork;
+  MDG_TRY(mdg_direct_prepare(&scratch, system, &groundwork, error));
+  return mdg_direct_finish(arena, groundwork, resolution, direct, error);
+}
+
+double mdg_direct_force_signal(const mdg_direct *direct, int64_t atom_count) {
+  double forces = 0, limits = 0;
+  for (int64_t i = 0; i < atom_count; i++) {
+    if (direct->limits.atom[i].at_jump) continue;
+    forces += mdg_dot(direct->exact.force[i], direct->exact.force[i]);
+    limits += direct->limits.atom[i].force * direct->limits.atom[i].force;
+  }
+  return forces > 0 ? sqrt(forces / limits) : 0;
+}

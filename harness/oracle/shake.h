@@ -1,0 +1,34 @@
+/* The exact answer that LINCS approaches and SETTLE gives: SHAKE, iterated until only rounding is left. */
+#ifndef MDG_HARNESS_ORACLE_SHAKE_H
+#define MDG_HARNESS_ORACLE_SHAKE_H
+
+#include "core/groups.h"
+#include "mdgauge/system.h"
+
+typedef struct {
+  const mdg_system *system; /* for its masses and its box */
+  mdg_mat3 reciprocal;
+  int64_t count;
+  mdg_constraint *constraint; /* the topology's, then three for each rigid molecule */
+  mdg_groups groups;
+} mdg_shake;
+
+static inline bool mdg_has_constraints(const mdg_system *system) {
+  return system->topology && system->topology->constraint_count + system->topology->settle_count > 0;
+}
+
+/* `system` must have a topology, and outlive the result. */
+mdg_status mdg_shake_prepare(mdg_arena *arena, const mdg_system *system, mdg_shake *shake, mdg_error *error);
+
+/* From the constraint's second atom to the nearest image of its first. */
+mdg_vec3 mdg_shake_bond(const mdg_shake *shake, const mdg_vec3 *position, int64_t constraint);
+
+/* Sets each atom's `correction`: what forces along the bonds at `before` must add to `position` for every length to be
+ * right. MDG_ERROR_UNSTABLE, with the atoms, where there is none. */
+mdg_status mdg_shake_solve(const mdg_shake *shake, const mdg_vec3 *before, const mdg_vec3 *position,
+                           mdg_vec3 *correction, mdg_error *error);
+
+/* Constrains the system's positions, and then its velocities so that a step back in time keeps the lengths too. */
+mdg_status mdg_shake_start(const mdg_system *system, mdg_error *error);
+
+#endif

@@ -1,0 +1,209 @@
+#include "harness/records/merge.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+#include "core/json.h"
+#include "harness/records/rows.h"
+#include "harness/records/series.h"
+
+mdg_status mdg_record_mark_shard(json_t *record, int64_t index, int64_t count, const char *plan, mdg_error *error) {
+  return mdg_json_set(json_object_get(record, "context"), "shards",
+                      json_pack("{sI ss s[I]}", "count", (json_int_t)count, "plan", plan, "held", (json_int_t)index),
+                      error);
+}
+
+static json_t *in_context(const json_t *record, const char *key) {
+  return json_object_get(json_object_get(record, "context"), key);
+}
+
+static const char *text_of(const json_t *record, const char *key) {
+  return mdg_json_get_text(json_object_get(record, "context"), key);
+}
+
+static bool used_cpu(const json_t *record) {
+  const json_t *devices = in_context(record, "devices");
+  for (size_t d = 0; d < json_array_size(devices); d++)
+    if (!json_is_true(json_object_get(json_array_get(devices, d), "is_gpu"))) return true;
+  return !*text_of(record, "gpu");
+}
+
+static bool holds(const json_t *list, const json_t *value) {
+  for (size_t i = 0; i < json_array_size(list); i++)
+    if (json_equal(json_array_get(list, i), value)) return true;
+  return false;
+}
+
+/* A hash that only one record has says nothing. */
+static bool differ(const json_t *a, const json_t *b) { return a && b && !json_equal(a, b); }
+
+static mdg_status check_sources(const json_t *a, const json_t *b, const char *a_name, const char *b_name,
+                                mdg_error *error) {
+  if (differ(in_context(a, "plugin_hash"), in_context(b, "plugin_hash")))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s are not of the same plug-in: plugin_hash is '%s' and '%s'",
+                    a_name, b_name, text_of(a, "plugin_hash"), text_of(b, "plugin_hash"));
+  const char *system;
+  json_t *files;
+  json_object_foreach(in_context(a, "inputs"), system, files) {
+    if (differ(files, json_object_get(in_context(b, "inputs"), system)))
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s read %s from different input files", a_name, b_name, system);
+  }
+  return MDG_OK;
+}
+
+static mdg_status check_pair(const json_t *a, const json_t *b, const char *a_name, const char *b_name,
+                             mdg_error *error) {
+  const char *keys[] = {"kernel_hash", *text_of(a, "gpu") && *text_of(b, "gpu") ? "gpu" : NULL,
+                        used_cpu(a) && used_cpu(b) ? "cpu" : NULL};
+  for (size_t k = 0; k < sizeof keys / sizeof *keys; k++)
+    if (keys[k] && strcmp(text_of(a, keys[k]), text_of(b, keys[k])) != 0)
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s are not of the same %s: %s is '%s' and '%s'", a_name, b_name,
+                      k ? "device" : "kernels", keys[k], text_of(a, keys[k]), text_of(b, keys[k]));
+  MDG_TRY(check_sources(a, b, a_name, b_name, error));
+  const json_t *ours = in_context(a, "shards"), *theirs = in_context(b, "shards");
+  if (!ours || !theirs) return MDG_OK;
+  if (mdg_json_get_number(ours, "count") != mdg_json_get_number(theirs, "count") ||
+      strcmp(mdg_json_get_text(ours, "plan"), mdg_json_get_text(theirs, "plan")) != 0)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s are shards of different runs", a_name, b_name);
+  const json_t *held = json_object_get(ours, "held");
+  for (size_t i = 0; i < json_array_size(held); i++)
+    if (holds(json_object_get(theirs, "held"), json_array_get(held, i)))
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s both hold shard %g", a_name, b_name,
+                      json_number_value(json_array_get(held, i)));
+  return MDG_OK;
+}
+
+static mdg_status check_shards(const json_t *record, const char *name, mdg_error *error) {
+  const json_t *shards = in_context(record, "shards");
+  const json_int_t count = json_integer_value(json_object_get(shards, "count"));
+  if (!shards || (count >= 1 && count <= MDG_MAX_SHARDS && json_is_array(json_object_get(shards, "held"))))
+    return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: context.shards needs a count and a list 'held'", name);
+}
+
+static mdg_status check_devices(const json_t *record, const char *name, mdg_error *error) {
+  const json_t *devices = in_context(record, "devices");
+  bool fit = !devices || json_is_array(devices);
+  for (size_t d = 0; d < json_array_size(devices); d++) fit &= json_is_object(json_array_get(devices, d));
+  return fit ? MDG_OK : MDG_FAIL(error, MDG_ERROR_INPUT, "%s: context.devices is not a list of objects", name);
+}
+
+static mdg_status join_devices(json_t *devices, const json_t *more, mdg_error *error) {
+  for (size_t m = 0; m < json_array_size(more); m++) {
+    const json_t *device = json_array_get(more, m);
+    json_t *known = NULL;
+    for (size_t d = 0; d < json_array_size(devices) && !known; d++)
+      if (mdg_same_device(json_array_get(devices, d), device)) known = json_array_get(devices, d);
+    if (!known) {
+      MDG_TRY(mdg_json_append(devices, json_deep_copy(device), error));
+      continue;
+    }
+    if (json_is_true(json_object_get(device, "throttled")))
+      MDG_TRY(mdg_json_set(known, "throttled", json_true(), error));
+    if (json_object_update_missing(known, (json_t *)device) != 0)
+      return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a record's devices");
+  }
+  return MDG_OK;
+}
+
+/* The date is the earliest and a flag is set if any record sets it. Of other members the first that is known counts. */
+static mdg_status join_context(json_t *merged, const json_t *record, const char *name, const mdg_log *log,
+                               mdg_error *error) {
+  json_t *context = json_object_get(merged, "context"), *value;
+  const char *key;
+  json_object_foreach(json_object_get(record, "context"), key, value) {
+    json_t *own = json_object_get(context, key);
+    const bool is_date = strcmp(key, "date") == 0;
+    if (strcmp(key, "resume") == 0) continue;
+    if (!own || json_is_null(own) || json_is_true(value) ||
+        (is_date && mdg_record_date(record) < mdg_record_date(merged))) {
+      MDG_TRY(mdg_json_set(context, key, json_deep_copy(value), error));
+    } else if (strcmp(key, "devices") == 0) {
+      MDG_TRY(join_devices(own, value, error));
+    } else if (strcmp(key, "inputs") == 0 && json_is_object(own) && json_is_object(value)) {
+      if (json_object_update_missing(own, value) != 0)
+        return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for the list of inputs");
+    } else if (strcmp(key, "shards") == 0) {
+      if (json_array_extend(json_object_get(own, "held"), json_object_get(value, "held")) != 0)
+        return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for the list of shards");
+    } else if (!is_date && (json_is_string(value) || json_is_integer(value)) && !json_equal(own, value) &&
+               strcmp(key, "mhz_per_cpu") != 0) {
+      MDG_NOTE(log, "%s has another %s than the merged record gives", name, key);
+    }
+  }
+  return MDG_OK;
+}
+
+static mdg_status join_checks(json_t *by_name, const json_t *record, mdg_error *error) {
+  const json_t *checks = json_object_get(record, "checks");
+  for (size_t i = 0; i < json_array_size(checks); i++) {
+    json_t *check = json_array_get(checks, i);
+    const char *name = mdg_json_get_text(check, "name");
+    const json_t *known = json_object_get(by_name, name);
+    if (in_context(record, "shards") && json_object_get(check, "missing_shard")) continue;
+    if (!known || mdg_check_outranks(check, known)) MDG_TRY(mdg_json_set(by_name, name, json_incref(check), error));
+  }
+  return MDG_OK;
+}
+
+/* Two sizes that were asked for may be nearest to the same one, and fall to two shards. Otherwise a timing that is
+ * there twice means that the records are two runs, of which one would be lost. */
+static mdg_status join_rows(json_t *merged, const json_t *record, const char *name, mdg_error *error) {
+  json_auto_t *timed = mdg_timings_by_name(merged);
+  const json_t *rows = json_object_get(record, "benchmarks"), *series = json_object_get(record, "series");
+  if (!timed) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a record's rows");
+  for (size_t i = 0; i < json_array_size(rows); i++) {
+    json_t *row = json_array_get(rows, i);
+    const char *run_name = mdg_json_get_text(row, "run_name");
+    if (!json_object_get(timed, run_name))
+      MDG_TRY(mdg_json_append(json_object_get(merged, "benchmarks"), json_incref(row), error));
+    else if (!in_context(record, "shards"))
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "%s times %s, and so does a record before it", name, run_name);
+  }
+  json_t *kept = json_object_get(merged, "series");
+  for (size_t i = 0; i < json_array_size(series); i++)
+    if (!holds(kept, json_array_get(series, i)))
+      MDG_TRY(mdg_json_append(kept, json_incref(json_array_get(series, i)), error));
+  return MDG_OK;
+}
+
+static mdg_status add_missing_shards(json_t *merged, mdg_error *error) {
+  const json_t *shards = in_context(merged, "shards");
+  const int64_t count = json_integer_value(json_object_get(shards, "count"));
+  bool whole = true;
+  for (int64_t index = 1; index <= count; index++) {
+    json_auto_t *details = json_pack("{sI}", "missing_shard", (json_int_t)index);
+    if (holds(json_object_get(shards, "held"), json_object_get(details, "missing_shard"))) continue;
+    char name[64], reason[128];
+    (void)snprintf(name, sizeof name, "shard%" PRId64 "/missing", index);
+    (void)snprintf(reason, sizeof reason, "shard %" PRId64 " of %" PRId64 " is missing, so its cases were not checked",
+                   index, count);
+    MDG_TRY(mdg_record_add_check(merged, &(mdg_check){name, MDG_FAILED, NAN, NAN, reason, details}, error));
+    whole = false;
+  }
+  if (whole) (void)json_object_del(json_object_get(merged, "context"), "shards");
+  return MDG_OK;
+}
+
+mdg_status mdg_merge(json_t *const *records, const char *const *names, int64_t count, const mdg_log *log,
+                     json_t **merged, mdg_error *error) {
+  json_auto_t *made = json_pack("{s{} s[] s[] s[]}", "context", "checks", "benchmarks", "series");
+  json_auto_t *checks = json_object();
+  for (int64_t r = 0; r < count; r++) {
+    MDG_TRY(check_shards(records[r], names[r], error));
+    MDG_TRY(check_devices(records[r], names[r], error));
+    for (int64_t e = 0; e < r; e++) MDG_TRY(check_pair(records[e], records[r], names[e], names[r], error));
+    MDG_TRY(join_context(made, records[r], names[r], log, error));
+    MDG_TRY(join_checks(checks, records[r], error));
+    MDG_TRY(join_rows(made, records[r], names[r], error));
+  }
+  const char *name;
+  json_t *check;
+  json_object_foreach(checks, name, check) {
+    MDG_TRY(mdg_json_append(json_object_get(made, "checks"), json_incref(check), error));
+  }
+  MDG_TRY(add_missing_shards(made, error));
+  *merged = json_incref(made);
+  return MDG_OK;
+}

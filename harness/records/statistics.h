@@ -1,0 +1,30 @@
+/* Whether two sets of timings differ. docs/tracking.md has the method. */
+#ifndef MDG_HARNESS_RECORDS_STATISTICS_H
+#define MDG_HARNESS_RECORDS_STATISTICS_H
+
+#include "mdgauge/arena.h"
+
+/* Logarithms of times, rising. */
+typedef struct {
+  double *at;
+  int64_t count;
+} mdg_logs;
+
+/* Of the new logarithms less the old. The p values are one-sided, in the direction of `shift`. */
+typedef struct {
+  double old_mean, new_mean, shift;
+  double margin; /* half the interval; NaN, like `t_p`, unless each set has two values */
+  double t_p, rank_p;
+  double most; /* the shift is below this with 95% confidence; NaN like `margin` */
+} mdg_difference;
+
+double mdg_logs_median(mdg_logs logs);
+/* The standard deviation that the median absolute deviation implies for normal noise. The order does not matter. */
+mdg_status mdg_logs_spread(mdg_logs logs, double *spread, mdg_error *error);
+
+/* Welch's t test and the Mann-Whitney test. Each end of the interval errs with the chance `level`. For the t test an
+ * outlier is pulled in to five spreads from its median, or to `least_reach` if that is more. */
+mdg_status mdg_logs_differ(mdg_logs old, mdg_logs fresh, double least_reach, double level, mdg_difference *result,
+                           mdg_error *error);
+
+#endif

@@ -1,9 +1,0 @@
-/* Bonds, angles, dihedrals, correction maps and 1-4 pairs. */
-#ifndef MDG_REF_BONDED_H
-#define MDG_REF_BONDED_H
-
-#include "ref/handle.h"
-
-extern const mdg_ref_potential mdg_ref_bonded;
-
-#endif

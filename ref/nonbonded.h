@@ -1,9 +1,0 @@
-/* Lennard-Jones and Coulomb terms within the cut-off, their self terms, and the dispersion correction. */
-#ifndef MDG_REF_NONBONDED_H
-#define MDG_REF_NONBONDED_H
-
-#include "ref/handle.h"
-
-extern const mdg_ref_potential mdg_ref_nonbonded;
-
-#endif

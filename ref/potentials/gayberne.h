@@ -1,0 +1,9 @@
+/* The Gay-Berne potential. */
+#ifndef MDG_REF_POTENTIALS_GAYBERNE_H
+#define MDG_REF_POTENTIALS_GAYBERNE_H
+
+#include "ref/handle.h"
+
+extern const mdg_ref_potential mdg_ref_gayberne;
+
+#endif

@@ -1,0 +1,9 @@
+/* Lennard-Jones and Coulomb terms within the cut-off, their self terms, and the dispersion correction. */
+#ifndef MDG_REF_POTENTIALS_NONBONDED_H
+#define MDG_REF_POTENTIALS_NONBONDED_H
+
+#include "ref/handle.h"
+
+extern const mdg_ref_potential mdg_ref_nonbonded;
+
+#endif

@@ -1,9 +1,0 @@
-/* The Stillinger-Weber potential. */
-#ifndef MDG_REF_SW_H
-#define MDG_REF_SW_H
-
-#include "ref/handle.h"
-
-extern const mdg_ref_potential mdg_ref_sw;
-
-#endif
