@@ -30,6 +30,9 @@ typedef struct {
   /* For `lincs` and `settle`: the positions at the start of the step, along whose bonds the constraint forces act.
    * It follows the `set_state` that brings the positions and velocities to be constrained. */
   mdg_status (*set_step_start)(void *handle, const mdg_vec3 *position, mdg_error *error);
+
+  /* Bits 1u << MDG_TERM_...: the terms that its forces are of; 0 for all. A built-in back end supplies the others. */
+  uint32_t terms;
 } mdg_plugin;
 
 #ifdef __cplusplus

@@ -122,6 +122,10 @@ typedef struct {
   int32_t *group; /* of the thermostat */
 
   bool planar; /* a step leaves out the force along z and the torques about x and y; `forces` does not */
+
+  /* Bits 1u << MDG_TERM_...: terms that a back end must leave out of every output and every step, though their
+   * parameters are here. Each term is then exactly its share of the whole. */
+  uint32_t omitted_terms;
 } mdg_system;
 
 /* The terms of the potential energy. New ones go before MDG_TERM_COUNT. */
