@@ -40,7 +40,7 @@ add_library(mdgauge_harness INTERFACE)
 target_include_directories(mdgauge_harness INTERFACE ${PROJECT_SOURCE_DIR})
 target_link_libraries(mdgauge_harness INTERFACE mdgauge_peers)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS harness/cli/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS harness/cli/*.c harness/run/*.c)
 add_executable(mdgauge ${cli_sources})
 target_link_libraries(mdgauge PRIVATE mdgauge_harness)
 

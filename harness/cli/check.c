@@ -1,11 +1,11 @@
 /* mdgauge check, bench and suite: three plans for one campaign. */
 #include "core/files.h"
-#include "harness/cli/campaign.h"
-#include "harness/cli/destination.h"
-#include "harness/cli/processes.h"
 #include "harness/cli/self_test.h"
 #include "harness/records/record.h"
 #include "harness/report/report.h"
+#include "harness/run/campaign.h"
+#include "harness/run/destination.h"
+#include "harness/run/processes.h"
 
 #define CHECK_OPTIONS                                                                                  \
   (MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(PLUGIN_TIMEOUT) | MDG_TAKES(OUT_FILE) |       \
@@ -16,16 +16,16 @@
 static mdg_status run_cases(mdg_call *call, bool timed, mdg_error *error) {
   mdg_plan plan = {0};
   MDG_TRY(mdg_plan_cases(call, timed, &plan, error));
-  return mdg_campaign_deliver(call, &plan, (mdg_destination){.record_path = call->arguments.out_file}, error);
+  return mdg_campaign_deliver(call, &plan, (mdg_destination){.record_path = call->request.out_file}, error);
 }
 
 static mdg_status run_check(mdg_call *call, mdg_error *error) {
-  if (mdg_wants_self_test(&call->arguments)) return mdg_run_self_test(call, error);
+  if (mdg_wants_self_test(&call->request)) return mdg_run_self_test(call, error);
   return run_cases(call, false, error);
 }
 
 static mdg_status run_against(mdg_call *call, mdg_error *error) {
-  mdg_arguments *arguments = &call->arguments;
+  mdg_request *arguments = &call->request;
   json_auto_t *old = NULL;
   mdg_plan plan = {0};
   MDG_TRY(mdg_record_load(arguments->against, &old, error));
@@ -37,13 +37,13 @@ static mdg_status run_against(mdg_call *call, mdg_error *error) {
 }
 
 static mdg_status run_bench(mdg_call *call, mdg_error *error) {
-  if (call->arguments.against) return run_against(call, error);
-  if (call->arguments.bisect) return MDG_FAIL(error, MDG_ERROR_INPUT, "--bisect needs --against RECORD");
+  if (call->request.against) return run_against(call, error);
+  if (call->request.bisect) return MDG_FAIL(error, MDG_ERROR_INPUT, "--bisect needs --against RECORD");
   return run_cases(call, true, error);
 }
 
 static mdg_status run_suite(mdg_call *call, mdg_error *error) {
-  const mdg_arguments *arguments = &call->arguments;
+  const mdg_request *arguments = &call->request;
   if (arguments->quick && arguments->full) return MDG_FAIL(error, MDG_ERROR_INPUT, "give --quick or --full, not both");
   char record_path[PATH_MAX];
   mdg_plan plan = {0};

@@ -8,7 +8,7 @@
 /* One run of a command. */
 typedef struct {
   mdg_arena *arena; /* lasts until the program ends */
-  mdg_arguments arguments;
+  mdg_request request;
   const mdg_log *log;
   bool failed; /* set by a command that ran to its end and found a fault in what it checks */
   bool unsure; /* likewise, if it could not tell; a fault outranks this */

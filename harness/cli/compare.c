@@ -5,7 +5,7 @@
 #include "harness/cli/output.h"
 
 static mdg_status run(mdg_call *call, mdg_error *error) {
-  const mdg_arguments *arguments = &call->arguments;
+  const mdg_request *arguments = &call->request;
   if (arguments->json && arguments->markdown)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "give --json or --markdown, not both");
   json_auto_t *old = NULL, *fresh = NULL;

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "harness/cli/choice.h"
 #include "harness/gates/gates.h"
+#include "harness/run/choice.h"
 
 /* The word being typed, and in --NAME=VALUE how much of it comes before the value. */
 typedef struct {
@@ -102,7 +102,7 @@ static mdg_status offer_argument(mdg_arena *arena, const mdg_command *command, p
 }
 
 static mdg_status run(mdg_call *call, mdg_error *error) {
-  const mdg_words *words = &call->arguments.operands;
+  const mdg_words *words = &call->request.operands;
   const char *last = words->at[words->count - 1];
   if (words->count == 1 && *last == '-') offer_choices((stub){last}, "", "", "--help|--version");
   for (const mdg_command *const *command = mdg_commands; *command; command++) {

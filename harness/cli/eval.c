@@ -1,9 +1,9 @@
 /* mdgauge eval */
 #include <inttypes.h>
 
-#include "harness/cli/choice.h"
 #include "harness/cli/results.h"
 #include "harness/model/model.h"
+#include "harness/run/choice.h"
 
 static void print_cells(mdg_vec3 v) { printf(" %24.17g %24.17g %24.17g", v.x, v.y, v.z); }
 
@@ -46,8 +46,8 @@ static mdg_status run(mdg_call *call, mdg_error *error) {
   MDG_TRY(mdg_choose_one(call, &input, &target, error));
   if (input.no_dynamics) MDG_NOTE(call->log, "%s; eval takes no steps", input.no_dynamics);
   MDG_TRY(mdg_instance_open(&target, system, &instance, error));
-  MDG_TRY(mdg_results_evaluate(call->arena, &instance, call->arguments.per_atom, &outputs, error));
-  if (call->arguments.json) {
+  MDG_TRY(mdg_results_evaluate(call->arena, &instance, call->request.per_atom, &outputs, error));
+  if (call->request.json) {
     printf("{\"units\": \"%s\"", system->units.name);
     mdg_results_print_json(system, &outputs);
     puts("}");

@@ -133,14 +133,14 @@ static mdg_status examine(const mdg_call *call, const char *folder, json_t *mach
   MDG_TRY(mdg_shelf_read(&shelf, folder, call->log, error));
   if (shelf.count == 0) return MDG_OK;
   *records += shelf.count;
-  MDG_TRY(mdg_history_make(&shelf.arena, shelf.records, shelf.count, call->arguments.threshold / 100, &history, error));
+  MDG_TRY(mdg_history_make(&shelf.arena, shelf.records, shelf.count, call->request.threshold / 100, &history, error));
   MDG_TRY(gather(&shelf.arena, &history, &found, error));
-  return call->arguments.json ? add_json(machines, folder, &shelf, history.count, &found, error)
-                              : print_text(folder, &shelf, history.count, &found, error);
+  return call->request.json ? add_json(machines, folder, &shelf, history.count, &found, error)
+                            : print_text(folder, &shelf, history.count, &found, error);
 }
 
 static mdg_status run(mdg_call *call, mdg_error *error) {
-  const mdg_arguments *arguments = &call->arguments;
+  const mdg_request *arguments = &call->request;
   const char *folder = arguments->operands.count ? arguments->operands.at[0] : arguments->results;
   json_auto_t *machines = json_array();
   int64_t records = 0, count;

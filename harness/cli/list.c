@@ -2,9 +2,9 @@
 #include <string.h>
 
 #include "core/json.h"
-#include "harness/cli/choice.h"
 #include "harness/cli/output.h"
 #include "harness/gates/gates.h"
+#include "harness/run/choice.h"
 
 /* Appends `item` and gives the list back. If either is NULL, both are released and so is the result NULL, which
  * makes the json_pack that receives it fail. */
@@ -139,7 +139,7 @@ static mdg_status run(mdg_call *call, mdg_error *error) {
     backends = with(backends, describe_backend(mdg_builtin_backend(b), &devices));
   json_auto_t *all = json_pack("{s:o, s:o, s:o, s:o}", "cases", list_cases(&catalog), "backends", backends, "gates",
                                list_gates(), "devices", devices);
-  if (!all || call->arguments.json) return mdg_print_json(all, error);
+  if (!all || call->request.json) return mdg_print_json(all, error);
   print_section("Cases", json_object_get(all, "cases"), print_case);
   print_section("\nBack ends", backends, print_backend);
   print_section("\nGates", json_object_get(all, "gates"), print_named);

@@ -7,11 +7,11 @@
 #include "core/clock.h"
 #include "core/stop.h"
 #include "harness/cli/command.h"
-#include "harness/cli/destination.h"
 #include "harness/cli/help.h"
-#include "harness/cli/keep.h"
 #include "harness/cli/output.h"
 #include "harness/cli/watch.h"
+#include "harness/run/destination.h"
+#include "harness/run/keep.h"
 
 enum {
   EXIT_PASSED = 0,
@@ -69,14 +69,14 @@ static int exit_verdict(const mdg_call *call) {
 }
 
 static mdg_status run_command(const mdg_command *command, int count, char **words, mdg_call *call, mdg_error *error) {
-  MDG_TRY(mdg_arguments_parse(call->arena, count, words, command->options, &call->arguments, error));
-  if (call->arguments.help) {
+  MDG_TRY(mdg_arguments_parse(call->arena, count, words, command->options, &call->request, error));
+  if (call->request.help) {
     mdg_print_help(command);
     return MDG_OK;
   }
   /* The gates use threads too. */
-  if (call->arguments.threads) omp_set_num_threads((int)call->arguments.threads);
-  const mdg_words *operands = &call->arguments.operands;
+  if (call->request.threads) omp_set_num_threads((int)call->request.threads);
+  const mdg_words *operands = &call->request.operands;
   if (operands->count < command->least_operands)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s needs %s%s; see `mdgauge %s --help`", command->name,
                     command->least_operands == 1 ? "a " : "", command->operands, command->name);
@@ -85,7 +85,7 @@ static mdg_status run_command(const mdg_command *command, int count, char **word
                     operands->at[command->most_operands], command->name);
   /* A process that the program starts for itself has nothing to save, and its parent says how it ended. */
   if (command->summary) MDG_TRY(mdg_watch_start(exit_status, error));
-  MDG_TRY(mdg_check_destinations(&call->arguments, error));
+  MDG_TRY(mdg_check_destinations(&call->request, error));
   return command->run(call, error);
 }
 

@@ -1,11 +1,11 @@
 /* mdgauge merge */
 #include "harness/records/merge.h"
 
-#include "harness/cli/campaign.h"
 #include "harness/records/shelf.h"
+#include "harness/run/campaign.h"
 
 static mdg_status run(mdg_call *call, mdg_error *error) {
-  const mdg_arguments *arguments = &call->arguments;
+  const mdg_request *arguments = &call->request;
   if (!arguments->out_file) return MDG_FAIL(error, MDG_ERROR_INPUT, "merge needs --out FILE");
   MDG_SCOPED_SHELF(parts);
   for (int64_t r = 0; r < arguments->operands.count; r++)

@@ -29,7 +29,7 @@ typedef struct {
   double least, most;
 } option_entry;
 
-#define INTO(member) .field = offsetof(mdg_arguments, member)
+#define INTO(member) .field = offsetof(mdg_request, member)
 
 /* Whole numbers up to here are exact as doubles, which is how most readers of JSON hold them. */
 #define LARGEST_COUNT 9007199254740991.0
@@ -187,7 +187,7 @@ static mdg_status add_assignment(mdg_arena *arena, const option_entry *option, c
 static bool is_value(const char *text) { return text && *text && strncmp(text, "--", 2) != 0; }
 
 static mdg_status store(mdg_arena *arena, const option_entry *option, const char *text, const char *second,
-                        mdg_arguments *result, mdg_error *error) {
+                        mdg_request *result, mdg_error *error) {
   void *field = (char *)result + option->field;
   if (option->kind == FLAG) {
     *(bool *)field = true;
@@ -234,9 +234,9 @@ static mdg_status refuse(const char *command, const char *word, uint64_t taken, 
 /* What getopt_long returns for an operand and, plus its number, for an option. */
 enum { OPERAND = 1, FIRST_OPTION = 256 };
 
-mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, uint64_t taken, mdg_arguments *result,
+mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, uint64_t taken, mdg_request *result,
                                mdg_error *error) {
-  *result = (mdg_arguments){.steps = -1};
+  *result = (mdg_request){.steps = -1};
   struct option known[MDG_OPTION_COUNT + 1] = {{0}};
   for (int o = 0, n = 0; o < MDG_OPTION_COUNT; o++) {
     if (options[o].preset) MDG_TRY(store(arena, &options[o], options[o].preset, NULL, result, error));
@@ -320,8 +320,8 @@ static mdg_status spell(mdg_arena *arena, const option_entry *option, const void
   }
 }
 
-mdg_status mdg_arguments_spell(mdg_arena *arena, const char *program, const char *command,
-                               const mdg_arguments *arguments, uint64_t taken, mdg_words *words, mdg_error *error) {
+mdg_status mdg_arguments_spell(mdg_arena *arena, const char *program, const char *command, const mdg_request *arguments,
+                               uint64_t taken, mdg_words *words, mdg_error *error) {
   MDG_TRY(mdg_add_word(arena, words, error, "%s", program));
   MDG_TRY(mdg_add_word(arena, words, error, "%s", command));
   for (int o = 0; o < MDG_OPTION_COUNT; o++)

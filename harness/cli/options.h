@@ -120,10 +120,10 @@ typedef struct {
   /* Plug-ins */
   const char *rest;
   double plugin_timeout;
-} mdg_arguments;
+} mdg_request;
 
 /* `words[0]` is the command, which takes --json, --help and the options in `taken`. The result points into `words`. */
-mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, uint64_t taken, mdg_arguments *result,
+mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, uint64_t taken, mdg_request *result,
                                mdg_error *error);
 
 /* Adds a word that is made printf-style. A NULL follows the last word, so that the words can start a program. */
@@ -131,8 +131,8 @@ __attribute__((format(printf, 4, 5))) mdg_status mdg_add_word(mdg_arena *arena, 
                                                               const char *format, ...);
 
 /* Adds the command line that gives these arguments back: the options in `taken`, then the operands. */
-mdg_status mdg_arguments_spell(mdg_arena *arena, const char *program, const char *command,
-                               const mdg_arguments *arguments, uint64_t taken, mdg_words *words, mdg_error *error);
+mdg_status mdg_arguments_spell(mdg_arena *arena, const char *program, const char *command, const mdg_request *arguments,
+                               uint64_t taken, mdg_words *words, mdg_error *error);
 
 /* An option as help and completion see it. */
 typedef struct {

@@ -1,5 +1,5 @@
 /* mdgauge peers: a campaign on one target, whose timings take turns with an engine's. */
-#include "harness/cli/campaign.h"
+#include "harness/run/campaign.h"
 
 #include <errno.h>
 #include <string.h>
@@ -35,13 +35,13 @@ static mdg_status narrow_to_one_target(mdg_call *call, mdg_error *error) {
   const mdg_target *target = &candidates[0].target;
   for (int32_t t = count - 1; t >= 0; t--)
     if (candidates[t].available && candidates[t].target.backend->uses_gpu) target = &candidates[t].target;
-  if (!call->arguments.backend) call->arguments.backend = target->backend->name;
-  call->arguments.precision = mdg_precision_name(target->options.precision);
+  if (!call->request.backend) call->request.backend = target->backend->name;
+  call->request.precision = mdg_precision_name(target->options.precision);
   return MDG_OK;
 }
 
 static mdg_status run_peers(mdg_call *call, mdg_error *error) {
-  const mdg_arguments *arguments = &call->arguments;
+  const mdg_request *arguments = &call->request;
   mdg_peers peers = {.gmx = arguments->gmx, .lmp = arguments->lmp};
   mdg_plan plan = {.peers = &peers};
   MDG_TRY(check_program("gmx", peers.gmx, error));

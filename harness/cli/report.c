@@ -12,7 +12,7 @@
 
 static const char KEPT_RECORDS[] = "results/*/*.json";
 
-static mdg_status print_page(const mdg_arguments *arguments, int64_t record_count, mdg_error *error) {
+static mdg_status print_page(const mdg_request *arguments, int64_t record_count, mdg_error *error) {
   char page[PATH_MAX];
   MDG_TRY(mdg_path(page, error, "%s/index.html", arguments->out_folder));
   if (!arguments->json) {
@@ -23,7 +23,7 @@ static mdg_status print_page(const mdg_arguments *arguments, int64_t record_coun
   return mdg_print_json(result, error);
 }
 
-static mdg_status read_options(const mdg_arguments *arguments, mdg_report_options *options, mdg_error *error) {
+static mdg_status read_options(const mdg_request *arguments, mdg_report_options *options, mdg_error *error) {
   *options = (mdg_report_options){.one_column = arguments->one_column,
                                   .all_records = arguments->all_records,
                                   .newest_decides = arguments->operands.count == 0,
@@ -40,20 +40,20 @@ static mdg_status read_options(const mdg_arguments *arguments, mdg_report_option
 
 static mdg_status report(const mdg_call *call, const char *const *paths, int64_t count, mdg_error *error) {
   mdg_report_options options;
-  MDG_TRY(read_options(&call->arguments, &options, error));
+  MDG_TRY(read_options(&call->request, &options, error));
   json_t **records;
   MDG_NEW(call->arena, records, count, error);
   mdg_status status = MDG_OK;
   int64_t loaded = 0;
   while (loaded < count && (status = mdg_record_load(paths[loaded], &records[loaded], error)) == MDG_OK) loaded++;
   if (status == MDG_OK)
-    status = mdg_report_write_with(&options, records, (int32_t)count, call->arguments.out_folder, call->log, error);
+    status = mdg_report_write_with(&options, records, (int32_t)count, call->request.out_folder, call->log, error);
   for (int64_t r = 0; r < loaded; r++) json_decref(records[r]);
-  return status == MDG_OK ? print_page(&call->arguments, count, error) : status;
+  return status == MDG_OK ? print_page(&call->request, count, error) : status;
 }
 
 static mdg_status run(mdg_call *call, mdg_error *error) {
-  const mdg_words *paths = &call->arguments.operands;
+  const mdg_words *paths = &call->request.operands;
   if (paths->count > 0) return report(call, paths->at, paths->count, error);
   __attribute__((cleanup(globfree))) glob_t kept = {0};
   if (glob(KEPT_RECORDS, 0, NULL, &kept) != 0)

@@ -5,14 +5,14 @@
 #include <string.h>
 
 #include "core/json.h"
-#include "harness/cli/choice.h"
 #include "harness/cli/output.h"
 #include "harness/cli/watch.h"
+#include "harness/run/choice.h"
 #include "harness/selftest/selftest.h"
 
 enum { MOST_SEEDS = 100000, MOST_DIGITS = 15 };
 
-static mdg_status check_options(const mdg_arguments *a, mdg_error *error) {
+static mdg_status check_options(const mdg_request *a, mdg_error *error) {
   if (!a->self_test && (a->seeds || a->full))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "check takes --seeds and --full only with --self-test");
   if (a->quick && a->full) return MDG_FAIL(error, MDG_ERROR_INPUT, "give --quick or --full, not both");
@@ -138,7 +138,7 @@ static bool has_failed(const json_t *result) {
 }
 
 mdg_status mdg_run_self_test(mdg_call *call, mdg_error *error) {
-  const mdg_arguments *arguments = &call->arguments;
+  const mdg_request *arguments = &call->request;
   mdg_target targets[MDG_MAX_TARGETS];
   mdg_self_test test = {.targets = targets,
                         .cases = arguments->operands.at,

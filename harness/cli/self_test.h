@@ -7,7 +7,7 @@
 #define MDG_SELF_TEST_OPTIONS \
   (MDG_TAKES(SELF_TEST) | MDG_TAKES(SEEDS) | MDG_TAKES(SENSITIVITY) | MDG_TAKES(QUICK) | MDG_TAKES(FULL))
 
-static inline bool mdg_wants_self_test(const mdg_arguments *arguments) {
+static inline bool mdg_wants_self_test(const mdg_request *arguments) {
   return arguments->self_test || arguments->sensitivity || arguments->seeds || arguments->full;
 }
 

@@ -3,11 +3,11 @@
 
 #include "core/clock.h"
 #include "core/stop.h"
-#include "harness/cli/choice.h"
 #include "harness/cli/output.h"
 #include "harness/cli/results.h"
 #include "harness/cli/watch.h"
 #include "harness/model/model.h"
+#include "harness/run/choice.h"
 
 static const double PROGRESS_SECONDS = 5;
 
@@ -93,11 +93,11 @@ static mdg_status advance(const mdg_call *call, const mdg_instance *instance, in
     MDG_TRY(observe(instance, step, &line, error));
     MDG_TRY(emit(call, instance->system, &line, kept, error));
     if (step == steps) return MDG_OK;
-    if (call->arguments.json && mdg_wall_seconds() > reported + PROGRESS_SECONDS) {
+    if (call->request.json && mdg_wall_seconds() > reported + PROGRESS_SECONDS) {
       MDG_PROGRESS(call->log, "step %" PRId64 " of %" PRId64, step, steps);
       reported = mdg_wall_seconds();
     }
-    const int64_t stretch = steps - step < call->arguments.every ? steps - step : call->arguments.every;
+    const int64_t stretch = steps - step < call->request.every ? steps - step : call->request.every;
     mdg_watch_reader(true);
     const mdg_status status = MDG_CALL(instance, run, error, stretch);
     mdg_watch_reader(false);
@@ -161,7 +161,7 @@ static void print_cut_short(const void *context) {
 static mdg_status run_for_json(const mdg_call *call, const mdg_instance *instance, int64_t steps, mdg_error *error) {
   kept_lines kept = {instance->system};
   final_state last;
-  const bool with_state = call->arguments.final_state;
+  const bool with_state = call->request.final_state;
   MDG_ON_STOP(printing, print_cut_short, &kept);
   mdg_status status = advance(call, instance, steps, &kept, error);
   if (status == MDG_OK && with_state) status = read_final_state(call->arena, instance, &last, error);
@@ -176,7 +176,7 @@ static mdg_status run_for_json(const mdg_call *call, const mdg_instance *instanc
 }
 
 static mdg_status run(mdg_call *call, mdg_error *error) {
-  const mdg_arguments *arguments = &call->arguments;
+  const mdg_request *arguments = &call->request;
   if (arguments->final_state && !arguments->json) return MDG_FAIL(error, MDG_ERROR_INPUT, "--final-state needs --json");
   MDG_SCOPED_CASE(input);
   MDG_SCOPED_INSTANCE(instance);

@@ -6,11 +6,11 @@
 
 #include "core/json.h"
 #include "core/text.h"
-#include "harness/cli/choice.h"
-#include "harness/cli/keep.h"
-#include "harness/cli/provenance.h"
 #include "harness/records/record.h"
 #include "harness/report/report.h"
+#include "harness/run/choice.h"
+#include "harness/run/keep.h"
+#include "harness/run/provenance.h"
 #include "harness/verify/shrink.h"
 
 /* Limits wider than this share of the RMS force let real faults through. */
@@ -36,8 +36,8 @@ static mdg_status explain_failure(const mdg_call *call, const mdg_case *input, c
                                   char **reason, mdg_error *error) {
   char *command;
   MDG_TRY(mdg_text_printf(call->arena, &command, error, "mdgauge verify %s", input->arguments));
-  MDG_TRY(mdg_append_option(call->arena, &command, "--forces", call->arguments.forces, error));
-  MDG_TRY(mdg_append_option(call->arena, &command, "--precision", call->arguments.precision, error));
+  MDG_TRY(mdg_append_option(call->arena, &command, "--forces", call->request.forces, error));
+  MDG_TRY(mdg_append_option(call->arena, &command, "--precision", call->request.precision, error));
   return mdg_text_printf(call->arena, reason, error, "%s. To repeat: %s. To shrink: %s --shrink", result->worst.text,
                          command, command);
 }
@@ -132,13 +132,13 @@ static mdg_status print_result(const mdg_verified *result, const json_t *check, 
   return MDG_OK;
 }
 
-static const char *engine_of(const mdg_arguments *arguments, const mdg_verified *result) {
+static const char *engine_of(const mdg_request *arguments, const mdg_verified *result) {
   if (!result->system.nonbonded) return arguments->lmp ? arguments->lmp : "lmp";
   return arguments->gmx ? arguments->gmx : result->precision == MDG_MIXED ? "gmx" : "gmx_d";
 }
 
 static mdg_status run_verify(mdg_call *call, mdg_error *error) {
-  const mdg_arguments *arguments = &call->arguments;
+  const mdg_request *arguments = &call->request;
   if (!arguments->forces) return MDG_FAIL(error, MDG_ERROR_INPUT, "verify needs --forces FILE");
   MDG_SCOPED_CASE(input);
   const mdg_target reference = mdg_reference_target(arguments);

@@ -1,11 +1,11 @@
 /* What `check`, `bench` and `suite` share: gates, and timings of what passed, over cases and targets. */
-#ifndef MDG_HARNESS_CLI_CAMPAIGN_H
-#define MDG_HARNESS_CLI_CAMPAIGN_H
+#ifndef MDG_HARNESS_RUN_CAMPAIGN_H
+#define MDG_HARNESS_RUN_CAMPAIGN_H
 
 #include <jansson.h>
 
-#include "harness/cli/choice.h"
 #include "harness/peers/peers.h"
+#include "harness/run/choice.h"
 
 /* One case at one size. */
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
 } mdg_shard;
 
 /* 1 of 1 without --shard. */
-mdg_status mdg_shard_read(const mdg_arguments *arguments, mdg_shard *shard, mdg_error *error);
+mdg_status mdg_shard_read(const mdg_request *request, mdg_shard *shard, mdg_error *error);
 mdg_status mdg_shard_mark(json_t *record, mdg_shard shard, const mdg_plan *plan, mdg_error *error);
 
 /* Runs the plan's shard. `*record` starts as NULL, or as a record to resume.

@@ -1,4 +1,4 @@
-#include "harness/cli/keep.h"
+#include "harness/run/keep.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -7,9 +7,9 @@
 
 #include "core/files.h"
 #include "core/json.h"
-#include "harness/cli/destination.h"
 #include "harness/records/record.h"
 #include "harness/report/report.h"
+#include "harness/run/destination.h"
 
 static const char EXTENSION[] = ".json";
 
@@ -75,13 +75,13 @@ static void note_saved(const char *path) {
 mdg_status mdg_keep_record(mdg_call *call, const json_t *record, const char *path, mdg_error *error) {
   char elsewhere[PATH_MAX];
   mdg_error cause;
-  const mdg_status status = mdg_save_record_at(&call->arguments, record, path, &cause);
+  const mdg_status status = mdg_save_record_at(&call->request, record, path, &cause);
   if (status == MDG_OK) return note_saved(path), MDG_OK;
   if (save_elsewhere(record, elsewhere)) {
     note_saved(elsewhere);
     return MDG_FAIL(error, status, "%.600s; the record is in %.380s instead", cause.message, elsewhere);
   }
-  call->arguments.json = true;
+  call->request.json = true;
   return MDG_FAIL(error, status, "%.900s; the record goes to standard output instead", cause.message);
 }
 
@@ -96,7 +96,7 @@ static void save_and_print(const void *unused) {
     if (mdg_keep_record(kept.call, kept.record, to, &error) != MDG_OK) MDG_NOTE(kept.call->log, "%s", error.message);
   }
   if (kept.saved) MDG_NOTE(kept.call->log, "what had finished is in %s", kept.path);
-  (void)(kept.call->arguments.json ? mdg_record_print : mdg_report_text)(kept.record, stdout, &error);
+  (void)(kept.call->request.json ? mdg_record_print : mdg_report_text)(kept.record, stdout, &error);
   (void)fflush(stdout);
 }
 

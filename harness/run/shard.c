@@ -4,11 +4,11 @@
 #include <string.h>
 #include <zlib.h>
 
-#include "harness/cli/campaign.h"
 #include "harness/records/merge.h"
+#include "harness/run/campaign.h"
 
-mdg_status mdg_shard_read(const mdg_arguments *arguments, mdg_shard *shard, mdg_error *error) {
-  const char *text = arguments->shard ? arguments->shard : "1/1", *slash = text + strspn(text, "0123456789");
+mdg_status mdg_shard_read(const mdg_request *request, mdg_shard *shard, mdg_error *error) {
+  const char *text = request->shard ? request->shard : "1/1", *slash = text + strspn(text, "0123456789");
   const bool shaped = *slash == '/' && !slash[1 + strspn(slash + 1, "0123456789")];
   *shard = (mdg_shard){strtoll(text, NULL, 10), shaped ? strtoll(slash + 1, NULL, 10) : 0};
   if (shard->index >= 1 && shard->index <= shard->count && shard->count <= MDG_MAX_SHARDS) return MDG_OK;

@@ -1,9 +1,9 @@
 /* What the parts of `nightly` share. */
-#ifndef MDG_HARNESS_CLI_NIGHTLY_H
-#define MDG_HARNESS_CLI_NIGHTLY_H
+#ifndef MDG_HARNESS_RUN_NIGHTLY_H
+#define MDG_HARNESS_RUN_NIGHTLY_H
 
 #include "core/files.h"
-#include "harness/cli/campaign.h"
+#include "harness/run/campaign.h"
 
 /* The options that decide what a record holds. */
 #define MDG_NIGHTLY_RUN_OPTIONS                                                                              \

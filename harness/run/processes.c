@@ -1,6 +1,6 @@
 /* The program starts itself again, since CUDA does not survive a fork. The child reads the case anew, takes the warm
  * state from one nameless file, and leaves its rows in another. Neither outlives the run, however that ends. */
-#include "harness/cli/processes.h"
+#include "harness/run/processes.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -13,9 +13,9 @@
 #include "core/files.h"
 #include "core/json.h"
 #include "harness/backends/plugin.h"
-#include "harness/cli/isolate.h"
 #include "harness/model/model.h"
 #include "harness/records/record.h"
+#include "harness/run/isolate.h"
 
 #define CHILD_OPTIONS \
   (MDG_TAKES(ATOMS) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(TIME_LIMIT) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS)
@@ -58,13 +58,13 @@ static mdg_status time_here(const mdg_bench *bench, int32_t scaling_threads, mdg
 /* The child */
 
 static mdg_status time_handed_state(const mdg_call *call, json_t *record, mdg_error *error) {
-  const mdg_arguments *arguments = &call->arguments;
+  const mdg_request *request = &call->request;
   MDG_SCOPED_CASE(input);
   mdg_target target;
   mdg_call quiet = *call;
   quiet.log = NULL; /* the parent has given the reader's notes */
   MDG_TRY(mdg_choose_one(&quiet, &input, &target, error));
-  SCOPED_STREAM(stream) = fopen(arguments->operands.at[1], "re");
+  SCOPED_STREAM(stream) = fopen(request->operands.at[1], "re");
   mdg_system *warm;
   MDG_NEW(&input.arena, warm, 1, error);
   MDG_TRY(mdg_system_copy(&input.arena, &input.system, warm, error));
@@ -79,8 +79,8 @@ static mdg_status time_handed_state(const mdg_call *call, json_t *record, mdg_er
                            .warm = warm,
                            .target = &target,
                            .ceilings = head.ceilings,
-                           .time_limit = arguments->time_limit,
-                           .seed = (uint64_t)arguments->seed,
+                           .time_limit = request->time_limit,
+                           .seed = (uint64_t)request->seed,
                            .log = call->log,
                            .record = record};
   if (mdg_plugin_of(target.backend))
@@ -91,12 +91,12 @@ static mdg_status time_handed_state(const mdg_call *call, json_t *record, mdg_er
 static mdg_status run_child(mdg_call *call, mdg_error *error) {
   (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
   json_auto_t *record = NULL;
-  MDG_TRY(mdg_record_new((uint64_t)call->arguments.seed, &record, error));
+  MDG_TRY(mdg_record_new((uint64_t)call->request.seed, &record, error));
   mdg_error cause = {""};
   const mdg_status status = time_handed_state(call, record, &cause);
   MDG_TRY(mdg_json_set(record, "status", json_integer(status), error));
   MDG_TRY(mdg_json_set(record, "message", mdg_json_text(cause.message), error));
-  SCOPED_STREAM(stream) = fopen(call->arguments.operands.at[2], "we");
+  SCOPED_STREAM(stream) = fopen(call->request.operands.at[2], "we");
   if (stream && json_dumpf(record, stream, JSON_COMPACT) == 0 && fflush(stream) == 0) return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_FILE, "cannot hand back the timings: %s", strerror(errno));
 }
@@ -141,7 +141,7 @@ static mdg_status hand_over(const mdg_bench *bench, const char *gate, int32_t sc
 /* The run's own options, narrowed to one case and one target. */
 static mdg_status child_command(mdg_arena *arena, const mdg_call *call, const mdg_job *job, const mdg_target *target,
                                 const char *const files[2], mdg_words *words, mdg_error *error) {
-  mdg_arguments own = call->arguments;
+  mdg_request own = call->request;
   const char *operands[] = {job->request.name, files[0], files[1]};
   own.operands = (mdg_words){operands, 3, 3};
   own.atoms = job->request.atoms;
@@ -195,7 +195,7 @@ mdg_status mdg_run_processes(const mdg_call *call, const mdg_job *job, const mdg
   MDG_TRY(open_shared(&rows, error));
   MDG_TRY(hand_over(bench, gate, scaling_threads, state.stream, error));
   MDG_TRY(child_command(&scratch, call, job, bench->target, (const char *[]){state.path, rows.path}, &command, error));
-  for (int64_t p = 0; p == 0 || (!*gate && p < call->arguments.processes); p++) {
+  for (int64_t p = 0; p == 0 || (!*gate && p < call->request.processes); p++) {
     MDG_TRY(mdg_plugin_of(bench->target->backend) ? mdg_run_isolated(call, command.at, error)
                                                   : run_process(&command, p ? NULL : bench->log, error));
     MDG_TRY(take_rows(&rows, records, error));
@@ -205,7 +205,7 @@ mdg_status mdg_run_processes(const mdg_call *call, const mdg_job *job, const mdg
 
 mdg_status mdg_time_job(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, int32_t scaling_threads,
                         mdg_error *error) {
-  const int64_t count = call->arguments.processes;
+  const int64_t count = call->request.processes;
   if (count < 2) return time_here(bench, scaling_threads, error);
   char name[MDG_NAME_SIZE];
   mdg_record_name(name, bench->case_name, bench->warm->atom_count, "step", bench->target);

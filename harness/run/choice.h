@@ -1,6 +1,6 @@
 /* From the command line to the back ends and cases that it asks for. */
-#ifndef MDG_HARNESS_CLI_CHOICE_H
-#define MDG_HARNESS_CLI_CHOICE_H
+#ifndef MDG_HARNESS_RUN_CHOICE_H
+#define MDG_HARNESS_RUN_CHOICE_H
 
 #include "harness/backends/instance.h"
 #include "harness/cli/command.h"
@@ -24,10 +24,10 @@ mdg_status mdg_choose_targets(const mdg_call *call, mdg_candidate chosen[MDG_MAX
                               mdg_error *error);
 
 /* What the gates compare with: the reference with its default variants. */
-mdg_target mdg_reference_target(const mdg_arguments *arguments);
+mdg_target mdg_reference_target(const mdg_request *request);
 
 /* The case `name` at the size nearest to `atoms` (0 for its default), as the options change it. */
-mdg_case_request mdg_request_case(const mdg_arguments *arguments, const char *name, int64_t atoms);
+mdg_case_request mdg_request_case(const mdg_request *request, const char *name, int64_t atoms);
 
 /* For a command that works on one case with one back end, the reference unless another is named. */
 mdg_status mdg_choose_one(const mdg_call *call, mdg_case *input, mdg_target *target, mdg_error *error);

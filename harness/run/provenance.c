@@ -1,4 +1,4 @@
-#include "harness/cli/provenance.h"
+#include "harness/run/provenance.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -8,12 +8,12 @@
 #include "harness/records/hashes.h"
 #include "harness/records/record.h"
 
-mdg_status mdg_note_run(const mdg_arguments *arguments, json_t *record, mdg_error *error) {
+mdg_status mdg_note_run(const mdg_request *request, json_t *record, mdg_error *error) {
   json_t *context = json_object_get(record, "context");
   char hash[MDG_HASH_SIZE];
-  if (arguments->label) MDG_TRY(mdg_json_set(context, "label", mdg_json_text(arguments->label), error));
-  if (!mdg_names_plugin(arguments->backend)) return MDG_OK;
-  MDG_TRY(mdg_hash_file(arguments->backend, hash, error));
+  if (request->label) MDG_TRY(mdg_json_set(context, "label", mdg_json_text(request->label), error));
+  if (!mdg_names_plugin(request->backend)) return MDG_OK;
+  MDG_TRY(mdg_hash_file(request->backend, hash, error));
   return mdg_json_set(context, "plugin_hash", mdg_json_text(hash), error);
 }
 
@@ -36,12 +36,12 @@ static mdg_status changed(const char *file, mdg_error *error) {
   return MDG_FAIL(error, MDG_ERROR_INPUT, "%s changed while the run was under way; run it again", file);
 }
 
-mdg_status mdg_require_unchanged(const mdg_arguments *arguments, const mdg_case *input, const json_t *record,
+mdg_status mdg_require_unchanged(const mdg_request *request, const mdg_case *input, const json_t *record,
                                  mdg_error *error) {
   const json_t *context = json_object_get(record, "context");
   char hash[MDG_HASH_SIZE] = "";
-  if (mdg_names_plugin(arguments->backend)) MDG_TRY(mdg_hash_file(arguments->backend, hash, error));
-  if (strcmp(hash, mdg_json_get_text(context, "plugin_hash")) != 0) return changed(arguments->backend, error);
+  if (mdg_names_plugin(request->backend)) MDG_TRY(mdg_hash_file(request->backend, hash, error));
+  if (strcmp(hash, mdg_json_get_text(context, "plugin_hash")) != 0) return changed(request->backend, error);
 
   json_auto_t *name = system_name(input), *files = json_array();
   const json_t *noted = json_object_get(json_object_get(context, "inputs"), json_string_value(name));

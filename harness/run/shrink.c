@@ -1,11 +1,11 @@
-#include "harness/cli/shrink.h"
+#include "harness/run/shrink.h"
 
 #include <string.h>
 
 #include "core/json.h"
-#include "harness/cli/destination.h"
 #include "harness/records/record.h"
 #include "harness/records/shelf.h"
+#include "harness/run/destination.h"
 #include "harness/verify/inputs.h"
 #include "harness/verify/shrink.h"
 
@@ -13,7 +13,7 @@
 enum { TARGET_DEPTH = 2, GREATEST_DEPTH = 16 };
 
 /* Shrinking a shrunk case into its own folder would overwrite it. */
-static mdg_status check_input(const mdg_arguments *arguments, const char *folder, bool is_written, mdg_error *error) {
+static mdg_status check_input(const mdg_request *request, const char *folder, bool is_written, mdg_error *error) {
   for (int gromacs = 0; gromacs < 2; gromacs++) {
     MDG_SCOPED_ARENA(scratch);
     mdg_product product = {&scratch, folder};
@@ -21,7 +21,7 @@ static mdg_status check_input(const mdg_arguments *arguments, const char *folder
     for (int64_t f = 0; f < product.count; f++) {
       char path[PATH_MAX];
       MDG_TRY(mdg_path(path, error, "%s/%s", folder, product.files[f]));
-      MDG_TRY(mdg_guard_inputs(arguments, path, error));
+      MDG_TRY(mdg_guard_inputs(request, path, error));
     }
     if (is_written) MDG_TRY(mdg_product_check(&product, error));
   }
@@ -29,13 +29,13 @@ static mdg_status check_input(const mdg_arguments *arguments, const char *folder
   return MDG_OK;
 }
 
-static mdg_status check_below(const mdg_arguments *arguments, const char *folder, int depth, mdg_error *error) {
+static mdg_status check_below(const mdg_request *request, const char *folder, int depth, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   char **subfolders;
   int64_t count = 0;
-  if (depth >= TARGET_DEPTH) MDG_TRY(check_input(arguments, folder, true, error));
+  if (depth >= TARGET_DEPTH) MDG_TRY(check_input(request, folder, true, error));
   if (depth < GREATEST_DEPTH) MDG_TRY(mdg_list_folder(&scratch, folder, true, &subfolders, &count, error));
-  for (int64_t s = 0; s < count; s++) MDG_TRY(check_below(arguments, subfolders[s], depth + 1, error));
+  for (int64_t s = 0; s < count; s++) MDG_TRY(check_below(request, subfolders[s], depth + 1, error));
   return MDG_OK;
 }
 
@@ -51,19 +51,18 @@ static bool may_be_checked(const mdg_words *cases, const char *system) {
   return cases->count == 0;
 }
 
-mdg_status mdg_check_shrink_folder(const mdg_arguments *arguments, mdg_error *error) {
+mdg_status mdg_check_shrink_folder(const mdg_request *request, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
-  const char *folder = arguments->shrink_folder;
-  const bool is_verify = arguments->forces != NULL;
+  const char *folder = request->shrink_folder;
+  const bool is_verify = request->forces != NULL;
   MDG_TRY(mdg_check_folder(folder, error));
-  MDG_TRY(check_input(arguments, folder, is_verify, error));
+  MDG_TRY(check_input(request, folder, is_verify, error));
   if (is_verify || !mdg_is_folder(folder)) return MDG_OK;
   char **systems;
   int64_t count;
   MDG_TRY(mdg_list_folder(&scratch, folder, true, &systems, &count, error));
   for (int64_t s = 0; s < count; s++)
-    if (may_be_checked(&arguments->operands, basename(systems[s])))
-      MDG_TRY(check_below(arguments, systems[s], 0, error));
+    if (may_be_checked(&request->operands, basename(systems[s]))) MDG_TRY(check_below(request, systems[s], 0, error));
   return MDG_OK;
 }
 
@@ -77,21 +76,21 @@ static mdg_status run_distant(const void *context, const char *path, const mdg_g
                               mdg_error *error) {
   const distant_test *test = context;
   mdg_call call = *test->call;
-  call.arguments.replicate = 0;
-  call.arguments.conf = call.arguments.top = call.arguments.index = NULL;
-  call.arguments.variables = call.arguments.overrides = (mdg_settings){0};
+  call.request.replicate = 0;
+  call.request.conf = call.request.top = call.request.index = NULL;
+  call.request.variables = call.request.overrides = (mdg_settings){0};
   return test->run(&call, &(mdg_job){.request.name = path}, gate, trial, error);
 }
 
 mdg_status mdg_shrink_first_failure(const mdg_call *call, mdg_distant_gate *distant, const mdg_gate *gate,
                                     const mdg_trial *trial, size_t first, mdg_error *error) {
-  json_t *check = call->arguments.shrink ? mdg_record_first_failure(trial->record, first) : NULL;
+  json_t *check = call->request.shrink ? mdg_record_first_failure(trial->record, first) : NULL;
   if (!check) return MDG_OK;
   mdg_name_parts name;
   mdg_record_split_name(mdg_json_get_text(check, "name"), &name);
   if (strcmp(name.part, gate->name) != 0) return MDG_OK;
   char folder[PATH_MAX];
-  MDG_TRY(mdg_path(folder, error, "%s/%s/%s", call->arguments.shrink_folder, name.system, name.target));
+  MDG_TRY(mdg_path(folder, error, "%s/%s/%s", call->request.shrink_folder, name.system, name.target));
   const distant_test context = {call, distant};
   return mdg_shrink_gate(&(mdg_gate_test){gate, trial, distant ? run_distant : NULL, &context}, folder, check, error);
 }

@@ -8,9 +8,9 @@
 #include "core/clock.h"
 #include "core/json.h"
 #include "harness/backends/plugin.h"
-#include "harness/cli/nightly.h"
 #include "harness/records/hashes.h"
 #include "harness/records/record.h"
+#include "harness/run/nightly.h"
 
 static mdg_status add_file(json_t *traits, const char *path, mdg_error *error) {
   char hash[MDG_HASH_SIZE];
@@ -48,11 +48,11 @@ static mdg_status add_case(json_t *traits, const mdg_case_request *request, mdg_
   return mdg_hash_case(&input, traits, error);
 }
 
-static mdg_status add_options(json_t *traits, const mdg_arguments *arguments, const char *device, mdg_error *error) {
+static mdg_status add_options(json_t *traits, const mdg_request *request, const char *device, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_words words = {0};
   const uint64_t options = MDG_NIGHTLY_RUN_OPTIONS | MDG_TAKES(SHARD) | MDG_TAKES(SHARDS) | MDG_TAKES(SBATCH);
-  MDG_TRY(mdg_arguments_spell(&scratch, device, "", arguments, options, &words, error));
+  MDG_TRY(mdg_arguments_spell(&scratch, device, "", request, options, &words, error));
   for (int64_t w = 0; w < words.count; w++) MDG_TRY(mdg_json_append(traits, mdg_json_text(words.at[w]), error));
   return MDG_OK;
 }
@@ -60,11 +60,11 @@ static mdg_status add_options(json_t *traits, const mdg_arguments *arguments, co
 mdg_status mdg_run_id(const mdg_call *call, const mdg_plan *plan, const char *device, char id[MDG_RUN_ID_SIZE],
                       mdg_error *error) {
   json_auto_t *traits = json_array();
-  MDG_TRY(add_options(traits, &call->arguments, device, error));
+  MDG_TRY(add_options(traits, &call->request, device, error));
   MDG_TRY(add_file(traits, "/proc/self/exe", error));
   MDG_TRY((mdg_status)dl_iterate_phdr(add_library, &(library_walk){traits, error}));
   /* The node that submits to Slurm does not load it. */
-  if (mdg_names_plugin(call->arguments.backend)) MDG_TRY(add_file(traits, call->arguments.backend, error));
+  if (mdg_names_plugin(call->request.backend)) MDG_TRY(add_file(traits, call->request.backend, error));
   for (int64_t j = 0; j < plan->count; j++) MDG_TRY(add_case(traits, &plan->jobs[j].request, error));
 
   char hash[MDG_HASH_SIZE], *text = json_dumps(traits, JSON_COMPACT);

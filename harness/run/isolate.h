@@ -1,9 +1,9 @@
 /* Keeping a plug-in's faults away from the run: whatever calls into it does so in a process of its own. */
-#ifndef MDG_HARNESS_CLI_ISOLATE_H
-#define MDG_HARNESS_CLI_ISOLATE_H
+#ifndef MDG_HARNESS_RUN_ISOLATE_H
+#define MDG_HARNESS_RUN_ISOLATE_H
 
-#include "harness/cli/processes.h"
 #include "harness/gates/gates.h"
+#include "harness/run/processes.h"
 
 /* Loads the library that --backend names. With `isolated` it is first tried in a child, and the table leaves out the
  * entries that would reach its device. */

@@ -5,11 +5,11 @@
 
 #include "core/json.h"
 #include "core/text.h"
-#include "harness/cli/keep.h"
-#include "harness/cli/nightly.h"
 #include "harness/records/compare.h"
 #include "harness/records/series.h"
 #include "harness/records/shelf.h"
+#include "harness/run/keep.h"
+#include "harness/run/nightly.h"
 
 enum { NIGHTS_DRAWN = 90 };
 
@@ -59,11 +59,11 @@ static mdg_status look_for_gpu(mdg_arena *arena, const char *folder, double sinc
 
 /* Without its GPU a machine is named after its CPU, and in that folder nothing would be missed. */
 static mdg_status find_lost_gpu(const mdg_call *call, const night *n, char **reason, mdg_error *error) {
-  if (call->arguments.machine || !found_no_gpu(n->record)) return MDG_OK;
+  if (call->request.machine || !found_no_gpu(n->record)) return MDG_OK;
   MDG_SCOPED_ARENA(scratch);
   char **folders;
   int64_t count;
-  MDG_TRY(mdg_list_folder(&scratch, call->arguments.results, true, &folders, &count, error));
+  MDG_TRY(mdg_list_folder(&scratch, call->request.results, true, &folders, &count, error));
   for (int64_t f = 0; f < count && !*reason; f++)
     MDG_TRY(look_for_gpu(call->arena, folders[f], last_accepted_date(n), reason, error));
   return MDG_OK;
@@ -73,7 +73,7 @@ static mdg_status find_lost_gpu(const mdg_call *call, const night *n, char **rea
 
 /* `*comparison` stays NULL if there is nothing to compare with. */
 static mdg_status compare(const mdg_call *call, const night *n, const mdg_comparison **comparison, mdg_error *error) {
-  const mdg_baseline_rules rules = {call->arguments.threshold / 100, call->arguments.recent};
+  const mdg_baseline_rules rules = {call->request.threshold / 100, call->request.recent};
   MDG_SCOPED_BASELINE(baseline);
   for (int64_t r = 0; r < n->earlier_count; r++)
     MDG_TRY(mdg_baseline_add_night(&baseline, n->shelf->records[r], mdg_is_accepted(n->shelf->paths[r]), rules, error));
@@ -107,7 +107,7 @@ static bool can_be_accepted(const json_t *record) {
 }
 
 static mdg_status give_verdict(mdg_call *call, const night *n, mdg_status status, mdg_error *error) {
-  mdg_destination to = {.report_folder = call->arguments.out_folder};
+  mdg_destination to = {.report_folder = call->request.out_folder};
   mdg_error cause;
   if (json_array_size(json_object_get(n->record, "checks")) > 0)
     mdg_keep_first_error(call, compare(call, n, &to.comparison, &cause), &cause, &status, error);
@@ -181,7 +181,7 @@ mdg_status mdg_night_conclude(mdg_call *call, const char *folder, json_t *record
   const mdg_status saved = file_night(call, &n, draft, path, &cause);
   mdg_keep_first_error(call, saved, &cause, &status, error);
   *filed = saved == MDG_OK;
-  if (call->arguments.accept && *filed)
+  if (call->request.accept && *filed)
     mdg_keep_first_error(call, accept_night(call, &n, path, &cause), &cause, &status, error);
   return give_verdict(call, &n, status, error);
 }

@@ -1,9 +1,9 @@
 /* Timing in fresh processes. Where memory lands and what the driver chooses stay fixed within a process, so its own
  * repetitions understate how far two runs differ. */
-#ifndef MDG_HARNESS_CLI_PROCESSES_H
-#define MDG_HARNESS_CLI_PROCESSES_H
+#ifndef MDG_HARNESS_RUN_PROCESSES_H
+#define MDG_HARNESS_RUN_PROCESSES_H
 
-#include "harness/cli/campaign.h"
+#include "harness/run/campaign.h"
 #include "harness/timing/timing.h"
 
 /* What a run takes when it is to be compared and --processes is not given. */

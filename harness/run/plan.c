@@ -1,12 +1,12 @@
 /* Which cases a run covers. Each is found now, so that a mistyped name does not wait for the cases before it. */
 #include <string.h>
 
-#include "harness/cli/campaign.h"
 #include "harness/records/record.h"
+#include "harness/run/campaign.h"
 
 static mdg_status add_job(const mdg_call *call, const char *name, int64_t atoms, bool timed, bool scaling,
                           mdg_plan *plan, mdg_error *error) {
-  const mdg_job job = {mdg_request_case(&call->arguments, name, atoms), timed, scaling, false};
+  const mdg_job job = {mdg_request_case(&call->request, name, atoms), timed, scaling, false};
   MDG_SCOPED_ARENA(scratch);
   const mdg_builtin *builtin;
   MDG_TRY(mdg_case_locate(&scratch, &job.request, &builtin, error));
@@ -17,10 +17,10 @@ static mdg_status add_job(const mdg_call *call, const char *name, int64_t atoms,
 
 static mdg_status add_sizes_asked_for(const mdg_call *call, const char *name, bool timed, mdg_plan *plan,
                                       mdg_error *error) {
-  const mdg_arguments *arguments = &call->arguments;
-  if (arguments->sizes.count == 0) return add_job(call, name, 0, timed, arguments->scaling, plan, error);
-  for (int64_t s = 0; s < arguments->sizes.count; s++)
-    MDG_TRY(add_job(call, name, arguments->sizes.at[s], timed, arguments->scaling, plan, error));
+  const mdg_request *request = &call->request;
+  if (request->sizes.count == 0) return add_job(call, name, 0, timed, request->scaling, plan, error);
+  for (int64_t s = 0; s < request->sizes.count; s++)
+    MDG_TRY(add_job(call, name, request->sizes.at[s], timed, request->scaling, plan, error));
   return MDG_OK;
 }
 
@@ -36,19 +36,19 @@ static mdg_status add_operand(const mdg_call *call, const char *name, bool timed
       mdg_case_locate(&scratch, &(mdg_case_request){.name = name}, &builtin, error) != MDG_OK &&
       mdg_case_locate(&scratch, &(mdg_case_request){.name = parts->case_name}, &builtin, error) == MDG_OK && builtin;
   if (!sized) return add_sizes_asked_for(call, name, timed, plan, error);
-  return add_job(call, parts->case_name, parts->atom_count, timed, call->arguments.scaling, plan, error);
+  return add_job(call, parts->case_name, parts->atom_count, timed, call->request.scaling, plan, error);
 }
 
 static mdg_status add_builtin(const mdg_call *call, const mdg_builtin *builtin, bool timed, mdg_plan *plan,
                               mdg_error *error) {
-  const mdg_arguments *arguments = &call->arguments;
-  const mdg_settings *variables = &arguments->variables;
-  if (arguments->sizes.count > 0 || (!builtin->size_variable && builtin->size_count == 1) ||
+  const mdg_request *request = &call->request;
+  const mdg_settings *variables = &request->variables;
+  if (request->sizes.count > 0 || (!builtin->size_variable && builtin->size_count == 1) ||
       mdg_setting_value(variables->at, (int32_t)variables->count, builtin->size_variable))
     return add_sizes_asked_for(call, builtin->name, timed, plan, error);
   for (int32_t s = 0; s < builtin->size_count; s++) {
     if (!builtin->sizes[s].in_suite[MDG_SUITE_QUICK]) continue;
-    MDG_TRY(add_job(call, builtin->name, builtin->sizes[s].atoms, timed, arguments->scaling, plan, error));
+    MDG_TRY(add_job(call, builtin->name, builtin->sizes[s].atoms, timed, request->scaling, plan, error));
     plan->jobs[plan->count - 1].gpu_only = builtin->sizes[s].gpu_only;
   }
   return MDG_OK;
@@ -61,7 +61,7 @@ static bool has_quick_size(const mdg_builtin *builtin) {
 }
 
 mdg_status mdg_plan_cases(const mdg_call *call, bool timed, mdg_plan *plan, mdg_error *error) {
-  const mdg_words *names = &call->arguments.operands;
+  const mdg_words *names = &call->request.operands;
   for (int64_t n = 0; n < names->count; n++) MDG_TRY(add_operand(call, names->at[n], timed, plan, error));
   if (names->count > 0) return MDG_OK;
   mdg_catalog catalog;
@@ -80,7 +80,7 @@ mdg_status mdg_plan_record(const mdg_call *call, const json_t *record, mdg_plan 
     if (parts.atom_count < 1 || (last && strcmp(last->system, parts.system) == 0)) continue;
     MDG_NEW(call->arena, last, 1, error);
     *last = parts;
-    if (add_job(call, last->case_name, last->atom_count, true, call->arguments.scaling, plan, error) != MDG_OK)
+    if (add_job(call, last->case_name, last->atom_count, true, call->request.scaling, plan, error) != MDG_OK)
       return MDG_FAIL(error, MDG_ERROR_INPUT, "the record's %s is not a built-in case; name the cases to run",
                       last->system);
   }

@@ -1,5 +1,5 @@
 /* mdgauge nightly: run, file the record, compare it with earlier nights, report. */
-#include "harness/cli/nightly.h"
+#include "harness/run/nightly.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -7,37 +7,36 @@
 
 #include "core/json.h"
 #include "core/product.h"
-#include "harness/cli/destination.h"
-#include "harness/cli/processes.h"
 #include "harness/records/shelf.h"
 #include "harness/report/report.h"
+#include "harness/run/destination.h"
+#include "harness/run/processes.h"
 
 enum { DEFAULT_SHARDS = 4 };
 
-static mdg_status check_options(const mdg_arguments *arguments, mdg_error *error) {
-  const char *machine = arguments->machine;
+static mdg_status check_options(const mdg_request *request, mdg_error *error) {
+  const char *machine = request->machine;
   if (machine && (*machine == '.' || strchr(machine, '/')))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--machine: '%s' must not start with a dot or hold a slash", machine);
-  if (arguments->slurm && arguments->shard)
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "give --slurm or --shard, not both");
-  if (arguments->accept && arguments->shard)
+  if (request->slurm && request->shard) return MDG_FAIL(error, MDG_ERROR_INPUT, "give --slurm or --shard, not both");
+  if (request->accept && request->shard)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--accept is for a whole night, and --shard runs a part of one");
-  if (!arguments->slurm && (arguments->shards || arguments->sbatch.count))
+  if (!request->slurm && (request->shards || request->sbatch.count))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--shards and --sbatch need --slurm");
   return MDG_OK;
 }
 
-static bool has_own_cases(const mdg_arguments *arguments) {
-  return arguments->operands.count || arguments->sizes.count || arguments->scaling;
+static bool has_own_cases(const mdg_request *request) {
+  return request->operands.count || request->sizes.count || request->scaling;
 }
 
 static mdg_status make_plan(const mdg_call *call, mdg_plan *plan, mdg_error *error) {
-  const mdg_arguments *arguments = &call->arguments;
-  const bool own_cases = has_own_cases(arguments);
-  if (arguments->quick + arguments->full + own_cases > 1)
+  const mdg_request *request = &call->request;
+  const bool own_cases = has_own_cases(request);
+  if (request->quick + request->full + own_cases > 1)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "give only one of --quick, --full, and cases or sizes of your own");
   return own_cases ? mdg_plan_cases(call, true, plan, error)
-                   : mdg_plan_suite(call, arguments->full ? MDG_SUITE_FULL : MDG_SUITE_QUICK, plan, error);
+                   : mdg_plan_suite(call, request->full ? MDG_SUITE_FULL : MDG_SUITE_QUICK, plan, error);
 }
 
 /* The GPU if the run is to use one that is there, else the CPU. */
@@ -45,7 +44,7 @@ static mdg_status find_device(const mdg_call *call, mdg_device *device, mdg_erro
   mdg_candidate chosen[MDG_MAX_TARGETS];
   int32_t count;
   MDG_TRY(mdg_choose_targets(call, chosen, &count, error));
-  mdg_target target = mdg_reference_target(&call->arguments);
+  mdg_target target = mdg_reference_target(&call->request);
   for (int32_t t = 0; t < count; t++)
     if (chosen[t].available && chosen[t].target.backend->uses_gpu && chosen[t].target.backend->describe_device)
       target = chosen[t].target;
@@ -60,16 +59,16 @@ static mdg_status hold_folder(const mdg_call *call, const char *folder, int *loc
   return mdg_lock(path, call->log, lock, error);
 }
 
-static mdg_status machine_folder(const mdg_arguments *arguments, const char *device, char folder[PATH_MAX],
+static mdg_status machine_folder(const mdg_request *request, const char *device, char folder[PATH_MAX],
                                  mdg_error *error) {
   char name[MDG_NAME_SIZE];
   mdg_machine_name(device, name);
-  return mdg_path(folder, error, "%s/%s", arguments->results, arguments->machine ? arguments->machine : name);
+  return mdg_path(folder, error, "%s/%s", request->results, request->machine ? request->machine : name);
 }
 
 static mdg_status hold_machine(const mdg_call *call, const char *device, char folder[PATH_MAX], int *lock,
                                mdg_error *error) {
-  MDG_TRY(machine_folder(&call->arguments, device, folder, error));
+  MDG_TRY(machine_folder(&call->request, device, folder, error));
   return hold_folder(call, folder, lock, error);
 }
 
@@ -129,11 +128,11 @@ static mdg_status run_shard(mdg_call *call, const mdg_plan *plan, mdg_error *err
   mdg_device device;
   mdg_shard shard;
   char path[PATH_MAX], draft[PATH_MAX];
-  MDG_TRY(mdg_shard_read(&call->arguments, &shard, error));
+  MDG_TRY(mdg_shard_read(&call->request, &shard, error));
   MDG_TRY(find_device(call, &device, error));
-  MDG_TRY(mdg_shard_path(call->arguments.out_folder, shard.index, true, path, error));
-  MDG_TRY(mdg_shard_path(call->arguments.out_folder, shard.index, false, draft, error));
-  MDG_TRY(mdg_check_record_path(&call->arguments, path, error));
+  MDG_TRY(mdg_shard_path(call->request.out_folder, shard.index, true, path, error));
+  MDG_TRY(mdg_shard_path(call->request.out_folder, shard.index, false, draft, error));
+  MDG_TRY(mdg_check_record_path(&call->request, path, error));
   json_auto_t *record = NULL;
   mdg_status status = run_resumably(call, *plan, &device, draft, NULL, &record, error);
   /* An earlier night's shard must not be merged in the place of this one. */
@@ -144,14 +143,14 @@ static mdg_status run_shard(mdg_call *call, const mdg_plan *plan, mdg_error *err
 
 /* The node that submits may have no GPU, so the machine is known only from the merged record. */
 static mdg_status run_on_slurm(mdg_call *call, const mdg_plan *plan, mdg_error *error) {
-  const mdg_arguments *arguments = &call->arguments;
-  const int64_t asked = arguments->shards ? arguments->shards : DEFAULT_SHARDS;
+  const mdg_request *request = &call->request;
+  const int64_t asked = request->shards ? request->shards : DEFAULT_SHARDS;
   const int64_t shards = asked < plan->count ? asked : plan->count;
   MDG_SCOPED_LOCK(work_lock);
   MDG_SCOPED_LOCK(machine_lock);
   char id[MDG_RUN_ID_SIZE], work[PATH_MAX], folder[PATH_MAX];
   MDG_TRY(mdg_run_id(call, plan, "", id, error));
-  MDG_TRY(mdg_path(work, error, "%s/.slurm-%s", arguments->results, id));
+  MDG_TRY(mdg_path(work, error, "%s/.slurm-%s", request->results, id));
   MDG_TRY(hold_folder(call, work, &work_lock, error));
   json_auto_t *record = NULL;
   MDG_TRY(mdg_slurm_run(call, shards, work, &record, error));
@@ -169,23 +168,23 @@ static mdg_status accept_latest(mdg_call *call, mdg_error *error) {
   MDG_SCOPED_LOCK(lock);
   mdg_device device = {0};
   char folder[PATH_MAX];
-  if (!call->arguments.machine) MDG_TRY(find_device(call, &device, error));
-  MDG_TRY(machine_folder(&call->arguments, device.name, folder, error));
+  if (!call->request.machine) MDG_TRY(find_device(call, &device, error));
+  MDG_TRY(machine_folder(&call->request, device.name, folder, error));
   if (mdg_is_folder(folder)) MDG_TRY(hold_folder(call, folder, &lock, error));
   return mdg_night_accept_latest(call, folder, error);
 }
 
 static mdg_status run(mdg_call *call, mdg_error *error) {
-  mdg_arguments *arguments = &call->arguments;
+  mdg_request *request = &call->request;
   mdg_plan plan = {0};
-  if (!arguments->processes) arguments->processes = MDG_TRACKING_PROCESSES;
-  MDG_TRY(check_options(arguments, error));
+  if (!request->processes) request->processes = MDG_TRACKING_PROCESSES;
+  MDG_TRY(check_options(request, error));
   MDG_TRY(make_plan(call, &plan, error));
-  if (!arguments->shard) MDG_TRY(mdg_report_check_folder(arguments->out_folder, error));
-  if (!arguments->shard) MDG_TRY(mdg_product_check_file(arguments->out_folder, "comparison.md", error));
-  if (arguments->accept && !has_own_cases(arguments) && !arguments->quick && !arguments->full)
+  if (!request->shard) MDG_TRY(mdg_report_check_folder(request->out_folder, error));
+  if (!request->shard) MDG_TRY(mdg_product_check_file(request->out_folder, "comparison.md", error));
+  if (request->accept && !has_own_cases(request) && !request->quick && !request->full)
     return accept_latest(call, error);
-  return (arguments->slurm ? run_on_slurm : arguments->shard ? run_shard : run_here)(call, &plan, error);
+  return (request->slurm ? run_on_slurm : request->shard ? run_shard : run_here)(call, &plan, error);
 }
 
 const mdg_command mdg_nightly_command = {

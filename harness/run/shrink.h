@@ -1,16 +1,16 @@
 /* `check --shrink`. */
-#ifndef MDG_HARNESS_CLI_SHRINK_H
-#define MDG_HARNESS_CLI_SHRINK_H
+#ifndef MDG_HARNESS_RUN_SHRINK_H
+#define MDG_HARNESS_RUN_SHRINK_H
 
-#include "harness/cli/campaign.h"
 #include "harness/gates/gates.h"
+#include "harness/run/campaign.h"
 
 /* mdg_gate_run in another process, which reads the job's case for itself. */
 typedef mdg_status mdg_distant_gate(const mdg_call *call, const mdg_job *job, const mdg_gate *gate,
                                     const mdg_trial *trial, mdg_error *error);
 
 /* Finds out before any work whether --shrink could write its files in place of nothing that is the user's. */
-mdg_status mdg_check_shrink_folder(const mdg_arguments *arguments, mdg_error *error);
+mdg_status mdg_check_shrink_folder(const mdg_request *request, mdg_error *error);
 
 /* For after each gate of a trial whose checks start at number `first`: under --shrink, shrinks the trial's first
  * failure if that is of this gate. `distant` may be NULL. */

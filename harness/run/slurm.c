@@ -4,9 +4,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "harness/cli/nightly.h"
 #include "harness/records/merge.h"
 #include "harness/records/shelf.h"
+#include "harness/run/nightly.h"
 
 /* The user's words reach it as arguments, so none is ever read as shell. */
 static const char JOB_SCRIPT[] =
@@ -65,17 +65,17 @@ static bool environment_asks_for_gpus(void) {
          getenv("SBATCH_GPUS_PER_TASK");
 }
 
-static bool needs_gpu_request(const mdg_arguments *arguments) {
+static bool needs_gpu_request(const mdg_request *request) {
   if (environment_asks_for_gpus()) return false;
-  for (int64_t i = 0; i < arguments->sbatch.count; i++)
-    if (strcmp(arguments->sbatch.at[i].key, "gres") == 0 || strncmp(arguments->sbatch.at[i].key, "gpus", 4) == 0)
+  for (int64_t i = 0; i < request->sbatch.count; i++)
+    if (strcmp(request->sbatch.at[i].key, "gres") == 0 || strncmp(request->sbatch.at[i].key, "gpus", 4) == 0)
       return false;
-  return arguments->require_gpu || (arguments->backend && strcmp(arguments->backend, mdg_gpu_backend()->name) == 0);
+  return request->require_gpu || (request->backend && strcmp(request->backend, mdg_gpu_backend()->name) == 0);
 }
 
 static mdg_status make_submission(mdg_arena *arena, const array *run, const char *tasks, mdg_words *words,
                                   mdg_error *error) {
-  const mdg_arguments *arguments = &run->call->arguments;
+  const mdg_request *request = &run->call->request;
   char program[PATH_MAX], script[PATH_MAX];
   if (!realpath("/proc/self/exe", program)) return MDG_FAIL(error, MDG_ERROR_INPUT, "cannot find this program's file");
   MDG_TRY(mdg_path(script, error, "%s/job.sh", run->folder));
@@ -86,17 +86,17 @@ static mdg_status make_submission(mdg_arena *arena, const array *run, const char
   MDG_TRY(start_without(arena, dropped, words, error));
   static const char *const fixed[] = {"sbatch", "--parsable", "--job-name=mdgauge", "--output=/dev/null"};
   for (size_t f = 0; f < sizeof fixed / sizeof *fixed; f++) MDG_TRY(mdg_add_word(arena, words, error, "%s", fixed[f]));
-  if (needs_gpu_request(arguments)) MDG_TRY(mdg_add_word(arena, words, error, "--gres=gpu:1"));
-  if (arguments->threads) MDG_TRY(mdg_add_word(arena, words, error, "--cpus-per-task=%" PRId64, arguments->threads));
-  for (int64_t i = 0; i < arguments->sbatch.count; i++) {
-    const mdg_setting *option = &arguments->sbatch.at[i];
+  if (needs_gpu_request(request)) MDG_TRY(mdg_add_word(arena, words, error, "--gres=gpu:1"));
+  if (request->threads) MDG_TRY(mdg_add_word(arena, words, error, "--cpus-per-task=%" PRId64, request->threads));
+  for (int64_t i = 0; i < request->sbatch.count; i++) {
+    const mdg_setting *option = &request->sbatch.at[i];
     MDG_TRY(mdg_add_word(arena, words, error, "--%s%s%s", option->key, *option->value ? "=" : "", option->value));
   }
   MDG_TRY(mdg_add_word(arena, words, error, "--array=%s", tasks));
   MDG_TRY(mdg_add_word(arena, words, error, "%s", script));
   MDG_TRY(mdg_add_word(arena, words, error, "%s", run->folder));
   MDG_TRY(mdg_add_word(arena, words, error, "%" PRId64, run->shards));
-  return mdg_arguments_spell(arena, program, "nightly", arguments, MDG_NIGHTLY_RUN_OPTIONS, words, error);
+  return mdg_arguments_spell(arena, program, "nightly", request, MDG_NIGHTLY_RUN_OPTIONS, words, error);
 }
 
 /* The first line that is a number, or a number, a semicolon and a cluster. Warnings may come before it. */

@@ -4,11 +4,11 @@
 #include "core/files.h"
 #include "core/json.h"
 #include "core/product.h"
-#include "harness/cli/campaign.h"
-#include "harness/cli/keep.h"
 #include "harness/cli/output.h"
 #include "harness/report/comparison.h"
 #include "harness/report/report.h"
+#include "harness/run/campaign.h"
+#include "harness/run/keep.h"
 
 /* Fewer make no history, and the report would set them beside the new record as its equals. */
 enum { LEAST_EARLIER_DRAWN = 3 };
@@ -73,7 +73,7 @@ static mdg_status print(const mdg_call *call, json_t *record, const mdg_comparis
                         const char *report_folder, mdg_error *error) {
   MDG_UNINTERRUPTED;
   mdg_keep_stop();
-  const bool json = call->arguments.json;
+  const bool json = call->request.json;
   if (json && comparison) MDG_TRY(mdg_json_set(record, "comparison", mdg_comparison_json(comparison), error));
   MDG_TRY((json ? mdg_record_print : mdg_report_text)(record, stdout, error));
   if (!json) print_tunings(record);
@@ -81,7 +81,7 @@ static mdg_status print(const mdg_call *call, json_t *record, const mdg_comparis
     (void)putchar('\n');
     MDG_TRY(mdg_comparison_print(comparison, false, false, stdout, error));
   }
-  if (!json && call->arguments.cdash) mdg_print_measurements(record);
+  if (!json && call->request.cdash) mdg_print_measurements(record);
   if (report_folder) (void)fprintf(json ? stderr : stdout, "The report is %s/index.html\n", report_folder);
   return mdg_flush_output(error);
 }
@@ -110,11 +110,11 @@ static mdg_status judge_commit(mdg_call *call, const mdg_comparison *comparison,
 }
 
 static mdg_status judge_against(mdg_call *call, const mdg_comparison *comparison, mdg_error *error) {
-  if (call->arguments.bisect) return judge_commit(call, comparison, error);
+  if (call->request.bisect) return judge_commit(call, comparison, error);
   call->failed |= mdg_regressions(comparison) > 0;
   call->unsure |= comparison->unknowns > 0;
-  if (call->failed || comparison->common_rows > 0 || !call->arguments.against) return MDG_OK;
-  return MDG_FAIL(error, MDG_ERROR_INPUT, "this run and %s have no row in common", call->arguments.against);
+  if (call->failed || comparison->common_rows > 0 || !call->request.against) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "this run and %s have no row in common", call->request.against);
 }
 
 static mdg_status compare(const mdg_call *call, const json_t *record, const json_t *old,
@@ -124,14 +124,14 @@ static mdg_status compare(const mdg_call *call, const json_t *record, const json
   mdg_comparison *made;
   MDG_NEW(call->arena, made, 1, error);
   MDG_TRY(mdg_baseline_of_record(&baseline, old, error));
-  MDG_TRY(mdg_compare_with(call->arena, &baseline, record, call->arguments.threshold / 100, true, made, error));
+  MDG_TRY(mdg_compare_with(call->arena, &baseline, record, call->request.threshold / 100, true, made, error));
   *comparison = made;
   return MDG_OK;
 }
 
 /* Standard output gets the record once, as the command's JSON. */
 static const char *unless_printed(const mdg_call *call, const char *path) {
-  return path && call->arguments.json && mdg_is_open_as(path, STDOUT_FILENO) ? NULL : path;
+  return path && call->request.json && mdg_is_open_as(path, STDOUT_FILENO) ? NULL : path;
 }
 
 mdg_status mdg_campaign_conclude(mdg_call *call, json_t *record, mdg_status status, mdg_destination to,
@@ -139,7 +139,7 @@ mdg_status mdg_campaign_conclude(mdg_call *call, json_t *record, mdg_status stat
   const mdg_comparison *comparison = to.comparison;
   to.record_path = unless_printed(call, to.record_path);
   /* A shard with nothing to do must still show that it ran. */
-  if (json_array_size(json_object_get(record, "checks")) > 0 || (status == MDG_OK && call->arguments.shard)) {
+  if (json_array_size(json_object_get(record, "checks")) > 0 || (status == MDG_OK && call->request.shard)) {
     mdg_error cause;
     mdg_keep_first_error(call, save(call, record, status != MDG_OK, &to, &cause), &cause, &status, error);
     mdg_keep_first_error(call, compare(call, record, to.against, &comparison, &cause), &cause, &status, error);

@@ -1,7 +1,7 @@
 /* Keeping a run's record, whatever ends the run and whatever stands in the way of saving it. One run is kept at once.
  */
-#ifndef MDG_HARNESS_CLI_KEEP_H
-#define MDG_HARNESS_CLI_KEEP_H
+#ifndef MDG_HARNESS_RUN_KEEP_H
+#define MDG_HARNESS_RUN_KEEP_H
 
 #include <jansson.h>
 #include <limits.h>

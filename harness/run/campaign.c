@@ -1,19 +1,19 @@
 /* Running a plan: for each case one warm-up, then for each target its gates and its timings. */
-#include "harness/cli/campaign.h"
+#include "harness/run/campaign.h"
 
 #include <inttypes.h>
 #include <string.h>
 
 #include "harness/backends/plugin.h"
 #include "harness/backends/split.h"
-#include "harness/cli/isolate.h"
-#include "harness/cli/keep.h"
-#include "harness/cli/nightly.h"
-#include "harness/cli/provenance.h"
-#include "harness/cli/shrink.h"
 #include "harness/cli/watch.h"
 #include "harness/gates/gates.h"
 #include "harness/records/record.h"
+#include "harness/run/isolate.h"
+#include "harness/run/keep.h"
+#include "harness/run/nightly.h"
+#include "harness/run/provenance.h"
+#include "harness/run/shrink.h"
 #include "harness/timing/audit.h"
 #include "harness/timing/permit.h"
 #include "harness/timing/tune.h"
@@ -94,14 +94,14 @@ static mdg_status absorb(const campaign *run, const visit *at, mdg_status status
 static mdg_status skip_gates(const campaign *run, visit *at, const char *reason, mdg_error *error) {
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
     at->part = gate->name;
-    if (is_chosen(&run->call->arguments.gates, gate)) MDG_TRY(record_part(run, at, MDG_SKIP, reason, error));
+    if (is_chosen(&run->call->request.gates, gate)) MDG_TRY(record_part(run, at, MDG_SKIP, reason, error));
   }
   return MDG_OK;
 }
 
 /* Shrinking takes long, and a stop meanwhile must not lose the failure. */
 static mdg_status keep_failure(const campaign *run, visit at, size_t first, mdg_error *error) {
-  if (!run->call->arguments.shrink || !mdg_record_first_failure(run->record, first)) return MDG_OK;
+  if (!run->call->request.shrink || !mdg_record_first_failure(run->record, first)) return MDG_OK;
   char name[MDG_NAME_SIZE];
   at.part = "shrinking";
   name_part(&at, name);
@@ -109,24 +109,24 @@ static mdg_status keep_failure(const campaign *run, visit at, size_t first, mdg_
 }
 
 static mdg_trial trial_of(const campaign *run, const visit *at) {
-  const mdg_arguments *arguments = &run->call->arguments;
+  const mdg_request *request = &run->call->request;
   return (mdg_trial){.input = at->input,
                      .warm = &at->warm,
                      .target = at->target,
                      .reference = &run->reference,
-                     .seed = (uint64_t)arguments->seed,
+                     .seed = (uint64_t)request->seed,
                      .log = run->call->log,
                      .record = run->record,
                      .cache = at->cache,
-                     .energy_steps = arguments->energy_steps};
+                     .energy_steps = request->energy_steps};
 }
 
 /* The trial's checks start at number `first`. */
 static mdg_status run_gates(const campaign *run, visit *at, size_t first, mdg_error *error) {
-  const mdg_arguments *arguments = &run->call->arguments;
+  const mdg_request *request = &run->call->request;
   const mdg_trial trial = trial_of(run, at);
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
-    if (!is_chosen(&arguments->gates, gate)) continue;
+    if (!is_chosen(&request->gates, gate)) continue;
     MDG_TRY(begin_part(run, at, gate->name, error));
     MDG_TRY(mdg_plugin_of(at->target->backend) ? mdg_isolated_gate(run->call, at->job, gate, &trial, error)
                                                : mdg_gate_run(gate, &trial, error));
@@ -149,13 +149,13 @@ static mdg_status describe(const campaign *run, visit *at, machine *host, mdg_er
 }
 
 static mdg_bench bench_of(const campaign *run, const visit *at, const machine *host) {
-  const mdg_arguments *arguments = &run->call->arguments;
+  const mdg_request *request = &run->call->request;
   return (mdg_bench){.case_name = at->input->name,
                      .warm = &at->warm,
                      .target = at->target,
                      .ceilings = host->ceilings,
-                     .time_limit = arguments->time_limit,
-                     .seed = (uint64_t)arguments->seed,
+                     .time_limit = request->time_limit,
+                     .seed = (uint64_t)request->seed,
                      .log = run->call->log,
                      .record = run->record};
 }
@@ -180,7 +180,7 @@ static mdg_status time_target(const campaign *run, visit *at, const machine *hos
 /* Replaces the target by its fastest variant. After a search that cannot finish it stays, and `*tuning` is NULL. */
 static mdg_status tune(const campaign *run, visit *at, const mdg_bench *bench, const mdg_tuning **tuning,
                        mdg_error *error) {
-  if (!run->call->arguments.tune || at->input->no_dynamics) return MDG_OK;
+  if (!run->call->request.tune || at->input->no_dynamics) return MDG_OK;
   mdg_tuning *found;
   MDG_NEW(&at->input->arena, found, 1, error);
   MDG_TRY(begin_part(run, at, "tuning", error));
@@ -252,14 +252,14 @@ static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error
   for (int32_t t = 0; t < run->target_count; t++)
     needed |= run->candidates[t].available && covers(at->job, &run->candidates[t]);
   if (!needed) return MDG_OK;
-  if (!at->job->timed && only_known(&run->call->arguments.gates)) {
+  if (!at->job->timed && only_known(&run->call->request.gates)) {
     at->warm = at->input->system;
     *ready = true;
     return MDG_OK;
   }
   at->target = warm_up_target(run, at->atoms);
   MDG_TRY(begin_part(run, at, "warm-up", error));
-  const mdg_status status = mdg_warm_up(&at->input->arena, at->input, at->target, (uint64_t)run->call->arguments.seed,
+  const mdg_status status = mdg_warm_up(&at->input->arena, at->input, at->target, (uint64_t)run->call->request.seed,
                                         run->call->log, &at->warm, error);
   *ready = status == MDG_OK;
   return absorb(run, at, status, error);
@@ -284,7 +284,7 @@ static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
     }
   }
   at->part = "input";
-  return mdg_require_unchanged(&run->call->arguments, at->input, run->record, error);
+  return mdg_require_unchanged(&run->call->request, at->input, run->record, error);
 }
 
 /* The jobs before this one have finished. */
@@ -327,19 +327,19 @@ mdg_status mdg_campaign_run(mdg_call *call, const mdg_plan *plan, const char *re
                             mdg_error *error) {
   json_auto_t *finished = json_object();
   campaign run = {
-      .call = call, .peers = plan->peers, .reference = mdg_reference_target(&call->arguments), .finished = finished};
+      .call = call, .peers = plan->peers, .reference = mdg_reference_target(&call->request), .finished = finished};
   for (int64_t j = 0; j < plan->count; j++) run.any_timed |= plan->jobs[j].timed;
-  MDG_TRY(mdg_shard_read(&call->arguments, &run.shard, error));
-  MDG_TRY(check_gate_names(&call->arguments.gates, error));
+  MDG_TRY(mdg_shard_read(&call->request, &run.shard, error));
+  MDG_TRY(check_gate_names(&call->request.gates, error));
   MDG_TRY(mdg_choose_targets(call, run.candidates, &run.target_count, error));
-  if (call->arguments.scaling && run.candidates[0].target.backend->uses_gpu)
+  if (call->request.scaling && run.candidates[0].target.backend->uses_gpu)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--scaling times a back end on the CPU, and this run has none");
-  if (!*record) MDG_TRY(mdg_record_new((uint64_t)call->arguments.seed, record, error));
+  if (!*record) MDG_TRY(mdg_record_new((uint64_t)call->request.seed, record, error));
   run.record = *record;
-  MDG_TRY(mdg_note_run(&call->arguments, run.record, error));
-  if (call->arguments.shard) MDG_TRY(mdg_shard_mark(run.record, run.shard, plan, error));
+  MDG_TRY(mdg_note_run(&call->request, run.record, error));
+  if (call->request.shard) MDG_TRY(mdg_shard_mark(run.record, run.shard, plan, error));
   mdg_keep_start(call, record_path, plan->run_id != NULL);
-  mdg_watch_reader(!record_path && !call->arguments.shrink);
+  mdg_watch_reader(!record_path && !call->request.shrink);
   const mdg_status status = run_jobs(&run, plan, error);
   mdg_watch_reader(false);
   mdg_error ignored; /* the last update stands */

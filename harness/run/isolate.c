@@ -1,4 +1,4 @@
-#include "harness/cli/isolate.h"
+#include "harness/run/isolate.h"
 
 #include <signal.h>
 #include <string.h>
@@ -12,7 +12,7 @@
 #include "harness/timing/audit.h"
 
 mdg_status mdg_run_isolated(const mdg_call *call, const char *const *command, mdg_error *error) {
-  const double limit = call->arguments.plugin_timeout;
+  const double limit = call->request.plugin_timeout;
   mdg_ending ending;
   MDG_TRY(mdg_run_program_within(command, limit, &ending, error));
   if (ending.timed_out)
@@ -33,7 +33,7 @@ mdg_status mdg_run_isolated(const mdg_call *call, const char *const *command, md
 static mdg_status run_probe(mdg_call *call, mdg_error *error) {
   (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
   mdg_loaded_plugin plugin;
-  (void)mdg_plugin_load(call->arguments.operands.at[0], mdg_ref_backend(), &plugin, error);
+  (void)mdg_plugin_load(call->request.operands.at[0], mdg_ref_backend(), &plugin, error);
   return MDG_OK;
 }
 
@@ -54,7 +54,7 @@ static mdg_status probe(const mdg_call *call, const char *path, mdg_error *error
 }
 
 static mdg_status check_rest(const mdg_call *call, const mdg_loaded_plugin *plugin, mdg_error *error) {
-  if (call->arguments.rest && !plugin->rest)
+  if (call->request.rest && !plugin->rest)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest: %s has `run`, so it leaves nothing to another back end",
                     plugin->path);
   if (plugin->own.forces && plugin->rest == mdg_gpu_backend())
@@ -64,7 +64,7 @@ static mdg_status check_rest(const mdg_call *call, const mdg_loaded_plugin *plug
 }
 
 mdg_status mdg_load_named_plugin(const mdg_call *call, bool isolated, const mdg_backend **backend, mdg_error *error) {
-  const char *path = call->arguments.backend, *name = call->arguments.rest;
+  const char *path = call->request.backend, *name = call->request.rest;
   const mdg_backend *rest = name ? NULL : mdg_ref_backend();
   for (int b = 0; name && b < MDG_BACKEND_COUNT; b++)
     if (strcmp(name, mdg_builtin_backend(b)->name) == 0) rest = mdg_builtin_backend(b);
@@ -108,7 +108,7 @@ mdg_status mdg_do_isolated_part(const mdg_call *call, const mdg_case *input, con
   own.log = &notes;
   mdg_device device = {0};
   MDG_TRY(describe(&own, !*gate, &device, error));
-  const mdg_target reference = mdg_reference_target(&call->arguments);
+  const mdg_target reference = mdg_reference_target(&call->request);
   const mdg_trial trial = {.input = input,
                            .warm = own.warm,
                            .target = own.target,
@@ -116,7 +116,7 @@ mdg_status mdg_do_isolated_part(const mdg_call *call, const mdg_case *input, con
                            .seed = own.seed,
                            .log = &notes,
                            .record = own.record,
-                           .energy_steps = call->arguments.energy_steps};
+                           .energy_steps = call->request.energy_steps};
   if (*gate) return mdg_gate_run(mdg_gate_named(gate), &trial, error);
   MDG_SCOPED_AUDIT(audit);
   MDG_TRY(mdg_audit_open(&own, &reference, &audit, error));
