@@ -154,7 +154,7 @@ static mdg_status get_counters(void *handle, mdg_counters *counters, mdg_error *
   return MDG_OK;
 }
 
-/* The search, then each potential, then the integrator's. */
+/* The search if there is one, then each potential, then the integrator's. */
 static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count, mdg_error *error) {
   const mdg_ref *ref = handle;
   MDG_TRY(update_list(handle, error));
@@ -162,7 +162,7 @@ static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count
   const double entry_bytes = ref->frame.half_list ? sizeof(int32_t) : sizeof(mdg_neighbor);
   const double bytes = 2.0 * (double)ref->frame.system->atom_count * sizeof(mdg_vec3) + entries * entry_bytes;
   mdg_kernel *next = kernels;
-  *next++ = (mdg_kernel){"search", "list", true, .bytes = bytes, .flops = 8 * entries};
+  if (ref->needs_list) *next++ = (mdg_kernel){"search", "list", true, .bytes = bytes, .flops = 8 * entries};
   for (int p = 0; p < ref->potential_count; p++, next++) {
     *next = (mdg_kernel){.bytes = ref->potential[p]->bytes ? ref->potential[p]->bytes(&ref->frame) : bytes,
                          .flops = ref->potential[p]->flops(&ref->frame)};
@@ -175,14 +175,16 @@ static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count
 
 static mdg_status time_kernels(void *handle, uint64_t chosen, int32_t repeats, double *seconds, mdg_error *error) {
   mdg_ref *ref = handle;
-  const uint64_t of_integrator = chosen >> 1 >> ref->potential_count,
-                 potentials = chosen >> 1 ^ of_integrator << ref->potential_count;
+  const bool search = ref->needs_list && chosen & 1;
+  const uint64_t after_search = ref->needs_list ? chosen >> 1 : chosen;
+  const uint64_t potentials = after_search & ((UINT64_C(1) << ref->potential_count) - 1);
+  const uint64_t of_integrator = after_search >> ref->potential_count;
   MDG_TRY(update_list(ref, error));
   *seconds = 0;
   if (of_integrator) MDG_TRY(ref->integrator->time_kernels(ref, of_integrator, repeats, seconds, error));
   const double start = omp_get_wtime();
   for (int32_t repeat = 0; repeat < repeats; repeat++) {
-    if (chosen & 1 && !ref->outside_list) MDG_TRY(mdg_ref_build_list(ref, error));
+    if (search && !ref->outside_list) MDG_TRY(mdg_ref_build_list(ref, error));
     if (potentials) MDG_TRY(mdg_ref_evaluate(ref, potentials, &(mdg_outputs){0}, error));
   }
   *seconds = (*seconds + omp_get_wtime() - start) / repeats;

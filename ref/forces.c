@@ -9,13 +9,26 @@
 #include "ref/potentials/sw.h"
 
 static const mdg_ref_potential *const potentials[] = {
-    &mdg_ref_sw,     &mdg_ref_gayberne, &mdg_ref_nonbonded, &mdg_ref_bonded, &mdg_ref_pme[0],
-    &mdg_ref_pme[1], &mdg_ref_pme[2],   &mdg_ref_pme[3],    &mdg_ref_pme[4], NULL,
+    &mdg_ref_sw,
+    &mdg_ref_gayberne,
+    &mdg_ref_nonbonded,
+    &mdg_ref_dispersion,
+    &mdg_ref_bonded,
+    &mdg_ref_pme[0],
+    &mdg_ref_pme[1],
+    &mdg_ref_pme[2],
+    &mdg_ref_pme[3],
+    &mdg_ref_pme[4],
+    NULL,
 };
 
 mdg_status mdg_ref_create_potentials(mdg_ref *ref, mdg_error *error) {
+  uint32_t provided = 0;
   for (const mdg_ref_potential *const *potential = potentials; *potential; potential++) {
-    if (!(*potential)->applies(ref->frame.system)) continue;
+    const uint32_t terms = (*potential)->terms(ref->frame.system);
+    provided |= terms;
+    if (!(terms & ~ref->frame.system->omitted_terms)) continue;
+    ref->needs_list |= (*potential)->reads_list;
     const int p = ref->potential_count;
     if ((*potential)->create)
       MDG_TRY((*potential)->create(&ref->arena, &ref->frame, &ref->potential_data[p], error));
@@ -23,7 +36,7 @@ mdg_status mdg_ref_create_potentials(mdg_ref *ref, mdg_error *error) {
       ref->potential_data[p] = ref->potential_data[p - 1];
     ref->potential[ref->potential_count++] = *potential;
   }
-  if (ref->potential_count) return MDG_OK;
+  if (provided) return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the case has no potential that back end ref provides");
 }
 
@@ -39,7 +52,8 @@ mdg_status mdg_ref_build_list(mdg_ref *ref, mdg_error *error) {
 }
 
 mdg_status mdg_ref_update_list(mdg_ref *ref, mdg_error *error) {
-  if (ref->outside_list || (ref->own_list_valid && mdg_ref_list_is_exact(&ref->frame, &ref->own_list))) return MDG_OK;
+  if (!ref->needs_list || ref->outside_list) return MDG_OK;
+  if (ref->own_list_valid && mdg_ref_list_is_exact(&ref->frame, &ref->own_list)) return MDG_OK;
   ref->list_builds++;
   return mdg_ref_build_list(ref, error);
 }
@@ -88,7 +102,8 @@ mdg_status mdg_ref_evaluate(mdg_ref *ref, uint64_t chosen, const mdg_outputs *ou
     if (ref->potential[p]->prepare) MDG_TRY(ref->potential[p]->prepare(frame, ref->potential_data[p], outputs, error));
     if (ref->potential[p]->evaluate) e.chosen |= UINT64_C(1) << p;
   }
-  if (!e.chosen) return MDG_OK;
+  /* A mesh's first kernels have nothing to sum. With every term omitted, the sum is still made, and is zero. */
+  if (!e.chosen && ref->potential_count) return MDG_OK;
   MDG_TRY(mdg_ref_tally_begin(&ref->arena, frame, outputs, ref->tallies, error));
   const mdg_status status = mdg_ref_run_tasks(frame->threads, frame->shares, evaluate_share, &e, error);
   mdg_outputs sums = *outputs;

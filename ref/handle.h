@@ -10,7 +10,8 @@ typedef struct mdg_ref mdg_ref;
 /* Some terms of the energy. Adding one takes a line in the table in ref/forces.c. */
 typedef struct {
   const char *kernel, *stage;
-  bool (*applies)(const mdg_system *system);
+  /* Those of its terms that the system has parameters for, as bits. It runs unless the system omits them all. */
+  uint32_t (*terms)(const mdg_system *system);
   /* These four may be NULL. Without `create`, a kernel shares the data of the one before it in its stage.
    * `prepare` runs before each evaluation, outside the threads. */
   mdg_status (*create)(mdg_arena *arena, const mdg_ref_frame *frame, void **data, mdg_error *error);
@@ -23,6 +24,7 @@ typedef struct {
   double (*flops)(const mdg_ref_frame *frame);
   /* The least that it reads and writes; NULL for the positions, the forces and a full list. */
   double (*bytes)(const mdg_ref_frame *frame);
+  bool reads_list;
 } mdg_ref_potential;
 
 /* How a system moves. The stages are those of the back-end table, and are NULL where there is nothing to do. */
@@ -52,7 +54,7 @@ struct mdg_ref {
   mdg_vec3 *force, *torque;
   mdg_ref_tally *tallies;
   mdg_ref_list own_list;
-  bool own_list_valid, outside_list;
+  bool needs_list, own_list_valid, outside_list;
   int64_t steps, list_builds;
 
   int potential_count;

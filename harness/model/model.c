@@ -144,35 +144,19 @@ const char *mdg_term_name(mdg_term term) {
   return names[term];
 }
 
-static bool has_bonded_term(const mdg_topology *topology, mdg_term term) {
-  if (term == MDG_TERM_COULOMB_14) term = MDG_TERM_LJ_14;
-  for (int64_t n = 0; n < topology->bonded_count; n++)
-    if (mdg_bonded_term(topology->bonded[n].kind) == term) return true;
-  return false;
-}
-
-bool mdg_system_has_term(const mdg_system *system, mdg_term term) {
-  const mdg_nonbonded *nonbonded = system->nonbonded;
-  switch (term) {
-    case MDG_TERM_TWO_BODY:
-      return system->sw;
-    case MDG_TERM_THREE_BODY:
-      return system->sw && system->sw->three_body;
-    case MDG_TERM_GAY_BERNE:
-      return system->gayberne;
-    case MDG_TERM_LJ:
-      return system->gayberne || nonbonded;
-    case MDG_TERM_LJ_MESH:
-      return nonbonded && nonbonded->lj_mesh != MDG_MIX_NONE;
-    case MDG_TERM_DISPERSION:
-      return nonbonded && nonbonded->dispersion_energy != 0;
-    case MDG_TERM_COULOMB:
-      return nonbonded;
-    case MDG_TERM_COULOMB_MESH:
-      return nonbonded && nonbonded->coulomb == MDG_EWALD;
-    default:
-      return system->topology && has_bonded_term(system->topology, term);
-  }
+uint32_t mdg_system_terms(const mdg_system *system) {
+  uint32_t terms = 0;
+  if (system->sw) terms |= 1u << MDG_TERM_TWO_BODY | (system->sw->three_body ? 1u << MDG_TERM_THREE_BODY : 0);
+  if (system->gayberne) terms |= 1u << MDG_TERM_GAY_BERNE | 1u << MDG_TERM_LJ;
+  const mdg_nonbonded *form = system->nonbonded;
+  if (form) terms |= 1u << MDG_TERM_LJ | 1u << MDG_TERM_COULOMB;
+  if (form && form->lj_mesh != MDG_MIX_NONE) terms |= 1u << MDG_TERM_LJ_MESH;
+  if (form && form->dispersion_energy != 0) terms |= 1u << MDG_TERM_DISPERSION;
+  if (form && form->coulomb == MDG_EWALD) terms |= 1u << MDG_TERM_COULOMB_MESH;
+  for (int64_t n = 0; system->topology && n < system->topology->bonded_count; n++)
+    terms |= 1u << mdg_bonded_term(system->topology->bonded[n].kind);
+  if (terms & 1u << MDG_TERM_LJ_14) terms |= 1u << MDG_TERM_COULOMB_14;
+  return terms & ~system->omitted_terms;
 }
 
 double mdg_potential_energy(const double energy[MDG_TERM_CAPACITY]) {

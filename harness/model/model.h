@@ -40,7 +40,11 @@ int64_t mdg_nearest_edge(int64_t unit, int64_t atoms);
 
 /* The term's key in JSON, such as "two_body". */
 const char *mdg_term_name(mdg_term term);
-bool mdg_system_has_term(const mdg_system *system, mdg_term term);
+/* Bits 1u << MDG_TERM_...: the terms that the system has and does not omit. */
+uint32_t mdg_system_terms(const mdg_system *system);
+static inline bool mdg_system_has_term(const mdg_system *system, mdg_term term) {
+  return mdg_system_terms(system) & 1u << term;
+}
 double mdg_potential_energy(const double energy[MDG_TERM_CAPACITY]);
 
 double mdg_freedoms(const mdg_system *system);

@@ -144,6 +144,7 @@ static void add_harmonic_improper(const term *t, double rest, double k) {
 }
 
 static void add_power(term t, mdg_term kind, double coefficient, int power) {
+  if (mdg_omits(t.scene->system, kind)) return;
   const coordinate q = distance(&t, 0, 1);
   const double energy = coefficient * pow(q.value, -power), slope = -power * energy / q.value;
   t.kind = kind;
@@ -251,6 +252,7 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
   const mdg_mat3 reciprocal = mdg_reciprocal(&system->box.edges);
   for (int64_t n = index->first[atom]; n < index->first[atom + 1]; n++) {
     const mdg_bonded *bonded = &system->topology->bonded[index->term[n]];
+    if (bonded->kind != MDG_PAIR_14 && mdg_omits(system, mdg_bonded_term(bonded->kind))) continue;
     term t = {scene, share, mdg_bonded_term(bonded->kind), .rounding = ROUNDINGS * scene->resolution.roundoff};
     for (int k = 0; k < MAX_ATOMS && bonded->atom[k] >= 0; k++, t.count++) {
       t.own[k] = bonded->atom[k] == atom;

@@ -142,11 +142,19 @@ static term spheres(const mdg_gayberne_pair *pair, mdg_vec3 d, const mdg_resolut
   return t;
 }
 
+static bool are_spheres(const mdg_system *system, int64_t atom, int64_t partner) {
+  return type_of(system, atom)->spherical && type_of(system, partner)->spherical;
+}
+
+static bool is_omitted(const mdg_system *system, int64_t atom, int64_t partner) {
+  return mdg_omits(system, are_spheres(system, atom, partner) ? MDG_TERM_LJ : MDG_TERM_GAY_BERNE);
+}
+
 /* `own` is the particle of `atom`. */
 static term term_of(const mdg_system *system, int64_t atom, const particle *own, int64_t partner, mdg_vec3 d,
                     const mdg_resolution *resolution) {
   const mdg_gayberne_pair *pair = pair_of(system, atom, partner);
-  if (type_of(system, atom)->spherical && type_of(system, partner)->spherical) return spheres(pair, d, resolution);
+  if (are_spheres(system, atom, partner)) return spheres(pair, d, resolution);
   const particle other = particle_of(system, partner);
   return ellipsoids(system->gayberne, pair, own, &other, d, resolution);
 }
@@ -176,7 +184,7 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
     const mdg_vec3 d = mdg_neighbors_separation(&scene->neighbors, atom, scene->neighbors.neighbor[n]);
     const double r = mdg_norm(d), blur = mdg_resolution_at(&scene->resolution, r);
     const double outside = r - pair_of(system, atom, partner)->cutoff;
-    if (outside > blur) continue;
+    if (outside > blur || is_omitted(system, atom, partner)) continue;
     const double bonded = bonded_factor(system, atom, partner), beyond = beyond_nearest(&system->box, d);
     const double factor = beyond > 0 ? 1 : bonded, counted = outside < 0 ? factor : 0;
     /* The part of the term that rounding may switch on or off. */
@@ -202,7 +210,8 @@ static double jump(const mdg_system *system, int64_t atom, int64_t partner, mdg_
   const mdg_vec3 d = mdg_scale(pair_of(system, atom, partner)->cutoff, direction);
   const double factor = beyond_nearest(&system->box, d) > 0 ? 1 : bonded_factor(system, atom, partner);
   const particle own = particle_of(system, atom);
-  return factor == 0 ? 0 : factor * term_of(system, atom, &own, partner, d, &(mdg_resolution){0}).energy;
+  if (factor == 0 || is_omitted(system, atom, partner)) return 0;
+  return factor * term_of(system, atom, &own, partner, d, &(mdg_resolution){0}).energy;
 }
 
 /* A bonded pair is in range at an image other than its nearest, or its nearest does not count as bonded. */
@@ -230,7 +239,8 @@ static bool feels_box(const mdg_system *system) {
 }
 
 static double range(const mdg_system *system, int64_t atom, int64_t partner) {
-  return bonded_factor(system, atom, partner) == 0 ? 0 : pair_of(system, atom, partner)->cutoff;
+  if (bonded_factor(system, atom, partner) == 0 || is_omitted(system, atom, partner)) return 0;
+  return pair_of(system, atom, partner)->cutoff;
 }
 
 static double typical_energy(const mdg_system *system) {

@@ -310,8 +310,8 @@ static mdg_status prepare(mdg_arena *arena, const mdg_system *system, const void
   MDG_NEW(arena, m->atom, system->atom_count, error);
   MDG_NEW(&scratch, m->field, m->points, error);
   MDG_TRY(find_moduli(&scratch, m, error));
-  if (form->lj_mesh != MDG_MIX_NONE) MDG_TRY(add_kind(m, LJ, error));
-  if (form->coulomb == MDG_EWALD) {
+  if (mdg_system_has_term(system, MDG_TERM_LJ_MESH)) MDG_TRY(add_kind(m, LJ, error));
+  if (mdg_system_has_term(system, MDG_TERM_COULOMB_MESH)) {
     MDG_TRY(add_kind(m, COULOMB, error));
     add_background(m);
   }

@@ -2,10 +2,10 @@
 #ifndef MDG_HARNESS_ORACLE_MESH_H
 #define MDG_HARNESS_ORACLE_MESH_H
 
-#include "mdgauge/system.h"
+#include "harness/model/model.h"
 
 static inline bool mdg_has_mesh(const mdg_system *system) {
-  return system->nonbonded && (system->nonbonded->coulomb == MDG_EWALD || system->nonbonded->lj_mesh != MDG_MIX_NONE);
+  return mdg_system_terms(system) & (1u << MDG_TERM_LJ_MESH | 1u << MDG_TERM_COULOMB_MESH);
 }
 
 /* The dispersion coefficient that LJ-PME's mesh gives two types. */

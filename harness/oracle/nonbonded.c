@@ -9,6 +9,7 @@
 /* Roundings in one term and in the sum that it joins, in units of the roundoff. */
 enum { ROUNDINGS = 8 };
 enum { LJ, COULOMB, KINDS };
+static const mdg_term term_of[KINDS] = {MDG_TERM_LJ, MDG_TERM_COULOMB};
 
 /* A function of the distance, and the magnitudes of the parts that a kernel may make it from. */
 typedef struct {
@@ -184,6 +185,7 @@ static void gather(void *context, mdg_neighbor partner, mdg_vec3 d) {
   const double r = mdg_norm(d);
   double force = 0, gap = t->switched ? fabs(r - t->form->lj_switch) : INFINITY;
   for (int kind = 0; kind < KINDS; kind++) {
+    if (mdg_omits(t->system, term_of[kind])) continue;
     const double inside = cutoff_of(t, kind) - r;
     gap = fabs(inside) < gap ? fabs(inside) : gap;
     if (inside <= 0) continue;
@@ -208,6 +210,10 @@ static void gather(void *context, mdg_neighbor partner, mdg_vec3 d) {
   mdg_add_outer(&g->sum.virial, force / 2, d, d);
 }
 
+static bool has_pairs(const mdg_system *system) {
+  return !mdg_omits(system, MDG_TERM_LJ) || !mdg_omits(system, MDG_TERM_COULOMB);
+}
+
 static mdg_status prepare(mdg_arena *arena, const mdg_system *system, const void **result, mdg_error *error) {
   const mdg_nonbonded *form = system->nonbonded;
   const int32_t types = system->type_count;
@@ -217,7 +223,7 @@ static mdg_status prepare(mdg_arena *arena, const mdg_system *system, const void
                 .form = form,
                 .repulsion = switch_of(form, 12),
                 .attraction = switch_of(form, 6),
-                .switched = form->lj_modifier == MDG_LJ_FORCE_SWITCH || form->lj_modifier == MDG_LJ_POTENTIAL_SWITCH};
+                .switched = form->lj_modifier >= MDG_LJ_FORCE_SWITCH && !mdg_omits(system, MDG_TERM_LJ)};
   MDG_NEW(arena, t->atom, system->atom_count, error);
   MDG_NEW(arena, t->mesh_c6, (int64_t)types * types, error);
   if (form->lj_mesh != MDG_MIX_NONE) {
@@ -232,7 +238,7 @@ static mdg_status prepare(mdg_arena *arena, const mdg_system *system, const void
   for (int64_t i = 0; i < system->atom_count; i++) {
     gathering g = {t, i, {.gap = INFINITY}};
     gather(&g, (mdg_neighbor){.atom = (int32_t)i}, mdg_vec(0, 0, 0));
-    mdg_sieve_search(&t->sieve, i, 0, gather, &g);
+    if (has_pairs(system)) mdg_sieve_search(&t->sieve, i, 0, gather, &g);
     t->atom[i] = g.sum;
   }
   *result = t;
@@ -254,10 +260,10 @@ static void add_seams(void *context, mdg_neighbor partner, mdg_vec3 d) {
   const double r = mdg_norm(d), start = t->form->lj_switch;
   for (int kind = 0; kind < KINDS; kind++) {
     const double cutoff = cutoff_of(t, kind), gap = fabs(r - cutoff);
-    if (gap > c->blur + c->sweep) continue;
+    if (gap > c->blur + c->sweep || mdg_omits(t->system, term_of[kind])) continue;
     const pair p = pair_of(t, c->atom, partner.atom);
     const radial edge = evaluate(t, kind, &p, cutoff);
-    c->share->energy_limit[kind == LJ ? MDG_TERM_LJ : MDG_TERM_COULOMB] += fabs(edge.energy) / 2;
+    c->share->energy_limit[term_of[kind]] += fabs(edge.energy) / 2;
     if (gap > c->blur) {
       const double inside = cutoff - (c->blur + c->sweep - gap);
       c->kink_squares += pow(cutoff * fmax(fabs(edge.force), fabs(evaluate(t, kind, &p, inside).force)), 2);
@@ -303,7 +309,7 @@ static void add_limits(const mdg_scene *scene, int kind, const tally *sum, doubl
       rounding * sqrt(sum->energy_squares) + blur * sqrt(sum->force_squares) + fit.energy * sqrt(sum->weight_squares);
   share->force_limit += force;
   share->fit_limit += fmin(fitted, fit_walk);
-  share->energy_limit[kind == LJ ? MDG_TERM_LJ : MDG_TERM_COULOMB] += energy;
+  share->energy_limit[term_of[kind]] += energy;
   share->energy_steady += fmax(0, energy - energy_walk);
   share->virial_limit += (rounding * sum->force_moment + blur * sum->stiffness_moment + cutoff * fitted + moved) / 2;
 }
@@ -332,7 +338,7 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
   share->energy[MDG_TERM_LJ] += sum->kind[LJ].energy;
   share->energy[MDG_TERM_COULOMB] += sum->kind[COULOMB].energy;
   for (int kind = 0; kind < KINDS; kind++) add_limits(scene, kind, &sum->kind[kind], grid, share);
-  add_dispersion(scene, share);
+  if (!mdg_omits(scene->system, MDG_TERM_DISPERSION)) add_dispersion(scene, share);
 
   crossing c = {t, atom, resolution->relative * cutoff + grid, resolution->sweep, share, 0};
   if (sum->gap > c.blur + c.sweep) return;
@@ -344,7 +350,8 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
 
 static double range(const mdg_system *system, int64_t atom, int64_t partner) {
   (void)atom, (void)partner;
-  return system->nonbonded->coulomb_cutoff;
+  if (!has_pairs(system)) return 0;
+  return mdg_omits(system, MDG_TERM_COULOMB) ? system->nonbonded->lj_cutoff : system->nonbonded->coulomb_cutoff;
 }
 
 /* The deepest well, or two of the largest charges at the cut-off. */

@@ -160,8 +160,9 @@ static void add_bond(const mdg_scene *scene, int64_t centre, const bond *bonds, 
   const int64_t elements = sw->element_count;
   const mdg_sw_triplet *triplets =
       &sw->triplet[(element_of(scene->system, centre) * elements + bonds[j].element) * elements];
-  add_term(two_body(scene, &bonds[j]), role, share);
-  for (int64_t k = role < 0 ? j : 0; k < count && sw->three_body; k++) {
+  if (!mdg_omits(scene->system, MDG_TERM_TWO_BODY)) add_term(two_body(scene, &bonds[j]), role, share);
+  if (!sw->three_body || mdg_omits(scene->system, MDG_TERM_THREE_BODY)) return;
+  for (int64_t k = role < 0 ? j : 0; k < count; k++) {
     const mdg_sw_triplet *triplet = &triplets[bonds[k].element];
     add_term(k == j ? self_term(scene, triplet, &bonds[j]) : three_body(scene, triplet, &bonds[j], &bonds[k]), role,
              share);

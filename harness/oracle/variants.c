@@ -83,7 +83,8 @@ double mdg_pair_work(const mdg_system *system) {
 double mdg_mesh_work(const mdg_system *system) {
   const mdg_nonbonded *form = system->nonbonded;
   if (!form) return 0;
-  const double meshes = (form->coulomb == MDG_EWALD) + (form->lj_mesh != MDG_MIX_NONE);
+  const double meshes =
+      mdg_system_has_term(system, MDG_TERM_COULOMB_MESH) + mdg_system_has_term(system, MDG_TERM_LJ_MESH);
   return meshes * form->mesh[0] * form->mesh[1] * form->mesh[2];
 }
 

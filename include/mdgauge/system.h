@@ -149,6 +149,8 @@ typedef enum {
   MDG_TERM_CAPACITY = 32
 } mdg_term;
 
+static inline bool mdg_omits(const mdg_system *system, mdg_term term) { return system->omitted_terms & 1u << term; }
+
 /* The term that a kind of bonded interaction counts under. A 1-4 pair has MDG_TERM_COULOMB_14 too. */
 static inline mdg_term mdg_bonded_term(mdg_bonded_kind kind) {
   if (kind <= MDG_QUARTIC_BOND) return MDG_TERM_BOND;

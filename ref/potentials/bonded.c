@@ -11,6 +11,7 @@ enum { MAX_ATOMS = 5 };
 typedef struct {
   mdg_vec3 link[MAX_ATOMS - 1], gradient[MAX_ATOMS - 1];
   double coulomb; /* the part of a 1-4 pair that is counted apart */
+  const mdg_system *system;
   const mdg_ref_cmap *cmap;
 } chain;
 
@@ -46,8 +47,9 @@ static double quartic_bond(const double *p, chain *c) {
 
 static double pair_14(const double *p, chain *c) {
   const double inverse_r2 = 1 / mdg_dot(c->link[0], c->link[0]), inverse_r6 = inverse_r2 * inverse_r2 * inverse_r2;
-  const double dispersion = p[0] * inverse_r6, repulsion = p[1] * inverse_r6 * inverse_r6;
-  c->coulomb = p[2] * sqrt(inverse_r2);
+  const bool has_lj = !mdg_omits(c->system, MDG_TERM_LJ_14);
+  const double dispersion = has_lj ? p[0] * inverse_r6 : 0, repulsion = has_lj ? p[1] * inverse_r6 * inverse_r6 : 0;
+  c->coulomb = mdg_omits(c->system, MDG_TERM_COULOMB_14) ? 0 : p[2] * sqrt(inverse_r2);
   add_gradient(c, 0, (6 * dispersion - 12 * repulsion - c->coulomb) * inverse_r2, c->link[0]);
   return repulsion - dispersion;
 }
@@ -145,10 +147,18 @@ static const struct {
     [MDG_CMAP] = {correction_map, 5, 510},
 };
 
+static uint32_t terms_of(const mdg_bonded *term) {
+  return 1u << mdg_bonded_term(term->kind) | (term->kind == MDG_PAIR_14 ? 1u << MDG_TERM_COULOMB_14 : 0);
+}
+
+static bool is_kept(const mdg_system *system, const mdg_bonded *term) {
+  return terms_of(term) & ~system->omitted_terms;
+}
+
 static void add_term(const mdg_ref_frame *frame, const mdg_ref_cmap *cmap, const mdg_bonded *term,
                      mdg_ref_tally *tally) {
   const int count = kinds[term->kind].atoms;
-  chain c = {.cmap = cmap};
+  chain c = {.system = frame->system, .cmap = cmap};
   for (int k = 0; k + 1 < count; k++)
     c.link[k] =
         shortest_link(&frame->box.edges, mdg_sub(frame->position[term->atom[k + 1]], frame->position[term->atom[k]]));
@@ -174,7 +184,8 @@ static mdg_status evaluate(const mdg_ref_frame *frame, const void *data, int64_t
   const mdg_topology *topology = frame->system->topology;
   for (int64_t n = 0; n < topology->bonded_count; n++) {
     const mdg_bonded *term = &topology->bonded[n];
-    if (term->atom[0] >= begin && term->atom[0] < end) add_term(frame, data, term, tally);
+    if (term->atom[0] >= begin && term->atom[0] < end && is_kept(frame->system, term))
+      add_term(frame, data, term, tally);
   }
   return MDG_OK;
 }
@@ -189,11 +200,21 @@ static mdg_status create(mdg_arena *arena, const mdg_ref_frame *frame, void **da
 static double count_flops(const mdg_ref_frame *frame) {
   const mdg_topology *topology = frame->system->topology;
   double flops = 0;
-  for (int64_t n = 0; n < topology->bonded_count; n++) flops += kinds[topology->bonded[n].kind].flops;
+  for (int64_t n = 0; n < topology->bonded_count; n++)
+    if (is_kept(frame->system, &topology->bonded[n])) flops += kinds[topology->bonded[n].kind].flops;
   return flops;
 }
 
-static bool applies(const mdg_system *system) { return system->topology && system->topology->bonded_count > 0; }
+static uint32_t terms(const mdg_system *system) {
+  uint32_t found = 0;
+  for (int64_t n = 0; system->topology && n < system->topology->bonded_count; n++)
+    found |= terms_of(&system->topology->bonded[n]);
+  return found;
+}
 
-const mdg_ref_potential mdg_ref_bonded = {
-    "bonded", "bonded", applies, create, .evaluate = evaluate, .flops = count_flops};
+const mdg_ref_potential mdg_ref_bonded = {.kernel = "bonded",
+                                          .stage = "bonded",
+                                          .terms = terms,
+                                          .create = create,
+                                          .evaluate = evaluate,
+                                          .flops = count_flops};

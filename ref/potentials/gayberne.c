@@ -114,15 +114,23 @@ static interaction spheres(const mdg_gayberne_pair *pair, const partner *to) {
 }
 
 static bool is_owned(const mdg_ref_frame *frame, int64_t atom) {
-  return (uint64_t)(atom - frame->owned_first) < (uint64_t)frame->owned_count;
+  return atom >= frame->owned_first && atom < frame->owned_first + frame->owned_count;
 }
 
-/* The list has each pair from both ends. Where both are owned one of them takes it, by a rule that gives every atom
- * about half of its neighbours, and so every thread the same work. */
+/* Of two opposite images of an atom itself, the one whose first step is forward. */
+static bool is_forward(const int8_t image[3]) {
+  if (image[0]) return image[0] > 0;
+  return image[1] ? image[1] > 0 : image[2] > 0;
+}
+
+/* The list has each pair from both ends, and one end takes it: the lower where the sum of their numbers is odd, and the
+ * higher where it is even. So every atom gets about half of its neighbours, and every thread the same work. */
 static bool takes_pair(const mdg_ref_frame *frame, int64_t i, mdg_neighbor neighbor) {
-  const int8_t *image = neighbor.image;
-  if (neighbor.atom == i) return (image[0] * 256 + image[1]) * 256 + image[2] > 0;
-  return (((i ^ neighbor.atom) & 1) == (i < neighbor.atom)) | !is_owned(frame, neighbor.atom);
+  const int64_t j = neighbor.atom;
+  if (j == i) return is_forward(neighbor.image);
+  if (!is_owned(frame, j)) return true;
+  const bool is_lower = i < j, sum_is_odd = (i + j) % 2;
+  return is_lower == sum_is_odd;
 }
 
 /* Two passes without branches, because both tests are as good as random. `entries` is scratch. */
@@ -155,6 +163,10 @@ static double special_factor(const mdg_ref_frame *frame, int64_t i, const partne
   return 1;
 }
 
+static mdg_term term_of(const bool spherical[2]) {
+  return spherical[0] && spherical[1] ? MDG_TERM_LJ : MDG_TERM_GAY_BERNE;
+}
+
 static void tally_pair(mdg_ref_tally *tally, int64_t i, const partner *to, const bool spherical[2], double weight,
                        const interaction *pair) {
   const mdg_vec3 force = mdg_scale(weight, pair->force);
@@ -168,8 +180,7 @@ static void tally_pair(mdg_ref_tally *tally, int64_t i, const partner *to, const
   if (!tally->want_totals) return;
   mdg_mat3 virial = {0};
   mdg_add_outer(&virial, -1, to->d, force);
-  mdg_ref_tally_term(tally, spherical[0] && spherical[1] ? MDG_TERM_LJ : MDG_TERM_GAY_BERNE,
-                     (const int64_t[]){i, to->atom}, 2, weight * pair->energy, &virial);
+  mdg_ref_tally_term(tally, term_of(spherical), (const int64_t[]){i, to->atom}, 2, weight * pair->energy, &virial);
 }
 
 static mdg_status evaluate(const mdg_ref_frame *frame, const void *data, int64_t begin, int64_t end,
@@ -187,7 +198,7 @@ static mdg_status evaluate(const mdg_ref_frame *frame, const void *data, int64_t
       const int32_t type = system->type[to->atom];
       const bool spherical[2] = {model->type[system->type[i]].spherical, model->type[type].spherical};
       const double weight = special_factor(frame, i, to) * (is_owned(frame, to->atom) ? 1 : 0.5);
-      if (weight == 0) continue;
+      if (weight == 0 || mdg_omits(system, term_of(spherical))) continue;
       interaction pair;
       if (spherical[0] && spherical[1])
         pair = spheres(&pairs[type], to);
@@ -248,12 +259,15 @@ static double count_flops(const mdg_ref_frame *frame) {
   return flops;
 }
 
-static bool applies(const mdg_system *system) { return system->gayberne; }
+static uint32_t terms(const mdg_system *system) {
+  return system->gayberne ? 1u << MDG_TERM_GAY_BERNE | 1u << MDG_TERM_LJ : 0;
+}
 
 const mdg_ref_potential mdg_ref_gayberne = {.kernel = "gayberne",
                                             .stage = "forces",
-                                            .applies = applies,
+                                            .terms = terms,
                                             .create = create,
                                             .prepare = prepare,
                                             .evaluate = evaluate,
-                                            .flops = count_flops};
+                                            .flops = count_flops,
+                                            .reads_list = true};

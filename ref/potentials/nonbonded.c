@@ -9,7 +9,7 @@ typedef struct {
   mdg_ref_modified_power six, twelve;
   double *mesh_c6;   /* [type][type]; NULL without LJ-PME */
   double mesh_shift; /* h at the cut-off, with the potential shift */
-  bool charged;
+  bool has_lj, has_coulomb;
 } constants;
 
 enum { BATCH = 256 };
@@ -27,9 +27,11 @@ static mdg_status create(mdg_arena *arena, const mdg_ref_frame *frame, void **da
   constants *c;
   MDG_NEW(arena, c, 1, error);
   *c = (constants){.form = *form, .six = mdg_ref_modify_power(form, 6), .twelve = mdg_ref_modify_power(form, 12)};
-  for (int64_t i = 0; i < system->atom_count; i++) c->charged |= system->charge[i] != 0;
+  c->has_lj = !mdg_omits(system, MDG_TERM_LJ);
+  for (int64_t i = 0; i < system->atom_count; i++) c->has_coulomb |= system->charge[i] != 0;
+  c->has_coulomb &= !mdg_omits(system, MDG_TERM_COULOMB);
   *data = c;
-  if (!form->lj_mesh) return MDG_OK;
+  if (!form->lj_mesh || !c->has_lj) return MDG_OK;
 
   const int64_t types = system->type_count;
   MDG_NEW(arena, c->mesh_c6, types * types, error);
@@ -47,7 +49,7 @@ static mdg_status create(mdg_arena *arena, const mdg_ref_frame *frame, void **da
 
 static void start_with_lj(const mdg_system *system, const constants *c, batch *restrict b) {
   const mdg_lj *row = c->form.lj + (int64_t)system->type[b->atom] * system->type_count;
-  const double cutoff2 = c->form.lj_cutoff * c->form.lj_cutoff;
+  const double cutoff2 = c->has_lj ? c->form.lj_cutoff * c->form.lj_cutoff : 0;
   for (int n = 0; n < b->count; n++) {
     mdg_ref_radial v = {0, 0};
     if (b->partner[n] >= 0 && b->r2[n] < cutoff2) {
@@ -126,7 +128,7 @@ static void finish_batch(const mdg_ref_frame *frame, const constants *c, batch *
   if (!b->count) return;
   start_with_lj(frame->system, c, b);
   if (c->mesh_c6) take_back_lj_mesh(frame->system, c, b);
-  if (c->charged) add_coulomb(frame->system, c, b);
+  if (c->has_coulomb) add_coulomb(frame->system, c, b);
   if (frame->owned_count < frame->system->atom_count) keep_owned_share(frame, b);
   tally_forces(b, tally);
   if (tally->want_totals) tally_totals(b, tally);
@@ -162,34 +164,45 @@ static void evaluate_part(const mdg_ref_frame *frame, const constants *c, const 
   finish_batch(frame, c, b, tally);
 }
 
-/* The terms of single atoms, which have no force. */
-static void tally_atoms(const mdg_ref_frame *frame, const constants *c, int64_t begin, int64_t end,
-                        mdg_ref_tally *tally) {
+/* The terms of each atom with itself, which have no force. */
+static void tally_self_terms(const mdg_ref_frame *frame, const constants *c, int64_t begin, int64_t end,
+                             mdg_ref_tally *tally) {
   const mdg_system *system = frame->system;
-  const double coulomb = c->form.coulomb_factor * mdg_ref_excluded_coulomb(&c->form, 0).energy / 2;
+  const double coulomb = c->has_coulomb ? c->form.coulomb_factor * mdg_ref_excluded_coulomb(&c->form, 0).energy / 2 : 0;
   const double lj = mdg_ref_smooth_dispersion(c->form.lj_beta, 0).energy / 2;
-  const double density = (double)system->atom_count / mdg_determinant(&frame->box.edges);
-  const double tail = c->form.dispersion_energy * density + c->form.dispersion_constant;
-  mdg_mat3 tail_virial = {0};
-  for (int a = 0; a < 3; a++) tail_virial.at[a][a] = c->form.dispersion_virial * density;
   for (int64_t i = begin; i < end; i++) {
     const double c6 = c->mesh_c6 ? c->mesh_c6[(int64_t)system->type[i] * (system->type_count + 1)] : 0;
     mdg_ref_tally_force(tally, i, mdg_vec(0, 0, 0));
     mdg_ref_tally_energy(tally, MDG_TERM_COULOMB, i, coulomb * system->charge[i] * system->charge[i]);
     mdg_ref_tally_energy(tally, MDG_TERM_LJ, i, lj * c6);
-    mdg_ref_tally_term(tally, MDG_TERM_DISPERSION, &i, 1, tail, &tail_virial);
   }
+}
+
+/* The dispersion correction, which has no force. */
+static mdg_status tally_tail(const mdg_ref_frame *frame, const void *data, int64_t begin, int64_t end,
+                             mdg_ref_tally *tally, mdg_error *error) {
+  (void)data, (void)error;
+  if (!tally->want_totals || mdg_omits(frame->system, MDG_TERM_DISPERSION)) return MDG_OK;
+  const mdg_nonbonded *form = frame->system->nonbonded;
+  const double density = (double)frame->system->atom_count / mdg_determinant(&frame->box.edges);
+  const double energy = form->dispersion_energy * density + form->dispersion_constant;
+  mdg_mat3 virial = {0};
+  for (int a = 0; a < 3; a++) virial.at[a][a] = form->dispersion_virial * density;
+  for (int64_t i = begin; i < end; i++) {
+    mdg_ref_tally_force(tally, i, mdg_vec(0, 0, 0));
+    mdg_ref_tally_term(tally, MDG_TERM_DISPERSION, &i, 1, energy, &virial);
+  }
+  return MDG_OK;
 }
 
 static mdg_status evaluate(const mdg_ref_frame *frame, const void *data, int64_t begin, int64_t end,
                            mdg_ref_tally *tally, mdg_error *error) {
-  (void)error;
   const mdg_ref_half_list *list = frame->half_list;
   batch b = {0};
   for (int p = list->first_part[tally->share]; p < list->first_part[tally->share + 1]; p++)
     evaluate_part(frame, data, &list->part[p], &b, tally);
-  if (tally->want_totals) tally_atoms(frame, data, begin, end, tally);
-  return MDG_OK;
+  if (tally->want_totals) tally_self_terms(frame, data, begin, end, tally);
+  return tally_tail(frame, data, begin, end, tally, error);
 }
 
 /* Takes the entries in range to be the cut-off's share of the list's volume. */
@@ -197,8 +210,10 @@ static double count_flops(const mdg_ref_frame *frame) {
   enum { PER_ENTRY = 8, LJ = 18, SWITCH = 14, LJ_MESH = 18, REACTION_FIELD = 9, EWALD = 16 };
   const mdg_system *system = frame->system;
   const mdg_nonbonded *form = system->nonbonded;
-  const double per_pair = LJ + (form->lj_modifier >= MDG_LJ_FORCE_SWITCH ? SWITCH : 0) + (form->lj_mesh ? LJ_MESH : 0) +
-                          (form->coulomb == MDG_EWALD ? EWALD : REACTION_FIELD);
+  const double lj = LJ + (form->lj_modifier >= MDG_LJ_FORCE_SWITCH ? SWITCH : 0) + (form->lj_mesh ? LJ_MESH : 0);
+  const double coulomb = form->coulomb == MDG_EWALD ? EWALD : REACTION_FIELD;
+  const double per_pair =
+      (mdg_omits(system, MDG_TERM_LJ) ? 0 : lj) + (mdg_omits(system, MDG_TERM_COULOMB) ? 0 : coulomb);
   const double in_range = pow(system->cutoff / (system->cutoff + system->skin), 3);
   return (double)mdg_ref_list_entries(frame) * (PER_ENTRY + in_range * per_pair);
 }
@@ -208,7 +223,28 @@ static double count_bytes(const mdg_ref_frame *frame) {
          (double)mdg_ref_list_entries(frame) * sizeof(int32_t);
 }
 
-static bool applies(const mdg_system *system) { return system->nonbonded; }
+static uint32_t pair_terms(const mdg_system *system) {
+  return system->nonbonded ? 1u << MDG_TERM_LJ | 1u << MDG_TERM_COULOMB : 0;
+}
 
-const mdg_ref_potential mdg_ref_nonbonded = {
-    "pair", "nonbonded", applies, create, .evaluate = evaluate, .flops = count_flops, .bytes = count_bytes};
+const mdg_ref_potential mdg_ref_nonbonded = {.kernel = "pair",
+                                             .stage = "nonbonded",
+                                             .terms = pair_terms,
+                                             .create = create,
+                                             .evaluate = evaluate,
+                                             .flops = count_flops,
+                                             .bytes = count_bytes,
+                                             .reads_list = true};
+
+/* The pair kernel adds the dispersion correction. Only where that does not run has it a kernel of its own. */
+static uint32_t lone_tail(const mdg_system *system) {
+  const mdg_nonbonded *form = system->nonbonded;
+  if (!form || pair_terms(system) & ~system->omitted_terms) return 0;
+  const bool has_tail = form->dispersion_energy != 0 || form->dispersion_virial != 0 || form->dispersion_constant != 0;
+  return has_tail ? 1u << MDG_TERM_DISPERSION : 0;
+}
+
+static double tail_flops(const mdg_ref_frame *frame) { return (double)frame->system->atom_count; }
+
+const mdg_ref_potential mdg_ref_dispersion = {
+    .kernel = "dispersion", .stage = "nonbonded", .terms = lone_tail, .evaluate = tally_tail, .flops = tail_flops};

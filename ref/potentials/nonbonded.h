@@ -4,6 +4,6 @@
 
 #include "ref/handle.h"
 
-extern const mdg_ref_potential mdg_ref_nonbonded;
+extern const mdg_ref_potential mdg_ref_nonbonded, mdg_ref_dispersion;
 
 #endif

@@ -55,19 +55,24 @@ static mdg_status add_channels(mesh *m, mdg_term term, int count, int64_t atom_c
   return MDG_OK;
 }
 
-static int lj_channels(const mdg_nonbonded *form) {
-  return form->lj_mesh == MDG_MIX_LORENTZ_BERTHELOT ? 7 : form->lj_mesh == MDG_MIX_GEOMETRIC;
+static int coulomb_channels(const mdg_system *system) {
+  return system->nonbonded->coulomb == MDG_EWALD && !mdg_omits(system, MDG_TERM_COULOMB_MESH);
+}
+
+static int lj_channels(const mdg_system *system) {
+  if (system->nonbonded->lj_mesh == MDG_MIX_NONE || mdg_omits(system, MDG_TERM_LJ_MESH)) return 0;
+  return system->nonbonded->lj_mesh == MDG_MIX_LORENTZ_BERTHELOT ? 7 : 1;
 }
 
 static mdg_status make_channels(mesh *m, const mdg_system *system, mdg_error *error) {
   const mdg_nonbonded *form = system->nonbonded;
-  if (form->coulomb == MDG_EWALD) {
+  if (coulomb_channels(system)) {
     MDG_TRY(add_channels(m, MDG_TERM_COULOMB_MESH, 1, system->atom_count, error));
     memcpy(m->channel[0].coefficient, system->charge, (size_t)system->atom_count * sizeof(double));
   }
-  if (!form->lj_mesh) return MDG_OK;
+  if (!lj_channels(system)) return MDG_OK;
   const int first = m->channel_count;
-  MDG_TRY(add_channels(m, MDG_TERM_LJ_MESH, lj_channels(form), system->atom_count, error));
+  MDG_TRY(add_channels(m, MDG_TERM_LJ_MESH, lj_channels(system), system->atom_count, error));
   for (int64_t i = 0; i < system->atom_count; i++) {
     const mdg_lj like = form->lj[(int64_t)system->type[i] * (system->type_count + 1)];
     mdg_ref_mesh_type type = mdg_ref_mesh_type_of(form->lj_mesh, like);
@@ -271,7 +276,7 @@ static mdg_status gather(const mdg_ref_frame *frame, const void *data, int64_t b
 }
 
 static double channels(const mdg_ref_frame *frame) {
-  return (frame->system->nonbonded->coulomb == MDG_EWALD) + lj_channels(frame->system->nonbonded);
+  return coulomb_channels(frame->system) + lj_channels(frame->system);
 }
 
 static double points(const mdg_ref_frame *frame) {
@@ -294,13 +299,19 @@ static double atom_bytes(const mdg_ref_frame *frame) {
          grid_bytes(frame) / 2;
 }
 
-bool mdg_ref_has_mesh(const mdg_system *system) {
-  return system->nonbonded && (system->nonbonded->coulomb == MDG_EWALD || system->nonbonded->lj_mesh);
+static uint32_t terms(const mdg_system *system) {
+  const mdg_nonbonded *form = system->nonbonded;
+  if (!form) return 0;
+  return (form->coulomb == MDG_EWALD ? 1u << MDG_TERM_COULOMB_MESH : 0) | (form->lj_mesh ? 1u << MDG_TERM_LJ_MESH : 0);
 }
 
+bool mdg_ref_has_mesh(const mdg_system *system) { return terms(system) & ~system->omitted_terms; }
+
 const mdg_ref_potential mdg_ref_pme[MDG_REF_PME_KERNELS] = {
-    {"spread", "mesh", mdg_ref_has_mesh, create, destroy, spread, NULL, spread_flops, atom_bytes},
-    {"forward", "mesh", mdg_ref_has_mesh, NULL, NULL, forward, NULL, transform_flops, grid_bytes},
-    {"solve", "mesh", mdg_ref_has_mesh, NULL, NULL, solve, NULL, solve_flops, grid_bytes},
-    {"backward", "mesh", mdg_ref_has_mesh, NULL, NULL, backward, NULL, transform_flops, grid_bytes},
-    {"gather", "mesh", mdg_ref_has_mesh, NULL, NULL, find_atom_virials, gather, gather_flops, atom_bytes}};
+    {"spread", "mesh", terms, .create = create, .destroy = destroy, .prepare = spread, .flops = spread_flops,
+     .bytes = atom_bytes},
+    {"forward", "mesh", terms, .prepare = forward, .flops = transform_flops, .bytes = grid_bytes},
+    {"solve", "mesh", terms, .prepare = solve, .flops = solve_flops, .bytes = grid_bytes},
+    {"backward", "mesh", terms, .prepare = backward, .flops = transform_flops, .bytes = grid_bytes},
+    {"gather", "mesh", terms, .prepare = find_atom_virials, .evaluate = gather, .flops = gather_flops,
+     .bytes = atom_bytes}};

@@ -13,7 +13,9 @@
 typedef struct {
   int64_t atom;
   int32_t element;
-  mdg_vec3 unit; /* from the central atom */
+  mdg_vec3 separation; /* from the central atom */
+  double r2;
+  mdg_vec3 unit;
   double r, inverse_r;
   double g, log_slope; /* g(r) and g'(r) / g(r) */
   double along;        /* the force on `atom` is this times `unit`, plus `force` */
@@ -31,7 +33,7 @@ static int32_t element_of(const mdg_system *system, int64_t atom) {
   return system->sw->element_of_type[system->type[atom]];
 }
 
-/* Finds the neighbours of i that are within their cut-offs. Leaves the whole separation in `unit`, and r^2 in `r`. */
+/* Finds the neighbours of i that are within their cut-offs. Fills in each bond up to `r2`. */
 static int64_t find_bonds(const mdg_ref_frame *frame, int64_t i, const mdg_sw_pair *pairs, bond *restrict bonds) {
   const double reach2 = frame->system->cutoff * frame->system->cutoff;
   bond *near = bonds, *kept = bonds;
@@ -40,13 +42,13 @@ static int64_t find_bonds(const mdg_ref_frame *frame, int64_t i, const mdg_sw_pa
     const mdg_neighbor neighbor = frame->list.neighbor[n];
     const mdg_vec3 separation = mdg_ref_separation(frame, i, neighbor);
     near->atom = neighbor.atom;
-    near->unit = separation;
-    near->r = mdg_dot(separation, separation);
-    near += near->r < reach2;
+    near->separation = separation;
+    near->r2 = mdg_dot(separation, separation);
+    near += near->r2 < reach2;
   }
   for (bond *b = bonds; b < near; b++) {
     b->element = element_of(frame->system, b->atom);
-    if (b->element < 0 || b->r >= pairs[b->element].cutoff * pairs[b->element].cutoff) continue;
+    if (b->element < 0 || b->r2 >= pairs[b->element].cutoff * pairs[b->element].cutoff) continue;
     if (kept != b) *kept = *b;
     kept++;
   }
@@ -54,15 +56,18 @@ static int64_t find_bonds(const mdg_ref_frame *frame, int64_t i, const mdg_sw_pa
 }
 
 /* Completes a bond, and starts its force with half of the two-body term. */
-static void two_body(int64_t i, const mdg_sw_pair *pair, bond *b, mdg_ref_tally *tally) {
-  b->r = sqrt(b->r);
+static void two_body(int64_t i, const mdg_sw_pair *pair, bool omitted, bond *b, mdg_ref_tally *tally) {
+  b->r = sqrt(b->r2);
   b->inverse_r = 1 / b->r;
-  b->unit = mdg_scale(b->inverse_r, b->unit);
+  b->unit = mdg_scale(b->inverse_r, b->separation);
   /* The root can round up to the cut-off itself, where both exponentials vanish. */
   const double gap = b->r - pair->a * pair->sigma, inverse_gap = gap < 0 ? 1 / gap : -1e100;
   const double exponent = pair->sigma * inverse_gap, exponent_slope = -exponent * inverse_gap;
   b->g = exp(pair->gamma * exponent);
   b->log_slope = pair->gamma * exponent_slope;
+  b->along = 0;
+  b->force = mdg_vec(0, 0, 0);
+  if (omitted) return;
 
   const double scale = pair->A * pair->epsilon * exp(exponent) / 2;
   const double repulsion = pair->B * power(pair->sigma * b->inverse_r, pair->p);
@@ -70,7 +75,6 @@ static void two_body(int64_t i, const mdg_sw_pair *pair, bond *b, mdg_ref_tally 
   const double energy = scale * (repulsion - attraction);
   const double slope = energy * exponent_slope - scale * (pair->p * repulsion - pair->q * attraction) * b->inverse_r;
   b->along = -slope;
-  b->force = mdg_vec(0, 0, 0);
 
   if (!tally->want_totals) return;
   mdg_mat3 virial = {0};
@@ -119,11 +123,16 @@ static void tally_angles(int64_t i, const mdg_sw_triplet *triplets, const bond *
   }
 }
 
+static bool has_angles(const mdg_system *system) {
+  return system->sw->three_body && !mdg_omits(system, MDG_TERM_THREE_BODY);
+}
+
 static mdg_status evaluate(const mdg_ref_frame *frame, const void *data, int64_t begin, int64_t end,
                            mdg_ref_tally *tally, mdg_error *error) {
   (void)data;
   const mdg_sw *sw = frame->system->sw;
   const int64_t elements = sw->element_count;
+  const bool omits_pairs = mdg_omits(frame->system, MDG_TERM_TWO_BODY), angles = has_angles(frame->system);
   for (int64_t i = begin; i < end; i++) {
     const int64_t element = element_of(frame->system, i);
     if (element < 0) continue;
@@ -133,8 +142,8 @@ static mdg_status evaluate(const mdg_ref_frame *frame, const void *data, int64_t
     if (!bonds) return MDG_ERROR_MEMORY;
     bond *const last = bonds + find_bonds(frame, i, pairs, bonds);
 
-    for (bond *j = bonds; j < last; j++) two_body(i, &pairs[j->element], j, tally);
-    for (bond *j = bonds; j < last && sw->three_body; j++) {
+    for (bond *j = bonds; j < last; j++) two_body(i, &pairs[j->element], omits_pairs, j, tally);
+    for (bond *j = bonds; j < last && angles; j++) {
       add_angle_forces(&triplets[j->element * elements], j, j + 1, last - j - 1);
       if (tally->want_totals) tally_angles(i, &triplets[j->element * elements], j, last, tally);
     }
@@ -159,11 +168,15 @@ static double count_flops(const mdg_ref_frame *frame) {
     double bonds = 0;
     for (int64_t n = frame->list.first[i]; n < frame->list.first[i + 1]; n++)
       bonds += mdg_norm(mdg_ref_separation(frame, i, frame->list.neighbor[n])) < system->cutoff;
-    flops += PER_BOND * bonds + (system->sw->three_body ? PER_TRIPLET * bonds * (bonds - 1) / 2 : 0);
+    flops += PER_BOND * bonds + (has_angles(system) ? PER_TRIPLET * bonds * (bonds - 1) / 2 : 0);
   }
   return flops;
 }
 
-static bool applies(const mdg_system *system) { return system->sw; }
+static uint32_t terms(const mdg_system *system) {
+  if (!system->sw) return 0;
+  return 1u << MDG_TERM_TWO_BODY | (system->sw->three_body ? 1u << MDG_TERM_THREE_BODY : 0);
+}
 
-const mdg_ref_potential mdg_ref_sw = {"sw", "forces", applies, .evaluate = evaluate, .flops = count_flops};
+const mdg_ref_potential mdg_ref_sw = {
+    .kernel = "sw", .stage = "forces", .terms = terms, .evaluate = evaluate, .flops = count_flops, .reads_list = true};
