@@ -183,8 +183,9 @@ static void compare_net_force(const mdg_system *system, const mdg_vec3 *force, c
   const int64_t count = system->atom_count;
   long double sum[3] = {0};
   double squares = 0;
+  const bool has_mesh = mdg_has_mesh(system);
   for (int64_t i = 0; i < count; i++) {
-    for (int a = 0; a < 3; a++) sum[a] += force[i].at[a] - (mdg_has_mesh(system) ? direct->exact.force[i].at[a] : 0);
+    for (int a = 0; a < 3; a++) sum[a] += force[i].at[a] - (has_mesh ? direct->exact.force[i].at[a] : 0);
     squares += limits->atom[i].force * limits->atom[i].force;
   }
   const double net = mdg_norm(mdg_vec((double)sum[0], (double)sum[1], (double)sum[2]));
