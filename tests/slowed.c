@@ -35,7 +35,7 @@ mdg_status slowed_time_target(const mdg_bench *bench, mdg_error *error) {
   mdg_backend table = *plain;
   table.list_kernels = list_kernels;
   table.time_kernels = time_kernels;
-  const mdg_target target = {&table, bench->target->options};
+  const mdg_target target = {&table, bench->target->options, bench->target->adapter};
   mdg_bench slowed = *bench;
   slowed.target = &target;
   return plain_time_target(&slowed, error);

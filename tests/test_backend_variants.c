@@ -97,8 +97,8 @@ static void test_a_split_with_the_reference(void **unused) {
   for (int v = 0; v < 4; v++) {
     mdg_split split;
     assert_ok(mdg_split_make(test_target.backend, test_plain_ref.backend, values[v], &split, &test_error));
-    for (int s = 0; s < 2; s++)
-      test_assert_alike(&(mdg_target){&split.table, test_target.options}, &test_plain_ref, &systems[s], 5);
+    const mdg_target target = mdg_adapter_target(&split.adapter, test_target.options);
+    for (int s = 0; s < 2; s++) test_assert_alike(&target, &test_plain_ref, &systems[s], 5);
   }
 }
 

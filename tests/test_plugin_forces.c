@@ -8,7 +8,7 @@ static mdg_loaded_plugin plugin;
 
 static mdg_target borrowed(void) {
   assert_ok(mdg_plugin_load(MDG_BORROWED_PLUGIN, mdg_ref_backend(), &plugin, &test_error));
-  return (mdg_target){&plugin.table, {.precision = MDG_DOUBLE, .threads = 1}};
+  return mdg_adapter_target(&plugin.adapter, (mdg_options){.precision = MDG_DOUBLE, .threads = 1});
 }
 
 static void expect_gates_pass(const char *name) {

@@ -13,6 +13,10 @@ static mdg_target target_of(const mdg_backend *backend) {
   return (mdg_target){backend, {.precision = MDG_DOUBLE, .threads = 1}};
 }
 
+static mdg_target split_target(const mdg_split *split) {
+  return mdg_adapter_target(&split->adapter, target_of(NULL).options);
+}
+
 /* Stand-ins that sleep, for so long that a busy machine does not change the balance. */
 enum { GPU, CPU };
 static struct {
@@ -70,14 +74,15 @@ static void open_paced(paced_run *run, const char *value, double gpu_seconds, do
   overlaps = 0;
   run->system = test_make_crystal(&test_arena, (test_crystal){.cells = {2, 2, 2}});
   assert_ok(mdg_split_make(&run->gpu, &run->cpu, value, &run->split, &test_error));
-  const mdg_target target = target_of(&run->split.table);
+  const mdg_target target = split_target(&run->split);
   assert_ok(mdg_instance_open(&target, &run->system, &run->instance, &test_error));
 }
 
 static double counter_after(const paced_run *run, int64_t steps, const char *key) {
   json_auto_t *counters = json_object();
   assert_ok(MDG_CALL(&run->instance, run, &test_error, steps));
-  assert_that(mdg_split_add_counters(&run->instance, counters) && json_is_real(json_object_get(counters, key)));
+  assert_that(run->split.adapter.add_counters(&run->instance, counters) &&
+              json_is_real(json_object_get(counters, key)));
   return json_real_value(json_object_get(counters, key));
 }
 
@@ -94,7 +99,7 @@ static void test_any_split_gives_the_answers_of_one_back_end(void **unused) {
   for (size_t v = 0; v < sizeof values / sizeof *values; v++) {
     mdg_split split;
     assert_ok(mdg_split_make(mdg_ref_backend(), mdg_ref_backend(), values[v], &split, &test_error));
-    const mdg_target target = target_of(&split.table);
+    const mdg_target target = split_target(&split);
     for (size_t s = 0; s < sizeof systems / sizeof *systems; s++)
       test_assert_alike(&target, &reference, &systems[s], 20);
   }
@@ -173,7 +178,8 @@ static void test_the_value_is_checked_and_ends_the_name(void **unused) {
                  "neither a number from 0 to 1 nor auto");
   assert_ok(mdg_split_make(mdg_gpu_backend(), mdg_ref_backend(), ".50", &split, &test_error));
   const mdg_setting setting = {"neighbor", "cpu"};
-  const mdg_target target = {&split.table, {.precision = MDG_MIXED, .setting_count = 1, .settings = &setting}};
+  const mdg_target target = mdg_adapter_target(
+      &split.adapter, (mdg_options){.precision = MDG_MIXED, .setting_count = 1, .settings = &setting});
   char name[MDG_NAME_SIZE];
   mdg_record_name(name, "biaxial", 512, "step", &target);
   assert_string_equal(name, "biaxial-512/step/gpu/mixed/neighbor=cpu/gpu-split=0.5");

@@ -5,7 +5,7 @@
 #include "harness/backends/plugin.h"
 #include "harness/oracle/search.h"
 
-typedef struct {
+struct mdg_feed {
   const mdg_plugin *entry;
   mdg_instance instance; /* the plug-in's own */
   mdg_box box;           /* the last that it was given */
@@ -16,7 +16,7 @@ typedef struct {
   void *on_device[2];
   int64_t builds;
   double aside_seconds; /* spent so far on the harness's list, which is no work of a stage */
-} mdg_feed;
+};
 
 mdg_status mdg_feed_open(const mdg_loaded_plugin *plugin, const mdg_system *system, const mdg_options *options,
                          mdg_feed *feed, mdg_error *error);
@@ -25,23 +25,18 @@ mdg_status mdg_feed_open(const mdg_loaded_plugin *plugin, const mdg_system *syst
 mdg_status mdg_feed_state(mdg_feed *feed, const mdg_box *box, const mdg_state *state, mdg_error *error);
 
 /* What a stage works on. */
-typedef struct {
+struct mdg_stage_input {
   const mdg_box *box;
   const mdg_state *state;
   const mdg_vec3 *step_start; /* of a constraint solver */
   const mdg_outputs *acting;  /* the forces and torques of `leapfrog` */
-} mdg_stage_input;
+};
 
 mdg_status mdg_feed_stage(mdg_feed *feed, mdg_stage stage, const mdg_stage_input *input, mdg_error *error);
 
 /* `forces` is asked for `outputs`. A constraint solver is asked for `virial`, which may be NULL. */
 mdg_status mdg_call_stage(const mdg_instance *instance, mdg_stage stage, const mdg_outputs *outputs, mdg_mat3 *virial,
                           mdg_error *error);
-
-/* compose.c: the plug-in within an instance that has a `rest`, and the input that its stage would get now. For a stage
- * that moves atoms, that is its input in the latest step. It lasts until the instance is next used. */
-mdg_feed *mdg_composite_feed(const mdg_instance *instance);
-mdg_status mdg_composite_input(const mdg_instance *instance, mdg_stage stage, mdg_stage_input *input, mdg_error *error);
 
 /* Harmless on all zeros. */
 void mdg_feed_close(mdg_feed *feed);

@@ -6,7 +6,7 @@
 
 bool mdg_wants_host_list(const mdg_options *options);
 
-/* Replaces an open instance by one that owns it and keeps its list up to date. Closes the instance on failure. */
+/* Replaces an open instance by one that owns it and keeps its list up to date. */
 mdg_status mdg_host_list_wrap(mdg_instance *instance, mdg_error *error);
 
 #endif

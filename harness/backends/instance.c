@@ -2,9 +2,8 @@
 
 #include <string.h>
 
+#include "harness/backends/adapter.h"
 #include "harness/backends/host_list.h"
-#include "harness/backends/plugin.h"
-#include "harness/backends/split.h"
 #include "harness/model/model.h"
 #include "harness/oracle/shake.h"
 
@@ -46,17 +45,21 @@ mdg_status mdg_target_validate(const mdg_target *target, mdg_error *error) {
   return target->backend->describe_device ? target->backend->describe_device(&target->options, &device, error) : MDG_OK;
 }
 
+static mdg_status open_table(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
+                             mdg_error *error) {
+  void *handle = NULL;
+  MDG_TRY(target->backend->create(system, &target->options, &handle, error));
+  *instance = (mdg_instance){target->backend, system, handle};
+  return mdg_wants_host_list(&target->options) ? mdg_host_list_wrap(instance, error) : MDG_OK;
+}
+
 mdg_status mdg_instance_open(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
                              mdg_error *error) {
   MDG_TRY(validate_options(target, error));
-  if (mdg_plugin_of(target->backend)) return mdg_plugin_open(target, system, instance, error);
-  void *handle = NULL;
-  const mdg_split *split = mdg_split_of(target->backend);
-  MDG_TRY(split ? mdg_split_create(split, system, &target->options, &handle, error)
-                : target->backend->create(system, &target->options, &handle, error));
-  *instance = (mdg_instance){target->backend, system, handle};
-  /* A split opens its GPU side through here, with the same settings. */
-  return !split && mdg_wants_host_list(&target->options) ? mdg_host_list_wrap(instance, error) : MDG_OK;
+  *instance = (mdg_instance){0};
+  const mdg_status status = (target->adapter ? target->adapter->open : open_table)(target, system, instance, error);
+  if (status != MDG_OK) mdg_instance_close(instance);
+  return status;
 }
 
 /* Adds to the velocities in `state` what the instance's present forces do in `time`. */

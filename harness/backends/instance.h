@@ -4,10 +4,13 @@
 
 #include "mdgauge/backend.h"
 
+typedef struct mdg_adapter mdg_adapter;
+
 /* What is being checked or timed. */
 typedef struct {
   const mdg_backend *backend;
   mdg_options options;
+  const mdg_adapter *adapter; /* that made `backend`; NULL for a table that opens itself with `create` */
 } mdg_target;
 
 typedef struct {

@@ -92,13 +92,16 @@ static const char *stage_need(const mdg_backend *own, const mdg_plugin *entry) {
   return NULL;
 }
 
-static mdg_status create(const mdg_system *system, const mdg_options *options, void **handle, mdg_error *error) {
-  (void)system, (void)options, (void)handle;
-  return MDG_FAIL(error, MDG_ERROR_INPUT, "a plug-in must be opened as an instance");
+static mdg_status open_whole(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
+                             mdg_error *error) {
+  const mdg_loaded_plugin *plugin = target->adapter->state;
+  MDG_TRY(mdg_instance_open(&(mdg_target){&plugin->own, target->options}, system, instance, error));
+  const bool lacks_list = plugin->entry.list == MDG_HOST_LIST && !mdg_wants_host_list(&target->options);
+  return lacks_list ? mdg_host_list_wrap(instance, error) : MDG_OK;
 }
 
 mdg_status mdg_plugin_load(const char *path, const mdg_backend *rest, mdg_loaded_plugin *plugin, mdg_error *error) {
-  *plugin = (mdg_loaded_plugin){.path = path, .arguments = path};
+  *plugin = (mdg_loaded_plugin){0};
   const mdg_plugin *entry = NULL;
   MDG_TRY(find_entry(path, &entry, error));
   MDG_TRY(copy_table(path, "mdg_plugin", entry, offsetof(mdg_plugin, list), sizeof *entry, &plugin->entry, error));
@@ -109,25 +112,13 @@ mdg_status mdg_plugin_load(const char *path, const mdg_backend *rest, mdg_loaded
   if (!need) need = stage_need(&plugin->own, &plugin->entry);
   if (need) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: the plug-in needs %s", path, need);
 
-  plugin->table = plugin->own;
-  plugin->table.create = create;
-  if (plugin->own.run) return MDG_OK;
-  plugin->rest = rest;
-  mdg_composite_fill_table(plugin);
+  plugin->adapter = (mdg_adapter){.table = plugin->own,
+                                  .state = plugin,
+                                  .open = open_whole,
+                                  .arguments = path,
+                                  .is_foreign = true,
+                                  .file = path,
+                                  .list_maker = plugin->entry.list == MDG_OWN_LIST ? NULL : "harness"};
+  if (!plugin->own.run) mdg_compose(plugin, rest);
   return MDG_OK;
-}
-
-const mdg_loaded_plugin *mdg_plugin_of(const mdg_backend *backend) {
-  return backend->create == create ? (const mdg_loaded_plugin *)backend : NULL;
-}
-
-mdg_status mdg_plugin_open(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
-                           mdg_error *error) {
-  const mdg_loaded_plugin *plugin = mdg_plugin_of(target->backend);
-  void *handle = NULL;
-  MDG_TRY(plugin->rest ? mdg_composite_create(plugin, system, &target->options, &handle, error)
-                       : plugin->own.create(system, &target->options, &handle, error));
-  *instance = (mdg_instance){target->backend, system, handle};
-  const bool wants_list = plugin->entry.list == MDG_HOST_LIST || mdg_wants_host_list(&target->options);
-  return !plugin->rest && wants_list ? mdg_host_list_wrap(instance, error) : MDG_OK;
 }

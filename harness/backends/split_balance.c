@@ -24,7 +24,7 @@ typedef enum { GPU_ALONE, COPIES_ALONE, SHARED } trial_kind;
 static mdg_status try_once(mdg_sides *sides, trial_kind kind, mdg_split_times *times, mdg_error *error) {
   if (kind == GPU_ALONE) {
     const double start = mdg_wall_seconds();
-    MDG_TRY(MDG_CALL(&sides->gpu, forces, error, &(mdg_outputs){0}));
+    MDG_TRY(MDG_CALL(&sides->gpu.inner, forces, error, &(mdg_outputs){0}));
     times->whole = mdg_wall_seconds() - start;
     return MDG_OK;
   }

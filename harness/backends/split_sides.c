@@ -10,7 +10,7 @@
 mdg_status mdg_sides_divide(mdg_sides *sides, double fraction, mdg_error *error) {
   sides->fraction = fraction;
   sides->border = sides->first + llround(fraction * (double)(sides->end - sides->first));
-  MDG_TRY(MDG_CALL(&sides->gpu, set_owned, error, sides->first, sides->border - sides->first));
+  MDG_TRY(MDG_CALL(&sides->gpu.inner, set_owned, error, sides->first, sides->border - sides->first));
   return MDG_CALL(&sides->cpu, set_owned, error, sides->border, sides->end - sides->border);
 }
 
@@ -24,7 +24,7 @@ mdg_status mdg_sides_catch_up(mdg_sides *sides, mdg_split_times *times, mdg_erro
   if (!sides->cpu_is_behind) return MDG_OK;
   const double start = mdg_wall_seconds();
   mdg_state state = {.position = sides->fetched.position, .orientation = sides->fetched.orientation};
-  MDG_TRY(MDG_CALL(&sides->gpu, get_state, error, NULL, &state));
+  MDG_TRY(MDG_CALL(&sides->gpu.inner, get_state, error, NULL, &state));
   /* Either side may have wrapped an atom, and a jump of a box edge would cost the CPU its list. */
   MDG_TRY(MDG_CALL(&sides->cpu, get_state, error, NULL, &(mdg_state){.position = sides->position}));
   const mdg_mat3 reciprocal = mdg_reciprocal(&sides->box.edges);
@@ -92,7 +92,7 @@ mdg_status mdg_sides_evaluate(mdg_sides *sides, const mdg_outputs *outputs, mdg_
   if (outputs->atom_energy) MDG_NEW(&scratch, part.atom_energy, count, error);
   if (outputs->atom_virial) MDG_NEW(&scratch, part.atom_virial, count, error);
 
-  job gpu = {.instance = &sides->gpu, .outputs = outputs}, cpu = {.instance = &sides->cpu, .outputs = &part};
+  job gpu = {.instance = &sides->gpu.inner, .outputs = outputs}, cpu = {.instance = &sides->cpu, .outputs = &part};
   MDG_TRY(work_together(&gpu, &cpu, error));
   add_outputs(outputs, &part, count);
   mdg_split_times_add(times, &(mdg_split_times){gpu.seconds, cpu.seconds, 0, mdg_wall_seconds() - start, 1});
@@ -116,14 +116,14 @@ mdg_status mdg_sides_kick(mdg_sides *sides, double time, mdg_split_times *times,
   const double start = mdg_wall_seconds();
   const mdg_system *system = sides->system;
   const mdg_state state = {.velocity = sides->fetched.velocity, .angular_momentum = sides->fetched.angular_momentum};
-  MDG_TRY(MDG_CALL(&sides->gpu, get_state, error, NULL, &state));
+  MDG_TRY(MDG_CALL(&sides->gpu.inner, get_state, error, NULL, &state));
   for (int64_t i = 0; i < system->atom_count; i++) {
     state.velocity[i] = mdg_add(state.velocity[i], velocity_gain(system, i, sides->cpu_part.force[i], time));
     if (has_inertia(system, i))
       state.angular_momentum[i] =
           mdg_add(state.angular_momentum[i], momentum_gain(system, i, sides->cpu_part.torque[i], time));
   }
-  MDG_TRY(MDG_CALL(&sides->gpu, set_state, error, NULL, &state));
+  MDG_TRY(MDG_CALL(&sides->gpu.inner, set_state, error, NULL, &state));
   add_copy_time(times, start);
   return MDG_OK;
 }
@@ -145,7 +145,7 @@ mdg_status mdg_sides_observe(mdg_sides *sides, mdg_sample *sample, mdg_error *er
   MDG_NEW(&scratch, outputs.force, system->atom_count, error);
   if (state->orientation) MDG_NEW(&scratch, outputs.torque, system->atom_count, error);
   MDG_TRY(mdg_sides_evaluate(sides, &outputs, &(mdg_split_times){0}, error));
-  MDG_TRY(MDG_CALL(&sides->gpu, get_state, error, NULL, state));
+  MDG_TRY(MDG_CALL(&sides->gpu.inner, get_state, error, NULL, state));
   long double moving = 0, turning = 0, excess = 0;
   for (int64_t i = 0; i < system->atom_count; i++) {
     const mdg_vec3 gain = velocity_gain(system, i, outputs.force[i], system->time_step / 2);

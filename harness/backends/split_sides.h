@@ -3,7 +3,6 @@
 #define MDG_HARNESS_BACKENDS_SPLIT_SIDES_H
 
 #include "harness/backends/split.h"
-#include "mdgauge/arena.h"
 
 /* Seconds, summed over `count` steps or trials. `whole` is the copies and the evaluation, in which the sides overlap.
  */
@@ -13,9 +12,9 @@ typedef struct {
 } mdg_split_times;
 
 typedef struct {
-  mdg_arena arena;
+  mdg_wrapper gpu;
   const mdg_system *system;
-  mdg_instance gpu, cpu;
+  mdg_instance cpu;
   mdg_box box;
   double fraction;
   int64_t first, border, end; /* of the owned atoms: the GPU's lie before the border */

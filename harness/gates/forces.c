@@ -1,7 +1,7 @@
 /* The `forces` gate: every output, in every combination and twice over, against the reference. */
 #include <string.h>
 
-#include "harness/backends/plugin.h"
+#include "harness/backends/adapter.h"
 #include "harness/gates/approach.h"
 #include "harness/gates/blame.h"
 #include "harness/gates/each.h"
@@ -176,7 +176,7 @@ mdg_status mdg_gate_forces(const mdg_trial *trial, mdg_error *error) {
   MDG_TRY(request_all(&s, trial->target, error));
   if (has_failed(&s)) {
     MDG_TRY(blame_terms(trial, &s, error));
-  } else if (mdg_plugin_of(trial->target->backend) && s.given & MDG_WANT_FORCE) {
+  } else if (mdg_is_foreign(trial->target) && s.given & MDG_WANT_FORCE) {
     /* The built-in lists are open to `pairs`. A plug-in's own, or its copy of the harness's, need not be. */
     const mdg_outputs outputs = mdg_outputs_select(&s.got, s.given & FORCE_AND_TORQUE);
     MDG_TRY(mdg_approach_warm_state(trial, &outputs, compare_arrival, &s, error));

@@ -3,8 +3,7 @@
 #include <inttypes.h>
 
 #include "core/text.h"
-#include "harness/backends/plugin.h"
-#include "harness/backends/split.h"
+#include "harness/backends/adapter.h"
 
 enum { REASON_SIZE = 8192 };
 
@@ -15,21 +14,17 @@ void mdg_gate_check_name(char name[MDG_NAME_SIZE], const mdg_trial *trial, const
 
 static void append_command(char reason[REASON_SIZE], const char *purpose, const mdg_trial *trial, const char *gate) {
   const mdg_options *options = &trial->target->options;
-  const mdg_loaded_plugin *plugin = mdg_plugin_of(trial->target->backend);
   const bool is_gate = mdg_gate_named(gate)->name; /* or else the check is of the timing */
   mdg_text_append(reason, REASON_SIZE, ". To %s: mdgauge %s %s", purpose, is_gate ? "check" : "bench",
                   trial->input->arguments ? trial->input->arguments : trial->input->name);
   if (is_gate) mdg_text_append(reason, REASON_SIZE, " --gate %s", gate);
   mdg_text_append(reason, REASON_SIZE, " --backend %s --precision %s --seed %" PRIu64,
-                  plugin ? plugin->arguments : trial->target->backend->name, mdg_precision_name(options->precision),
-                  trial->seed);
+                  mdg_target_arguments(trial->target), mdg_precision_name(options->precision), trial->seed);
   if (trial->energy_steps) mdg_text_append(reason, REASON_SIZE, " --energy-steps %" PRId64, trial->energy_steps);
   if (options->threads) mdg_text_append(reason, REASON_SIZE, " --threads %d", options->threads);
   if (options->device) mdg_text_append(reason, REASON_SIZE, " --device %d", options->device);
   for (int32_t i = 0; i < options->setting_count; i++)
     mdg_text_append(reason, REASON_SIZE, " --set %s=%s", options->settings[i].key, options->settings[i].value);
-  const mdg_split *split = mdg_split_of(trial->target->backend);
-  if (split) mdg_text_append(reason, REASON_SIZE, " --gpu-split %s", split->value);
 }
 
 static mdg_status add_check(const mdg_trial *trial, mdg_measurement measured, mdg_verdict verdict, const char *reason,

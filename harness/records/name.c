@@ -2,8 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/backends/plugin.h"
-#include "harness/backends/split.h"
+#include "harness/backends/adapter.h"
 #include "harness/records/record.h"
 
 /* Appends `separator` and `text`. A slash in the text would start a new part, and a long text would push the later
@@ -40,10 +39,8 @@ void mdg_record_name(char name[MDG_NAME_SIZE], const char *case_name, int64_t at
     append(name, "/", variant->key);
     append(name, "=", value);
   }
-  const mdg_split *split = mdg_split_of(target->backend);
-  if (split) append(name, "/", "gpu-split"), append(name, "=", split->value);
-  const mdg_loaded_plugin *plugin = mdg_plugin_of(target->backend);
-  if (plugin && plugin->rest && plugin->rest != mdg_ref_backend()) append(name, "/rest=", plugin->rest->name);
+  const char *last_part = mdg_adapter_of(target)->name_part;
+  if (last_part) append(name, "/", last_part);
 }
 
 /* Copies up to `end`, and returns the start of the next part. */

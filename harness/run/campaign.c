@@ -4,8 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/backends/plugin.h"
-#include "harness/backends/split.h"
+#include "harness/backends/adapter.h"
 #include "harness/cli/watch.h"
 #include "harness/gates/gates.h"
 #include "harness/records/record.h"
@@ -128,11 +127,11 @@ static mdg_status run_gates(const campaign *run, visit *at, size_t first, mdg_er
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
     if (!is_chosen(&request->gates, gate)) continue;
     MDG_TRY(begin_part(run, at, gate->name, error));
-    MDG_TRY(mdg_plugin_of(at->target->backend) ? mdg_isolated_gate(run->call, at->job, gate, &trial, error)
-                                               : mdg_gate_run(gate, &trial, error));
+    MDG_TRY(mdg_is_foreign(at->target) ? mdg_isolated_gate(run->call, at->job, gate, &trial, error)
+                                       : mdg_gate_run(gate, &trial, error));
     MDG_TRY(keep_failure(run, *at, first, error));
-    MDG_TRY(mdg_shrink_first_failure(run->call, mdg_plugin_of(at->target->backend) ? mdg_isolated_gate : NULL, gate,
-                                     &trial, first, error));
+    MDG_TRY(mdg_shrink_first_failure(run->call, mdg_is_foreign(at->target) ? mdg_isolated_gate : NULL, gate, &trial,
+                                     first, error));
   }
   return MDG_OK;
 }
@@ -162,7 +161,7 @@ static mdg_bench bench_of(const campaign *run, const visit *at, const machine *h
 
 static mdg_status time_with_peer(const campaign *run, const visit *at, mdg_bench bench, mdg_error *error) {
   MDG_SCOPED_AUDIT(audit);
-  if (mdg_plugin_of(at->target->backend)) MDG_TRY(mdg_audit_open(&bench, &run->reference, &audit, error));
+  if (mdg_is_foreign(at->target)) MDG_TRY(mdg_audit_open(&bench, &run->reference, &audit, error));
   MDG_TRY(mdg_time_with_peer(&bench, at->input, run->peers, error));
   return mdg_audit_record(&audit, error);
 }
@@ -172,7 +171,7 @@ static mdg_status time_target(const campaign *run, visit *at, const machine *hos
   const mdg_trial trial = trial_of(run, at);
   if (at->input->no_dynamics) return record_part(run, at, MDG_SKIP, at->input->no_dynamics, error);
   if (run->peers) return time_with_peer(run, at, bench, error);
-  if (mdg_plugin_of(at->target->backend)) return mdg_isolated_timing(run->call, at->job, &trial, error);
+  if (mdg_is_foreign(at->target)) return mdg_isolated_timing(run->call, at->job, &trial, error);
   const bool scaling = at->job->scaling && !at->target->backend->uses_gpu;
   return mdg_time_job(run->call, at->job, &bench, scaling ? host->device.processor_count : 0, error);
 }
@@ -226,16 +225,13 @@ static bool covers(const mdg_job *job, const mdg_candidate *candidate) {
   return !job->gpu_only || candidate->target.backend->uses_gpu;
 }
 
-static bool is_built_in_gpu(const mdg_backend *backend) {
-  return backend == mdg_gpu_backend() || mdg_split_of(backend);
-}
+static bool is_built_in_gpu(const mdg_target *target) { return target->backend->uses_gpu && !mdg_is_foreign(target); }
 
 /* The reference, unless it would take minutes and a GPU is among the targets. The warm state only has to be thermal:
  * every answer on it is worked out afresh. */
 static const mdg_target *warm_up_target(const campaign *run, int64_t atoms) {
   for (int32_t t = run->target_count - 1; t >= 0 && atoms > MOST_ATOMS_WARMED_ON_REFERENCE; t--)
-    if (run->candidates[t].available && is_built_in_gpu(run->candidates[t].target.backend))
-      return &run->candidates[t].target;
+    if (run->candidates[t].available && is_built_in_gpu(&run->candidates[t].target)) return &run->candidates[t].target;
   return &run->reference;
 }
 

@@ -80,8 +80,11 @@ static mdg_status split_gpu_targets(const mdg_call *call, mdg_candidate *chosen,
   MDG_NEW(call->arena, split, 1, error);
   MDG_TRY(mdg_split_make(mdg_gpu_backend(), mdg_ref_backend(), call->request.gpu_split, split, error));
   bool taken = false;
-  for (int32_t t = 0; t < count; t++)
-    if (chosen[t].target.backend == mdg_gpu_backend()) chosen[t].target.backend = &split->table, taken = true;
+  for (int32_t t = 0; t < count; t++) {
+    if (chosen[t].target.backend != mdg_gpu_backend()) continue;
+    chosen[t].target = mdg_adapter_target(&split->adapter, chosen[t].target.options);
+    taken = true;
+  }
   return taken ? MDG_OK : MDG_FAIL(error, MDG_ERROR_INPUT, "--gpu-split needs --backend gpu");
 }
 
@@ -90,17 +93,18 @@ static mdg_status choose(const mdg_call *call, const char *backend_name, bool is
                          int32_t *count, mdg_error *error) {
   const mdg_request *request = &call->request;
   MDG_TRY(check_names(request, error));
-  const mdg_backend *plugin = NULL;
+  const mdg_adapter *plugin = NULL;
   if (mdg_names_plugin(backend_name)) MDG_TRY(mdg_load_named_plugin(call, isolated, &plugin, error));
-  if (plugin) backend_name = plugin->name;
+  if (plugin) backend_name = plugin->table.name;
   *count = 0;
   for (int b = 0; b < (plugin ? 1 : MDG_BACKEND_COUNT); b++)
     for (int p = 0; p < MDG_PRECISION_COUNT; p++) {
-      const mdg_backend *backend = plugin ? plugin : mdg_builtin_backend(b);
+      const mdg_backend *backend = plugin ? &plugin->table : mdg_builtin_backend(b);
       const mdg_precision precision = mdg_precisions[p];
       if (matches(backend_name, backend->name) && matches(request->precision, mdg_precision_name(precision)) &&
           backend->precisions & (uint32_t)precision)
-        chosen[(*count)++] = (mdg_candidate){.target = plain_target(request, backend, precision)};
+        chosen[(*count)++] =
+            (mdg_candidate){.target = {backend, plain_target(request, backend, precision).options, plugin}};
     }
   if (*count == 0)
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end %s does not provide %s precision",

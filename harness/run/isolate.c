@@ -54,16 +54,16 @@ static mdg_status probe(const mdg_call *call, const char *path, mdg_error *error
 }
 
 static mdg_status check_rest(const mdg_call *call, const mdg_loaded_plugin *plugin, mdg_error *error) {
-  if (call->request.rest && !plugin->rest)
+  if (call->request.rest && !plugin->adapter.rest)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest: %s has `run`, so it leaves nothing to another back end",
-                    plugin->path);
-  if (plugin->own.forces && plugin->rest == mdg_gpu_backend())
+                    plugin->adapter.file);
+  if (plugin->own.forces && plugin->adapter.rest == mdg_gpu_backend())
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest gpu: only ref integrates a plug-in's forces, and %s has `forces`",
-                    plugin->path);
+                    plugin->adapter.file);
   return MDG_OK;
 }
 
-mdg_status mdg_load_named_plugin(const mdg_call *call, bool isolated, const mdg_backend **backend, mdg_error *error) {
+mdg_status mdg_load_named_plugin(const mdg_call *call, bool isolated, const mdg_adapter **adapter, mdg_error *error) {
   const char *path = call->request.backend, *name = call->request.rest;
   const mdg_backend *rest = name ? NULL : mdg_ref_backend();
   for (int b = 0; name && b < MDG_BACKEND_COUNT; b++)
@@ -78,9 +78,9 @@ mdg_status mdg_load_named_plugin(const mdg_call *call, bool isolated, const mdg_
   MDG_TRY(mdg_append_shell_word(call->arena, &words, path, error));
   if (name) MDG_TRY(mdg_append_shell_word(call->arena, &words, "--rest", error));
   if (name) MDG_TRY(mdg_append_shell_word(call->arena, &words, name, error));
-  plugin->arguments = words;
-  if (isolated) plugin->table.describe_device = NULL, plugin->table.measure_ceilings = NULL;
-  *backend = &plugin->table;
+  plugin->adapter.arguments = words;
+  if (isolated) plugin->adapter.table.describe_device = NULL, plugin->adapter.table.measure_ceilings = NULL;
+  *adapter = &plugin->adapter;
   return MDG_OK;
 }
 
@@ -168,7 +168,7 @@ static mdg_status take_records(json_t *record, const json_t *children, mdg_error
 static mdg_status note_roles(const mdg_trial *trial, mdg_error *error) {
   json_t *context = json_object_get(trial->record, "context");
   if (json_object_get(context, "plugin")) return MDG_OK;
-  json_t *roles = mdg_plugin_roles(mdg_plugin_of(trial->target->backend)), *doer;
+  json_t *roles = mdg_target_roles(trial->target), *doer;
   MDG_TRY(mdg_json_set(context, "plugin", roles, error));
   char text[768] = "";
   const char *stage;
@@ -203,7 +203,7 @@ mdg_status mdg_isolated_gate(const mdg_call *call, const mdg_job *job, const mdg
                              mdg_error *error) {
   MDG_TRY(note_roles(trial, error));
   mdg_error cause;
-  if (mdg_plugin_takes_part(mdg_plugin_of(trial->target->backend), trial->warm, gate->name, &cause) != MDG_OK)
+  if (mdg_target_takes_part(trial->target, trial->warm, gate->name, &cause) != MDG_OK)
     return mdg_gate_skip(trial, gate->name, NULL, cause.message, error);
   return run_part(call, job, gate->name, trial, error);
 }

@@ -7,7 +7,7 @@
 
 /* Loads the library that --backend names. With `isolated` it is first tried in a child, and the table leaves out the
  * entries that would reach its device. */
-mdg_status mdg_load_named_plugin(const mdg_call *call, bool isolated, const mdg_backend **backend, mdg_error *error);
+mdg_status mdg_load_named_plugin(const mdg_call *call, bool isolated, const mdg_adapter **adapter, mdg_error *error);
 
 /* mdg_gate_run and mdg_time_job for a plug-in. A crash, a hang or an error of its own becomes a failed check.
  * MDG_ERROR_MEMORY says nothing of whether it is right, and stops the run. */

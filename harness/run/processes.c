@@ -12,7 +12,7 @@
 
 #include "core/files.h"
 #include "core/json.h"
-#include "harness/backends/plugin.h"
+#include "harness/backends/adapter.h"
 #include "harness/model/model.h"
 #include "harness/records/record.h"
 #include "harness/run/isolate.h"
@@ -83,7 +83,7 @@ static mdg_status time_handed_state(const mdg_call *call, json_t *record, mdg_er
                            .seed = (uint64_t)request->seed,
                            .log = call->log,
                            .record = record};
-  if (mdg_plugin_of(target.backend))
+  if (mdg_is_foreign(&target))
     return mdg_do_isolated_part(call, &input, &bench, head.gate, head.scaling_threads > 0, error);
   return time_here(&bench, head.scaling_threads, error);
 }
@@ -196,8 +196,8 @@ mdg_status mdg_run_processes(const mdg_call *call, const mdg_job *job, const mdg
   MDG_TRY(hand_over(bench, gate, scaling_threads, state.stream, error));
   MDG_TRY(child_command(&scratch, call, job, bench->target, (const char *[]){state.path, rows.path}, &command, error));
   for (int64_t p = 0; p == 0 || (!*gate && p < call->request.processes); p++) {
-    MDG_TRY(mdg_plugin_of(bench->target->backend) ? mdg_run_isolated(call, command.at, error)
-                                                  : run_process(&command, p ? NULL : bench->log, error));
+    MDG_TRY(mdg_is_foreign(bench->target) ? mdg_run_isolated(call, command.at, error)
+                                          : run_process(&command, p ? NULL : bench->log, error));
     MDG_TRY(take_rows(&rows, records, error));
   }
   return MDG_OK;

@@ -6,8 +6,6 @@
 #include "harness/model/model.h"
 #include "harness/oracle/search.h"
 
-static _Thread_local mdg_seeded *latest;
-
 /* Points `pointer`, unless it is NULL, at a copy of its `count` items. */
 #define OWN(arena, pointer, count, error)                                        \
   do {                                                                           \
@@ -38,54 +36,41 @@ static mdg_status own_molecules(mdg_arena *arena, mdg_system *system, mdg_error 
 
 static mdg_status open_spoiled(mdg_faulty *f, void (*spoil)(mdg_system *), mdg_system *model, mdg_instance *instance,
                                const mdg_options *options, mdg_error *error) {
-  mdg_target sound = {f->seeded->sound.backend, *options};
+  mdg_target sound = {f->seeded->sound.backend, *options, f->seeded->sound.adapter};
   sound.options.precision = f->seeded->sound.options.precision;
-  MDG_TRY(mdg_system_copy(&f->arena, &f->now, model, error));
-  if (model->sw) MDG_TRY(own_sw(&f->arena, model, error));
-  if (model->topology) MDG_TRY(own_molecules(&f->arena, model, error));
-  OWN(&f->arena, model->gayberne, 1, error);
+  MDG_TRY(mdg_system_copy(&f->sound.arena, &f->now, model, error));
+  if (model->sw) MDG_TRY(own_sw(&f->sound.arena, model, error));
+  if (model->topology) MDG_TRY(own_molecules(&f->sound.arena, model, error));
+  OWN(&f->sound.arena, model->gayberne, 1, error);
   if (spoil) spoil(model);
   return mdg_instance_open(&sound, model, instance, error);
 }
 
-static mdg_status fill(mdg_faulty *f, const mdg_system *system, const mdg_options *options, mdg_error *error) {
+static mdg_status open_faulty(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
+                              mdg_error *error) {
+  MDG_TRY(mdg_wrapper_new(target->backend, system, sizeof(mdg_faulty), instance, error));
+  mdg_faulty *f = instance->handle;
+  f->seeded = target->adapter->state;
+  const mdg_options *options = &target->options;
   const mdg_fault *fault = f->seeded->fault;
-  MDG_TRY(mdg_system_copy(&f->arena, system, &f->before, error));
-  MDG_TRY(mdg_system_copy(&f->arena, system, &f->now, error));
-  MDG_TRY(open_spoiled(f, fault->model, &f->model, &f->instance, options, error));
+  MDG_TRY(mdg_system_copy(&f->sound.arena, system, &f->before, error));
+  MDG_TRY(mdg_system_copy(&f->sound.arena, system, &f->now, error));
+  MDG_TRY(open_spoiled(f, fault->model, &f->model, &f->sound.inner, options, error));
   return fault->twin ? open_spoiled(f, fault->twin, &f->twin_model, &f->twin, options, error) : MDG_OK;
 }
 
 static void destroy(void *handle) {
-  mdg_faulty *f = handle;
-  mdg_instance_close(&f->instance);
-  mdg_instance_close(&f->twin);
-  mdg_arena arena = f->arena;
-  mdg_arena_clear(&arena);
-}
-
-static mdg_status create(const mdg_system *system, const mdg_options *options, void **handle, mdg_error *error) {
-  mdg_arena arena = {0};
-  mdg_faulty *f;
-  MDG_NEW(&arena, f, 1, error);
-  *f = (mdg_faulty){.arena = arena, .seeded = latest};
-  const mdg_status status = fill(f, system, options, error);
-  if (status != MDG_OK) destroy(f);
-  *handle = status == MDG_OK ? f : NULL;
-  return status;
+  mdg_instance_close(&((mdg_faulty *)handle)->twin);
+  mdg_wrapper_destroy(handle);
 }
 
 static mdg_status read_into(const mdg_faulty *f, mdg_system *copy, mdg_error *error) {
-  return MDG_CALL(&f->instance, get_state, error, &copy->box, copy->state);
-}
-
-static mdg_status set_state(void *handle, const mdg_box *box, const mdg_state *state, mdg_error *error) {
-  return MDG_CALL(&((const mdg_faulty *)handle)->instance, set_state, error, box, state);
+  return MDG_CALL(&f->sound.inner, get_state, error, &copy->box, copy->state);
 }
 
 static mdg_status get_state(void *handle, mdg_box *box, const mdg_state *state, mdg_error *error) {
   const mdg_faulty *f = handle;
-  MDG_TRY(MDG_CALL(&f->instance, get_state, error, box, state));
+  MDG_TRY(MDG_CALL(&f->sound.inner, get_state, error, box, state));
   if (f->seeded->fault->get_state) f->seeded->fault->get_state(f, state);
   return MDG_OK;
 }
@@ -93,7 +78,7 @@ static mdg_status get_state(void *handle, mdg_box *box, const mdg_state *state, 
 static mdg_status update_list(void *handle, mdg_error *error) {
   mdg_faulty *f = handle;
   f->run_length = 0;
-  return MDG_STAGE(&f->instance, update_list, error);
+  return MDG_STAGE(&f->sound.inner, update_list, error);
 }
 
 static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *error) {
@@ -101,46 +86,38 @@ static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *er
   const mdg_fault *fault = f->seeded->fault;
   mdg_outputs asked = *outputs;
   if (fault->request) fault->request(&asked);
-  MDG_TRY(MDG_CALL(&f->instance, forces, error, &asked));
+  MDG_TRY(MDG_CALL(&f->sound.inner, forces, error, &asked));
   if (!fault->outputs && !fault->forces) return MDG_OK;
-  if (f->instance.backend->get_state) MDG_TRY(read_into(f, &f->now, error));
+  if (f->sound.inner.backend->get_state) MDG_TRY(read_into(f, &f->now, error));
   f->calls++;
   if (fault->outputs) fault->outputs(f, &asked);
   return fault->forces ? fault->forces(f, &asked, error) : MDG_OK;
 }
 
-static mdg_status leapfrog(void *handle, mdg_error *error) {
-  return MDG_STAGE(&((const mdg_faulty *)handle)->instance, leapfrog, error);
-}
-
 static mdg_status constrain(mdg_faulty *f, mdg_status (*solve)(void *, mdg_mat3 *, mdg_error *),
                             void (*spoil)(mdg_faulty *, mdg_mat3 *), mdg_mat3 *virial, mdg_error *error) {
   if (spoil) MDG_TRY(read_into(f, &f->before, error));
-  MDG_TRY(solve(f->instance.handle, virial, error));
+  MDG_TRY(solve(f->sound.inner.handle, virial, error));
   if (!spoil) return MDG_OK;
   MDG_TRY(read_into(f, &f->now, error));
   f->calls++;
   spoil(f, virial);
-  return set_state(f, NULL, f->now.state, error);
+  return MDG_CALL(&f->sound.inner, set_state, error, NULL, f->now.state);
 }
 
 static mdg_status lincs(void *handle, mdg_mat3 *virial, mdg_error *error) {
   mdg_faulty *f = handle;
-  return constrain(f, f->instance.backend->lincs, f->seeded->fault->lincs, virial, error);
+  return constrain(f, f->sound.inner.backend->lincs, f->seeded->fault->lincs, virial, error);
 }
 
 static mdg_status settle(void *handle, mdg_mat3 *virial, mdg_error *error) {
   mdg_faulty *f = handle;
-  return constrain(f, f->instance.backend->settle, f->seeded->fault->settle, virial, error);
-}
-
-static mdg_status couple(void *handle, mdg_error *error) {
-  return MDG_STAGE(&((const mdg_faulty *)handle)->instance, couple, error);
+  return constrain(f, f->sound.inner.backend->settle, f->seeded->fault->settle, virial, error);
 }
 
 static mdg_status advance(mdg_faulty *f, int64_t steps, mdg_error *error) {
   MDG_TRY(read_into(f, &f->before, error));
-  MDG_TRY(MDG_CALL(&f->instance, run, error, steps));
+  MDG_TRY(MDG_CALL(&f->sound.inner, run, error, steps));
   f->steps += steps;
   return read_into(f, &f->now, error);
 }
@@ -155,14 +132,14 @@ static mdg_status run(void *handle, int64_t steps, mdg_error *error) {
     MDG_TRY(fault->step(f, error));
     /* A new box would cost a new list. */
     const bool deformed = f->model.coupling && f->model.coupling->barostat != MDG_NO_BAROSTAT;
-    MDG_TRY(set_state(f, deformed ? &f->now.box : NULL, f->now.state, error));
+    MDG_TRY(MDG_CALL(&f->sound.inner, set_state, error, deformed ? &f->now.box : NULL, f->now.state));
   }
   return MDG_OK;
 }
 
 static mdg_status observe(void *handle, mdg_sample *sample, mdg_error *error) {
   mdg_faulty *f = handle;
-  MDG_TRY(MDG_CALL(&f->instance, observe, error, sample));
+  MDG_TRY(MDG_CALL(&f->sound.inner, observe, error, sample));
   if (!f->seeded->fault->observe) return MDG_OK;
   MDG_TRY(read_into(f, &f->now, error));
   f->calls++;
@@ -185,42 +162,39 @@ static void filter_pair(void *context, int64_t atom, int64_t partner, mdg_vec3 s
 static mdg_status visit_pairs(void *handle, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
                               mdg_error *error) {
   mdg_faulty *f = handle;
-  if (!f->seeded->fault->listings) return MDG_CALL(&f->instance, visit_pairs, error, atoms, count, visit, context);
+  if (!f->seeded->fault->listings) return MDG_CALL(&f->sound.inner, visit_pairs, error, atoms, count, visit, context);
   filter through = {f, visit, context};
   MDG_TRY(read_into(f, &f->now, error));
-  return MDG_CALL(&f->instance, visit_pairs, error, atoms, count, filter_pair, &through);
+  return MDG_CALL(&f->sound.inner, visit_pairs, error, atoms, count, filter_pair, &through);
 }
 
-static mdg_status get_counters(void *handle, mdg_counters *counters, mdg_error *error) {
-  return MDG_CALL(&((const mdg_faulty *)handle)->instance, get_counters, error, counters);
+static void fill_table(mdg_backend *table, const mdg_backend *sound) {
+  *table = (mdg_backend){.size = sizeof *table,
+                         .version = MDG_BACKEND_VERSION,
+                         .name = "faulty",
+                         .precisions = MDG_DOUBLE | MDG_MIXED,
+                         .uses_gpu = sound->uses_gpu,
+                         .variants = sound->variants};
+  mdg_wrapper_inherit(table, sound);
+  table->destroy = destroy;
+  /* No fault is written for a range of atoms, or for timed kernels. */
+  table->set_owned = NULL;
+  table->list_kernels = NULL;
+  table->time_kernels = NULL;
+  MDG_WHERE_PROVIDED(table, sound, get_state);
+  MDG_WHERE_PROVIDED(table, sound, update_list);
+  MDG_WHERE_PROVIDED(table, sound, forces);
+  MDG_WHERE_PROVIDED(table, sound, lincs);
+  MDG_WHERE_PROVIDED(table, sound, settle);
+  MDG_WHERE_PROVIDED(table, sound, run);
+  MDG_WHERE_PROVIDED(table, sound, observe);
+  MDG_WHERE_PROVIDED(table, sound, visit_pairs);
 }
-
-#define WHERE_PROVIDED(entry) .entry = sound->entry ? (entry) : NULL
 
 mdg_target mdg_seed_fault(mdg_seeded *seeded, mdg_precision precision) {
-  const mdg_backend *sound = seeded->sound.backend;
-  seeded->table = (mdg_backend){.size = sizeof(mdg_backend),
-                                .version = MDG_BACKEND_VERSION,
-                                .name = "faulty",
-                                .precisions = MDG_DOUBLE | MDG_MIXED,
-                                .uses_gpu = sound->uses_gpu,
-                                .variants = sound->variants,
-                                .create = create,
-                                .destroy = destroy,
-                                WHERE_PROVIDED(set_state),
-                                WHERE_PROVIDED(get_state),
-                                WHERE_PROVIDED(update_list),
-                                WHERE_PROVIDED(forces),
-                                WHERE_PROVIDED(leapfrog),
-                                WHERE_PROVIDED(lincs),
-                                WHERE_PROVIDED(settle),
-                                WHERE_PROVIDED(couple),
-                                WHERE_PROVIDED(run),
-                                WHERE_PROVIDED(observe),
-                                WHERE_PROVIDED(visit_pairs),
-                                WHERE_PROVIDED(get_counters)};
-  latest = seeded;
-  mdg_target target = {&seeded->table, seeded->sound.options};
+  seeded->adapter = (mdg_adapter){.state = seeded, .open = open_faulty};
+  fill_table(&seeded->adapter.table, seeded->sound.backend);
+  mdg_target target = mdg_adapter_target(&seeded->adapter, seeded->sound.options);
   target.options.precision = precision;
   return target;
 }

@@ -2,17 +2,15 @@
 #ifndef MDG_HARNESS_SELFTEST_FAULTY_H
 #define MDG_HARNESS_SELFTEST_FAULTY_H
 
-#include "harness/backends/instance.h"
-#include "mdgauge/arena.h"
+#include "harness/backends/adapter.h"
 
 typedef struct mdg_seeded mdg_seeded;
 
 /* The handle of a faulty back end. */
 typedef struct {
-  mdg_arena arena;
+  mdg_wrapper sound;
   mdg_seeded *seeded;
-  mdg_system model; /* what `engine` computes on */
-  mdg_instance instance;
+  mdg_system model; /* what the sound back end computes on */
   mdg_system twin_model;
   mdg_instance twin;
   mdg_system before, now; /* the state before and after the call that a hook follows */
@@ -52,11 +50,10 @@ struct mdg_seeded {
   double size;    /* of a fault that has no size of its own */
   bool one_atom;  /* such a fault spares the other atoms */
   int64_t events; /* the fault's own count, over all handles */
-  mdg_backend table;
+  mdg_adapter adapter;
 };
 
-/* `seeded->sound` with the fault, held to the limits of `precision`. A table carries no context, so the target serves
- * only the calling thread, until its next call of this function. `seeded` must outlive the target's engines. */
+/* `seeded->sound` with the fault, held to the limits of `precision`. `seeded` must outlive the target. */
 mdg_target mdg_seed_fault(mdg_seeded *seeded, mdg_precision precision);
 
 /* The twin's forces and torques in the present state. */

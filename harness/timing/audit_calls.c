@@ -31,14 +31,11 @@ static mdg_status calls_of(mdg_audit *audit, mdg_stage stage, mdg_stage_calls **
   return MDG_OK;
 }
 
-static const mdg_loaded_plugin *plugin_of(const mdg_session *session) {
-  return mdg_plugin_of(session->bench->target->backend);
-}
-
 /* A whole back end has no way to be given the input of a stage that moves atoms. */
 static bool is_called(const mdg_session *session, mdg_stage stage) {
-  const mdg_loaded_plugin *plugin = plugin_of(session);
-  return mdg_plugin_does(plugin, session->bench->warm, stage) && (plugin->rest || stage == MDG_STAGE_FORCES);
+  const mdg_bench *bench = session->bench;
+  return mdg_target_does(bench->target, bench->warm, stage) &&
+         (bench->target->adapter->stage_input || stage == MDG_STAGE_FORCES);
 }
 
 void mdg_audit_use_host_clock(mdg_session *session) {
@@ -84,7 +81,7 @@ static void disturb(const mdg_audit *audit, mdg_stage stage, const mdg_stage_inp
 /* One call under way. */
 typedef struct {
   mdg_audit *audit;
-  const mdg_loaded_plugin *plugin;
+  const mdg_adapter *adapter;
   mdg_stage_calls *calls;
   mdg_feed *feed, of_whole;
   double give_seconds; /* what giving the input took beyond a copy: work that was done ahead of the call */
@@ -93,10 +90,7 @@ typedef struct {
 /* A whole back end's real input is its own state, which waits in `before` until it is put back. */
 static mdg_status find_real_input(exchange *x, const mdg_instance *instance, mdg_stage_input *real, mdg_error *error) {
   static const mdg_plugin with_own_list = {.list = MDG_OWN_LIST};
-  if (x->plugin->rest) {
-    x->feed = mdg_composite_feed(instance);
-    return mdg_composite_input(instance, x->calls->stage, real, error);
-  }
+  if (x->adapter->stage_input) return x->adapter->stage_input(instance, x->calls->stage, &x->feed, real, error);
   mdg_system *now = &x->audit->before;
   MDG_TRY(MDG_CALL(instance, get_state, error, &now->box, now->state));
   x->of_whole = (mdg_feed){.entry = &with_own_list, .instance = *instance, .box = now->box};
@@ -115,7 +109,7 @@ static mdg_status give(exchange *x, mdg_error *error) {
   const mdg_instance *own = &x->feed->instance;
   const bool searches = stage == MDG_STAGE_FORCES && own->backend->update_list;
   /* With a clock of its own, a plug-in times its search apart. */
-  const bool search_counts = !x->plugin->own.time_kernels;
+  const bool search_counts = !own->backend->time_kernels;
 
   const double aside = x->feed->aside_seconds, begun = mdg_wall_seconds();
   MDG_TRY(mdg_feed_stage(x->feed, stage, &input, error));
@@ -124,7 +118,7 @@ static mdg_status give(exchange *x, mdg_error *error) {
   MDG_TRY(mdg_audit_wait(x->audit, &seconds, error));
   const double bytes = mdg_state_bytes(&state, count) * (stage == MDG_STAGE_FORCES ? 1 : 2);
   /* Without `set_forces`, giving `leapfrog` its input is an evaluation of the forces. */
-  const bool evaluated = stage == MDG_STAGE_LEAPFROG && !x->plugin->entry.set_forces;
+  const bool evaluated = stage == MDG_STAGE_LEAPFROG && !x->feed->entry->set_forces;
   x->give_seconds = evaluated ? 0 : mdg_audit_beyond_copy(x->audit, seconds, bytes);
   if (!searches || search_counts) return MDG_OK;
   MDG_TRY(MDG_STAGE(own, update_list, error));
@@ -132,7 +126,7 @@ static mdg_status give(exchange *x, mdg_error *error) {
 }
 
 static mdg_status begin_call(const mdg_session *session, mdg_stage stage, exchange *x, mdg_error *error) {
-  *x = (exchange){.audit = session->bench->audit, .plugin = plugin_of(session)};
+  *x = (exchange){.audit = session->bench->audit, .adapter = session->bench->target->adapter};
   mdg_stage_input real;
   MDG_TRY(calls_of(x->audit, stage, &x->calls, error));
   MDG_TRY(find_real_input(x, session->instance, &real, error));
@@ -162,7 +156,7 @@ static void keep_call(const exchange *x, double seconds) {
 }
 
 static mdg_status end_call(const exchange *x, mdg_error *error) {
-  if (x->plugin->rest) return MDG_OK;
+  if (x->adapter->stage_input) return MDG_OK;
   return MDG_CALL(&x->feed->instance, set_state, error, NULL,
                   &(mdg_state){.position = x->audit->before.state->position});
 }
@@ -203,7 +197,7 @@ mdg_status mdg_audit_time_calls(const mdg_session *session, uint64_t chosen, int
 }
 
 bool mdg_audit_gets_timed_forces(const mdg_session *session) {
-  return is_called(session, MDG_STAGE_FORCES) && plugin_of(session)->own.get_timed_forces;
+  return is_called(session, MDG_STAGE_FORCES) && session->instance->backend->get_timed_forces;
 }
 
 mdg_status mdg_audit_time_new_input(const mdg_session *session, uint64_t chosen, int32_t repeats,

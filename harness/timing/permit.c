@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "core/json.h"
-#include "harness/backends/plugin.h"
+#include "harness/backends/adapter.h"
 #include "harness/records/record.h"
 
 /* The check that shows each stage to be right. */
@@ -32,11 +32,11 @@ mdg_status mdg_permit_timing(const mdg_trial *trial, size_t first, mdg_error *er
   if (mdg_record_first_failure(trial->record, first))
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "only what has passed its gates is timed");
   const json_t *checks = json_object_get(trial->record, "checks");
-  const mdg_loaded_plugin *plugin = mdg_plugin_of(trial->target->backend);
-  if (!plugin || !plugin->rest || plugin->own.forces) return require(checks, first, MDG_STAGE_FORCES, error);
+  if (mdg_target_does(trial->target, trial->warm, MDG_STAGE_FORCES))
+    return require(checks, first, MDG_STAGE_FORCES, error);
   mdg_status status = MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the plug-in provides no stage that this case has");
   for (mdg_stage stage = 0; stage < MDG_STAGE_COUNT; stage++) {
-    if (!mdg_plugin_does(plugin, trial->warm, stage)) continue;
+    if (!mdg_target_does(trial->target, trial->warm, stage)) continue;
     MDG_TRY(require(checks, first, stage, error));
     status = MDG_OK;
   }

@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-#include "harness/backends/split.h"
+#include "harness/backends/adapter.h"
 #include "harness/records/record.h"
 
 mdg_status mdg_session_device(const mdg_session *session, mdg_device *device, mdg_error *error) {
@@ -78,7 +78,9 @@ static mdg_status add_row(const mdg_session *session, const mdg_row *row, const 
   put_rates(&counters, bench, row);
   put(&counters, "throttled", json_boolean(samples->throttled));
   if (samples == &session->step) put_list_and_memory(&counters, session);
-  if (samples == &session->step && !mdg_split_add_counters(session->instance, object)) counters.incomplete = true;
+  const mdg_adapter *adapter = mdg_adapter_of(bench->target);
+  if (samples == &session->step && adapter->add_counters && !adapter->add_counters(session->instance, object))
+    counters.incomplete = true;
   if (counters.incomplete) return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot store the counters of %s", name);
 
   const mdg_timing timing = {.name = name,

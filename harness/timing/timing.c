@@ -39,8 +39,7 @@ mdg_status mdg_time_target(const mdg_bench *bench, mdg_error *error) {
   if (session.builds_per_step > 0 && session.builds_per_step * (double)session.step.iterations < 1)
     MDG_NOTE(bench->log, "a batch of %" PRId64 " steps is shorter than a list's life; a longer --time-limit helps",
              session.step.iterations);
-  const mdg_loaded_plugin *plugin = mdg_plugin_of(backend);
-  if (bench->audit && plugin->rest && !backend->time_kernels) mdg_audit_use_host_clock(&session);
+  if (bench->audit && mdg_adapter_of(bench->target)->rest && !backend->time_kernels) mdg_audit_use_host_clock(&session);
   if (session.kernel_count > 0 && (session.by_host || backend->time_kernels))
     return mdg_sample_kernels(&session, (1 - STEP_SHARE) * bench->time_limit, error);
   MDG_NOTE(bench->log, "back end %s does not time its kernels", backend->name);

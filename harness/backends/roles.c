@@ -1,0 +1,58 @@
+/* Who does what. A plug-in must get no pass for the work of the built-in back end. */
+#include <string.h>
+
+#include "core/json.h"
+#include "harness/backends/adapter.h"
+
+const char *const mdg_stage_names[MDG_STAGE_COUNT] = {"forces", "leapfrog", "settle", "lincs"};
+
+const mdg_adapter *mdg_adapter_of(const mdg_target *target) {
+  static const mdg_adapter none;
+  return target->adapter ? target->adapter : &none;
+}
+
+const char *mdg_target_arguments(const mdg_target *target) {
+  const char *arguments = mdg_adapter_of(target)->arguments;
+  return arguments ? arguments : target->backend->name;
+}
+
+static bool is_own(const mdg_target *target, mdg_stage stage) {
+  const mdg_adapter *adapter = mdg_adapter_of(target);
+  return !adapter->rest || adapter->stages & 1U << stage;
+}
+
+bool mdg_target_does(const mdg_target *target, const mdg_system *system, mdg_stage stage) {
+  if (stage == MDG_STAGE_LINCS && !(system->topology && system->topology->constraint_count)) return false;
+  if (stage == MDG_STAGE_SETTLE && !(system->topology && system->topology->settle_count)) return false;
+  return is_own(target, stage);
+}
+
+mdg_status mdg_target_takes_part(const mdg_target *target, const mdg_system *system, const char *gate,
+                                 mdg_error *error) {
+  if (!mdg_adapter_of(target)->rest) return MDG_OK;
+  bool takes_part = mdg_target_does(target, system, MDG_STAGE_FORCES);
+  const bool constrains =
+      mdg_target_does(target, system, MDG_STAGE_LINCS) || mdg_target_does(target, system, MDG_STAGE_SETTLE);
+  if (strcmp(gate, "pairs") == 0) takes_part = takes_part && target->backend->visit_pairs;
+  if (strcmp(gate, "constraints") == 0) takes_part = constrains;
+  if (strcmp(gate, "energy") == 0 || strcmp(gate, "ensemble") == 0)
+    takes_part |= constrains || mdg_target_does(target, system, MDG_STAGE_LEAPFROG);
+  if (takes_part) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "plug-in %s provides nothing that this gate checks in this case",
+                  target->backend->name);
+}
+
+static const char *doer(const mdg_target *target, mdg_stage stage) {
+  return is_own(target, stage) ? target->backend->name : target->adapter->rest->name;
+}
+
+json_t *mdg_target_roles(const mdg_target *target) {
+  const mdg_adapter *adapter = target->adapter;
+  const char *name = target->backend->name;
+  const char *list = adapter->list_maker ? adapter->list_maker : doer(target, MDG_STAGE_FORCES);
+  json_auto_t *stages = json_pack("{ss}", "list", list);
+  for (mdg_stage stage = 0; stage < MDG_STAGE_COUNT; stage++)
+    if (json_object_set_new(stages, mdg_stage_names[stage], json_string(doer(target, stage)))) return NULL;
+  if (json_object_set_new(stages, "couple", json_string(adapter->rest ? adapter->rest->name : name))) return NULL;
+  return json_pack("{ss so sO}", "name", name, "file", mdg_json_text(basename(adapter->file)), "stages", stages);
+}
