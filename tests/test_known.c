@@ -4,7 +4,7 @@
 
 #include "core/files.h"
 #include "core/json.h"
-#include "harness/engines/lammps/lammps.h"
+#include "harness/engines/engine.h"
 #include "harness/gates/known.h"
 #include "harness/records/record.h"
 #include "tests/support/check.h"
@@ -25,7 +25,7 @@ static int set_up(void **state, const char *script, mdg_setting size, const char
   static fixture f;
   f = (fixture){.backend = *mdg_ref_backend(), .precision = MDG_DOUBLE, .stored = json_load_file(answers, 0, NULL)};
   assert_that(f.stored);
-  assert_ok(mdg_lammps_read(script, &size, 1, NULL, &f.input, &test_error));
+  assert_ok(mdg_lammps.read(&(mdg_input){script, &size, 1}, NULL, &f.input, &test_error));
   f.input.name = "case";
   f.input.known_path = COPY;
   *state = &f;

@@ -50,7 +50,7 @@ static void passes_the_reference(void **unused) {
   size_t checks = 0;
   for (const mdg_builtin *c = catalog.cases; c < catalog.cases + catalog.count; c++)
     for (const mdg_case_size *size = c->sizes; size < c->sizes + c->size_count; size++)
-      if (mdg_is_gromacs_case(c->path) && size->known_path && size->atoms <= MOST_ATOMS)
+      if (mdg_engine_of(c->path) == &mdg_gromacs && size->known_path && size->atoms <= MOST_ATOMS)
         checks += assert_passes(c->name, size->atoms);
   assert_that(checks >= 100);
 }

@@ -126,13 +126,13 @@ static void scattered_atoms_are_found_without_a_hint(void **state) {
   MDG_SCOPED_CASE(input);
   load("silicon", 216, &input);
   json_auto_t *check = json_pack("{s:s}", "reason", "wrong"), *ids = json_pack("[i,i,i]", 17, 111, 200);
-  assert_ok(mdg_shrink(&(mdg_shrinking){&input.system, "cut", has_three, (const int64_t[]){17, 111, 200}}, check,
-                       &test_error));
+  assert_ok(mdg_shrink(&(mdg_shrinking){input.engine, &input.system, "cut", has_three, (const int64_t[]){17, 111, 200}},
+                       check, &test_error));
   assert_true(json_equal(json_object_get(json_object_get(check, "shrunk"), "ids"), ids));
 
   json_auto_t *other = json_pack("{s:s}", "reason", "wrong");
-  assert_ok(mdg_shrink(&(mdg_shrinking){&input.system, "cut", has_three, (const int64_t[]){17, 111, 999}}, other,
-                       &test_error));
+  assert_ok(mdg_shrink(&(mdg_shrinking){input.engine, &input.system, "cut", has_three, (const int64_t[]){17, 111, 999}},
+                       other, &test_error));
   assert_null(json_object_get(other, "shrunk"));
   assert_non_null(strstr(mdg_json_get_text(other, "reason"), "Not shrunk: the failure does not repeat"));
 }

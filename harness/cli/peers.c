@@ -42,10 +42,10 @@ static mdg_status narrow_to_one_target(mdg_call *call, mdg_error *error) {
 
 static mdg_status run_peers(mdg_call *call, mdg_error *error) {
   const mdg_request *arguments = &call->request;
-  mdg_peers peers = {.gmx = arguments->gmx, .lmp = arguments->lmp};
+  mdg_peers peers = {.programs.of = {{"gromacs", arguments->gmx}, {"lammps", arguments->lmp}}};
   mdg_plan plan = {.peers = &peers};
-  MDG_TRY(check_program("gmx", peers.gmx, error));
-  MDG_TRY(check_program("lmp", peers.lmp, error));
+  MDG_TRY(check_program("gmx", arguments->gmx, error));
+  MDG_TRY(check_program("lmp", arguments->lmp, error));
   MDG_TRY(check_device((int32_t)arguments->device, error));
   MDG_TRY(check_temporary_folder(error));
   MDG_TRY(narrow_to_one_target(call, error));

@@ -132,17 +132,12 @@ static mdg_status print_result(const mdg_verified *result, const json_t *check, 
   return MDG_OK;
 }
 
-static const char *engine_of(const mdg_request *arguments, const mdg_verified *result) {
-  if (!result->system.nonbonded) return arguments->lmp ? arguments->lmp : "lmp";
-  return arguments->gmx ? arguments->gmx : result->precision == MDG_MIXED ? "gmx" : "gmx_d";
-}
-
 static mdg_status run_verify(mdg_call *call, mdg_error *error) {
   const mdg_request *arguments = &call->request;
   if (!arguments->forces) return MDG_FAIL(error, MDG_ERROR_INPUT, "verify needs --forces FILE");
   MDG_SCOPED_CASE(input);
   const mdg_target reference = mdg_reference_target(arguments);
-  mdg_verification task = {arguments->forces, &input.system, &reference, .log = call->log};
+  mdg_verification task = {arguments->forces, &input, &reference, .log = call->log};
   MDG_TRY(chosen_precision(arguments->precision, &task.precision, error));
   const mdg_case_request request = mdg_request_case(arguments, arguments->operands.at[0], arguments->atoms);
   MDG_TRY(mdg_case_load(&request, call->log, &input, error));
@@ -161,7 +156,8 @@ static mdg_status run_verify(mdg_call *call, mdg_error *error) {
   if (call->failed && arguments->shrink) {
     mdg_keep_start(call, NULL, false);
     MDG_TRY(mdg_keep_apart(record, NULL, error));
-    MDG_TRY(mdg_shrink_engine(&task, &result, engine_of(arguments, &result), arguments->shrink_folder, check, error));
+    const mdg_programs programs = {{{"gromacs", arguments->gmx}, {"lammps", arguments->lmp}}};
+    MDG_TRY(mdg_shrink_engine(&task, &result, &programs, arguments->shrink_folder, check, error));
     mdg_keep_stop();
   }
   if (arguments->json) return mdg_record_print(record, stdout, error);

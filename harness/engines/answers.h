@@ -2,8 +2,9 @@
 #ifndef MDG_HARNESS_ENGINES_ANSWERS_H
 #define MDG_HARNESS_ENGINES_ANSWERS_H
 
-#include "mdgauge/arena.h"
-#include "mdgauge/backend.h"
+#include <jansson.h>
+
+#include "harness/model/case.h"
 
 typedef struct {
   int64_t index; /* in the system */
@@ -49,8 +50,39 @@ typedef struct {
   mdg_published published;
 } mdg_answers;
 
-/* A file that is damaged, or is for another system, is MDG_ERROR_INPUT. */
-mdg_status mdg_answers_read(mdg_arena *arena, const char *path, const mdg_system *system, mdg_answers *answers,
-                            mdg_error *error);
+/* Reads the case's `known_path`. A file that is damaged, or is for another system, is MDG_ERROR_INPUT. */
+mdg_status mdg_answers_read(mdg_arena *arena, const mdg_case *input, mdg_answers *answers, mdg_error *error);
+
+/* For the engines, each of which reads its own members. */
+
+enum { MDG_MAX_STORED_STEPS = 1000 };
+
+typedef struct {
+  mdg_arena *arena;
+  const char *path;
+  const mdg_system *system;
+  const struct mdg_answers_format *format;
+  char place[64]; /* the part being read, for messages */
+  mdg_error *error;
+} mdg_answers_reader;
+
+typedef struct mdg_answers_format {
+  mdg_status (*frames)(mdg_answers_reader *in, json_t *frames, json_t *variants, mdg_answers *answers);
+  mdg_status (*totals)(const mdg_answers_reader *in, json_t *object, mdg_stored_frame *frame);
+  mdg_status (*atom)(const mdg_answers_reader *in, json_t *object, int64_t step, mdg_stored_atom *atom);
+} mdg_answers_format;
+
+#define MDG_ANSWERS_REFUSE(in, format, ...) \
+  MDG_FAIL((in)->error, MDG_ERROR_INPUT, "%s: %s: " format, (in)->path, (in)->place, __VA_ARGS__)
+
+/* json_unpack, strictly. */
+mdg_status mdg_answers_unpack(const mdg_answers_reader *in, json_t *value, const char *format, ...);
+mdg_status mdg_answers_numbers(const mdg_answers_reader *in, const json_t *object, const char *key, size_t count,
+                               double *numbers);
+/* The members `energy` and `virial`, which is stored as xx, yy, zz, xy, xz, yz. */
+mdg_status mdg_answers_energy(const mdg_answers_reader *in, json_t *object, double *energy, mdg_mat3 *virial);
+/* Item `number` of `list`, whose step must lie from `least` to `most`. */
+mdg_status mdg_answers_frame(mdg_answers_reader *in, json_t *object, const char *list, int number, int least, int most,
+                             mdg_stored_frame *frame);
 
 #endif

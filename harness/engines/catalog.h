@@ -2,8 +2,7 @@
 #ifndef MDG_HARNESS_ENGINES_CATALOG_H
 #define MDG_HARNESS_ENGINES_CATALOG_H
 
-#include "harness/engines/gromacs/gromacs.h"
-#include "harness/model/case.h"
+#include "harness/engines/engine.h"
 
 typedef enum { MDG_SUITE_QUICK, MDG_SUITE_FULL, MDG_SUITE_COUNT } mdg_suite;
 
@@ -23,7 +22,7 @@ typedef struct {
 
 typedef struct {
   const char *name, *description, *path;
-  const char *size_variable; /* may be NULL; for a GROMACS case, "replicate" or a key of the .mdp */
+  const char *size_variable; /* may be NULL; "replicate", or the key of a setting */
   int64_t cubic;             /* any whole value n of the size variable gives this many times n^3 atoms; 0 if not so */
   mdg_gromacs_files files;
   mdg_setting *variables; /* of a GROMACS case, lines of its .mdp */
@@ -61,9 +60,6 @@ mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, md
 
 /* Adds an option and its value, quoted for the shell, to a command line in the arena. A NULL value adds nothing. */
 mdg_status mdg_append_option(mdg_arena *arena, char **line, const char *option, const char *value, mdg_error *error);
-
-/* The value of `key` among `settings`, or NULL. A NULL key has none. */
-const char *mdg_setting_value(const mdg_setting *settings, int32_t count, const char *key);
 
 /* Adds a word to a command line, which may be NULL, in single quotes if a shell would not take it as it is. */
 mdg_status mdg_append_shell_word(mdg_arena *arena, char **line, const char *word, mdg_error *error);

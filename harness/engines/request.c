@@ -8,14 +8,7 @@
 
 #include "core/text.h"
 #include "harness/engines/catalog.h"
-#include "harness/engines/lammps/lammps.h"
 #include "harness/model/model.h"
-
-const char *mdg_setting_value(const mdg_setting *settings, int32_t count, const char *key) {
-  for (int32_t i = 0; i < count && key; i++)
-    if (strcmp(settings[i].key, key) == 0) return settings[i].value;
-  return NULL;
-}
 
 static const char *given(const mdg_case_request *request, const char *variable) {
   return mdg_setting_value(request->variables, request->variable_count, variable);
@@ -101,7 +94,7 @@ static void choose_size(const mdg_builtin *builtin, const mdg_case_request *requ
 
 /* Whether each of the request's variables has the value that the stored answers were made with. */
 static bool keeps_variables(const mdg_builtin *builtin, const mdg_case_size *size, const mdg_case_request *request) {
-  if (mdg_is_gromacs_case(builtin->path)) return !has_gromacs_options(request);
+  if (!mdg_engine_of(builtin->path)->takes_variables) return !has_gromacs_options(request);
   for (int32_t v = 0; v < request->variable_count; v++) {
     const mdg_setting *variable = &request->variables[v];
     if (builtin->size_variable && strcmp(variable->key, builtin->size_variable) == 0) continue;
@@ -113,8 +106,7 @@ static bool keeps_variables(const mdg_builtin *builtin, const mdg_case_size *siz
 }
 
 static bool counts_copies(const mdg_builtin *builtin) {
-  return builtin->size_variable && mdg_is_gromacs_case(builtin->path) &&
-         strcmp(builtin->size_variable, "replicate") == 0;
+  return builtin->size_variable && strcmp(builtin->size_variable, "replicate") == 0;
 }
 
 /* Puts the settings of a built-in case after the user's: the size's own, then the case's. */
@@ -144,65 +136,60 @@ static void fill_files(mdg_gromacs_files *files, const mdg_gromacs_files *usual)
   if (!files->index) files->index = usual->index;
 }
 
-/* Both readers make the copies that `exact` asks for, and settle their number where it goes by its atoms. */
+/* Gives `input` those of the request's settings that the engine takes, and notes the others. False if there are none.
+ */
+static bool take_settings(const mdg_engine *engine, const mdg_builtin *builtin, const mdg_case_request *request,
+                          const mdg_log *log, mdg_input *input) {
+  if (engine->takes_variables) {
+    if (has_gromacs_options(request))
+      MDG_NOTE(log, "%s: --conf, --top, --index and --mdp are passed over, as this is no .mdp file", request->name);
+    input->settings = request->variables;
+    input->setting_count = request->variable_count;
+    return request->variable_count > 0;
+  }
+  for (const mdg_setting *v = request->variables; v < request->variables + request->variable_count; v++)
+    if (!builtin || !builtin->size_variable || strcmp(v->key, builtin->size_variable) != 0)
+      MDG_NOTE(log, "%s: --var %s is passed over; a GROMACS case takes --mdp", request->name, v->key);
+  input->settings = request->overrides;
+  input->setting_count = request->override_count;
+  input->files = request->files;
+  return has_gromacs_options(request);
+}
 
-static mdg_status read_gromacs(const mdg_builtin *builtin, const mdg_case_size *size, mdg_case_request *exact,
-                               const mdg_log *log, mdg_case *result, mdg_error *error) {
-  mdg_gromacs_input input = {exact->name,           exact->files,     exact->overrides,
-                             exact->override_count, exact->replicate, exact->atoms};
-  for (int32_t v = 0; v < exact->variable_count; v++)
-    if (!builtin || !builtin->size_variable || strcmp(exact->variables[v].key, builtin->size_variable) != 0)
-      MDG_NOTE(log, "%s: --var %s is passed over; a GROMACS case takes --mdp", exact->name, exact->variables[v].key);
-  if (builtin) {
-    input.mdp = builtin->path;
-    fill_files(&input.files, &size->files);
-    fill_files(&input.files, &builtin->files);
-    MDG_TRY(add_settings(&result->arena, builtin, size, &input.overrides, &input.override_count, error));
-  }
-  if (has_sizes(builtin)) {
-    int64_t edge = 1;
-    if (counts_copies(builtin) && !(mdg_text_to_integer(size->value, &edge) && edge >= 1 && edge <= MDG_MAX_ATOMS))
-      return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: '%s' is not a number of copies", builtin->name, size->value);
-    input.copies = edge * (exact->replicate ? exact->replicate : 1);
-  }
-  MDG_TRY(mdg_gromacs_read(&input, !builtin || has_gromacs_options(exact) ? log : NULL, result, error));
-  if (!has_sizes(builtin)) exact->replicate = input.copies;
+static mdg_status add_builtin(mdg_arena *arena, const mdg_builtin *builtin, const mdg_case_size *size, mdg_input *input,
+                              mdg_error *error) {
+  fill_files(&input->files, &size->files);
+  fill_files(&input->files, &builtin->files);
+  MDG_TRY(add_settings(arena, builtin, size, &input->settings, &input->setting_count, error));
+  if (!has_sizes(builtin)) return MDG_OK;
+  int64_t edge = 1;
+  if (counts_copies(builtin) && !(mdg_text_to_integer(size->value, &edge) && edge >= 1 && edge <= MDG_MAX_ATOMS))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: '%s' is not a number of copies", builtin->name, size->value);
+  input->copies = edge * (input->copies ? input->copies : 1);
   return MDG_OK;
 }
 
-/* A script may have any name, so the name only explains a refusal. */
+/* An input that no engine claims may have any name, so the name only explains a refusal. */
 static mdg_status explain_companion(const char *path, mdg_status status, mdg_error *error) {
-  static const struct {
-    const char *patterns, *advice;
-  } kinds[] = {{"*.@(top|itp|gro|ndx|tpr)?(.gz)", "A GROMACS case is named by its .mdp file"},
-               {"@(*.data|data.*|*.sw)?(.gz)", "A LAMMPS case is named by its input script"}};
-  for (size_t n = 0; status == MDG_ERROR_INPUT && n < sizeof kinds / sizeof *kinds; n++) {
-    if (fnmatch(kinds[n].patterns, basename(path), FNM_EXTMATCH) != 0) continue;
+  for (int n = 0; status == MDG_ERROR_INPUT && n < MDG_ENGINE_COUNT; n++) {
+    if (fnmatch(mdg_engines[n]->companions, basename(path), FNM_EXTMATCH) != 0) continue;
     const mdg_error cause = *error;
-    return MDG_FAIL(error, status, "%s. %s", cause.message, kinds[n].advice);
+    return MDG_FAIL(error, status, "%s. %s", cause.message, mdg_engines[n]->advice);
   }
   return status;
 }
 
-static mdg_status read_lammps(const mdg_builtin *builtin, const mdg_case_size *size, mdg_case_request *exact,
-                              const mdg_log *log, mdg_case *result, mdg_error *error) {
-  if (has_gromacs_options(exact))
-    MDG_NOTE(log, "%s: --conf, --top, --index and --mdp are passed over, as this is no .mdp file", exact->name);
-  const mdg_setting *variables = exact->variables;
-  int32_t count = exact->variable_count;
-  if (builtin) MDG_TRY(add_settings(&result->arena, builtin, size, &variables, &count, error));
+/* Settles the number of copies in `exact`, where that goes by its atoms. */
+static mdg_status read_input(const mdg_builtin *builtin, const mdg_case_size *size, mdg_case_request *exact,
+                             const mdg_log *log, mdg_case *result, mdg_error *error) {
+  mdg_input input = {.path = builtin ? builtin->path : exact->name, .copies = exact->replicate, .atoms = exact->atoms};
+  const mdg_engine *engine = mdg_engine_of(input.path);
+  const bool changed = take_settings(engine, builtin, exact, log, &input);
+  if (builtin) MDG_TRY(add_builtin(&result->arena, builtin, size, &input, error));
   /* Notes on a built-in input are of no use to one who has not changed it. */
-  const char *path = builtin ? builtin->path : exact->name;
-  const mdg_status status =
-      mdg_lammps_read(path, variables, count, !builtin || exact->variable_count ? log : NULL, result, error);
-  MDG_TRY(explain_companion(path, status, error));
-  if (exact->atoms && !has_sizes(builtin)) exact->replicate = mdg_nearest_edge(result->system.atom_count, exact->atoms);
-  result->source.settings = variables;
-  result->source.setting_count = count;
-  result->source.copies = exact->replicate > 1 ? exact->replicate : 1;
-  if (exact->replicate <= 1) return MDG_OK;
-  const int64_t copies[3] = {exact->replicate, exact->replicate, exact->replicate};
-  return mdg_system_replicate(&result->arena, &result->system, copies, &result->system, error);
+  const mdg_status status = engine->read(&input, !builtin || changed ? log : NULL, result, error);
+  if (!has_sizes(builtin)) exact->replicate = input.copies;
+  return engine->claims ? status : explain_companion(input.path, status, error);
 }
 
 static mdg_status append(mdg_arena *arena, char **text, const char *more, size_t length, mdg_error *error) {
@@ -281,8 +268,7 @@ mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, md
 
   /* The request that leaves nothing to choose. */
   mdg_case_request exact = *request;
-  const bool gromacs = mdg_is_gromacs_case(builtin ? builtin->path : request->name);
-  MDG_TRY((gromacs ? read_gromacs : read_lammps)(builtin, &chosen.size, &exact, log, result, error));
+  MDG_TRY(read_input(builtin, &chosen.size, &exact, log, result, error));
   exact.atoms = has_sizes(builtin) && !given(request, builtin->size_variable) ? chosen.size.atoms : 0;
   if (chosen.size.warmup >= 0) {
     result->run_steps = mdg_case_steps(result);

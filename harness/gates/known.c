@@ -195,7 +195,7 @@ mdg_status mdg_gate_known(const mdg_trial *trial, mdg_error *error) {
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: the case has no potential to compare", input->known_path);
   MDG_SCOPED_ARENA(scratch);
   mdg_answers answers;
-  MDG_TRY(mdg_answers_read(&scratch, input->known_path, &input->system, &answers, error));
+  MDG_TRY(mdg_answers_read(&scratch, input, &answers, error));
   if (input->system.nonbonded) return mdg_known_molecular(trial, &answers, error);
   MDG_TRY(mdg_gate_settle(trial, "known", NULL, judge_start(trial, &answers, error), error));
   MDG_TRY(mdg_gate_settle(trial, "known", "steps", judge_steps(trial, &answers, error), error));

@@ -31,7 +31,8 @@ typedef struct {
   const char *arguments;   /* what names this very case on a command line, quoted for the shell */
   const char *known_path;  /* the stored answers for this system; NULL where there are none */
   bool built_in;
-  bool own_warmup; /* the warm-up is mdgauge's, and `run_steps` is all that the input asks for, or -1 */
+  bool own_warmup;                 /* the warm-up is mdgauge's, and `run_steps` is all that the input asks for, or -1 */
+  const struct mdg_engine *engine; /* whose input it is */
   mdg_case_source source;
   mdg_case_files files; /* that the reader opened, in order; a file is there each time that it was */
 } mdg_case;

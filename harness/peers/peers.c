@@ -1,4 +1,6 @@
 /* The contest: agreeing on the energy, choosing how to run the engine, and taking turns. */
+#include "harness/peers/peers.h"
+
 #include <float.h>
 #include <inttypes.h>
 #include <omp.h>
@@ -6,7 +8,6 @@
 
 #include "core/json.h"
 #include "harness/model/model.h"
-#include "harness/peers/peer.h"
 #include "harness/records/record.h"
 #include "harness/timing/session.h"
 
@@ -29,7 +30,8 @@ typedef struct {
 } entrant;
 
 typedef struct {
-  const mdg_peer_engine *engine;
+  const mdg_bench *bench;
+  const mdg_engine *engine;
   mdg_peer *peer;
   double energy, energy_scale; /* ours */
   entrant chosen;
@@ -39,11 +41,11 @@ static mdg_status find_own_energy(contest *match, mdg_error *error) {
   const mdg_system *start = match->peer->start;
   double terms[MDG_TERM_CAPACITY];
   MDG_SCOPED_INSTANCE(instance);
-  MDG_TRY(mdg_instance_open(match->peer->bench->target, start, &instance, error));
+  MDG_TRY(mdg_instance_open(match->bench->target, start, &instance, error));
   MDG_TRY(MDG_CALL(&instance, forces, error, &(mdg_outputs){.energy = terms}));
   match->energy = mdg_potential_energy(terms);
   /* The terms may pass through zero; the parts that they are sums of are at least of the thermal size. */
-  match->energy_scale = mdg_kinetic_energy(match->peer->bench->warm) + DBL_MIN;
+  match->energy_scale = mdg_kinetic_energy(match->bench->warm) + DBL_MIN;
   for (int term = 0; term < MDG_TERM_CAPACITY; term++) match->energy_scale += fabs(terms[term]);
   return MDG_OK;
 }
@@ -66,10 +68,10 @@ static bool agrees(const contest *match, const entrant *run) {
 
 static mdg_status run_engine(const contest *match, const mdg_peer_setup *setup, int64_t warm_up, int64_t steps,
                              mdg_peer_result *result, mdg_error *error) {
-  MDG_TRY(match->engine->run(match->peer, setup, warm_up, steps, result, error));
+  MDG_TRY(match->engine->run_timed(match->peer, setup, warm_up, steps, result, error));
   if (isfinite(result->energy) && result->real_seconds > 0 && isfinite(result->real_seconds + result->cpu_seconds))
     return MDG_OK;
-  return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "`%s` reported no finite %s", result->command,
+  return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "`%s` reported no finite %s", result->call.command,
                   isfinite(result->energy) ? "time" : "energy");
 }
 
@@ -79,8 +81,8 @@ static mdg_status take_engine_turn(const contest *match, entrant *run, mdg_error
   MDG_TRY(run_engine(match, run->setup, run->warm_up, step->iterations, &result, error));
   step->real_seconds[step->count] = result.real_seconds;
   step->cpu_seconds[step->count++] = result.cpu_seconds;
-  run->command = result.command;
-  MDG_PROGRESS(match->peer->bench->log, "%.1f us a step: %s", 1e6 * result.real_seconds, result.command);
+  run->command = result.call.command;
+  MDG_PROGRESS(match->bench->log, "%.1f us a step: %s", 1e6 * result.real_seconds, result.call.command);
   return MDG_OK;
 }
 
@@ -89,9 +91,9 @@ static mdg_status try_setup(const contest *match, entrant *run, mdg_error *error
   mdg_peer_result trial;
   MDG_TRY(run_engine(match, run->setup, TRIAL_WARM_UP, TRIAL_STEPS, &trial, error));
   run->energy = trial.energy;
-  run->command = trial.command;
+  run->command = trial.call.command;
   if (!agrees(match, run)) return MDG_OK;
-  const double affordable = fmin(match->peer->bench->time_limit / trial.real_seconds, INT32_MAX / 2.0);
+  const double affordable = fmin(match->bench->time_limit / trial.real_seconds, INT32_MAX / 2.0);
   run->warm_up = (int64_t)fmax(fmax(WARM_UP_SHARE * affordable, TRIAL_WARM_UP), (double)match->peer->least_warm_up);
   const double steps = fmax((1 - WARM_UP_SHARE) * affordable, TRIAL_STEPS), life = (double)trial.list_life;
   run->step.iterations = (int64_t)(life * fmax(floor(steps / life), 1));
@@ -107,7 +109,7 @@ static mdg_status choose_setup(contest *match, mdg_error *error) {
     entrant run = {.setup = setup};
     const mdg_status status = try_setup(match, &run, error);
     if (status == MDG_ERROR_UNSTABLE && (best->setup || setup + 1 < peer->setups + peer->setup_count)) {
-      MDG_NOTE(peer->bench->log, "%s cannot use `%s` here: %s", match->engine->name, setup->options, error->message);
+      MDG_NOTE(match->bench->log, "%s cannot use `%s` here: %s", match->engine->name, setup->options, error->message);
       continue;
     }
     MDG_TRY(status);
@@ -118,7 +120,7 @@ static mdg_status choose_setup(contest *match, mdg_error *error) {
 }
 
 static void name_part(const contest *match, const char *part, char name[MDG_NAME_SIZE]) {
-  const mdg_bench *bench = match->peer->bench;
+  const mdg_bench *bench = match->bench;
   const mdg_peer_setup *setup = match->chosen.setup;
   const mdg_backend table = {.name = match->engine->name};
   mdg_record_name(name, bench->case_name, bench->warm->atom_count, part,
@@ -142,18 +144,18 @@ static mdg_status record_energies(const contest *match, mdg_error *error) {
   if (!agrees(match, run))
     (void)snprintf(reason, sizeof reason, "the potential energy is %.9g %s in %s and %.9g on back end %s", run->energy,
                    match->peer->start->units.energy, match->peer->version, match->energy,
-                   match->peer->bench->target->backend->name);
+                   match->bench->target->backend->name);
   json_auto_t *details = describe(match);
   MDG_TRY(mdg_json_set(details, "engine_energy", mdg_json_number(run->energy), error));
   MDG_TRY(mdg_json_set(details, "energy", mdg_json_number(match->energy), error));
   const mdg_check check = {
       name,   agrees(match, run) ? MDG_PASS : MDG_FAILED, energy_gap(match, run), energy_limit(match, run), reason,
       details};
-  return mdg_record_add_check(match->peer->bench->record, &check, error);
+  return mdg_record_add_check(match->bench->record, &check, error);
 }
 
 static mdg_status record_times(const contest *match, const mdg_session *own, mdg_error *error) {
-  const mdg_bench *bench = match->peer->bench;
+  const mdg_bench *bench = match->bench;
   const mdg_samples *step = &match->chosen.step;
   const double seconds = mdg_samples_median(step), ratio = seconds / mdg_samples_median(&own->step);
   char name[MDG_NAME_SIZE], own_name[MDG_NAME_SIZE];
@@ -185,12 +187,12 @@ static mdg_status record_trouble(const contest *match, mdg_status status, mdg_er
   char name[MDG_NAME_SIZE];
   name_part(match, "peer", name);
   const mdg_check check = {name, status == MDG_ERROR_UNSTABLE ? MDG_FAILED : MDG_SKIP, NAN, NAN, cause.message, NULL};
-  return mdg_record_add_check(match->peer->bench->record, &check, error);
+  return mdg_record_add_check(match->bench->record, &check, error);
 }
 
 /* The engine has had its first turn. */
 static mdg_status take_turns(contest *match, mdg_error *error) {
-  const mdg_bench *bench = match->peer->bench;
+  const mdg_bench *bench = match->bench;
   MDG_SCOPED_INSTANCE(instance);
   mdg_session own;
   MDG_TRY(mdg_session_start(bench, OWN_SHARE * bench->time_limit, &instance, &own, error));
@@ -206,22 +208,26 @@ static mdg_status take_turns(contest *match, mdg_error *error) {
 
 static mdg_status prepare(const contest *match, mdg_peers *peers, mdg_error *error) {
   const char *about = "";
-  const mdg_status status = mdg_peer_open(match->peer, match->engine,
-                                          match->engine == &mdg_gromacs_peer ? peers->gmx : peers->lmp, &about, error);
+  const char *named = mdg_named_program(match->engine, &peers->programs);
+  const mdg_status status = mdg_runner_open(match->peer->runner, match->engine, named, &about, error);
   if (status == MDG_ERROR_UNAVAILABLE) peers->missing = *error;
   MDG_TRY(status);
   peers->found++;
-  const mdg_bench *bench = match->peer->bench;
+  const mdg_bench *bench = match->bench;
   MDG_PROGRESS(bench->log, "preparing %s-%" PRId64 " for %s", bench->case_name, bench->warm->atom_count,
                match->engine->name);
-  return match->engine->prepare(match->peer, about, error);
+  return match->engine->prepare_timing(match->peer, about, error);
 }
 
 mdg_status mdg_time_with_peer(const mdg_bench *bench, const mdg_case *input, mdg_peers *peers, mdg_error *error) {
   const int32_t threads = bench->target->options.threads;
-  __attribute__((cleanup(mdg_peer_close)))
-  mdg_peer peer = {.bench = bench, .input = input, .threads = threads > 0 ? threads : omp_get_max_threads()};
-  contest match = {.engine = input->source.top ? &mdg_gromacs_peer : &mdg_lammps_peer, .peer = &peer};
+  __attribute__((cleanup(mdg_runner_close))) mdg_runner runner = {0};
+  mdg_peer peer = {.runner = &runner,
+                   .input = input,
+                   .warm = bench->warm,
+                   .device = bench->target->options.device,
+                   .threads = threads > 0 ? threads : omp_get_max_threads()};
+  contest match = {.bench = bench, .engine = input->engine, .peer = &peer};
   mdg_status status = prepare(&match, peers, error);
   if (status != MDG_OK) return record_trouble(&match, status, error);
   MDG_TRY(find_own_energy(&match, error));

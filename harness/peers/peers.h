@@ -2,11 +2,11 @@
 #ifndef MDG_HARNESS_PEERS_PEERS_H
 #define MDG_HARNESS_PEERS_PEERS_H
 
-#include "harness/model/case.h"
+#include "harness/engines/engine.h"
 #include "harness/timing/timing.h"
 
 typedef struct {
-  const char *gmx, *lmp; /* NULL: the usual names, from PATH */
+  mdg_programs programs; /* for an engine without one: its usual names, from PATH */
   int64_t found;         /* counts the cases whose engine could be started */
   mdg_error missing;     /* why the last one that could not be started could not */
 } mdg_peers;
@@ -14,9 +14,5 @@ typedef struct {
 /* Adds the check CASE-ATOMS/peer/ENGINE/PRECISION and, if that passes, the `step` rows of the engine and of the back
  * end. A missing engine is a skip and a failing one a failure; both return MDG_OK. */
 mdg_status mdg_time_with_peer(const mdg_bench *bench, const mdg_case *input, mdg_peers *peers, mdg_error *error);
-
-/* How CUDA_VISIBLE_DEVICES names the GPU that a back end calls `device`. False, with "", if it leaves no such GPU. */
-enum { MDG_DEVICE_NAME_SIZE = 128 };
-bool mdg_visible_device(int32_t device, char name[MDG_DEVICE_NAME_SIZE]);
 
 #endif

@@ -6,7 +6,6 @@
 #include "harness/records/record.h"
 #include "harness/records/shelf.h"
 #include "harness/run/destination.h"
-#include "harness/verify/inputs.h"
 #include "harness/verify/shrink.h"
 
 /* Below a system's folder come its back end, its precision, and each of its settings. */
@@ -14,10 +13,10 @@ enum { TARGET_DEPTH = 2, GREATEST_DEPTH = 16 };
 
 /* Shrinking a shrunk case into its own folder would overwrite it. */
 static mdg_status check_input(const mdg_request *request, const char *folder, bool is_written, mdg_error *error) {
-  for (int gromacs = 0; gromacs < 2; gromacs++) {
+  for (int n = 0; n < MDG_ENGINE_COUNT; n++) {
     MDG_SCOPED_ARENA(scratch);
     mdg_product product = {&scratch, folder};
-    MDG_TRY(mdg_name_input(gromacs, &product, error));
+    MDG_TRY(mdg_list_written_files(mdg_engines[n], &product, error));
     for (int64_t f = 0; f < product.count; f++) {
       char path[PATH_MAX];
       MDG_TRY(mdg_path(path, error, "%s/%s", folder, product.files[f]));

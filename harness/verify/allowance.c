@@ -4,17 +4,13 @@
 #include "harness/oracle/potential.h"
 #include "harness/verify/blur.h"
 
-/* GROMACS's SIMD functions are good to 44 bits in double precision. */
-static const double GROMACS_DOUBLE_ROUNDOFF = 0x1p-44;
 /* The share of the cut-off up to which a force changes as the first power of a separation's error. */
 static const double MOST_BLUR = 0.01;
 
-static mdg_resolution engine_resolution(const mdg_system *system, mdg_resolution resolution) {
-  if (system->nonbonded) {
-    const double coarser = fmax(1, GROMACS_DOUBLE_ROUNDOFF / resolution.roundoff);
-    resolution.roundoff *= coarser;
-    resolution.relative *= coarser;
-  }
+static mdg_resolution engine_resolution(const mdg_engine *engine, mdg_resolution resolution) {
+  const double coarser = fmax(1, engine->least_roundoff / resolution.roundoff);
+  resolution.roundoff *= coarser;
+  resolution.relative *= coarser;
   return resolution;
 }
 
@@ -83,14 +79,14 @@ static mdg_status prepare(mdg_arena *arena, const mdg_blur *blur, mdg_system *wi
   return mdg_direct_prepare(arena, wider, &sum->groundwork, error);
 }
 
-mdg_status mdg_allowance_find(mdg_arena *arena, const mdg_frame *frame, mdg_precision precision,
-                              mdg_allowance *allowance, mdg_error *error) {
+mdg_status mdg_allowance_find(mdg_arena *arena, const mdg_frame *frame, const mdg_engine *engine,
+                              mdg_precision precision, mdg_allowance *allowance, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   const mdg_system *system = &frame->system;
   mdg_resolution gate = mdg_resolution_of(system, precision);
   /* A file does not say whether the Ewald correction came from a fit or from a table, which is the coarser. */
   gate.tabulated = true;
-  mdg_resolution resolution = engine_resolution(system, gate);
+  mdg_resolution resolution = engine_resolution(engine, gate);
   mdg_blur blur;
   mdg_system wider;
   summing sum = {frame, precision};

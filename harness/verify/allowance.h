@@ -12,8 +12,8 @@ typedef struct {
   bool *unresolved;  /* [atom]: digits leave one of its separations so unsure that no limit holds */
 } mdg_allowance;
 
-mdg_status mdg_allowance_find(mdg_arena *arena, const mdg_frame *frame, mdg_precision precision,
-                              mdg_allowance *allowance, mdg_error *error);
+mdg_status mdg_allowance_find(mdg_arena *arena, const mdg_frame *frame, const mdg_engine *engine,
+                              mdg_precision precision, mdg_allowance *allowance, mdg_error *error);
 
 /* Whether an atom's force is a smooth function of all that rounding may have changed. */
 static inline bool mdg_is_smooth(const mdg_allowance *allowance, int64_t atom) {

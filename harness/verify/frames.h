@@ -2,9 +2,7 @@
 #ifndef MDG_HARNESS_VERIFY_FRAMES_H
 #define MDG_HARNESS_VERIFY_FRAMES_H
 
-#include "core/log.h"
-#include "mdgauge/arena.h"
-#include "mdgauge/backend.h"
+#include "harness/engines/engine.h"
 
 /* The most that the file's digits may have lost, number by number. */
 typedef struct {
@@ -33,7 +31,8 @@ double mdg_frame_displacement(const mdg_frame *frame, int64_t atom);
 
 typedef struct {
   const char *path;
-  const mdg_system *system; /* of the case */
+  const mdg_engine *engine; /* of the case */
+  const mdg_system *system;
   const mdg_log *log;
   mdg_status (*visit)(void *context, const mdg_frame *frame, mdg_error *error);
   void *context;

@@ -117,8 +117,8 @@ static mdg_status take_atom(const mdg_rows *rows, const mdg_words *row, int64_t 
   *atom = found - system->id;
   if (rows->seen[*atom]) return MDG_BAD(row, "atom %" PRId64 " comes twice in one frame", id);
   rows->seen[*atom] = true;
-  /* A GROMACS case's types have no numbers, and a dump may give labels. */
-  if (rows->type < 0 || system->nonbonded || !is_whole(row->word[rows->type], &type)) return MDG_OK;
+  /* A dump may give labels. */
+  if (rows->type < 0 || !rows->source->engine->numbers_types || !is_whole(row->word[rows->type], &type)) return MDG_OK;
   if (type == system->type[*atom] + 1) return MDG_OK;
   return MDG_BAD(row, "the file is for other atoms: atom %" PRId64 " has type %" PRId64 " here and %d in the case", id,
                  type, system->type[*atom] + 1);

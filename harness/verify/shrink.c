@@ -11,7 +11,6 @@
 #include "harness/engines/catalog.h"
 #include "harness/model/connections.h"
 #include "harness/model/model.h"
-#include "harness/verify/inputs.h"
 
 /* A fault that needs thousands of atoms would take a trial for each. */
 enum { MOST_TRIALS = 500 };
@@ -89,7 +88,7 @@ static mdg_status try_without(search *s, int64_t begin, int64_t end, bool *fails
   mdg_system rest;
   char failure[MDG_FAILURE_SIZE] = "";
   MDG_TRY(select_without(&scratch, s, begin, end, &rest, error));
-  MDG_TRY(mdg_write_input(&rest, s->draft, s->path, error));
+  MDG_TRY(s->task->engine->write_system(&rest, s->draft, error));
   MDG_TRY(mdg_case_load(&(mdg_case_request){.name = s->path}, NULL, &candidate, error));
   MDG_TRY(s->task->test(s->task->context, s->path, &candidate, failure, error));
   s->trials++;
@@ -148,10 +147,11 @@ static mdg_status cut_down_and_keep(mdg_arena *arena, search *s, mdg_error *erro
   const char *folder = s->task->folder;
   mdg_product product = {arena, folder};
   __attribute__((cleanup(mdg_stop_finish))) mdg_stop_task removal = {0};
-  MDG_TRY(mdg_name_input(s->task->system->nonbonded != NULL, &product, error));
+  MDG_TRY(mdg_list_written_files(s->task->engine, &product, error));
   MDG_TRY(mdg_product_check(&product, error));
   MDG_TRY(mdg_make_folders(folder, error));
   MDG_TRY(mdg_make_temporary_folder(folder, s->draft, &removal, error));
+  MDG_TRY(mdg_path(s->path, error, "%s/%s", s->draft, s->task->engine->input_file));
   MDG_TRY(cut_down(s, error));
   /* The input's path, and the command that repeats its failure, must name where the files end up. */
   erase(s->path, s->draft + strlen(folder));

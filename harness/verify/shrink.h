@@ -13,6 +13,7 @@ typedef mdg_status mdg_shrink_test(const void *context, const char *path, const 
                                    char failure[MDG_FAILURE_SIZE], mdg_error *error);
 
 typedef struct {
+  const mdg_engine *engine; /* whose input is written */
   const mdg_system *system;
   const char *folder; /* gets the input, if one is found that fails */
   mdg_shrink_test *test;
@@ -36,8 +37,8 @@ typedef struct {
 /* mdg_shrink of a check that the gate failed on the trial's warm state. */
 mdg_status mdg_shrink_gate(const mdg_gate_test *test, const char *folder, json_t *check, mdg_error *error);
 
-/* mdg_shrink of the worst frame, running `program` on each candidate. */
-mdg_status mdg_shrink_engine(const mdg_verification *task, const mdg_verified *result, const char *program,
+/* mdg_shrink of the worst frame, running the case's engine on each candidate. */
+mdg_status mdg_shrink_engine(const mdg_verification *task, const mdg_verified *result, const mdg_programs *programs,
                              const char *folder, json_t *check, mdg_error *error);
 
 #endif

@@ -1,10 +1,10 @@
 /* What "still fails" means: for a back end a gate, and for an engine its forces. */
+#include <errno.h>
 #include <libgen.h>
 #include <string.h>
 
 #include "core/json.h"
 #include "harness/records/record.h"
-#include "harness/verify/inputs.h"
 #include "harness/verify/shrink.h"
 
 typedef struct {
@@ -65,7 +65,8 @@ mdg_status mdg_shrink_gate(const mdg_gate_test *test, const char *folder, json_t
   }
   check_test which = {test};
   mdg_record_split_name(mdg_json_get_text(check, "name"), &which.name);
-  return mdg_shrink(&(mdg_shrinking){trial->warm, folder, fails_gate, &which, trial->log}, check, error);
+  const mdg_shrinking shrinking = {trial->input->engine, trial->warm, folder, fails_gate, &which, trial->log};
+  return mdg_shrink(&shrinking, check, error);
 }
 
 typedef struct {
@@ -73,22 +74,37 @@ typedef struct {
   const char *program;
 } engine_test;
 
+/* Runs the written `input` in its folder. `forces` becomes the path of what that leaves. */
+static mdg_status run_engine(const mdg_engine *engine, const char *program, const char *input, char forces[PATH_MAX],
+                             mdg_error *error) {
+  __attribute__((cleanup(mdg_runner_close))) mdg_runner runner = {0};
+  char folder[PATH_MAX];
+  MDG_TRY(mdg_path(folder, error, "%s", input));
+  MDG_TRY(mdg_runner_open_in(&runner, program, dirname(folder), error));
+  MDG_TRY(mdg_path(forces, error, "%s/%s", runner.folder, engine->forces_file));
+  if (remove(forces) != 0 && errno != ENOENT)
+    return MDG_FAIL(error, MDG_ERROR_FILE, "cannot replace %s: %s", forces, strerror(errno));
+  return engine->run_forces(&runner, error);
+}
+
 static mdg_status fails_in_engine(const void *context, const char *input, const mdg_case *candidate,
                                   char failure[MDG_FAILURE_SIZE], mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   const engine_test *test = context;
-  char folder[PATH_MAX], path[PATH_MAX];
-  MDG_TRY(mdg_path(folder, error, "%s", input));
-  MDG_TRY(mdg_run_input(&candidate->system, dirname(folder), test->program, path, error));
-  const mdg_verification task = {path, &candidate->system, test->task->reference, test->task->precision, NULL};
+  char path[PATH_MAX];
+  MDG_TRY(run_engine(candidate->engine, test->program, input, path, error));
+  const mdg_verification task = {path, candidate, test->task->reference, test->task->precision, NULL};
   mdg_verified result;
   MDG_TRY(mdg_verify(&scratch, &task, &result, error));
   if (result.failed_frames) (void)snprintf(failure, MDG_FAILURE_SIZE, "%s", result.worst.text);
   return MDG_OK;
 }
 
-mdg_status mdg_shrink_engine(const mdg_verification *task, const mdg_verified *result, const char *program,
+mdg_status mdg_shrink_engine(const mdg_verification *task, const mdg_verified *result, const mdg_programs *programs,
                              const char *folder, json_t *check, mdg_error *error) {
-  const engine_test test = {task, program};
-  return mdg_shrink(&(mdg_shrinking){&result->system, folder, fails_in_engine, &test, task->log}, check, error);
+  const mdg_engine *engine = task->input->engine;
+  const char *named = mdg_named_program(engine, programs);
+  const char *usual = result->precision == MDG_DOUBLE ? engine->double_program : engine->programs[0];
+  const engine_test test = {task, named ? named : usual};
+  return mdg_shrink(&(mdg_shrinking){engine, &result->system, folder, fails_in_engine, &test, task->log}, check, error);
 }

@@ -108,7 +108,7 @@ static mdg_status compare_frame(const mdg_verification *task, const mdg_frame *f
   mdg_allowance allowance;
   mdg_projection fit[MDG_PART_COUNT];
   MDG_TRY(mdg_evaluate_once(&scratch, task->reference, system, MDG_WANT_FORCE | MDG_WANT_TORQUE, &expected, error));
-  MDG_TRY(mdg_allowance_find(&scratch, frame, one->precision, &allowance, error));
+  MDG_TRY(mdg_allowance_find(&scratch, frame, task->input->engine, one->precision, &allowance, error));
   MDG_TRY(mdg_project(&(mdg_together){frame, task->reference, &expected, &allowance, false_alarm}, fit, error));
   if (system->planar) flatten(frame, &expected);
   excuse_unresolved(frame, &allowance, &expected);
@@ -212,7 +212,8 @@ static mdg_status visit(void *context, const mdg_frame *frame, mdg_error *error)
 mdg_status mdg_verify(mdg_arena *arena, const mdg_verification *task, mdg_verified *result, mdg_error *error) {
   *result = (mdg_verified){0};
   survey s = {task, result};
-  mdg_status status = mdg_frames_read(&(mdg_frame_source){task->path, task->system, task->log, visit, &s}, error);
+  const mdg_frame_source source = {task->path, task->input->engine, &task->input->system, task->log, visit, &s};
+  mdg_status status = mdg_frames_read(&source, error);
   if (status == MDG_OK && result->failed_frames)
     status = mdg_system_copy(arena, &result->system, &result->system, error);
   mdg_arena_clear(&s.kept);

@@ -2,13 +2,13 @@
 #ifndef MDG_HARNESS_VERIFY_VERIFY_H
 #define MDG_HARNESS_VERIFY_VERIFY_H
 
-#include "core/log.h"
+#include "harness/engines/engine.h"
 #include "harness/gates/evaluate.h"
 #include "harness/oracle/parts.h"
 
 typedef struct {
   const char *path;
-  const mdg_system *system;
+  const mdg_case *input;
   const mdg_target *reference;
   mdg_precision precision; /* of the engine; 0 to go by the file */
   const mdg_log *log;

@@ -1,7 +1,6 @@
 /* The files of a case, and another engine's forces for one. */
 #include "core/words.h"
-#include "harness/engines/gromacs/gromacs.h"
-#include "harness/engines/lammps/lammps.h"
+#include "harness/engines/engine.h"
 #include "harness/gates/evaluate.h"
 #include "harness/model/model.h"
 #include "harness/verify/verify.h"
@@ -53,7 +52,7 @@ static bool evaluate(mdg_status status, mdg_case *input) {
 }
 
 static mdg_status read_lammps(const char *script, const char *file, mdg_case *input) {
-  return mdg_lammps_read(script, &(mdg_setting){"file", file}, file != NULL, NULL, input, &fuzz_error);
+  return mdg_lammps.read(&(mdg_input){script, &(mdg_setting){"file", file}, file != NULL}, NULL, input, &fuzz_error);
 }
 
 static bool try_lammps(const char *script, const char *file) {
@@ -71,7 +70,7 @@ bool fuzz_data(const char *path) {
 bool fuzz_sw(const char *path) { return try_lammps("sw-alloy.in", path) || try_lammps("sw-real.in", path); }
 
 static mdg_status read_gromacs(const char *mdp, mdg_gromacs_files files, mdg_case *input) {
-  return mdg_gromacs_read(&(mdg_gromacs_input){.mdp = mdp, .files = files}, NULL, input, &fuzz_error);
+  return mdg_gromacs.read(&(mdg_input){.path = mdp, .files = files}, NULL, input, &fuzz_error);
 }
 
 static bool try_gromacs(const char *mdp, mdg_gromacs_files files) {
@@ -88,12 +87,11 @@ bool fuzz_ndx(const char *path) { return try_gromacs("groups.mdp", (mdg_gromacs_
 /* `input` is read by the first call and kept. */
 static bool verify(const char *path, const char *name, mdg_case *input) {
   if (!input->system.state &&
-      !fuzz_accepted(mdg_is_gromacs_case(name) ? read_gromacs(name, (mdg_gromacs_files){0}, input)
-                                               : read_lammps(name, NULL, input)))
+      !fuzz_accepted(mdg_engine_of(name)->read(&(mdg_input){.path = name}, NULL, input, &fuzz_error)))
     fuzz_fail("the companion case loads");
   MDG_SCOPED_ARENA(arena);
   const mdg_target target = reference();
-  const mdg_verification task = {.path = path, .system = &input->system, .reference = &target};
+  const mdg_verification task = {.path = path, .input = input, .reference = &target};
   mdg_verified result;
   return fuzz_accepted(mdg_verify(&arena, &task, &result, &fuzz_error));
 }

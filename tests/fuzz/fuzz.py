@@ -27,7 +27,7 @@ class Target(NamedTuple):
 TARGETS = {
     "script": Target("datasets/*/*.in", "engines/lammps/*.c"),
     "data": Target("datasets/*/*.data", "engines/lammps/data*.c engines/lammps/ellipsoids.c engines/lammps/bonds.c"),
-    "sw": Target("datasets/*/*.sw", "engines/lammps/sw_file.c"),
+    "sw": Target("datasets/*/*.sw", "engines/lammps/sw.c"),
     "mdp": Target("datasets/*/*.mdp", "engines/gromacs/*.c"),
     "gro": Target("datasets/*/*.gro", "engines/gromacs/gro.c"),
     "top": Target("datasets/*/*.top", "engines/gromacs/*.c"),

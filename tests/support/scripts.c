@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "core/files.h"
-#include "harness/engines/lammps/lammps.h"
 #include "tests/support/check.h"
 
 char test_notes[4096];
@@ -28,7 +27,7 @@ static const mdg_log *start_reading(mdg_case *result) {
 }
 
 mdg_status test_read_path(const char *path, const mdg_setting *variable, mdg_case *result) {
-  return mdg_lammps_read(path, variable, variable != NULL, start_reading(result), result, &test_error);
+  return mdg_lammps.read(&(mdg_input){path, variable, variable != NULL}, start_reading(result), result, &test_error);
 }
 
 mdg_status test_load(mdg_case_request request, mdg_case *result) {

@@ -3,7 +3,6 @@
 #include "harness/gates/evaluate.h"
 #include "harness/model/model.h"
 #include "harness/oracle/search.h"
-#include "harness/verify/inputs.h"
 #include "tests/support/check.h"
 #include "tests/support/gated.h"
 #include "tests/support/scripts.h"
@@ -57,7 +56,9 @@ static void assert_same_forces(const mdg_system *got, const mdg_system *expected
 void test_assert_reads_back(const mdg_system *system) {
   MDG_SCOPED_CASE(read);
   char path[PATH_MAX];
-  assert_ok(mdg_write_input(system, "written", path, &test_error));
+  const mdg_engine *engine = system->topology ? &mdg_gromacs : &mdg_lammps;
+  assert_ok(engine->write_system(system, "written", &test_error));
+  assert_ok(mdg_path(path, &test_error, "written/%s", engine->input_file));
   assert_ok(test_load((mdg_case_request){path}, &read));
   assert_int_equal(read.system.atom_count, system->atom_count);
   assert_null(read.no_dynamics);

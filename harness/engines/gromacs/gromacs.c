@@ -1,4 +1,4 @@
-/* Does what grompp does, and turns the result into a case. */
+/* GROMACS's table, and its reader, which does what grompp does and turns the result into a case. */
 #include "harness/engines/gromacs/gromacs.h"
 
 #include <inttypes.h>
@@ -35,11 +35,11 @@ static const char *mdp_ending(const char *path) {
   return NULL;
 }
 
-bool mdg_is_gromacs_case(const char *path) { return mdp_ending(path) != NULL; }
+static bool claims(const char *path) { return mdp_ending(path) != NULL; }
 
 static mdg_status find_beside(const mdg_gmx *gmx, const char *usual_name, const char *option, const char **path) {
   if (*path) return MDG_OK;
-  const char *mdp = gmx->input->mdp, *slash = strrchr(mdp, '/'), *file = slash ? slash + 1 : mdp;
+  const char *mdp = gmx->input->path, *slash = strrchr(mdp, '/'), *file = slash ? slash + 1 : mdp;
   const char *ending = mdp_ending(file), *end = ending ? ending : file + strlen(file);
   mdg_arena *arena = &gmx->result->arena;
   char *by_stem, *usual;
@@ -86,7 +86,7 @@ static mdg_status keep_source(const mdg_gmx *gmx) {
   return MDG_OK;
 }
 
-static mdg_status read_case(mdg_gmx *gmx, mdg_gromacs_input *input) {
+static mdg_status read_case(mdg_gmx *gmx, mdg_input *input) {
   mdg_arena *arena = &gmx->result->arena;
   mdg_system *system = &gmx->result->system;
   *system = (mdg_system){.units = units, .skin = SKIN};
@@ -107,6 +107,7 @@ static mdg_status read_case(mdg_gmx *gmx, mdg_gromacs_input *input) {
   MDG_TRY(mdg_gmx_read_dynamics(gmx, system));
   MDG_TRY(mdg_count_freedoms(arena, system, gmx->error));
 
+  /* The copies come before the mesh and the velocities, which depend on the whole box. */
   if (input->copies == 0) input->copies = mdg_nearest_edge(system->atom_count, input->atoms);
   const int64_t copies[3] = {input->copies, input->copies, input->copies};
   if (input->copies > 1) MDG_TRY(mdg_system_replicate(arena, system, copies, system, gmx->error));
@@ -114,13 +115,14 @@ static mdg_status read_case(mdg_gmx *gmx, mdg_gromacs_input *input) {
   MDG_TRY(mdg_gmx_check_links(gmx, system));
   MDG_TRY(mdg_gmx_start_motion(gmx, system));
   if (isfinite(mdg_kinetic_energy(system))) return keep_source(gmx);
-  return MDG_FAIL(gmx->error, MDG_ERROR_INPUT, "%s: the kinetic energy is not finite", input->mdp);
+  return MDG_FAIL(gmx->error, MDG_ERROR_INPUT, "%s: the kinetic energy is not finite", input->path);
 }
 
-mdg_status mdg_gromacs_read(mdg_gromacs_input *input, const mdg_log *log, mdg_case *result, mdg_error *error) {
+static mdg_status read_input(mdg_input *input, const mdg_log *log, mdg_case *result, mdg_error *error) {
   json_auto_t *names = json_object();
   if (!names) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory");
   mdg_gmx gmx = {.input = input, .log = log, .error = error, .result = result, .names = names};
+  result->engine = &mdg_gromacs;
   result->warmup_steps = WARMUP_STEPS;
   result->own_warmup = true;
   result->run_steps = 0;
@@ -129,3 +131,30 @@ mdg_status mdg_gromacs_read(mdg_gromacs_input *input, const mdg_log *log, mdg_ca
   mdg_arena_clear(&gmx.arena);
   return status;
 }
+
+static mdg_status list_files(mdg_product *product, mdg_error *error) {
+  MDG_TRY(mdg_product_add(product, error, MDG_INPUT_STEM ".gro"));
+  return mdg_product_add(product, error, MDG_INPUT_STEM ".top");
+}
+
+const mdg_engine mdg_gromacs = {
+    .name = "gromacs",
+    .claims = claims,
+    .companions = "*.@(top|itp|gro|ndx|tpr)?(.gz)",
+    .advice = "A GROMACS case is named by its .mdp file",
+    .read = read_input,
+    .input_file = MDG_INPUT_STEM ".mdp",
+    .forces_file = MDG_INPUT_STEM ".trr",
+    .list_companion_files = list_files,
+    .write_system = mdg_gmx_write_system,
+    .option = "--gmx",
+    .programs = (const char *const[]){"gmx", "gmx_mpi", "gmx_d", NULL},
+    .double_program = "gmx_d",
+    .about_option = "--version",
+    .usual_precision = "mixed",
+    .least_roundoff = 0x1p-44, /* its SIMD functions are good to 44 bits in double precision */
+    .run_forces = mdg_gmx_run_forces,
+    .prepare_timing = mdg_gmx_prepare_timing,
+    .run_timed = mdg_gmx_run_timed,
+    .answers = &mdg_gmx_answers,
+};

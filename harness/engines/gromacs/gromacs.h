@@ -1,31 +1,45 @@
-/* GROMACS cases: an .mdp with its coordinates and topology. docs/gromacs.md says what is read. */
+/* GROMACS: what fills its table. A case is an .mdp with its coordinates and topology; docs/gromacs.md says what is
+ * read. */
 #ifndef MDG_HARNESS_ENGINES_GROMACS_GROMACS_H
 #define MDG_HARNESS_ENGINES_GROMACS_GROMACS_H
 
-#include "harness/model/case.h"
+#include "harness/engines/answers.h"
+#include "harness/engines/engine.h"
 
 /* N_A e^2 / (4 pi epsilon_0) in kJ nm / mol, from CODATA 2018. */
 #define MDG_GMX_COULOMB_FACTOR \
   (6.02214076e23 * 1.602176634e-19 * 1.602176634e-19 / (4 * M_PI * 8.8541878128e-12 * 1e-6))
 
+/* What grompp and mdrun are given for a written system. A piece of a system draws warnings about its physics, such as a
+ * net charge. */
+#define MDG_GMX_GROMPP_SYSTEM \
+  "grompp -f " MDG_INPUT_STEM " -c " MDG_INPUT_STEM ".gro -p " MDG_INPUT_STEM " -o " MDG_INPUT_STEM " -maxwarn 100"
+#define MDG_GMX_MDRUN_SYSTEM "mdrun -deffnm " MDG_INPUT_STEM " -rerun " MDG_INPUT_STEM ".gro -nt 1 -notunepme"
+
+/* write_system.c */
+mdg_system_writer mdg_gmx_write_system;
+
+enum { MDG_GMX_LABEL_WIDTH = 20 }; /* of the residue and atom columns of a .gro file */
+/* One atom's line of a .gro file, and the last line. */
+void mdg_gmx_put_atom(FILE *stream, const char label[MDG_GMX_LABEL_WIDTH], mdg_vec3 position, mdg_vec3 velocity);
+void mdg_gmx_put_box(FILE *stream, const mdg_box *box);
+
+/* write_case.c */
 typedef struct {
-  const char *conf, *top; /* NULL: beside the .mdp with its stem, else conf.gro and topol.top */
-  const char *index;      /* NULL: the default groups */
-} mdg_gromacs_files;
+  const mdg_case_source *source;
+  const mdg_system *start;
+  const char *run_lines; /* of the .mdp: the number of steps and the output */
+} mdg_gmx_job;
 
-typedef struct {
-  const char *mdp;
-  mdg_gromacs_files files;
-  const mdg_setting *overrides; /* of lines of the .mdp; of two with one key, the first holds */
-  int32_t override_count;
-  int64_t copies; /* along each edge, made before the mesh and the velocities are; 0 to go by `atoms` */
-  int64_t atoms;  /* about how many the copies should hold; 0 for one copy */
-} mdg_gromacs_input;
+/* Writes grompp.mdp, topol.top, conf.gro and, if the case has one, index.ndx. */
+mdg_status mdg_gmx_write_case(const mdg_gmx_job *job, const char *folder, mdg_error *error);
 
-bool mdg_is_gromacs_case(const char *path);
+/* run.c */
+mdg_forces_run mdg_gmx_run_forces;
+mdg_timing_preparation mdg_gmx_prepare_timing;
+mdg_timed_run mdg_gmx_run_timed;
 
-/* Fills the system, the step counts and `no_dynamics` of `result`, and what `input` leaves open of `conf`, `top` and
- * `copies`. The log may be NULL. */
-mdg_status mdg_gromacs_read(mdg_gromacs_input *input, const mdg_log *log, mdg_case *result, mdg_error *error);
+/* answers.c */
+extern const mdg_answers_format mdg_gmx_answers;
 
 #endif

@@ -34,11 +34,11 @@ static mdg_status add_line(mdg_gmx *gmx, mdg_place place, const char *key, const
 }
 
 mdg_status mdg_gmx_read_mdp(mdg_gmx *gmx) {
-  const mdg_gromacs_input *input = gmx->input;
-  for (int32_t n = 0; n < input->override_count; n++)
-    MDG_TRY(add_line(gmx, (mdg_place){"--mdp", 0}, input->overrides[n].key, input->overrides[n].value));
+  const mdg_input *input = gmx->input;
+  for (int32_t n = 0; n < input->setting_count; n++)
+    MDG_TRY(add_line(gmx, (mdg_place){"--mdp", 0}, input->settings[n].key, input->settings[n].value));
   MDG_SCOPED_TEXT(file);
-  MDG_TRY(mdg_case_open_text(gmx->result, input->mdp, &file, gmx->error));
+  MDG_TRY(mdg_case_open_text(gmx->result, input->path, &file, gmx->error));
   for (;;) {
     char *text;
     MDG_TRY(mdg_text_next(&file, &text, gmx->error));
@@ -56,7 +56,7 @@ mdg_status mdg_gmx_read_mdp(mdg_gmx *gmx) {
 
 mdg_words mdg_gmx_option(const mdg_gmx *gmx, const char *key) {
   const mdg_words *line = find_line(gmx, key);
-  return line ? *line : (mdg_words){.place = {gmx->input->mdp, 0}, .subject = key, .error = gmx->error};
+  return line ? *line : (mdg_words){.place = {gmx->input->path, 0}, .subject = key, .error = gmx->error};
 }
 
 mdg_status mdg_gmx_choice(const mdg_gmx *gmx, const char *key, const char *choices, int *index) {

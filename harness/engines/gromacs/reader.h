@@ -5,7 +5,6 @@
 #include <jansson.h>
 
 #include "core/words.h"
-#include "harness/engines/case_files.h"
 #include "harness/engines/gromacs/gromacs.h"
 
 #define MDG_GMX_LIST(type)   \
@@ -93,7 +92,7 @@ typedef enum { MDG_GMX_NO_BONDS, MDG_GMX_H_BONDS, MDG_GMX_ALL_BONDS } mdg_gmx_co
 
 typedef struct {
   mdg_arena arena; /* of everything that does not outlive the reading */
-  const mdg_gromacs_input *input;
+  const mdg_input *input;
   const mdg_log *log;
   mdg_error *error;
   mdg_case *result;

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "harness/engines/lammps/reader.h"
+#include "harness/engines/lammps/pair.h"
 
 mdg_status mdg_lmp_bond_style(mdg_lmp *lmp, mdg_words *words) {
   int is_zero;
@@ -117,9 +117,11 @@ mdg_status mdg_lmp_finish_bonds(mdg_lmp *lmp) {
   const double *factor = lmp->bonds.special_factor;
   if (lmp->bonds.count == 0 || (factor[0] == 1 && factor[1] == 1 && factor[2] == 1)) return MDG_OK;
   mdg_system *system = &lmp->result->system;
-  if (!system->gayberne)
+  const mdg_lmp_style *style = mdg_lmp_style_of(system);
+  if (!style->special_factors)
     return MDG_BAD_AT(lmp->error, lmp->bonds.place,
-                      "bonds whose special_bonds factors are not all 1 are supported only with pair style gayberne");
+                      "bonds whose special_bonds factors are not all 1 are not supported with pair style %s",
+                      style->name);
   MDG_SCOPED_ARENA(scratch);
   bond_graph graph = {0};
   MDG_TRY(make_graph(lmp, &scratch, &graph));

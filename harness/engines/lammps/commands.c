@@ -147,7 +147,7 @@ static mdg_status clear(mdg_lmp *lmp, mdg_words *words) {
   if (lmp->box.defined || lmp->regions.count)
     return MDG_BAD(words, "not supported between a region or box and its run");
   lmp->lattice.basis_count = 0;
-  lmp->pair = (mdg_lmp_pair){0};
+  mdg_lmp_forget_pair(lmp);
   mdg_lmp_set_defaults(lmp);
   return MDG_OK;
 }

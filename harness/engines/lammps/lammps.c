@@ -1,9 +1,10 @@
-/* Runs a script up to its first `run`, and turns what LAMMPS would then hold into a case. */
+/* LAMMPS's table, and its reader, which obeys a script up to its first `run` and turns what it then holds into a case.
+ */
 #include "harness/engines/lammps/lammps.h"
 
 #include <inttypes.h>
 
-#include "harness/engines/lammps/reader.h"
+#include "harness/engines/lammps/pair.h"
 #include "harness/model/model.h"
 
 static mdg_box export_box(const mdg_lmp_box *from) {
@@ -27,7 +28,7 @@ static mdg_status export_atoms(mdg_lmp *lmp, const mdg_words *run, mdg_system *s
     system->state->velocity[i] = atom->velocity;
     if (!isfinite(system->mass[i] * mdg_dot(atom->velocity, atom->velocity)))
       return MDG_BAD(run, "the kinetic energy of atom %" PRId64 " is not finite", atom->id);
-    if (!system->gayberne) continue;
+    if (!system->state->orientation) continue;
     system->state->orientation[i] = mdg_lmp_body_of(lmp, atom)->orientation;
     system->state->angular_momentum[i] = mdg_lmp_body_of(lmp, atom)->angular_momentum;
   }
@@ -83,13 +84,46 @@ static mdg_status read_case(mdg_lmp *lmp, const mdg_setting *variables, int32_t 
   return MDG_OK;
 }
 
-mdg_status mdg_lammps_read(const char *path, const mdg_setting *variables, int32_t variable_count, const mdg_log *log,
-                           mdg_case *result, mdg_error *error) {
-  mdg_lmp lmp = {.log = log, .error = error, .result = result, .script = path};
+static mdg_status make_copies(mdg_input *input, mdg_case *result, mdg_error *error) {
+  if (input->copies == 0) input->copies = mdg_nearest_edge(result->system.atom_count, input->atoms);
+  result->source.copies = input->copies;
+  if (input->copies == 1) return MDG_OK;
+  const int64_t copies[3] = {input->copies, input->copies, input->copies};
+  return mdg_system_replicate(&result->arena, &result->system, copies, &result->system, error);
+}
+
+static mdg_status read_input(mdg_input *input, const mdg_log *log, mdg_case *result, mdg_error *error) {
+  mdg_lmp lmp = {.log = log, .error = error, .result = result, .script = input->path};
+  result->engine = &mdg_lammps;
   result->warmup_steps = -1;
   result->run_steps = 0;
   result->no_dynamics = NULL;
-  const mdg_status status = read_case(&lmp, variables, variable_count);
+  result->source.settings = input->settings;
+  result->source.setting_count = input->setting_count;
+  const mdg_status status = read_case(&lmp, input->settings, input->setting_count);
+  mdg_lmp_forget_pair(&lmp);
   mdg_arena_clear(&lmp.arena);
-  return status;
+  return status == MDG_OK ? make_copies(input, result, error) : status;
 }
+
+const mdg_engine mdg_lammps = {
+    .name = "lammps",
+    .companions = "@(*.data|data.*|*.sw)?(.gz)",
+    .advice = "A LAMMPS case is named by its input script",
+    .takes_variables = true,
+    .read = read_input,
+    .input_file = MDG_INPUT_STEM ".in",
+    .forces_file = MDG_INPUT_STEM ".dump",
+    .list_companion_files = mdg_lmp_list_files,
+    .write_system = mdg_lmp_write_system,
+    .option = "--lmp",
+    .programs = (const char *const[]){"lmp", "lmp_mpi", "lmp_serial", NULL},
+    .double_program = "lmp",
+    .about_option = "-h",
+    .usual_precision = "double",
+    .numbers_types = true,
+    .run_forces = mdg_lmp_run_forces,
+    .prepare_timing = mdg_lmp_prepare_timing,
+    .run_timed = mdg_lmp_run_timed,
+    .answers = &mdg_lmp_answers,
+};

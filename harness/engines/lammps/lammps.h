@@ -1,12 +1,23 @@
-/* LAMMPS input scripts, with their data and potential files. */
+/* LAMMPS: what fills its table. A case is an input script with its data and potential files, as it stands at its first
+ * `run`; docs/lammps.md says what is read. */
 #ifndef MDG_HARNESS_ENGINES_LAMMPS_LAMMPS_H
 #define MDG_HARNESS_ENGINES_LAMMPS_LAMMPS_H
 
-#include "harness/model/case.h"
+#include "harness/engines/answers.h"
+#include "harness/engines/engine.h"
 
-/* Reads the system as it stands at the script's first `run` into the empty case `result`: every field but `name`,
- * `arguments` and `known_path`. `variables` act as LAMMPS's -var. The caller frees the case even on failure. */
-mdg_status mdg_lammps_read(const char *path, const mdg_setting *variables, int32_t variable_count, const mdg_log *log,
-                           mdg_case *result, mdg_error *error);
+/* write_system.c */
+mdg_system_writer mdg_lmp_write_system;
+
+/* Three numbers with all their digits, each after a space. */
+static inline void mdg_put_vector(FILE *stream, mdg_vec3 v) { MDG_PUT(stream, " %.17g %.17g %.17g", v.x, v.y, v.z); }
+
+/* run.c */
+mdg_forces_run mdg_lmp_run_forces;
+mdg_timing_preparation mdg_lmp_prepare_timing;
+mdg_timed_run mdg_lmp_run_timed;
+
+/* answers.c */
+extern const mdg_answers_format mdg_lmp_answers;
 
 #endif

@@ -8,12 +8,13 @@
 #include <gsl/gsl_rng.h>
 
 #include "core/words.h"
-#include "harness/engines/case_files.h"
+#include "harness/engines/engine.h"
 
 enum {
   MDG_LMP_MAX_TYPES = 1024,
   MDG_LMP_MAX_ELEMENTS = 64,
   MDG_LMP_MAX_GROUPS = 32,
+  MDG_LMP_MAX_STYLES = 16,
   MDG_LMP_MAX_NAMES = 100000, /* each of variables, regions, fixes, scripts and the labels of one */
   MDG_LMP_MAX_DEPTH = 16,     /* of include and if */
   MDG_LMP_MAX_IMAGE = 1000000 /* box lengths between an atom and the box */
@@ -139,16 +140,23 @@ typedef struct {
   int64_t next;
 } mdg_lmp_cursor;
 
+/* A pair style that is in use, alone or under `hybrid`. */
 typedef struct {
-  const struct mdg_lmp_pair_style *style; /* NULL before pair_style */
+  uint16_t bit; /* that stands for it in `assigned`; 0 while it is not in use */
+  void *state;
+} mdg_lmp_part;
+
+/* The first and last types, counted from 1, of the two ranges that one pair_coeff line names. */
+typedef struct {
+  const int64_t *first, *second;
+} mdg_lmp_type_block;
+
+typedef struct {
+  mdg_arena arena;                   /* cleared when another style is named */
+  const struct mdg_lmp_style *style; /* NULL before pair_style */
   mdg_place place;
-  uint32_t parts;     /* a bit for each style in use, by its row in the table */
-  uint8_t *assigned;  /* [type][type]: what pair_coeff has given to the pair */
-  double *zero_range; /* [type][type]: the cut-off of style zero */
-  double zero_cutoff;
-  bool zero_ignores_coefficients, three_body;
-  struct mdg_lmp_sw_file *sw_file;
-  struct mdg_lmp_gayberne *gayberne;
+  mdg_lmp_part parts[MDG_LMP_MAX_STYLES]; /* by their rows in the table */
+  uint16_t *assigned;                     /* [type][type]: the parts that pair_coeff has given to the pair */
   enum { MDG_LMP_GEOMETRIC, MDG_LMP_ARITHMETIC, MDG_LMP_SIXTH_POWER } mixing;
   bool shifted;
 } mdg_lmp_pair;
@@ -366,24 +374,10 @@ mdg_lmp_command mdg_lmp_fix, mdg_lmp_unfix;
 /* pair.c */
 /* The coefficients of the pairs between two ranges of types, counted from 1. */
 mdg_status mdg_lmp_take_coefficients(mdg_lmp *lmp, mdg_words *words, const int64_t first[2], const int64_t second[2]);
-/* Whether gayberne acts between the types i <= j, counted from 0. */
-bool mdg_lmp_is_gayberne_pair(const mdg_lmp *lmp, int64_t i, int64_t j);
+void mdg_lmp_forget_pair(mdg_lmp *lmp);
 /* Sets the potential and `cutoff` of the result. */
 mdg_status mdg_lmp_finish_pair(mdg_lmp *lmp);
 mdg_lmp_command mdg_lmp_pair_style, mdg_lmp_pair_coeff, mdg_lmp_pair_modify;
-
-/* sw_file.c */
-/* Takes the file's name and an element for each type, and reads the file. */
-mdg_status mdg_lmp_take_sw_file(mdg_lmp *lmp, mdg_words *words);
-bool mdg_lmp_sw_has_type(const mdg_lmp *lmp, int64_t type);
-mdg_status mdg_lmp_finish_sw(mdg_lmp *lmp);
-
-/* gayberne.c */
-mdg_lmp_command mdg_lmp_gayberne_settings;
-mdg_status mdg_lmp_gayberne_coefficients(mdg_lmp *lmp, mdg_words *words, const int64_t first[2],
-                                         const int64_t second[2]);
-mdg_status mdg_lmp_finish_gayberne(mdg_lmp *lmp);
-void mdg_lmp_release_gayberne(mdg_lmp *lmp);
 
 /* ellipsoids.c */
 #define MDG_LMP_BODY_KEYWORDS "mass|density|shape|angmom|quat|quat/random"

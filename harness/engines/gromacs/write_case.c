@@ -1,4 +1,4 @@
-/* A case as files for grompp: with its overrides and copies, in its state after the warm-up. */
+/* A case's own files for grompp, with its overrides and copies, in a given state. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
@@ -6,12 +6,9 @@
 
 #include "harness/engines/gromacs/reader.h"
 #include "harness/model/connections.h"
-#include "harness/peers/peer.h"
 
-enum { LABEL_WIDTH = 20 }; /* of the residue and atom columns of a .gro file */
-
-static int64_t copy_count(const mdg_peer *peer) {
-  const int64_t edge = peer->input->source.copies;
+static int64_t copy_count(const mdg_gmx_job *job) {
+  const int64_t edge = job->source->copies;
   return edge * edge * edge;
 }
 
@@ -26,7 +23,7 @@ static mdg_status write_includes(FILE *stream, const char *value, mdg_error *err
     if (exists && strpbrk(absolute, MDG_BLANKS ";"))
       return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED,
                       "grompp cannot take the include folder %.200s: its full path has a blank or a semicolon", folder);
-    if (exists) (void)fprintf(stream, " -I%s", absolute);
+    if (exists) MDG_PUT(stream, " -I%s", absolute);
     value += length + (value[length] == ' ');
   }
   (void)fputc('\n', stream);
@@ -38,48 +35,46 @@ static mdg_status write_mdp(FILE *stream, const void *context, mdg_error *error)
       "nsteps|init-step|gen-vel|continuation|nstxout|nstvout|nstfout|nstxout-compressed|nstxtcout|nstlog|nstenergy|"
       "nstcalcenergy|energygrps|compressed-x-grps|xtc-grps|fourier-nx|fourier-ny|fourier-nz|nsttcouple|nstpcouple|"
       "tau-p";
-  const mdg_peer *peer = context;
-  const mdg_case_source *source = &peer->input->source;
+  const mdg_gmx_job *job = context;
+  const mdg_case_source *source = job->source;
   for (const mdg_setting *line = source->settings; line < source->settings + source->setting_count; line++) {
     if (mdg_gmx_choice_index("include", line->key) >= 0)
       MDG_TRY(write_includes(stream, line->value, error));
     else if (mdg_gmx_choice_index(replaced, line->key) < 0)
-      (void)fprintf(stream, "%s = %s\n", line->key, line->value);
+      MDG_PUT(stream, "%s = %s\n", line->key, line->value);
   }
-  (void)fputs("nsteps = -1\ngen-vel = no\ncontinuation = yes\nnstlog = 0\nnstenergy = 0\nnstcalcenergy = 1000\n",
-              stream);
+  MDG_PUT(stream, "gen-vel = no\ncontinuation = yes\n%s", job->run_lines);
   /* The defaults of these change with the version of GROMACS, and the mesh with a box that has been scaled. */
-  const mdg_coupling *coupling = peer->start->coupling;
-  (void)fprintf(stream, "nsttcouple = %d\nnstpcouple = %d\ntau-p = %.15g\n", coupling->temperature_interval,
-                coupling->pressure_interval, coupling->pressure_time);
-  for (int a = 0; a < 3; a++) (void)fprintf(stream, "fourier-n%c = %d\n", 'x' + a, peer->start->nonbonded->mesh[a]);
+  const mdg_coupling *coupling = job->start->coupling;
+  MDG_PUT(stream, "nsttcouple = %d\nnstpcouple = %d\ntau-p = %.15g\n", coupling->temperature_interval,
+          coupling->pressure_interval, coupling->pressure_time);
+  for (int a = 0; a < 3; a++) MDG_PUT(stream, "fourier-n%c = %d\n", 'x' + a, job->start->nonbonded->mesh[a]);
   return MDG_OK;
 }
 
 /* grompp reads the case's own topology, whose last section goes on here with the molecules of the further copies. */
 static mdg_status write_top(FILE *stream, const void *context, mdg_error *error) {
-  const mdg_peer *peer = context;
-  const mdg_case_source *source = &peer->input->source;
+  const mdg_gmx_job *job = context;
+  const mdg_case_source *source = job->source;
   char path[PATH_MAX];
   if (!realpath(source->top, path)) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: %s", source->top, strerror(errno));
-  (void)fprintf(stream, "#include \"%s\"\n", path);
-  for (int64_t copy = 1; copy < copy_count(peer); copy++) (void)fputs(source->molecules, stream);
+  MDG_PUT(stream, "#include \"%s\"\n", path);
+  for (int64_t copy = 1; copy < copy_count(job); copy++) (void)fputs(source->molecules, stream);
   return MDG_OK;
 }
 
 static mdg_status write_index(FILE *stream, const void *context, mdg_error *error) {
-  const mdg_peer *peer = context;
-  const int64_t unit = peer->start->atom_count / copy_count(peer);
+  const mdg_gmx_job *job = context;
+  const int64_t unit = job->start->atom_count / copy_count(job);
   MDG_SCOPED_TEXT(file);
-  MDG_TRY(mdg_text_open(peer->input->source.index, &file, error));
+  MDG_TRY(mdg_text_open(job->source->index, &file, error));
   for (;;) {
     char *text;
     MDG_TRY(mdg_text_next(&file, &text, error));
     if (!text) return MDG_OK;
-    if (text[strspn(text, MDG_BLANKS)] == '[') (void)fprintf(stream, "%s\n", text);
+    if (text[strspn(text, MDG_BLANKS)] == '[') MDG_PUT(stream, "%s\n", text);
     for (int64_t atom; (atom = strtoll(text, &text, 10)) > 0 && atom <= unit;)
-      for (int64_t copy = 0; copy < copy_count(peer); copy++)
-        (void)fprintf(stream, "%" PRId64 "\n", atom + copy * unit);
+      for (int64_t copy = 0; copy < copy_count(job); copy++) MDG_PUT(stream, "%" PRId64 "\n", atom + copy * unit);
   }
 }
 
@@ -137,38 +132,35 @@ static mdg_status read_labels(const char *path, int64_t count, char *labels, mdg
   for (int64_t i = -2; i < count; i++) {
     char *text;
     MDG_TRY(mdg_text_next(&file, &text, error));
-    if (!text || (i >= 0 && strlen(text) < LABEL_WIDTH))
+    if (!text || (i >= 0 && strlen(text) < MDG_GMX_LABEL_WIDTH))
       return MDG_BAD_AT(error, file.place, "the file has changed since it was read");
-    if (i >= 0) memcpy(labels + i * LABEL_WIDTH, text, LABEL_WIDTH);
+    if (i >= 0) memcpy(labels + i * MDG_GMX_LABEL_WIDTH, text, MDG_GMX_LABEL_WIDTH);
   }
   return MDG_OK;
 }
 
 static mdg_status write_conf(FILE *stream, const void *context, mdg_error *error) {
-  const mdg_peer *peer = context;
-  const mdg_system *system = peer->start;
-  const int64_t unit = system->atom_count / copy_count(peer);
+  const mdg_gmx_job *job = context;
+  const mdg_system *system = job->start;
+  const int64_t unit = system->atom_count / copy_count(job);
   MDG_SCOPED_ARENA(scratch);
   char *labels;
   layout whole;
-  MDG_NEW(&scratch, labels, unit * LABEL_WIDTH, error);
-  MDG_TRY(read_labels(peer->input->source.conf, unit, labels, error));
+  MDG_NEW(&scratch, labels, unit * MDG_GMX_LABEL_WIDTH, error);
+  MDG_TRY(read_labels(job->source->conf, unit, labels, error));
   MDG_TRY(lay_out(&scratch, system, unit, &whole, error));
-  (void)fprintf(stream, "After mdgauge's warm-up\n%" PRId64 "\n", system->atom_count);
+  MDG_PUT(stream, "Written by mdgauge\n%" PRId64 "\n", system->atom_count);
   for (int64_t line = 0; line < system->atom_count; line++) {
-    const mdg_vec3 x = whole.position[whole.atom[line]], v = system->state->velocity[whole.atom[line]];
-    (void)fprintf(stream, "%.*s%13.7f%13.7f%13.7f%13.7f%13.7f%13.7f\n", LABEL_WIDTH, labels + line % unit * LABEL_WIDTH,
-                  x.x, x.y, x.z, v.x, v.y, v.z);
+    const int64_t i = whole.atom[line];
+    mdg_gmx_put_atom(stream, labels + line % unit * MDG_GMX_LABEL_WIDTH, whole.position[i], system->state->velocity[i]);
   }
-  const mdg_vec3 *edge = system->box.edges.row;
-  (void)fprintf(stream, "%.9f %.9f %.9f 0 0 %.9f 0 %.9f %.9f\n", edge[0].x, edge[1].y, edge[2].z, edge[1].x, edge[2].x,
-                edge[2].y);
+  mdg_gmx_put_box(stream, &system->box);
   return MDG_OK;
 }
 
-mdg_status mdg_peer_write_gromacs_input(const mdg_peer *peer, mdg_error *error) {
-  MDG_TRY(mdg_peer_write(peer, "grompp.mdp", write_mdp, peer, error));
-  MDG_TRY(mdg_peer_write(peer, "topol.top", write_top, peer, error));
-  if (peer->input->source.index) MDG_TRY(mdg_peer_write(peer, "index.ndx", write_index, peer, error));
-  return mdg_peer_write(peer, "conf.gro", write_conf, peer, error);
+mdg_status mdg_gmx_write_case(const mdg_gmx_job *job, const char *folder, mdg_error *error) {
+  MDG_TRY(mdg_write_in(folder, "grompp.mdp", write_mdp, job, error));
+  MDG_TRY(mdg_write_in(folder, "topol.top", write_top, job, error));
+  if (job->source->index) MDG_TRY(mdg_write_in(folder, "index.ndx", write_index, job, error));
+  return mdg_write_in(folder, "conf.gro", write_conf, job, error);
 }

@@ -1,11 +1,12 @@
-/* An engine as a child process: finding it, its folder, and reading what it says. */
+#include "harness/engines/runner.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
 #include "core/words.h"
-#include "harness/peers/peer.h"
+#include "harness/engines/engine.h"
 
 enum { MESSAGE_SIZE = 600 };
 
@@ -25,29 +26,30 @@ bool mdg_visible_device(int32_t device, char name[MDG_DEVICE_NAME_SIZE]) {
   }
 }
 
-mdg_status mdg_peer_environment(mdg_peer *peer, bool confined, const char *others, int32_t threads,
-                                const char **environment, mdg_error *error) {
+mdg_status mdg_peer_add_setup(mdg_peer *peer, mdg_peer_setup setup, bool confined, mdg_error *error) {
   char device[MDG_DEVICE_NAME_SIZE], card[MDG_DEVICE_NAME_SIZE + 32] = "", *text;
-  (void)mdg_visible_device(peer->bench->target->options.device, device);
+  (void)mdg_visible_device(peer->device, device);
   if (confined) (void)snprintf(card, sizeof card, "CUDA_VISIBLE_DEVICES=%s ", device);
-  MDG_TRY(mdg_text_printf(&peer->arena, &text, error, "%s%sOMP_NUM_THREADS=%d", card, others, threads));
-  *environment = text;
+  MDG_TRY(mdg_text_printf(&peer->runner->arena, &text, error, "%s%sOMP_NUM_THREADS=%d", card, setup.environment,
+                          setup.threads));
+  setup.environment = text;
+  peer->setups[peer->setup_count++] = setup;
   return MDG_OK;
 }
 
-const char *mdg_peer_after(const char *text, const char *label) {
+const char *mdg_output_after(const char *text, const char *label) {
   const char *at = strstr(text, label);
   if (!at) return "";
   at += strlen(label);
   return at + strspn(at, " ");
 }
 
-bool mdg_peer_says(const char *text, const char *label, const char *word) {
-  const char *rest = mdg_peer_after(text, label);
+bool mdg_output_says(const char *text, const char *label, const char *word) {
+  const char *rest = mdg_output_after(text, label);
   return memmem(rest, strcspn(rest, "\n"), word, strlen(word));
 }
 
-double mdg_peer_number(const char **text) {
+double mdg_output_number(const char **text) {
   char *end;
   const double number = strtod(*text, &end);
   if (end == *text) return NAN;
@@ -74,11 +76,12 @@ static void find_cause(const char *output, char cause[MESSAGE_SIZE]) {
   cause[length - (length > 0 && cause[length - 1] == ' ')] = '\0';
 }
 
-static mdg_status judge_exit(const mdg_peer *peer, const char *arguments, const mdg_child *child, mdg_error *error) {
+static mdg_status judge_exit(const mdg_runner *runner, const char *arguments, const mdg_child *child,
+                             mdg_error *error) {
   if (child->exit_status == 0) return MDG_OK;
   char cause[MESSAGE_SIZE];
   find_cause(child->output, cause);
-  return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "%.100s %.*s ended with status %d: %s", basename(peer->program),
+  return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "%.100s %.*s ended with status %d: %s", basename(runner->program),
                   (int)strcspn(arguments, " "), arguments, child->exit_status, *cause ? cause : "it printed nothing");
 }
 
@@ -90,57 +93,60 @@ static mdg_status anchor(const char *program, char path[PATH_MAX], mdg_error *er
   return mdg_path(path, error, "%s/%s", here, program);
 }
 
-mdg_status mdg_peer_open(mdg_peer *peer, const mdg_peer_engine *engine, const char *named, const char **about,
-                         mdg_error *error) {
-  MDG_TRY(mdg_make_temporary_folder(NULL, peer->folder, &peer->removal, error));
+mdg_status mdg_runner_open(mdg_runner *runner, const mdg_engine *engine, const char *named, const char **about,
+                           mdg_error *error) {
+  MDG_TRY(mdg_make_temporary_folder(NULL, runner->folder, &runner->removal, error));
   const char *const only[] = {named, NULL};
   for (const char *const *program = named ? only : engine->programs; *program; program++) {
-    MDG_TRY(anchor(*program, peer->program, error));
-    const char *const arguments[] = {peer->program, engine->about_option, NULL};
+    MDG_TRY(anchor(*program, runner->program, error));
+    const char *const arguments[] = {runner->program, engine->about_option, NULL};
     mdg_child child;
-    const mdg_status status = mdg_run_program(&peer->arena, arguments, peer->folder, &child, error);
+    const mdg_status status = mdg_run_program(&runner->arena, arguments, runner->folder, &child, error);
     if (status == MDG_ERROR_UNAVAILABLE && !named) continue;
     MDG_TRY(status);
     *about = child.output;
-    return judge_exit(peer, engine->about_option, &child, error);
+    return judge_exit(runner, engine->about_option, &child, error);
   }
   return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "there is no %s on PATH; install it, or name it with %s",
                   engine->programs[0], engine->option);
 }
 
-void mdg_peer_close(mdg_peer *peer) {
-  mdg_stop_finish(&peer->removal);
-  mdg_arena_clear(&peer->arena);
+mdg_status mdg_runner_open_in(mdg_runner *runner, const char *program, const char *folder, mdg_error *error) {
+  MDG_TRY(anchor(program, runner->program, error));
+  return mdg_path(runner->folder, error, "%s", folder);
 }
 
-mdg_status mdg_peer_write(const mdg_peer *peer, const char *name, mdg_file_writer writer, const void *context,
-                          mdg_error *error) {
-  char path[PATH_MAX];
-  MDG_TRY(mdg_path(path, error, "%s/%s", peer->folder, name));
-  return mdg_write_file(path, writer, context, error);
+void mdg_runner_close(mdg_runner *runner) {
+  mdg_stop_finish(&runner->removal);
+  mdg_arena_clear(&runner->arena);
 }
 
-mdg_status mdg_peer_call(mdg_peer *peer, const char *environment, const char *arguments, const char **output,
-                         const char **command, mdg_error *error) {
-  mdg_arena *arena = &peer->arena;
-  char *line, *shown;
-  mdg_words words = {.error = error};
+/* The words before the program's name that set its environment. */
+static mdg_status start_with_env(mdg_runner *runner, const char *environment, mdg_words *words) {
   /* With these an engine would choose a GPU for itself. */
   static const char dropped[] = "-uGMX_GPU_ID -uGMX_GPUTASKS -uKOKKOS_DEVICE_ID -uKOKKOS_VISIBLE_DEVICES";
-  MDG_TRY(mdg_text_printf(arena, &line, error, "env %s %s", dropped, environment));
-  MDG_TRY(mdg_words_split(arena, &words, line));
   /* env would take a path with '=' in it for a variable. */
-  char plain_starter[] = "nohup";
-  if (strchr(peer->program, '=')) MDG_TRY(mdg_words_add(arena, &words, plain_starter));
-  MDG_TRY(mdg_words_add(arena, &words, peer->program));
+  const char *plain_starter = strchr(runner->program, '=') ? "nohup" : "";
+  char *line;
+  MDG_TRY(mdg_text_printf(&runner->arena, &line, words->error, "env %s %s %s", dropped, environment, plain_starter));
+  return mdg_words_split(&runner->arena, words, line);
+}
+
+mdg_status mdg_runner_call(mdg_runner *runner, const char *environment, const char *arguments, mdg_engine_call *call,
+                           mdg_error *error) {
+  mdg_arena *arena = &runner->arena;
+  char *line, *shown;
+  mdg_words words = {.error = error};
+  if (environment) MDG_TRY(start_with_env(runner, environment, &words));
+  MDG_TRY(mdg_words_add(arena, &words, runner->program));
   MDG_TRY(mdg_text_printf(arena, &line, error, "%s", arguments));
   for (char *rest = NULL, *word = strtok_r(line, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
     MDG_TRY(mdg_words_add(arena, &words, word));
   MDG_TRY(mdg_words_add(arena, &words, NULL));
-  MDG_TRY(mdg_text_printf(arena, &shown, error, "%s %s %s", environment, basename(peer->program), arguments));
-  if (command) *command = shown + strspn(shown, " ");
+  MDG_TRY(mdg_text_printf(arena, &shown, error, "%s %s %s", environment ? environment : "", basename(runner->program),
+                          arguments));
   mdg_child child;
-  MDG_TRY(mdg_run_program(arena, (const char *const *)words.word, peer->folder, &child, error));
-  *output = child.output;
-  return judge_exit(peer, arguments, &child, error);
+  MDG_TRY(mdg_run_program(arena, (const char *const *)words.word, runner->folder, &child, error));
+  *call = (mdg_engine_call){.output = child.output, .command = shown + strspn(shown, " ")};
+  return judge_exit(runner, arguments, &child, error);
 }

@@ -2,7 +2,6 @@
 #include <inttypes.h>
 
 #include "harness/engines/gromacs/gromacs.h"
-#include "harness/verify/inputs.h"
 
 static void put_coulomb(FILE *stream, const mdg_nonbonded *form) {
   const double cutoff = form->coulomb_cutoff, field = form->k_rf * cutoff * cutoff * cutoff;
@@ -28,15 +27,12 @@ static void put_lennard_jones(FILE *stream, const mdg_nonbonded *form) {
           form->lj_mesh == MDG_MIX_GEOMETRIC ? "Geometric" : "Lorentz-Berthelot", exp(-x) * (1 + x + x * x / 2));
 }
 
-mdg_status mdg_write_mdp(FILE *stream, const void *context, mdg_error *error) {
+static mdg_status write_mdp(FILE *stream, const void *context, mdg_error *error) {
   (void)error;
   const mdg_system *system = context;
   const mdg_nonbonded *form = system->nonbonded;
-  MDG_PUT(stream,
-          "; Written by mdgauge. In this folder:\n"
-          ";   gmx grompp -f " MDG_INPUT_STEM " -c " MDG_INPUT_STEM " -p " MDG_INPUT_STEM " -o " MDG_INPUT_STEM
-          " -maxwarn 100\n"
-          ";   gmx mdrun -deffnm " MDG_INPUT_STEM " -rerun " MDG_INPUT_STEM ".gro -nt 1 -notunepme\n");
+  MDG_PUT(stream, "; Written by mdgauge. In this folder:\n;   gmx " MDG_GMX_GROMPP_SYSTEM
+                  "\n;   gmx " MDG_GMX_MDRUN_SYSTEM "\n");
   MDG_PUT(stream, "integrator = md\ndt = %.17g\nnsteps = 0\nnstxout = 1\nnstfout = 1\ncontinuation = yes\n",
           system->time_step);
   MDG_PUT(stream, "comm-mode = None\nperiodic-molecules = yes\nnstlist = 1\nverlet-buffer-tolerance = -1\n");
@@ -51,19 +47,27 @@ mdg_status mdg_write_mdp(FILE *stream, const void *context, mdg_error *error) {
 }
 
 /* The distance between a line's decimal points gives the width of its columns. */
-mdg_status mdg_write_gro(FILE *stream, const void *context, mdg_error *error) {
+void mdg_gmx_put_atom(FILE *stream, const char label[MDG_GMX_LABEL_WIDTH], mdg_vec3 position, mdg_vec3 velocity) {
+  MDG_PUT(stream, "%.*s%22.16f%22.16f%22.16f", MDG_GMX_LABEL_WIDTH, label, position.x, position.y, position.z);
+  MDG_PUT(stream, "%22.16f%22.16f%22.16f\n", velocity.x, velocity.y, velocity.z);
+}
+
+void mdg_gmx_put_box(FILE *stream, const mdg_box *box) {
+  const mdg_vec3 a = box->edges.row[0], b = box->edges.row[1], c = box->edges.row[2];
+  MDG_PUT(stream, "%.17g %.17g %.17g 0 0 %.17g 0 %.17g %.17g\n", a.x, b.y, c.z, b.x, c.x, c.y);
+}
+
+static mdg_status write_gro(FILE *stream, const void *context, mdg_error *error) {
   (void)error;
   enum { NUMBERS_WRAP = 100000 };
   const mdg_system *system = context;
   MDG_PUT(stream, "Written by mdgauge\n%" PRId64 "\n", system->atom_count);
   for (int64_t i = 0; i < system->atom_count; i++) {
-    const mdg_vec3 x = system->state->position[i], v = system->state->velocity[i];
-    MDG_PUT(stream, "    1CUT      A%5" PRId64 "%21.16f%21.16f%21.16f%21.16f%21.16f%21.16f\n", (i + 1) % NUMBERS_WRAP,
-            x.x, x.y, x.z, v.x, v.y, v.z);
+    char label[MDG_GMX_LABEL_WIDTH + 1];
+    (void)snprintf(label, sizeof label, "    1CUT      A%5" PRId64, (i + 1) % NUMBERS_WRAP);
+    mdg_gmx_put_atom(stream, label, system->state->position[i], system->state->velocity[i]);
   }
-  const double(*edge)[3] = system->box.edges.at;
-  MDG_PUT(stream, "%.17g %.17g %.17g 0 0 %.17g 0 %.17g %.17g\n", edge[0][0], edge[1][1], edge[2][2], edge[1][0],
-          edge[2][0], edge[2][1]);
+  mdg_gmx_put_box(stream, &system->box);
   return MDG_OK;
 }
 
@@ -175,7 +179,7 @@ static void put_connections(FILE *stream, const mdg_system *system) {
       if (topology->exclusion[n] > i) MDG_PUT(stream, "%" PRId64 " %d\n", i + 1, topology->exclusion[n] + 1);
 }
 
-mdg_status mdg_write_top(FILE *stream, const void *context, mdg_error *error) {
+static mdg_status write_top(FILE *stream, const void *context, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   const mdg_system *system = context;
   atom_types types = {0};
@@ -190,4 +194,11 @@ mdg_status mdg_write_top(FILE *stream, const void *context, mdg_error *error) {
   put_connections(stream, system);
   MDG_PUT(stream, "\n[ system ]\nWritten by mdgauge\n\n[ molecules ]\nCut 1\n");
   return MDG_OK;
+}
+
+/* The atoms are numbered from 1. */
+mdg_status mdg_gmx_write_system(const mdg_system *system, const char *folder, mdg_error *error) {
+  MDG_TRY(mdg_write_in(folder, MDG_INPUT_STEM ".gro", write_gro, system, error));
+  MDG_TRY(mdg_write_in(folder, MDG_INPUT_STEM ".top", write_top, system, error));
+  return mdg_write_in(folder, mdg_gromacs.input_file, write_mdp, system, error);
 }

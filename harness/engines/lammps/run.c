@@ -1,21 +1,24 @@
-/* LAMMPS as a peer: the commands of the case up to its first `run`, then runs of ours. */
+/* Running LAMMPS: for the forces of a written system, or timed, on the case's commands up to its first `run`. */
 #include <inttypes.h>
 #include <string.h>
 
-#include "core/text.h"
-#include "harness/peers/peer.h"
+#include "harness/engines/lammps/pair.h"
 
 enum { USUAL_WARM_UP = 100 };
+
+mdg_status mdg_lmp_run_forces(mdg_runner *runner, mdg_error *error) {
+  mdg_engine_call call;
+  return mdg_runner_call(runner, NULL, "-in " MDG_INPUT_STEM ".in -log none -nocite", &call, error);
+}
 
 static mdg_status write_script(FILE *stream, const void *context, mdg_error *error) {
   (void)error;
   const mdg_case_source *source = context;
   for (const mdg_setting *variable = source->settings; variable < source->settings + source->setting_count; variable++)
-    (void)fprintf(stream, "variable %s index \"%s\"\n", variable->key, variable->value);
+    MDG_PUT(stream, "variable %s index \"%s\"\n", variable->key, variable->value);
   (void)fputs(source->commands, stream);
   if (source->copies > 1)
-    (void)fprintf(stream, "replicate %" PRId64 " %" PRId64 " %" PRId64 "\n", source->copies, source->copies,
-                  source->copies);
+    MDG_PUT(stream, "replicate %" PRId64 " %" PRId64 " %" PRId64 "\n", source->copies, source->copies, source->copies);
   (void)fputs(
       "thermo_style custom step pe\nthermo_modify norm no\n"
       "run 0 post no\nprint \"Potential energy: $(pe:%.15g)\"\n"
@@ -46,7 +49,7 @@ static mdg_status check_data_paths(const char *commands, mdg_error *error) {
 }
 
 static bool has_package(const char *about, const char *name) {
-  const char *list = mdg_peer_after(about, "Installed packages:\n\n"), *end = strstr(list, "\n\n");
+  const char *list = mdg_output_after(about, "Installed packages:\n\n"), *end = strstr(list, "\n\n");
   const size_t length = strlen(name);
   for (const char *at = strstr(list, name); at && (!end || at < end); at = strstr(at + 1, name))
     if (strchr(" \n", at[-1]) && strchr(" \n", at[length])) return true;
@@ -54,22 +57,20 @@ static bool has_package(const char *about, const char *name) {
 }
 
 static mdg_status add_setup(mdg_peer *peer, mdg_peer_setup setup, mdg_error *error) {
-  MDG_TRY(mdg_peer_environment(peer, setup.uses_gpu, "", setup.threads, &setup.environment, error));
-  peer->setups[peer->setup_count++] = setup;
-  return MDG_OK;
+  return mdg_peer_add_setup(peer, setup, setup.uses_gpu, error);
 }
 
 static mdg_status add_setups(mdg_peer *peer, const char *about, mdg_error *error) {
   static const char *const gpu_options[] = {"-sf gpu -pk gpu 1 tpa 1", "-sf gpu -pk gpu 1 tpa 4",
                                             "-sf gpu -pk gpu 1 tpa 16"};
   static const char kokkos_api[] = "KOKKOS package API:", gpu_precision[] = "GPU package precision:";
-  /* Kokkos has no Gay-Berne, and would run it on the host. */
-  if (!peer->start->gayberne && (mdg_peer_says(about, kokkos_api, "CUDA") || mdg_peer_says(about, kokkos_api, "HIP")))
+  const bool has_kokkos = mdg_output_says(about, kokkos_api, "CUDA") || mdg_output_says(about, kokkos_api, "HIP");
+  if (has_kokkos && !mdg_lmp_style_of(peer->start)->lacks_kokkos)
     MDG_TRY(add_setup(
         peer, (mdg_peer_setup){0, true, "double", 1, "", "-k on g 1 -sf kk -pk kokkos newton on neigh half"}, error));
-  const char *precision = mdg_peer_says(about, gpu_precision, "double")   ? "double"
-                          : mdg_peer_says(about, gpu_precision, "single") ? "single"
-                                                                          : "mixed";
+  const char *precision = mdg_output_says(about, gpu_precision, "double")   ? "double"
+                          : mdg_output_says(about, gpu_precision, "single") ? "single"
+                                                                            : "mixed";
   for (size_t n = 0; n < sizeof gpu_options / sizeof *gpu_options && has_package(about, "GPU"); n++)
     MDG_TRY(add_setup(peer, (mdg_peer_setup){0, true, precision, 1, "", gpu_options[n]}, error));
   if (peer->threads > 1 && (has_package(about, "OPENMP") || has_package(about, "USER-OMP")))
@@ -77,42 +78,35 @@ static mdg_status add_setups(mdg_peer *peer, const char *about, mdg_error *error
   return add_setup(peer, (mdg_peer_setup){2, false, "double", 1, "", ""}, error);
 }
 
-static mdg_status prepare(mdg_peer *peer, const char *about, mdg_error *error) {
-  const char *version = mdg_peer_after(about, "Massively Parallel Simulator -");
+mdg_status mdg_lmp_prepare_timing(mdg_peer *peer, const char *about, mdg_error *error) {
+  const char *version = mdg_output_after(about, "Massively Parallel Simulator -");
   if (!*version)
-    return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "%.100s -h does not say that it is LAMMPS", basename(peer->program));
+    return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "%.100s -h does not say that it is LAMMPS",
+                    basename(peer->runner->program));
   (void)snprintf(peer->version, sizeof peer->version, "LAMMPS %.*s", (int)strcspn(version, "\n"), version);
   peer->start = &peer->input->system;
   peer->least_warm_up = peer->input->warmup_steps < 0 ? USUAL_WARM_UP : peer->input->warmup_steps;
   MDG_TRY(check_data_paths(peer->input->source.commands, error));
   MDG_TRY(add_setups(peer, about, error));
-  return mdg_peer_write(peer, "case.in", write_script, &peer->input->source, error);
+  return mdg_write_in(peer->runner->folder, "case.in", write_script, &peer->input->source, error);
 }
 
-static mdg_status run(mdg_peer *peer, const mdg_peer_setup *setup, int64_t warm_up, int64_t steps,
-                      mdg_peer_result *result, mdg_error *error) {
+mdg_status mdg_lmp_run_timed(mdg_peer *peer, const mdg_peer_setup *setup, int64_t warm_up, int64_t steps,
+                             mdg_peer_result *result, mdg_error *error) {
   char *arguments;
-  const char *output;
-  MDG_TRY(mdg_text_printf(&peer->arena, &arguments, error,
+  MDG_TRY(mdg_text_printf(&peer->runner->arena, &arguments, error,
                           "-in case.in -log none -nocite -var mdgauge_warm_up %" PRId64 " -var mdgauge_steps %" PRId64
                           "%s%s",
                           warm_up, steps, *setup->options ? " " : "", setup->options));
-  MDG_TRY(mdg_peer_call(peer, setup->environment, arguments, &output, &result->command, error));
-  const char *energy = mdg_peer_after(output, "\nPotential energy:");
-  const char *loop = mdg_peer_after(mdg_peer_after(output, "\nTimed run:"), "Loop time of");
+  MDG_TRY(mdg_runner_call(peer->runner, setup->environment, arguments, &result->call, error));
+  const char *output = result->call.output;
+  const char *energy = mdg_output_after(output, "\nPotential energy:");
+  const char *loop = mdg_output_after(mdg_output_after(output, "\nTimed run:"), "Loop time of");
   const char *use = strstr(loop, "% CPU use");
   while (use && use > loop && use[-1] != '\n') use--;
-  result->energy = mdg_peer_number(&energy);
-  result->real_seconds = mdg_peer_number(&loop) / (double)steps;
-  result->cpu_seconds = use ? result->real_seconds * mdg_peer_number(&use) / 100 : NAN;
+  result->energy = mdg_output_number(&energy);
+  result->real_seconds = mdg_output_number(&loop) / (double)steps;
+  result->cpu_seconds = use ? result->real_seconds * mdg_output_number(&use) / 100 : NAN;
   result->list_life = 1;
   return MDG_OK;
 }
-
-const mdg_peer_engine mdg_lammps_peer = {.name = "lammps",
-                                         .usual_precision = "double",
-                                         .option = "--lmp",
-                                         .programs = (const char *const[]){"lmp", "lmp_mpi", "lmp_serial", NULL},
-                                         .about_option = "-h",
-                                         .prepare = prepare,
-                                         .run = run};

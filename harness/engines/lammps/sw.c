@@ -1,9 +1,12 @@
-/* Stillinger-Weber potential files. An entry is three elements, the first central, and eleven numbers. The bond from i
- * to j takes its parameters from entry i-j-j; the angle takes lambda, epsilon and cos theta0 from entry i-j-k. */
+/* Pair style sw and its potential files. An entry is three elements, the first central, and eleven numbers. The bond
+ * from i to j takes its parameters from entry i-j-j; the angle takes lambda, epsilon and cos theta0 from entry i-j-k.
+ */
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/engines/lammps/reader.h"
+#include "harness/engines/lammps/pair.h"
+
+#define WRITTEN_FILE MDG_INPUT_STEM ".sw"
 
 enum { EPSILON, SIGMA, LITTLE_A, LAMBDA, GAMMA, COS_THETA0, BIG_A, BIG_B, P, Q, TOL, NUMBER_COUNT };
 enum { ENTRY_WORDS = 3 + NUMBER_COUNT };
@@ -19,13 +22,18 @@ typedef struct {
 
 typedef char element_name[32];
 
-typedef struct mdg_lmp_sw_file {
+typedef struct {
   const char *path;
   int32_t element_count;
   element_name element[MDG_LMP_MAX_ELEMENTS];
   int32_t element_of_type[MDG_LMP_MAX_TYPES];
   entry entries[]; /* [i][j][k] */
 } sw_file;
+
+typedef struct {
+  bool three_body;
+  sw_file *file; /* NULL before pair_coeff */
+} sw_style;
 
 static int64_t entry_index(const sw_file *file, int64_t i, int64_t j, int64_t k) {
   return (i * file->element_count + j) * file->element_count + k;
@@ -114,16 +122,18 @@ static mdg_status read_entries(const mdg_lmp *lmp, sw_file *file) {
   }
 }
 
-mdg_status mdg_lmp_take_sw_file(mdg_lmp *lmp, mdg_words *words) {
+/* Takes the file's name and an element for each type, and reads the file. */
+static mdg_status take_file(mdg_lmp *lmp, sw_style *style, mdg_words *words) {
   sw_file head = {0};
   MDG_TRY(mdg_lmp_take_file(lmp, words, true, &head.path));
   MDG_TRY(take_elements(lmp, words, &head));
   const int64_t n = head.element_count;
-  sw_file *file = mdg_arena_resize(&lmp->arena, NULL, 1, sizeof head + (size_t)(n * n * n) * sizeof(entry), lmp->error);
+  mdg_arena *arena = &lmp->pair.arena;
+  sw_file *file = mdg_arena_resize(arena, NULL, 1, sizeof head + (size_t)(n * n * n) * sizeof(entry), lmp->error);
   if (!file) return MDG_ERROR_MEMORY;
   *file = head;
-  mdg_arena_release(&lmp->arena, lmp->pair.sw_file);
-  lmp->pair.sw_file = file;
+  mdg_arena_release(arena, style->file);
+  style->file = file;
   MDG_TRY(read_entries(lmp, file));
   for (int64_t e = 0; e < n * n * n; e++)
     if (!file->entries[e].line)
@@ -132,7 +142,31 @@ mdg_status mdg_lmp_take_sw_file(mdg_lmp *lmp, mdg_words *words) {
   return MDG_OK;
 }
 
-bool mdg_lmp_sw_has_type(const mdg_lmp *lmp, int64_t type) { return lmp->pair.sw_file->element_of_type[type] >= 0; }
+static mdg_status take_settings(mdg_lmp *lmp, const mdg_lmp_part *part, mdg_words *words) {
+  (void)lmp;
+  sw_style *style = part->state;
+  style->three_body = true;
+  while (mdg_take_if(words, "threebody")) MDG_TRY(mdg_lmp_take_switch(words, "threebody", &style->three_body));
+  return MDG_OK;
+}
+
+static bool maps_both(const sw_file *file, int64_t i, int64_t j) {
+  return file->element_of_type[i] >= 0 && file->element_of_type[j] >= 0;
+}
+
+static mdg_status take_coefficients(mdg_lmp *lmp, const mdg_lmp_part *part, mdg_words *words,
+                                    mdg_lmp_type_block types) {
+  sw_style *style = part->state;
+  if (types.first[0] != 1 || types.second[0] != 1 || types.first[1] != lmp->type_count ||
+      types.second[1] != lmp->type_count)
+    return MDG_BAD(words, "pair style sw takes its parameters from one line, 'pair_coeff * * FILE ELEMENT...'");
+  MDG_TRY(take_file(lmp, style, words));
+  MDG_LMP_FOR_PAIRS(types, i, j) {
+    lmp->pair.assigned[mdg_lmp_pair_index(lmp, i, j)] &= (uint16_t)~part->bit;
+    if (maps_both(style->file, i, j)) mdg_lmp_assign(lmp, part, mdg_lmp_pair_index(lmp, i, j));
+  }
+  return MDG_OK;
+}
 
 static mdg_place place_of(const sw_file *file, const entry *from) { return (mdg_place){file->path, from->line}; }
 
@@ -169,9 +203,9 @@ static void compare_mirrored(asymmetry *found, double difference, const entry *o
   if (difference > found->largest) *found = (asymmetry){difference, one, other};
 }
 
-static mdg_status judge(const mdg_lmp *lmp, const asymmetry *found, const char *terms, const char *order) {
+static mdg_status judge(const mdg_lmp *lmp, const sw_file *file, const asymmetry *found, const char *terms,
+                        const char *order) {
   if (!found->one) return MDG_OK;
-  const sw_file *file = lmp->pair.sw_file;
   if (found->largest > rounding)
     return MDG_BAD_AT(lmp->error, place_of(file, found->one),
                       "the %s parameters differ from those of the mirrored entry on line %" PRId64
@@ -186,8 +220,7 @@ static mdg_status judge(const mdg_lmp *lmp, const asymmetry *found, const char *
   return MDG_OK;
 }
 
-static mdg_status make_pairs(const mdg_lmp *lmp, mdg_sw *sw) {
-  const sw_file *file = lmp->pair.sw_file;
+static mdg_status make_pairs(const mdg_lmp *lmp, const sw_file *file, mdg_sw *sw) {
   const int64_t n = file->element_count;
   asymmetry found = {0};
   for (int64_t i = 0; i < n; i++)
@@ -199,11 +232,10 @@ static mdg_status make_pairs(const mdg_lmp *lmp, mdg_sw *sw) {
         compare_mirrored(&found, two_body_difference(&sw->pair[i * n + j], &sw->pair[j * n + i]), from,
                          &file->entries[entry_index(file, j, i, i)]);
     }
-  return judge(lmp, &found, "two-body", "how the atoms are numbered");
+  return judge(lmp, file, &found, "two-body", "how the atoms are numbered");
 }
 
-static mdg_status make_triplets(const mdg_lmp *lmp, mdg_sw *sw) {
-  const sw_file *file = lmp->pair.sw_file;
+static mdg_status make_triplets(const mdg_lmp *lmp, const sw_file *file, mdg_sw *sw) {
   const int64_t n = file->element_count;
   asymmetry found = {0};
   for (int64_t e = 0; e < n * n * n; e++) {
@@ -218,11 +250,24 @@ static mdg_status make_triplets(const mdg_lmp *lmp, mdg_sw *sw) {
       compare_mirrored(&found, fmax(relative_difference(strength, mirrored), fabs(a[COS_THETA0] - b[COS_THETA0])), one,
                        other);
   }
-  return judge(lmp, &found, "three-body", "the order of neighbours");
+  return judge(lmp, file, &found, "three-body", "the order of neighbours");
 }
 
-mdg_status mdg_lmp_finish_sw(mdg_lmp *lmp) {
-  const sw_file *file = lmp->pair.sw_file;
+static mdg_status check_assignment(const mdg_lmp *lmp, const mdg_lmp_part *part, const sw_file *file) {
+  for (int32_t i = 0; i < lmp->type_count; i++)
+    for (int32_t j = i; j < lmp->type_count; j++)
+      if (maps_both(file, i, j) && !(lmp->pair.assigned[mdg_lmp_pair_index(lmp, i, j)] & part->bit))
+        return MDG_BAD_AT(lmp->error, lmp->pair.place,
+                          "a later pair_coeff takes types %d and %d away from sw, which is not supported", i + 1,
+                          j + 1);
+  return MDG_OK;
+}
+
+static mdg_status finish(mdg_lmp *lmp, const mdg_lmp_part *part) {
+  const sw_style *style = part->state;
+  const sw_file *file = style->file;
+  if (!file) return MDG_BAD_AT(lmp->error, lmp->pair.place, "pair style sw has no pair_coeff");
+  MDG_TRY(check_assignment(lmp, part, file));
   const int64_t n = file->element_count;
   mdg_arena *arena = &lmp->result->arena;
   mdg_sw *sw;
@@ -232,8 +277,64 @@ mdg_status mdg_lmp_finish_sw(mdg_lmp *lmp) {
   MDG_NEW(arena, sw->triplet, n * n * n, lmp->error);
   memcpy(sw->element_of_type, file->element_of_type, (size_t)lmp->type_count * sizeof *sw->element_of_type);
   sw->element_count = file->element_count;
-  sw->three_body = lmp->pair.three_body;
+  sw->three_body = style->three_body;
   lmp->result->system.sw = sw;
-  MDG_TRY(make_pairs(lmp, sw));
-  return make_triplets(lmp, sw);
+  MDG_TRY(make_pairs(lmp, file, sw));
+  return make_triplets(lmp, file, sw);
 }
+
+static bool is_in(const mdg_system *system) { return system->sw; }
+
+/* The tolerance that gives the pair's cut-off. */
+static double tolerance_of(const mdg_sw_pair *pair) {
+  const double short_by = pair->a * pair->sigma - pair->cutoff;
+  return short_by > 0 ? exp(-fmin(pair->gamma, 1) * pair->sigma / short_by) : 0;
+}
+
+static mdg_status write_file(FILE *stream, const void *context, mdg_error *error) {
+  (void)error;
+  const mdg_sw *sw = ((const mdg_system *)context)->sw;
+  const int32_t n = sw->element_count;
+  MDG_PUT(stream, "# i j k epsilon sigma a lambda gamma cos(theta0) A B p q tol\n");
+  for (int32_t e = 0; e < n * n * n; e++) {
+    const int32_t i = e / n / n, j = e / n % n, k = e % n;
+    /* Of an entry with two different partners, only lambda epsilon and the angle count. */
+    const mdg_sw_pair p = j == k ? sw->pair[i * n + j] : (mdg_sw_pair){.epsilon = 1};
+    const double lambda = p.epsilon > 0 ? sw->triplet[e].lambda_epsilon / p.epsilon : 0;
+    MDG_PUT(stream, "E%d E%d E%d %.17g %.17g %.17g %.17g %.17g %.17g %.17g %.17g %.17g %.17g %.17g\n", i + 1, j + 1,
+            k + 1, p.epsilon, p.sigma, p.a, lambda, p.gamma, sw->triplet[e].cos_theta0, p.A, p.B, p.p, p.q,
+            tolerance_of(&p));
+  }
+  return MDG_OK;
+}
+
+/* LAMMPS takes a type that is mapped to NULL only under `hybrid`. */
+static void put_commands(FILE *stream, const mdg_system *system) {
+  const int32_t *element = system->sw->element_of_type;
+  bool hybrid = false;
+  for (int32_t t = 0; t < system->type_count; t++) hybrid |= element[t] < 0;
+  MDG_PUT(stream, "pair_style %ssw%s", hybrid ? "hybrid " : "", system->sw->three_body ? "" : " threebody off");
+  if (hybrid) MDG_PUT(stream, " zero %.17g", system->cutoff);
+  MDG_PUT(stream, "\npair_coeff * * %s" WRITTEN_FILE, hybrid ? "sw " : "");
+  for (int32_t t = 0; t < system->type_count; t++) {
+    if (element[t] < 0) MDG_PUT(stream, " NULL");
+    if (element[t] >= 0) MDG_PUT(stream, " E%d", element[t] + 1);
+  }
+  MDG_PUT(stream, "\n");
+  for (int32_t a = 0; a < system->type_count; a++)
+    for (int32_t b = a; b < system->type_count; b++)
+      if (element[a] < 0 || element[b] < 0) MDG_PUT(stream, "pair_coeff %d %d zero\n", a + 1, b + 1);
+}
+
+const mdg_lmp_style mdg_lmp_sw = {
+    .name = "sw",
+    .state_size = sizeof(sw_style),
+    .settings = take_settings,
+    .coefficients = take_coefficients,
+    .finish = finish,
+    .maps_elements = true,
+    .is_in = is_in,
+    .put_commands = put_commands,
+    .file = WRITTEN_FILE,
+    .write_file = write_file,
+};

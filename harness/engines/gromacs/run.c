@@ -1,10 +1,9 @@
-/* GROMACS as a peer: one grompp, then an mdrun for each turn. */
+/* Running GROMACS: for the forces of a written system, or timed, with one grompp and then an mdrun for each turn. */
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "harness/engines/gromacs/reader.h"
-#include "harness/peers/peer.h"
 
 enum { COLUMN_WIDTH = 15 }; /* of the log's tables of energies */
 /* The search is on the CPU, so a GPU gains from lists that last far longer than mdrun would choose. */
@@ -14,6 +13,12 @@ enum { LIST_LIFE_WITH_MESH = 200, LIST_LIFE = 100 };
 enum { RESIDENT, LONG_LISTS, ANY_GPU, CPU };
 
 static const double SECONDS_A_DAY = 86400, PS_A_NS = 1000;
+
+mdg_status mdg_gmx_run_forces(mdg_runner *runner, mdg_error *error) {
+  mdg_engine_call call;
+  MDG_TRY(mdg_runner_call(runner, NULL, MDG_GMX_GROMPP_SYSTEM " -nobackup", &call, error));
+  return mdg_runner_call(runner, NULL, MDG_GMX_MDRUN_SYSTEM " -nobackup", &call, error);
+}
 
 /* mdrun refuses to change the interval of a list whose buffer is set by hand. */
 static bool chooses_buffer(const mdg_case_source *source) {
@@ -26,24 +31,22 @@ static bool chooses_buffer(const mdg_case_source *source) {
 static mdg_status add_setup(mdg_peer *peer, const char *about, int tier, const char *environment, const char *options,
                             mdg_error *error) {
   const bool uses_gpu = tier < CPU;
-  const int32_t device = peer->bench->target->options.device;
+  const int32_t device = peer->device;
   char list[32] = "", card[32] = "", *words;
-  const char *variables;
   if (tier <= LONG_LISTS && chooses_buffer(&peer->input->source))
     (void)snprintf(list, sizeof list, " -nstlist %d",
                    peer->start->nonbonded->coulomb == MDG_EWALD ? LIST_LIFE_WITH_MESH : LIST_LIFE);
-  const bool uses_cuda = uses_gpu && mdg_peer_says(about, "GPU support:", "CUDA");
+  const bool uses_cuda = uses_gpu && mdg_output_says(about, "GPU support:", "CUDA");
   /* Without a comma, mdrun reads each digit as a GPU. */
   if (uses_gpu && !uses_cuda && device > 0)
     (void)snprintf(card, sizeof card, " -gpu_id %d%s", device, device > 9 ? "," : "");
-  const int32_t threads = mdg_peer_says(about, "OpenMP support:", "enabled") ? peer->threads : 1;
-  MDG_TRY(mdg_peer_environment(peer, uses_cuda, environment, threads, &variables, error));
-  MDG_TRY(mdg_text_printf(&peer->arena, &words, error, "%s-ntomp %d %s%s%s",
-                          mdg_peer_says(about, "MPI library:", "thread_mpi") ? "-ntmpi 1 " : "", threads, options, list,
-                          card));
-  const char *precision = mdg_peer_says(about, "Precision:", "double") ? "double" : "mixed";
-  peer->setups[peer->setup_count++] = (mdg_peer_setup){tier, uses_gpu, precision, threads, variables, words};
-  return MDG_OK;
+  const int32_t threads = mdg_output_says(about, "OpenMP support:", "enabled") ? peer->threads : 1;
+  MDG_TRY(mdg_text_printf(&peer->runner->arena, &words, error, "%s-ntomp %d %s%s%s",
+                          mdg_output_says(about, "MPI library:", "thread_mpi") ? "-ntmpi 1 " : "", threads, options,
+                          list, card));
+  const char *precision = mdg_output_says(about, "Precision:", "double") ? "double" : "mixed";
+  const mdg_peer_setup setup = {tier, uses_gpu, precision, threads, environment, words};
+  return mdg_peer_add_setup(peer, setup, uses_cuda, error);
 }
 
 static mdg_status add_gpu_setups(mdg_peer *peer, const char *about, mdg_error *error) {
@@ -51,7 +54,7 @@ static mdg_status add_gpu_setups(mdg_peer *peer, const char *about, mdg_error *e
   /* GROMACS has LJ-PME only on the CPU. */
   const bool mesh = nonbonded->coulomb == MDG_EWALD && nonbonded->lj_mesh == MDG_MIX_NONE;
   const char *resident = mesh ? "-nb gpu -pme gpu -update gpu" : "-nb gpu -update gpu";
-  const char *graph = mdg_peer_says(about, "GPU support:", "CUDA") ? "GMX_CUDA_GRAPH=1 " : "";
+  const char *graph = mdg_output_says(about, "GPU support:", "CUDA") ? "GMX_CUDA_GRAPH=1 " : "";
   MDG_TRY(add_setup(peer, about, RESIDENT, graph, resident, error));
   if (peer->start->topology->bonded_count > 0) {
     char options[MDG_PEER_TEXT_SIZE];
@@ -62,72 +65,68 @@ static mdg_status add_gpu_setups(mdg_peer *peer, const char *about, mdg_error *e
   return add_setup(peer, about, ANY_GPU, "", "-nb gpu", error);
 }
 
-static mdg_status prepare(mdg_peer *peer, const char *about, mdg_error *error) {
-  const char *version = mdg_peer_after(about, "GROMACS version:"), *output;
+mdg_status mdg_gmx_prepare_timing(mdg_peer *peer, const char *about, mdg_error *error) {
+  const char *version = mdg_output_after(about, "GROMACS version:");
   if (!*version)
     return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "%.100s --version does not say that it is GROMACS",
-                    basename(peer->program));
+                    basename(peer->runner->program));
   (void)snprintf(peer->version, sizeof peer->version, "GROMACS %.*s", (int)strcspn(version, "\n"), version);
-  peer->start = peer->bench->warm;
-  if (!mdg_peer_says(about, "GPU support:", "disabled")) MDG_TRY(add_gpu_setups(peer, about, error));
+  peer->start = peer->warm;
+  if (!mdg_output_says(about, "GPU support:", "disabled")) MDG_TRY(add_gpu_setups(peer, about, error));
   MDG_TRY(add_setup(peer, about, CPU, "", "-nb cpu", error));
-  MDG_TRY(mdg_peer_write_gromacs_input(peer, error));
+  const mdg_gmx_job job = {&peer->input->source, peer->start,
+                           "nsteps = -1\nnstlog = 0\nnstenergy = 0\nnstcalcenergy = 1000\n"};
+  MDG_TRY(mdg_gmx_write_case(&job, peer->runner->folder, error));
   /* Its warnings, as of a plain cut-off or Berendsen's thermostat, are about the choice of physics. */
-  return mdg_peer_call(peer, "", peer->input->source.index ? "grompp -maxwarn 20 -n index.ndx" : "grompp -maxwarn 20",
-                       &output, NULL, error);
+  const char *grompp = job.source->index ? "grompp -maxwarn 20 -n index.ndx" : "grompp -maxwarn 20";
+  mdg_engine_call call;
+  return mdg_runner_call(peer->runner, "", grompp, &call, error);
 }
 
 /* In the first table of energies, a value stands under its name. */
 static double first_potential(const char *log) {
-  const char *table = mdg_peer_after(log, "Energies (kJ/mol)"), *name = strstr(table, "      Potential");
+  const char *table = mdg_output_after(log, "Energies (kJ/mol)"), *name = strstr(table, "      Potential");
   if (!name) return NAN;
   const char *line = name, *values = strchrnul(name, '\n');
   while (line > table && line[-1] != '\n') line--;
   double value = NAN;
-  for (int64_t column = 0; column <= (name - line) / COLUMN_WIDTH; column++) value = mdg_peer_number(&values);
+  for (int64_t column = 0; column <= (name - line) / COLUMN_WIDTH; column++) value = mdg_output_number(&values);
   return value;
 }
 
 static int64_t list_life(const char *log) {
-  const char *change = mdg_peer_after(log, "Changing nstlist from");
-  const char *value = *change ? mdg_peer_after(change, " to ") : mdg_peer_after(mdg_peer_after(log, " nstlist  "), "=");
+  const char *change = mdg_output_after(log, "Changing nstlist from");
+  const char *value =
+      *change ? mdg_output_after(change, " to ") : mdg_output_after(mdg_output_after(log, " nstlist  "), "=");
   const int64_t life = strtoll(value, NULL, 10);
   return life > 0 ? life : 1;
 }
 
 static void read_times(const char *log, int64_t steps, double time_step, mdg_peer_result *result) {
-  const char *times = mdg_peer_after(mdg_peer_after(log, "Wall t (s)"), "Time:");
-  const char *speed = mdg_peer_after(times, "Performance:");
-  (void)mdg_peer_number(&times);
-  const double wall = mdg_peer_number(&times), percent = mdg_peer_number(&times), ns_a_day = mdg_peer_number(&speed);
+  const char *times = mdg_output_after(mdg_output_after(log, "Wall t (s)"), "Time:");
+  const char *speed = mdg_output_after(times, "Performance:");
+  (void)mdg_output_number(&times);
+  const double wall = mdg_output_number(&times), percent = mdg_output_number(&times),
+               ns_a_day = mdg_output_number(&speed);
   /* Both have three decimals, so the larger has more digits. */
   result->real_seconds = ns_a_day > wall ? SECONDS_A_DAY * time_step / PS_A_NS / ns_a_day : wall / (double)steps;
   result->cpu_seconds = result->real_seconds * percent / 100;
 }
 
-static mdg_status run(mdg_peer *peer, const mdg_peer_setup *setup, int64_t warm_up, int64_t steps,
-                      mdg_peer_result *result, mdg_error *error) {
+mdg_status mdg_gmx_run_timed(mdg_peer *peer, const mdg_peer_setup *setup, int64_t warm_up, int64_t steps,
+                             mdg_peer_result *result, mdg_error *error) {
   char path[PATH_MAX], *arguments, *log;
-  const char *output;
   int64_t size;
   /* -nsteps is the number of the last step, and the first is 0. */
-  MDG_TRY(mdg_text_printf(&peer->arena, &arguments, error,
+  MDG_TRY(mdg_text_printf(&peer->runner->arena, &arguments, error,
                           "mdrun %s -notunepme -noconfout -nobackup -resetstep %" PRId64 " -nsteps %" PRId64,
                           setup->options, warm_up, warm_up + steps - 1));
-  MDG_TRY(mdg_peer_call(peer, setup->environment, arguments, &output, &result->command, error));
-  MDG_TRY(mdg_path(path, error, "%s/md.log", peer->folder));
-  if (mdg_read_file(&peer->arena, path, &log, &size, error) != MDG_OK)
+  MDG_TRY(mdg_runner_call(peer->runner, setup->environment, arguments, &result->call, error));
+  MDG_TRY(mdg_path(path, error, "%s/md.log", peer->runner->folder));
+  if (mdg_read_file(&peer->runner->arena, path, &log, &size, error) != MDG_OK)
     return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "mdrun wrote no log");
   result->energy = first_potential(log);
   result->list_life = list_life(log);
   read_times(log, steps, peer->start->time_step, result);
   return MDG_OK;
 }
-
-const mdg_peer_engine mdg_gromacs_peer = {.name = "gromacs",
-                                          .usual_precision = "mixed",
-                                          .option = "--gmx",
-                                          .programs = (const char *const[]){"gmx", "gmx_mpi", "gmx_d", NULL},
-                                          .about_option = "--version",
-                                          .prepare = prepare,
-                                          .run = run};
