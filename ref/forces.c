@@ -113,6 +113,14 @@ mdg_status mdg_ref_evaluate(mdg_ref *ref, uint64_t chosen, const mdg_outputs *ou
   return status;
 }
 
+const char *mdg_ref_stage_of(const mdg_system *system, mdg_term term, uint32_t *terms) {
+  for (const mdg_ref_potential *const *potential = potentials; *potential; potential++) {
+    *terms = (*potential)->terms(system);
+    if (*terms & 1U << term) return (*potential)->stage;
+  }
+  return NULL;
+}
+
 void mdg_ref_take_forces_from(void *handle, mdg_force_source source) { ((mdg_ref *)handle)->outside = source; }
 
 static mdg_status evaluate_outside(const mdg_ref *ref, mdg_outputs outputs, mdg_error *error) {

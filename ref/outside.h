@@ -1,4 +1,4 @@
-/* The reference as the integrator of forces that are worked out elsewhere. */
+/* The reference beside forces that are worked out elsewhere. */
 #ifndef MDG_REF_OUTSIDE_H
 #define MDG_REF_OUTSIDE_H
 
@@ -13,5 +13,8 @@ typedef struct {
 
 /* From now on `source` stands in for every potential of `handle`, which is one of the reference's. */
 void mdg_ref_take_forces_from(void *handle, mdg_force_source source);
+
+/* The stage in whose row the reference times `term` of this system, with all of that stage's terms. NULL if none. */
+const char *mdg_ref_stage_of(const mdg_system *system, mdg_term term, uint32_t *terms);
 
 #endif

@@ -13,6 +13,8 @@ typedef enum { MDG_STAGE_FORCES, MDG_STAGE_LEAPFROG, MDG_STAGE_SETTLE, MDG_STAGE
 
 extern const char *const mdg_stage_names[MDG_STAGE_COUNT];
 
+enum { MDG_ALL_TERMS = (1U << MDG_TERM_COUNT) - 1 };
+
 typedef struct mdg_feed mdg_feed;
 typedef struct mdg_stage_input mdg_stage_input;
 
@@ -61,11 +63,21 @@ const char *mdg_target_arguments(const mdg_target *target);
 /* Whether the stage is the target's own, and the system has work for it there. */
 bool mdg_target_does(const mdg_target *target, const mdg_system *system, mdg_stage stage);
 
+/* `system` with every term omitted that is not the target's own. The two share their arrays. */
+mdg_system mdg_isolate_terms(const mdg_target *target, const mdg_system *system);
+
+/* The name of a stage's row. Forces of only some terms are named as the built-in stages for those terms are, and
+ * otherwise for the terms: "nonbonded", "three_body", "lj+mesh". It leaves room in a kernel's name for a suffix. */
+enum { MDG_ROW_NAME_SIZE = 27 };
+void mdg_stage_row_name(const mdg_target *target, const mdg_system *system, mdg_stage stage,
+                        char name[MDG_ROW_NAME_SIZE]);
+
 /* MDG_ERROR_NOT_PROVIDED if the gate would try only the `rest`. */
 mdg_status mdg_target_takes_part(const mdg_target *target, const mdg_system *system, const char *gate,
                                  mdg_error *error);
 
-/* The file's name, and who makes the list and does each stage. NULL if memory ran out. */
+/* The file's name, and who makes the list and does each stage and, if they are shared out, each term. NULL if memory
+ * ran out. */
 json_t *mdg_target_roles(const mdg_target *target);
 
 /* wrapper.c: for an adapter around another instance, which overrides only the entries that it changes. */

@@ -1,8 +1,11 @@
 /* A back end made of a plug-in's stages and a built-in's. The built-in keeps the state. A stage of the plug-in's gets
- * its input from there, and its result replaces what is there. The plug-in's forces replace the reference's potential,
- * so that samples and the barostat see them too. */
+ * its input from there, and its result replaces what is there. The plug-in's forces, with the reference's for the
+ * terms that are not its own, replace the built-in's potential, so that samples and the barostat see them too. */
+#include <string.h>
+
 #include "harness/backends/feed.h"
 #include "harness/model/model.h"
+#include "harness/model/outputs.h"
 #include "ref/outside.h"
 
 typedef struct {
@@ -11,16 +14,24 @@ typedef struct {
   const mdg_system *system;
   mdg_feed own;
   bool does[MDG_STAGE_COUNT];
+  /* As each of the three sees the system: with the terms of the others omitted. */
+  mdg_system own_system, rest_system, other_system;
+  mdg_instance other_terms; /* closed if there are none */
+  mdg_box other_box;
+  mdg_outputs other_outputs;
   /* What each of the plug-in's stages was last given. */
   mdg_box box;
   mdg_state input[MDG_STAGE_COUNT], step_start;
   mdg_outputs acting; /* forces and torques */
   mdg_state result;
   bool has_stepped;
+  char force_row[MDG_ROW_NAME_SIZE];
 } composite;
 
 static void destroy(void *handle) {
-  mdg_feed_close(&((composite *)handle)->own);
+  composite *c = handle;
+  mdg_feed_close(&c->own);
+  mdg_instance_close(&c->other_terms);
   mdg_wrapper_destroy(handle);
 }
 
@@ -48,12 +59,65 @@ static mdg_status update_own_list(const composite *c, mdg_error *error) {
   return c->plugin->own.update_list ? MDG_STAGE(&c->own.instance, update_list, error) : MDG_OK;
 }
 
+/* The plug-in may leave the energies of other terms alone, or write 0. */
+static mdg_status evaluate_own_terms(const composite *c, const mdg_outputs *outputs, mdg_error *error) {
+  const uint32_t terms = c->plugin->entry.terms, others = terms && outputs->energy ? ~terms : 0;
+  for (int term = 0; term < MDG_TERM_CAPACITY; term++)
+    if (others & 1U << term) outputs->energy[term] = 0;
+  MDG_TRY(MDG_CALL(&c->own.instance, forces, error, outputs));
+  for (mdg_term term = 0; term < MDG_TERM_CAPACITY; term++) {
+    if (!(others & 1U << term) || outputs->energy[term] == 0) continue;
+    return MDG_FAIL(error, MDG_ERROR_UNSTABLE,
+                    "plug-in %s wrote %.10g as the %s energy, which is not among its `terms`", c->plugin->own.name,
+                    outputs->energy[term], term < MDG_TERM_COUNT ? mdg_term_name(term) : "unused");
+  }
+  return MDG_OK;
+}
+
+static mdg_status add_other_terms(composite *c, const mdg_box *box, const mdg_state *state, const mdg_outputs *outputs,
+                                  mdg_error *error) {
+  const mdg_outputs part = mdg_outputs_select(&c->other_outputs, mdg_outputs_held(outputs));
+  /* A new box would cost a new list. */
+  MDG_TRY(MDG_CALL(&c->other_terms, set_state, error, mdg_same_box(box, &c->other_box) ? NULL : box, state));
+  c->other_box = *box;
+  MDG_TRY(MDG_CALL(&c->other_terms, forces, error, &part));
+  mdg_outputs_add(c->system, outputs, &part);
+  return MDG_OK;
+}
+
 static mdg_status supply_forces(void *context, const mdg_box *box, const mdg_state *state, const mdg_outputs *outputs,
                                 mdg_error *error) {
   composite *c = context;
   MDG_TRY(mdg_feed_state(&c->own, box, state, error));
   MDG_TRY(update_own_list(c, error));
-  return MDG_CALL(&c->own.instance, forces, error, outputs);
+  MDG_TRY(evaluate_own_terms(c, outputs, error));
+  return c->other_terms.backend ? add_other_terms(c, box, state, outputs, error) : MDG_OK;
+}
+
+static mdg_status open_other_terms(composite *c, const mdg_target *rest, mdg_error *error) {
+  const uint32_t terms = c->plugin->entry.terms;
+  c->other_system = *c->system;
+  c->other_system.omitted_terms |= terms;
+  /* A dispersion correction may have a virial and no energy, and then does not count among a system's terms. */
+  const uint32_t others =
+      mdg_system_terms(&c->other_system) | (1U << MDG_TERM_DISPERSION & ~c->other_system.omitted_terms);
+  if (!terms || !others) return MDG_OK;
+  c->other_box = c->system->box;
+  MDG_TRY(mdg_outputs_new(&c->rest.arena, c->system->atom_count, MDG_WANT_ALL, &c->other_outputs, error));
+  return mdg_instance_open(rest, &c->other_system, &c->other_terms, error);
+}
+
+static mdg_status open_rest(composite *c, const mdg_target *target, mdg_error *error) {
+  const mdg_options *options = &target->options;
+  mdg_target rest = {target->adapter->rest,
+                     {.precision = options->precision, .threads = options->threads, .device = options->device}};
+  if (!(rest.backend->precisions & (uint32_t)options->precision)) rest.options.precision = MDG_DOUBLE;
+  if (!c->does[MDG_STAGE_FORCES]) return mdg_instance_open(&rest, c->system, &c->rest.inner, error);
+  c->rest_system = *c->system;
+  c->rest_system.omitted_terms = MDG_ALL_TERMS;
+  MDG_TRY(mdg_instance_open(&rest, &c->rest_system, &c->rest.inner, error));
+  mdg_ref_take_forces_from(c->rest.inner.handle, (mdg_force_source){supply_forces, c});
+  return open_other_terms(c, &rest, error);
 }
 
 static mdg_status open_composite(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
@@ -66,15 +130,13 @@ static mdg_status open_composite(const mdg_target *target, const mdg_system *sys
   for (mdg_stage stage = 0; stage < MDG_STAGE_COUNT; stage++)
     has_work |= c->does[stage] = mdg_target_does(target, system, stage);
   if (!has_work)
-    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "plug-in %s provides no stage that this case has",
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "plug-in %s provides no stage or term that this case has",
                     target->backend->name);
-  const mdg_options *options = &target->options;
-  mdg_target rest = {target->adapter->rest,
-                     {.precision = options->precision, .threads = options->threads, .device = options->device}};
-  if (!(rest.backend->precisions & (uint32_t)options->precision)) rest.options.precision = MDG_DOUBLE;
-  MDG_TRY(mdg_feed_open(c->plugin, system, options, &c->own, error));
-  MDG_TRY(mdg_instance_open(&rest, system, &c->rest.inner, error));
-  if (c->does[MDG_STAGE_FORCES]) mdg_ref_take_forces_from(c->rest.inner.handle, (mdg_force_source){supply_forces, c});
+  /* The same in a gate that isolates its terms as in a step, so that it cannot tell the two apart. */
+  c->own_system = mdg_isolate_terms(target, system);
+  mdg_stage_row_name(target, system, MDG_STAGE_FORCES, c->force_row);
+  MDG_TRY(mdg_feed_open(c->plugin, &c->own_system, &target->options, &c->own, error));
+  MDG_TRY(open_rest(c, target, error));
   return make_arrays(c, error);
 }
 
@@ -127,8 +189,8 @@ static mdg_status update_list(void *handle, mdg_error *error) {
 static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *error) {
   composite *c = handle;
   if (!c->does[MDG_STAGE_FORCES]) return MDG_CALL(&c->rest.inner, forces, error, outputs);
-  MDG_TRY(update_list(c, error));
-  return MDG_CALL(&c->own.instance, forces, error, outputs);
+  MDG_TRY(fetch_input(c, MDG_STAGE_FORCES, error));
+  return supply_forces(c, &c->box, &c->input[MDG_STAGE_FORCES], outputs, error);
 }
 
 /* Forces that cross between the two are evaluated here, as the last `forces` need not have brought them to the host. */
@@ -176,16 +238,18 @@ static mdg_status visit_pairs(void *handle, const int64_t *atoms, int64_t count,
 
 static mdg_status get_counters(void *handle, mdg_counters *counters, mdg_error *error) {
   const composite *c = handle;
-  mdg_counters own = {0};
+  mdg_counters own = {0}, other = {0};
   MDG_TRY(MDG_CALL(&c->rest.inner, get_counters, error, counters));
   if (c->plugin->own.get_counters) MDG_TRY(MDG_CALL(&c->own.instance, get_counters, error, &own));
+  if (c->other_terms.backend) MDG_TRY(MDG_CALL(&c->other_terms, get_counters, error, &other));
   if (c->does[MDG_STAGE_FORCES]) {
     counters->list_builds = c->own.position ? c->own.builds : own.list_builds;
     counters->list_entries = c->own.position ? c->own.found.first[c->system->atom_count] : own.list_entries;
     counters->prunes = own.prunes;
   }
-  counters->host_bytes += own.host_bytes + c->rest.arena.bytes + c->own.arena.bytes;
-  counters->peak_host_bytes += own.peak_host_bytes + c->rest.arena.peak_bytes + c->own.arena.peak_bytes;
+  counters->host_bytes += own.host_bytes + other.host_bytes + c->rest.arena.bytes + c->own.arena.bytes;
+  counters->peak_host_bytes +=
+      own.peak_host_bytes + other.peak_host_bytes + c->rest.arena.peak_bytes + c->own.arena.peak_bytes;
   counters->device_bytes += own.device_bytes;
   counters->peak_device_bytes += own.peak_device_bytes;
   return MDG_OK;
@@ -209,10 +273,20 @@ static mdg_status give_all_inputs(composite *c, mdg_error *error) {
   return c->does[MDG_STAGE_FORCES] ? update_list(c, error) : MDG_OK;
 }
 
-/* Only the plug-in's. */
+static bool is_force_kernel(const mdg_kernel *kernel) {
+  for (mdg_stage stage = MDG_STAGE_FORCES + 1; stage < MDG_STAGE_COUNT; stage++)
+    if (strcmp(kernel->stage, mdg_stage_names[stage]) == 0) return false;
+  return strcmp(kernel->stage, "list") != 0;
+}
+
+/* Only the plug-in's. Its `terms` name the stage of its forces, so that the row is never compared with other work. */
 static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count, mdg_error *error) {
-  MDG_TRY(give_all_inputs(handle, error));
-  return MDG_CALL(&((composite *)handle)->own.instance, list_kernels, error, kernels, count);
+  composite *c = handle;
+  MDG_TRY(give_all_inputs(c, error));
+  MDG_TRY(MDG_CALL(&c->own.instance, list_kernels, error, kernels, count));
+  for (int32_t n = 0; n < *count && c->plugin->entry.terms; n++)
+    if (is_force_kernel(&kernels[n])) (void)snprintf(kernels[n].stage, sizeof kernels[n].stage, "%s", c->force_row);
+  return MDG_OK;
 }
 
 static mdg_status time_kernels(void *handle, uint64_t chosen, int32_t repeats, double *seconds, mdg_error *error) {
@@ -248,6 +322,7 @@ void mdg_compose(mdg_loaded_plugin *plugin, const mdg_backend *rest) {
   adapter->open = open_composite;
   adapter->name_part = rest->uses_gpu ? "rest=gpu" : NULL;
   adapter->rest = rest;
+  adapter->terms = plugin->entry.terms;
   adapter->stage_input = stage_input;
   const bool provided[MDG_STAGE_COUNT] = {own->forces, own->leapfrog, own->settle, own->lincs};
   for (mdg_stage stage = 0; stage < MDG_STAGE_COUNT; stage++)

@@ -24,7 +24,7 @@ void mdg_feed_close(mdg_feed *feed) {
   mdg_instance_close(&feed->instance);
 }
 
-static bool same_box(const mdg_box *a, const mdg_box *b) {
+bool mdg_same_box(const mdg_box *a, const mdg_box *b) {
   bool same = true;
   for (int n = 0; n < 9; n++) same &= a->edges.at[n / 3][n % 3] == b->edges.at[n / 3][n % 3];
   for (int n = 0; n < 3; n++) same &= a->origin.at[n] == b->origin.at[n] && a->periodic[n] == b->periodic[n];
@@ -71,7 +71,7 @@ static mdg_status build_list(mdg_feed *feed, const mdg_state *state, mdg_error *
 }
 
 mdg_status mdg_feed_state(mdg_feed *feed, const mdg_box *box, const mdg_state *state, mdg_error *error) {
-  const mdg_box *new_box = same_box(box, &feed->box) ? NULL : box;
+  const mdg_box *new_box = mdg_same_box(box, &feed->box) ? NULL : box;
   feed->box = *box;
   if (feed->entry->list == MDG_OWN_LIST) return MDG_CALL(&feed->instance, set_state, error, new_box, state);
   const double begun = mdg_wall_seconds();

@@ -21,6 +21,8 @@ struct mdg_feed {
 mdg_status mdg_feed_open(const mdg_loaded_plugin *plugin, const mdg_system *system, const mdg_options *options,
                          mdg_feed *feed, mdg_error *error);
 
+bool mdg_same_box(const mdg_box *a, const mdg_box *b);
+
 /* `state` has positions. */
 mdg_status mdg_feed_state(mdg_feed *feed, const mdg_box *box, const mdg_state *state, mdg_error *error);
 

@@ -57,7 +57,7 @@ static bool is_fit_name(const char *name) {
   return length > 0 && length <= LONGEST_NAME && !name[length] && strcmp(name, "ref") != 0 && strcmp(name, "gpu") != 0;
 }
 
-/* Each of these three says what the tables need, or returns NULL. */
+/* Each of these four says what the tables need, or returns NULL. */
 
 static const char *basic_need(const mdg_backend *own) {
   if (!is_fit_name(own->name)) return "a name of up to 63 letters, digits and _+-. that is neither ref nor gpu";
@@ -92,6 +92,13 @@ static const char *stage_need(const mdg_backend *own, const mdg_plugin *entry) {
   return NULL;
 }
 
+static const char *term_need(const mdg_backend *own, const mdg_plugin *entry) {
+  if (!entry->terms) return NULL;
+  if (entry->terms & ~(uint32_t)MDG_ALL_TERMS) return "only bits 1u << MDG_TERM_... that this mdgauge knows in `terms`";
+  if (own->run) return "0 in `terms`, as it has `run`, whose steps need every term";
+  return own->forces ? NULL : "`forces`, as it has `terms`";
+}
+
 static mdg_status open_whole(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
                              mdg_error *error) {
   const mdg_loaded_plugin *plugin = target->adapter->state;
@@ -108,6 +115,7 @@ mdg_status mdg_plugin_load(const char *path, const mdg_backend *rest, mdg_loaded
   MDG_TRY(copy_table(path, "mdg_backend", plugin->entry.backend, offsetof(mdg_backend, set_state), sizeof plugin->own,
                      &plugin->own, error));
   const char *need = basic_need(&plugin->own);
+  if (!need) need = term_need(&plugin->own, &plugin->entry);
   if (!need) need = list_need(&plugin->own, &plugin->entry);
   if (!need) need = stage_need(&plugin->own, &plugin->entry);
   if (need) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: the plug-in needs %s", path, need);

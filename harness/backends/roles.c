@@ -2,7 +2,10 @@
 #include <string.h>
 
 #include "core/json.h"
+#include "core/text.h"
 #include "harness/backends/adapter.h"
+#include "harness/model/model.h"
+#include "ref/outside.h"
 
 const char *const mdg_stage_names[MDG_STAGE_COUNT] = {"forces", "leapfrog", "settle", "lincs"};
 
@@ -24,7 +27,42 @@ static bool is_own(const mdg_target *target, mdg_stage stage) {
 bool mdg_target_does(const mdg_target *target, const mdg_system *system, mdg_stage stage) {
   if (stage == MDG_STAGE_LINCS && !(system->topology && system->topology->constraint_count)) return false;
   if (stage == MDG_STAGE_SETTLE && !(system->topology && system->topology->settle_count)) return false;
+  const uint32_t terms = mdg_adapter_of(target)->terms;
+  if (stage == MDG_STAGE_FORCES && terms && !(terms & mdg_system_terms(system))) return false;
   return is_own(target, stage);
+}
+
+mdg_system mdg_isolate_terms(const mdg_target *target, const mdg_system *system) {
+  const uint32_t terms = mdg_adapter_of(target)->terms;
+  mdg_system isolated = *system;
+  if (terms) isolated.omitted_terms |= MDG_ALL_TERMS & ~terms;
+  return isolated;
+}
+
+static void name_terms(const mdg_system *system, uint32_t terms, char *text, size_t size) {
+  const uint32_t present = mdg_system_terms(system);
+  uint32_t left = terms;
+  for (mdg_term term = 0; term < MDG_TERM_COUNT; term++) {
+    if (!(left & 1U << term)) continue;
+    uint32_t of_stage;
+    const char *stage = mdg_ref_stage_of(system, term, &of_stage);
+    const bool is_whole_stage = stage && !(of_stage & present & ~terms);
+    mdg_text_append(text, size, "%s%s", *text ? "+" : "", is_whole_stage ? stage : mdg_term_name(term));
+    if (is_whole_stage) left &= ~of_stage;
+  }
+}
+
+void mdg_stage_row_name(const mdg_target *target, const mdg_system *system, mdg_stage stage,
+                        char name[MDG_ROW_NAME_SIZE]) {
+  /* The dispersion correction has no force, so a timed call has no work for it. */
+  const uint32_t own = stage == MDG_STAGE_FORCES ? mdg_adapter_of(target)->terms : 0;
+  const uint32_t terms = own & mdg_system_terms(system) & ~(1U << MDG_TERM_DISPERSION);
+  char text[256] = "";
+  name_terms(system, terms, text, sizeof text);
+  if (strlen(text) < MDG_ROW_NAME_SIZE)
+    (void)snprintf(name, MDG_ROW_NAME_SIZE, "%s", terms ? text : mdg_stage_names[stage]);
+  else
+    (void)snprintf(name, MDG_ROW_NAME_SIZE, "terms_%#x", terms);
 }
 
 mdg_status mdg_target_takes_part(const mdg_target *target, const mdg_system *system, const char *gate,
@@ -46,6 +84,15 @@ static const char *doer(const mdg_target *target, mdg_stage stage) {
   return is_own(target, stage) ? target->backend->name : target->adapter->rest->name;
 }
 
+static json_t *doers_of_terms(const mdg_target *target) {
+  json_auto_t *doers = json_object();
+  for (mdg_term term = 0; term < MDG_TERM_COUNT; term++) {
+    const mdg_backend *backend = target->adapter->terms & 1U << term ? target->backend : target->adapter->rest;
+    if (json_object_set_new(doers, mdg_term_name(term), json_string(backend->name))) return NULL;
+  }
+  return json_incref(doers);
+}
+
 json_t *mdg_target_roles(const mdg_target *target) {
   const mdg_adapter *adapter = target->adapter;
   const char *name = target->backend->name;
@@ -54,5 +101,8 @@ json_t *mdg_target_roles(const mdg_target *target) {
   for (mdg_stage stage = 0; stage < MDG_STAGE_COUNT; stage++)
     if (json_object_set_new(stages, mdg_stage_names[stage], json_string(doer(target, stage)))) return NULL;
   if (json_object_set_new(stages, "couple", json_string(adapter->rest ? adapter->rest->name : name))) return NULL;
-  return json_pack("{ss so sO}", "name", name, "file", mdg_json_text(basename(adapter->file)), "stages", stages);
+  json_auto_t *roles =
+      json_pack("{ss so sO}", "name", name, "file", mdg_json_text(basename(adapter->file)), "stages", stages);
+  if (adapter->terms && json_object_set_new(roles, "terms", doers_of_terms(target))) return NULL;
+  return json_incref(roles);
 }

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "harness/model/outputs.h"
 #include "harness/oracle/search.h"
 
 mdg_status mdg_sides_divide(mdg_sides *sides, double fraction, mdg_error *error) {
@@ -68,17 +69,6 @@ static mdg_status work_together(job *gpu, job *cpu, mdg_error *error) {
   return worse->status;
 }
 
-static void add_outputs(const mdg_outputs *sum, const mdg_outputs *part, int64_t count) {
-  for (int term = 0; sum->energy && term < MDG_TERM_CAPACITY; term++) sum->energy[term] += part->energy[term];
-  if (sum->virial) mdg_add_matrix(sum->virial, 1, part->virial);
-  for (int64_t i = 0; sum->force && i < count; i++) sum->force[i] = mdg_add(sum->force[i], part->force[i]);
-  for (int64_t i = 0; sum->torque && part->torque && i < count; i++)
-    sum->torque[i] = mdg_add(sum->torque[i], part->torque[i]);
-  for (int64_t i = 0; sum->atom_energy && i < count; i++) sum->atom_energy[i] += part->atom_energy[i];
-  for (int64_t i = 0; sum->atom_virial && i < count; i++)
-    mdg_add_matrix(&sum->atom_virial[i], 1, &part->atom_virial[i]);
-}
-
 mdg_status mdg_sides_evaluate(mdg_sides *sides, const mdg_outputs *outputs, mdg_split_times *times, mdg_error *error) {
   MDG_TRY(mdg_sides_catch_up(sides, times, error));
   const double start = mdg_wall_seconds();
@@ -94,7 +84,7 @@ mdg_status mdg_sides_evaluate(mdg_sides *sides, const mdg_outputs *outputs, mdg_
 
   job gpu = {.instance = &sides->gpu.inner, .outputs = outputs}, cpu = {.instance = &sides->cpu, .outputs = &part};
   MDG_TRY(work_together(&gpu, &cpu, error));
-  add_outputs(outputs, &part, count);
+  mdg_outputs_add(sides->system, outputs, &part);
   mdg_split_times_add(times, &(mdg_split_times){gpu.seconds, cpu.seconds, 0, mdg_wall_seconds() - start, 1});
   return MDG_OK;
 }

@@ -23,7 +23,8 @@ typedef struct {
 typedef struct {
   const char *name, *description;
   mdg_status (*run)(const mdg_trial *trial, mdg_error *error);
-  bool shrinks; /* a few of the atoms can show its failure; else that is about the whole case */
+  bool shrinks;  /* a few of the atoms can show its failure; else that is about the whole case */
+  bool isolates; /* it takes no steps and needs no stored answer, so it gets the target's own terms alone */
 } mdg_gate;
 
 /* In the order that they run; ends with a NULL name. */

@@ -19,17 +19,6 @@ static mdg_status evaluate_range(const mdg_instance *instance, int range, const 
   return mdg_evaluate(instance, share, error);
 }
 
-static void add_share(const mdg_system *system, const mdg_outputs *share, const mdg_outputs *sum) {
-  for (int64_t i = 0; i < system->atom_count; i++) {
-    sum->force[i] = mdg_add(sum->force[i], share->force[i]);
-    if (system->state->orientation) sum->torque[i] = mdg_add(sum->torque[i], share->torque[i]);
-    if (sum->atom_energy) sum->atom_energy[i] += share->atom_energy[i];
-    if (sum->atom_virial) mdg_add_matrix(&sum->atom_virial[i], 1, &share->atom_virial[i]);
-  }
-  for (int t = 0; t < MDG_TERM_CAPACITY && sum->energy; t++) sum->energy[t] += share->energy[t];
-  if (sum->virial) mdg_add_matrix(sum->virial, 1, share->virial);
-}
-
 static mdg_status compare_shares(const mdg_trial *trial, const mdg_direct *direct, unsigned wanted, mdg_worst *worst,
                                  mdg_error *error) {
   const mdg_system *system = trial->warm;
@@ -45,7 +34,7 @@ static mdg_status compare_shares(const mdg_trial *trial, const mdg_direct *direc
   for (int range = 0; range < RANGES; range++) {
     if (range == MIDDLE) continue;
     MDG_TRY(evaluate_range(&reference, range, &share, error));
-    add_share(system, &share, &sum);
+    mdg_outputs_add(system, &sum, &share);
   }
   char occasion[128];
   (void)snprintf(occasion, sizeof occasion, "after set_owned(%" PRId64 ", %" PRId64 "), with the reference's rest",

@@ -1,6 +1,7 @@
 /* The `pairs` gate: the back end's list against a brute-force search, while atoms move and after they are scattered. */
 #include <inttypes.h>
 
+#include "harness/backends/adapter.h"
 #include "harness/gates/each.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
@@ -239,6 +240,7 @@ static mdg_status take_atoms(audit *a, const mdg_trial *trial, int64_t count, md
   MDG_TRY(mdg_gate_potential_of(trial->warm, &a->potential, error));
   MDG_TRY(mdg_system_select(&a->arena, trial->warm, NULL, count, &a->start, error));
   MDG_TRY(mdg_system_copy(&a->arena, &a->start, &a->now, error));
+  a->now = mdg_isolate_terms(trial->target, &a->now); /* all terms move the atoms, but the list serves only its own */
   MDG_NEW(&a->arena, a->atoms, count, error);
   MDG_NEW(&a->arena, a->row_of, count, error);
   MDG_NEW(&a->arena, a->pending, PENDING_ENTRIES, error);

@@ -21,6 +21,17 @@ void mdg_forces_copy(const mdg_outputs *to, const mdg_outputs *from, int64_t ato
   if (to->torque) memcpy(to->torque, from->torque, (size_t)atom_count * sizeof(mdg_vec3));
 }
 
+void mdg_outputs_add(const mdg_system *system, const mdg_outputs *sum, const mdg_outputs *part) {
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    if (sum->force) sum->force[i] = mdg_add(sum->force[i], part->force[i]);
+    if (sum->torque && system->state->orientation) sum->torque[i] = mdg_add(sum->torque[i], part->torque[i]);
+    if (sum->atom_energy) sum->atom_energy[i] += part->atom_energy[i];
+    if (sum->atom_virial) mdg_add_matrix(&sum->atom_virial[i], 1, &part->atom_virial[i]);
+  }
+  for (int term = 0; term < MDG_TERM_CAPACITY && sum->energy; term++) sum->energy[term] += part->energy[term];
+  if (sum->virial) mdg_add_matrix(sum->virial, 1, part->virial);
+}
+
 void mdg_outputs_spoil(const mdg_system *system, const mdg_outputs *outputs) {
   const mdg_vec3 no_vector = mdg_vec(NAN, NAN, NAN);
   const mdg_mat3 no_matrix = {.row = {no_vector, no_vector, no_vector}};

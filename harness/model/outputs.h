@@ -22,6 +22,9 @@ mdg_status mdg_outputs_new(mdg_arena *arena, int64_t atom_count, unsigned wanted
 /* Copies the forces, and the torques if `to` has them. */
 void mdg_forces_copy(const mdg_outputs *to, const mdg_outputs *from, int64_t atom_count);
 
+/* Adds to each output of `sum` that of `part`. Without orientations there are no torques to add. */
+void mdg_outputs_add(const mdg_system *system, const mdg_outputs *sum, const mdg_outputs *part);
+
 /* Fills the outputs with NaN. */
 void mdg_outputs_spoil(const mdg_system *system, const mdg_outputs *outputs);
 

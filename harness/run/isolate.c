@@ -175,6 +175,12 @@ static mdg_status note_roles(const mdg_trial *trial, mdg_error *error) {
   json_object_foreach(json_object_get(roles, "stages"), stage, doer) {
     mdg_text_append(text, sizeof text, "%s%s by %s", *text ? ", " : "", stage, json_string_value(doer));
   }
+  const char *term, *separator = "; the plug-in's terms are ";
+  json_object_foreach(json_object_get(roles, "terms"), term, doer) {
+    if (!json_equal(doer, json_object_get(roles, "name"))) continue;
+    mdg_text_append(text, sizeof text, "%s%s", separator, term);
+    separator = ", ";
+  }
   MDG_NOTE(trial->log, "%s", text);
   return MDG_OK;
 }

@@ -45,8 +45,10 @@ void mdg_audit_use_host_clock(mdg_session *session) {
     if (!is_called(session, stage)) continue;
     mdg_kernel *kernel = &session->kernels[session->kernel_count++];
     *kernel = (mdg_kernel){0};
-    (void)snprintf(kernel->name, sizeof kernel->name, "%s_call", mdg_stage_names[stage]);
-    (void)snprintf(kernel->stage, sizeof kernel->stage, "%s", mdg_stage_names[stage]);
+    char name[MDG_ROW_NAME_SIZE];
+    mdg_stage_row_name(session->bench->target, session->bench->warm, stage, name);
+    (void)snprintf(kernel->name, sizeof kernel->name, "%s_call", name);
+    (void)snprintf(kernel->stage, sizeof kernel->stage, "%s", name);
   }
 }
 

@@ -75,13 +75,14 @@ mdg_status mdg_audit_motion(mdg_audit *audit, const mdg_system *start, int64_t s
   return conclude(audit, error);
 }
 
-/* With the limits of the `forces` gate. */
+/* With the limits of the `forces` gate, and like it for the target's own terms. */
 static mdg_status check_forces(mdg_audit *audit, const mdg_timed_call *call, const char *occasion, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   const mdg_target *target = audit->bench->target;
+  const mdg_system system = mdg_isolate_terms(target, &call->input);
   mdg_direct direct;
-  MDG_TRY(mdg_direct_sum(&scratch, &call->input, mdg_target_resolution(target, &call->input), &direct, error));
-  const mdg_comparison comparison = {&call->input, &call->forces, &direct.exact, &direct.limits, 1, occasion};
+  MDG_TRY(mdg_direct_sum(&scratch, &system, mdg_target_resolution(target, &system), &direct, error));
+  const mdg_comparison comparison = {&system, &call->forces, &direct.exact, &direct.limits, 1, occasion};
   mdg_rms_test force = mdg_rms_of_forces(&comparison, target->options.precision);
   mdg_rms_test torque = mdg_rms_of_torques(&comparison, target->options.precision);
   mdg_worst *worst = &audit->worst;

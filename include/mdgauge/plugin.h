@@ -31,7 +31,9 @@ typedef struct {
    * It follows the `set_state` that brings the positions and velocities to be constrained. */
   mdg_status (*set_step_start)(void *handle, const mdg_vec3 *position, mdg_error *error);
 
-  /* Bits 1u << MDG_TERM_...: the terms that its forces are of; 0 for all. A built-in back end supplies the others. */
+  /* Bits 1u << MDG_TERM_...: the terms that `forces` evaluates; 0 for all, as it must be with `run`. The plug-in gets
+   * the whole system, and its outputs hold these terms alone: it leaves the other energies as they are, or writes 0.
+   * A built-in back end supplies the other terms. */
   uint32_t terms;
 } mdg_plugin;
 
