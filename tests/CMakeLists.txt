@@ -110,7 +110,10 @@ foreach(script IN LISTS scripts)
 endforeach()
 
 add_subdirectory(fuzz)
-include(${PROJECT_SOURCE_DIR}/cmake/gates.cmake)
+file(READ ${PROJECT_SOURCE_DIR}/cmake/gates.cmake.in gate_tests)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cmake/gates.cmake.in)
+string(CONFIGURE "${gate_tests}" gate_tests @ONLY)
+mdgauge_include_at_test_time(gates "${gate_tests}")
 
 if(MDGAUGE_SANITIZE OR NOT CMAKE_BUILD_TYPE STREQUAL "Release")
   set_tests_properties(test_manual test_speed PROPERTIES DISABLED ON)

@@ -156,10 +156,6 @@ class Cases(CommandTest):
         for item in listed["cases"] + listed["backends"] + listed["gates"] + listed["devices"]:
             self.assertIn(item["name"], text)
 
-    def test_ctest_has_every_gate(self) -> None:
-        found = re.findall(r"^set\(gates (.*)\)", (SOURCE / "cmake/gates.cmake").read_text("utf-8"), re.MULTILINE)
-        self.assertEqual(found[0].split(), [gate["name"] for gate in self.json("list")["gates"]])
-
     def test_each_quick_size_has_the_atoms_that_it_lists(self) -> None:
         expected = [f"{case['name']}-{size['atoms']}" for case in self.json("list")["cases"]
                     for size in case["sizes"] if "quick" in size["suites"]]

@@ -1,5 +1,6 @@
-"""What CTest, its JUnit file and CDash make of a check that could not tell."""
+"""Which tests CTest registers, and what it, its JUnit file and CDash make of a check that could not tell."""
 
+import json
 import shutil
 import subprocess
 import unittest
@@ -20,7 +21,7 @@ velocity all create 10 3
 fix 1 all nve
 run 10
 """
-PROJECT = f"""cmake_minimum_required(VERSION 3.21)
+HEAD = f"""cmake_minimum_required(VERSION 3.21)
 project(user NONE)
 include(CTest)
 include("{SOURCE}/cmake/mdgauge-add-gates.cmake")
@@ -28,18 +29,49 @@ add_executable(mdgauge::mdgauge IMPORTED)
 set_target_properties(mdgauge::mdgauge PROPERTIES IMPORTED_LOCATION "{PROGRAM}")
 add_library(sw MODULE IMPORTED)
 set_target_properties(sw PROPERTIES IMPORTED_LOCATION "{PROGRAM.parent}/tests/plugins/sw.so")
-mdgauge_add_gates(TARGET sw CASES thin.in narrow-16 GATES forces OPTIONS --cdash --threads 1)
-add_test(NAME lattice COMMAND mdgauge::mdgauge verify silicon --atoms 64 --forces "${{PROJECT_SOURCE_DIR}}/zeros")
+"""
+PROJECT = HEAD + """mdgauge_add_gates(TARGET sw CASES thin.in narrow-16 GATES forces OPTIONS --cdash --threads 1)
+add_test(NAME lattice COMMAND mdgauge::mdgauge verify silicon --atoms 64 --forces "${PROJECT_SOURCE_DIR}/zeros")
 """
 
 
-class CouldNotTell(ProgramTest):
+class InCTest(ProgramTest):
     def call(self, *command: str, status: int = 0) -> str:
         done = subprocess.run(command, cwd=self.folder, env=self.environment, capture_output=True, text=True, check=False)
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done.stdout
 
-    def test_it_is_a_failure_that_gives_its_reason(self) -> None:
+    def registered(self, folder: object, *options: str) -> dict[str, dict]:
+        tests = json.loads(self.call("ctest", "--test-dir", str(folder), "--show-only=json-v1", *options))["tests"]
+        return {test["name"]: {"command": test.get("command"), **{item["name"]: item["value"] for item in test["properties"]}}
+                for test in tests}
+
+    def test_a_built_in_case_has_the_gates_that_can_pass(self) -> None:
+        # A copy, since CTest writes its log where it is started.
+        (self.folder / "CTestTestfile.cmake").write_text(f'subdirs("{PROGRAM.parent}/tests")')
+        tests = self.registered(".", "-R", "/(ref|gpu)/")
+        self.assertEqual({name.split("/")[1] for name in tests if not name.startswith("test_")},
+                         {gate["name"] for gate in self.json("list")["gates"]} | {"timing"})
+        checks = self.json("check", "narrow-16", "--backend", "ref", "--threads", 1)["checks"]
+        self.assertEqual({name.split("/")[1] for name in tests if name.startswith("narrow/") and "/ref/" in name},
+                         {check["name"].split("/")[1] for check in checks if check["status"] == "pass"})
+        self.assertEqual(tests["ensemble-nvt/ensemble/ref/double"]["LABELS"], ["cpu"])
+        self.assertEqual(tests["water-pme/constraints/gpu/mixed"]["LABELS"], ["gpu"])
+        self.assertIn("RESOURCE_GROUPS", tests["water-pme/constraints/gpu/mixed"])
+        self.assertTrue(tests["silicon/timing/gpu/mixed"]["RUN_SERIAL"])
+
+    def test_a_plug_in_has_the_gates_that_check_it(self) -> None:
+        (self.folder / "CMakeLists.txt").write_text(HEAD + """mdgauge_add_gates(TARGET sw CASES narrow-16 "no such.in")
+mdgauge_add_gates(TARGET sw CASES narrow-2 GATES pairs)""")
+        self.call("cmake", "-S", ".", "-B", "build")
+        gates = ("forces", "gradient", "invariance", "energy", "known")
+        self.assertEqual(set(self.registered("build", "-L", "mdgauge")),
+                         {*(f"sw/narrow-16/{gate}" for gate in gates), "sw/no such.in/gates", "sw/narrow-2/pairs"})
+        said = self.call("ctest", "--test-dir", "build", "--output-on-failure", "-R", "16/forces|such|pairs", status=8)
+        for verdict in (r"16/forces \.+ +Passed", r"pairs \.+\*+Skipped", r"gates \.+\*+Failed.*\nmdgauge: .*no such\.in"):
+            self.assertRegex(said, verdict)
+
+    def test_could_not_tell_is_a_failure_that_gives_its_reason(self) -> None:
         for name, text in {"thin.in": THIN_GAS, "CMakeLists.txt": PROJECT, "zeros": "0 0 0\n" * 64}.items():
             (self.folder / name).write_text(text)
         shutil.copy(SOURCE / "datasets/silicon/Si.sw", self.folder)

@@ -29,12 +29,9 @@ class Installed(Outside):
         self.assertGreater(times["narrow-16/forces/sw-c/double_median"], 0)
 
         listed = json.loads(self.call("cmake", "-E", "chdir", "sw-c", "ctest", "--show-only=json-v1"))
-        every_gate = [gate["name"] for gate in json.loads(self.call(self.program, "list", "--json"))["gates"]]
         self.assertEqual({test["name"] for test in listed["tests"]},
-                         {f"sw_c/{case}/{gate}" for case in ("alloy", "silicon") for gate in every_gate})
-        verdicts = self.call("ctest", "--test-dir", "sw-c", "-R", "alloy/(forces|pairs)")
-        self.assertRegex(verdicts, r"sw_c/alloy/forces \.+ +Passed")
-        self.assertRegex(verdicts, r"sw_c/alloy/pairs \.+\*+Skipped")
+                         {f"sw_c/{case}/{gate}" for case in ("alloy", "silicon") for gate in gates})
+        self.assertRegex(self.call("ctest", "--test-dir", "sw-c", "-R", "alloy/forces"), r"sw_c/alloy/forces \.+ +Passed")
 
     def test_the_manual_is_whole(self) -> None:
         self.assertEqual(broken_links(self.prefix / "share/doc/mdgauge"), [])

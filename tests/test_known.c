@@ -52,7 +52,8 @@ static mdg_status run_on_file(fixture *f) {
   json_decref(f->record);
   assert_ok(mdg_record_new(1, &f->record, &test_error));
   const mdg_target target = {&f->backend, {.precision = f->precision, .threads = 1}};
-  return mdg_gate_known(&(mdg_trial){.input = &f->input, .target = &target, .record = f->record}, &test_error);
+  const mdg_trial trial = {.input = &f->input, .target = &target, .record = f->record};
+  return mdg_gate_run(mdg_gate_named("known"), &trial, &test_error);
 }
 
 static mdg_status run_gate(fixture *f) {

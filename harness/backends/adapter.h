@@ -72,10 +72,6 @@ enum { MDG_ROW_NAME_SIZE = 27 };
 void mdg_stage_row_name(const mdg_target *target, const mdg_system *system, mdg_stage stage,
                         char name[MDG_ROW_NAME_SIZE]);
 
-/* MDG_ERROR_NOT_PROVIDED if the gate would try only the `rest`. */
-mdg_status mdg_target_takes_part(const mdg_target *target, const mdg_system *system, const char *gate,
-                                 mdg_error *error);
-
 /* The file's name, and who makes the list and does each stage and, if they are shared out, each term. NULL if memory
  * ran out. */
 json_t *mdg_target_roles(const mdg_target *target);

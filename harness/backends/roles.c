@@ -65,21 +65,6 @@ void mdg_stage_row_name(const mdg_target *target, const mdg_system *system, mdg_
     (void)snprintf(name, MDG_ROW_NAME_SIZE, "terms_%#x", terms);
 }
 
-mdg_status mdg_target_takes_part(const mdg_target *target, const mdg_system *system, const char *gate,
-                                 mdg_error *error) {
-  if (!mdg_adapter_of(target)->rest) return MDG_OK;
-  bool takes_part = mdg_target_does(target, system, MDG_STAGE_FORCES);
-  const bool constrains =
-      mdg_target_does(target, system, MDG_STAGE_LINCS) || mdg_target_does(target, system, MDG_STAGE_SETTLE);
-  if (strcmp(gate, "pairs") == 0) takes_part = takes_part && target->backend->visit_pairs;
-  if (strcmp(gate, "constraints") == 0) takes_part = constrains;
-  if (strcmp(gate, "energy") == 0 || strcmp(gate, "ensemble") == 0)
-    takes_part |= constrains || mdg_target_does(target, system, MDG_STAGE_LEAPFROG);
-  if (takes_part) return MDG_OK;
-  return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "plug-in %s provides nothing that this gate checks in this case",
-                  target->backend->name);
-}
-
 static const char *doer(const mdg_target *target, mdg_stage stage) {
   return is_own(target, stage) ? target->backend->name : target->adapter->rest->name;
 }

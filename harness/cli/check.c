@@ -7,10 +7,6 @@
 #include "harness/run/destination.h"
 #include "harness/run/processes.h"
 
-#define CHECK_OPTIONS                                                                                  \
-  (MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(PLUGIN_TIMEOUT) | MDG_TAKES(OUT_FILE) |       \
-   MDG_TAKES(ATOMS_LIST) | MDG_TAKES(CDASH) | MDG_TAKES(SHARD) | MDG_TAKES(LABEL) | MDG_CASE_OPTIONS | \
-   MDG_TARGET_OPTIONS)
 #define ALL_TARGETS "Without --backend it covers ref/double, gpu/mixed and gpu/double, and skips a missing GPU."
 
 static mdg_status run_cases(mdg_call *call, bool timed, mdg_error *error) {
@@ -60,7 +56,7 @@ const mdg_command mdg_check_command = {
     .summary = "the gates: is each kernel right?",
     .details = "Runs the gates on each case; with none, on the built-in cases at their quick sizes.\n" ALL_TARGETS,
     .most_operands = INT64_MAX,
-    .options = MDG_TAKES(SHRINK) | MDG_TAKES(SHRINK_FOLDER) | CHECK_OPTIONS | MDG_SELF_TEST_OPTIONS,
+    .options = MDG_TAKES(SHRINK) | MDG_TAKES(SHRINK_FOLDER) | MDG_CHECK_OPTIONS | MDG_SELF_TEST_OPTIONS,
     .run = run_check};
 
 const mdg_command mdg_bench_command = {
@@ -71,7 +67,7 @@ const mdg_command mdg_bench_command = {
         "Runs the gates on each case, then times the step, each stage and each kernel of what passed.\n"
         "With no case it takes the built-in ones at their quick sizes.\n" ALL_TARGETS,
     .most_operands = INT64_MAX,
-    .options = CHECK_OPTIONS | MDG_TAKES(TIME_LIMIT) | MDG_TAKES(SCALING) | MDG_TAKES(TUNE) | MDG_TAKES(PROCESSES) |
+    .options = MDG_CHECK_OPTIONS | MDG_TAKES(TIME_LIMIT) | MDG_TAKES(SCALING) | MDG_TAKES(TUNE) | MDG_TAKES(PROCESSES) |
                MDG_TAKES(AGAINST) | MDG_TAKES(BISECT) | MDG_TAKES(THRESHOLD),
     .run = run_bench};
 

@@ -196,8 +196,5 @@ static mdg_status examine(const mdg_trial *trial, mdg_error *error) {
 }
 
 mdg_status mdg_gate_constraints(const mdg_trial *trial, mdg_error *error) {
-  if (!mdg_has_constraints(trial->warm))
-    return mdg_gate_skip(trial, "constraints", NULL, "the case has no constraints", error);
-  if (trial->input->no_dynamics) return mdg_gate_skip(trial, "constraints", NULL, trial->input->no_dynamics, error);
   return mdg_gate_attempt(trial, "constraints", NULL, examine, error);
 }

@@ -17,6 +17,7 @@ mdg_status mdg_gate_invariance(const mdg_trial *trial, mdg_error *error);
 mdg_status mdg_gate_energy(const mdg_trial *trial, mdg_error *error);
 mdg_status mdg_gate_constraints(const mdg_trial *trial, mdg_error *error);
 mdg_status mdg_gate_ensemble(const mdg_trial *trial, mdg_error *error);
+mdg_status mdg_ensemble_applies(const mdg_trial *trial, mdg_error *error);
 
 /* The trial's warm state or its smooth variant, with its direct sum at the target's resolution. */
 mdg_status mdg_gate_subject(const mdg_trial *trial, bool smooth, mdg_subject **subject, mdg_error *error);

@@ -12,7 +12,6 @@ static mdg_status check_step(const mdg_trial *trial, mdg_error *error) {
 }
 
 mdg_status mdg_gate_energy(const mdg_trial *trial, mdg_error *error) {
-  if (trial->input->no_dynamics) return mdg_gate_skip(trial, "energy", NULL, trial->input->no_dynamics, error);
   const mdg_gate_potential *potential;
   MDG_TRY(mdg_gate_potential_of(trial->warm, &potential, error));
   if (potential->feels_box && potential->feels_box(trial->warm))

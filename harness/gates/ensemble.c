@@ -54,6 +54,14 @@ static const char *reason_to_skip(const mdg_trial *trial, const mdg_system *syst
   return NULL;
 }
 
+mdg_status mdg_ensemble_applies(const mdg_trial *trial, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_system system = *trial->warm;
+  MDG_TRY(mdg_coarsen_mesh(&scratch, &system, error));
+  const char *reason = reason_to_skip(trial, &system);
+  return reason ? MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "%s", reason) : MDG_OK;
+}
+
 /* Every group is under v-rescale, and C-rescale holds the gas at its own pressure if the case has a barostat.
  * Parrinello-Rahman acts a step after it measures, which drives a box that nothing but the thermostat damps. */
 static mdg_status couple_gas(mdg_arena *arena, const mdg_coupling *given, mdg_system *gas, mdg_error *error) {
@@ -236,8 +244,6 @@ mdg_status mdg_gate_ensemble(const mdg_trial *trial, mdg_error *error) {
   MDG_SCOPED_ARENA(arena);
   inquiry q = {.trial = trial, .system = *trial->warm};
   MDG_TRY(mdg_coarsen_mesh(&arena, &q.system, error));
-  const char *reason = reason_to_skip(trial, &q.system);
-  if (reason) return mdg_gate_skip(trial, "ensemble", NULL, reason, error);
   MDG_TRY(mdg_ensemble_sample(trial->target, &q.system, trial->seed, 0, &q.own, error));
 
   bool all_hold = true;

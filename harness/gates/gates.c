@@ -7,25 +7,66 @@
 #include "harness/gates/each.h"
 #include "harness/gates/known.h"
 #include "harness/model/model.h"
+#include "harness/oracle/shake.h"
+
+enum {
+  FORCES = 1U << MDG_STAGE_FORCES,
+  CONSTRAINTS = 1U << MDG_STAGE_SETTLE | 1U << MDG_STAGE_LINCS,
+  WHOLE_STEP = (1U << MDG_STAGE_COUNT) - 1
+};
+
+static mdg_status needs_dynamics(const mdg_trial *trial, mdg_error *error) {
+  const char *obstacle = trial->input->no_dynamics;
+  return obstacle ? MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "%s", obstacle) : MDG_OK;
+}
+
+static mdg_status needs_constraints(const mdg_trial *trial, mdg_error *error) {
+  if (!mdg_has_constraints(trial->warm)) return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the case has no constraints");
+  return needs_dynamics(trial, error);
+}
+
+static mdg_status needs_answers(const mdg_trial *trial, mdg_error *error) {
+  if (trial->input->known_path) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "this system has no stored answers");
+}
 
 const mdg_gate mdg_gates[] = {
-    {"forces", "forces, energies and virials agree with the reference, whatever is asked for", mdg_gate_forces, true,
-     .isolates = true},
-    {"pairs", "the list holds each pair within the cut-off once, all through its life", mdg_gate_pairs, true},
-    {"gradient", "forces and virial are the derivatives of the energy", mdg_gate_gradient, true, .isolates = true},
-    {"invariance", "moving, turning, renumbering or replicating changes nothing", mdg_gate_invariance, true,
-     .isolates = true},
-    {"energy", "steps are leap-frog's, and conserve energy", mdg_gate_energy, true},
+    {"forces", "forces, energies and virials agree with the reference, whatever is asked for", mdg_gate_forces,
+     .stages = FORCES, .isolates = true, .shrinks = true},
+    {"pairs", "the list holds each pair within the cut-off once, all through its life", mdg_gate_pairs,
+     .stages = FORCES, .reads_list = true, .shrinks = true},
+    {"gradient", "forces and virial are the derivatives of the energy", mdg_gate_gradient, .stages = FORCES,
+     .isolates = true, .shrinks = true},
+    {"invariance", "moving, turning, renumbering or replicating changes nothing", mdg_gate_invariance, .stages = FORCES,
+     .isolates = true, .shrinks = true},
+    {"energy", "steps are leap-frog's, and conserve energy", mdg_gate_energy, .applies = needs_dynamics,
+     .stages = WHOLE_STEP, .shrinks = true},
     {"constraints", "lengths, velocities, momentum and virial are right after LINCS and SETTLE", mdg_gate_constraints,
-     true},
-    {"ensemble", "with coupling on, kinetic energy and volume have the promised distribution", mdg_gate_ensemble},
-    {"known", "stored engine answers and published values are reproduced", mdg_gate_known},
-    {NULL, NULL, NULL}};
+     .applies = needs_constraints, .stages = CONSTRAINTS, .shrinks = true},
+    {"ensemble", "with coupling on, kinetic energy and volume have the promised distribution", mdg_gate_ensemble,
+     .applies = mdg_ensemble_applies, .stages = WHOLE_STEP},
+    {"known", "stored engine answers and published values are reproduced", mdg_gate_known, .applies = needs_answers,
+     .stages = FORCES, .cold = true},
+    {NULL}};
 
 const mdg_gate *mdg_gate_named(const char *name) {
   const mdg_gate *gate = mdg_gates;
   while (gate->name && strcmp(gate->name, name) != 0) gate++;
   return gate;
+}
+
+static bool checks_own_work(const mdg_gate *gate, const mdg_trial *trial) {
+  if (gate->reads_list && !trial->target->backend->visit_pairs) return false;
+  for (mdg_stage stage = 0; stage < MDG_STAGE_COUNT; stage++)
+    if (gate->stages & 1U << stage && mdg_target_does(trial->target, trial->warm, stage)) return true;
+  return false;
+}
+
+mdg_status mdg_gate_applies(const mdg_gate *gate, const mdg_trial *trial, mdg_error *error) {
+  if (mdg_adapter_of(trial->target)->rest && !checks_own_work(gate, trial))
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "plug-in %s provides nothing that this gate checks in this case",
+                    trial->target->backend->name);
+  return gate->applies ? gate->applies(trial, error) : MDG_OK;
 }
 
 mdg_status mdg_gate_run(const mdg_gate *gate, const mdg_trial *trial, mdg_error *error) {
@@ -40,7 +81,9 @@ mdg_status mdg_gate_run(const mdg_gate *gate, const mdg_trial *trial, mdg_error 
     cached.warm = &isolated;
     cached.cache = &cache;
   }
-  return mdg_gate_settle(trial, gate->name, NULL, gate->run(&cached, error), error);
+  mdg_status status = gate->applies ? gate->applies(trial, error) : MDG_OK;
+  if (status == MDG_OK) status = gate->run(&cached, error);
+  return mdg_gate_settle(trial, gate->name, NULL, status, error);
 }
 
 mdg_status mdg_gate_subject(const mdg_trial *trial, bool smooth, mdg_subject **subject, mdg_error *error) {

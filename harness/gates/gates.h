@@ -23,8 +23,14 @@ typedef struct {
 typedef struct {
   const char *name, *description;
   mdg_status (*run)(const mdg_trial *trial, mdg_error *error);
-  bool shrinks;  /* a few of the atoms can show its failure; else that is about the whole case */
-  bool isolates; /* it takes no steps and needs no stored answer, so it gets the target's own terms alone */
+  /* MDG_ERROR_NOT_PROVIDED, with the reason, if it could only skip this case. It takes no step and evaluates no force.
+   * NULL if it applies to every case. */
+  mdg_status (*applies)(const mdg_trial *trial, mdg_error *error);
+  uint32_t stages; /* bits 1u << MDG_STAGE_...: those that it checks */
+  bool reads_list; /* it checks them through `visit_pairs` */
+  bool cold;       /* it starts from the case as read, and needs no warm-up */
+  bool shrinks;    /* a few of the atoms can show its failure; else that is about the whole case */
+  bool isolates;   /* it takes no steps and needs no stored answer, so it gets the target's own terms alone */
 } mdg_gate;
 
 /* In the order that they run; ends with a NULL name. */
@@ -32,6 +38,10 @@ extern const mdg_gate mdg_gates[];
 
 /* The end of the table if there is none. */
 const mdg_gate *mdg_gate_named(const char *name);
+
+/* MDG_ERROR_NOT_PROVIDED, with the reason, if the gate could only skip the case, or would try only the target's `rest`.
+ * For this, the trial needs only `input`, `warm` and `target`, and `warm` may be the case as read. */
+mdg_status mdg_gate_applies(const mdg_gate *gate, const mdg_trial *trial, mdg_error *error);
 
 /* The fewest steps that the drift can be fitted to. */
 enum { MDG_LEAST_ENERGY_STEPS = 36 };

@@ -190,7 +190,6 @@ static mdg_status judge_published(const mdg_trial *trial, const mdg_published *p
 
 mdg_status mdg_gate_known(const mdg_trial *trial, mdg_error *error) {
   const mdg_case *input = trial->input;
-  if (!input->known_path) return mdg_gate_skip(trial, "known", NULL, "this system has no stored answers", error);
   if (!input->system.sw && !input->system.gayberne && !input->system.nonbonded)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: the case has no potential to compare", input->known_path);
   MDG_SCOPED_ARENA(scratch);

@@ -221,10 +221,6 @@ static mdg_status check_repeat(const campaign *run, const mdg_case *input, bool 
   return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for the list of cases");
 }
 
-static bool covers(const mdg_job *job, const mdg_candidate *candidate) {
-  return !job->gpu_only || candidate->target.backend->uses_gpu;
-}
-
 static bool is_built_in_gpu(const mdg_target *target) { return target->backend->uses_gpu && !mdg_is_foreign(target); }
 
 /* The reference, unless it would take minutes and a GPU is among the targets. The warm state only has to be thermal:
@@ -235,10 +231,9 @@ static const mdg_target *warm_up_target(const campaign *run, int64_t atoms) {
   return &run->reference;
 }
 
-/* That gate starts from the case as read. */
-static bool only_known(const mdg_words *names) {
+static bool all_start_cold(const mdg_words *names) {
   for (int64_t n = 0; n < names->count; n++)
-    if (strcmp(names->at[n], "known") != 0) return false;
+    if (!mdg_gate_named(names->at[n])->cold) return false;
   return names->count > 0;
 }
 
@@ -246,9 +241,9 @@ static bool only_known(const mdg_words *names) {
 static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error *error) {
   bool needed = false;
   for (int32_t t = 0; t < run->target_count; t++)
-    needed |= run->candidates[t].available && covers(at->job, &run->candidates[t]);
+    needed |= run->candidates[t].available && mdg_job_covers(at->job, &run->candidates[t].target);
   if (!needed) return MDG_OK;
-  if (!at->job->timed && only_known(&run->call->request.gates)) {
+  if (!at->job->timed && all_start_cold(&run->call->request.gates)) {
     at->warm = at->input->system;
     *ready = true;
     return MDG_OK;
@@ -271,7 +266,7 @@ static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
   MDG_TRY(warm_up(run, at, &ready, error));
   for (int32_t t = 0; t < run->target_count; t++) {
     const mdg_candidate *candidate = &run->candidates[t];
-    if (!covers(at->job, candidate)) continue;
+    if (!mdg_job_covers(at->job, &candidate->target)) continue;
     at->target = &candidate->target;
     if (candidate->available && ready) {
       MDG_TRY(run_target(run, at, &run->machines[t], error));

@@ -13,6 +13,10 @@ typedef struct {
   bool timed, scaling, gpu_only;
 } mdg_job;
 
+static inline bool mdg_job_covers(const mdg_job *job, const mdg_target *target) {
+  return !job->gpu_only || target->backend->uses_gpu;
+}
+
 typedef struct {
   mdg_job *jobs;
   int64_t count, capacity;

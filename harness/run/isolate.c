@@ -209,7 +209,7 @@ mdg_status mdg_isolated_gate(const mdg_call *call, const mdg_job *job, const mdg
                              mdg_error *error) {
   MDG_TRY(note_roles(trial, error));
   mdg_error cause;
-  if (mdg_target_takes_part(trial->target, trial->warm, gate->name, &cause) != MDG_OK)
+  if (mdg_gate_applies(gate, trial, &cause) == MDG_ERROR_NOT_PROVIDED)
     return mdg_gate_skip(trial, gate->name, NULL, cause.message, error);
   return run_part(call, job, gate->name, trial, error);
 }

@@ -94,6 +94,6 @@ json_t *test_constraints_record(const mdg_target *target, const mdg_system *syst
   const mdg_case input = {.system = *system, .name = "made"};
   mdg_trial trial = {.input = &input, .warm = system, .target = target, .reference = &reference};
   assert_ok(mdg_record_new(0, &trial.record, &test_error));
-  assert_ok(mdg_gate_run(&(mdg_gate){"constraints", "", mdg_gate_constraints}, &trial, &test_error));
+  assert_ok(mdg_gate_run(mdg_gate_named("constraints"), &trial, &test_error));
   return trial.record;
 }
