@@ -7,6 +7,9 @@ function(mdgauge_show_folders target)
     file(CREATE_LINK ${PROJECT_SOURCE_DIR}/${folder} ${view}/${folder} SYMBOLIC)
   endforeach()
   target_include_directories(${target} PRIVATE ${view} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  # The same objects go into the shared library and into the tests, and may be inlined in both.
+  set_target_properties(${target} PROPERTIES POSITION_INDEPENDENT_CODE ON)
+  target_compile_options(${target} PRIVATE $<$<COMPILE_LANGUAGE:C>:-fno-semantic-interposition>)
 endfunction()
 
 # Makes the library mdgauge_NAME of the C sources in `folder`, whose last name is NAME. It may use the folders in SEES.

@@ -1,13 +1,8 @@
-/* Notes and progress. Library code hands lines to the caller, who decides where they go. */
+/* Writing to the caller's log. */
 #ifndef MDG_CORE_LOG_H
 #define MDG_CORE_LOG_H
 
-typedef enum { MDG_LOG_NOTE, MDG_LOG_PROGRESS } mdg_log_kind;
-
-typedef struct {
-  void (*write)(void *context, mdg_log_kind kind, const char *line);
-  void *context;
-} mdg_log;
+#include "mdgauge/log.h"
 
 /* A NULL log drops the line. */
 __attribute__((format(printf, 3, 4))) void mdg_log_line(const mdg_log *log, mdg_log_kind kind, const char *format, ...);

@@ -21,7 +21,7 @@ typedef struct {
   int64_t count, capacity;
 } mdg_case_files;
 
-typedef struct {
+typedef struct mdg_case {
   mdg_arena arena; /* owns the system and the strings */
   mdg_system system;
   int64_t warmup_steps;    /* the script's first `run`; -1 where it has none */

@@ -6,11 +6,9 @@
 #include <jansson.h>
 
 #include "harness/backends/instance.h"
+#include "mdgauge/verdict.h"
 
 enum { MDG_RECORD_FORMAT_VERSION = 1, MDG_NAME_SIZE = 512 };
-
-/* MDG_UNKNOWN is "could not tell": the check ran and found no fault, but it could not have seen one either. */
-typedef enum { MDG_PASS, MDG_FAILED, MDG_SKIP, MDG_UNKNOWN, MDG_VERDICT_COUNT } mdg_verdict;
 
 /* A check passes only if it would have seen an error of this relative size. */
 #define MDG_LEAST_ERROR_SEEN 0.02
