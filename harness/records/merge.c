@@ -43,8 +43,14 @@ static mdg_status check_sources(const json_t *a, const json_t *b, const char *a_
   if (differ(in_context(a, "plugin_hash"), in_context(b, "plugin_hash")))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s are not of the same plug-in: plugin_hash is '%s' and '%s'",
                     a_name, b_name, text_of(a, "plugin_hash"), text_of(b, "plugin_hash"));
-  const char *system;
-  json_t *files;
+  const char *plugin, *system;
+  json_t *known, *files;
+  json_object_foreach(in_context(a, "plugins"), plugin, known) {
+    if (differ(json_object_get(known, "hash"),
+               json_object_get(json_object_get(in_context(b, "plugins"), plugin), "hash")))
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s are not of the same build of plug-in %s", a_name, b_name,
+                      plugin);
+  }
   json_object_foreach(in_context(a, "inputs"), system, files) {
     if (differ(files, json_object_get(in_context(b, "inputs"), system)))
       return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s read %s from different input files", a_name, b_name, system);
@@ -115,15 +121,16 @@ static mdg_status join_context(json_t *merged, const json_t *record, const char 
   json_object_foreach(json_object_get(record, "context"), key, value) {
     json_t *own = json_object_get(context, key);
     const bool is_date = strcmp(key, "date") == 0;
+    const bool is_by_name = strcmp(key, "inputs") == 0 || strcmp(key, "plugins") == 0;
     if (strcmp(key, "resume") == 0) continue;
     if (!own || json_is_null(own) || json_is_true(value) ||
         (is_date && mdg_record_date(record) < mdg_record_date(merged))) {
       MDG_TRY(mdg_json_set(context, key, json_deep_copy(value), error));
     } else if (strcmp(key, "devices") == 0) {
       MDG_TRY(join_devices(own, value, error));
-    } else if (strcmp(key, "inputs") == 0 && json_is_object(own) && json_is_object(value)) {
+    } else if (is_by_name && json_is_object(own) && json_is_object(value)) {
       if (json_object_update_missing(own, value) != 0)
-        return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for the list of inputs");
+        return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for the list of inputs or plug-ins");
     } else if (strcmp(key, "shards") == 0) {
       if (json_array_extend(json_object_get(own, "held"), json_object_get(value, "held")) != 0)
         return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for the list of shards");

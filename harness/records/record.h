@@ -93,7 +93,7 @@ bool mdg_record_is_whole(const json_t *record);
 /* The first failed check from number `from` on; NULL if there is none. */
 json_t *mdg_record_first_failure(const json_t *record, size_t from);
 
-/* Prints the record as it is saved: a row a line, and absolute paths in checks cut to the file's name. */
+/* Prints the record as it is saved: a row a line, paths in checks cut to the file's name, and the ranking added. */
 mdg_status mdg_record_print(const json_t *record, FILE *stream, mdg_error *error);
 /* Writes the whole file or leaves the old one, making missing folders. */
 mdg_status mdg_record_save(const json_t *record, const char *path, mdg_error *error);

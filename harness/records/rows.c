@@ -124,6 +124,22 @@ static bool inputs_change(const json_t *before, const json_t *after, mdg_context
   return true;
 }
 
+/* The same for the plug-ins that both name. */
+static bool plugins_change(const json_t *before, const json_t *after, mdg_context_change *change) {
+  *change = (mdg_context_change){.key = "plugins"};
+  const char *name;
+  json_t *old;
+  json_object_foreach(json_object_get(before, "plugins"), name, old) {
+    const char *was = mdg_json_get_text(old, "hash");
+    const char *is = mdg_json_get_text(json_object_get(json_object_get(after, "plugins"), name), "hash");
+    if (!*is || strcmp(was, is) == 0) continue;
+    const char *comma = *change->before ? ", " : "";
+    mdg_text_append(change->before, MDG_NAME_SIZE, "%s%s %.12s", comma, name, was);
+    mdg_text_append(change->after, MDG_NAME_SIZE, "%s%s %.12s", comma, name, is);
+  }
+  return *change->before != '\0';
+}
+
 int mdg_context_changes(const json_t *before, const json_t *after,
                         mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES]) {
   static const struct {
@@ -150,7 +166,7 @@ int mdg_context_changes(const json_t *before, const json_t *after,
                  {"plugin_hash", NULL, CONTEXT, false},
                  {"seed", NULL, CONTEXT, false},
                  {"label", NULL, CONTEXT, false}};
-  _Static_assert(sizeof watched / sizeof *watched < MDG_MAX_CONTEXT_CHANGES, "there is room for each, and the inputs");
+  _Static_assert(sizeof watched / sizeof *watched + 2 <= MDG_MAX_CONTEXT_CHANGES, "room for each, plug-ins and inputs");
   int count = 0;
   for (size_t w = 0; w < sizeof watched / sizeof *watched; w++) {
     const json_t *a = holder(before, watched[w].where), *b = holder(after, watched[w].where);
@@ -162,6 +178,7 @@ int mdg_context_changes(const json_t *before, const json_t *after,
     spell(json_object_get(b, member), change->after);
     count += strcmp(change->before, change->after) != 0;
   }
+  count += plugins_change(before, after, &changes[count]);
   return count + inputs_change(before, after, &changes[count]);
 }
 

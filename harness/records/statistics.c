@@ -78,3 +78,22 @@ mdg_status mdg_logs_differ(mdg_logs old, mdg_logs fresh, double least_reach, dou
   result->t_p = gsl_cdf_tdist_Q(fabs(shift) / sqrt(variance), freedoms);
   return MDG_OK;
 }
+
+mdg_interval mdg_logs_median_interval(mdg_logs logs, double level) {
+  if (logs.count < 2) return (mdg_interval){mdg_logs_median(logs), NAN, NAN};
+  /* The value at index k is above the true median only if at most k of all are below that. */
+  unsigned k = 0;
+  while (gsl_cdf_binomial_P(k + 1, 0.5, (unsigned)logs.count) <= level) k++;
+  return (mdg_interval){mdg_logs_median(logs), logs.at[k], logs.at[logs.count - 1 - k]};
+}
+
+mdg_status mdg_logs_mean_interval(mdg_logs logs, double least_reach, double level, mdg_interval *mean,
+                                  mdg_error *error) {
+  double spread;
+  MDG_TRY(mdg_logs_spread(logs, &spread, error));
+  const estimate found = winsorised(logs, fmax(least_reach, OUTLIER_SPREADS * spread));
+  const double quantile = logs.count < 2 ? NAN : gsl_cdf_tdist_Qinv(level, (double)(logs.count - 1));
+  const double margin = quantile * sqrt(found.variance);
+  *mean = (mdg_interval){found.mean, found.mean - margin, found.mean + margin};
+  return MDG_OK;
+}

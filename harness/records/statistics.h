@@ -27,4 +27,15 @@ mdg_status mdg_logs_spread(mdg_logs logs, double *spread, mdg_error *error);
 mdg_status mdg_logs_differ(mdg_logs old, mdg_logs fresh, double least_reach, double level, mdg_difference *result,
                            mdg_error *error);
 
+/* An estimate. Each end errs with the chance `level`, and is NaN with fewer than two values. */
+typedef struct {
+  double middle, lower, upper;
+} mdg_interval;
+
+/* By order statistics, whatever the noise. If there are too few values for `level`, it is their range. */
+mdg_interval mdg_logs_median_interval(mdg_logs logs, double level);
+/* By Student's t, with outliers pulled in as above. */
+mdg_status mdg_logs_mean_interval(mdg_logs logs, double least_reach, double level, mdg_interval *mean,
+                                  mdg_error *error);
+
 #endif

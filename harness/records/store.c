@@ -4,7 +4,7 @@
 
 #include "core/files.h"
 #include "core/json.h"
-#include "harness/records/record.h"
+#include "harness/records/ranking.h"
 
 /* The length of the absolute path at `at`, or 0. A path starts a word and has a second slash. It ends at a space, or
  * at the closing quote if a quote opened it. */
@@ -68,9 +68,18 @@ static bool print_in_lines(json_t *value, int depth, FILE *stream) {
   return printed;
 }
 
+/* It is worked out anew from the rows, so that it is true of a record that was merged or cut short. */
+static mdg_status add_ranking(json_t *record, mdg_error *error) {
+  json_auto_t *ranking = json_array();
+  MDG_TRY(mdg_rank(record, ranking, error));
+  (void)json_object_del(record, "ranking");
+  return json_array_size(ranking) ? mdg_json_set(record, "ranking", json_incref(ranking), error) : MDG_OK;
+}
+
 mdg_status mdg_record_print(const json_t *record, FILE *stream, mdg_error *error) {
   json_auto_t *copy = json_deep_copy(record);
   MDG_TRY(hide_paths(json_object_get(copy, "checks"), error));
+  MDG_TRY(add_ranking(copy, error));
   /* A failure of the stream is for its owner to report, who knows its name. */
   if (!print_in_lines(copy, 0, stream) && !ferror(stream))
     return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory while writing a record");

@@ -160,6 +160,9 @@ mdg_status mdg_figure_gather(const mdg_figure *figure, const mdg_figure_source *
 }
 
 const mdg_figure mdg_figures[MDG_FIGURE_COUNT] = {
+    {"ranking", NULL, true, mdg_gather_ranking, "Ranking",
+     "Back ends that were timed by turns: the time of each over that of the fastest in the same stage, round by round. "
+     "Bars are 99% intervals, and one that crosses the line at 1 is a tie with the fastest."},
     {"throughput", "loglog", true, mdg_gather_throughput, "Throughput",
      "Atoms over the median time of a whole step. Bars span the quartiles, and are mostly smaller than the symbols."},
     {"speedup", "ratio", true, mdg_gather_speedup, "Speedup",

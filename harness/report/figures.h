@@ -27,7 +27,7 @@ typedef struct {
   const char *title, *caption;
 } mdg_figure;
 
-enum { MDG_FIGURE_COUNT = 15 };
+enum { MDG_FIGURE_COUNT = 16 };
 
 /* In the order of the page. */
 extern const mdg_figure mdg_figures[MDG_FIGURE_COUNT];
@@ -44,6 +44,9 @@ __attribute__((format(printf, 2, 3))) void mdg_extend_label(mdg_curve_key *key, 
 /* figures_speed.c */
 mdg_gatherer mdg_gather_throughput, mdg_gather_speedup, mdg_gather_force_throughput, mdg_gather_force_speedup,
     mdg_gather_scaling, mdg_gather_kernels, mdg_gather_ceiling;
+
+/* ranking.c */
+mdg_gatherer mdg_gather_ranking;
 
 /* figures_history.c. It takes all records at once, and chooses its own panels. */
 mdg_status mdg_gather_history(const mdg_figure_source *source, mdg_plot *plot, mdg_error *error);

@@ -35,6 +35,7 @@ static const char *latex_symbol(unsigned code) {
                  {'"', "\\texttt{\\char34}"},
                  {'$', "{\\char36}"},
                  {0xB5, "$\\mu$"},
+                 {0xD7, "$\\times$"},
                  {'#', "\\#"},
                  {'%', "\\%"},
                  {'&', "\\&"},
@@ -89,7 +90,7 @@ mdg_status mdg_paragraph_write_markdown(FILE *stream, const void *text, mdg_erro
 }
 
 static const char *latex_column(const mdg_table *table, int32_t column) {
-  if (column >= table->text_columns) return "r";
+  if (!mdg_table_is_text(table, column)) return "r";
   for (int64_t row = 1; row <= mdg_table_rows(table); row++)
     if (strlen(mdg_table_cell(table, row, column)) > LONGEST_UNBROKEN_CELL) return "p{0.4\\linewidth}";
   return "l";
@@ -133,7 +134,7 @@ mdg_status mdg_table_write_markdown(FILE *stream, const void *table, mdg_error *
     }
     (void)fputs(" |\n", stream);
     if (row > 0) continue;
-    for (int32_t c = 0; c < t->column_count; c++) (void)fputs(c < t->text_columns ? "|---" : "|--:", stream);
+    for (int32_t c = 0; c < t->column_count; c++) (void)fputs(mdg_table_is_text(t, c) ? "|---" : "|--:", stream);
     (void)fputs("|\n", stream);
   }
   if (!t->note) return MDG_OK;
@@ -158,7 +159,7 @@ mdg_status mdg_table_write_csv(FILE *stream, const void *table, mdg_error *error
   for (int64_t row = 0; row <= mdg_table_rows(t); row++)
     for (int32_t c = 0; c < t->column_count; c++) {
       const char *text = mdg_table_cell(t, row, c);
-      if (row == 0 || c < t->text_columns)
+      if (row == 0 || mdg_table_is_text(t, c))
         print_csv_text(text, stream);
       else
         (void)fputs(text, stream);

@@ -72,18 +72,23 @@ static void describe_error_seen(const mdg_digest *digest, char *text) {
 
 static void describe_timings(const mdg_digest *digest, char *text) {
   double fewest = NAN, most = NAN;
-  bool throttled = false;
+  bool throttled = false, by_turns = false;
   const mdg_timed *baseline = NULL;
   for (const mdg_timed *timed = digest->timings; timed < digest->timings + digest->timing_count; timed++) {
     fewest = fmin(fewest, mdg_json_get_number(timed->row, "repetitions"));
     most = fmax(most, mdg_json_get_number(timed->row, "repetitions"));
     throttled = throttled || json_is_true(json_object_get(timed->row, "throttled"));
+    by_turns = by_turns || json_object_get(timed->row, "rivals");
     if (timed->baseline) baseline = timed->baseline;
   }
   if (isnan(most)) return;
   say(text, " Each system was warmed up before it was timed. Times are for one MD step, and are medians of %g", fewest);
   if (most > fewest) say(text, " to %g", most);
   say(text, " repetitions; error bars span the quartiles.");
+  if (by_turns)
+    say(text,
+        " Ranked back ends were timed by turns, in fresh processes and in an order that changed between rounds. Their "
+        "ratios are paired by round, and have 99%% intervals from Student's t.");
   if (throttled) say(text, " The device was throttled during some of them.");
   if (!baseline) return;
   char name[MDG_NAME_SIZE];

@@ -130,8 +130,13 @@ mdg_status mdg_page_write(FILE *stream, const void *context, mdg_error *error) {
   static const mdg_tabulator failures[] = {mdg_tabulate_failures, NULL};
   static const mdg_tabulator unknowns[] = {mdg_tabulate_unknowns, NULL};
   static const mdg_tabulator findings[] = {mdg_tabulate_findings, NULL};
-  static const mdg_tabulator results[] = {mdg_tabulate_steps,   mdg_tabulate_gates,  mdg_tabulate_skips,
-                                          mdg_tabulate_timings, mdg_tabulate_memory, NULL};
+  static const mdg_tabulator results[] = {mdg_tabulate_ranking,
+                                          mdg_tabulate_steps,
+                                          mdg_tabulate_gates,
+                                          mdg_tabulate_skips,
+                                          mdg_tabulate_timings,
+                                          mdg_tabulate_memory,
+                                          NULL};
   static const mdg_tabulator provenance[] = {mdg_tabulate_devices, mdg_tabulate_context, NULL};
   (void)fputs(HEAD, stream);
   print_verdict(page, stream);

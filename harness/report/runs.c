@@ -17,8 +17,9 @@ bool mdg_same_machine(const json_t *record, const json_t *other) {
 
 /* Whether one account of the provenance is true of both, once it names both commits. */
 static bool same_provenance(const json_t *record, const json_t *other) {
-  static const char *const keys[] = {"version",  "dirty", "kernel_hash", "seed",     "driver", "toolkit",    "os",
-                                     "compiler", "flags", "cuda_flags",  "num_cpus", "label",  "plugin_hash"};
+  static const char *const keys[] = {"version",  "dirty", "kernel_hash", "seed",   "driver",
+                                     "toolkit",  "os",    "compiler",    "flags",  "cuda_flags",
+                                     "num_cpus", "label", "plugin_hash", "plugins"};
   for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
     const json_t *a = json_object_get(json_object_get(record, "context"), keys[k]);
     const json_t *b = json_object_get(json_object_get(other, "context"), keys[k]);

@@ -76,6 +76,10 @@ void mdg_table_start(mdg_table *table, const char *title, int32_t text_columns, 
   for (; *headings; headings++) mdg_table_add_column(table, *headings);
 }
 
+bool mdg_table_is_text(const mdg_table *table, int32_t column) {
+  return column < table->text_columns || (table->ends_in_text && column == table->column_count - 1);
+}
+
 int64_t mdg_table_rows(const mdg_table *table) {
   return table->column_count > 0 ? table->cell_count / table->column_count - 1 : 0;
 }
@@ -102,12 +106,12 @@ static void print_text_row(const mdg_table *table, int64_t row, const int *width
   for (int32_t c = 0; c < table->column_count; c++) {
     const char *text = mdg_table_shown(table, row, c);
     const int slack = width[c] - character_count(text);
-    owed += 2 + (c < table->text_columns ? 0 : slack);
+    owed += 2 + (mdg_table_is_text(table, c) ? 0 : slack);
     if (*text) {
       (void)fprintf(stream, "%*s%s", owed, "", text);
       owed = 0;
     }
-    owed += c < table->text_columns ? slack : 0;
+    owed += mdg_table_is_text(table, c) ? slack : 0;
   }
   (void)fputc('\n', stream);
 }
@@ -138,7 +142,7 @@ void mdg_html_print(const char *text, FILE *stream) {
 }
 
 static const char *html_class(const mdg_table *table, const char *text, int32_t column) {
-  if (column >= table->text_columns) return " class=\"number\"";
+  if (!mdg_table_is_text(table, column)) return " class=\"number\"";
   if (column < table->group_columns) return " class=\"name\"";
   if (strncmp(text, "FAIL", 4) == 0) return " class=\"fail\"";
   if (strncmp(text, "UNKNOWN", 7) == 0) return " class=\"unknown\"";

@@ -15,6 +15,7 @@ typedef struct {
   int32_t column_count;
   int32_t text_columns;  /* the first columns hold words, and the rest numbers */
   int32_t group_columns; /* the first columns, which a reader need not see repeated */
+  bool ends_in_text;     /* the last column holds words too */
   int64_t cell_count, capacity;
   char **cell; /* row by row, the heading first */
   char *note;  /* said under the table; may be NULL */
@@ -32,6 +33,7 @@ void mdg_table_start(mdg_table *table, const char *title, int32_t text_columns, 
 /* Adds a sentence to the note, unless that has it already. */
 __attribute__((format(printf, 2, 3))) void mdg_table_add_note(mdg_table *table, const char *format, ...);
 
+bool mdg_table_is_text(const mdg_table *table, int32_t column);
 /* Rows under the heading, which is row 0. */
 int64_t mdg_table_rows(const mdg_table *table);
 const char *mdg_table_cell(const mdg_table *table, int64_t row, int32_t column);

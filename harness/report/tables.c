@@ -248,6 +248,10 @@ void mdg_tabulate_context(const mdg_digest *digest, mdg_table *table) {
     else
       mdg_table_add(table, "%s", json_is_string(value) ? json_string_value(value) : json_is_true(value) ? "yes" : "no");
   }
+  json_object_foreach(json_object_get(digest->context, "plugins"), key, value) {
+    mdg_table_add(table, "plugin %s", key);
+    mdg_table_add(table, "%s %s", mdg_json_get_text(value, "file"), mdg_json_get_text(value, "hash"));
+  }
 }
 
 void mdg_tabulate_devices(const mdg_digest *digest, mdg_table *table) {

@@ -17,6 +17,8 @@ void mdg_tabulate_steps(const mdg_digest *digest, mdg_table *table);
 /* Every stage and kernel. */
 void mdg_tabulate_timings(const mdg_digest *digest, mdg_table *table);
 void mdg_tabulate_memory(const mdg_digest *digest, mdg_table *table);
+/* ranking.c: the back ends that were timed by turns. */
+void mdg_tabulate_ranking(const mdg_digest *digest, mdg_table *table);
 
 void mdg_tabulate_context(const mdg_digest *digest, mdg_table *table);
 void mdg_tabulate_devices(const mdg_digest *digest, mdg_table *table);

@@ -80,6 +80,7 @@ mdg_status mdg_report_text(const json_t *record, FILE *stream, mdg_error *error)
     (void)fputs("Each stage and kernel, and memory, are in the record and its report.\n\n", stream);
   else
     MDG_TRY(print_table(&digest, mdg_tabulate_memory, stream, error));
+  MDG_TRY(print_table(&digest, mdg_tabulate_ranking, stream, error));
   MDG_TRY(print_rows(&digest, mdg_tabulate_findings, print_finding, stream, error));
   MDG_TRY(print_rows(&digest, mdg_tabulate_unknowns, print_unknown, stream, error));
   MDG_TRY(print_rows(&digest, mdg_tabulate_failures, print_failure, stream, error));

@@ -48,7 +48,8 @@ static void merge(json_t *const *records, const char *const *names, int64_t coun
 static void tabulate(mdg_arena *arena, const mdg_digest *digest) {
   static const mdg_tabulator tabulators[] = {mdg_tabulate_gate_summary, mdg_tabulate_skips,   mdg_tabulate_steps,
                                              mdg_tabulate_timings,      mdg_tabulate_memory,  mdg_tabulate_failures,
-                                             mdg_tabulate_context,      mdg_tabulate_devices, mdg_tabulate_gates};
+                                             mdg_tabulate_context,      mdg_tabulate_devices, mdg_tabulate_gates,
+                                             mdg_tabulate_ranking};
   for (size_t t = 0; t < MDG_LENGTH_OF(tabulators); t++) {
     mdg_table table = {.arena = arena, .error = &fuzz_error};
     tabulators[t](digest, &table);

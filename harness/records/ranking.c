@@ -1,0 +1,140 @@
+/* Which timings are ranked together, and why a back end is left out. */
+#include "harness/records/ranking.h"
+
+#include <string.h>
+
+#include "core/json.h"
+#include "harness/records/rows.h"
+
+/* What a check that did not pass says about a missing rank, the most telling last. */
+typedef enum { NOTHING, OTHER_GATE, NOT_TIMED, FORCES_GATE, DOUBTED_TIMING, FAILURE } weight;
+
+static weight weigh(const json_t *check, const char *gate) {
+  const mdg_verdict verdict = mdg_record_verdict(check);
+  if (verdict == MDG_PASS) return NOTHING;
+  if (verdict == MDG_FAILED) return FAILURE;
+  if (strcmp(gate, "timing") == 0) return verdict == MDG_UNKNOWN ? DOUBTED_TIMING : NOT_TIMED;
+  return strcmp(gate, "forces") == 0 ? FORCES_GATE : OTHER_GATE;
+}
+
+typedef struct {
+  const json_t *check;
+  weight weight;
+} objection;
+
+static objection find_objection(const json_t *record, const char *system, const char *target) {
+  const json_t *checks = json_object_get(record, "checks");
+  objection found = {NULL, NOTHING};
+  for (size_t i = 0; i < json_array_size(checks); i++) {
+    const json_t *check = json_array_get(checks, i);
+    const char *text = mdg_json_get_text(check, "name");
+    if (strncmp(text, system, strlen(system)) != 0) continue;
+    mdg_name_parts name;
+    mdg_record_split_name(text, &name);
+    if (strcmp(name.system, system) != 0 || strcmp(name.target, target) != 0) continue;
+    if (weigh(check, name.part) > found.weight) found = (objection){check, weigh(check, name.part)};
+  }
+  return found;
+}
+
+/* A contest is {"system", "rivals", "stages": {STAGE: {BACKEND: [its time in each round]}}}. */
+static mdg_status find_contest(json_t *contests, const char *system, json_t *rivals, json_t **contest,
+                               mdg_error *error) {
+  for (size_t c = 0; c < json_array_size(contests); c++) {
+    *contest = json_array_get(contests, c);
+    const bool same_system = strcmp(mdg_json_get_text(*contest, "system"), system) == 0;
+    if (same_system && json_equal(json_object_get(*contest, "rivals"), rivals)) return MDG_OK;
+  }
+  *contest = json_pack("{so sO s{}}", "system", mdg_json_text(system), "rivals", rivals, "stages");
+  return mdg_json_append(contests, *contest, error);
+}
+
+static mdg_status enter(json_t *stages, const char *stage, const char *target, json_t *times, mdg_error *error) {
+  if (!json_object_get(stages, stage)) MDG_TRY(mdg_json_set(stages, stage, json_object(), error));
+  return mdg_json_set(json_object_get(stages, stage), target, json_incref(times), error);
+}
+
+/* `rounds` has a row for each round; it is NULL for a check. */
+static mdg_status take_row(const json_t *record, const json_t *row, const json_t *rounds, json_t *contests,
+                           mdg_error *error) {
+  json_t *rivals = json_object_get(row, "rivals"), *contest;
+  if (!json_is_array(rivals)) return MDG_OK;
+  mdg_name_parts name;
+  mdg_record_split_name(mdg_json_get_text(row, rounds ? "run_name" : "name"), &name);
+  MDG_TRY(find_contest(contests, name.system, rivals, &contest, error));
+  if (!json_array_size(rounds) || find_objection(record, name.system, name.target).weight >= DOUBTED_TIMING)
+    return MDG_OK;
+  json_auto_t *times = json_array();
+  for (size_t r = 0; r < json_array_size(rounds); r++)
+    MDG_TRY(mdg_json_append(times, mdg_json_number(mdg_record_microseconds(json_array_get(rounds, r))), error));
+  return enter(json_object_get(contest, "stages"), name.part, name.target, times, error);
+}
+
+/* A plug-in's `forces` is all terms of a molecular system, which a built-in back end times in up to three stages. */
+static mdg_status add_summed_forces(json_t *stages, const char *target, mdg_error *error) {
+  static const char *const parts[] = {"nonbonded", "mesh", "bonded"};
+  const bool is_built_in = strncmp(target, "ref/", strlen("ref/")) == 0 || strncmp(target, "gpu/", strlen("gpu/")) == 0;
+  const size_t rounds = json_array_size(json_object_get(json_object_get(stages, parts[0]), target));
+  const json_t *forces = json_object_get(stages, "forces");
+  if (!is_built_in || !rounds || !forces || json_object_get(forces, target)) return MDG_OK;
+  json_auto_t *times = json_array();
+  for (size_t r = 0; r < rounds; r++) {
+    double sum = 0;
+    for (size_t p = 0; p < sizeof parts / sizeof *parts; p++)
+      sum += json_number_value(json_array_get(json_object_get(json_object_get(stages, parts[p]), target), r));
+    MDG_TRY(mdg_json_append(times, mdg_json_number(sum), error));
+  }
+  return enter(stages, "forces", target, times, error);
+}
+
+static mdg_status add_unranked(const json_t *record, const char *system, const char *target, json_t *ranking,
+                               mdg_error *error) {
+  const json_t *check = find_objection(record, system, target).check;
+  const char *reason = check ? mdg_json_get_text(check, "reason") : "it has no time that can be compared";
+  json_t *row = json_pack("{so sn so sn so so so}", "system", mdg_json_text(system), "stage", "backend",
+                          mdg_json_text(target), "rank", "check", mdg_json_text(mdg_json_get_text(check, "name")),
+                          "status", mdg_json_text(mdg_json_get_text(check, "status")), "reason", mdg_json_text(reason));
+  return mdg_json_append(ranking, row, error);
+}
+
+static const char *rival(const json_t *contest, size_t index) {
+  const char *target = json_string_value(json_array_get(json_object_get(contest, "rivals"), index));
+  return target ? target : "";
+}
+
+/* A back end that shares no stage with another is shown once, with its first. */
+static mdg_status rank_contest(const json_t *record, const json_t *contest, json_t *ranking, mdg_error *error) {
+  const char *system = mdg_json_get_text(contest, "system"), *stage;
+  const size_t count = json_array_size(json_object_get(contest, "rivals"));
+  json_t *stages = json_object_get(contest, "stages"), *times;
+  json_auto_t *shown = json_object();
+  for (size_t r = 0; r < count; r++) MDG_TRY(add_summed_forces(stages, rival(contest, r), error));
+  for (int alone = 0; alone <= 1; alone++) json_object_foreach(stages, stage, times) {
+      const char *first = json_object_iter_key(json_object_iter(times));
+      if (alone ? json_object_get(shown, first) != NULL : json_object_size(times) < 2) continue;
+      MDG_TRY(mdg_rank_stage(system, stage, times, ranking, error));
+      if (json_object_update(shown, times) != 0)
+        return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a ranking");
+    }
+  for (size_t r = 0; r < count; r++)
+    if (!json_object_get(shown, rival(contest, r)))
+      MDG_TRY(add_unranked(record, system, rival(contest, r), ranking, error));
+  return MDG_OK;
+}
+
+mdg_status mdg_rank(const json_t *record, json_t *ranking, mdg_error *error) {
+  json_auto_t *contests = json_array(), *timings = mdg_timings_by_name(record);
+  if (!timings) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a record's rows");
+  const char *name;
+  json_t *timing;
+  json_object_foreach(timings, name, timing) {
+    MDG_TRY(
+        take_row(record, json_object_get(timing, "median"), json_object_get(timing, "repetitions"), contests, error));
+  }
+  const json_t *checks = json_object_get(record, "checks");
+  for (size_t i = 0; i < json_array_size(checks); i++)
+    MDG_TRY(take_row(record, json_array_get(checks, i), NULL, contests, error));
+  for (size_t c = 0; c < json_array_size(contests); c++)
+    MDG_TRY(rank_contest(record, json_array_get(contests, c), ranking, error));
+  return MDG_OK;
+}

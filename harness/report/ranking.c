@@ -1,0 +1,124 @@
+/* The ranking as a table and as a figure. */
+#include "harness/records/ranking.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "core/json.h"
+#include "core/text.h"
+#include "harness/records/series.h"
+#include "harness/report/figures.h"
+#include "harness/report/tables.h"
+
+static double end_of(const json_t *row, const char *interval, size_t end) {
+  return mdg_json_as_number(json_array_get(json_object_get(row, interval), end));
+}
+
+static void add_estimate(const json_t *row, const char *key, const char *interval, int digits, mdg_table *table) {
+  mdg_table_add_number(table, mdg_json_get_number(row, key), digits);
+  mdg_table_add_number(table, end_of(row, interval, 0), digits);
+  mdg_table_add_number(table, end_of(row, interval, 1), digits);
+}
+
+/* The tables of failures and skips have the whole reason. */
+static int first_sentence(const char *reason) {
+  const char *end = strstr(reason, ". ");
+  return (int)(end ? (size_t)(end - reason) : strlen(reason));
+}
+
+static void add_why_unranked(const json_t *row, mdg_table *table) {
+  const char *reason = mdg_json_get_text(row, "reason");
+  const mdg_verdict verdict = mdg_record_verdict(row);
+  mdg_name_parts check;
+  mdg_record_split_name(mdg_json_get_text(row, "check"), &check);
+  const char *outcome = verdict == MDG_FAILED ? "failed" : "could not tell";
+  if (verdict == MDG_SKIP || !*check.part)
+    mdg_table_add(table, "unranked: %.*s", first_sentence(reason), reason);
+  else
+    mdg_table_add(table, "unranked, %s %s: %.*s", check.part, outcome, first_sentence(reason), reason);
+}
+
+static void add_outcome(const json_t *row, mdg_table *table) {
+  const json_t *ties = json_object_get(row, "tied_with");
+  char text[MDG_NAME_SIZE] = "";
+  for (size_t t = 0; t < json_array_size(ties); t++) {
+    const char *other = json_string_value(json_array_get(ties, t));
+    mdg_text_append(text, sizeof text, "%s%s", t ? ", " : "tie with ", other ? other : "");
+  }
+  const double speedup = mdg_json_get_number(row, "speedup");
+  const int decimals = (speedup < 10) + (speedup < 100);
+  if (speedup > 0)
+    mdg_text_append(text, sizeof text, "%s%.*f× faster than %s", *text ? "; " : "", decimals, speedup,
+                    mdg_json_get_text(row, "faster_than"));
+  mdg_table_add(table, "%s", text);
+}
+
+static void add_row(const json_t *row, mdg_table *table) {
+  const double rank = mdg_json_get_number(row, "rank");
+  mdg_table_add(table, "%s", mdg_json_get_text(row, "system"));
+  mdg_table_add(table, "%s", isnan(rank) ? "-" : mdg_json_get_text(row, "stage"));
+  mdg_table_add(table, "%s", mdg_json_get_text(row, "backend"));
+  mdg_table_add_number(table, rank, 1);
+  add_estimate(row, "median", "median_interval", 3, table);
+  add_estimate(row, "ratio", "ratio_interval", 4, table);
+  if (isnan(rank)) {
+    add_why_unranked(row, table);
+    return;
+  }
+  add_outcome(row, table);
+  mdg_table_add_note(table,
+                     "Medians of %g rounds by turns, and ratios to the fastest, paired by round. Low and high "
+                     "bound %g%% intervals.",
+                     mdg_json_get_number(row, "rounds"), 100 * (1 - MDG_FALSE_ALARM_RATE));
+}
+
+void mdg_tabulate_ranking(const mdg_digest *digest, mdg_table *table) {
+  json_auto_t *ranking = json_array();
+  table->status = mdg_rank(digest->record, ranking, table->error);
+  mdg_table_start(table, "Ranking", 3,
+                  MDG_HEADINGS("case", "stage", "back end", "rank", "µs/step", "low", "high", "ratio", "ratio low",
+                               "ratio high", "outcome"));
+  table->group_columns = 2;
+  table->ends_in_text = true;
+  for (size_t r = 0; r < json_array_size(ranking); r++) add_row(json_array_get(ranking, r), table);
+}
+
+/* A stage of one back end has nothing to show. */
+static bool is_drawn(const json_t *row) {
+  return json_array_size(json_object_get(row, "tied_with")) || json_object_get(row, "faster_than") ||
+         mdg_json_get_number(row, "rank") > 1;
+}
+
+/* `gap` is the room, in rows, to leave above it. */
+static mdg_status add_point(const mdg_figure_source *source, const mdg_digest *run, const json_t *row, double gap,
+                            mdg_plot *plot, mdg_error *error) {
+  const char *stage = mdg_json_get_text(row, "stage"), *target = mdg_json_get_text(row, "backend");
+  char *text;
+  mdg_name_parts name;
+  MDG_TRY(mdg_text_printf(plot->arena, &text, error, "%s/%s/%s", mdg_json_get_text(row, "system"), stage, target));
+  mdg_record_split_name(text, &name);
+  mdg_curve_key key = {.x_label = "", .y_label = "time relative to the fastest"};
+  MDG_TRY(mdg_figure_key(source, run, &name, true, &key, error));
+  const char *slash = strchr(target, '/'); /* the key has what follows the precision */
+  const int brief = (int)(strchrnul(slash ? slash + 1 : target, '/') - target);
+  MDG_TRY(mdg_text_printf(plot->arena, &text, error, "%s: %g. %.*s", stage, mdg_json_get_number(row, "rank"), brief,
+                          target));
+  const double next = mdg_plot_row(plot, key.panel, "");
+  const mdg_plot_point point = {next > 1 ? next + gap : next, mdg_json_get_number(row, "ratio"),
+                                end_of(row, "ratio_interval", 0), end_of(row, "ratio_interval", 1), text};
+  return point.y > 0 && !(point.low <= 0) ? mdg_plot_add(plot, &key, point, error) : MDG_OK;
+}
+
+mdg_status mdg_gather_ranking(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,
+                              mdg_error *error) {
+  json_auto_t *ranking = json_array();
+  MDG_TRY(mdg_rank(run->record, ranking, error));
+  const char *last_stage = "";
+  for (size_t r = 0; r < json_array_size(ranking); r++) {
+    const json_t *row = json_array_get(ranking, r);
+    const char *stage = mdg_json_get_text(row, "stage");
+    if (is_drawn(row)) MDG_TRY(add_point(source, run, row, strcmp(stage, last_stage) == 0 ? 0 : 0.5, plot, error));
+    last_stage = stage;
+  }
+  return MDG_OK;
+}
