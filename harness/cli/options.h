@@ -104,12 +104,12 @@ typedef struct {
   int64_t steps; /* -1 when not given */
   int64_t every, energy_steps, atoms, replicate, threads, device, seed;
   double time_limit;
-  const char *out_file, *out_folder, *conf, *top, *index, *backend, *precision, *gpu_split;
+  const char *out_file, *out_folder, *conf, *top, *index, *precision, *gpu_split;
   bool shrink;
   const char *forces, *shrink_folder, *lmp, *gmx;
   bool self_test, sensitivity;
   const char *seeds;
-  mdg_words gates;
+  mdg_words backends, gates;
   mdg_counts sizes;
   mdg_settings variables, overrides, variants;
   /* Tracking */

@@ -31,11 +31,13 @@ static mdg_status check_temporary_folder(mdg_error *error) {
 static mdg_status narrow_to_one_target(mdg_call *call, mdg_error *error) {
   mdg_candidate candidates[MDG_MAX_TARGETS];
   int32_t count;
+  MDG_TRY(mdg_require_one_backend(&call->request, "peers", error));
   MDG_TRY(mdg_choose_targets(call, candidates, &count, error));
   const mdg_target *target = &candidates[0].target;
   for (int32_t t = count - 1; t >= 0; t--)
     if (candidates[t].available && candidates[t].target.backend->uses_gpu) target = &candidates[t].target;
-  if (!call->request.backend) call->request.backend = target->backend->name;
+  if (!call->request.backends.count)
+    MDG_TRY(mdg_add_word(call->arena, &call->request.backends, error, "%s", target->backend->name));
   call->request.precision = mdg_precision_name(target->options.precision);
   return MDG_OK;
 }

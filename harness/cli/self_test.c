@@ -59,6 +59,7 @@ static mdg_status read_seeds(const char *text, mdg_self_test *test, mdg_error *e
 static mdg_status choose_targets(const mdg_call *call, mdg_target *targets, int32_t *count, mdg_error *error) {
   mdg_candidate candidates[MDG_MAX_TARGETS];
   int32_t candidate_count;
+  MDG_TRY(mdg_require_one_backend(&call->request, "a self-test", error));
   MDG_TRY(mdg_choose_targets(call, candidates, &candidate_count, error));
   for (const mdg_candidate *c = candidates; c < candidates + candidate_count; c++) {
     if (!c->available) continue;

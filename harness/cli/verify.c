@@ -147,7 +147,7 @@ static mdg_status run_verify(mdg_call *call, mdg_error *error) {
   MDG_TRY(mdg_verify(call->arena, &task, &result, error));
   note_blind_spots(call, &input, &result);
   MDG_TRY(mdg_record_new((uint64_t)arguments->seed, &record, error));
-  MDG_TRY(mdg_note_run(arguments, record, error));
+  MDG_TRY(mdg_note_run(arguments, NULL, 0, record, error));
   MDG_TRY(mdg_note_inputs(&input, record, error));
   MDG_TRY(add_check(call, &input, &result, record, error));
   json_t *check = json_array_get(json_object_get(record, "checks"), 0);

@@ -124,9 +124,10 @@ static bool inputs_change(const json_t *before, const json_t *after, mdg_context
   return true;
 }
 
-/* The same for the plug-ins that both name. */
+/* The same for the plug-ins that both name, unless `plugin_hash` says it. */
 static bool plugins_change(const json_t *before, const json_t *after, mdg_context_change *change) {
   *change = (mdg_context_change){.key = "plugins"};
+  if (json_object_get(before, "plugin_hash") && json_object_get(after, "plugin_hash")) return false;
   const char *name;
   json_t *old;
   json_object_foreach(json_object_get(before, "plugins"), name, old) {

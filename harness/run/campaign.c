@@ -13,6 +13,7 @@
 #include "harness/run/nightly.h"
 #include "harness/run/provenance.h"
 #include "harness/run/shrink.h"
+#include "harness/run/turns.h"
 #include "harness/timing/audit.h"
 #include "harness/timing/permit.h"
 #include "harness/timing/tune.h"
@@ -48,6 +49,7 @@ typedef struct {
   /* What is being done, and on what: an error is recorded under these. */
   const char *part;
   const mdg_target *target;
+  mdg_rival *rival; /* the target's place in the turns; NULL if it is timed at once */
 } visit;
 
 static bool is_chosen(const mdg_words *names, const mdg_gate *gate) {
@@ -90,10 +92,12 @@ static mdg_status absorb(const campaign *run, const visit *at, mdg_status status
   return record_part(run, at, status == MDG_ERROR_UNSTABLE ? MDG_FAILED : MDG_SKIP, cause.message, error);
 }
 
-static mdg_status skip_gates(const campaign *run, visit *at, const char *reason, mdg_error *error) {
+static mdg_status skip_gates(const campaign *run, visit *at, const mdg_candidate *candidate, mdg_error *error) {
+  const char *reason = candidate->available ? "the warm-up failed" : candidate->reason.message;
+  const mdg_verdict verdict = candidate->is_broken ? MDG_FAILED : MDG_SKIP;
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
     at->part = gate->name;
-    if (is_chosen(&run->call->request.gates, gate)) MDG_TRY(record_part(run, at, MDG_SKIP, reason, error));
+    if (is_chosen(&run->call->request.gates, gate)) MDG_TRY(record_part(run, at, verdict, reason, error));
   }
   return MDG_OK;
 }
@@ -171,9 +175,13 @@ static mdg_status time_target(const campaign *run, visit *at, const machine *hos
   const mdg_trial trial = trial_of(run, at);
   if (at->input->no_dynamics) return record_part(run, at, MDG_SKIP, at->input->no_dynamics, error);
   if (run->peers) return time_with_peer(run, at, bench, error);
+  const int32_t threads = at->job->scaling && !at->target->backend->uses_gpu ? host->device.processor_count : 0;
+  if (at->rival) {
+    *at->rival = (mdg_rival){.timed = true, .bench = bench, .scaling_threads = threads};
+    return MDG_OK;
+  }
   if (mdg_is_foreign(at->target)) return mdg_isolated_timing(run->call, at->job, &trial, error);
-  const bool scaling = at->job->scaling && !at->target->backend->uses_gpu;
-  return mdg_time_job(run->call, at->job, &bench, scaling ? host->device.processor_count : 0, error);
+  return mdg_time_job(run->call, at->job, &bench, threads, error);
 }
 
 /* Replaces the target by its fastest variant. After a search that cannot finish it stays, and `*tuning` is NULL. */
@@ -256,6 +264,27 @@ static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error
   return absorb(run, at, status, error);
 }
 
+/* Several back ends that were named are all gated first, and then timed by turns. */
+static mdg_status run_targets(campaign *run, visit *at, bool ready, mdg_error *error) {
+  const bool by_turns = at->job->timed && mdg_has_several_backends(&run->call->request);
+  const size_t first_check = json_array_size(json_object_get(run->record, "checks"));
+  mdg_rival *rivals;
+  int32_t rival_count = 0;
+  MDG_NEW(&at->input->arena, rivals, run->target_count, error);
+  for (int32_t t = 0; t < run->target_count; t++) {
+    const mdg_candidate *candidate = &run->candidates[t];
+    if (!mdg_job_covers(at->job, &candidate->target)) continue;
+    at->target = &candidate->target;
+    at->rival = by_turns ? &rivals[rival_count++] : NULL;
+    MDG_TRY(candidate->available && ready ? run_target(run, at, &run->machines[t], error)
+                                          : skip_gates(run, at, candidate, error));
+    if (at->rival) at->rival->trial = trial_of(run, at);
+  }
+  if (!rival_count) return MDG_OK;
+  MDG_TRY(begin_part(run, at, "timing", error));
+  return mdg_time_by_turns(run->call, at->job, rivals, rival_count, first_check, error);
+}
+
 static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
   bool repeated, ready = false;
   MDG_TRY(mdg_case_load(&at->job->request, run->call->log, at->input, error));
@@ -264,18 +293,9 @@ static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
   if (repeated) return MDG_OK;
   MDG_TRY(mdg_note_inputs(at->input, run->record, error));
   MDG_TRY(warm_up(run, at, &ready, error));
-  for (int32_t t = 0; t < run->target_count; t++) {
-    const mdg_candidate *candidate = &run->candidates[t];
-    if (!mdg_job_covers(at->job, &candidate->target)) continue;
-    at->target = &candidate->target;
-    if (candidate->available && ready) {
-      MDG_TRY(run_target(run, at, &run->machines[t], error));
-    } else {
-      MDG_TRY(skip_gates(run, at, candidate->available ? "the warm-up failed" : candidate->reason.message, error));
-    }
-  }
+  MDG_TRY(run_targets(run, at, ready, error));
   at->part = "input";
-  return mdg_require_unchanged(&run->call->request, at->input, run->record, error);
+  return mdg_require_unchanged(run->candidates, run->target_count, at->input, run->record, error);
 }
 
 /* The jobs before this one have finished. */
@@ -323,11 +343,13 @@ mdg_status mdg_campaign_run(mdg_call *call, const mdg_plan *plan, const char *re
   MDG_TRY(mdg_shard_read(&call->request, &run.shard, error));
   MDG_TRY(check_gate_names(&call->request.gates, error));
   MDG_TRY(mdg_choose_targets(call, run.candidates, &run.target_count, error));
-  if (call->request.scaling && run.candidates[0].target.backend->uses_gpu)
+  bool has_cpu = false;
+  for (int32_t t = 0; t < run.target_count; t++) has_cpu |= !run.candidates[t].target.backend->uses_gpu;
+  if (call->request.scaling && !has_cpu)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--scaling times a back end on the CPU, and this run has none");
   if (!*record) MDG_TRY(mdg_record_new((uint64_t)call->request.seed, record, error));
   run.record = *record;
-  MDG_TRY(mdg_note_run(&call->request, run.record, error));
+  MDG_TRY(mdg_note_run(&call->request, run.candidates, run.target_count, run.record, error));
   if (call->request.shard) MDG_TRY(mdg_shard_mark(run.record, run.shard, plan, error));
   mdg_keep_start(call, record_path, plan->run_id != NULL);
   mdg_watch_reader(!record_path && !call->request.shrink);

@@ -1,10 +1,12 @@
 #include "harness/run/choice.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #include "harness/backends/plugin.h"
 #include "harness/backends/split.h"
 #include "harness/run/isolate.h"
+#include "harness/run/namesakes.h"
 
 const mdg_precision mdg_precisions[MDG_PRECISION_COUNT] = {MDG_MIXED, MDG_DOUBLE};
 
@@ -25,15 +27,13 @@ mdg_target mdg_reference_target(const mdg_request *request) {
 static bool matches(const char *wanted, const char *name) { return !wanted || strcmp(wanted, name) == 0; }
 
 static mdg_status check_names(const mdg_request *request, mdg_error *error) {
-  bool backend_known = mdg_names_plugin(request->backend), precision_known = false;
-  for (int b = 0; b < MDG_BACKEND_COUNT; b++) backend_known |= matches(request->backend, mdg_builtin_backend(b)->name);
+  bool has_plugin = false, precision_known = false;
+  for (int64_t b = 0; b < request->backends.count; b++) has_plugin |= mdg_names_plugin(request->backends.at[b]);
   for (int p = 0; p < MDG_PRECISION_COUNT; p++)
     precision_known |= matches(request->precision, mdg_precision_name(mdg_precisions[p]));
-  if (!backend_known)
-    return MDG_FAIL(error, MDG_ERROR_INPUT,
-                    "there is no back end '%s'; `mdgauge list` shows them, and a plug-in's path ends in .so",
-                    request->backend);
-  if (request->rest && !mdg_names_plugin(request->backend))
+  if (request->backends.count > MDG_MAX_BACKENDS)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "a run takes at most %d back ends", MDG_MAX_BACKENDS);
+  if (request->rest && !has_plugin)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest goes with a plug-in: --backend PATH.so");
   if (!precision_known)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--precision: '%s' is neither mixed nor double", request->precision);
@@ -88,30 +88,95 @@ static mdg_status split_gpu_targets(const mdg_call *call, mdg_candidate *chosen,
   return taken ? MDG_OK : MDG_FAIL(error, MDG_ERROR_INPUT, "--gpu-split needs --backend gpu");
 }
 
-/* A NULL `backend_name` stands for all. `isolated` keeps a plug-in's code from running in this process. */
-static mdg_status choose(const mdg_call *call, const char *backend_name, bool isolated, mdg_candidate *chosen,
-                         int32_t *count, mdg_error *error) {
-  const mdg_request *request = &call->request;
-  MDG_TRY(check_names(request, error));
-  const mdg_adapter *plugin = NULL;
-  if (mdg_names_plugin(backend_name)) MDG_TRY(mdg_load_named_plugin(call, isolated, &plugin, error));
-  if (plugin) backend_name = plugin->table.name;
+/* The back ends that a run names, before their precisions are chosen. */
+typedef struct {
+  mdg_target targets[MDG_MAX_BACKENDS];
+  const mdg_error *faults[MDG_MAX_BACKENDS]; /* why a plug-in could not be loaded; NULL if it was */
+  int32_t count;
+  bool rest_fits;
+} named_backends;
+
+/* Beside other back ends, a plug-in that --rest does not fit is loaded without it, and one that cannot be loaded goes
+ * by its file's name. A mistyped path still ends the run. */
+static mdg_status load_plugin(const mdg_call *call, const char *path, bool isolated, named_backends *named,
+                              const mdg_adapter **plugin, mdg_error *error) {
+  const char *rest = call->request.rest;
+  mdg_status status = mdg_load_named_plugin(call, path, rest, isolated, plugin, error);
+  named->rest_fits |= status == MDG_OK;
+  if (!mdg_has_several_backends(&call->request) || access(path, R_OK) != 0) return status;
+  if (status == MDG_ERROR_INPUT && rest) status = mdg_load_named_plugin(call, path, NULL, isolated, plugin, error);
+  if (status != MDG_ERROR_INPUT) return status;
+  mdg_adapter *unloaded;
+  mdg_error *fault;
+  MDG_NEW(call->arena, unloaded, 1, error);
+  MDG_NEW(call->arena, fault, 1, error);
+  *unloaded = (mdg_adapter){.table = {.name = basename(path), .precisions = MDG_DOUBLE}, .file = path};
+  *fault = *error;
+  named->faults[named->count] = fault;
+  *plugin = unloaded;
+  return MDG_OK;
+}
+
+static mdg_status add_named(const mdg_call *call, const char *name, bool isolated, named_backends *named,
+                            mdg_error *error) {
+  mdg_target *target = &named->targets[named->count];
+  if (mdg_names_plugin(name)) MDG_TRY(load_plugin(call, name, isolated, named, &target->adapter, error));
+  if (target->adapter) target->backend = &target->adapter->table;
+  for (int b = 0; b < MDG_BACKEND_COUNT; b++)
+    if (strcmp(name, mdg_builtin_backend(b)->name) == 0) target->backend = mdg_builtin_backend(b);
+  named->count++;
+  if (target->backend) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_INPUT,
+                  "there is no back end '%s'; `mdgauge list` shows them, and a plug-in's path ends in .so", name);
+}
+
+static bool fits(const mdg_backend *backend, mdg_precision precision, const char *wanted) {
+  return matches(wanted, mdg_precision_name(precision)) && backend->precisions & (uint32_t)precision;
+}
+
+/* Beside other back ends, one that lacks the precision asked for runs in its own. */
+static mdg_status add_precisions(const mdg_request *request, const named_backends *named, mdg_candidate *chosen,
+                                 int32_t *count, mdg_error *error) {
+  bool any_fits = false;
   *count = 0;
-  for (int b = 0; b < (plugin ? 1 : MDG_BACKEND_COUNT); b++)
+  for (int32_t b = 0; b < named->count; b++) {
+    const mdg_backend *backend = named->targets[b].backend;
+    const bool has_it = fits(backend, MDG_MIXED, request->precision) || fits(backend, MDG_DOUBLE, request->precision);
+    const char *wanted = !has_it && mdg_has_several_backends(request) ? NULL : request->precision;
+    any_fits |= has_it;
     for (int p = 0; p < MDG_PRECISION_COUNT; p++) {
-      const mdg_backend *backend = plugin ? &plugin->table : mdg_builtin_backend(b);
-      const mdg_precision precision = mdg_precisions[p];
-      if (matches(backend_name, backend->name) && matches(request->precision, mdg_precision_name(precision)) &&
-          backend->precisions & (uint32_t)precision)
-        chosen[(*count)++] =
-            (mdg_candidate){.target = {backend, plain_target(request, backend, precision).options, plugin}};
+      if (!fits(backend, mdg_precisions[p], wanted)) continue;
+      mdg_candidate *next = &chosen[(*count)++];
+      *next = (mdg_candidate){.target = named->targets[b], .is_broken = named->faults[b]};
+      next->target.options = plain_target(request, backend, mdg_precisions[p]).options;
+      if (next->is_broken) next->reason = *named->faults[b];
     }
-  if (*count == 0)
-    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end %s does not provide %s precision",
-                    backend_name ? backend_name : "ref", request->precision ? request->precision : "any");
+  }
+  if (any_fits) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end %s does not provide %s precision%s",
+                  named->targets[0].backend->name, request->precision ? request->precision : "any",
+                  named->count > 1 ? ", nor does another of this run" : "");
+}
+
+/* Without --backend it takes the first `default_count` built-in ones. `isolated` keeps a plug-in's code from running in
+ * this process. */
+static mdg_status choose(const mdg_call *call, int default_count, bool isolated, mdg_candidate *chosen, int32_t *count,
+                         mdg_error *error) {
+  const mdg_request *request = &call->request;
+  named_backends named = {0};
+  MDG_TRY(check_names(request, error));
+  for (int64_t b = 0; b < request->backends.count; b++)
+    MDG_TRY(add_named(call, request->backends.at[b], isolated, &named, error));
+  for (int b = 0; !request->backends.count && b < default_count; b++)
+    named.targets[named.count++].backend = mdg_builtin_backend(b);
+  if (request->rest && !named.rest_fits)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest %s fits no plug-in of this run", request->rest);
+  MDG_TRY(mdg_tell_apart(call->arena, named.targets, named.count, error));
+  MDG_TRY(add_precisions(request, &named, chosen, count, error));
   MDG_TRY(share_variants(call, chosen, *count, error));
   MDG_TRY(split_gpu_targets(call, chosen, *count, error));
   for (int32_t t = 0; t < *count; t++) {
+    if (chosen[t].is_broken) continue;
     const mdg_status status = mdg_target_validate(&chosen[t].target, error);
     if (status != MDG_OK && status != MDG_ERROR_UNAVAILABLE) return status;
     chosen[t].available = status == MDG_OK;
@@ -122,7 +187,12 @@ static mdg_status choose(const mdg_call *call, const char *backend_name, bool is
 
 mdg_status mdg_choose_targets(const mdg_call *call, mdg_candidate chosen[MDG_MAX_TARGETS], int32_t *count,
                               mdg_error *error) {
-  return choose(call, call->request.backend, true, chosen, count, error);
+  return choose(call, MDG_BACKEND_COUNT, true, chosen, count, error);
+}
+
+mdg_status mdg_require_one_backend(const mdg_request *request, const char *what, mdg_error *error) {
+  if (!mdg_has_several_backends(request)) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "%s takes one --backend; check, bench, suite and nightly take several", what);
 }
 
 mdg_case_request mdg_request_case(const mdg_request *request, const char *name, int64_t atoms) {
@@ -140,7 +210,8 @@ mdg_status mdg_choose_one(const mdg_call *call, mdg_case *input, mdg_target *tar
   const mdg_request *request = &call->request;
   mdg_candidate chosen[MDG_MAX_TARGETS];
   int32_t count;
-  MDG_TRY(choose(call, request->backend ? request->backend : mdg_ref_backend()->name, false, chosen, &count, error));
+  MDG_TRY(mdg_require_one_backend(request, "this command", error));
+  MDG_TRY(choose(call, 1, false, chosen, &count, error));
   const mdg_case_request wanted = mdg_request_case(request, request->operands.at[0], request->atoms);
   MDG_TRY(mdg_case_load(&wanted, call->log, input, error));
   if (!chosen[0].available) return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "%s", chosen[0].reason.message);

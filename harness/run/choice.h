@@ -6,7 +6,9 @@
 #include "harness/cli/command.h"
 #include "harness/engines/catalog.h"
 
-enum { MDG_BACKEND_COUNT = 2, MDG_PRECISION_COUNT = 2, MDG_MAX_TARGETS = MDG_BACKEND_COUNT * MDG_PRECISION_COUNT };
+enum { MDG_BACKEND_COUNT = 2, MDG_PRECISION_COUNT = 2 };
+/* In one run. */
+enum { MDG_MAX_BACKENDS = 16, MDG_MAX_TARGETS = MDG_MAX_BACKENDS * MDG_PRECISION_COUNT };
 
 /* The built-in back ends, the reference first. */
 const mdg_backend *mdg_builtin_backend(int index);
@@ -17,11 +19,17 @@ typedef struct {
   mdg_target target;
   bool available;
   mdg_error reason; /* why it is not */
+  bool is_broken;   /* a plug-in that cannot be loaded, which is a failure and no skip */
 } mdg_candidate;
 
 /* Every back end and precision that the options leave, at least one. Those that cannot run here are marked. */
 mdg_status mdg_choose_targets(const mdg_call *call, mdg_candidate chosen[MDG_MAX_TARGETS], int32_t *count,
                               mdg_error *error);
+
+/* Such a run times them by turns, and goes on without one that cannot. */
+static inline bool mdg_has_several_backends(const mdg_request *request) { return request->backends.count > 1; }
+/* `what` names the command in the message. */
+mdg_status mdg_require_one_backend(const mdg_request *request, const char *what, mdg_error *error);
 
 /* What the gates compare with: the reference with its default variants. */
 mdg_target mdg_reference_target(const mdg_request *request);

@@ -10,11 +10,12 @@
 
 /* The files that these include are found out when they are read. */
 mdg_status mdg_guard_inputs(const mdg_request *request, const char *output, mdg_error *error) {
-  const char *const named[] = {request->conf,   request->top,     request->index, request->against,
-                               request->forces, request->backend, request->lmp,   request->gmx};
+  const char *const named[] = {request->conf,   request->top, request->index, request->against,
+                               request->forces, request->lmp, request->gmx};
   mdg_guard_output(output);
   for (size_t n = 0; n < sizeof named / sizeof *named; n++)
     if (named[n]) MDG_TRY(mdg_guard_input(named[n], error));
+  for (int64_t n = 0; n < request->backends.count; n++) MDG_TRY(mdg_guard_input(request->backends.at[n], error));
   for (int64_t n = 0; n < request->operands.count; n++) MDG_TRY(mdg_guard_input(request->operands.at[n], error));
   return MDG_OK;
 }

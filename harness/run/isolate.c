@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "harness/backends/plugin.h"
 #include "harness/gates/verdict.h"
+#include "harness/run/provenance.h"
 #include "harness/timing/audit.h"
 
 mdg_status mdg_run_isolated(const mdg_call *call, const char *const *command, mdg_error *error) {
@@ -53,8 +54,8 @@ static mdg_status probe(const mdg_call *call, const char *path, mdg_error *error
                   cause.message);
 }
 
-static mdg_status check_rest(const mdg_call *call, const mdg_loaded_plugin *plugin, mdg_error *error) {
-  if (call->request.rest && !plugin->adapter.rest)
+static mdg_status check_rest(const char *name, const mdg_loaded_plugin *plugin, mdg_error *error) {
+  if (name && !plugin->adapter.rest)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest: %s has `run`, so it leaves nothing to another back end",
                     plugin->adapter.file);
   if (plugin->own.forces && plugin->adapter.rest == mdg_gpu_backend())
@@ -63,8 +64,8 @@ static mdg_status check_rest(const mdg_call *call, const mdg_loaded_plugin *plug
   return MDG_OK;
 }
 
-mdg_status mdg_load_named_plugin(const mdg_call *call, bool isolated, const mdg_adapter **adapter, mdg_error *error) {
-  const char *path = call->request.backend, *name = call->request.rest;
+mdg_status mdg_load_named_plugin(const mdg_call *call, const char *path, const char *name, bool isolated,
+                                 const mdg_adapter **adapter, mdg_error *error) {
   const mdg_backend *rest = name ? NULL : mdg_ref_backend();
   for (int b = 0; name && b < MDG_BACKEND_COUNT; b++)
     if (strcmp(name, mdg_builtin_backend(b)->name) == 0) rest = mdg_builtin_backend(b);
@@ -73,7 +74,7 @@ mdg_status mdg_load_named_plugin(const mdg_call *call, bool isolated, const mdg_
   mdg_loaded_plugin *plugin;
   MDG_NEW(call->arena, plugin, 1, error);
   MDG_TRY(mdg_plugin_load(path, rest, plugin, error));
-  MDG_TRY(check_rest(call, plugin, error));
+  MDG_TRY(check_rest(name, plugin, error));
   char *words = NULL;
   MDG_TRY(mdg_append_shell_word(call->arena, &words, path, error));
   if (name) MDG_TRY(mdg_append_shell_word(call->arena, &words, "--rest", error));
@@ -127,22 +128,23 @@ mdg_status mdg_do_isolated_part(const mdg_call *call, const mdg_case *input, con
 
 /* The parent */
 
-/* A run has one plug-in and no other back end, so a child's entry differs from the others only by its precision. */
 static mdg_status take_device(json_t *context, const json_t *child_context, mdg_error *error) {
   json_t *devices = json_object_get(context, "devices");
   json_t *device = json_array_get(json_object_get(child_context, "devices"), 0);
   if (!device) return MDG_OK;
   for (const char *const *key = (const char *const[]){"gpu", "driver", "toolkit", NULL}; *key; key++)
-    MDG_TRY(mdg_json_set(context, *key, json_incref(json_object_get(child_context, *key)), error));
+    if (json_is_string(json_object_get(child_context, *key)))
+      MDG_TRY(mdg_json_set(context, *key, json_incref(json_object_get(child_context, *key)), error));
   for (size_t n = 0; n < json_array_size(devices); n++) {
     json_t *known = json_array_get(devices, n);
+    if (!json_equal(json_object_get(known, "backend"), json_object_get(device, "backend"))) continue;
     if (!json_equal(json_object_get(known, "precision"), json_object_get(device, "precision"))) continue;
     return json_object_update(known, device) == 0 ? MDG_OK : MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory");
   }
   return mdg_json_append(devices, json_incref(device), error);
 }
 
-/* Each timing process has one check, and none of these has failed. */
+/* Each timing process of a plug-in has one check, and none of these has failed. */
 static json_t *worst_timing_check(const json_t *children) {
   json_t *worst = NULL;
   for (size_t n = 0; n < json_array_size(children); n++) {
@@ -156,7 +158,8 @@ static mdg_status take_records(json_t *record, const json_t *children, mdg_error
   const json_t *first = json_array_get(children, 0);
   MDG_TRY(take_device(json_object_get(record, "context"), json_object_get(first, "context"), error));
   if (json_array_size(children) > 1) {
-    MDG_TRY(mdg_json_append(json_object_get(record, "checks"), json_incref(worst_timing_check(children)), error));
+    json_t *check = worst_timing_check(children);
+    if (check) MDG_TRY(mdg_json_append(json_object_get(record, "checks"), json_incref(check), error));
     return mdg_record_add_processes(record, children, error);
   }
   for (const char *const *list = mdg_record_lists; *list; list++)
@@ -167,9 +170,11 @@ static mdg_status take_records(json_t *record, const json_t *children, mdg_error
 
 static mdg_status note_roles(const mdg_trial *trial, mdg_error *error) {
   json_t *context = json_object_get(trial->record, "context");
-  if (json_object_get(context, "plugin")) return MDG_OK;
-  json_t *roles = mdg_target_roles(trial->target), *doer;
-  MDG_TRY(mdg_json_set(context, "plugin", roles, error));
+  json_t *entry = mdg_noted_plugin(trial->record, trial->target), *doer;
+  if (json_object_get(entry, "stages")) return MDG_OK;
+  json_auto_t *roles = mdg_target_roles(trial->target);
+  if (json_object_update(entry, roles) != 0) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory");
+  if (json_object_get(context, "plugin_hash")) MDG_TRY(mdg_json_set(context, "plugin", json_incref(roles), error));
   char text[768] = "";
   const char *stage;
   json_object_foreach(json_object_get(roles, "stages"), stage, doer) {
@@ -187,6 +192,18 @@ static mdg_status note_roles(const mdg_trial *trial, mdg_error *error) {
 
 static bool is_skip(mdg_status status) { return status == MDG_ERROR_NOT_PROVIDED || status == MDG_ERROR_UNAVAILABLE; }
 
+mdg_status mdg_take_outcome(const mdg_call *call, const mdg_trial *trial, const char *part, mdg_status status,
+                            const mdg_error *cause, const json_t *children, mdg_error *error) {
+  if (status == MDG_OK) return take_records(trial->record, children, error);
+  if (is_skip(status)) return mdg_gate_skip(trial, part, NULL, cause->message, error);
+  if (status != MDG_ERROR_MEMORY)
+    return mdg_gate_judge(trial, (mdg_measurement){part, NULL, NAN, NAN, NULL}, error, "%s", cause->message);
+  if (!mdg_has_several_backends(&call->request)) return *error = *cause, status;
+  char name[MDG_NAME_SIZE];
+  mdg_gate_check_name(name, trial, part, NULL);
+  return mdg_record_add_check(trial->record, &(mdg_check){name, MDG_UNKNOWN, NAN, NAN, cause->message, NULL}, error);
+}
+
 /* Runs the gate that `part` names, or else the timing, and gives its trouble as the check of that name. */
 static mdg_status run_part(const mdg_call *call, const mdg_job *job, const char *part, const mdg_trial *trial,
                            mdg_error *error) {
@@ -199,10 +216,7 @@ static mdg_status run_part(const mdg_call *call, const mdg_job *job, const char 
   const bool scaling = !is_gate && job->scaling && !trial->target->backend->uses_gpu;
   mdg_error cause;
   const mdg_status status = mdg_run_processes(call, job, &bench, is_gate ? part : "", scaling, children, &cause);
-  if (status == MDG_OK) return take_records(trial->record, children, error);
-  if (status == MDG_ERROR_MEMORY) return *error = cause, status;
-  if (is_skip(status)) return mdg_gate_skip(trial, part, NULL, cause.message, error);
-  return mdg_gate_judge(trial, (mdg_measurement){part, NULL, NAN, NAN, NULL}, error, "%s", cause.message);
+  return mdg_take_outcome(call, trial, part, status, &cause, children, error);
 }
 
 mdg_status mdg_isolated_gate(const mdg_call *call, const mdg_job *job, const mdg_gate *gate, const mdg_trial *trial,

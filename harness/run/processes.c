@@ -16,6 +16,7 @@
 #include "harness/model/model.h"
 #include "harness/records/record.h"
 #include "harness/run/isolate.h"
+#include "harness/run/namesakes.h"
 
 #define CHILD_OPTIONS \
   (MDG_TAKES(ATOMS) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(TIME_LIMIT) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS)
@@ -27,7 +28,8 @@ typedef struct {
   mdg_ceilings ceilings;
   int32_t scaling_threads;
   bool staggered, unconstrained;
-  char gate[32]; /* of a plug-in; empty for timing */
+  char gate[32];            /* of a plug-in; empty for timing */
+  char name[MDG_NAME_SIZE]; /* of the back end in this run */
 } handover;
 
 static void close_stream(FILE **stream) {
@@ -72,6 +74,7 @@ static mdg_status time_handed_state(const mdg_call *call, json_t *record, mdg_er
   if (!stream || !move_bytes(stream, false, &head, sizeof head) || head.atom_count != warm->atom_count ||
       !move_state(stream, false, warm))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s no longer reads as the case that was warmed up", input.name);
+  if (mdg_is_foreign(&target)) MDG_TRY(mdg_rename_target(&input.arena, &target, head.name, error));
   warm->box = head.box;
   warm->staggered = head.staggered;
   warm->unconstrained = head.unconstrained;
@@ -133,6 +136,7 @@ static mdg_status hand_over(const mdg_bench *bench, const char *gate, int32_t sc
   const mdg_system *warm = bench->warm;
   handover head = {warm->atom_count, warm->box, bench->ceilings, scaling_threads, warm->staggered, warm->unconstrained};
   (void)snprintf(head.gate, sizeof head.gate, "%s", gate);
+  (void)snprintf(head.name, sizeof head.name, "%s", bench->target->backend->name);
   if (move_bytes(stream, true, &head, sizeof head) && move_state(stream, true, warm) && fflush(stream) == 0)
     return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot hand the warm state to a timing process: %s", strerror(errno));
@@ -145,10 +149,13 @@ static mdg_status child_command(mdg_arena *arena, const mdg_call *call, const md
   const char *operands[] = {job->request.name, files[0], files[1]};
   own.operands = (mdg_words){operands, 3, 3};
   own.atoms = job->request.atoms;
-  if (!own.backend) own.backend = target->backend->name;
+  const mdg_adapter *adapter = mdg_adapter_of(target);
+  const char *backend = adapter->file ? adapter->file : target->backend->name;
+  own.backends = (mdg_words){&backend, 1, 1};
+  if (own.rest && !(adapter->rest && strcmp(adapter->rest->name, own.rest) == 0)) own.rest = NULL;
   own.precision = mdg_precision_name(target->options.precision);
   own.variants = (mdg_settings){(mdg_setting *)target->options.settings, target->options.setting_count, 0};
-  if (!target->backend->uses_gpu) own.gpu_split = NULL;
+  if (!target->backend->uses_gpu || adapter->is_foreign) own.gpu_split = NULL;
   own.require_gpu = false;
   own.time_limit = fmax(0.001, own.time_limit / fmax(1, (double)own.processes));
   return mdg_arguments_spell(arena, "/proc/self/exe", mdg_timing_process_command.name, &own, CHILD_OPTIONS, words,

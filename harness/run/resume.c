@@ -63,8 +63,10 @@ mdg_status mdg_run_id(const mdg_call *call, const mdg_plan *plan, const char *de
   MDG_TRY(add_options(traits, &call->request, device, error));
   MDG_TRY(add_file(traits, "/proc/self/exe", error));
   MDG_TRY((mdg_status)dl_iterate_phdr(add_library, &(library_walk){traits, error}));
-  /* The node that submits to Slurm does not load it. */
-  if (mdg_names_plugin(call->request.backend)) MDG_TRY(add_file(traits, call->request.backend, error));
+  /* The node that submits to Slurm does not load them. */
+  const mdg_words *backends = &call->request.backends;
+  for (int64_t b = 0; b < backends->count; b++)
+    if (mdg_names_plugin(backends->at[b])) MDG_TRY(add_file(traits, backends->at[b], error));
   for (int64_t j = 0; j < plan->count; j++) MDG_TRY(add_case(traits, &plan->jobs[j].request, error));
 
   char hash[MDG_HASH_SIZE], *text = json_dumps(traits, JSON_COMPACT);

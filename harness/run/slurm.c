@@ -70,7 +70,9 @@ static bool needs_gpu_request(const mdg_request *request) {
   for (int64_t i = 0; i < request->sbatch.count; i++)
     if (strcmp(request->sbatch.at[i].key, "gres") == 0 || strncmp(request->sbatch.at[i].key, "gpus", 4) == 0)
       return false;
-  return request->require_gpu || (request->backend && strcmp(request->backend, mdg_gpu_backend()->name) == 0);
+  for (int64_t b = 0; b < request->backends.count; b++)
+    if (strcmp(request->backends.at[b], mdg_gpu_backend()->name) == 0) return true;
+  return request->require_gpu;
 }
 
 static mdg_status make_submission(mdg_arena *arena, const array *run, const char *tasks, mdg_words *words,
