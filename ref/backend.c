@@ -37,10 +37,12 @@ static void destroy(void *handle) {
 
 /* Threads run at different speeds when they share cores, so with several shares each the faster take more.
  * A share has a force array of its own, which limits that to systems of middling size. */
-static int share_count(const mdg_system *system, int threads) {
+static int share_count(const mdg_ref_frame *frame) {
+  const int threads = frame->threads;
+  const int64_t atoms = frame->system->atom_count;
   const int64_t many = 4 * (int64_t)threads;
-  const bool pays = threads > 1 && system->atom_count >= 256 * many && system->atom_count * many <= 1 << 25;
-  return pays && !system->nonbonded ? (int)many : threads;
+  const bool pays = threads > 1 && atoms >= 256 * many && atoms * many <= 1 << 25;
+  return pays && frame->lists == MDG_REF_FULL_LIST ? (int)many : threads;
 }
 
 static mdg_status start(mdg_ref *ref, const mdg_system *system, const mdg_options *options, mdg_error *error) {
@@ -57,9 +59,9 @@ static mdg_status start(mdg_ref *ref, const mdg_system *system, const mdg_option
   if (ref->frame.threads > useful_threads) ref->frame.threads = (int)useful_threads;
   MDG_NEW(&ref->arena, ref->force, system->atom_count, error);
   if (ref->state.orientation) MDG_NEW(&ref->arena, ref->torque, system->atom_count, error);
-  ref->frame.shares = share_count(system, ref->frame.threads);
-  MDG_NEW(&ref->arena, ref->tallies, ref->frame.shares, error);
   MDG_TRY(mdg_ref_create_potentials(ref, error));
+  ref->frame.shares = share_count(&ref->frame);
+  MDG_NEW(&ref->arena, ref->tallies, ref->frame.shares, error);
   return ref->integrator->create ? ref->integrator->create(ref, error) : MDG_OK;
 }
 
@@ -89,7 +91,7 @@ static mdg_status set_owned(void *handle, int64_t first, int64_t count, mdg_erro
 
 static mdg_status set_list(void *handle, const mdg_list *list, mdg_error *error) {
   mdg_ref *ref = handle;
-  if (list && ref->frame.system->nonbonded)
+  if (list && ref->frame.lists & MDG_REF_HALF_LIST)
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end ref takes no outside list for a molecular system");
   ref->frame.list = list ? *list : (mdg_list){0};
   ref->outside_list = list;
@@ -134,7 +136,8 @@ static mdg_status observe(void *handle, mdg_sample *sample, mdg_error *error) {
 static mdg_status visit_pairs(void *handle, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
                               mdg_error *error) {
   const mdg_ref_frame *frame = &((const mdg_ref *)handle)->frame;
-  if (frame->half_list) return mdg_ref_half_list_visit(frame, atoms, count, visit, context, error);
+  if (frame->half_list && !frame->list.first)
+    return mdg_ref_half_list_visit(frame, atoms, count, visit, context, error);
   for (int64_t a = 0; a < count && frame->list.first; a++) {
     const int64_t i = atoms[a];
     for (int64_t n = frame->list.first[i]; n < frame->list.first[i + 1]; n++)
@@ -162,7 +165,7 @@ static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count
   const double entry_bytes = ref->frame.half_list ? sizeof(int32_t) : sizeof(mdg_neighbor);
   const double bytes = 2.0 * (double)ref->frame.system->atom_count * sizeof(mdg_vec3) + entries * entry_bytes;
   mdg_kernel *next = kernels;
-  if (ref->needs_list) *next++ = (mdg_kernel){"search", "list", true, .bytes = bytes, .flops = 8 * entries};
+  if (ref->frame.lists) *next++ = (mdg_kernel){"search", "list", true, .bytes = bytes, .flops = 8 * entries};
   for (int p = 0; p < ref->potential_count; p++, next++) {
     *next = (mdg_kernel){.bytes = ref->potential[p]->bytes ? ref->potential[p]->bytes(&ref->frame) : bytes,
                          .flops = ref->potential[p]->flops(&ref->frame)};
@@ -175,8 +178,8 @@ static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count
 
 static mdg_status time_kernels(void *handle, uint64_t chosen, int32_t repeats, double *seconds, mdg_error *error) {
   mdg_ref *ref = handle;
-  const bool search = ref->needs_list && chosen & 1;
-  const uint64_t after_search = ref->needs_list ? chosen >> 1 : chosen;
+  const bool search = ref->frame.lists && chosen & 1;
+  const uint64_t after_search = ref->frame.lists ? chosen >> 1 : chosen;
   const uint64_t potentials = after_search & ((UINT64_C(1) << ref->potential_count) - 1);
   const uint64_t of_integrator = after_search >> ref->potential_count;
   MDG_TRY(update_list(ref, error));

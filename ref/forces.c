@@ -28,7 +28,7 @@ mdg_status mdg_ref_create_potentials(mdg_ref *ref, mdg_error *error) {
     const uint32_t terms = (*potential)->terms(ref->frame.system);
     provided |= terms;
     if (!(terms & ~ref->frame.system->omitted_terms)) continue;
-    ref->needs_list |= (*potential)->reads_list;
+    ref->frame.lists |= (*potential)->reads;
     const int p = ref->potential_count;
     if ((*potential)->create)
       MDG_TRY((*potential)->create(&ref->arena, &ref->frame, &ref->potential_data[p], error));
@@ -52,7 +52,7 @@ mdg_status mdg_ref_build_list(mdg_ref *ref, mdg_error *error) {
 }
 
 mdg_status mdg_ref_update_list(mdg_ref *ref, mdg_error *error) {
-  if (!ref->needs_list || ref->outside_list) return MDG_OK;
+  if (!ref->frame.lists || ref->outside_list) return MDG_OK;
   if (ref->own_list_valid && mdg_ref_list_is_exact(&ref->frame, &ref->own_list)) return MDG_OK;
   ref->list_builds++;
   return mdg_ref_build_list(ref, error);

@@ -4,16 +4,20 @@
 
 #include "mdgauge/backend.h"
 
+/* A full list has each pair from both ends. A half list has it once, and marks the exclusions. */
+typedef enum { MDG_REF_FULL_LIST = 1, MDG_REF_HALF_LIST = 2 } mdg_ref_list_kind;
+
 typedef struct {
   const mdg_system *system;
   mdg_box box;
   mdg_vec3 *position;
   const mdg_quaternion *orientation;
+  unsigned lists; /* the kinds that its potentials read */
   mdg_list list;
-  const struct mdg_ref_half_list *half_list; /* in place of `list` in a molecular system */
+  const struct mdg_ref_half_list *half_list;
   int64_t owned_first, owned_count;
   int threads;
-  int shares; /* that an evaluation is cut into, each with its own tally; for molecules, one a thread */
+  int shares; /* that an evaluation is cut into, each with its own tally; with a half list, one per thread */
 } mdg_ref_frame;
 
 static inline mdg_vec3 mdg_ref_image_shift(const mdg_ref_frame *frame, const int8_t image[3]) {

@@ -24,7 +24,7 @@ typedef struct {
   double (*flops)(const mdg_ref_frame *frame);
   /* The least that it reads and writes; NULL for the positions, the forces and a full list. */
   double (*bytes)(const mdg_ref_frame *frame);
-  bool reads_list;
+  mdg_ref_list_kind reads; /* 0 if it needs no list */
 } mdg_ref_potential;
 
 /* How a system moves. The stages are those of the back-end table, and are NULL where there is nothing to do. */
@@ -54,7 +54,7 @@ struct mdg_ref {
   mdg_vec3 *force, *torque;
   mdg_ref_tally *tallies;
   mdg_ref_list own_list;
-  bool needs_list, own_list_valid, outside_list;
+  bool own_list_valid, outside_list;
   int64_t steps, list_builds;
 
   int potential_count;

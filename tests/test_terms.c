@@ -40,17 +40,6 @@ static void assert_within(const mdg_system *system, const mdg_outputs *got, cons
   assert_close(mdg_matrix_distance(got->virial, expected->virial), 0, limits->virial);
 }
 
-static void add_outputs(const mdg_system *system, const mdg_outputs *share, const mdg_outputs *sum) {
-  for (int64_t i = 0; i < system->atom_count; i++) {
-    sum->force[i] = mdg_add(sum->force[i], share->force[i]);
-    if (system->state->orientation) sum->torque[i] = mdg_add(sum->torque[i], share->torque[i]);
-    sum->atom_energy[i] += share->atom_energy[i];
-    mdg_add_matrix(&sum->atom_virial[i], 1, &share->atom_virial[i]);
-  }
-  for (int t = 0; t < MDG_TERM_COUNT; t++) sum->energy[t] += share->energy[t];
-  mdg_add_matrix(sum->virial, 1, share->virial);
-}
-
 /* Returns the system's terms. */
 static uint32_t assert_shares_add_up(const mdg_system *whole) {
   const mdg_direct all = direct_sum(whole);
@@ -67,7 +56,7 @@ static uint32_t assert_shares_add_up(const mdg_system *whole) {
     for (mdg_term other = 0; other < MDG_TERM_COUNT; other++)
       assert_that((share.energy[other] != 0) == (other == term));
     assert_that(own.limits.virial < all.limits.virial);
-    add_outputs(whole, &share, &sum);
+    mdg_outputs_add(whole, &sum, &share);
   }
   assert_within(whole, &sum, &all.exact, &all.limits);
   return mdg_system_terms(whole);

@@ -148,7 +148,7 @@ static void fill_table(mdg_backend *table, const mdg_backend *inner) {
 
 mdg_status mdg_host_list_wrap(mdg_instance *instance, mdg_error *error) {
   const mdg_instance inner = *instance;
-  if (inner.system->nonbonded)
+  if (mdg_has_trait(inner.system, MDG_EXCLUSIONS))
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "neighbor=cpu makes lists of atoms, and a molecular case has none");
   MDG_TRY(mdg_wrapper_new(NULL, inner.system, sizeof(host_list), instance, error));
   host_list *host = instance->handle;

@@ -5,6 +5,7 @@
 
 #include "core/clock.h"
 #include "harness/backends/split_sides.h"
+#include "harness/model/potential.h"
 
 static void destroy(void *handle) {
   mdg_instance_close(&((mdg_sides *)handle)->cpu);
@@ -27,7 +28,7 @@ static mdg_status make_arrays(mdg_sides *sides, mdg_error *error) {
 
 static mdg_status open_split(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
                              mdg_error *error) {
-  if (system->nonbonded)
+  if (mdg_has_trait(system, MDG_EXCLUSIONS))
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "--gpu-split cannot share a molecular case between two back ends");
   const mdg_split *split = target->adapter->state;
   MDG_TRY(mdg_wrapper_new(target->backend, system, sizeof(mdg_sides), instance, error));

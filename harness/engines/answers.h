@@ -21,7 +21,7 @@ typedef struct {
   mdg_mat3 virial;
   int64_t atom_count;
   mdg_stored_atom *atom;
-  double term[MDG_TERM_COUNT]; /* of a molecular system */
+  double term[MDG_TERM_COUNT]; /* of answers by term */
 } mdg_stored_frame;
 
 /* A frame of the same molecular case with some lines of its .mdp changed. */
@@ -41,8 +41,9 @@ typedef struct {
 
 typedef struct {
   char engine[128]; /* with its version */
-  /* A molecular system has variants in place of an end. Its atoms have only forces at step 0; its later frames have
+  /* Answers by term have variants in place of an end. Their atoms have only forces at step 0; their later frames have
    * only positions. */
+  bool by_term;
   mdg_stored_frame start, end;
   mdg_stored_variant *variant;
   int64_t variant_count;

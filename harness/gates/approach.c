@@ -7,7 +7,7 @@
 #include "harness/gates/evaluate.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
-#include "harness/oracle/potential.h"
+#include "harness/oracle/search.h"
 
 enum {
   PARTED_PAIRS = 16,
@@ -17,7 +17,6 @@ enum {
 
 typedef struct {
   const mdg_system *warm;
-  const mdg_gate_potential *potential;
   gsl_rng random;
   mdg_system start; /* a copy of the warm state until a way changes it */
   int calls;        /* after the first, at `start`; the last is at the warm state */
@@ -43,7 +42,7 @@ static pair pair_at_depth(const journey *way, const mdg_neighbors *near, int64_t
     const mdg_neighbor other = near->neighbor[n];
     const mdg_vec3 separation = mdg_neighbors_separation(near, atom, other);
     const double distance = mdg_norm(separation);
-    const bool is_deep = distance <= way->potential->range(way->warm, atom, other.atom) - depth;
+    const bool is_deep = distance <= mdg_pair_range(way->warm, atom, other.atom) - depth;
     if (is_deep && other.atom != atom && distance > found.distance)
       found = (pair){atom, other.atom, separation, distance};
   }
@@ -174,7 +173,6 @@ mdg_status mdg_approach_warm_state(const mdg_trial *trial, const mdg_outputs *ou
   for (size_t n = 0; n < sizeof ways / sizeof *ways; n++) {
     MDG_SCOPED_ARENA(scratch);
     journey way = {.warm = trial->warm, .occasion = "it is right on a new handle, but as with a stale list, once "};
-    MDG_TRY(mdg_gate_potential_of(way.warm, &way.potential, error));
     MDG_TRY(mdg_random_new(&scratch, trial->seed + n, &way.random, error));
     MDG_TRY(mdg_system_copy(&scratch, way.warm, &way.start, error));
     MDG_TRY(ways[n](&way, error));

@@ -131,14 +131,13 @@ static double dot_over_atoms(const mdg_vec3 *a, const mdg_vec3 *b, int64_t count
 static mdg_status split_forces(mdg_arena *arena, const mdg_comparison *c, const mdg_target *reference,
                                force_terms *terms, mdg_error *error) {
   *terms = (force_terms){0};
-  for (const mdg_part_kind *kind = mdg_parts; kind < mdg_parts + MDG_PART_COUNT; kind++) {
-    if (!kind->isolate || !kind->applies(c->system)) continue;
-    mdg_system system = *c->system;
+  for (mdg_part kind = 0; kind < MDG_PART_COUNT; kind++) {
+    if (!mdg_parts[kind].terms || !mdg_has_part(c->system, kind)) continue;
+    const mdg_system system = mdg_isolate_part(c->system, kind);
     mdg_outputs part;
-    MDG_TRY(kind->isolate(arena, &system, error));
     MDG_TRY(mdg_evaluate_once(arena, reference, &system, MDG_WANT_FORCE, &part, error));
     if (!(dot_over_atoms(part.force, part.force, system.atom_count) > 0)) continue;
-    terms->name[terms->count] = kind->phrase;
+    terms->name[terms->count] = mdg_parts[kind].phrase;
     terms->force[terms->count++] = part.force;
   }
   if (!terms->count) *terms = (force_terms){1, {mdg_parts[MDG_PART_FORCES].phrase}, {c->expected->force}};

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "harness/gates/evaluate.h"
-#include "harness/oracle/potential.h"
+#include "harness/model/variants.h"
 
 void mdg_gate_cache_clear(mdg_gate_cache *cache) {
   mdg_arena_clear(&cache->warm.arena);
@@ -20,7 +20,7 @@ mdg_status mdg_cached_subject(mdg_gate_cache *cache, const mdg_system *warm, boo
     bool changed;
     MDG_NEW(&cache->arena, variant, 1, error);
     *variant = *warm;
-    MDG_TRY(mdg_gate_smooth(&cache->arena, variant, &changed, error));
+    MDG_TRY(mdg_modify(&cache->arena, variant, MDG_SMOOTH, &changed, error));
     cache->smooth.system = variant;
     cache->smooth_is_warm = !changed;
   }

@@ -7,8 +7,8 @@
 
 #include "harness/gates/each.h"
 #include "harness/model/model.h"
+#include "harness/model/variants.h"
 #include "harness/oracle/search.h"
-#include "harness/oracle/variants.h"
 
 /* With these intervals thermostat and barostat act alone, together and not at all within STEPS. */
 enum { HEAT_INTERVAL = 3, BOX_INTERVAL = 4, MOMENTUM_INTERVAL = 5, STEPS = 14, MOST_ATOMS = 256 };
@@ -37,7 +37,7 @@ static mdg_status make_system(mdg_arena *arena, const mdg_system *warm, mdg_syst
   MDG_TRY(mdg_system_select(arena, warm, NULL, warm->atom_count < MOST_ATOMS ? warm->atom_count : MOST_ATOMS, system,
                             error));
   const mdg_coupling given = *system->coupling;
-  MDG_TRY(mdg_disarm(arena, system, error));
+  MDG_TRY(mdg_modify(arena, system, MDG_IDEAL_GAS, NULL, error));
   mdg_coupling *c = system->coupling;
   *c = given;
   c->temperature_interval = HEAT_INTERVAL;

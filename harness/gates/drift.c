@@ -8,7 +8,9 @@
 #include "harness/gates/drift_run.h"
 #include "harness/gates/each.h"
 #include "harness/gates/method.h"
-#include "harness/oracle/variants.h"
+#include "harness/model/model.h"
+#include "harness/model/potentials/mesh.h"
+#include "harness/model/variants.h"
 
 enum { SHORT_RUN = 144, LONGEST_FIRST_RUN = 2400, TEXT_SIZE = 1200 };
 
@@ -24,7 +26,8 @@ static const double runaway = 0.1;
 
 typedef struct {
   const mdg_trial *trial;
-  bool followed, smoothed;
+  bool followed; /* discontinuities are accounted for, not smoothed away */
+  bool smoothed;
   double limit, energy_noise;
   const char *unit;
 } inquiry;
@@ -71,7 +74,7 @@ static mdg_drift_plan first_plan(const inquiry *q, const mdg_system *system) {
     const int64_t samples = plan_of((double)asked).sample_count;
     return (mdg_drift_plan){samples, (asked + samples - 2) / (samples - 1)};
   }
-  const double atom_steps = q->followed ? 4e7 : system->nonbonded ? 1e9 : 2e9;
+  const double atom_steps = q->followed ? 4e7 : 2e9 / fmax(1, mdg_scales_of(system).gpu_cost);
   const double on_gpu = atom_steps / fmax((double)system->atom_count, mdg_mesh_work(system) / 30);
   const double affordable = q->trial->target->backend->uses_gpu ? on_gpu : cpu_work / work_of_step(system);
   const double least = mdg_mesh_work(system) > mdg_pair_work(system) ? MDG_LEAST_ENERGY_STEPS : SHORT_RUN;
@@ -261,24 +264,20 @@ static mdg_status add_series(const mdg_trial *trial, const mdg_drift_run *run, m
   return mdg_record_add_series(trial->record, &series, error);
 }
 
-/* A pair that crosses a discontinuity changes the energy under any integrator. So molecules have their pair energies
- * shifted, a potential that can say what its discontinuities are has them accounted for, and any other is made smooth.
- */
+/* A pair that crosses a discontinuity changes the energy under any integrator. So energies are shifted to zero at their
+ * cut-offs, and a ledger accounts for those that cannot be. */
 static mdg_status prepare(mdg_arena *arena, inquiry *q, mdg_system *system, mdg_error *error) {
   const mdg_system *warm = q->trial->warm;
   mdg_subject *subject;
   MDG_TRY(mdg_gate_subject(q->trial, !q->followed, &subject, error));
   q->energy_noise = subject->direct.limits.energy_noise;
-  q->smoothed = subject->system != warm;
-  q->limit = warm->nonbonded ? molecular_drift_limit : step_drift_limit;
-  q->unit = warm->nonbonded ? "kJ/mol/ps an atom" : "of the kinetic energy a step";
-  *system = warm->nonbonded ? *warm : *subject->system;
-  if (!warm->nonbonded) return MDG_OK;
+  q->limit = mdg_drift_is_per_atom(warm) ? molecular_drift_limit : step_drift_limit;
+  q->unit = mdg_drift_is_per_atom(warm) ? "kJ/mol/ps an atom" : "of the kinetic energy a step";
+  *system = *warm;
   /* A barostat's own energy is conserved only to first order in the strain, which would hide the kernels' drift. */
-  MDG_NEW(arena, system->coupling, 1, error);
-  *system->coupling = *warm->coupling;
-  system->coupling->barostat = MDG_NO_BAROSTAT;
-  return mdg_molecules_shift(arena, system, &q->smoothed, error);
+  MDG_UNSHARE(arena, system->coupling, 1, error);
+  if (system->coupling) system->coupling->barostat = MDG_NO_BAROSTAT;
+  return mdg_modify(arena, system, MDG_SHIFTED, &q->smoothed, error);
 }
 
 /* Whether rounding would hide an error of 2% in the kinetic energy. */
@@ -286,9 +285,9 @@ static bool is_still(const inquiry *q, const mdg_drift_run *run) {
   return holds(q, run) && MDG_LEAST_ERROR_SEEN * run->mean_kinetic <= q->energy_noise;
 }
 
-mdg_status mdg_gate_drift(const mdg_trial *trial, bool followed, mdg_error *error) {
+mdg_status mdg_gate_drift(const mdg_trial *trial, mdg_error *error) {
   MDG_SCOPED_ARENA(arena);
-  inquiry q = {.trial = trial, .followed = followed};
+  inquiry q = {.trial = trial, .followed = mdg_has_trait(trial->warm, MDG_DISCONTINUOUS)};
   attempt own = {0};
   MDG_TRY(prepare(&arena, &q, &own.system, error));
   MDG_TRY(try_attempt(&q, &own, error));

@@ -18,6 +18,10 @@ enum { BLOCKS = MDG_DRIFT_BLOCKS };
 
 static const double false_alarm = 1e-6; /* the chance that an interval misses the true slope */
 
+bool mdg_drift_is_per_atom(const mdg_system *system) {
+  return strcmp(system->units.energy, "kJ/mol") == 0 && strcmp(system->units.time, "ps") == 0;
+}
+
 static mdg_status observe(const mdg_instance *instance, mdg_sample *sample, mdg_error *error) {
   *sample = (mdg_sample){.energy = {NAN}, .kinetic = NAN, .kinetic_half_step = NAN};
   return MDG_CALL(instance, observe, error, sample);
@@ -80,7 +84,8 @@ mdg_status mdg_drift_record(const mdg_target *target, const mdg_system *system, 
     return MDG_OK;
   }
   MDG_TRY(status);
-  const double scale = system->nonbonded ? (double)system->atom_count * system->time_step : run->mean_kinetic;
+  const double scale =
+      mdg_drift_is_per_atom(system) ? (double)system->atom_count * system->time_step : run->mean_kinetic;
   run->unit = scale > 0 ? scale : 1;
   fit(run);
   return MDG_OK;

@@ -36,4 +36,8 @@ mdg_drift_run mdg_drift_difference(const mdg_drift_run *run, const mdg_drift_run
 /* This quantile, from 0 to 1, of the sizes of the shadow energy's changes between samples. */
 double mdg_drift_change(const mdg_drift_run *run, double quantile);
 
+/* Whether a drift is in kJ/mol/ps per atom, as force fields in those units state it, and not a share of the kinetic
+ * energy per step. */
+bool mdg_drift_is_per_atom(const mdg_system *system);
+
 #endif

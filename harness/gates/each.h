@@ -25,8 +25,8 @@ mdg_status mdg_gate_subject(const mdg_trial *trial, bool smooth, mdg_subject **s
 /* The check forces/.../owned, for a back end other than the reference that can own a range of these atoms. */
 mdg_status mdg_gate_owned(const mdg_trial *trial, mdg_error *error);
 
-/* The check energy. With `followed`, the potential's discontinuities are accounted for and not smoothed away. */
-mdg_status mdg_gate_drift(const mdg_trial *trial, bool followed, mdg_error *error);
+/* The check energy. */
+mdg_status mdg_gate_drift(const mdg_trial *trial, mdg_error *error);
 
 /* The check energy/.../order. */
 mdg_status mdg_gate_order(const mdg_trial *trial, mdg_error *error);

@@ -7,8 +7,9 @@
 #include "harness/gates/ensemble_run.h"
 #include "harness/gates/method.h"
 #include "harness/model/model.h"
+#include "harness/model/potentials/mesh.h"
 #include "harness/model/random.h"
-#include "harness/oracle/variants.h"
+#include "harness/model/variants.h"
 
 enum { LEAST_FREEDOMS = 30, MOST_ATOMS = 3000, TEXT_SIZE = 1200 };
 /* The gas fills a cube of this many cut-offs, which leaves its volume room to fall 64-fold. */
@@ -96,8 +97,8 @@ static mdg_status make_gas(mdg_arena *arena, const inquiry *q, mdg_system *gas, 
   MDG_TRY(mdg_random_new(arena, q->trial->seed, &random, error));
   MDG_TRY(mdg_system_select(arena, system, NULL, system->atom_count < GAS_ATOMS ? system->atom_count : GAS_ATOMS, gas,
                             error));
-  MDG_TRY(mdg_disarm(arena, gas, error));
-  gas->nonbonded->dispersion_energy = gas->nonbonded->dispersion_virial = gas->nonbonded->dispersion_constant = 0;
+  MDG_TRY(mdg_modify(arena, gas, MDG_IDEAL_GAS, NULL, error));
+  MDG_TRY(mdg_modify(arena, gas, MDG_TRUNCATED, NULL, error));
   gas->box.edges = (mdg_mat3){{{edge, 0, 0}, {0, edge, 0}, {0, 0, edge}}};
   for (int64_t i = 0; i < gas->atom_count; i++)
     for (int a = 0; a < 3; a++) {

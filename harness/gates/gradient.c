@@ -9,7 +9,6 @@
 #include "harness/gates/each.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
-#include "harness/oracle/potential.h"
 #include "harness/oracle/rotation.h"
 
 enum { SINGLE_ATOMS = 8, RANDOM_PATHS = 3 };
@@ -181,28 +180,19 @@ static mdg_status strain_box(probe *p, const gsl_rng *random, mdg_error *error) 
   return apply_strain(p, &mixture, "under a random strain", error);
 }
 
-/* The shortest length over which the energy changes much. */
-static double feature_of(const mdg_system *system) {
-  double feature = system->cutoff / (system->nonbonded ? 100 : 20);
-  for (int32_t n = 0; system->gayberne && n < system->type_count * system->type_count; n++)
-    if (system->gayberne->pair[n].sigma > 0) feature = fmin(feature, system->gayberne->pair[n].sigma / 40);
-  return feature;
-}
-
 static mdg_status prepare(mdg_arena *arena, const mdg_trial *trial, probe *p, mdg_error *error) {
-  const mdg_gate_potential *potential;
   mdg_subject *subject;
   MDG_TRY(mdg_cached_subject(trial->cache, trial->warm, true, &subject, error));
   p->system = *subject->system;
-  MDG_TRY(mdg_gate_potential_of(&p->system, &potential, error));
+  const mdg_scales scales = mdg_scales_of(&p->system);
   /* Rounding grows as 1 / h and truncation as h^4. These steps leave truncation the smaller. */
-  const double feature = feature_of(&p->system);
-  p->step = feature / (trial->target->options.precision == MDG_MIXED ? 10 : 1000);
-  p->truncation_cap = pow(p->step / feature, 4) * potential->typical_energy(&p->system) / feature;
-  p->reach = (p->system.gayberne ? trial->warm : &p->system)->cutoff / 2;
+  p->step = scales.feature / (trial->target->options.precision == MDG_MIXED ? 10 : 1000);
+  p->truncation_cap = pow(p->step / scales.feature, 4) * scales.energy / scales.feature;
+  /* The smooth variant of a discontinuous potential has a cut-off far outside its atoms. */
+  p->reach = (mdg_has_trait(&p->system, MDG_DISCONTINUOUS) ? trial->warm : &p->system)->cutoff / 2;
 
   mdg_resolution resolution = mdg_target_resolution(trial->target, &p->system);
-  if (p->system.nonbonded) resolution.sweep = 4 * p->step;
+  if (mdg_has_trait(&p->system, MDG_PIECEWISE)) resolution.sweep = 4 * p->step;
   MDG_TRY(mdg_cached_sum(trial->cache, subject, resolution, error));
   p->direct = &subject->direct;
   const int64_t count = p->system.atom_count;

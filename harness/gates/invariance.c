@@ -1,9 +1,8 @@
 /* The `invariance` gate: the back end against itself, on systems that are the same but for how they are written. */
 #include "harness/gates/each.h"
 #include "harness/model/model.h"
+#include "harness/model/potentials/mesh.h"
 #include "harness/model/random.h"
-#include "harness/oracle/mesh.h"
-#include "harness/oracle/potential.h"
 #include "harness/oracle/rotation.h"
 #include "harness/oracle/search.h"
 
@@ -25,8 +24,7 @@ static mdg_status move(mdg_arena *arena, const mdg_system *original, const gsl_r
   MDG_TRY(mdg_system_copy(arena, original, &result->system, error));
   mdg_vec3 common;
   for (int a = 0; a < 3; a++) common.at[a] = gsl_ran_flat(random, -2, 2);
-  for (int a = 0; a < 3 && mdg_has_mesh(original); a++)
-    common.at[a] = rint(common.at[a] * original->nonbonded->mesh[a]) / original->nonbonded->mesh[a];
+  if (mdg_has_mesh(original)) common = mdg_mesh_whole_cells(original, common);
   for (int64_t i = 0; i < original->atom_count; i++) {
     mdg_vec3 shift = common, *position = &result->system.state->position[i];
     for (int a = 0; a < 3; a++)
@@ -76,11 +74,7 @@ static mdg_status turn(mdg_arena *arena, const mdg_system *original, const gsl_r
   }
   box->origin = mdg_apply(&result->rotation, old->origin);
   result->system.planar = false;
-  if (mdg_has_mesh(original)) {
-    MDG_NEW(arena, result->system.nonbonded, 1, error);
-    *result->system.nonbonded = *original->nonbonded;
-    for (int a = 0; a < 2; a++) result->system.nonbonded->mesh[a] = original->nonbonded->mesh[1 - a];
-  }
+  if (mdg_has_mesh(original)) MDG_TRY(mdg_mesh_swap_axes(arena, &result->system, error));
   const mdg_state *state = result->system.state;
   const mdg_quaternion rotation = mdg_quaternion_from_matrix(&result->rotation);
   for (int64_t i = 0; i < original->atom_count; i++) {
@@ -105,11 +99,8 @@ static mdg_status renumber(mdg_arena *arena, const mdg_system *original, const g
   return MDG_OK;
 }
 
-/* Splines of odd order cannot hold the shortest wave of an even mesh. It takes its weight from the waves beside it,
- * which are others in a longer box. */
 static bool can_repeat(const mdg_system *system, int64_t axis) {
-  const mdg_nonbonded *form = system->nonbonded;
-  return system->box.periodic[axis] && !(mdg_has_mesh(system) && form->mesh_order % 2 && form->mesh[axis] % 2 == 0);
+  return system->box.periodic[axis] && (!mdg_has_mesh(system) || mdg_mesh_repeats(system, axis));
 }
 
 /* Two copies along each periodic axis, or in a large system along one. An open cluster is left as it is. */
@@ -203,9 +194,7 @@ mdg_status mdg_gate_invariance(const mdg_trial *trial, mdg_error *error) {
   MDG_TRY(mdg_evaluate_offered_once(&arena, trial->target, system, wanted, MDG_WANT_FORCE, &original, error));
   MDG_TRY(mdg_random_new(&arena, trial->seed, &random, error));
 
-  const mdg_gate_potential *potential;
-  MDG_TRY(mdg_gate_potential_of(system, &potential, error));
-  disguiser *const *disguisers = potential->feels_box && potential->feels_box(system) ? in_same_box : in_any_box;
+  disguiser *const *disguisers = mdg_feels_box(system) ? in_same_box : in_any_box;
 
   /* A larger box or larger coordinates resolve less, so the limits are those of the coarsest disguise. */
   disguise disguises[DISGUISE_COUNT];

@@ -17,11 +17,6 @@ static const double DOUBLE_ACCURACY = 1e-9;
 /* In epsilon / sigma^2: an atom's four bonds, of 21 each, and their angles. */
 static const double ATOM_STIFFNESS = 100;
 
-/* The largest epsilon and the smallest sigma. */
-typedef struct {
-  double energy, length;
-} term_size;
-
 typedef struct {
   double position, velocity, force, energy, virial;
 } atom_limits;
@@ -33,35 +28,24 @@ typedef struct {
   mdg_worst worst;
 } comparison;
 
-static term_size size_of_terms(const mdg_system *system) {
-  const mdg_sw *sw = system->sw;
-  const int32_t kinds = sw ? sw->element_count : system->type_count;
-  term_size size = {0, INFINITY};
-  for (int32_t k = 0; k < kinds * kinds; k++) {
-    size.energy = fmax(size.energy, sw ? sw->pair[k].epsilon : system->gayberne->pair[k].epsilon);
-    size.length = fmin(size.length, sw ? sw->pair[k].sigma : system->gayberne->pair[k].sigma);
-  }
-  return size;
-}
-
 /* The relative error allowed after `steps` steps, each of which rounds the positions anew. */
 static double accuracy(const mdg_system *system, mdg_precision precision, int64_t steps) {
   if (precision == MDG_DOUBLE) return DOUBLE_ACCURACY;
   const mdg_resolution resolution = mdg_resolution_of(system, precision);
-  const double blur = mdg_resolution_at(&resolution, system->cutoff) / size_of_terms(system).length;
+  const double blur = mdg_resolution_at(&resolution, system->cutoff) / mdg_scales_of(system).size;
   return ATOM_STIFFNESS * blur * sqrt(1 + (double)steps);
 }
 
 static double matrix_norm(const mdg_mat3 *matrix) { return mdg_matrix_distance(matrix, &(mdg_mat3){0}); }
 
 static atom_limits limits_of_atoms(const comparison *c, double relative) {
-  const term_size size = size_of_terms(c->system);
+  const mdg_scales terms = mdg_scales_of(c->system);
   /* Atoms swing about a tenth of sigma from their sites. */
-  atom_limits scale = {size.length / 10, 0, size.energy / size.length, size.energy, size.energy};
+  atom_limits scale = {terms.size / 10, 0, terms.energy / terms.size, terms.energy, terms.energy};
   for (int64_t k = 0; k < c->stored->atom_count; k++) {
     const mdg_stored_atom *atom = &c->stored->atom[k];
     const double inertia = c->system->mass[atom->index] * c->system->units.mass_velocity2_to_energy;
-    scale.velocity = fmax(scale.velocity, fmax(sqrt(size.energy / inertia), mdg_norm(atom->velocity)));
+    scale.velocity = fmax(scale.velocity, fmax(sqrt(terms.energy / inertia), mdg_norm(atom->velocity)));
     scale.force = fmax(scale.force, mdg_norm(atom->force));
     scale.energy = fmax(scale.energy, fabs(atom->energy));
     scale.virial = fmax(scale.virial, matrix_norm(&atom->virial));
@@ -73,7 +57,7 @@ static atom_limits limits_of_atoms(const comparison *c, double relative) {
 /* LAMMPS gives the upper triangle. That of ellipsoids does not mirror the lower, which then goes unchecked here. */
 static double virial_miss(const mdg_system *system, const mdg_mat3 *got, const mdg_mat3 *stored) {
   mdg_mat3 known = *got;
-  for (int a = 1; a < 3 && system->gayberne; a++)
+  for (int a = 1; a < 3 && system->state->orientation; a++)
     for (int b = 0; b < a; b++) known.at[a][b] = got->at[b][a];
   return mdg_matrix_distance(&known, stored);
 }
@@ -88,8 +72,7 @@ static double angle_between(mdg_quaternion p, mdg_quaternion q) {
 static void compare_rotation(comparison *c, const mdg_stored_atom *atom, const atom_limits *limits) {
   const int64_t i = atom->index;
   const mdg_state *state = c->system->state;
-  const mdg_vec3 axes = c->system->gayberne->type[c->system->type[i]].semi_axes;
-  const double arm = fmax(axes.x, fmax(axes.y, axes.z));
+  const double arm = mdg_body_of(c->system, i).radius;
   const char *const names[] = {"orientation", "angular momentum", "torque"};
   const double error[] = {angle_between(state->orientation[i], atom->orientation),
                           mdg_norm(mdg_sub(state->angular_momentum[i], atom->angular_momentum)),
@@ -122,11 +105,11 @@ static void compare_atom(comparison *c, const mdg_stored_atom *atom, const atom_
     mdg_worst_add(&c->worst, mdg_excess(quantities[k].error, quantities[k].limit),
                   "the %s of atom %" PRId64 " is off by %.3g, where the limit is %.3g", quantities[k].name,
                   c->system->id[i], quantities[k].error, quantities[k].limit);
-  if (c->system->gayberne) compare_rotation(c, atom, limits);
+  if (state->orientation) compare_rotation(c, atom, limits);
 }
 
 static void compare_totals(comparison *c, double relative) {
-  const double least = size_of_terms(c->system).energy * (double)c->system->atom_count;
+  const double least = mdg_scales_of(c->system).energy * (double)c->system->atom_count;
   const double energy = mdg_potential_energy(c->got.energy);
   const double energy_limit = relative * fmax(least, fabs(c->stored->energy));
   mdg_worst_add(&c->worst, mdg_excess(energy - c->stored->energy, energy_limit),
@@ -146,7 +129,7 @@ static mdg_status judge_frame(const mdg_trial *trial, const mdg_instance *instan
   comparison c = {.system = system, .stored = stored};
   MDG_TRY(mdg_outputs_new(&scratch, system->atom_count, MDG_WANT_ALL, &c.got, error));
   /* On a perfect lattice the forces alone would show nothing. */
-  const unsigned needed = MDG_WANT_FORCE | MDG_WANT_ENERGY | (system->gayberne ? MDG_WANT_TORQUE : 0);
+  const unsigned needed = MDG_WANT_FORCE | MDG_WANT_ENERGY | (system->state->orientation ? MDG_WANT_TORQUE : 0);
   MDG_TRY(mdg_evaluate_offered(instance, &c.got, needed, error));
 
   const double relative = accuracy(&trial->input->system, trial->target->options.precision, stored->step);
@@ -184,18 +167,18 @@ static mdg_status judge_published(const mdg_trial *trial, const mdg_published *p
   MDG_SCOPED_ARENA(scratch);
   mdg_system crystal;
   MDG_TRY(mdg_published_crystal(&scratch, &trial->input->system, published->lattice_constant, &crystal, error));
-  const double rounding = accuracy(&crystal, trial->target->options.precision, 0) * size_of_terms(&crystal).energy;
+  const double rounding = accuracy(&crystal, trial->target->options.precision, 0) * mdg_scales_of(&crystal).energy;
   return mdg_published_judge(trial, &crystal, published, rounding, error);
 }
 
 mdg_status mdg_gate_known(const mdg_trial *trial, mdg_error *error) {
   const mdg_case *input = trial->input;
-  if (!input->system.sw && !input->system.gayberne && !input->system.nonbonded)
+  if (!mdg_system_terms(&input->system))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: the case has no potential to compare", input->known_path);
   MDG_SCOPED_ARENA(scratch);
   mdg_answers answers;
   MDG_TRY(mdg_answers_read(&scratch, input, &answers, error));
-  if (input->system.nonbonded) return mdg_known_molecular(trial, &answers, error);
+  if (answers.by_term) return mdg_known_molecular(trial, &answers, error);
   MDG_TRY(mdg_gate_settle(trial, "known", NULL, judge_start(trial, &answers, error), error));
   MDG_TRY(mdg_gate_settle(trial, "known", "steps", judge_steps(trial, &answers, error), error));
   return answers.has_published ? judge_published(trial, &answers.published, error) : MDG_OK;

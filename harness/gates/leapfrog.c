@@ -2,7 +2,7 @@
  *
  *   v' = v + dt F / m,   x' = x + dt v',   L' = L + dt torque
  *
- * and an orientation follows L' by Richardson extrapolation of Euler steps, as docs/gayberne.md says. */
+ * and an orientation follows L' by Richardson extrapolation of Euler steps, as in LAMMPS's fix nve/asphere. */
 #include <inttypes.h>
 
 #include "harness/gates/each.h"

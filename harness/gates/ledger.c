@@ -7,9 +7,9 @@
 enum { LONGEST_STRIDE = 10 };
 
 mdg_status mdg_ledger_open(mdg_arena *arena, const mdg_system *system, mdg_ledger *ledger, mdg_error *error) {
-  *ledger = (mdg_ledger){.stride = INT64_MAX};
-  MDG_TRY(mdg_gate_potential_of(system, &ledger->potential, error));
-  if (!ledger->potential->jump) return MDG_OK;
+  *ledger = (mdg_ledger){.stride = INT64_MAX, .has_jumps = mdg_has_trait(system, MDG_DISCONTINUOUS)};
+  if (!ledger->has_jumps) return MDG_OK;
+  mdg_oracles_of(system, ledger->oracle);
   double squares = 0;
   for (int64_t i = 0; i < system->atom_count; i++)
     squares += mdg_dot(system->state->velocity[i], system->state->velocity[i]);
@@ -26,23 +26,29 @@ typedef struct {
   double energy;
 } entry;
 
+/* What one potential gains as the separation of i and j goes from `before` to `after`. */
+static double gain_of(const mdg_ledger *ledger, const mdg_oracle *oracle, int64_t i, int64_t j, mdg_vec3 before,
+                      mdg_vec3 after) {
+  const double range = oracle->kind->range(&ledger->after, i, j);
+  const bool was_inside = mdg_dot(before, before) < range * range;
+  if (was_inside == (mdg_dot(after, after) < range * range)) return 0;
+  const double start = mdg_norm(before), end = mdg_norm(after), when = (range - start) / (end - start);
+  const double jump = (1 - when) * oracle->jump(&ledger->before, i, j, mdg_scale(1 / start, before)) +
+                      when * oracle->jump(&ledger->after, i, j, mdg_scale(1 / end, after));
+  return was_inside ? -jump : jump;
+}
+
 static void enter_pair(void *context, mdg_neighbor neighbor, mdg_vec3 after) {
   entry *e = context;
-  const mdg_ledger *ledger = e->ledger;
   const int64_t i = e->atom, j = neighbor.atom;
   if (j <= i) return;
   const mdg_vec3 before = mdg_sub(after, mdg_sub(e->move[j], e->move[i]));
-  const double range = ledger->potential->range(&ledger->after, i, j);
-  const bool was_inside = mdg_dot(before, before) < range * range;
-  if (was_inside == (mdg_dot(after, after) < range * range)) return;
-  const double start = mdg_norm(before), end = mdg_norm(after), when = (range - start) / (end - start);
-  const double jump = (1 - when) * ledger->potential->jump(&ledger->before, i, j, mdg_scale(1 / start, before)) +
-                      when * ledger->potential->jump(&ledger->after, i, j, mdg_scale(1 / end, after));
-  e->energy += was_inside ? -jump : jump;
+  for (const mdg_oracle *const *oracle = e->ledger->oracle; *oracle; oracle++)
+    if ((*oracle)->jump) e->energy += gain_of(e->ledger, *oracle, i, j, before, after);
 }
 
 mdg_status mdg_ledger_update(mdg_ledger *ledger, const mdg_instance *instance, mdg_error *error) {
-  if (!ledger->potential->jump || !ledger->pending) return MDG_OK;
+  if (!ledger->has_jumps || !ledger->pending) return MDG_OK;
   MDG_SCOPED_ARENA(scratch);
   const mdg_system after = ledger->after;
   const int64_t count = after.atom_count;

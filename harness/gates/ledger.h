@@ -7,10 +7,11 @@
 #include "harness/oracle/potential.h"
 
 typedef struct {
-  const mdg_gate_potential *potential;
+  const mdg_oracle *oracle[MDG_MOST_ORACLES + 1];
+  bool has_jumps;
   mdg_system before, after; /* the last state that was entered, and room for the next */
   int64_t stride, pending;  /* steps between entries, and since the last */
-  double energy;            /* up to the last entry; always 0 for a potential without `jump` */
+  double energy;            /* up to the last entry; always 0 unless `has_jumps` */
 } mdg_ledger;
 
 mdg_status mdg_ledger_open(mdg_arena *arena, const mdg_system *system, mdg_ledger *ledger, mdg_error *error);

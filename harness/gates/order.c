@@ -4,7 +4,8 @@
 #include "harness/gates/each.h"
 #include "harness/gates/method.h"
 #include "harness/model/model.h"
-#include "harness/oracle/variants.h"
+#include "harness/model/potentials/mesh.h"
+#include "harness/model/variants.h"
 
 enum { SAMPLES = 8, STEP_DIVISOR = 4, MOST_CHANGES = 3, TEXT_SIZE = 1200 };
 
@@ -128,9 +129,9 @@ static mdg_status judge(const attempt *a, const char *method, const char *cause,
 /* Beside a mesh's force at the cut-off, a shorter step only makes the error of order 2 harder to see. */
 static mdg_status change(mdg_arena *arena, attempt *a, const char **cause, mdg_error *error) {
   a->changes++;
-  if (mdg_mesh_work(&a->system) > 0 && !a->target.blew_up && order_of(&a->target) < 2 && a->changes > 1) {
+  if (mdg_has_mesh(&a->system) && !a->target.blew_up && order_of(&a->target) < 2 && a->changes > 1) {
     *cause = "the force that the mesh leaves at the cut-off, which was taken out";
-    return mdg_molecules_unmesh(arena, &a->system, error);
+    return mdg_modify(arena, &a->system, MDG_UNMESHED, NULL, error);
   }
   *cause = "the length of the step";
   a->system.time_step /= STEP_DIVISOR;

@@ -5,8 +5,8 @@
 #include "harness/gates/each.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
-#include "harness/oracle/potential.h"
-#include "harness/oracle/variants.h"
+#include "harness/model/variants.h"
+#include "harness/oracle/search.h"
 
 enum {
   SAMPLE_BLOCKS = 2048,  /* a large system is sampled in at most this many runs of atoms, three from each */
@@ -30,7 +30,6 @@ typedef struct {
 /* What the list is held against, for the atoms in hand. */
 typedef struct {
   mdg_arena arena;
-  const mdg_gate_potential *potential;
   mdg_precision precision;
   mdg_system start, now; /* `start` is the instance's system, and `now` follows its state */
   mdg_instance instance;
@@ -95,7 +94,7 @@ static mdg_status index_truth(mdg_arena *arena, audit *a, mdg_error *error) {
 
 /* Counts an entry as a listing of the pair that it stands for. False if it is in range and there is no such pair. */
 static bool match(const audit *a, int64_t atom, int64_t partner, mdg_vec3 separation) {
-  const double distance = mdg_norm(separation), range = a->potential->range(&a->now, atom, partner);
+  const double distance = mdg_norm(separation), range = mdg_pair_range(&a->now, atom, partner);
   if (distance > range + 2 * match_distance(a)) return true;
   const int64_t row = a->row_of[atom] - 1;
   for (bucket b = bucket_of(a, row, partner); b.slot[b.at]; next_slot(&b)) {
@@ -148,7 +147,7 @@ static void count_listings(audit *a, double slack) {
       if (a->listings[n] == 1 && a->met_pair) continue;
       const mdg_neighbor partner = a->truth.neighbor[n];
       const double distance = mdg_norm(mdg_neighbors_separation(&a->truth, atom, partner));
-      const double range = a->potential->range(&a->now, atom, partner.atom);
+      const double range = mdg_pair_range(&a->now, atom, partner.atom);
       a->met_pair |= distance < range - slack;
       if (a->listings[n] > 1 && distance < range) add_fault(a, atom, partner.atom, distance, "repeats");
       if (!a->listings[n] && distance < range - slack) add_fault(a, atom, partner.atom, distance, "lacks");
@@ -237,7 +236,6 @@ static mdg_status take_atoms(audit *a, const mdg_trial *trial, int64_t count, md
   close_audit(a);
   a->precision = trial->target->options.precision;
   a->count = 0;
-  MDG_TRY(mdg_gate_potential_of(trial->warm, &a->potential, error));
   MDG_TRY(mdg_system_select(&a->arena, trial->warm, NULL, count, &a->start, error));
   MDG_TRY(mdg_system_copy(&a->arena, &a->start, &a->now, error));
   a->now = mdg_isolate_terms(trial->target, &a->now); /* all terms move the atoms, but the list serves only its own */
@@ -281,7 +279,7 @@ static void aim_pairs(const mdg_system *system) {
  * as fast as any can. Single steps go through two rebuilds; then longer runs must rebuild on their own. */
 static mdg_status follow_flight(audit *a, const mdg_trial *trial, mdg_error *error) {
   MDG_TRY(take_atoms(a, trial, trial->warm->atom_count, error));
-  MDG_TRY(mdg_disarm(&a->arena, &a->start, error));
+  MDG_TRY(mdg_modify(&a->arena, &a->start, MDG_IDEAL_GAS, NULL, error));
   const double cutoff = a->start.cutoff, stride = fmin(fmax(a->start.skin, cutoff / 20), cutoff) / STEPS_PER_SKIN;
   for (int64_t i = 0; i < a->start.atom_count; i++) {
     a->start.mass[i] *= 1e15;
@@ -331,7 +329,7 @@ static mdg_status follow_scatterings(audit *a, const mdg_trial *trial, mdg_error
   if (mdg_is_large(trial->warm)) return MDG_OK;
   const int64_t total = trial->warm->atom_count;
   MDG_TRY(take_atoms(a, trial, total < SCATTER_ATOMS ? total : SCATTER_ATOMS, error));
-  MDG_TRY(mdg_disarm(&a->arena, &a->start, error));
+  MDG_TRY(mdg_modify(&a->arena, &a->start, MDG_IDEAL_GAS, NULL, error));
   /* Crowded rows meet as many rare placements in fewer rounds. */
   const double pairs = (double)a->now.atom_count * mdg_mean_partners(&a->now);
   const int rounds = (int)fmax(LEAST_SCATTERINGS, fmin(SCATTERED_PAIRS / pairs, SCATTERINGS));

@@ -5,7 +5,6 @@
 #include "harness/gates/gates.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
-#include "harness/oracle/potential.h"
 
 enum { DEFAULT_STEPS = 100, FEW_ATOMS = 4 };
 
@@ -29,7 +28,7 @@ static mdg_status is_too_quiet(const mdg_system *warm, bool *quiet, mdg_error *e
 /* Leaves the atoms as they were if no displacement helps, as when none are in range of each other. */
 static mdg_status displace_if_quiet(const mdg_case *input, uint64_t seed, const mdg_log *log, const mdg_system *warm,
                                     mdg_error *error) {
-  if (warm->topology && warm->topology->constraint_count + warm->topology->settle_count > 0) return MDG_OK;
+  if (mdg_has_constraints(warm)) return MDG_OK;
   bool quiet;
   MDG_TRY(is_too_quiet(warm, &quiet, error));
   if (!quiet) return MDG_OK;
@@ -60,8 +59,7 @@ static mdg_status displace_if_quiet(const mdg_case *input, uint64_t seed, const 
 
 mdg_status mdg_warm_up(mdg_arena *arena, const mdg_case *input, const mdg_target *target, uint64_t seed,
                        const mdg_log *log, mdg_system *warm, mdg_error *error) {
-  const mdg_gate_potential *potential;
-  MDG_TRY(mdg_gate_potential_of(&input->system, &potential, error));
+  MDG_TRY(mdg_require_potential(&input->system, error));
   MDG_TRY(mdg_system_copy(arena, &input->system, warm, error));
   const mdg_backend *backend = target->backend;
   const bool can_step = !input->no_dynamics && backend->run && backend->set_state && backend->get_state;
@@ -69,7 +67,7 @@ mdg_status mdg_warm_up(mdg_arena *arena, const mdg_case *input, const mdg_target
   if (steps > 0) {
     MDG_PROGRESS(log, "warming up %s: %" PRId64 " steps on %s", input->name, steps, backend->name);
     MDG_TRY(take_steps(target, steps, warm, error));
-    const double still = 1e-6 * potential->typical_energy(warm) * (double)warm->atom_count;
+    const double still = 1e-6 * mdg_scales_of(warm).energy * (double)warm->atom_count;
     if (warm->atom_count > FEW_ATOMS && mdg_kinetic_energy(warm) > still) return MDG_OK;
   }
   return displace_if_quiet(input, seed, log, warm, error);

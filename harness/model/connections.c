@@ -42,6 +42,12 @@ mdg_vec3 mdg_nearest_image(const mdg_box *box, mdg_vec3 separation) {
   return mdg_add(separation, mdg_combine_rows(&box->edges, mdg_nearest_cell(box, separation)));
 }
 
+mdg_vec3 mdg_shortest_move(const mdg_box *box, const mdg_mat3 *reciprocal, mdg_vec3 move) {
+  mdg_vec3 whole = mdg_apply(reciprocal, move);
+  for (int a = 0; a < 3; a++) whole.at[a] = box->periodic[a] ? rint(whole.at[a]) : 0;
+  return mdg_sub(move, mdg_combine_rows(&box->edges, whole));
+}
+
 static int64_t copy_count(const atom_map *map) { return map->copies[0] * map->copies[1] * map->copies[2]; }
 
 static int32_t original(const atom_map *map, int64_t atom) {

@@ -24,4 +24,7 @@ mdg_vec3 mdg_nearest_cell(const mdg_box *box, mdg_vec3 separation);
 /* `separation` with those edges added. */
 mdg_vec3 mdg_nearest_image(const mdg_box *box, mdg_vec3 separation);
 
+/* `move` less the nearest whole number of periodic edges. `reciprocal` is that of the box's edges. */
+mdg_vec3 mdg_shortest_move(const mdg_box *box, const mdg_mat3 *reciprocal, mdg_vec3 move);
+
 #endif

@@ -1,7 +1,5 @@
 #include "harness/model/model.h"
 
-#include <string.h>
-
 #include "harness/model/connections.h"
 
 mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system *system, mdg_error *error) {
@@ -13,15 +11,16 @@ mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system 
   MDG_NEW(arena, system->type, atom_count, error);
   MDG_NEW(arena, system->mass, atom_count, error);
   MDG_NEW(arena, system->mobile, atom_count, error);
-  if (system->gayberne) {
+  system->inertia = NULL;
+  system->charge = NULL;
+  system->group = NULL;
+  if (mdg_has_trait(system, MDG_ORIENTATIONS)) {
     MDG_NEW(arena, state->orientation, atom_count, error);
     MDG_NEW(arena, state->angular_momentum, atom_count, error);
     MDG_NEW(arena, system->inertia, atom_count, error);
   }
-  if (system->nonbonded) {
-    MDG_NEW(arena, system->charge, atom_count, error);
-    MDG_NEW(arena, system->group, atom_count, error);
-  }
+  if (mdg_has_trait(system, MDG_CHARGES)) MDG_NEW(arena, system->charge, atom_count, error);
+  if (system->coupling) MDG_NEW(arena, system->group, atom_count, error);
   system->size = sizeof *system;
   system->atom_count = atom_count;
   system->state = state;
@@ -35,15 +34,13 @@ static void copy_atom(const mdg_system *source, int64_t from, const mdg_system *
   target->mobile[to] = source->mobile[from];
   target->state->position[to] = source->state->position[from];
   target->state->velocity[to] = source->state->velocity[from];
-  if (source->gayberne) {
+  if (target->state->orientation) {
     target->state->orientation[to] = source->state->orientation[from];
     target->state->angular_momentum[to] = source->state->angular_momentum[from];
     target->inertia[to] = source->inertia[from];
   }
-  if (source->nonbonded) {
-    target->charge[to] = source->charge[from];
-    target->group[to] = source->group[from];
-  }
+  if (target->charge) target->charge[to] = source->charge[from];
+  if (target->group) target->group[to] = source->group[from];
 }
 
 mdg_status mdg_system_select(mdg_arena *arena, const mdg_system *source, const int64_t *order, int64_t count,
@@ -58,6 +55,16 @@ mdg_status mdg_system_select(mdg_arena *arena, const mdg_system *source, const i
 
 mdg_status mdg_system_copy(mdg_arena *arena, const mdg_system *source, mdg_system *result, mdg_error *error) {
   return mdg_system_select(arena, source, NULL, source->atom_count, result, error);
+}
+
+mdg_status mdg_system_unshare(mdg_arena *arena, mdg_system *system, mdg_error *error) {
+  for (const mdg_potential *const *kind = mdg_potentials; *kind; kind++)
+    if ((*kind)->unshare && (*kind)->terms(system)) MDG_TRY((*kind)->unshare(arena, system, error));
+  MDG_UNSHARE(arena, system->topology, 1, error);
+  if (system->topology) MDG_UNSHARE(arena, system->topology->constraint, system->topology->constraint_count, error);
+  MDG_UNSHARE(arena, system->coupling, 1, error);
+  if (system->coupling) MDG_UNSHARE(arena, system->coupling->group, system->coupling->group_count, error);
+  return MDG_OK;
 }
 
 static void copy_array(void *to, const void *from, size_t bytes) {
@@ -120,10 +127,10 @@ mdg_status mdg_system_replicate(mdg_arena *arena, const mdg_system *source, cons
   }
   for (int a = 0; a < 3; a++) made.box.edges.row[a] = mdg_scale((double)copies[a], made.box.edges.row[a]);
   MDG_TRY(mdg_connect_copies(arena, source, copies, &made, error));
-  if (source->nonbonded) {
-    MDG_NEW(arena, made.nonbonded, 1, error);
-    *made.nonbonded = *source->nonbonded;
-    for (int a = 0; a < 3; a++) made.nonbonded->mesh[a] = (int32_t)(copies[a] * source->nonbonded->mesh[a]);
+  for (const mdg_potential *const *kind = mdg_potentials; *kind; kind++) {
+    if (!(*kind)->replicate || !(*kind)->terms(&made)) continue;
+    MDG_TRY((*kind)->unshare(arena, &made, error));
+    (*kind)->replicate(&made, copies);
   }
   *result = made;
   return MDG_OK;
@@ -134,29 +141,6 @@ int64_t mdg_nearest_edge(int64_t unit, int64_t atoms) {
   while (unit * n * n * n < atoms) n++;
   const int64_t above = unit * n * n * n, below = unit * (n - 1) * (n - 1) * (n - 1);
   return n > 1 && (atoms - below <= above - atoms || above > MDG_MAX_ATOMS) ? n - 1 : n;
-}
-
-const char *mdg_term_name(mdg_term term) {
-  static const char *const names[] = {"two_body",   "three_body", "gay_berne",    "lj",    "lj_mesh",
-                                      "dispersion", "coulomb",    "coulomb_mesh", "bond",  "angle",
-                                      "proper",     "improper",   "cmap",         "lj_14", "coulomb_14"};
-  _Static_assert(sizeof names / sizeof *names == MDG_TERM_COUNT, "each term has a name");
-  return names[term];
-}
-
-uint32_t mdg_system_terms(const mdg_system *system) {
-  uint32_t terms = 0;
-  if (system->sw) terms |= 1u << MDG_TERM_TWO_BODY | (system->sw->three_body ? 1u << MDG_TERM_THREE_BODY : 0);
-  if (system->gayberne) terms |= 1u << MDG_TERM_GAY_BERNE | 1u << MDG_TERM_LJ;
-  const mdg_nonbonded *form = system->nonbonded;
-  if (form) terms |= 1u << MDG_TERM_LJ | 1u << MDG_TERM_COULOMB;
-  if (form && form->lj_mesh != MDG_MIX_NONE) terms |= 1u << MDG_TERM_LJ_MESH;
-  if (form && form->dispersion_energy != 0) terms |= 1u << MDG_TERM_DISPERSION;
-  if (form && form->coulomb == MDG_EWALD) terms |= 1u << MDG_TERM_COULOMB_MESH;
-  for (int64_t n = 0; system->topology && n < system->topology->bonded_count; n++)
-    terms |= 1u << mdg_bonded_term(system->topology->bonded[n].kind);
-  if (terms & 1u << MDG_TERM_LJ_14) terms |= 1u << MDG_TERM_COULOMB_14;
-  return terms & ~system->omitted_terms;
 }
 
 double mdg_potential_energy(const double energy[MDG_TERM_CAPACITY]) {

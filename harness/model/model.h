@@ -2,14 +2,15 @@
 #ifndef MDG_HARNESS_MODEL_MODEL_H
 #define MDG_HARNESS_MODEL_MODEL_H
 
-#include "mdgauge/arena.h"
-#include "mdgauge/system.h"
+#include <string.h>
+
+#include "harness/model/potential.h"
 
 /* Waking threads costs more than a loop over fewer atoms than this. */
 enum { MDG_PARALLEL_ATOMS = 512 };
 
-/* Gives `system` new zeroed per-atom arrays and a new state for `atom_count` atoms. Its potential, which decides
- * what arrays it has, must be set. */
+/* Gives `system` new zeroed per-atom arrays and a new state for `atom_count` atoms. Its potentials and its coupling,
+ * which decide what arrays it has, must be set. */
 mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system *system, mdg_error *error);
 
 /* Makes `result` of the `count` atoms order[0], order[1], ... of `source`; a NULL order takes the first `count`.
@@ -20,6 +21,22 @@ mdg_status mdg_system_select(mdg_arena *arena, const mdg_system *source, const i
 
 /* mdg_system_select of every atom. The topology and the coupling are shared too. */
 mdg_status mdg_system_copy(mdg_arena *arena, const mdg_system *source, mdg_system *result, mdg_error *error);
+
+static inline bool mdg_has_constraints(const mdg_system *system) {
+  return system->topology && system->topology->constraint_count + system->topology->settle_count > 0;
+}
+
+/* Points `pointer`, unless it is NULL, at a copy of its `count` items. */
+#define MDG_UNSHARE(arena, pointer, count, error)                                 \
+  do {                                                                            \
+    const void *shared_ = (pointer);                                              \
+    if (!shared_) break;                                                          \
+    MDG_NEW(arena, pointer, count, error);                                        \
+    memcpy((pointer), shared_, (size_t)(count) * sizeof(__typeof__(*(pointer)))); \
+  } while (0)
+
+/* Gives `system` its own copy of every potential's parameters, of the constraints and of the coupling. */
+mdg_status mdg_system_unshare(mdg_arena *arena, mdg_system *system, mdg_error *error);
 
 /* `system` without its thermostat, barostat and removal of momentum. `coupling` is the room for what is left. */
 mdg_system mdg_uncoupled(const mdg_system *system, mdg_coupling *coupling);
@@ -38,13 +55,6 @@ mdg_status mdg_system_replicate(mdg_arena *arena, const mdg_system *source, cons
 /* The n, at least 1, for which unit n^3 is nearest to `atoms` and is not too many. */
 int64_t mdg_nearest_edge(int64_t unit, int64_t atoms);
 
-/* The term's key in JSON, such as "two_body". */
-const char *mdg_term_name(mdg_term term);
-/* Bits 1u << MDG_TERM_...: the terms that the system has and does not omit. */
-uint32_t mdg_system_terms(const mdg_system *system);
-static inline bool mdg_system_has_term(const mdg_system *system, mdg_term term) {
-  return mdg_system_terms(system) & 1u << term;
-}
 double mdg_potential_energy(const double energy[MDG_TERM_CAPACITY]);
 
 double mdg_freedoms(const mdg_system *system);

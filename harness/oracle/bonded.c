@@ -3,6 +3,7 @@
  * bound on its curvature, which gives a first-order bound on the force. Each atom gathers the terms that it is in. */
 #include <gsl/gsl_spline.h>
 
+#include "harness/model/potentials/bonded.h"
 #include "harness/oracle/potential.h"
 
 /* Roundings in one term and in the sum that it joins, in units of the roundoff. */
@@ -301,6 +302,4 @@ static mdg_status prepare(mdg_arena *arena, const mdg_system *system, const void
   return weigh_slopes(arena, topology->cmap_size, made, error);
 }
 
-static bool applies(const mdg_system *system) { return system->topology && system->topology->bonded_count > 0; }
-
-const mdg_gate_potential mdg_gate_bonded = {.applies = applies, .prepare = prepare, .sum_atom = sum_atom};
+const mdg_oracle mdg_bonded_oracle = {.kind = &mdg_bonded_terms_kind, .prepare = prepare, .sum_atom = sum_atom};

@@ -12,7 +12,7 @@ static const double double_roundoff = DBL_EPSILON / 2;
 static double period(const mdg_system *system, const mdg_mat3 *reciprocal, int axis) {
   const double edge = mdg_norm(system->box.edges.row[axis]);
   const double reach = (system->cutoff + system->skin) * mdg_norm(reciprocal->row[axis]);
-  if (system->nonbonded) return 4 * edge;
+  if (mdg_has_trait(system, MDG_MINIMUM_IMAGE)) return 4 * edge;
   if (system->box.periodic[axis]) return reach < 0.5 ? edge : 4 * edge * (1 + reach);
   double low = INFINITY, high = -INFINITY;
   for (int64_t i = 0; i < system->atom_count; i++) {
@@ -99,36 +99,32 @@ static void store_totals(const totals *blocks, int64_t block_count, int64_t atom
     for (int b = 0; b < 3; b++) direct->exact.virial->at[a][b] = (double)virial[a][b];
 }
 
-enum { MOST_POTENTIALS = 8 };
-
 struct mdg_groundwork {
   const mdg_system *system;
-  int count;
-  const mdg_gate_potential *potential[MOST_POTENTIALS];
-  mdg_scene scene[MOST_POTENTIALS];
+  const mdg_oracle *oracle[MDG_MOST_ORACLES + 1];
+  mdg_scene scene[MDG_MOST_ORACLES];
   int64_t scratch_bytes; /* of one thread */
   double typical_energy;
 };
 
 mdg_status mdg_direct_prepare(mdg_arena *arena, const mdg_system *system, const mdg_groundwork **groundwork,
                               mdg_error *error) {
-  const mdg_gate_potential *ranged;
   mdg_groundwork *made;
-  MDG_TRY(mdg_gate_potential_of(system, &ranged, error));
+  MDG_TRY(mdg_require_potential(system, error));
   MDG_NEW(arena, made, 1, error);
-  *made = (mdg_groundwork){.system = system, .typical_energy = ranged->typical_energy(system)};
+  *made = (mdg_groundwork){.system = system, .typical_energy = mdg_scales_of(system).energy};
+  mdg_oracles_of(system, made->oracle);
   /* Far enough for the blur of a copy that is many times larger. */
   const mdg_resolution coarse = mdg_resolution_of(system, MDG_MIXED);
   const double radius = system->cutoff + 32 * mdg_resolution_at(&coarse, system->cutoff);
-  for (const mdg_gate_potential *const *entry = mdg_gate_potentials; *entry; entry++) {
-    if (!(*entry)->applies(system)) continue;
-    mdg_scene *scene = &made->scene[made->count];
-    made->potential[made->count++] = *entry;
+  for (int p = 0; made->oracle[p]; p++) {
+    const mdg_oracle *oracle = made->oracle[p];
+    mdg_scene *scene = &made->scene[p];
     scene->system = system;
-    MDG_TRY((*entry)->prepare
-                ? (*entry)->prepare(arena, system, &scene->tables, error)
+    MDG_TRY(oracle->prepare
+                ? oracle->prepare(arena, system, &scene->tables, error)
                 : mdg_neighbors_find(arena, system, NULL, system->atom_count, radius, &scene->neighbors, error));
-    const int64_t bytes = (scene->neighbors.longest_row + 1) * (int64_t)(*entry)->scratch_bytes;
+    const int64_t bytes = (scene->neighbors.longest_row + 1) * (int64_t)oracle->scratch_bytes;
     if (bytes > made->scratch_bytes) made->scratch_bytes = bytes;
   }
   *groundwork = made;
@@ -140,7 +136,7 @@ mdg_status mdg_direct_finish(mdg_arena *arena, const mdg_groundwork *groundwork,
   enum { BLOCK = 256 };
   mdg_groundwork work = *groundwork;
   const int64_t count = work.system->atom_count, block_count = (count + BLOCK - 1) / BLOCK;
-  for (int p = 0; p < work.count; p++) work.scene[p].resolution = resolution;
+  for (int p = 0; work.oracle[p]; p++) work.scene[p].resolution = resolution;
   *direct = (mdg_direct){0};
   MDG_TRY(mdg_outputs_new(arena, count, MDG_WANT_ALL, &direct->exact, error));
   MDG_NEW(arena, direct->limits.atom, count, error);
@@ -160,10 +156,10 @@ mdg_status mdg_direct_finish(mdg_arena *arena, const mdg_groundwork *groundwork,
     char *room = rooms + work.scratch_bytes * omp_get_thread_num();
     for (int64_t i = block * BLOCK; i < count && i < (block + 1) * BLOCK; i++) {
       mdg_share share = empty;
-      for (int p = 0; p < work.count; p++) {
+      for (int p = 0; work.oracle[p]; p++) {
         mdg_scene scene = work.scene[p];
         if (resolution.atom_grid) scene.resolution.grid += resolution.atom_grid[i];
-        work.potential[p]->sum_atom(&scene, i, room, &share);
+        work.oracle[p]->sum_atom(&scene, i, room, &share);
       }
       store_share(&share, i, direct, &sum);
     }

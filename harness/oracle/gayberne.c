@@ -5,12 +5,7 @@
  *   dU/de = 2 (a^2 dU/dG + w dU/dB) e
  *
  * for the axis's semi-axis a and its w = depth^(-1/mu). Beside each value goes a first-order bound on its error. */
-#include <gsl/gsl_sort.h>
-#include <gsl/gsl_sort_long.h>
-#include <string.h>
-
-#include "harness/model/connections.h"
-#include "harness/model/model.h"
+#include "harness/model/potentials/gayberne.h"
 #include "harness/oracle/potential.h"
 
 /* Roundings in one stage of a term, in units of the roundoff. */
@@ -38,23 +33,15 @@ typedef struct {
   mdg_vec3 force, torque;
 } term;
 
-static const mdg_gayberne_type *type_of(const mdg_system *system, int64_t atom) {
-  return &system->gayberne->type[system->type[atom]];
-}
-
-static const mdg_gayberne_pair *pair_of(const mdg_system *system, int64_t atom, int64_t partner) {
-  return &system->gayberne->pair[(int64_t)system->type[atom] * system->type_count + system->type[partner]];
-}
-
 static particle particle_of(const mdg_system *system, int64_t atom) {
   const mdg_quaternion q = system->state->orientation[atom];
-  const mdg_vec3 u = mdg_vec(q.x, q.y, q.z), s = type_of(system, atom)->semi_axes;
+  const mdg_vec3 u = mdg_vec(q.x, q.y, q.z), s = mdg_gayberne_type_of(system, atom)->semi_axes;
   particle p = {.size = (s.x * s.y + s.z * s.z) * sqrt(s.x * s.y)};
   for (int a = 0; a < 3; a++) {
     const mdg_vec3 unit = mdg_vec(a == 0, a == 1, a == 2), twist = mdg_scale(2, mdg_cross(u, unit));
     p.axis[a] = mdg_add(mdg_add_scaled(unit, q.w, twist), mdg_cross(u, twist));
     p.shape.at[a] = s.at[a] * s.at[a];
-    p.well.at[a] = pow(type_of(system, atom)->well.at[a], -1 / system->gayberne->mu);
+    p.well.at[a] = pow(mdg_gayberne_type_of(system, atom)->well.at[a], -1 / system->gayberne->mu);
   }
   return p;
 }
@@ -142,37 +129,13 @@ static term spheres(const mdg_gayberne_pair *pair, mdg_vec3 d, const mdg_resolut
   return t;
 }
 
-static bool are_spheres(const mdg_system *system, int64_t atom, int64_t partner) {
-  return type_of(system, atom)->spherical && type_of(system, partner)->spherical;
-}
-
-static bool is_omitted(const mdg_system *system, int64_t atom, int64_t partner) {
-  return mdg_omits(system, are_spheres(system, atom, partner) ? MDG_TERM_LJ : MDG_TERM_GAY_BERNE);
-}
-
 /* `own` is the particle of `atom`. */
 static term term_of(const mdg_system *system, int64_t atom, const particle *own, int64_t partner, mdg_vec3 d,
                     const mdg_resolution *resolution) {
-  const mdg_gayberne_pair *pair = pair_of(system, atom, partner);
-  if (are_spheres(system, atom, partner)) return spheres(pair, d, resolution);
+  const mdg_gayberne_pair *pair = mdg_gayberne_pair_of(system, atom, partner);
+  if (mdg_gayberne_term(system, atom, partner) == MDG_TERM_LJ) return spheres(pair, d, resolution);
   const particle other = particle_of(system, partner);
   return ellipsoids(system->gayberne, pair, own, &other, d, resolution);
-}
-
-/* Of the partner's nearest image. */
-static double bonded_factor(const mdg_system *system, int64_t atom, int64_t partner) {
-  if (!system->special_first) return 1;
-  for (int64_t s = system->special_first[atom]; s < system->special_first[atom + 1]; s++)
-    if (system->special[s].atom == partner) return system->gayberne->special_factor[system->special[s].bonds];
-  return 1;
-}
-
-/* How far d reaches beyond the block that holds the nearest images. */
-static double beyond_nearest(const mdg_box *box, mdg_vec3 d) {
-  double excess = -INFINITY;
-  for (int a = 0; a < 3; a++)
-    if (box->periodic[a]) excess = fmax(excess, fabs(d.at[a]) - box->edges.at[a][a] / 2);
-  return excess;
 }
 
 static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_share *share) {
@@ -183,9 +146,9 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
     const int64_t partner = scene->neighbors.neighbor[n].atom;
     const mdg_vec3 d = mdg_neighbors_separation(&scene->neighbors, atom, scene->neighbors.neighbor[n]);
     const double r = mdg_norm(d), blur = mdg_resolution_at(&scene->resolution, r);
-    const double outside = r - pair_of(system, atom, partner)->cutoff;
-    if (outside > blur || is_omitted(system, atom, partner)) continue;
-    const double bonded = bonded_factor(system, atom, partner), beyond = beyond_nearest(&system->box, d);
+    const double outside = r - mdg_gayberne_pair_of(system, atom, partner)->cutoff;
+    if (outside > blur || mdg_omits(system, mdg_gayberne_term(system, atom, partner))) continue;
+    const double bonded = mdg_gayberne_factor(system, atom, partner), beyond = mdg_beyond_nearest(&system->box, d);
     const double factor = beyond > 0 ? 1 : bonded, counted = outside < 0 ? factor : 0;
     /* The part of the term that rounding may switch on or off. */
     const double doubtful = fmax(outside >= -blur ? factor : 0, fabs(beyond) <= blur ? 1 - bonded : 0);
@@ -207,102 +170,10 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
 }
 
 static double jump(const mdg_system *system, int64_t atom, int64_t partner, mdg_vec3 direction) {
-  const mdg_vec3 d = mdg_scale(pair_of(system, atom, partner)->cutoff, direction);
-  const double factor = beyond_nearest(&system->box, d) > 0 ? 1 : bonded_factor(system, atom, partner);
+  const mdg_vec3 d = mdg_scale(mdg_gayberne_pair_of(system, atom, partner)->cutoff, direction);
+  const double factor = mdg_beyond_nearest(&system->box, d) > 0 ? 1 : mdg_gayberne_factor(system, atom, partner);
   const particle own = particle_of(system, atom);
-  if (factor == 0 || is_omitted(system, atom, partner)) return 0;
-  return factor * term_of(system, atom, &own, partner, d, &(mdg_resolution){0}).energy;
+  return factor == 0 ? 0 : factor * term_of(system, atom, &own, partner, d, &(mdg_resolution){0}).energy;
 }
 
-/* A bonded pair is in range at an image other than its nearest, or its nearest does not count as bonded. */
-static bool is_bonded_ambiguously(const mdg_system *system, int64_t atom, int64_t partner) {
-  const mdg_box *box = &system->box;
-  const mdg_vec3 apart = mdg_sub(system->state->position[partner], system->state->position[atom]);
-  const mdg_vec3 nearest = mdg_nearest_image(box, apart);
-  for (int n = 0; n < 27; n++) {
-    mdg_vec3 image;
-    for (int a = 0, rest = n; a < 3; a++, rest /= 3) image.at[a] = box->periodic[a] ? rest % 3 - 1 : 0;
-    const mdg_vec3 d = mdg_add(nearest, mdg_combine_rows(&box->edges, image));
-    if (mdg_norm(d) < pair_of(system, atom, partner)->cutoff && (mdg_norm(image) > 0 || beyond_nearest(box, d) > 0))
-      return true;
-  }
-  return false;
-}
-
-static bool feels_box(const mdg_system *system) {
-  for (int64_t i = 0; system->special_first && i < system->atom_count; i++)
-    for (int64_t s = system->special_first[i]; s < system->special_first[i + 1]; s++)
-      if (system->gayberne->special_factor[system->special[s].bonds] != 1 &&
-          is_bonded_ambiguously(system, i, system->special[s].atom))
-        return true;
-  return false;
-}
-
-static double range(const mdg_system *system, int64_t atom, int64_t partner) {
-  if (bonded_factor(system, atom, partner) == 0 || is_omitted(system, atom, partner)) return 0;
-  return pair_of(system, atom, partner)->cutoff;
-}
-
-static double typical_energy(const mdg_system *system) {
-  double largest = 0;
-  for (int64_t n = 0; n < (int64_t)system->type_count * system->type_count; n++)
-    largest = fmax(largest, system->gayberne->pair[n].epsilon);
-  return largest;
-}
-
-/* Keeps the particles nearest to the first, at their nearest images, in open space. */
-static mdg_status cut_out_cluster(mdg_arena *arena, mdg_system *system, double *radius, mdg_error *error) {
-  enum { MOST = 32 };
-  MDG_SCOPED_ARENA(scratch);
-  const mdg_system whole = *system;
-  const mdg_vec3 *position = whole.state->position;
-  const mdg_mat3 reciprocal = mdg_reciprocal(&whole.box.edges);
-  double *distance;
-  MDG_NEW(&scratch, distance, whole.atom_count, error);
-  for (int64_t i = 0; i < whole.atom_count; i++)
-    distance[i] = mdg_norm(mdg_shortest_move(&whole.box, &reciprocal, mdg_sub(position[i], position[0])));
-  const int64_t count = whole.atom_count < MOST ? whole.atom_count : MOST;
-  size_t nearest[MOST];
-  int64_t order[MOST];
-  (void)gsl_sort_smallest_index(nearest, (size_t)count, distance, 1, (size_t)whole.atom_count);
-  *radius = distance[nearest[count - 1]];
-  for (int64_t k = 0; k < count; k++) order[k] = (int64_t)nearest[k];
-  gsl_sort_long(order, 1, (size_t)count);
-
-  MDG_TRY(mdg_system_select(arena, &whole, order, count, system, error));
-  for (int64_t k = 0; k < count; k++)
-    system->state->position[k] =
-        mdg_add(position[0], mdg_shortest_move(&whole.box, &reciprocal, mdg_sub(position[order[k]], position[0])));
-  memset(system->box.periodic, 0, sizeof system->box.periodic);
-  return MDG_OK;
-}
-
-/* No parameters make the energy vanish at a cut-off, so the cut-off is put far outside a small cluster. */
-static mdg_status smooth(mdg_arena *arena, mdg_system *system, bool *changed, mdg_error *error) {
-  enum { MARGIN = 10 }; /* cut-offs that the cluster may grow by; a jump there is a millionth of the case's own */
-  double radius;
-  MDG_TRY(cut_out_cluster(arena, system, &radius, error));
-  system->cutoff = 2 * radius + MARGIN * system->cutoff;
-  const int64_t pair_count = (int64_t)system->type_count * system->type_count;
-  mdg_gayberne *model;
-  MDG_NEW(arena, model, 1, error);
-  *model = *system->gayberne;
-  MDG_NEW(arena, model->pair, pair_count, error);
-  for (int64_t n = 0; n < pair_count; n++) {
-    const mdg_gayberne_pair *own = &system->gayberne->pair[n];
-    model->pair[n] = (mdg_gayberne_pair){own->epsilon, own->sigma, own->cutoff > 0 ? system->cutoff : 0, 0};
-  }
-  system->gayberne = model;
-  *changed = true;
-  return MDG_OK;
-}
-
-static bool applies(const mdg_system *system) { return system->gayberne; }
-
-const mdg_gate_potential mdg_gate_gayberne = {.applies = applies,
-                                              .sum_atom = sum_atom,
-                                              .range = range,
-                                              .typical_energy = typical_energy,
-                                              .smooth = smooth,
-                                              .jump = jump,
-                                              .feels_box = feels_box};
+const mdg_oracle mdg_gayberne_oracle = {.kind = &mdg_gayberne_kind, .sum_atom = sum_atom, .jump = jump};

@@ -8,6 +8,7 @@
 #include <gsl/gsl_fft_complex.h>
 #include <gsl/gsl_sf_gamma.h>
 
+#include "harness/model/potentials/mesh.h"
 #include "harness/oracle/potential.h"
 
 enum { MOST_ORDER = 16, LB_GRIDS = 7, FIELDS = 7 };
@@ -340,4 +341,4 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
   share->virial_limit += rounding * sum->virial_size + 4 * blur * slope;
 }
 
-const mdg_gate_potential mdg_gate_mesh = {.applies = mdg_has_mesh, .prepare = prepare, .sum_atom = sum_atom};
+const mdg_oracle mdg_mesh_oracle = {.kind = &mdg_mesh_kind, .prepare = prepare, .sum_atom = sum_atom};

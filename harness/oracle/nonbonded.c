@@ -2,9 +2,9 @@
  *
  * One pass over each atom's partners, with no list kept, gives its exact share and a few sums of magnitudes, from which
  * the limits of any resolution follow. Only an atom with a partner next to a cut-off is searched again. */
+#include "harness/model/potentials/nonbonded.h"
 #include "harness/oracle/mesh.h"
 #include "harness/oracle/potential.h"
-#include "harness/oracle/variants.h"
 
 /* Roundings in one term and in the sum that it joins, in units of the roundoff. */
 enum { ROUNDINGS = 8 };
@@ -210,10 +210,6 @@ static void gather(void *context, mdg_neighbor partner, mdg_vec3 d) {
   mdg_add_outer(&g->sum.virial, force / 2, d, d);
 }
 
-static bool has_pairs(const mdg_system *system) {
-  return !mdg_omits(system, MDG_TERM_LJ) || !mdg_omits(system, MDG_TERM_COULOMB);
-}
-
 static mdg_status prepare(mdg_arena *arena, const mdg_system *system, const void **result, mdg_error *error) {
   const mdg_nonbonded *form = system->nonbonded;
   const int32_t types = system->type_count;
@@ -238,7 +234,7 @@ static mdg_status prepare(mdg_arena *arena, const mdg_system *system, const void
   for (int64_t i = 0; i < system->atom_count; i++) {
     gathering g = {t, i, {.gap = INFINITY}};
     gather(&g, (mdg_neighbor){.atom = (int32_t)i}, mdg_vec(0, 0, 0));
-    if (has_pairs(system)) mdg_sieve_search(&t->sieve, i, 0, gather, &g);
+    if (mdg_nonbonded_has_pairs(system)) mdg_sieve_search(&t->sieve, i, 0, gather, &g);
     t->atom[i] = g.sum;
   }
   *result = t;
@@ -348,27 +344,4 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
   share->virial_limit += sqrt(c.kink_squares) * cutoff / 2;
 }
 
-static double range(const mdg_system *system, int64_t atom, int64_t partner) {
-  (void)atom, (void)partner;
-  if (!has_pairs(system)) return 0;
-  return mdg_omits(system, MDG_TERM_COULOMB) ? system->nonbonded->lj_cutoff : system->nonbonded->coulomb_cutoff;
-}
-
-/* The deepest well, or two of the largest charges at the cut-off. */
-static double typical_energy(const mdg_system *system) {
-  const mdg_nonbonded *form = system->nonbonded;
-  double largest = 0, charge = 0;
-  for (int32_t n = 0; n < system->type_count * system->type_count; n++)
-    if (form->lj[n].c12 > 0) largest = fmax(largest, form->lj[n].c6 * form->lj[n].c6 / (4 * form->lj[n].c12));
-  for (int64_t i = 0; i < system->atom_count; i++) charge = fmax(charge, fabs(system->charge[i]));
-  return fmax(largest, form->coulomb_factor * charge * charge / form->coulomb_cutoff);
-}
-
-static bool applies(const mdg_system *system) { return system->nonbonded; }
-
-const mdg_gate_potential mdg_gate_nonbonded = {.applies = applies,
-                                               .prepare = prepare,
-                                               .sum_atom = sum_atom,
-                                               .range = range,
-                                               .typical_energy = typical_energy,
-                                               .smooth = mdg_molecules_smooth};
+const mdg_oracle mdg_nonbonded_oracle = {.kind = &mdg_nonbonded_kind, .prepare = prepare, .sum_atom = sum_atom};

@@ -2,7 +2,6 @@
 #ifndef MDG_HARNESS_ORACLE_PARTS_H
 #define MDG_HARNESS_ORACLE_PARTS_H
 
-#include "mdgauge/arena.h"
 #include "mdgauge/system.h"
 
 typedef enum {
@@ -22,11 +21,15 @@ typedef struct {
   /* Whether a pass needs an error in it to show. In a molecule one term may be far smaller than the others' rounding,
    * whatever the file's digits. */
   bool essential;
-  bool (*applies)(const mdg_system *system);
-  /* Gives `system` parameters that leave only this part; what it pointed to is not written. NULL for a whole. */
-  mdg_status (*isolate)(mdg_arena *arena, mdg_system *system, mdg_error *error);
+  uint32_t terms;  /* as bits; 0 for the whole */
+  uint32_t beside; /* it counts as a part only in a system that also has parameters for one of these terms */
 } mdg_part_kind;
 
 extern const mdg_part_kind mdg_parts[MDG_PART_COUNT];
+
+bool mdg_has_part(const mdg_system *system, mdg_part part);
+
+/* `system` with only that part, for a back end that honours `omitted_terms`. */
+mdg_system mdg_isolate_part(const mdg_system *system, mdg_part part);
 
 #endif

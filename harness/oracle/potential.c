@@ -1,22 +1,13 @@
 #include "harness/oracle/potential.h"
 
-const mdg_gate_potential *const mdg_gate_potentials[] = {&mdg_gate_sw,       &mdg_gate_nonbonded, &mdg_gate_mesh,
-                                                         &mdg_gate_gayberne, &mdg_gate_bonded,    NULL};
+extern const mdg_oracle mdg_sw_oracle, mdg_nonbonded_oracle, mdg_mesh_oracle, mdg_gayberne_oracle, mdg_bonded_oracle;
 
-mdg_status mdg_gate_potential_of(const mdg_system *system, const mdg_gate_potential **potential, mdg_error *error) {
-  for (const mdg_gate_potential *const *entry = mdg_gate_potentials; *entry; entry++) {
-    *potential = *entry;
-    if ((*entry)->range && (*entry)->applies(system)) return MDG_OK;
-  }
-  return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the case has no potential that the gates know");
-}
+static const mdg_oracle *const oracles[] = {&mdg_sw_oracle,       &mdg_nonbonded_oracle, &mdg_mesh_oracle,
+                                            &mdg_gayberne_oracle, &mdg_bonded_oracle,    NULL};
+_Static_assert(sizeof oracles <= sizeof(void * [MDG_MOST_ORACLES + 1]), "a system may have them all");
 
-mdg_status mdg_gate_smooth(mdg_arena *arena, mdg_system *system, bool *changed, mdg_error *error) {
-  *changed = false;
-  for (const mdg_gate_potential *const *entry = mdg_gate_potentials; *entry; entry++) {
-    bool differs = false;
-    if ((*entry)->smooth && (*entry)->applies(system)) MDG_TRY((*entry)->smooth(arena, system, &differs, error));
-    *changed |= differs;
-  }
-  return MDG_OK;
+void mdg_oracles_of(const mdg_system *system, const mdg_oracle *found[MDG_MOST_ORACLES + 1]) {
+  for (const mdg_oracle *const *row = oracles; *row; row++)
+    if (mdg_is_active((*row)->kind, system)) *found++ = *row;
+  *found = NULL;
 }

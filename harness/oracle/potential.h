@@ -1,5 +1,5 @@
-/* What the gates need to know about a potential. Adding one takes a file and a line in potential.c. Every potential
- * that applies to a system adds to the same share. */
+/* The gates' own sum of one kind of potential. Adding one takes a file and a row in potential.c. All of a system's
+ * potentials add to the same share of each atom. */
 #ifndef MDG_HARNESS_ORACLE_POTENTIAL_H
 #define MDG_HARNESS_ORACLE_POTENTIAL_H
 
@@ -24,39 +24,22 @@ typedef struct {
   const void *tables; /* from the potential's `prepare` */
 } mdg_scene;
 
-/* Only `applies` and `sum_atom` are needed of a potential that always comes with another, as bonded terms do. */
 typedef struct {
-  bool (*applies)(const mdg_system *system);
-  /* Makes, in place of the neighbour lists, whatever `sum_atom` needs and that does not depend on the resolution. */
+  const mdg_potential *kind;
+  /* May be NULL. Makes, in place of the neighbour lists, what `sum_atom` needs at any resolution. */
   mdg_status (*prepare)(mdg_arena *arena, const mdg_system *system, const void **tables, mdg_error *error);
-  /* Adds to `share`, from any thread. `scratch` has `scratch_bytes` for each entry of the longest row. */
+  /* Adds the terms that the system does not omit to `share`, from any thread. `scratch` has `scratch_bytes` for each
+   * entry of the longest row. */
   void (*sum_atom)(const mdg_scene *scene, int64_t atom, void *scratch, mdg_share *share);
   size_t scratch_bytes;
-  /* The distance within which `partner` must be on the list of `atom`; 0 if they do not interact. */
-  double (*range)(const mdg_system *system, int64_t atom, int64_t partner);
-  /* The size of a typical term, such as the depth of the deepest well. */
-  double (*typical_energy)(const mdg_system *system);
-  /* Makes `system` one whose energy and forces have no jump, and says whether it differs. It may get other parameters,
-   * atoms and another box, but what it pointed to is not written. MDG_ERROR_NOT_PROVIDED, with the reason, if there is
-   * no such system. */
-  mdg_status (*smooth)(mdg_arena *arena, mdg_system *system, bool *changed, mdg_error *error);
-  /* The energy that a pair has just inside its cut-off, at its present orientations and along the unit vector from
-   * `atom` to `partner`. For a potential whose jumps no choice of parameters takes out of the case itself. */
+  /* For a kind that is MDG_DISCONTINUOUS: the energy that a pair has just inside its range, at its present orientations
+   * and along the unit vector from `atom` to `partner`. */
   double (*jump)(const mdg_system *system, int64_t atom, int64_t partner, mdg_vec3 direction);
-  /* Whether the box's extent decides which terms there are: turns and copies then differ, and the energy jumps.
-   */
-  bool (*feels_box)(const mdg_system *system);
-} mdg_gate_potential;
+} mdg_oracle;
 
-extern const mdg_gate_potential mdg_gate_sw, mdg_gate_gayberne, mdg_gate_nonbonded, mdg_gate_mesh, mdg_gate_bonded;
+enum { MDG_MOST_ORACLES = 16 };
 
-/* Ends with NULL. */
-extern const mdg_gate_potential *const mdg_gate_potentials[];
-
-/* The system's potential that has a range and a typical energy. */
-mdg_status mdg_gate_potential_of(const mdg_system *system, const mdg_gate_potential **potential, mdg_error *error);
-
-/* `smooth` of each potential that applies. */
-mdg_status mdg_gate_smooth(mdg_arena *arena, mdg_system *system, bool *changed, mdg_error *error);
+/* Those of the potentials that the system does not omit, and then NULL. */
+void mdg_oracles_of(const mdg_system *system, const mdg_oracle *found[MDG_MOST_ORACLES + 1]);
 
 #endif

@@ -7,12 +7,6 @@
 
 enum { ALL_PAIRS_ATOMS = 1024, BATCH = 64, PARALLEL_ROWS = 100 };
 
-mdg_vec3 mdg_shortest_move(const mdg_box *box, const mdg_mat3 *reciprocal, mdg_vec3 move) {
-  mdg_vec3 whole = mdg_apply(reciprocal, move);
-  for (int a = 0; a < 3; a++) whole.at[a] = box->periodic[a] ? rint(whole.at[a]) : 0;
-  return mdg_sub(move, mdg_combine_rows(&box->edges, whole));
-}
-
 static mdg_status wrap(const mdg_system *system, const mdg_sieve *s, mdg_error *error) {
   const mdg_box *box = &system->box;
   const mdg_mat3 reciprocal = mdg_reciprocal(&box->edges);

@@ -2,6 +2,7 @@
 #ifndef MDG_HARNESS_ORACLE_SEARCH_H
 #define MDG_HARNESS_ORACLE_SEARCH_H
 
+#include "harness/model/connections.h"
 #include "harness/model/model.h"
 #include "mdgauge/backend.h"
 
@@ -40,16 +41,6 @@ static inline mdg_vec3 mdg_neighbors_separation(const mdg_neighbors *found, int6
   const mdg_vec3 image = mdg_vec(neighbor.image[0], neighbor.image[1], neighbor.image[2]);
   return mdg_add(mdg_sub(found->position[neighbor.atom], found->position[atom]),
                  mdg_combine_rows(&found->edges, image));
-}
-
-/* `move` less the nearest whole number of periodic edges. `reciprocal` is that of the box's edges. */
-mdg_vec3 mdg_shortest_move(const mdg_box *box, const mdg_mat3 *reciprocal, mdg_vec3 move);
-
-/* How many atoms are within the cut-off of one, if they fill the box evenly. */
-static inline double mdg_mean_partners(const mdg_system *system) {
-  const double r = system->cutoff;
-  const double within = M_PI * r * r * (system->planar ? system->box.edges.at[2][2] : 4 * r / 3);
-  return within * (double)system->atom_count / mdg_determinant(&system->box.edges);
 }
 
 #endif

@@ -3,7 +3,7 @@
 #define MDG_HARNESS_ORACLE_SHAKE_H
 
 #include "core/groups.h"
-#include "mdgauge/system.h"
+#include "harness/model/model.h"
 
 typedef struct {
   const mdg_system *system; /* for its masses and its box */
@@ -12,10 +12,6 @@ typedef struct {
   mdg_constraint *constraint; /* the topology's, then three for each rigid molecule */
   mdg_groups groups;
 } mdg_shake;
-
-static inline bool mdg_has_constraints(const mdg_system *system) {
-  return system->topology && system->topology->constraint_count + system->topology->settle_count > 0;
-}
 
 /* `system` must have a topology, and outlive the result. */
 mdg_status mdg_shake_prepare(mdg_arena *arena, const mdg_system *system, mdg_shake *shake, mdg_error *error);

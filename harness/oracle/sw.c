@@ -5,8 +5,7 @@
  *
  * Each atom gathers the terms that it is in, as the centre or at the end of a bond, so no two threads write to one
  * place and the result does not depend on their number. Beside each value goes a first-order bound on its error. */
-#include <string.h>
-
+#include "harness/model/potentials/sw.h"
 #include "harness/oracle/potential.h"
 
 /* Roundings in one term and in the sum that it joins, in units of the roundoff. */
@@ -32,28 +31,14 @@ typedef struct {
   double force_limit[2];
 } term;
 
-static int32_t element_of(const mdg_system *system, int64_t atom) {
-  return system->sw->element_of_type[system->type[atom]];
-}
-
-static const mdg_sw_pair *pair_of(const mdg_system *system, int64_t centre, int64_t end) {
-  const int64_t i = element_of(system, centre), j = element_of(system, end);
-  return i < 0 || j < 0 ? NULL : &system->sw->pair[i * system->sw->element_count + j];
-}
-
-static double range(const mdg_system *system, int64_t atom, int64_t partner) {
-  const mdg_sw_pair *pair = pair_of(system, atom, partner);
-  return pair ? pair->cutoff : 0;
-}
-
 static int64_t find_bonds(const mdg_scene *scene, int64_t centre, bond *bonds) {
   const mdg_neighbors *neighbors = &scene->neighbors;
   int64_t count = 0;
   for (int64_t n = neighbors->first[centre]; n < neighbors->first[centre + 1]; n++) {
     bond b = {.end = neighbors->neighbor[n]};
-    b.pair = pair_of(scene->system, centre, b.end.atom);
+    b.pair = mdg_sw_pair_of(scene->system, centre, b.end.atom);
     if (!b.pair || b.pair->cutoff <= 0) continue;
-    b.element = element_of(scene->system, b.end.atom);
+    b.element = mdg_sw_element(scene->system, b.end.atom);
     b.d = mdg_neighbors_separation(neighbors, centre, b.end);
     b.r = mdg_norm(b.d);
     b.blur = mdg_resolution_at(&scene->resolution, b.r);
@@ -159,7 +144,7 @@ static void add_bond(const mdg_scene *scene, int64_t centre, const bond *bonds, 
   const mdg_sw *sw = scene->system->sw;
   const int64_t elements = sw->element_count;
   const mdg_sw_triplet *triplets =
-      &sw->triplet[(element_of(scene->system, centre) * elements + bonds[j].element) * elements];
+      &sw->triplet[(mdg_sw_element(scene->system, centre) * elements + bonds[j].element) * elements];
   if (!mdg_omits(scene->system, MDG_TERM_TWO_BODY)) add_term(two_body(scene, &bonds[j]), role, share);
   if (!sw->three_body || mdg_omits(scene->system, MDG_TERM_THREE_BODY)) return;
   for (int64_t k = role < 0 ? j : 0; k < count; k++) {
@@ -187,40 +172,4 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
   }
 }
 
-static double typical_energy(const mdg_system *system) {
-  const int64_t elements = system->sw->element_count;
-  double largest = 0;
-  for (int64_t n = 0; n < elements * elements; n++) largest = fmax(largest, fabs(system->sw->pair[n].epsilon));
-  return largest;
-}
-
-static mdg_status smooth(mdg_arena *arena, mdg_system *system, bool *changed, mdg_error *error) {
-  const int64_t elements = system->sw->element_count;
-  mdg_sw *sw;
-  MDG_NEW(arena, sw, 1, error);
-  *sw = *system->sw;
-  MDG_NEW(arena, sw->pair, elements * elements, error);
-  memcpy(sw->pair, system->sw->pair, (size_t)(elements * elements) * sizeof *sw->pair);
-  system->sw = sw;
-  *changed = false;
-  for (int64_t n = 0; n < elements * elements; n++) {
-    mdg_sw_pair *pair = &sw->pair[n];
-    *changed |= pair->cutoff != pair->a * pair->sigma;
-    pair->cutoff = pair->a * pair->sigma;
-    system->cutoff = fmax(system->cutoff, pair->cutoff);
-    for (int64_t k = 0; k < elements && sw->three_body; k++)
-      if (pair->cutoff > 0 && pair->gamma <= 0 && sw->triplet[n * elements + k].lambda_epsilon != 0)
-        return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "with gamma = %g the three-body energy jumps at the cut-off",
-                        pair->gamma);
-  }
-  return MDG_OK;
-}
-
-static bool applies(const mdg_system *system) { return system->sw; }
-
-const mdg_gate_potential mdg_gate_sw = {.applies = applies,
-                                        .sum_atom = sum_atom,
-                                        .scratch_bytes = sizeof(bond),
-                                        .range = range,
-                                        .typical_energy = typical_energy,
-                                        .smooth = smooth};
+const mdg_oracle mdg_sw_oracle = {.kind = &mdg_sw_kind, .sum_atom = sum_atom, .scratch_bytes = sizeof(bond)};

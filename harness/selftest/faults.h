@@ -4,9 +4,6 @@
 
 #include "harness/selftest/faulty.h"
 
-/* Each ends with a NULL name. */
-extern const mdg_fault mdg_output_faults[], mdg_potential_faults[], mdg_list_faults[], mdg_step_faults[];
-
 /* Counts through all the tables; NULL past the last. */
 const mdg_fault *mdg_fault_at(int64_t index);
 

@@ -6,42 +6,12 @@
 #include "harness/model/model.h"
 #include "harness/oracle/search.h"
 
-/* Points `pointer`, unless it is NULL, at a copy of its `count` items. */
-#define OWN(arena, pointer, count, error)                                        \
-  do {                                                                           \
-    const void *shared = (pointer);                                              \
-    if (!shared) break;                                                          \
-    MDG_NEW(arena, pointer, count, error);                                       \
-    memcpy((pointer), shared, (size_t)(count) * sizeof(__typeof__(*(pointer)))); \
-  } while (0)
-
-static mdg_status own_sw(mdg_arena *arena, mdg_system *system, mdg_error *error) {
-  const int64_t elements = system->sw->element_count;
-  OWN(arena, system->sw, 1, error);
-  OWN(arena, system->sw->element_of_type, system->type_count, error);
-  OWN(arena, system->sw->pair, elements * elements, error);
-  OWN(arena, system->sw->triplet, elements * elements * elements, error);
-  return MDG_OK;
-}
-
-static mdg_status own_molecules(mdg_arena *arena, mdg_system *system, mdg_error *error) {
-  OWN(arena, system->topology, 1, error);
-  OWN(arena, system->topology->constraint, system->topology->constraint_count, error);
-  OWN(arena, system->topology->bonded, system->topology->bonded_count, error);
-  OWN(arena, system->nonbonded, 1, error);
-  OWN(arena, system->coupling, 1, error);
-  OWN(arena, system->coupling->group, system->coupling->group_count, error);
-  return MDG_OK;
-}
-
 static mdg_status open_spoiled(mdg_faulty *f, void (*spoil)(mdg_system *), mdg_system *model, mdg_instance *instance,
                                const mdg_options *options, mdg_error *error) {
   mdg_target sound = {f->seeded->sound.backend, *options, f->seeded->sound.adapter};
   sound.options.precision = f->seeded->sound.options.precision;
   MDG_TRY(mdg_system_copy(&f->sound.arena, &f->now, model, error));
-  if (model->sw) MDG_TRY(own_sw(&f->sound.arena, model, error));
-  if (model->topology) MDG_TRY(own_molecules(&f->sound.arena, model, error));
-  OWN(&f->sound.arena, model->gayberne, 1, error);
+  MDG_TRY(mdg_system_unshare(&f->sound.arena, model, error));
   if (spoil) spoil(model);
   return mdg_instance_open(&sound, model, instance, error);
 }

@@ -50,7 +50,7 @@ mdg_status mdg_audit_motion(mdg_audit *audit, const mdg_system *start, int64_t s
   const mdg_resolution resolution = mdg_resolution_of(start, audit->bench->target->options.precision);
   const double rounding = 8 * resolution.roundoff;
   /* A solver rounds a bond four times, and divides by the time step for the velocity. */
-  const bool constrained = start->topology && start->topology->constraint_count + start->topology->settle_count > 0;
+  const bool constrained = mdg_has_constraints(start);
   const double bond = constrained ? 4 * mdg_resolution_at(&resolution, start->cutoff / 4) : 0;
   quantity quantities[4] = {
       {"velocities", rms_distance(got->velocity, expected->velocity, n, NULL),

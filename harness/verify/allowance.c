@@ -1,7 +1,7 @@
 #include "harness/verify/allowance.h"
 
 #include "harness/model/connections.h"
-#include "harness/oracle/potential.h"
+#include "harness/model/potential.h"
 #include "harness/verify/blur.h"
 
 /* The share of the cut-off up to which a force changes as the first power of a separation's error. */
@@ -69,9 +69,7 @@ static mdg_status sum_limits(mdg_arena *arena, const summing *sum, mdg_resolutio
 /* `wider` gets the frame's system, with room to find the pairs that rounding may have put outside the cut-off. */
 static mdg_status prepare(mdg_arena *arena, const mdg_blur *blur, mdg_system *wider, summing *sum, mdg_error *error) {
   const mdg_system *system = &sum->frame->system;
-  const mdg_gate_potential *potential;
-  MDG_TRY(mdg_gate_potential_of(system, &potential, error));
-  sum->softest = potential->typical_energy(system) / (system->cutoff * system->cutoff);
+  sum->softest = mdg_scales_of(system).energy / (system->cutoff * system->cutoff);
   double most = 0;
   for (int64_t i = 0; i < system->atom_count; i++) most = fmax(most, blur->arithmetic[i] + blur->printed[i]);
   *wider = *system;

@@ -129,8 +129,8 @@ mdg_status mdg_blur_find(mdg_arena *arena, const mdg_frame *frame, double roundo
   MDG_TRY(widen(&scratch, &s, meet_partner, error));
   for (int64_t i = 0; i < count; i++)
     if (2 * reach_of(&s, i) > system->cutoff) meet_every_atom(&s, i);
-  /* A three-body term puts a force on the end of one bond that depends on the other bond. */
-  if (system->sw && system->sw->three_body) MDG_TRY(widen(&scratch, &s, meet_partners_of_partner, error));
+  /* A many-body term puts a force on the end of one bond that depends on the other bond. */
+  if (mdg_is_many_body(system)) MDG_TRY(widen(&scratch, &s, meet_partners_of_partner, error));
   for (int64_t n = 0; system->topology && n < system->topology->bonded_count; n++)
     meet_bonded(&s, &system->topology->bonded[n]);
 

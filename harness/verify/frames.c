@@ -34,7 +34,8 @@ const char *mdg_box_objection(const mdg_system *system, const mdg_box *box) {
         MOST_STRETCH * height < system->box.edges.at[a][a])
       return "the box is over four times as large or as small as the case's, so the file is of another system or in "
              "other units";
-    if (system->nonbonded && length <= 2 * system->cutoff) return "the box is too small for the case's cut-off";
+    if (mdg_has_trait(system, MDG_MINIMUM_IMAGE) && length <= 2 * system->cutoff)
+      return "the box is too small for the case's cut-off";
   }
   return NULL;
 }

@@ -160,7 +160,7 @@ static mdg_status take_numbers(mdg_rows *rows, mdg_words *row, mdg_row_quantity 
 
 static mdg_status take_orientation(mdg_rows *rows, mdg_words *row, int64_t atom) {
   const mdg_system *system = &rows->frame->system;
-  if (system->gayberne->type[system->type[atom]].spherical) return MDG_OK;
+  if (!mdg_body_of(system, atom).aspherical) return MDG_OK;
   double q[4];
   MDG_TRY(take_numbers(rows, row, MDG_ROW_ORIENTATION, atom, q));
   const double length = hypot(hypot(q[0], q[1]), hypot(q[2], q[3]));
@@ -253,8 +253,8 @@ static bool is_the_case(const mdg_rows *rows) {
 }
 
 static bool needs_orientations(const mdg_system *system) {
-  for (int64_t i = 0; system->gayberne && i < system->atom_count; i++)
-    if (!system->gayberne->type[system->type[i]].spherical) return true;
+  for (int64_t i = 0; system->state->orientation && i < system->atom_count; i++)
+    if (mdg_body_of(system, i).aspherical) return true;
   return false;
 }
 

@@ -38,20 +38,18 @@ typedef struct {
 } direction;
 
 /* `whole` is the reference's result for `system`. */
-static mdg_status evaluate_part(const mdg_probes *p, mdg_part part, mdg_system system, mdg_outputs whole,
+static mdg_status evaluate_part(const mdg_probes *p, mdg_part part, const mdg_system *system, mdg_outputs whole,
                                 const mdg_vec3 **values, mdg_error *error) {
-  if (mdg_parts[part].isolate) {
-    MDG_TRY(mdg_parts[part].isolate(p->arena, &system, error));
-    MDG_TRY(mdg_probe(p, &system, &whole, error));
-  }
+  const mdg_system alone = mdg_isolate_part(system, part);
+  if (mdg_parts[part].terms) MDG_TRY(mdg_probe(p, &alone, &whole, error));
   *values = values_of(&whole, part);
   return MDG_OK;
 }
 
 static mdg_status find_direction(const mdg_probes *p, direction *d, mdg_error *error) {
   const mdg_allowance *allowance = p->test->allowance;
-  MDG_TRY(evaluate_part(p, d->part, *p->system, *p->test->expected, &d->value, error));
-  if (p->is_rounded) MDG_TRY(evaluate_part(p, d->part, p->shaken, p->forth, &d->shaken, error));
+  MDG_TRY(evaluate_part(p, d->part, p->system, *p->test->expected, &d->value, error));
+  if (p->is_rounded) MDG_TRY(evaluate_part(p, d->part, &p->shaken, p->forth, &d->shaken, error));
   MDG_NEW(p->arena, d->along, p->system->atom_count, error);
   MDG_NEW(p->arena, d->weight, p->system->atom_count, error);
   for (int64_t i = 0; i < p->system->atom_count; i++) {
@@ -212,7 +210,7 @@ static mdg_status project_part(mdg_probes p, mdg_part part, double chance, mdg_p
 }
 
 static bool is_tested(const mdg_frame *frame, mdg_part part) {
-  return mdg_parts[part].applies(&frame->system) && (part != MDG_PART_TORQUES || frame->torque);
+  return mdg_has_part(&frame->system, part) && (part != MDG_PART_TORQUES || frame->torque);
 }
 
 mdg_status mdg_project(const mdg_together *test, mdg_projection result[MDG_PART_COUNT], mdg_error *error) {

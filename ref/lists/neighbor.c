@@ -96,7 +96,8 @@ mdg_status mdg_ref_list_build(mdg_arena *arena, mdg_ref_frame *frame, mdg_ref_li
   MDG_TRY(mdg_ref_cells_fill(arena, frame, system->cutoff + system->skin, &list->grid, error));
 #pragma omp parallel for num_threads(frame->threads)
   for (int64_t i = 0; i < system->atom_count; i++) list->built_at[i] = frame->position[i];
-  if (!system->nonbonded) return build_full_list(arena, frame, list, error);
+  if (frame->lists & MDG_REF_FULL_LIST) MDG_TRY(build_full_list(arena, frame, list, error));
+  if (!(frame->lists & MDG_REF_HALF_LIST)) return MDG_OK;
   MDG_TRY(mdg_ref_half_list_build(arena, frame, &list->grid, &list->half, error));
   frame->half_list = &list->half;
   return MDG_OK;
@@ -126,6 +127,6 @@ void mdg_ref_list_deform(const mdg_ref_frame *frame, const mdg_mat3 *strain, mdg
 }
 
 int64_t mdg_ref_list_entries(const mdg_ref_frame *frame) {
-  if (frame->half_list) return frame->half_list->entries;
-  return frame->list.first ? frame->list.first[frame->system->atom_count] : 0;
+  const int64_t full = frame->list.first ? frame->list.first[frame->system->atom_count] : 0;
+  return full + (frame->half_list ? frame->half_list->entries : 0);
 }

@@ -1,4 +1,4 @@
-/* Verlet lists: a half list for a molecular system, and a full one for any other. */
+/* Verlet lists: a full one, a half one or both, as the potentials need. */
 #ifndef MDG_REF_LISTS_NEIGHBOR_H
 #define MDG_REF_LISTS_NEIGHBOR_H
 
@@ -31,7 +31,7 @@ bool mdg_ref_list_is_exact(const mdg_ref_frame *frame, const mdg_ref_list *list)
 /* Takes each position x, a row from the box's origin, to x + x `strain`, and keeps `list`, unless NULL, in step. */
 void mdg_ref_list_deform(const mdg_ref_frame *frame, const mdg_mat3 *strain, mdg_ref_list *list);
 
-/* Of the list that the frame has, if any. */
+/* Of the lists that the frame has, if any. */
 int64_t mdg_ref_list_entries(const mdg_ref_frame *frame);
 
 #endif

@@ -270,4 +270,4 @@ const mdg_ref_potential mdg_ref_gayberne = {.kernel = "gayberne",
                                             .prepare = prepare,
                                             .evaluate = evaluate,
                                             .flops = count_flops,
-                                            .reads_list = true};
+                                            .reads = MDG_REF_FULL_LIST};

@@ -215,12 +215,12 @@ static double count_flops(const mdg_ref_frame *frame) {
   const double per_pair =
       (mdg_omits(system, MDG_TERM_LJ) ? 0 : lj) + (mdg_omits(system, MDG_TERM_COULOMB) ? 0 : coulomb);
   const double in_range = pow(system->cutoff / (system->cutoff + system->skin), 3);
-  return (double)mdg_ref_list_entries(frame) * (PER_ENTRY + in_range * per_pair);
+  return (double)frame->half_list->entries * (PER_ENTRY + in_range * per_pair);
 }
 
 static double count_bytes(const mdg_ref_frame *frame) {
   return (double)frame->system->atom_count * (2 * sizeof(mdg_vec3) + sizeof(double) + sizeof(int32_t)) +
-         (double)mdg_ref_list_entries(frame) * sizeof(int32_t);
+         (double)frame->half_list->entries * sizeof(int32_t);
 }
 
 static uint32_t pair_terms(const mdg_system *system) {
@@ -234,7 +234,7 @@ const mdg_ref_potential mdg_ref_nonbonded = {.kernel = "pair",
                                              .evaluate = evaluate,
                                              .flops = count_flops,
                                              .bytes = count_bytes,
-                                             .reads_list = true};
+                                             .reads = MDG_REF_HALF_LIST};
 
 /* The pair kernel adds the dispersion correction. Only where that does not run has it a kernel of its own. */
 static uint32_t lone_tail(const mdg_system *system) {

@@ -178,5 +178,9 @@ static uint32_t terms(const mdg_system *system) {
   return 1u << MDG_TERM_TWO_BODY | (system->sw->three_body ? 1u << MDG_TERM_THREE_BODY : 0);
 }
 
-const mdg_ref_potential mdg_ref_sw = {
-    .kernel = "sw", .stage = "forces", .terms = terms, .evaluate = evaluate, .flops = count_flops, .reads_list = true};
+const mdg_ref_potential mdg_ref_sw = {.kernel = "sw",
+                                      .stage = "forces",
+                                      .terms = terms,
+                                      .evaluate = evaluate,
+                                      .flops = count_flops,
+                                      .reads = MDG_REF_FULL_LIST};

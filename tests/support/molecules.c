@@ -4,6 +4,7 @@
 
 #include "harness/model/model.h"
 #include "tests/support/check.h"
+#include "tests/support/evaluation.h"
 
 static const double temperature = 300, step_along = 0.09, step_across = 0.0632455532;
 
@@ -148,6 +149,7 @@ mdg_system test_make_molecules(mdg_arena *arena, test_molecules wanted) {
                        .staggered = true};
   assert_ok(make_nonbonded(arena, &wanted, &system));
   assert_ok(mdg_system_allocate(arena, wanted.atoms, &system, &test_error));
+  system.group = test_allocate(arena, wanted.atoms, sizeof *system.group);
   assert_ok(make_topology(arena, &wanted, &system));
   assert_ok(make_coupling(arena, &wanted, &system));
 

@@ -50,6 +50,7 @@ static mdg_status read_frames(mdg_answers_reader *in, json_t *frames, json_t *va
   MDG_TRY(mdg_answers_unpack(in, frames, "[o]", &start));
   if (variants) MDG_TRY(mdg_answers_unpack(in, variants, "[*]"));
   MDG_TRY(mdg_answers_frame(in, start, "frames", 0, 0, 0, &answers->start));
+  answers->by_term = true;
   answers->variant_count = (int64_t)json_array_size(variants);
   MDG_NEW(in->arena, answers->variant, answers->variant_count, in->error);
   for (int k = 0; k < answers->variant_count; k++)

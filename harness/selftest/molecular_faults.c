@@ -1,4 +1,4 @@
-/* Faults in the formulas and parameters of one potential. */
+/* Faults in the formulas and parameters of a molecular force field. */
 #include <gsl/gsl_math.h>
 
 #include "harness/oracle/search.h"
@@ -68,56 +68,7 @@ static void dihedral_phase(mdg_system *system) {
     if (system->topology->bonded[n].kind == MDG_PROPER_DIHEDRAL) system->topology->bonded[n].parameter[0] *= -1;
 }
 
-static void null_types_take_part(mdg_system *system) {
-  for (int32_t type = 0; type < system->type_count; type++)
-    if (system->sw->element_of_type[type] < 0) system->sw->element_of_type[type] = 0;
-}
-
-static void triplets_mixed_up(mdg_system *system) {
-  const int64_t n = system->sw->element_count;
-  for (mdg_sw_triplet *centred = system->sw->triplet; centred < system->sw->triplet + n * n * n; centred += n * n)
-    for (int64_t j = 0; j < n; j++)
-      for (int64_t k = j + 1; k < n; k++) centred[j * n + k] = centred[k * n + j] = centred[j * n + j];
-}
-
-static void last_type_not_loaded(mdg_system *system) {
-  system->sw->pair[system->sw->element_count * system->sw->element_count - 1].epsilon = system->sw->pair[0].epsilon;
-}
-
-static mdg_status type_parameter_race(mdg_faulty *f, const mdg_outputs *outputs, mdg_error *error) {
-  if (!outputs->force || f->calls % 11) return MDG_OK;
-  MDG_SCOPED_ARENA(scratch);
-  mdg_outputs early;
-  MDG_TRY(mdg_faulty_twin(&scratch, f, &early, error));
-  for (int64_t i = f->now.atom_count / 2; i < f->now.atom_count; i++) outputs->force[i] = early.force[i];
-  return MDG_OK;
-}
-
-static void unit_mu(mdg_system *system) { system->gayberne->mu = 1; }
-
-static mdg_status torques_of_twin(mdg_faulty *f, const mdg_outputs *outputs, mdg_error *error) {
-  if (!outputs->torque) return MDG_OK;
-  MDG_SCOPED_ARENA(scratch);
-  mdg_outputs other;
-  MDG_TRY(mdg_faulty_twin(&scratch, f, &other, error));
-  for (int64_t i = 0; i < f->now.atom_count; i++) outputs->torque[i] = other.torque[i];
-  return MDG_OK;
-}
-
-/* A factor of 0 is left alone, as lists leave those pairs out. */
-static void special_factors_ignored(mdg_system *system) {
-  for (int bonds = 1; bonds <= 3; bonds++)
-    if (system->gayberne->special_factor[bonds] != 0) system->gayberne->special_factor[bonds] = 1;
-}
-
-static void force_lacks_sigma(mdg_faulty *f, const mdg_outputs *outputs) {
-  for (int64_t i = 0; outputs->force && i < f->now.atom_count; i++) {
-    const double sigma = f->now.gayberne->pair[(int64_t)f->now.type[i] * (f->now.type_count + 1)].sigma;
-    outputs->force[i] = mdg_scale(sigma, outputs->force[i]);
-  }
-}
-
-const mdg_fault mdg_potential_faults[] = {
+const mdg_fault mdg_molecular_faults[] = {
     {"force-switch-sign", "one coefficient of the repulsion's force switch has the wrong sign", "molecules", "forces",
      .forces = force_switch_sign},
     {"lj-at-coulomb-cutoff", "Lennard-Jones is cut at Coulomb's cut-off", "mesh", "forces",
@@ -129,16 +80,4 @@ const mdg_fault mdg_potential_faults[] = {
     {"mesh-follows-first-atom", "the mesh is laid from the first atom, not from the box", "mesh", "invariance",
      .model = mesh_follows_first_atom},
     {"dihedral-phase", "a dihedral's phase has the wrong sign", "molecules", "forces", .model = dihedral_phase},
-    {"null-types-take-part", "atoms mapped to NULL are taken for the first element", "crystal", "forces",
-     .model = null_types_take_part},
-    {"triplets-mixed-up", "the triplet i-j-k gets the parameters of i-j-j", "crystal", "forces",
-     .model = triplets_mixed_up},
-    {"type-parameter-race", "one call in 11 reads the last type's parameters before they are loaded", "crystal",
-     "forces", .twin = last_type_not_loaded, .forces = type_parameter_race},
-    {"torque-needs-unit-mu", "Gay-Berne torques are right only for mu = 1", "ellipsoids", "gradient", .twin = unit_mu,
-     .forces = torques_of_twin},
-    {"special-factors-ignored", "bonded neighbours interact in full", "ellipsoids", "forces",
-     .model = special_factors_ignored},
-    {"force-needs-unit-sigma", "Gay-Berne forces are right only for sigma = 1", "ellipsoids", "gradient",
-     .outputs = force_lacks_sigma},
     {NULL}};

@@ -1,0 +1,108 @@
+#include "harness/model/potentials/gayberne.h"
+
+#include "harness/model/connections.h"
+#include "harness/model/model.h"
+
+static uint32_t terms(const mdg_system *system) {
+  return system->gayberne ? 1u << MDG_TERM_GAY_BERNE | 1u << MDG_TERM_LJ : 0;
+}
+
+static int64_t pair_count(const mdg_system *system) { return (int64_t)system->type_count * system->type_count; }
+
+double mdg_gayberne_factor(const mdg_system *system, int64_t atom, int64_t partner) {
+  if (!system->special_first) return 1;
+  for (int64_t s = system->special_first[atom]; s < system->special_first[atom + 1]; s++)
+    if (system->special[s].atom == partner) return system->gayberne->special_factor[system->special[s].bonds];
+  return 1;
+}
+
+double mdg_beyond_nearest(const mdg_box *box, mdg_vec3 d) {
+  double excess = -INFINITY;
+  for (int a = 0; a < 3; a++)
+    if (box->periodic[a]) excess = fmax(excess, fabs(d.at[a]) - box->edges.at[a][a] / 2);
+  return excess;
+}
+
+static double range(const mdg_system *system, int64_t atom, int64_t partner) {
+  if (mdg_gayberne_factor(system, atom, partner) == 0 || mdg_omits(system, mdg_gayberne_term(system, atom, partner)))
+    return 0;
+  return mdg_gayberne_pair_of(system, atom, partner)->cutoff;
+}
+
+/* A bonded pair is in range at an image other than its nearest, or its nearest does not count as bonded. */
+static bool is_bonded_ambiguously(const mdg_system *system, int64_t atom, int64_t partner) {
+  const mdg_box *box = &system->box;
+  const mdg_vec3 apart = mdg_sub(system->state->position[partner], system->state->position[atom]);
+  const mdg_vec3 nearest = mdg_nearest_image(box, apart);
+  for (int n = 0; n < 27; n++) {
+    mdg_vec3 image;
+    for (int a = 0, rest = n; a < 3; a++, rest /= 3) image.at[a] = box->periodic[a] ? rest % 3 - 1 : 0;
+    const mdg_vec3 d = mdg_add(nearest, mdg_combine_rows(&box->edges, image));
+    if (mdg_norm(d) < mdg_gayberne_pair_of(system, atom, partner)->cutoff &&
+        (mdg_norm(image) > 0 || mdg_beyond_nearest(box, d) > 0))
+      return true;
+  }
+  return false;
+}
+
+static bool feels_box(const mdg_system *system) {
+  for (int64_t i = 0; system->special_first && i < system->atom_count; i++)
+    for (int64_t s = system->special_first[i]; s < system->special_first[i + 1]; s++)
+      if (system->gayberne->special_factor[system->special[s].bonds] != 1 &&
+          is_bonded_ambiguously(system, i, system->special[s].atom))
+        return true;
+  return false;
+}
+
+static mdg_scales scales(const mdg_system *system) {
+  mdg_scales found = {.size = INFINITY, .partners = mdg_mean_partners(system), .gpu_cost = 1};
+  double cutoff = 0;
+  for (int64_t n = 0; n < pair_count(system); n++) {
+    const mdg_gayberne_pair *pair = &system->gayberne->pair[n];
+    found.energy = fmax(found.energy, pair->epsilon);
+    if (pair->sigma > 0) found.size = fmin(found.size, pair->sigma);
+    cutoff = fmax(cutoff, pair->cutoff);
+  }
+  found.feature = fmin(cutoff / 20, found.size / 40);
+  return found;
+}
+
+static mdg_body body(const mdg_system *system, int64_t atom) {
+  const mdg_gayberne_type *type = mdg_gayberne_type_of(system, atom);
+  return (mdg_body){fmax(type->semi_axes.x, fmax(type->semi_axes.y, type->semi_axes.z)), !type->spherical};
+}
+
+static mdg_status unshare(mdg_arena *arena, mdg_system *system, mdg_error *error) {
+  MDG_UNSHARE(arena, system->gayberne, 1, error);
+  MDG_UNSHARE(arena, system->gayberne->type, system->type_count, error);
+  MDG_UNSHARE(arena, system->gayberne->pair, pair_count(system), error);
+  return MDG_OK;
+}
+
+/* The system is a cluster by now, and its cut-off far outside it. */
+static mdg_status reach_whole_cluster(mdg_edit *edit) {
+  for (int64_t n = 0; n < pair_count(edit->system); n++) {
+    mdg_gayberne_pair *pair = &edit->system->gayberne->pair[n];
+    if (pair->cutoff > 0) pair->cutoff = edit->system->cutoff;
+    pair->offset = 0;
+  }
+  return MDG_OK;
+}
+
+/* The energy is singular where two surfaces overlap by gamma sigma. That is made too thin a shell to be hit. */
+static mdg_status thin_shells(mdg_edit *edit) {
+  for (int64_t n = 0; n < pair_count(edit->system); n++) {
+    mdg_gayberne_pair *pair = &edit->system->gayberne->pair[n];
+    *pair = (mdg_gayberne_pair){1e-20 * pair->epsilon, 1e-12 * pair->sigma, pair->cutoff, 0};
+  }
+  return MDG_OK;
+}
+
+const mdg_potential mdg_gayberne_kind = {.terms = terms,
+                                         .traits = MDG_ORIENTATIONS | MDG_DISCONTINUOUS,
+                                         .range = range,
+                                         .scales = scales,
+                                         .body = body,
+                                         .feels_box = feels_box,
+                                         .unshare = unshare,
+                                         .modify = {[MDG_SMOOTH] = reach_whole_cluster, [MDG_IDEAL_GAS] = thin_shells}};
