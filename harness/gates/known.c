@@ -32,8 +32,8 @@ typedef struct {
 static double accuracy(const mdg_system *system, mdg_precision precision, int64_t steps) {
   if (precision == MDG_DOUBLE) return DOUBLE_ACCURACY;
   const mdg_resolution resolution = mdg_resolution_of(system, precision);
-  const double blur = mdg_resolution_at(&resolution, system->cutoff) / mdg_scales_of(system).size;
-  return ATOM_STIFFNESS * blur * sqrt(1 + (double)steps);
+  const double strain = mdg_resolution_at(&resolution, system->cutoff) / mdg_scales_of(system).size;
+  return ATOM_STIFFNESS * strain * sqrt(1 + (double)steps);
 }
 
 static double matrix_norm(const mdg_mat3 *matrix) { return mdg_matrix_distance(matrix, &(mdg_mat3){0}); }

@@ -39,7 +39,7 @@ typedef struct {
   mdg_neighbors truth;
   int32_t *listings; /* how often each entry of `truth` is listed */
   int32_t *slots;    /* for each row of `truth` a hash table by partner, of places in the row plus one */
-  double blur;       /* the resolution of a separation at the cut-off */
+  double r_error;    /* the resolution of a separation at the cut-off */
   entry *pending;
   int64_t pending_count;
   bool visited;
@@ -62,7 +62,7 @@ static void add_fault(audit *a, int64_t atom, int64_t partner, double distance, 
 }
 
 /* Near enough to tell one image from another. How well a separation is resolved is for `forces` to say. */
-static double match_distance(const audit *a) { return 1e-3 * a->now.cutoff + a->blur; }
+static double match_distance(const audit *a) { return 1e-3 * a->now.cutoff + a->r_error; }
 
 /* A row's table is one more than twice as long as the row, so a search always ends at an empty slot. */
 typedef struct {
@@ -200,7 +200,7 @@ static void choose_atoms(audit *a) {
 static mdg_status inspect(audit *a, double lag, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   const mdg_resolution resolution = mdg_resolution_of(&a->now, a->precision);
-  a->blur = mdg_resolution_at(&resolution, a->now.cutoff);
+  a->r_error = mdg_resolution_at(&resolution, a->now.cutoff);
   choose_atoms(a);
   MDG_TRY(
       mdg_neighbors_find(&scratch, &a->now, a->atoms, a->count, a->now.cutoff + match_distance(a), &a->truth, error));
@@ -212,7 +212,7 @@ static mdg_status inspect(audit *a, double lag, mdg_error *error) {
     MDG_TRY(MDG_CALL(&a->instance, visit_pairs, error, a->atoms, a->count, visit, a));
     match_pending(a);
     /* A back end may throw away a list that has expired. */
-    if (updated || a->visited) count_listings(a, a->blur + (updated ? 0 : 2 * lag));
+    if (updated || a->visited) count_listings(a, a->r_error + (updated ? 0 : 2 * lag));
   }
   return MDG_OK;
 }

@@ -29,7 +29,7 @@ typedef struct {
   double value, error;
   mdg_vec3 gradient[MAX_ATOMS];
   double size[MAX_ATOMS]; /* bounds each gradient, and the parts that it is summed from */
-  double blur;            /* the error of a gradient, over that size */
+  double gradient_error;  /* the error of a gradient, over that size */
 } coordinate;
 
 typedef struct {
@@ -38,18 +38,18 @@ typedef struct {
   double curvature;               /* a bound */
 } function;
 
-static double blur_of(const term *t, double r) { return mdg_resolution_at(&t->scene->resolution, r); }
+static double r_error_of(const term *t, double r) { return mdg_resolution_at(&t->scene->resolution, r); }
 static double over(double numerator, double denominator) { return denominator > 0 ? numerator / denominator : 0; }
 
 /* From atom a to a later atom b, summed over the links between them. */
 static coordinate distance(const term *t, int a, int b) {
   const mdg_vec3 d = mdg_sub(t->at[b], t->at[a]);
   coordinate q = {.value = mdg_norm(d)};
-  for (int k = a; k < b; k++) q.error += blur_of(t, mdg_norm(mdg_sub(t->at[k + 1], t->at[k])));
+  for (int k = a; k < b; k++) q.error += r_error_of(t, mdg_norm(mdg_sub(t->at[k + 1], t->at[k])));
   q.gradient[b] = mdg_scale(over(1, q.value), d);
   q.gradient[a] = mdg_scale(-1, q.gradient[b]);
   q.size[a] = q.size[b] = 1;
-  q.blur = fmin(2, 2 * q.error / q.value);
+  q.gradient_error = fmin(2, 2 * q.error / q.value);
   return q;
 }
 
@@ -66,7 +66,7 @@ static corner corner_at(const term *t, int vertex) {
     const mdg_vec3 arm = mdg_sub(t->at[vertex + 2 * side - 1], t->at[vertex]);
     c.length[side] = mdg_norm(arm);
     c.unit[side] = mdg_scale(over(1, c.length[side]), arm);
-    c.error += fmin(M_PI, blur_of(t, c.length[side]) / c.length[side]);
+    c.error += fmin(M_PI, r_error_of(t, c.length[side]) / c.length[side]);
   }
   const mdg_vec3 product = mdg_cross(c.unit[0], c.unit[1]);
   c.sine = mdg_norm(product);
@@ -78,7 +78,7 @@ static corner corner_at(const term *t, int vertex) {
 
 static coordinate angle(const term *t) {
   const corner c = corner_at(t, 1);
-  coordinate q = {.value = atan2(c.sine, c.cosine), .error = c.error, .blur = c.error + c.tilt};
+  coordinate q = {.value = atan2(c.sine, c.cosine), .error = c.error, .gradient_error = c.error + c.tilt};
   q.size[0] = over(1, c.length[0]), q.size[2] = over(1, c.length[1]), q.size[1] = q.size[0] + q.size[2];
   q.gradient[0] = mdg_scale(q.size[0], mdg_cross(c.unit[0], c.normal));
   q.gradient[2] = mdg_scale(q.size[2], mdg_cross(c.normal, c.unit[1]));
@@ -91,7 +91,7 @@ static coordinate angle(const term *t) {
 static coordinate dihedral(const term *t, int first) {
   const corner c[2] = {corner_at(t, first + 1), corner_at(t, first + 2)};
   const double sine = mdg_dot(c[0].unit[1], mdg_cross(c[0].normal, c[1].normal));
-  coordinate q = {.error = c[0].tilt + c[1].tilt, .blur = 2 * (c[0].tilt + c[1].tilt)};
+  coordinate q = {.error = c[0].tilt + c[1].tilt, .gradient_error = 2 * (c[0].tilt + c[1].tilt)};
   if (c[0].sine == 0 || c[1].sine == 0) return q;
   q.value = atan2(sine, mdg_dot(c[0].normal, c[1].normal));
   for (int side = 0; side < 2; side++) {
@@ -113,9 +113,9 @@ static void add(const term *t, coordinate q, function f) {
   share->energy[t->kind] += portion * f.energy;
   share->energy_limit[t->kind] += portion * (t->rounding * f.energy_size + (f.slope_size + slope_error) * q.error);
   for (int k = 0; k < t->count; k++) {
-    const double limit = q.size[k] * (slope_error + fabs(f.slope) * q.blur), arm = mdg_norm(t->at[k]);
+    const double limit = q.size[k] * (slope_error + fabs(f.slope) * q.gradient_error), arm = mdg_norm(t->at[k]);
     mdg_add_outer(&share->virial, -portion * f.slope, t->at[k], q.gradient[k]);
-    share->virial_limit += portion * (arm * limit + blur_of(t, arm) * fabs(f.slope) * q.size[k]);
+    share->virial_limit += portion * (arm * limit + r_error_of(t, arm) * fabs(f.slope) * q.size[k]);
     if (!t->own[k]) continue;
     share->force = mdg_add_scaled(share->force, -f.slope, q.gradient[k]);
     share->force_limit += limit;

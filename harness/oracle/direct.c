@@ -114,7 +114,7 @@ mdg_status mdg_direct_prepare(mdg_arena *arena, const mdg_system *system, const 
   MDG_NEW(arena, made, 1, error);
   *made = (mdg_groundwork){.system = system, .typical_energy = mdg_scales_of(system).energy};
   mdg_oracles_of(system, made->oracle);
-  /* Far enough for the blur of a copy that is many times larger. */
+  /* Far enough for the resolution of a copy that is many times larger. */
   const mdg_resolution coarse = mdg_resolution_of(system, MDG_MIXED);
   const double radius = system->cutoff + 32 * mdg_resolution_at(&coarse, system->cutoff);
   for (int p = 0; made->oracle[p]; p++) {

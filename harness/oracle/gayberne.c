@@ -95,13 +95,13 @@ static term ellipsoids(const mdg_gayberne *model, const mdg_gayberne_pair *pair,
             .force = mdg_add_scaled(mdg_scale(by_gap, gap_gradient), model->mu * energy, well_gradient),
             .torque = torque_on(i, &by_shape, &by_well)};
 
-  const double rounding = ROUNDINGS * resolution->roundoff, blur = mdg_resolution_at(resolution, r);
+  const double rounding = ROUNDINGS * resolution->roundoff, r_error = mdg_resolution_at(resolution, r);
   const double mu = fabs(model->mu), upsilon = fabs(model->upsilon);
-  const double gap_error = blur * mdg_norm(gap_gradient) + rounding * (shape.condition * contact + fabs(gap)) / 2;
+  const double gap_error = r_error * mdg_norm(gap_gradient) + rounding * (shape.condition * contact + fabs(gap)) / 2;
   const double strength_error =
       rounding * (1 + upsilon * shape.condition + mu * well.condition + fabs(log_strength) / 2) +
-      mu * mdg_norm(well_gradient) * blur;
-  const double direction_error = (rounding + blur / r) * fmax(shape.condition, well.condition);
+      mu * mdg_norm(well_gradient) * r_error;
+  const double direction_error = (rounding + r_error / r) * fmax(shape.condition, well.condition);
   const double gap_slope = (fabs(r - contact) + contact * shape.stretch) / r, well_slope = 2 * (1 + well.stretch) / r;
   /* Repulsion and attraction nearly cancel in the well, and their errors do not, so they are bounded apart. */
   for (int power = 6; power <= 12; power += 6) {
@@ -145,13 +145,13 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
   for (int64_t n = scene->neighbors.first[atom]; n < scene->neighbors.first[atom + 1]; n++) {
     const int64_t partner = scene->neighbors.neighbor[n].atom;
     const mdg_vec3 d = mdg_neighbors_separation(&scene->neighbors, atom, scene->neighbors.neighbor[n]);
-    const double r = mdg_norm(d), blur = mdg_resolution_at(&scene->resolution, r);
+    const double r = mdg_norm(d), r_error = mdg_resolution_at(&scene->resolution, r);
     const double outside = r - mdg_gayberne_pair_of(system, atom, partner)->cutoff;
-    if (outside > blur || mdg_omits(system, mdg_gayberne_term(system, atom, partner))) continue;
+    if (outside > r_error || mdg_omits(system, mdg_gayberne_term(system, atom, partner))) continue;
     const double bonded = mdg_gayberne_factor(system, atom, partner), beyond = mdg_beyond_nearest(&system->box, d);
     const double factor = beyond > 0 ? 1 : bonded, counted = outside < 0 ? factor : 0;
     /* The part of the term that rounding may switch on or off. */
-    const double doubtful = fmax(outside >= -blur ? factor : 0, fabs(beyond) <= blur ? 1 - bonded : 0);
+    const double doubtful = fmax(outside >= -r_error ? factor : 0, fabs(beyond) <= r_error ? 1 - bonded : 0);
     if (counted + doubtful == 0) continue;
 
     const term t = term_of(system, atom, &own, partner, d, &scene->resolution);
@@ -164,7 +164,7 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
     share->force_limit += force_limit;
     share->torque_limit += weight * t.torque_limit + doubtful * mdg_norm(t.torque);
     share->energy_limit[t.kind] += (weight * t.energy_limit + doubtful * fabs(t.energy)) / 2;
-    share->virial_limit += (r * force_limit + blur * weight * force) / 2;
+    share->virial_limit += (r * force_limit + r_error * weight * force) / 2;
     share->at_jump |= doubtful * force > 0;
   }
 }

@@ -326,19 +326,19 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
   const summary *sum = &m->atom[atom];
   const mdg_resolution *resolution = &scene->resolution;
   const double rounding = ROUNDINGS * resolution->roundoff;
-  const double blur = (resolution->grid + resolution->mesh_grid) * m->cells_per_length;
+  const double cell_error = (resolution->grid + resolution->mesh_grid) * m->cells_per_length;
   const double slope = sum->slope[LJ] + sum->slope[COULOMB];
   /* A spline's derivative of order n - 1 jumps at each point, which a numerical derivative may step across. */
-  const double seam = pow(resolution->sweep / 4 * m->cells_per_length / 3, m->order - 2);
+  const double kink = pow(resolution->sweep / 4 * m->cells_per_length / 3, m->order - 2);
   share->force = mdg_add(share->force, sum->force);
   mdg_add_matrix(&share->virial, 1, &sum->virial);
   for (int kind = 0; kind < KINDS; kind++) {
     const mdg_term term = kind == LJ ? MDG_TERM_LJ_MESH : MDG_TERM_COULOMB_MESH;
     share->energy[term] += sum->energy[kind];
-    share->energy_limit[term] += rounding * sum->energy_size[kind] + blur * sum->slope[kind];
+    share->energy_limit[term] += rounding * sum->energy_size[kind] + cell_error * sum->slope[kind];
   }
-  share->force_limit += rounding * sum->force_size + (blur + seam) * slope * m->cells_per_length;
-  share->virial_limit += rounding * sum->virial_size + 4 * blur * slope;
+  share->force_limit += rounding * sum->force_size + (cell_error + kink) * slope * m->cells_per_length;
+  share->virial_limit += rounding * sum->virial_size + 4 * cell_error * slope;
 }
 
 const mdg_oracle mdg_mesh_oracle = {.kind = &mdg_mesh_kind, .prepare = prepare, .sum_atom = sum_atom};

@@ -29,7 +29,7 @@ typedef struct {
   mdg_vec3 force;
   mdg_mat3 virial;
   tally kind[KINDS];
-  double gap; /* from the nearest seam to any partner */
+  double gap; /* from the nearest cut-off or switch to any partner */
 } summary;
 
 /* r^-p - A s^3 / 3 - B s^4 / 4 - C */
@@ -241,32 +241,32 @@ static mdg_status prepare(mdg_arena *arena, const mdg_system *system, const void
   return MDG_OK;
 }
 
-/* The pairs that rounding, or a numerical derivative's sweep, may take across a seam. */
+/* The pairs that rounding, or a numerical derivative's sweep, may take across a cut-off or a switch. */
 typedef struct {
   const tables *tables;
   int64_t atom;
-  double blur, sweep;
+  double r_error, sweep;
   mdg_share *share;
   double kink_squares;
 } crossing;
 
-static void add_seams(void *context, mdg_neighbor partner, mdg_vec3 d) {
+static void add_crossings(void *context, mdg_neighbor partner, mdg_vec3 d) {
   crossing *c = context;
   const tables *t = c->tables;
   const double r = mdg_norm(d), start = t->form->lj_switch;
   for (int kind = 0; kind < KINDS; kind++) {
     const double cutoff = cutoff_of(t, kind), gap = fabs(r - cutoff);
-    if (gap > c->blur + c->sweep || mdg_omits(t->system, term_of[kind])) continue;
+    if (gap > c->r_error + c->sweep || mdg_omits(t->system, term_of[kind])) continue;
     const pair p = pair_of(t, c->atom, partner.atom);
     const radial edge = evaluate(t, kind, &p, cutoff);
     c->share->energy_limit[term_of[kind]] += fabs(edge.energy) / 2;
-    if (gap > c->blur) {
-      const double inside = cutoff - (c->blur + c->sweep - gap);
+    if (gap > c->r_error) {
+      const double inside = cutoff - (c->r_error + c->sweep - gap);
       c->kink_squares += pow(cutoff * fmax(fabs(edge.force), fabs(evaluate(t, kind, &p, inside).force)), 2);
       continue;
     }
-    const double size = fabs(edge.force) * r + edge.stiffness * c->blur;
-    c->share->at_jump |= fabs(edge.force) * r > edge.stiffness * c->blur;
+    const double size = fabs(edge.force) * r + edge.stiffness * c->r_error;
+    c->share->at_jump |= fabs(edge.force) * r > edge.stiffness * c->r_error;
     c->share->force_limit += size;
     c->share->virial_limit += size * r / 2;
   }
@@ -293,7 +293,7 @@ static fit_error fit_of(const mdg_nonbonded *form, const mdg_resolution *resolut
 static void add_limits(const mdg_scene *scene, int kind, const tally *sum, double grid, mdg_share *share) {
   const mdg_resolution *resolution = &scene->resolution;
   const double rounding = ROUNDINGS * resolution->roundoff, relative = resolution->relative;
-  const double cutoff = scene->system->cutoff, blur = relative * cutoff + grid;
+  const double cutoff = scene->system->cutoff, r_error = relative * cutoff + grid;
   const fit_error fit = fit_of(scene->system->nonbonded, resolution, kind);
   const double fitted = fit.constant * sum->weight + fit.slope * sum->weight_moment;
   const double force = rounding * sum->force_size + relative * sum->stiffness_moment + grid * sum->stiffness + fitted;
@@ -301,13 +301,13 @@ static void add_limits(const mdg_scene *scene, int kind, const tally *sum, doubl
   const double energy = (rounding * sum->energy_size + moved + fit.energy * sum->weight) / 2;
   /* Pairs point every way and round apart, so their errors add at random. */
   const double fit_walk = 2 * (fit.constant + fit.slope * cutoff) * sqrt(sum->weight_squares);
-  const double energy_walk =
-      rounding * sqrt(sum->energy_squares) + blur * sqrt(sum->force_squares) + fit.energy * sqrt(sum->weight_squares);
+  const double energy_walk = rounding * sqrt(sum->energy_squares) + r_error * sqrt(sum->force_squares) +
+                             fit.energy * sqrt(sum->weight_squares);
   share->force_limit += force;
   share->fit_limit += fmin(fitted, fit_walk);
   share->energy_limit[term_of[kind]] += energy;
   share->energy_steady += fmax(0, energy - energy_walk);
-  share->virial_limit += (rounding * sum->force_moment + blur * sum->stiffness_moment + cutoff * fitted + moved) / 2;
+  share->virial_limit += (rounding * sum->force_moment + r_error * sum->stiffness_moment + cutoff * fitted + moved) / 2;
 }
 
 static void add_dispersion(const mdg_scene *scene, mdg_share *share) {
@@ -337,9 +337,9 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
   if (!mdg_omits(scene->system, MDG_TERM_DISPERSION)) add_dispersion(scene, share);
 
   crossing c = {t, atom, resolution->relative * cutoff + grid, resolution->sweep, share, 0};
-  if (sum->gap > c.blur + c.sweep) return;
-  const double first_seam = t->switched && c.sweep > 0 ? t->form->lj_switch : t->form->lj_cutoff;
-  mdg_sieve_search(&t->sieve, atom, first_seam - c.blur - c.sweep, add_seams, &c);
+  if (sum->gap > c.r_error + c.sweep) return;
+  const double first_edge = t->switched && c.sweep > 0 ? t->form->lj_switch : t->form->lj_cutoff;
+  mdg_sieve_search(&t->sieve, atom, first_edge - c.r_error - c.sweep, add_crossings, &c);
   share->force_limit += sqrt(c.kink_squares);
   share->virial_limit += sqrt(c.kink_squares) * cutoff / 2;
 }

@@ -16,7 +16,7 @@ typedef struct {
   int32_t element;
   const mdg_sw_pair *pair;
   mdg_vec3 d;           /* from the centre */
-  double r, blur;       /* blur is the resolution of d */
+  double r, r_error;    /* the error is the resolution of d */
   double w, dw, ddw;    /* w(r), and the sizes of its first two derivatives; w' is negative */
   double g;             /* exp(gamma w) */
   bool inside, on_edge; /* on the edge, rounding may put it on either side of the cut-off */
@@ -41,9 +41,9 @@ static int64_t find_bonds(const mdg_scene *scene, int64_t centre, bond *bonds) {
     b.element = mdg_sw_element(scene->system, b.end.atom);
     b.d = mdg_neighbors_separation(neighbors, centre, b.end);
     b.r = mdg_norm(b.d);
-    b.blur = mdg_resolution_at(&scene->resolution, b.r);
+    b.r_error = mdg_resolution_at(&scene->resolution, b.r);
     b.inside = b.r < b.pair->cutoff;
-    b.on_edge = fabs(b.r - b.pair->cutoff) <= b.blur;
+    b.on_edge = fabs(b.r - b.pair->cutoff) <= b.r_error;
     if (!b.inside && !b.on_edge) continue;
     /* The exponentials have long underflowed at the smallest gap, and the derivatives of w stay finite. */
     const double gap = fmax(b.pair->a * b.pair->sigma - b.r, 1e-12 * b.pair->sigma);
@@ -69,8 +69,8 @@ static term two_body(const mdg_scene *scene, const bond *b) {
     const double stiffness = force * (decay + 2 / b->r) + fabs(energy) * b->ddw;
     t.energy += energy;
     t.force[0] = mdg_add_scaled(t.force[0], energy * (power[part] / b->r + b->dw) / b->r, b->d);
-    t.energy_limit += rounding * fabs(energy) + force * b->blur;
-    t.force_limit[0] += rounding * force + stiffness * b->blur;
+    t.energy_limit += rounding * fabs(energy) + force * b->r_error;
+    t.force_limit[0] += rounding * force + stiffness * b->r_error;
   }
   return t;
 }
@@ -89,8 +89,8 @@ static term three_body(const mdg_scene *scene, const mdg_sw_triplet *triplet, co
   term t = {.kind = MDG_TERM_THREE_BODY, .leg_count = 2, .leg = {j, k}, .energy = strength * bend * bend};
 
   const double rounded = ROUNDINGS * scene->resolution.roundoff * expanded_size(triplet, j, k, cosine);
-  const double turn = j->blur / j->r + k->blur / k->r;                           /* the error of the cosine */
-  const double fade = fabs(decay_of(j)) * j->blur + fabs(decay_of(k)) * k->blur; /* the relative error of g g */
+  const double turn = j->r_error / j->r + k->r_error / k->r;                           /* the error of the cosine */
+  const double fade = fabs(decay_of(j)) * j->r_error + fabs(decay_of(k)) * k->r_error; /* the relative error of g g */
   t.energy_limit = rounded + fabs(t.energy) * fade + 2 * fabs(strength * bend) * turn;
   for (int n = 0; n < 2; n++) {
     const bond *own = t.leg[n], *other = t.leg[1 - n];
@@ -99,7 +99,7 @@ static term three_body(const mdg_scene *scene, const mdg_sw_triplet *triplet, co
     t.force[n] =
         mdg_add_scaled(mdg_scale(t.energy * decay_of(own) / own->r, own->d), -2 * strength * bend, cosine_gradient);
     const double radial = t.energy_limit * fabs(decay_of(own)) +
-                          fabs(t.energy * own->pair->gamma) * (own->ddw + own->dw / own->r) * own->blur;
+                          fabs(t.energy * own->pair->gamma) * (own->ddw + own->dw / own->r) * own->r_error;
     const double angular = 2 * (rounded + fabs(strength) * (turn + fabs(bend) * (fade + turn))) / own->r;
     t.force_limit[n] = radial + angular;
   }
@@ -130,7 +130,7 @@ static void add_term(term t, int role, mdg_share *share) {
     const double size = mdg_norm(t.force[n]), limit = t.force_limit[n] + doubtful * size;
     share->at_jump |= on_edge && size > 0;
     mdg_add_outer(&share->virial, portion * counted, t.leg[n]->d, t.force[n]);
-    share->virial_limit += portion * (t.leg[n]->r * limit + t.leg[n]->blur * size);
+    share->virial_limit += portion * (t.leg[n]->r * limit + t.leg[n]->r_error * size);
     if (role >= 0 && role != n) continue;
     share->force = mdg_add_scaled(share->force, role < 0 ? -counted : counted, t.force[n]);
     share->force_limit += limit;

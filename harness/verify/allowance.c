@@ -2,10 +2,10 @@
 
 #include "harness/model/connections.h"
 #include "harness/model/potential.h"
-#include "harness/verify/blur.h"
+#include "harness/verify/uncertainty.h"
 
 /* The share of the cut-off up to which a force changes as the first power of a separation's error. */
-static const double MOST_BLUR = 0.01;
+static const double MOST_UNCERTAINTY = 0.01;
 
 static mdg_resolution engine_resolution(const mdg_engine *engine, mdg_resolution resolution) {
   const double coarser = fmax(1, engine->least_roundoff / resolution.roundoff);
@@ -67,13 +67,15 @@ static mdg_status sum_limits(mdg_arena *arena, const summing *sum, mdg_resolutio
 }
 
 /* `wider` gets the frame's system, with room to find the pairs that rounding may have put outside the cut-off. */
-static mdg_status prepare(mdg_arena *arena, const mdg_blur *blur, mdg_system *wider, summing *sum, mdg_error *error) {
+static mdg_status prepare(mdg_arena *arena, const mdg_uncertainty *uncertainty, mdg_system *wider, summing *sum,
+                          mdg_error *error) {
   const mdg_system *system = &sum->frame->system;
   sum->softest = mdg_scales_of(system).energy / (system->cutoff * system->cutoff);
   double most = 0;
-  for (int64_t i = 0; i < system->atom_count; i++) most = fmax(most, blur->arithmetic[i] + blur->printed[i]);
+  for (int64_t i = 0; i < system->atom_count; i++)
+    most = fmax(most, uncertainty->arithmetic[i] + uncertainty->printed[i]);
   *wider = *system;
-  wider->cutoff += fmin(most, MOST_BLUR * system->cutoff);
+  wider->cutoff += fmin(most, MOST_UNCERTAINTY * system->cutoff);
   return mdg_direct_prepare(arena, wider, &sum->groundwork, error);
 }
 
@@ -85,22 +87,22 @@ mdg_status mdg_allowance_find(mdg_arena *arena, const mdg_frame *frame, const md
   /* A file does not say whether the Ewald correction came from a fit or from a table, which is the coarser. */
   gate.tabulated = true;
   mdg_resolution resolution = engine_resolution(engine, gate);
-  mdg_blur blur;
+  mdg_uncertainty uncertainty;
   mdg_system wider;
   summing sum = {frame, precision};
-  MDG_TRY(mdg_blur_find(&scratch, frame, resolution.roundoff, &blur, error));
-  MDG_TRY(prepare(&scratch, &blur, &wider, &sum, error));
+  MDG_TRY(mdg_uncertainty_find(&scratch, frame, resolution.roundoff, &uncertainty, error));
+  MDG_TRY(prepare(&scratch, &uncertainty, &wider, &sum, error));
   MDG_TRY(sum_limits(arena, &sum, gate, &allowance->gate, error));
 
-  double *grid = blur.arithmetic;
+  double *grid = uncertainty.arithmetic;
   resolution.atom_grid = grid;
   resolution.mesh_grid = mesh_arithmetic(system, resolution.roundoff);
   MDG_TRY(sum_limits(arena, &sum, resolution, &allowance->engine, error));
 
   MDG_NEW(arena, allowance->unresolved, system->atom_count, error);
   for (int64_t i = 0; i < system->atom_count; i++) {
-    grid[i] += blur.printed[i];
-    allowance->unresolved[i] = !(grid[i] <= MOST_BLUR * system->cutoff);
+    grid[i] += uncertainty.printed[i];
+    allowance->unresolved[i] = !(grid[i] <= MOST_UNCERTAINTY * system->cutoff);
     if (allowance->unresolved[i]) grid[i] = 0;
   }
   resolution.mesh_grid += mesh_printed(frame);

@@ -10,8 +10,8 @@
 
 /* A barostat changes an edge by far less, and a search in a box that is much too small would not end. */
 static const double MOST_STRETCH = 4;
-/* A share of the cut-off. The blur gets there when atoms are a million cut-offs apart along an open axis. */
-static const double MOST_BLUR = 1e-3;
+/* A share of the cut-off. The uncertainty gets there when atoms are a million cut-offs apart along an open axis. */
+static const double MOST_UNCERTAINTY = 1e-3;
 
 double mdg_frame_displacement(const mdg_frame *frame, int64_t atom) {
   const mdg_vec3 lost = frame->rounding.position[atom];
@@ -42,7 +42,7 @@ const char *mdg_box_objection(const mdg_system *system, const mdg_box *box) {
 
 /* How well mixed precision knows a separation. The sum that gives the limits searches 32 times this past the cut-off.
  */
-static double blur(const mdg_system *system) {
+static double uncertainty(const mdg_system *system) {
   const mdg_resolution resolution = mdg_resolution_of(system, MDG_MIXED);
   return mdg_resolution_at(&resolution, system->cutoff);
 }
@@ -50,7 +50,7 @@ static double blur(const mdg_system *system) {
 mdg_status mdg_frame_visit(const mdg_frame_source *source, const mdg_frame *frame, mdg_error *error) {
   const mdg_system *given = source->system;
   const mdg_status status =
-      blur(&frame->system) <= fmax(MOST_BLUR * given->cutoff, MOST_STRETCH * blur(given))
+      uncertainty(&frame->system) <= fmax(MOST_UNCERTAINTY * given->cutoff, MOST_STRETCH * uncertainty(given))
           ? source->visit(source->context, frame, error)
           : MDG_FAIL(error, MDG_ERROR_INPUT, "an atom or the box is so far out that the run must have blown up");
   if (status == MDG_OK) return MDG_OK;

@@ -1,6 +1,6 @@
 /* How unsure the separations are that each atom's force depends on. */
-#ifndef MDG_HARNESS_VERIFY_BLUR_H
-#define MDG_HARNESS_VERIFY_BLUR_H
+#ifndef MDG_HARNESS_VERIFY_UNCERTAINTY_H
+#define MDG_HARNESS_VERIFY_UNCERTAINTY_H
 
 #include "harness/verify/frames.h"
 
@@ -8,9 +8,10 @@
 typedef struct {
   double *arithmetic; /* from floating-point coordinates in the engine */
   double *printed;    /* from the digits of the positions and the box */
-} mdg_blur;
+} mdg_uncertainty;
 
 /* `roundoff` is that of the engine's coordinates. */
-mdg_status mdg_blur_find(mdg_arena *arena, const mdg_frame *frame, double roundoff, mdg_blur *blur, mdg_error *error);
+mdg_status mdg_uncertainty_find(mdg_arena *arena, const mdg_frame *frame, double roundoff, mdg_uncertainty *uncertainty,
+                                mdg_error *error);
 
 #endif

@@ -1,4 +1,4 @@
-#include "harness/verify/blur.h"
+#include "harness/verify/uncertainty.h"
 
 #include "harness/oracle/search.h"
 
@@ -112,7 +112,8 @@ static double reach_of(const survey *s, int64_t atom) {
   return s->displacement[atom] + rounding_of_edges(s, edges) + ROUNDINGS * s->roundoff * mdg_norm(x);
 }
 
-mdg_status mdg_blur_find(mdg_arena *arena, const mdg_frame *frame, double roundoff, mdg_blur *blur, mdg_error *error) {
+mdg_status mdg_uncertainty_find(mdg_arena *arena, const mdg_frame *frame, double roundoff, mdg_uncertainty *uncertainty,
+                                mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   const mdg_system *system = &frame->system;
   const int64_t count = system->atom_count;
@@ -134,11 +135,11 @@ mdg_status mdg_blur_find(mdg_arena *arena, const mdg_frame *frame, double roundo
   for (int64_t n = 0; system->topology && n < system->topology->bonded_count; n++)
     meet_bonded(&s, &system->topology->bonded[n]);
 
-  MDG_NEW(arena, blur->arithmetic, count, error);
-  MDG_NEW(arena, blur->printed, count, error);
+  MDG_NEW(arena, uncertainty->arithmetic, count, error);
+  MDG_NEW(arena, uncertainty->printed, count, error);
   for (int64_t i = 0; i < count; i++) {
-    blur->arithmetic[i] = s.worst[i].arithmetic;
-    blur->printed[i] = s.worst[i].printed;
+    uncertainty->arithmetic[i] = s.worst[i].arithmetic;
+    uncertainty->printed[i] = s.worst[i].printed;
   }
   return MDG_OK;
 }
