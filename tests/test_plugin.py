@@ -54,6 +54,13 @@ class Stages(SmallTest):
     def test_shorter_tables_work(self) -> None:
         self.assertIn("energy/leapfrog", checks(self.small("older leapfrog", "check", *CRYSTAL), "pass"))
 
+    def test_the_tables_of_the_first_release_work(self) -> None:
+        record = self.plugin(BUILT / "released.so", "", "bench", *CRYSTAL, "--time-limit", 0.01)
+        self.assertLessEqual({"forces", "gradient", "invariance", "energy", "known", "timing"},
+                             set(checks(record, "pass")))
+        self.assertEqual(timed(record), {"step", "forces", "forces_call"})
+        self.assertNotIn("terms", record["context"]["plugin"])
+
     def test_steps_follow_the_reference(self) -> None:
         for library, kind, case in ((BUILT / "far_list.so", "", ("alloy",)), (STAGES, "lincs", MOLECULES),
                                     (STAGES, "lincs", (*MOLECULES, "--mdp", "pcoupl=c-rescale", "--mdp", "ref-p=1",

@@ -1,6 +1,8 @@
-/* A plug-in's forces and torques reach the gates and the steps, for ellipsoids and for molecules under both baths. */
+/* A plug-in's forces and torques reach the gates and the steps, for ellipsoids and for coupled molecules. So do those
+ * of any one term. */
 #include "harness/backends/plugin.h"
 #include "harness/engines/catalog.h"
+#include "harness/model/model.h"
 #include "tests/support/check.h"
 #include "tests/support/gated.h"
 
@@ -11,11 +13,17 @@ static mdg_target borrowed(void) {
   return mdg_adapter_target(&plugin.adapter, (mdg_options){.precision = MDG_DOUBLE, .threads = 1});
 }
 
-static void expect_gates_pass(const char *name) {
+#define MOLECULES MDG_SOURCE_FOLDER "/datasets/self-test/molecules.mdp"
+
+static void load(mdg_case_request request) {
   test_gated_begin(0, 1);
   test_gated.input = (mdg_case){0};
-  assert_ok(mdg_case_load(&(mdg_case_request){.name = name}, NULL, &test_gated.input, &test_error));
+  assert_ok(mdg_case_load(&request, NULL, &test_gated.input, &test_error));
   test_warm_up();
+}
+
+static void expect_gates_pass(const char *name) {
+  load((mdg_case_request){.name = name});
   const mdg_target target = borrowed();
   const char *const gates[] = {"forces", "pairs", "gradient", "invariance", "energy"};
   for (size_t n = 0; n < sizeof gates / sizeof *gates; n++) test_expect_gate_passes(gates[n], target);
@@ -28,7 +36,7 @@ static void ellipsoids(void **state) {
 
 static void molecules(void **state) {
   (void)state;
-  expect_gates_pass(MDG_SOURCE_FOLDER "/datasets/self-test/molecules.mdp");
+  expect_gates_pass(MOLECULES);
 }
 
 static mdg_status forces_without_torques(void *handle, const mdg_outputs *outputs, mdg_error *error) {
@@ -45,8 +53,95 @@ static void the_steps_take_the_torques_of_the_plugin(void **state) {
   test_expect(0, "fail", "the energy drifts");
 }
 
+/* The reference leaves out what the system that the plug-in is given omits. */
+static mdg_target borrowed_terms(uint32_t terms, mdg_precision precision) {
+  mdg_target target = borrowed();
+  plugin.entry.terms = plugin.adapter.terms = terms;
+  plugin.adapter.table.precisions = target.options.precision = precision;
+  return target;
+}
+
+/* Ten times the RMS limit of `mixed`. */
+static mdg_status strong_forces(void *handle, const mdg_outputs *outputs, mdg_error *error) {
+  MDG_TRY(mdg_ref_backend()->forces(handle, outputs, error));
+  for (int64_t i = 0; outputs->force && i < test_gated.warm.atom_count; i++)
+    outputs->force[i] = mdg_scale(1 + 5e-4, outputs->force[i]);
+  return MDG_OK;
+}
+
+static void expect_each_term_to_be_gated_alone(uint32_t expected) {
+  const uint32_t terms = mdg_system_terms(&test_gated.warm);
+  assert_int_equal(terms & expected, expected);
+  for (mdg_term term = 0; term < MDG_TERM_COUNT; term++) {
+    if (!(terms & 1U << term)) continue;
+    const char *const gates[] = {"forces", "gradient", "invariance"};
+    for (size_t n = 0; n < sizeof gates / sizeof *gates; n++) {
+      test_expect_gate_passes(gates[n], borrowed_terms(1U << term, MDG_DOUBLE));
+      const json_t *named = json_object_get(test_check_at(0), "terms");
+      assert_int_equal(json_array_size(named), 1);
+      assert_string_equal(json_string_value(json_array_get(named, 0)), mdg_term_name(term));
+    }
+    const mdg_target target = borrowed_terms(1U << term, MDG_MIXED);
+    plugin.own.forces = strong_forces;
+    test_run_gate("forces", target);
+    test_expect(0, "fail", "the plug-in's terms alone");
+  }
+}
+
+static void load_molecules_with_mesh(void) {
+  static const mdg_setting mesh[] = {{"coulombtype", "PME"}, {"rvdw", "0.55"}, {"fourierspacing", "0.25"}};
+  load((mdg_case_request){MOLECULES, .overrides = mesh, .override_count = sizeof mesh / sizeof *mesh});
+}
+
+static void each_term_is_gated_alone(void **state) {
+  (void)state;
+  load_molecules_with_mesh();
+  expect_each_term_to_be_gated_alone(1U << MDG_TERM_COULOMB_MESH | 1U << MDG_TERM_ANGLE | 1U << MDG_TERM_LJ_14);
+  load((mdg_case_request){.name = "free-shapes"});
+  expect_each_term_to_be_gated_alone(1U << MDG_TERM_GAY_BERNE | 1U << MDG_TERM_LJ);
+}
+
+static const uint32_t bonded = 1U << MDG_TERM_BOND | 1U << MDG_TERM_ANGLE | 1U << MDG_TERM_PROPER |
+                               1U << MDG_TERM_IMPROPER | 1U << MDG_TERM_CMAP | 1U << MDG_TERM_LJ_14 |
+                               1U << MDG_TERM_COULOMB_14;
+
+static void the_reference_supplies_the_other_terms_in_steps(void **state) {
+  (void)state;
+  load((mdg_case_request){.name = MOLECULES});
+  test_run_gate("energy", borrowed_terms(bonded, MDG_DOUBLE));
+  test_expect(0, "pass", "");
+  test_expect(1, "pass", "");
+  test_expect_gate_passes("pairs", borrowed_terms(1U << MDG_TERM_LJ, MDG_DOUBLE));
+}
+
+static void expect_row(uint32_t terms, const char *expected) {
+  const mdg_target target = borrowed_terms(terms, MDG_DOUBLE);
+  char name[MDG_ROW_NAME_SIZE];
+  mdg_stage_row_name(&target, &test_gated.warm, MDG_STAGE_FORCES, name);
+  assert_string_equal(name, expected);
+}
+
+static void a_row_is_named_for_its_terms(void **state) {
+  (void)state;
+  const uint32_t pairs = 1U << MDG_TERM_LJ | 1U << MDG_TERM_COULOMB, mesh = 1U << MDG_TERM_COULOMB_MESH;
+  load_molecules_with_mesh();
+  expect_row(0, "forces");
+  expect_row(pairs, "nonbonded");
+  expect_row(pairs | 1U << MDG_TERM_DISPERSION | 1U << MDG_TERM_THREE_BODY, "nonbonded");
+  expect_row(bonded, "bonded");
+  expect_row(1U << MDG_TERM_LJ | mesh, "lj+mesh");
+  expect_row(pairs | mesh | 1U << MDG_TERM_ANGLE | 1U << MDG_TERM_COULOMB_14, "terms_0x42c8");
+  load((mdg_case_request){.name = "ellipsoid-pairs"});
+  expect_row(1U << MDG_TERM_GAY_BERNE | 1U << MDG_TERM_LJ, "forces");
+  expect_row(1U << MDG_TERM_GAY_BERNE, "gay_berne");
+}
+
 int main(void) {
-  const struct CMUnitTest tests[] = {cmocka_unit_test(ellipsoids), cmocka_unit_test(molecules),
-                                     cmocka_unit_test(the_steps_take_the_torques_of_the_plugin)};
+  const struct CMUnitTest tests[] = {cmocka_unit_test(ellipsoids),
+                                     cmocka_unit_test(molecules),
+                                     cmocka_unit_test(the_steps_take_the_torques_of_the_plugin),
+                                     cmocka_unit_test(each_term_is_gated_alone),
+                                     cmocka_unit_test(the_reference_supplies_the_other_terms_in_steps),
+                                     cmocka_unit_test(a_row_is_named_for_its_terms)};
   return cmocka_run_group_tests(tests, NULL, test_gated_release);
 }

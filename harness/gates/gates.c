@@ -96,7 +96,8 @@ mdg_status mdg_gate_judge_worst(const mdg_trial *trial, const char *gate, const 
   if (!details) details = json_object();
   (void)json_object_set_new(details, "comparisons", json_integer(worst->comparisons));
   const mdg_measurement measured = {gate, part, mdg_worst_value(worst), 1, details};
-  if (worst->comparisons) return mdg_gate_judge(trial, measured, error, "%s", worst->text);
+  const char *scope = trial->warm->omitted_terms ? ". These values are of the plug-in's terms alone" : "";
+  if (worst->comparisons) return mdg_gate_judge(trial, measured, error, "%s%s", worst->text, scope);
   return mdg_gate_cannot_tell(trial, measured, error, "nothing was compared; use a case with more atoms");
 }
 
@@ -116,11 +117,17 @@ mdg_status mdg_gate_judge_forces(const mdg_trial *trial, const char *gate, const
   if (worst->excess > 1 || seen <= MDG_LEAST_ERROR_SEEN)
     return mdg_gate_judge_worst(trial, gate, NULL, worst, details, error);
   const mdg_measurement measured = {gate, NULL, mdg_worst_value(worst), 1, details};
+  /* The built-in cases are made for whole potentials, and a dimer among them has no three-body force. */
+  if (seen >= 1 && trial->warm->omitted_terms && trial->input->built_in) {
+    json_decref(details);
+    return mdg_gate_skip(trial, gate, NULL, "the plug-in's terms have no force in this case", error);
+  }
   if (seen >= 1)
     return mdg_gate_cannot_tell(trial, measured, error,
-                                "every force is zero to within rounding, as no pair is in range or they cancel by "
+                                "every force%s is zero to within rounding, as no pair is in range or they cancel by "
                                 "symmetry, so no error in one could show. Use a denser system, or one whose atoms are "
-                                "off their lattice sites");
+                                "off their lattice sites",
+                                trial->warm->omitted_terms ? " of the plug-in's terms" : "");
   return mdg_gate_cannot_tell(trial, measured, error,
                               "the forces are so near their rounding limits that an error under %.2g%% could not show. "
                               "Use a warmer system, a smaller box, or double precision",

@@ -162,7 +162,7 @@ static void fill_table(mdg_backend *table, const mdg_backend *sound) {
 }
 
 mdg_target mdg_seed_fault(mdg_seeded *seeded, mdg_precision precision) {
-  seeded->adapter = (mdg_adapter){.state = seeded, .open = open_faulty};
+  seeded->adapter = (mdg_adapter){.state = seeded, .open = open_faulty, .terms = mdg_adapter_of(&seeded->sound)->terms};
   fill_table(&seeded->adapter.table, seeded->sound.backend);
   mdg_target target = mdg_adapter_target(&seeded->adapter, seeded->sound.options);
   target.options.precision = precision;

@@ -80,8 +80,9 @@ static void add_pair(const kernel *k, const mdg_outputs *out, int64_t i, int64_t
   const mdg_system *system = k->system;
   const mdg_nonbonded *form = system->nonbonded;
   const double r = mdg_norm(d);
-  if (k->terms & LJ && r < form->lj_cutoff && !excluded) {
-    const curve v = lennard_jones(k, form->lj[system->type[i] * system->type_count + system->type[j]], r);
+  const mdg_lj pair = form->lj[system->type[i] * system->type_count + system->type[j]];
+  if (k->terms & LJ && r < form->lj_cutoff && !excluded && (pair.c6 != 0 || pair.c12 != 0)) {
+    const curve v = lennard_jones(k, pair, r);
     tally(out, MDG_TERM_LJ, i, d, v.value, (1 + k->lj_error) * v.slope / r);
   }
   const double charges = form->coulomb_factor * system->charge[i] * system->charge[j];
