@@ -37,13 +37,15 @@ add_test(NAME lattice COMMAND mdgauge::mdgauge verify silicon --atoms 64 --force
 
 class InCTest(ProgramTest):
     def call(self, *command: str, status: int = 0) -> str:
-        done = subprocess.run(command, cwd=self.folder, env=self.environment, capture_output=True, text=True, check=False)
+        done = subprocess.run(command, cwd=self.folder, env=self.environment, capture_output=True, text=True,
+                              check=False)
         self.assertEqual(done.returncode, status, done.stdout + done.stderr)
         return done.stdout
 
     def registered(self, folder: object, *options: str) -> dict[str, dict]:
         tests = json.loads(self.call("ctest", "--test-dir", str(folder), "--show-only=json-v1", *options))["tests"]
-        return {test["name"]: {"command": test.get("command"), **{item["name"]: item["value"] for item in test["properties"]}}
+        return {test["name"]: {"command": test.get("command"),
+                               **{item["name"]: item["value"] for item in test["properties"]}}
                 for test in tests}
 
     def test_a_built_in_case_has_the_gates_that_can_pass(self) -> None:
@@ -68,14 +70,16 @@ mdgauge_add_gates(TARGET sw CASES narrow-2 GATES pairs)""")
         self.assertEqual(set(self.registered("build", "-L", "mdgauge")),
                          {*(f"sw/narrow-16/{gate}" for gate in gates), "sw/no such.in/gates", "sw/narrow-2/pairs"})
         said = self.call("ctest", "--test-dir", "build", "--output-on-failure", "-R", "16/forces|such|pairs", status=8)
-        for verdict in (r"16/forces \.+ +Passed", r"pairs \.+\*+Skipped", r"gates \.+\*+Failed.*\nmdgauge: .*no such\.in"):
+        for verdict in (r"16/forces \.+ +Passed", r"pairs \.+\*+Skipped",
+                        r"gates \.+\*+Failed.*\nmdgauge: .*no such\.in"):
             self.assertRegex(said, verdict)
 
     def test_could_not_tell_is_a_failure_that_gives_its_reason(self) -> None:
         for name, text in {"thin.in": THIN_GAS, "CMakeLists.txt": PROJECT, "zeros": "0 0 0\n" * 64}.items():
             (self.folder / name).write_text(text)
         shutil.copy(SOURCE / "datasets/silicon/Si.sw", self.folder)
-        runs = {"sw/thin.in/forces": ("check", "thin.in", "--gate", "forces", "--backend", PROGRAM.parent / "tests/plugins/sw.so"),
+        runs = {"sw/thin.in/forces": ("check", "thin.in", "--gate", "forces", "--backend",
+                                      PROGRAM.parent / "tests/plugins/sw.so"),
                 "lattice": ("verify", "silicon", "--atoms", 64, "--forces", "zeros")}
         self.call("cmake", "-S", ".", "-B", "build")
         said = self.call("ctest", "--test-dir", "build", "-T", "Test", "--no-compress-output", "--output-on-failure",
@@ -92,7 +96,8 @@ mdgauge_add_gates(TARGET sw CASES narrow-2 GATES pairs)""")
                 self.assertIn(reason, output)
 
         (dashboard,) = self.folder.glob("build/Testing/*/Test.xml")
-        (test,) = (test for test in ElementTree.parse(dashboard).iter("Test") if test.findtext("Name") == "sw/thin.in/forces")
+        (test,) = (test for test in ElementTree.parse(dashboard).iter("Test")
+                   if test.findtext("Name") == "sw/thin.in/forces")
         measured = {item.get("name", ""): item.findtext("Value") for item in test.iter("NamedMeasurement")}
         self.assertEqual(measured["Completion Status"], "Could not tell")
         self.assertTrue([name for name in measured if name.endswith(" could not tell")], measured)

@@ -152,7 +152,8 @@ class Timing(TrickTest):
 
     def test_a_clock_that_the_host_does_not_bear_out_is_replaced(self) -> None:
         honest = self.bench("clock")
-        for trick, saying in (("divided", "by the host's clock. Start"), ("shows divided", "by the host's clock. Start"),
+        for trick, saying in (("divided", "by the host's clock. Start"),
+                              ("shows divided", "by the host's clock. Start"),
                               ("other-kernel", "for a checked call"), ("shows once", "first repeat")):
             with self.subTest(trick):
                 record = self.bench(f"clock {trick}", status=UNKNOWN)
@@ -171,7 +172,8 @@ class Timing(TrickTest):
 
     def test_a_stage_that_moves_atoms(self) -> None:
         water = ("bench", "water-lincs", "--atoms", 648, "--gate", "constraints", "--time-limit", 0.02)
-        self.assert_timing_fails(self.plugin(BUILT / "stages.so", "lincs idle", *water, status=1), "timed call of lincs")
+        self.assert_timing_fails(self.plugin(BUILT / "stages.so", "lincs idle", *water, status=1),
+                                 "timed call of lincs")
 
     def test_a_whole_back_end(self) -> None:
         whole = BUILT / "whole.so"

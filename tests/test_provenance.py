@@ -59,7 +59,8 @@ class Provenance(FaultTest):
         with subprocess.Popen(["cp", "mine.in", "piped.in"], cwd=self.folder):
             done = self.line(f"nightly {GATED} --time-limit 0.01 --processes 1 --json".replace("mine", "piped"),
                              timeout=120)
-        self.assertEqual(json.loads(done.stdout)["context"]["inputs"]["piped-64"][0], {"file": "piped.in", "hash": None})
+        self.assertEqual(json.loads(done.stdout)["context"]["inputs"]["piped-64"][0],
+                         {"file": "piped.in", "hash": None})
 
     def test_compare_and_merge_see_a_change(self) -> None:
         run = f"check {SMALL} --gate forces --backend {HUNGRY}"

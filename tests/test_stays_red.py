@@ -1,6 +1,7 @@
 """What nightly keeps reporting, what --accept does, and runs in which everything is skipped.
 
-test_baseline.c has the finer rules, on made-up records. These nights are real, so their threshold is far above any noise.
+test_baseline.c has the finer rules, on made-up records. These nights are real, so their threshold is far above any
+noise.
 """
 
 import json
@@ -60,7 +61,8 @@ class Nights(FaultTest):
         write_record(self.folder / "results/box/old.json", steady(FORCES, 10), date="2020-01-01")
         for _ in range(2):
             timings = self.night(4, "--processes 1")["timings"]
-            self.assertEqual([(row["name"], row["outcome"]) for row in timings if row["unknown"]], [(FORCES, "vanished")])
+            self.assertEqual([(row["name"], row["outcome"]) for row in timings if row["unknown"]],
+                             [(FORCES, "vanished")])
         self.assertIn("COULD NOT TELL", self.summary())
         self.assertIn(f"{FORCES} has vanished", (self.folder / "mdgauge-report/index.html").read_text())
         self.line(ACCEPT)
@@ -98,7 +100,8 @@ class Nights(FaultTest):
         self.line(f"check {SKIPPED} --out skipped.json", status=77)
         self.line(f"check {SKIPPED} --out skipped.json --label again", status=77)
         self.assertIn("again", (self.folder / "skipped.json").read_text())
-        sizes = [size["atoms"] for case in self.json("list")["cases"] for size in case["sizes"] if "quick" in size["suites"]]
+        sizes = [size["atoms"] for case in self.json("list")["cases"] for size in case["sizes"]
+                 if "quick" in size["suites"]]
         self.line(f"suite --backend ref --threads 1 --shard {sizes.index(min(sizes)) + 1}/{len(sizes)} --out page")
         self.line(f"merge {self.old} --out page/whole.json")
         before = self.contents("page")
@@ -112,7 +115,8 @@ class Nights(FaultTest):
     def test_a_skipped_shard_replaces_an_earlier_one(self) -> None:
         self.line(f"check {PLUGIN} --shard 1/2 --out 1.json")
         self.line(f"check {SKIPPED} --shard 1/2 --out 1.json", status=77)
-        self.assertEqual([row["status"] for row in json.loads((self.folder / "1.json").read_text())["checks"]], ["skip"])
+        self.assertEqual([row["status"] for row in json.loads((self.folder / "1.json").read_text())["checks"]],
+                         ["skip"])
 
 
 if __name__ == "__main__":

@@ -16,7 +16,8 @@ def configure_with(release: str) -> str:
     """CMake's errors, given an nvcc that can only tell its version."""
     with tempfile.TemporaryDirectory() as folder:
         nvcc = Path(folder, "nvcc")
-        nvcc.write_text(f"#!/bin/sh\necho 'Cuda compilation tools, release {release}, V{release}.89'\n", encoding="utf-8")
+        nvcc.write_text(f"#!/bin/sh\necho 'Cuda compilation tools, release {release}, V{release}.89'\n",
+                        encoding="utf-8")
         nvcc.chmod(0o755)
         command = ["cmake", "-DMDGAUGE_CUDA=ON", f"-DCMAKE_CUDA_COMPILER={nvcc}", "-P", SOURCE / "cmake/cuda.cmake"]
         return " ".join(subprocess.run(command, cwd=folder, capture_output=True, text=True, check=False).stderr.split())

@@ -46,7 +46,7 @@ class Dumps(ProgramTest):
         (self.folder / "case.in").write_text(SCRIPT.format(atoms=atoms, **usual | settings))
         (self.folder / "true.sw").write_text(POTENTIAL.format(21))
         (self.folder / "run.sw").write_text(POTENTIAL.format(strength))
-        done = subprocess.run("lmp -in case.in -log none -var file run.sw".split(), cwd=self.folder,
+        done = subprocess.run(["lmp", "-in", "case.in", "-log", "none", "-var", "file", "run.sw"], cwd=self.folder,
                               env=self.environment, stdin=subprocess.DEVNULL, capture_output=True, text=True,
                               check=False)
         self.assertEqual(done.returncode, 0, done.stdout[-1500:])
@@ -104,7 +104,8 @@ class Dumps(ProgramTest):
         for strength, status in (21, 0), (23.1, 1):
             self.run_lammps(rod(8), strength, form="%.17g")
             dump = self.folder / "forces.dump"
-            dump.write_text("".join("%.2f %.2f\n" % tuple(map(float, line.split())) if line.count("e+") == 2 else line
+            dump.write_text("".join("{:.2f} {:.2f}\n".format(*map(float, line.split()))
+                                    if line.count("e+") == 2 else line
                                     for line in dump.read_text().splitlines(keepends=True)))
             self.assertIn("0.00 43.45\n", dump.read_text())
             self.check(status)

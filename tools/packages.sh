@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# The Debian or Ubuntu packages that mdgauge needs, and how to install those that are missing. To be sourced.
+# The Debian or Ubuntu packages, and the one from PyPI, that mdgauge needs, and how to install those that are missing.
+# To be sourced.
 
 # GROUP  PACKAGE  a command that succeeds when it is there, however it was installed
 packages() {
@@ -37,6 +38,8 @@ lint     clang-tidy      has_program clang-tidy
 lint     libomp-dev      compgen -G /usr/lib/llvm-*/lib/clang/*/include/omp.h
 lint     shellcheck      has_program shellcheck
 lint     mypy            has_program mypy
+lint     python3-venv    python3 -c __import__("ensurepip")
+cudalint clang-tidy-22   has_program clang-tidy-22
 END
 }
 
@@ -83,4 +86,18 @@ have_packages() {
   [[ -z $missing ]] && return 0
   echo "Missing, and could not be installed. On Debian or Ubuntu, as root: apt-get install $missing" >&2
   return 1
+}
+
+# Debian 12 has no ruff. This is its makers' build, in a virtual environment; the version fixes what the rules find.
+install_ruff() {
+  local folder=$1 version=0.17.8
+  [[ $("$folder/bin/ruff" --version 2>/dev/null) == "ruff $version" ]] && return 0
+  python3 -m venv --clear "$folder"
+  "$folder/bin/pip" install --quiet --disable-pip-version-check --only-binary :all: "ruff==$version"
+}
+
+# NVIDIA's installers leave nvcc off the PATH. Fails if there is none.
+find_nvcc() {
+  if ! has_program nvcc >/dev/null && [[ -x /usr/local/cuda/bin/nvcc ]]; then PATH=$PATH:/usr/local/cuda/bin; fi
+  has_program nvcc >/dev/null
 }
