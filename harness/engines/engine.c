@@ -6,9 +6,9 @@
 const mdg_engine *const mdg_engines[MDG_ENGINE_COUNT] = {&mdg_gromacs, &mdg_lammps};
 
 const mdg_engine *mdg_engine_of(const char *path) {
-  const mdg_engine *const *engine = mdg_engines;
-  while ((*engine)->claims && !(*engine)->claims(path)) engine++;
-  return *engine;
+  int n = 0;
+  while (n < MDG_ENGINE_COUNT - 1 && !mdg_engines[n]->claims(path)) n++;
+  return mdg_engines[n];
 }
 
 const char *mdg_named_program(const mdg_engine *engine, const mdg_programs *programs) {

@@ -30,14 +30,14 @@ typedef mdg_status mdg_input_reader(mdg_input *input, const mdg_log *log, mdg_ca
 typedef mdg_status mdg_system_writer(const mdg_system *system, const char *folder, mdg_error *error);
 /* Runs the input that was written so. */
 typedef mdg_status mdg_forces_run(mdg_runner *runner, mdg_error *error);
-/* Hands the case's own files to the engine, and lists the ways to run it. `about` is what `about_option` printed. */
-typedef mdg_status mdg_timing_preparation(mdg_peer *peer, const char *about, mdg_error *error);
+/* Hands the case's own files to the engine, and lists the ways to run it. */
+typedef mdg_status mdg_timing_preparation(mdg_peer *peer, mdg_error *error);
 /* Takes `warm_up` steps from the start, then times `steps` more. */
 typedef mdg_status mdg_timed_run(mdg_peer *peer, const mdg_peer_setup *setup, int64_t warm_up, int64_t steps,
                                  mdg_peer_result *result, mdg_error *error);
 
 typedef struct mdg_engine {
-  const char *name; /* as in a record */
+  const char *name, *title; /* as in a record, and as it calls itself */
 
   bool (*claims)(const char *path); /* NULL: its input may have any name */
   const char *companions, *advice;  /* a pattern for its other files, and what to tell one who names them as a case */
@@ -52,6 +52,7 @@ typedef struct mdg_engine {
   const char *const *programs; /* its usual names; ends with NULL */
   const char *double_program;  /* the usual name of a build in double precision */
   const char *about_option;    /* makes it describe its build */
+  const char *version_label;   /* comes before the version there */
   const char *usual_precision;
   double least_roundoff; /* of its own arithmetic, where that is coarser than a double's */
   bool numbers_types;    /* its output gives an atom's type by the number that the system has, from 1 */

@@ -222,9 +222,8 @@ mdg_status mdg_append_option(mdg_arena *arena, char **line, const char *option, 
 
 static mdg_status write_arguments(const mdg_case_request *exact, mdg_case *result, mdg_error *error) {
   mdg_arena *arena = &result->arena;
-  char *name = NULL, *line = NULL;
-  if (exact->name[0] == '-') MDG_TRY(append(arena, &name, "./", 2, error));
-  MDG_TRY(append(arena, &name, exact->name, strlen(exact->name), error));
+  char *name, *line = NULL;
+  MDG_TRY(mdg_text_printf(arena, &name, error, "%s%s", exact->name[0] == '-' ? "./" : "", exact->name));
   MDG_TRY(mdg_append_shell_word(arena, &line, name, error));
   if (exact->atoms) MDG_TRY(append_count(arena, &line, "--atoms", exact->atoms, error));
   if (exact->replicate > 1) MDG_TRY(append_count(arena, &line, "--replicate", exact->replicate, error));

@@ -93,8 +93,16 @@ static mdg_status anchor(const char *program, char path[PATH_MAX], mdg_error *er
   return mdg_path(path, error, "%s/%s", here, program);
 }
 
-mdg_status mdg_runner_open(mdg_runner *runner, const mdg_engine *engine, const char *named, const char **about,
-                           mdg_error *error) {
+static mdg_status take_version(mdg_runner *runner, const mdg_engine *engine, mdg_error *error) {
+  const char *version = mdg_output_after(runner->about, engine->version_label);
+  if (!*version)
+    return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "%.100s %s does not say that it is %s", basename(runner->program),
+                    engine->about_option, engine->title);
+  return mdg_text_printf(&runner->arena, &runner->version, error, "%s %.*s", engine->title, (int)strcspn(version, "\n"),
+                         version);
+}
+
+mdg_status mdg_runner_open(mdg_runner *runner, const mdg_engine *engine, const char *named, mdg_error *error) {
   MDG_TRY(mdg_make_temporary_folder(NULL, runner->folder, &runner->removal, error));
   const char *const only[] = {named, NULL};
   for (const char *const *program = named ? only : engine->programs; *program; program++) {
@@ -104,8 +112,9 @@ mdg_status mdg_runner_open(mdg_runner *runner, const mdg_engine *engine, const c
     const mdg_status status = mdg_run_program(&runner->arena, arguments, runner->folder, &child, error);
     if (status == MDG_ERROR_UNAVAILABLE && !named) continue;
     MDG_TRY(status);
-    *about = child.output;
-    return judge_exit(runner, engine->about_option, &child, error);
+    MDG_TRY(judge_exit(runner, engine->about_option, &child, error));
+    runner->about = child.output;
+    return take_version(runner, engine, error);
   }
   return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "there is no %s on PATH; install it, or name it with %s",
                   engine->programs[0], engine->option);

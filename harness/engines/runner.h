@@ -10,13 +10,14 @@ typedef struct {
   mdg_arena arena;
   char program[PATH_MAX], folder[PATH_MAX];
   mdg_stop_task removal; /* of a folder of its own */
+  const char *about;     /* what the program says of its build */
+  char *version;
 } mdg_runner;
 
-/* Makes a folder and finds the program, which is `named` unless that is NULL. `about` gets what it says of its build.
- * MDG_ERROR_UNAVAILABLE if there is no such program. */
-mdg_status mdg_runner_open(mdg_runner *runner, const struct mdg_engine *engine, const char *named, const char **about,
-                           mdg_error *error);
-/* The same in a folder of the caller's, without trying the program. */
+/* Makes a folder and finds the program, which is `named` unless that is NULL. MDG_ERROR_UNAVAILABLE if there is none.
+ */
+mdg_status mdg_runner_open(mdg_runner *runner, const struct mdg_engine *engine, const char *named, mdg_error *error);
+/* The same in a folder of the caller's, without asking the program about itself. */
 mdg_status mdg_runner_open_in(mdg_runner *runner, const char *program, const char *folder, mdg_error *error);
 /* Removes a folder of its own. Harmless on a runner that was never opened. */
 void mdg_runner_close(mdg_runner *runner);
@@ -38,7 +39,7 @@ bool mdg_output_says(const char *text, const char *label, const char *word);
 /* The number at the start of `text`, which moves past it; NaN if there is none. */
 double mdg_output_number(const char **text);
 
-enum { MDG_MAX_SETUPS = 8, MDG_PEER_TEXT_SIZE = 256 };
+enum { MDG_MAX_SETUPS = 8 };
 
 /* One way to run an engine. The fastest that works in the lowest tier is timed. */
 typedef struct {
@@ -64,7 +65,6 @@ typedef struct {
   int32_t device, threads;
 
   /* The engine's `prepare_timing` fills the rest. */
-  char version[MDG_PEER_TEXT_SIZE];
   const mdg_system *start; /* the state that the engine starts from */
   int64_t least_warm_up;   /* the steps that make that state thermal */
   int32_t setup_count;

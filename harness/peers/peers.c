@@ -133,7 +133,7 @@ static void name_part(const contest *match, const char *part, char name[MDG_NAME
 
 /* NULL if memory ran out. */
 static json_t *describe(const contest *match) {
-  return json_pack("{so so ss}", "version", mdg_json_text(match->peer->version), "command",
+  return json_pack("{so so ss}", "version", mdg_json_text(match->peer->runner->version), "command",
                    mdg_json_text(match->chosen.command), "runs_on", match->chosen.setup->uses_gpu ? "gpu" : "cpu");
 }
 
@@ -143,7 +143,7 @@ static mdg_status record_energies(const contest *match, mdg_error *error) {
   name_part(match, "peer", name);
   if (!agrees(match, run))
     (void)snprintf(reason, sizeof reason, "the potential energy is %.9g %s in %s and %.9g on back end %s", run->energy,
-                   match->peer->start->units.energy, match->peer->version, match->energy,
+                   match->peer->start->units.energy, match->peer->runner->version, match->energy,
                    match->bench->target->backend->name);
   json_auto_t *details = describe(match);
   MDG_TRY(mdg_json_set(details, "engine_energy", mdg_json_number(run->energy), error));
@@ -207,16 +207,15 @@ static mdg_status take_turns(contest *match, mdg_error *error) {
 }
 
 static mdg_status prepare(const contest *match, mdg_peers *peers, mdg_error *error) {
-  const char *about = "";
   const char *named = mdg_named_program(match->engine, &peers->programs);
-  const mdg_status status = mdg_runner_open(match->peer->runner, match->engine, named, &about, error);
+  const mdg_status status = mdg_runner_open(match->peer->runner, match->engine, named, error);
   if (status == MDG_ERROR_UNAVAILABLE) peers->missing = *error;
   MDG_TRY(status);
   peers->found++;
   const mdg_bench *bench = match->bench;
   MDG_PROGRESS(bench->log, "preparing %s-%" PRId64 " for %s", bench->case_name, bench->warm->atom_count,
                match->engine->name);
-  return match->engine->prepare_timing(match->peer, about, error);
+  return match->engine->prepare_timing(match->peer, error);
 }
 
 mdg_status mdg_time_with_peer(const mdg_bench *bench, const mdg_case *input, mdg_peers *peers, mdg_error *error) {

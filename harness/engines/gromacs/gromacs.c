@@ -139,6 +139,7 @@ static mdg_status list_files(mdg_product *product, mdg_error *error) {
 
 const mdg_engine mdg_gromacs = {
     .name = "gromacs",
+    .title = "GROMACS",
     .claims = claims,
     .companions = "*.@(top|itp|gro|ndx|tpr)?(.gz)",
     .advice = "A GROMACS case is named by its .mdp file",
@@ -151,6 +152,7 @@ const mdg_engine mdg_gromacs = {
     .programs = (const char *const[]){"gmx", "gmx_mpi", "gmx_d", NULL},
     .double_program = "gmx_d",
     .about_option = "--version",
+    .version_label = "GROMACS version:",
     .usual_precision = "mixed",
     .least_roundoff = 0x1p-44, /* its SIMD functions are good to 44 bits in double precision */
     .run_forces = mdg_gmx_run_forces,

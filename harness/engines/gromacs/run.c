@@ -28,52 +28,50 @@ static bool chooses_buffer(const mdg_case_source *source) {
   return true;
 }
 
-static mdg_status add_setup(mdg_peer *peer, const char *about, int tier, const char *environment, const char *options,
-                            mdg_error *error) {
+static bool build_has(const mdg_peer *peer, const char *label, const char *word) {
+  return mdg_output_says(peer->runner->about, label, word);
+}
+
+static mdg_status add_setup(mdg_peer *peer, int tier, const char *environment, const char *options, mdg_error *error) {
   const bool uses_gpu = tier < CPU;
   const int32_t device = peer->device;
   char list[32] = "", card[32] = "", *words;
   if (tier <= LONG_LISTS && chooses_buffer(&peer->input->source))
     (void)snprintf(list, sizeof list, " -nstlist %d",
                    peer->start->nonbonded->coulomb == MDG_EWALD ? LIST_LIFE_WITH_MESH : LIST_LIFE);
-  const bool uses_cuda = uses_gpu && mdg_output_says(about, "GPU support:", "CUDA");
+  const bool uses_cuda = uses_gpu && build_has(peer, "GPU support:", "CUDA");
   /* Without a comma, mdrun reads each digit as a GPU. */
   if (uses_gpu && !uses_cuda && device > 0)
     (void)snprintf(card, sizeof card, " -gpu_id %d%s", device, device > 9 ? "," : "");
-  const int32_t threads = mdg_output_says(about, "OpenMP support:", "enabled") ? peer->threads : 1;
+  const int32_t threads = build_has(peer, "OpenMP support:", "enabled") ? peer->threads : 1;
   MDG_TRY(mdg_text_printf(&peer->runner->arena, &words, error, "%s-ntomp %d %s%s%s",
-                          mdg_output_says(about, "MPI library:", "thread_mpi") ? "-ntmpi 1 " : "", threads, options,
-                          list, card));
-  const char *precision = mdg_output_says(about, "Precision:", "double") ? "double" : "mixed";
+                          build_has(peer, "MPI library:", "thread_mpi") ? "-ntmpi 1 " : "", threads, options, list,
+                          card));
+  const char *precision = build_has(peer, "Precision:", "double") ? "double" : "mixed";
   const mdg_peer_setup setup = {tier, uses_gpu, precision, threads, environment, words};
   return mdg_peer_add_setup(peer, setup, uses_cuda, error);
 }
 
-static mdg_status add_gpu_setups(mdg_peer *peer, const char *about, mdg_error *error) {
+static mdg_status add_gpu_setups(mdg_peer *peer, mdg_error *error) {
   const mdg_nonbonded *nonbonded = peer->start->nonbonded;
   /* GROMACS has LJ-PME only on the CPU. */
   const bool mesh = nonbonded->coulomb == MDG_EWALD && nonbonded->lj_mesh == MDG_MIX_NONE;
   const char *resident = mesh ? "-nb gpu -pme gpu -update gpu" : "-nb gpu -update gpu";
-  const char *graph = mdg_output_says(about, "GPU support:", "CUDA") ? "GMX_CUDA_GRAPH=1 " : "";
-  MDG_TRY(add_setup(peer, about, RESIDENT, graph, resident, error));
+  const char *graph = build_has(peer, "GPU support:", "CUDA") ? "GMX_CUDA_GRAPH=1 " : "";
+  MDG_TRY(add_setup(peer, RESIDENT, graph, resident, error));
   if (peer->start->topology->bonded_count > 0) {
-    char options[MDG_PEER_TEXT_SIZE];
+    char options[64];
     (void)snprintf(options, sizeof options, "%s -bonded gpu", resident);
-    MDG_TRY(add_setup(peer, about, RESIDENT, graph, options, error));
+    MDG_TRY(add_setup(peer, RESIDENT, graph, options, error));
   }
-  MDG_TRY(add_setup(peer, about, LONG_LISTS, "", "-nb gpu", error));
-  return add_setup(peer, about, ANY_GPU, "", "-nb gpu", error);
+  MDG_TRY(add_setup(peer, LONG_LISTS, "", "-nb gpu", error));
+  return add_setup(peer, ANY_GPU, "", "-nb gpu", error);
 }
 
-mdg_status mdg_gmx_prepare_timing(mdg_peer *peer, const char *about, mdg_error *error) {
-  const char *version = mdg_output_after(about, "GROMACS version:");
-  if (!*version)
-    return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "%.100s --version does not say that it is GROMACS",
-                    basename(peer->runner->program));
-  (void)snprintf(peer->version, sizeof peer->version, "GROMACS %.*s", (int)strcspn(version, "\n"), version);
+mdg_status mdg_gmx_prepare_timing(mdg_peer *peer, mdg_error *error) {
   peer->start = peer->warm;
-  if (!mdg_output_says(about, "GPU support:", "disabled")) MDG_TRY(add_gpu_setups(peer, about, error));
-  MDG_TRY(add_setup(peer, about, CPU, "", "-nb cpu", error));
+  if (!build_has(peer, "GPU support:", "disabled")) MDG_TRY(add_gpu_setups(peer, error));
+  MDG_TRY(add_setup(peer, CPU, "", "-nb cpu", error));
   const mdg_gmx_job job = {&peer->input->source, peer->start,
                            "nsteps = -1\nnstlog = 0\nnstenergy = 0\nnstcalcenergy = 1000\n"};
   MDG_TRY(mdg_gmx_write_case(&job, peer->runner->folder, error));

@@ -108,6 +108,7 @@ static mdg_status read_input(mdg_input *input, const mdg_log *log, mdg_case *res
 
 const mdg_engine mdg_lammps = {
     .name = "lammps",
+    .title = "LAMMPS",
     .companions = "@(*.data|data.*|*.sw)?(.gz)",
     .advice = "A LAMMPS case is named by its input script",
     .takes_variables = true,
@@ -120,6 +121,7 @@ const mdg_engine mdg_lammps = {
     .programs = (const char *const[]){"lmp", "lmp_mpi", "lmp_serial", NULL},
     .double_program = "lmp",
     .about_option = "-h",
+    .version_label = "Massively Parallel Simulator -",
     .usual_precision = "double",
     .numbers_types = true,
     .run_forces = mdg_lmp_run_forces,

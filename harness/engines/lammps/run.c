@@ -56,38 +56,37 @@ static bool has_package(const char *about, const char *name) {
   return false;
 }
 
-static mdg_status add_setup(mdg_peer *peer, mdg_peer_setup setup, mdg_error *error) {
+/* The tiers. */
+enum { GPU, THREADS, SERIAL };
+
+static mdg_status add_setup(mdg_peer *peer, int tier, const char *precision, const char *options, mdg_error *error) {
+  const mdg_peer_setup setup = {tier, tier == GPU, precision, tier == THREADS ? peer->threads : 1, "", options};
   return mdg_peer_add_setup(peer, setup, setup.uses_gpu, error);
 }
 
-static mdg_status add_setups(mdg_peer *peer, const char *about, mdg_error *error) {
+static mdg_status add_setups(mdg_peer *peer, mdg_error *error) {
   static const char *const gpu_options[] = {"-sf gpu -pk gpu 1 tpa 1", "-sf gpu -pk gpu 1 tpa 4",
                                             "-sf gpu -pk gpu 1 tpa 16"};
   static const char kokkos_api[] = "KOKKOS package API:", gpu_precision[] = "GPU package precision:";
+  const char *about = peer->runner->about;
   const bool has_kokkos = mdg_output_says(about, kokkos_api, "CUDA") || mdg_output_says(about, kokkos_api, "HIP");
   if (has_kokkos && !mdg_lmp_style_of(peer->start)->lacks_kokkos)
-    MDG_TRY(add_setup(
-        peer, (mdg_peer_setup){0, true, "double", 1, "", "-k on g 1 -sf kk -pk kokkos newton on neigh half"}, error));
+    MDG_TRY(add_setup(peer, GPU, "double", "-k on g 1 -sf kk -pk kokkos newton on neigh half", error));
   const char *precision = mdg_output_says(about, gpu_precision, "double")   ? "double"
                           : mdg_output_says(about, gpu_precision, "single") ? "single"
                                                                             : "mixed";
-  for (size_t n = 0; n < sizeof gpu_options / sizeof *gpu_options && has_package(about, "GPU"); n++)
-    MDG_TRY(add_setup(peer, (mdg_peer_setup){0, true, precision, 1, "", gpu_options[n]}, error));
+  for (size_t n = 0; n < MDG_LENGTH_OF(gpu_options) && has_package(about, "GPU"); n++)
+    MDG_TRY(add_setup(peer, GPU, precision, gpu_options[n], error));
   if (peer->threads > 1 && (has_package(about, "OPENMP") || has_package(about, "USER-OMP")))
-    MDG_TRY(add_setup(peer, (mdg_peer_setup){1, false, "double", peer->threads, "", "-sf omp"}, error));
-  return add_setup(peer, (mdg_peer_setup){2, false, "double", 1, "", ""}, error);
+    MDG_TRY(add_setup(peer, THREADS, "double", "-sf omp", error));
+  return add_setup(peer, SERIAL, "double", "", error);
 }
 
-mdg_status mdg_lmp_prepare_timing(mdg_peer *peer, const char *about, mdg_error *error) {
-  const char *version = mdg_output_after(about, "Massively Parallel Simulator -");
-  if (!*version)
-    return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "%.100s -h does not say that it is LAMMPS",
-                    basename(peer->runner->program));
-  (void)snprintf(peer->version, sizeof peer->version, "LAMMPS %.*s", (int)strcspn(version, "\n"), version);
+mdg_status mdg_lmp_prepare_timing(mdg_peer *peer, mdg_error *error) {
   peer->start = &peer->input->system;
   peer->least_warm_up = peer->input->warmup_steps < 0 ? USUAL_WARM_UP : peer->input->warmup_steps;
   MDG_TRY(check_data_paths(peer->input->source.commands, error));
-  MDG_TRY(add_setups(peer, about, error));
+  MDG_TRY(add_setups(peer, error));
   return mdg_write_in(peer->runner->folder, "case.in", write_script, &peer->input->source, error);
 }
 
