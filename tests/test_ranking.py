@@ -17,9 +17,11 @@ NOISE = (0.996, 1.003, 1.0, 0.998, 1.004, 1.001, 0.997, 1.002)
 
 def by_turns(rivals: list[str], times: dict[str, float], case: str = CASE) -> list[dict[str, Any]]:
     """`times` is by STAGE/BACKEND/PRECISION."""
-    return [row for n, (name, time) in enumerate(times.items())
-            for row in timing(f"{case}/{name}", [time * drift * NOISE[(r + 3 * n) % 8] for r, drift in enumerate(DRIFT)],
-                              kind="stage", repetitions=8, rivals=rivals)]
+    rows = []
+    for n, (name, time) in enumerate(times.items()):
+        rounds = [time * drift * NOISE[(r + 3 * n) % 8] for r, drift in enumerate(DRIFT)]
+        rows += timing(f"{case}/{name}", rounds, kind="stage", repetitions=8, rivals=rivals)
+    return rows
 
 
 class Ranking(ProgramTest):
@@ -29,8 +31,8 @@ class Ranking(ProgramTest):
 
     def test_paired_rounds_see_five_percent_through_a_drift_and_call_equals_a_tie(self) -> None:
         rivals = ["a/double", "b/double", "c/double"]
-        ranking = self.ranking(by_turns(rivals, {"forces/a/double": 105, "forces/b/double": 100, "forces/c/double": 100}))
-        rows = {row["backend"][0]: row for row in ranking}
+        times = {"forces/a/double": 105.0, "forces/b/double": 100, "forces/c/double": 100}
+        rows = {row["backend"][0]: row for row in self.ranking(by_turns(rivals, times))}
         self.assertEqual({name: row["rank"] for name, row in rows.items()}, {"a": 3, "b": 1, "c": 1})
         self.assertEqual((rows["a"]["tied_with"], rows["b"]["tied_with"]), ([], ["c/double"]))
         low, high = rows["a"]["ratio_interval"]
@@ -47,14 +49,18 @@ class Ranking(ProgramTest):
 
     def test_stages_meet_only_their_like(self) -> None:
         times = {"step/ref/double": 200, "nonbonded/ref/double": 100, "mesh/ref/double": 40, "bonded/ref/double": 10,
-                 "forces/all/double": 300, "nonbonded/pairs/double": 50, "lincs/solver/double": 5}
-        ranking = self.ranking(by_turns(["ref/double", "all/double", "pairs/double", "solver/double"], times))
+                 "forces/all/double": 300, "nonbonded/pairs/double": 50, "lincs/solver/double": 5,
+                 "nonbonded+mesh/ewald/double": 420, "lj+mesh/odd/double": 1}
+        ranking = self.ranking(by_turns(sorted({name.split("/", 1)[1] for name in times}), times))
         self.assertEqual([(row["stage"], row["backend"], round(row["ratio"], 1)) for row in ranking], [
             ("nonbonded", "pairs/double", 1), ("nonbonded", "ref/double", 2),
-            ("forces", "ref/double", 1), ("forces", "all/double", 2), ("lincs", "solver/double", 1)])
+            ("forces", "ref/double", 1), ("forces", "all/double", 2),
+            ("nonbonded+mesh", "ref/double", 1), ("nonbonded+mesh", "ewald/double", 3),
+            ("lincs", "solver/double", 1), ("lj+mesh", "odd/double", 1)])
 
     def test_rows_of_other_runs_are_not_ranked_together(self) -> None:
-        self.assertIsNone(self.ranking(timing(f"{CASE}/step/ref/double", [1, 2]) + timing(f"{CASE}/step/gpu/mixed", [1, 2])))
+        one_by_one = timing(f"{CASE}/step/ref/double", [1, 2]) + timing(f"{CASE}/step/gpu/mixed", [1, 2])
+        self.assertIsNone(self.ranking(one_by_one))
         ranking = self.ranking(by_turns(["a/double", "b/double"], {"forces/a/double": 1, "forces/b/double": 2}) +
                                by_turns(["c/double", "d/double"], {"forces/c/double": 3, "forces/d/double": 4}))
         self.assertEqual([row["rank"] for row in ranking], [1, 2, 1, 2])

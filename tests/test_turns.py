@@ -34,8 +34,8 @@ class Several(ProgramTest):
 
     def test_two_builds_take_turns_and_are_ranked_by_their_known_factor(self) -> None:
         record = self.json("bench", *CRYSTAL, *BRIEFLY, *self.builds("slow", "fast"))
-        gated, *rounds = zip(*[iter((self.folder / "turns").read_text().split())] * 2, strict=True)
-        self.assertEqual((gated, rounds), (("slow", "fast"), [("slow", "fast"), ("fast", "slow")] * 4))
+        gated, two_rounds = ["slow", "fast"], ["slow", "fast", "fast", "slow"]
+        self.assertEqual((self.folder / "turns").read_text().split(), gated + 4 * two_rounds)
         fast, slow = record["ranking"]
         self.assertEqual([(row["stage"], row["backend"], row["rank"], row["rounds"]) for row in (fast, slow)],
                          [("forces", "sw-c@fast/double", 1, 8), ("forces", "sw-c@slow/double", 2, 8)])
@@ -106,7 +106,8 @@ class Several(ProgramTest):
         self.assertEqual([(row["system"], row["backend"]) for row in record["ranking"]],
                          [(f"narrow-{atoms}", name) for atoms in (2, 16) for name in ("ref/double", "sw-c/double")])
         context = record["context"]
-        self.assertEqual((context["plugin"]["name"], context["plugin_hash"]), ("sw-c", context["plugins"]["sw-c"]["hash"]))
+        self.assertEqual(context["plugin"]["name"], "sw-c")
+        self.assertEqual(context["plugin_hash"], context["plugins"]["sw-c"]["hash"])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 /* Which timings are ranked together, and why a back end is left out. */
 #include "harness/records/ranking.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "core/json.h"
@@ -70,21 +71,39 @@ static mdg_status take_row(const json_t *record, const json_t *row, const json_t
   return enter(json_object_get(contest, "stages"), name.part, name.target, times, error);
 }
 
-/* A plug-in's `forces` is all terms of a molecular system, which a built-in back end times in up to three stages. */
-static mdg_status add_summed_forces(json_t *stages, const char *target, mdg_error *error) {
-  static const char *const parts[] = {"nonbonded", "mesh", "bonded"};
-  const bool is_built_in = strncmp(target, "ref/", strlen("ref/")) == 0 || strncmp(target, "gpu/", strlen("gpu/")) == 0;
-  const size_t rounds = json_array_size(json_object_get(json_object_get(stages, parts[0]), target));
-  const json_t *forces = json_object_get(stages, "forces");
-  if (!is_built_in || !rounds || !forces || json_object_get(forces, target)) return MDG_OK;
-  json_auto_t *times = json_array();
-  for (size_t r = 0; r < rounds; r++) {
-    double sum = 0;
-    for (size_t p = 0; p < sizeof parts / sizeof *parts; p++)
-      sum += json_number_value(json_array_get(json_object_get(json_object_get(stages, parts[p]), target), r));
-    MDG_TRY(mdg_json_append(times, mdg_json_number(sum), error));
+/* Its time in one round for the stages that `names` joins with "+". NaN if it lacks one, unless `may_lack`. */
+static double sum_stages(const json_t *stages, const char *names, bool may_lack, const char *target, size_t round) {
+  double sum = 0;
+  for (const char *at = names; *at; at += *at == '+') {
+    char stage[MDG_NAME_SIZE];
+    const int length = (int)strcspn(at, "+");
+    (void)snprintf(stage, sizeof stage, "%.*s", length, at);
+    const json_t *time = json_array_get(json_object_get(json_object_get(stages, stage), target), round);
+    if (!time && !may_lack) return NAN;
+    sum += json_number_value(time);
+    at += length;
   }
-  return enter(stages, "forces", target, times, error);
+  return sum;
+}
+
+/* A plug-in may do in one call what a built-in back end times in several stages: "nonbonded+mesh", or as `forces` all
+ * that a molecular system has. */
+static mdg_status add_sums(json_t *stages, const char *target, mdg_error *error) {
+  if (strncmp(target, "ref/", strlen("ref/")) != 0 && strncmp(target, "gpu/", strlen("gpu/")) != 0) return MDG_OK;
+  const char *stage;
+  json_t *entered;
+  json_object_foreach(stages, stage, entered) {
+    if (json_object_get(entered, target)) continue;
+    const bool is_all = strcmp(stage, "forces") == 0;
+    json_auto_t *times = json_array();
+    for (size_t round = 0;; round++) {
+      const double sum = sum_stages(stages, is_all ? "nonbonded+mesh+bonded" : stage, is_all, target, round);
+      if (!(sum > 0)) break;
+      MDG_TRY(mdg_json_append(times, mdg_json_number(sum), error));
+    }
+    if (json_array_size(times)) MDG_TRY(mdg_json_set(entered, target, json_incref(times), error));
+  }
+  return MDG_OK;
 }
 
 static mdg_status add_unranked(const json_t *record, const char *system, const char *target, json_t *ranking,
@@ -108,7 +127,7 @@ static mdg_status rank_contest(const json_t *record, const json_t *contest, json
   const size_t count = json_array_size(json_object_get(contest, "rivals"));
   json_t *stages = json_object_get(contest, "stages"), *times;
   json_auto_t *shown = json_object();
-  for (size_t r = 0; r < count; r++) MDG_TRY(add_summed_forces(stages, rival(contest, r), error));
+  for (size_t r = 0; r < count; r++) MDG_TRY(add_sums(stages, rival(contest, r), error));
   for (int alone = 0; alone <= 1; alone++) json_object_foreach(stages, stage, times) {
       const char *first = json_object_iter_key(json_object_iter(times));
       if (alone ? json_object_get(shown, first) != NULL : json_object_size(times) < 2) continue;

@@ -56,7 +56,7 @@ static void take_rounds(const mdg_call *call, const mdg_job *job, const mdg_riva
 static bool is_comparable(const json_t *row, const mdg_target *target, int64_t rounds) {
   mdg_name_parts name;
   mdg_record_split_name(mdg_json_get_text(row, "run_name"), &name);
-  const bool is_composed_step = strcmp(name.part, "step") == 0 && mdg_adapter_of(target)->rest;
+  const bool is_composed_step = strcmp(name.part, "step") == 0 && mdg_adapter_of(target)->stage_input;
   return strcmp(mdg_json_get_text(row, "kind"), "stage") == 0 && !is_composed_step &&
          !strstr(name.target, "/threads=") && json_integer_value(json_object_get(row, "processes")) == rounds;
 }
@@ -84,7 +84,7 @@ static mdg_status name_rivals(const mdg_rival *rivals, int32_t count, json_t *na
 }
 
 /* So that the ranking names them even if none was timed. */
-static mdg_status mark_failures(const json_t *record, size_t first, json_t *names, mdg_error *error) {
+static mdg_status mark_failure(const json_t *record, size_t first, json_t *names, mdg_error *error) {
   json_t *failure = mdg_record_first_failure(record, first);
   return failure ? mdg_json_set(failure, "rivals", json_incref(names), error) : MDG_OK;
 }
@@ -103,5 +103,5 @@ mdg_status mdg_time_by_turns(const mdg_call *call, const mdg_job *job, const mdg
   take_rounds(call, job, rivals, count, call->request.processes > 1 ? call->request.processes : DEFAULT_ROUNDS, all);
   for (int32_t r = 0; r < count; r++)
     if (rivals[r].timed) MDG_TRY(add_rows(call, &rivals[r].trial, &all[r], names, error));
-  return mark_failures(rivals[0].trial.record, first_check, names, error);
+  return mark_failure(rivals[0].trial.record, first_check, names, error);
 }
