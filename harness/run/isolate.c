@@ -171,7 +171,8 @@ static mdg_status take_records(json_t *record, const json_t *children, mdg_error
 static mdg_status note_roles(const mdg_trial *trial, mdg_error *error) {
   json_t *context = json_object_get(trial->record, "context");
   json_t *entry = mdg_noted_plugin(trial->record, trial->target), *doer;
-  if (json_object_get(entry, "stages")) return MDG_OK;
+  /* The record of a candidate of --shrink notes no plug-in. */
+  if (!entry || json_object_get(entry, "stages")) return MDG_OK;
   json_auto_t *roles = mdg_target_roles(trial->target);
   if (json_object_update(entry, roles) != 0) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory");
   if (json_object_get(context, "plugin_hash")) MDG_TRY(mdg_json_set(context, "plugin", json_incref(roles), error));
