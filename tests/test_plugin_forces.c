@@ -114,6 +114,31 @@ static void the_reference_supplies_the_other_terms_in_steps(void **state) {
   test_expect_gate_passes("pairs", borrowed_terms(1U << MDG_TERM_LJ, MDG_DOUBLE));
 }
 
+static int64_t builds;
+
+static mdg_status counted_forces(void *handle, const mdg_outputs *outputs, mdg_error *error) {
+  mdg_counters counters;
+  MDG_TRY(mdg_ref_backend()->forces(handle, outputs, error));
+  MDG_TRY(mdg_ref_backend()->get_counters(handle, &counters, error));
+  builds = counters.list_builds;
+  return MDG_OK;
+}
+
+static void the_other_terms_keep_their_list_for_atoms_outside_the_box(void **state) {
+  (void)state;
+  load((mdg_case_request){.name = "narrow", .atoms = 280});
+  const mdg_system *system = &test_gated.warm;
+  system->state->position[0] = mdg_add(system->state->position[0], system->box.edges.row[0]);
+  const mdg_target target = borrowed_terms(1U << MDG_TERM_THREE_BODY, MDG_DOUBLE);
+  mdg_backend rest = *mdg_ref_backend();
+  rest.forces = counted_forces;
+  plugin.adapter.rest = &rest;
+  MDG_SCOPED_INSTANCE(instance);
+  assert_ok(mdg_instance_open(&target, system, &instance, &test_error));
+  for (int call = 0; call < 3; call++) assert_ok(MDG_CALL(&instance, forces, &test_error, &(mdg_outputs){0}));
+  assert_int_equal(builds, 1);
+}
+
 static void expect_row(uint32_t terms, const char *expected) {
   const mdg_target target = borrowed_terms(terms, MDG_DOUBLE);
   char name[MDG_ROW_NAME_SIZE];
@@ -142,6 +167,7 @@ int main(void) {
                                      cmocka_unit_test(the_steps_take_the_torques_of_the_plugin),
                                      cmocka_unit_test(each_term_is_gated_alone),
                                      cmocka_unit_test(the_reference_supplies_the_other_terms_in_steps),
+                                     cmocka_unit_test(the_other_terms_keep_their_list_for_atoms_outside_the_box),
                                      cmocka_unit_test(a_row_is_named_for_its_terms)};
   return cmocka_run_group_tests(tests, NULL, test_gated_release);
 }

@@ -3,9 +3,8 @@
  * terms that are not its own, replace the built-in's potential, so that samples and the barostat see them too. */
 #include <string.h>
 
-#include "harness/backends/feed.h"
+#include "harness/backends/term_sum.h"
 #include "harness/model/model.h"
-#include "harness/model/outputs.h"
 #include "ref/outside.h"
 
 typedef struct {
@@ -14,11 +13,8 @@ typedef struct {
   const mdg_system *system;
   mdg_feed own;
   bool does[MDG_STAGE_COUNT];
-  /* As each of the three sees the system: with the terms of the others omitted. */
-  mdg_system own_system, rest_system, other_system;
-  mdg_instance other_terms; /* closed if there are none */
-  mdg_box other_box;
-  mdg_outputs other_outputs;
+  mdg_system own_system, rest_system; /* with the terms omitted that each does not evaluate */
+  mdg_term_sum sum;                   /* if the plug-in does forces */
   /* What each of the plug-in's stages was last given. */
   mdg_box box;
   mdg_state input[MDG_STAGE_COUNT], step_start;
@@ -31,7 +27,7 @@ typedef struct {
 static void destroy(void *handle) {
   composite *c = handle;
   mdg_feed_close(&c->own);
-  mdg_instance_close(&c->other_terms);
+  mdg_instance_close(&c->sum.others);
   mdg_wrapper_destroy(handle);
 }
 
@@ -55,58 +51,6 @@ static mdg_status make_arrays(composite *c, mdg_error *error) {
   return MDG_OK;
 }
 
-static mdg_status update_own_list(const composite *c, mdg_error *error) {
-  return c->plugin->own.update_list ? MDG_STAGE(&c->own.instance, update_list, error) : MDG_OK;
-}
-
-/* The plug-in may leave the energies of other terms alone, or write 0. */
-static mdg_status evaluate_own_terms(const composite *c, const mdg_outputs *outputs, mdg_error *error) {
-  const uint32_t terms = c->plugin->entry.terms, others = terms && outputs->energy ? ~terms : 0;
-  for (int term = 0; term < MDG_TERM_CAPACITY; term++)
-    if (others & 1U << term) outputs->energy[term] = 0;
-  MDG_TRY(MDG_CALL(&c->own.instance, forces, error, outputs));
-  for (mdg_term term = 0; term < MDG_TERM_CAPACITY; term++) {
-    if (!(others & 1U << term) || outputs->energy[term] == 0) continue;
-    return MDG_FAIL(error, MDG_ERROR_UNSTABLE,
-                    "plug-in %s wrote %.10g as the %s energy, which is not among its `terms`", c->plugin->own.name,
-                    outputs->energy[term], term < MDG_TERM_COUNT ? mdg_term_name(term) : "unused");
-  }
-  return MDG_OK;
-}
-
-static mdg_status add_other_terms(composite *c, const mdg_box *box, const mdg_state *state, const mdg_outputs *outputs,
-                                  mdg_error *error) {
-  const mdg_outputs part = mdg_outputs_select(&c->other_outputs, mdg_outputs_held(outputs));
-  /* A new box would cost a new list. */
-  MDG_TRY(MDG_CALL(&c->other_terms, set_state, error, mdg_same_box(box, &c->other_box) ? NULL : box, state));
-  c->other_box = *box;
-  MDG_TRY(MDG_CALL(&c->other_terms, forces, error, &part));
-  mdg_outputs_add(c->system, outputs, &part);
-  return MDG_OK;
-}
-
-static mdg_status supply_forces(void *context, const mdg_box *box, const mdg_state *state, const mdg_outputs *outputs,
-                                mdg_error *error) {
-  composite *c = context;
-  MDG_TRY(mdg_feed_state(&c->own, box, state, error));
-  MDG_TRY(update_own_list(c, error));
-  MDG_TRY(evaluate_own_terms(c, outputs, error));
-  return c->other_terms.backend ? add_other_terms(c, box, state, outputs, error) : MDG_OK;
-}
-
-static mdg_status open_other_terms(composite *c, const mdg_target *rest, mdg_error *error) {
-  const uint32_t terms = c->plugin->entry.terms;
-  c->other_system = *c->system;
-  c->other_system.omitted_terms |= terms;
-  /* A dispersion correction may have a virial and no energy, and then does not count among a system's terms. */
-  const uint32_t others =
-      mdg_system_terms(&c->other_system) | (1U << MDG_TERM_DISPERSION & ~c->other_system.omitted_terms);
-  if (!terms || !others) return MDG_OK;
-  c->other_box = c->system->box;
-  MDG_TRY(mdg_outputs_new(&c->rest.arena, c->system->atom_count, MDG_WANT_ALL, &c->other_outputs, error));
-  return mdg_instance_open(rest, &c->other_system, &c->other_terms, error);
-}
-
 static mdg_status open_rest(composite *c, const mdg_target *target, mdg_error *error) {
   const mdg_options *options = &target->options;
   mdg_target rest = {target->adapter->rest,
@@ -116,8 +60,8 @@ static mdg_status open_rest(composite *c, const mdg_target *target, mdg_error *e
   c->rest_system = *c->system;
   c->rest_system.omitted_terms = MDG_ALL_TERMS;
   MDG_TRY(mdg_instance_open(&rest, &c->rest_system, &c->rest.inner, error));
-  mdg_ref_take_forces_from(c->rest.inner.handle, (mdg_force_source){supply_forces, c});
-  return open_other_terms(c, &rest, error);
+  mdg_ref_take_forces_from(c->rest.inner.handle, (mdg_force_source){mdg_term_sum_evaluate, &c->sum});
+  return mdg_term_sum_open(&c->rest.arena, &c->own, &rest, c->system, &c->sum, error);
 }
 
 static mdg_status open_composite(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
@@ -182,15 +126,15 @@ static mdg_status update_list(void *handle, mdg_error *error) {
   if (!c->does[MDG_STAGE_FORCES]) return MDG_STAGE(&c->rest.inner, update_list, error);
   MDG_TRY(fetch_input(c, MDG_STAGE_FORCES, error));
   MDG_TRY(give_input(c, MDG_STAGE_FORCES, error));
-  return update_own_list(c, error);
+  return mdg_feed_update_list(&c->own, error);
 }
 
-/* The plug-in is asked for just what the caller asks for. */
+/* Not through the built-in, which always asks for forces. */
 static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *error) {
   composite *c = handle;
   if (!c->does[MDG_STAGE_FORCES]) return MDG_CALL(&c->rest.inner, forces, error, outputs);
   MDG_TRY(fetch_input(c, MDG_STAGE_FORCES, error));
-  return supply_forces(c, &c->box, &c->input[MDG_STAGE_FORCES], outputs, error);
+  return mdg_term_sum_evaluate(&c->sum, &c->box, &c->input[MDG_STAGE_FORCES], outputs, error);
 }
 
 /* Forces that cross between the two are evaluated here, as the last `forces` need not have brought them to the host. */
@@ -241,7 +185,7 @@ static mdg_status get_counters(void *handle, mdg_counters *counters, mdg_error *
   mdg_counters own = {0}, other = {0};
   MDG_TRY(MDG_CALL(&c->rest.inner, get_counters, error, counters));
   if (c->plugin->own.get_counters) MDG_TRY(MDG_CALL(&c->own.instance, get_counters, error, &own));
-  if (c->other_terms.backend) MDG_TRY(MDG_CALL(&c->other_terms, get_counters, error, &other));
+  if (c->sum.others.backend) MDG_TRY(MDG_CALL(&c->sum.others, get_counters, error, &other));
   if (c->does[MDG_STAGE_FORCES]) {
     counters->list_builds = c->own.position ? c->own.builds : own.list_builds;
     counters->list_entries = c->own.position ? c->own.found.first[c->system->atom_count] : own.list_entries;

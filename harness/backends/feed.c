@@ -88,6 +88,10 @@ mdg_status mdg_feed_state(mdg_feed *feed, const mdg_box *box, const mdg_state *s
   return MDG_OK;
 }
 
+mdg_status mdg_feed_update_list(const mdg_feed *feed, mdg_error *error) {
+  return feed->instance.backend->update_list ? MDG_STAGE(&feed->instance, update_list, error) : MDG_OK;
+}
+
 mdg_status mdg_feed_stage(mdg_feed *feed, mdg_stage stage, const mdg_stage_input *input, mdg_error *error) {
   const mdg_plugin *entry = feed->entry;
   void *handle = feed->instance.handle;

@@ -26,6 +26,9 @@ bool mdg_same_box(const mdg_box *a, const mdg_box *b);
 /* `state` has positions. */
 mdg_status mdg_feed_state(mdg_feed *feed, const mdg_box *box, const mdg_state *state, mdg_error *error);
 
+/* The plug-in's `update_list`, if it has that. */
+mdg_status mdg_feed_update_list(const mdg_feed *feed, mdg_error *error);
+
 /* What a stage works on. */
 struct mdg_stage_input {
   const mdg_box *box;

@@ -4,6 +4,7 @@
 
 #include "harness/backends/adapter.h"
 #include "harness/backends/host_list.h"
+#include "harness/model/connections.h"
 #include "harness/model/model.h"
 #include "harness/oracle/shake.h"
 
@@ -114,6 +115,21 @@ mdg_status mdg_instance_snapshot(const mdg_instance *instance, mdg_system *resul
   MDG_TRY(MDG_CALL(instance, get_state, error, &result->box, result->state));
   result->unconstrained = false;
   return instance->system->staggered ? MDG_OK : kick(instance, instance->system->time_step / 2, result->state, error);
+}
+
+mdg_status mdg_instance_follow(const mdg_instance *instance, const mdg_state *state, mdg_vec3 *images,
+                               mdg_error *error) {
+  mdg_box box;
+  MDG_TRY(MDG_CALL(instance, get_state, error, &box, &(mdg_state){.position = images}));
+  const mdg_mat3 reciprocal = mdg_reciprocal(&box.edges);
+  for (int64_t i = 0; i < instance->system->atom_count; i++) {
+    const mdg_vec3 move = mdg_sub(state->position[i], images[i]);
+    const mdg_vec3 whole_edges = mdg_sub(move, mdg_shortest_move(&box, &reciprocal, move));
+    images[i] = mdg_sub(state->position[i], whole_edges);
+  }
+  mdg_state near = *state;
+  near.position = images;
+  return MDG_CALL(instance, set_state, error, NULL, &near);
 }
 
 void mdg_instance_close(mdg_instance *instance) {

@@ -38,6 +38,11 @@ mdg_status mdg_instance_start(const mdg_target *target, const mdg_system *system
  * system's do. `result` may be the instance's own system. */
 mdg_status mdg_instance_snapshot(const mdg_instance *instance, mdg_system *result, mdg_error *error);
 
+/* `set_state` in the same box, with each atom at its image nearest to where the instance has it. Either of the two
+ * may have wrapped an atom, and a move of a box edge would cost the instance its list. `images` is room for those. */
+mdg_status mdg_instance_follow(const mdg_instance *instance, const mdg_state *state, mdg_vec3 *images,
+                               mdg_error *error);
+
 /* Harmless on an instance that is closed or was never opened. */
 void mdg_instance_close(mdg_instance *instance);
 

@@ -6,7 +6,6 @@
 
 #include "core/clock.h"
 #include "harness/model/outputs.h"
-#include "harness/oracle/search.h"
 
 mdg_status mdg_sides_divide(mdg_sides *sides, double fraction, mdg_error *error) {
   sides->fraction = fraction;
@@ -24,17 +23,9 @@ static void add_copy_time(mdg_split_times *times, double start) {
 mdg_status mdg_sides_catch_up(mdg_sides *sides, mdg_split_times *times, mdg_error *error) {
   if (!sides->cpu_is_behind) return MDG_OK;
   const double start = mdg_wall_seconds();
-  mdg_state state = {.position = sides->fetched.position, .orientation = sides->fetched.orientation};
+  const mdg_state state = {.position = sides->fetched.position, .orientation = sides->fetched.orientation};
   MDG_TRY(MDG_CALL(&sides->gpu.inner, get_state, error, NULL, &state));
-  /* Either side may have wrapped an atom, and a jump of a box edge would cost the CPU its list. */
-  MDG_TRY(MDG_CALL(&sides->cpu, get_state, error, NULL, &(mdg_state){.position = sides->position}));
-  const mdg_mat3 reciprocal = mdg_reciprocal(&sides->box.edges);
-  for (int64_t i = 0; i < sides->system->atom_count; i++) {
-    const mdg_vec3 move = mdg_sub(state.position[i], sides->position[i]);
-    sides->position[i] = mdg_add(sides->position[i], mdg_shortest_move(&sides->box, &reciprocal, move));
-  }
-  state.position = sides->position;
-  MDG_TRY(MDG_CALL(&sides->cpu, set_state, error, NULL, &state));
+  MDG_TRY(mdg_instance_follow(&sides->cpu, &state, sides->position, error));
   sides->cpu_is_behind = false;
   add_copy_time(times, start);
   return MDG_OK;
