@@ -7,8 +7,9 @@
 typedef struct {
   mdg_nonbonded form;
   mdg_ref_modified_power six, twelve;
-  double *mesh_c6;   /* [type][type]; NULL without LJ-PME */
-  double mesh_shift; /* h at the cut-off, with the potential shift */
+  double *mesh_c6;           /* [type][type]; NULL without LJ-PME */
+  double mesh_shift;         /* h at the cut-off, with the potential shift */
+  mdg_ref_erfc_series *erfc; /* NULL without Ewald */
   bool has_lj, has_coulomb;
 } constants;
 
@@ -30,6 +31,8 @@ static mdg_status create(mdg_arena *arena, const mdg_ref_frame *frame, void **da
   c->has_lj = !mdg_omits(system, MDG_TERM_LJ);
   for (int64_t i = 0; i < system->atom_count; i++) c->has_coulomb |= system->charge[i] != 0;
   c->has_coulomb &= !mdg_omits(system, MDG_TERM_COULOMB);
+  if (form->coulomb == MDG_EWALD)
+    MDG_TRY(mdg_ref_erfc_expand(arena, form->beta * form->coulomb_cutoff, &c->erfc, error));
   *data = c;
   if (!form->lj_mesh || !c->has_lj) return MDG_OK;
 
@@ -79,7 +82,7 @@ static void add_coulomb(const mdg_system *system, const constants *c, batch *res
     const double product = scaled_charge * system->charge[mdg_ref_partner_atom(b->partner[n])];
     if (product == 0) continue;
     const mdg_ref_radial v =
-        b->partner[n] < 0 ? mdg_ref_excluded_coulomb(&c->form, b->r2[n]) : mdg_ref_coulomb(&c->form, b->r2[n]);
+        b->partner[n] < 0 ? mdg_ref_excluded_coulomb(&c->form, b->r2[n]) : mdg_ref_coulomb(&c->form, c->erfc, b->r2[n]);
     b->coulomb[n] = product * v.energy;
     b->push[n] += product * v.push;
   }

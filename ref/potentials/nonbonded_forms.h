@@ -3,6 +3,7 @@
 #define MDG_REF_POTENTIALS_NONBONDED_FORMS_H
 
 #include "mdgauge/molecular.h"
+#include "ref/potentials/erfc.h"
 
 typedef struct {
   double energy;
@@ -70,13 +71,13 @@ static inline mdg_ref_radial mdg_ref_smooth_coulomb(double beta, double r2) {
 }
 
 /* This and the next are for unit charges, without the Coulomb factor. */
-static inline mdg_ref_radial mdg_ref_coulomb(const mdg_nonbonded *form, double r2) {
+static inline mdg_ref_radial mdg_ref_coulomb(const mdg_nonbonded *form, const mdg_ref_erfc_series *series, double r2) {
   const double r = sqrt(r2), inverse_r = 1 / r, inverse_r2 = inverse_r * inverse_r;
   if (form->coulomb == MDG_REACTION_FIELD)
     return (mdg_ref_radial){inverse_r + form->k_rf * r2 - form->coulomb_shift, inverse_r * inverse_r2 - 2 * form->k_rf};
-  const double z = form->beta * r, screened = erfc(z) * inverse_r;
-  return (mdg_ref_radial){screened - form->coulomb_shift,
-                          (screened + M_2_SQRTPI * form->beta * exp(-z * z)) * inverse_r2};
+  const mdg_ref_erfc_result screening = mdg_ref_erfc(series, form->beta * r);
+  const double screened = screening.value * inverse_r;
+  return (mdg_ref_radial){screened - form->coulomb_shift, (screened - form->beta * screening.slope) * inverse_r2};
 }
 
 static inline mdg_ref_radial mdg_ref_excluded_coulomb(const mdg_nonbonded *form, double r2) {
