@@ -76,7 +76,8 @@ mdg_status mdg_gate_run(const mdg_gate *gate, const mdg_trial *trial, mdg_error 
   MDG_SCOPED_GATE_CACHE(cache);
   mdg_trial cached = *trial;
   if (!cached.cache) cached.cache = &cache;
-  const mdg_system isolated = mdg_isolate_terms(trial->target, trial->warm);
+  /* A cold gate may have no warm state. */
+  const mdg_system isolated = gate->isolates ? mdg_isolate_terms(trial->target, trial->warm) : (mdg_system){0};
   if (gate->isolates && isolated.omitted_terms != trial->warm->omitted_terms) {
     cached.warm = &isolated;
     cached.cache = &cache;
