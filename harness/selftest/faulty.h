@@ -28,7 +28,7 @@ typedef struct {
 
   /* Changes a copy of the system before the back end sees it. Parameters and constraints are copies too. */
   void (*model)(mdg_system *system);
-  /* The same for a second engine, which mdg_faulty_twin evaluates. */
+  /* The same for a second instance, which mdg_faulty_twin evaluates. */
   void (*twin)(mdg_system *system);
   void (*request)(mdg_outputs *outputs);
   void (*outputs)(mdg_faulty *faulty, const mdg_outputs *outputs);
@@ -36,7 +36,7 @@ typedef struct {
   mdg_status (*forces)(mdg_faulty *faulty, const mdg_outputs *outputs, mdg_error *error);
   /* How many times an entry of the list is reported. */
   int (*listings)(mdg_faulty *faulty, int64_t atom, int64_t partner, mdg_vec3 separation);
-  /* These three may change `now`, which the engine then takes. `virial` may be NULL. */
+  /* These three may change `now`, which the sound back end then takes. `virial` may be NULL. */
   void (*lincs)(mdg_faulty *faulty, mdg_mat3 *virial);
   void (*settle)(mdg_faulty *faulty, mdg_mat3 *virial);
   mdg_status (*step)(mdg_faulty *faulty, mdg_error *error);

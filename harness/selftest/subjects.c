@@ -41,10 +41,12 @@ static mdg_status load(const mdg_self_case *subject, mdg_case *input, mdg_error 
   while (count < (int32_t)(sizeof subject->settings / sizeof *subject->settings) && subject->settings[count].key)
     count++;
   mdg_case_request request = {subject->input, subject->atoms, .variables = subject->settings, .variable_count = count};
-  if (mdg_engine_of(subject->input) == &mdg_gromacs) {
+  if (strchr(subject->input, '/')) {
     MDG_TRY(mdg_data_folder("datasets", folder, error));
     MDG_TRY(mdg_path(path, error, "%s/%s", folder, subject->input));
-    request = (mdg_case_request){path, .overrides = subject->settings, .override_count = count};
+    request.name = path;
+    if (!mdg_engine_of(path)->takes_variables)
+      request = (mdg_case_request){path, .overrides = subject->settings, .override_count = count};
   }
   MDG_TRY(mdg_case_load(&request, NULL, input, error));
   input->name = subject->name;
