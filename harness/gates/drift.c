@@ -274,9 +274,11 @@ static mdg_status prepare(mdg_arena *arena, inquiry *q, mdg_system *system, mdg_
   q->limit = mdg_drift_is_per_atom(warm) ? molecular_drift_limit : step_drift_limit;
   q->unit = mdg_drift_is_per_atom(warm) ? "kJ/mol/ps an atom" : "of the kinetic energy a step";
   *system = *warm;
-  /* A barostat's own energy is conserved only to first order in the strain, which would hide the kernels' drift. */
-  MDG_UNSHARE(arena, system->coupling, 1, error);
-  if (system->coupling) system->coupling->barostat = MDG_NO_BAROSTAT;
+  if (system->coupling) {
+    /* A barostat's own energy is conserved only to first order in the strain, which would hide the kernels' drift. */
+    MDG_UNSHARE(arena, system->coupling, 1, error);
+    system->coupling->barostat = MDG_NO_BAROSTAT;
+  }
   return mdg_modify(arena, system, MDG_SHIFTED, &q->smoothed, error);
 }
 

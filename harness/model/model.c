@@ -57,13 +57,22 @@ mdg_status mdg_system_copy(mdg_arena *arena, const mdg_system *source, mdg_syste
   return mdg_system_select(arena, source, NULL, source->atom_count, result, error);
 }
 
+void *mdg_duplicate(mdg_arena *arena, const void *items, int64_t count, size_t item_size, mdg_error *error) {
+  void *copy = mdg_arena_resize(arena, NULL, count, item_size, error);
+  return copy && count > 0 ? memcpy(copy, items, (size_t)count * item_size) : copy;
+}
+
 mdg_status mdg_system_unshare(mdg_arena *arena, mdg_system *system, mdg_error *error) {
   for (const mdg_potential *const *kind = mdg_potentials; *kind; kind++)
     if ((*kind)->unshare && (*kind)->terms(system)) MDG_TRY((*kind)->unshare(arena, system, error));
-  MDG_UNSHARE(arena, system->topology, 1, error);
-  if (system->topology) MDG_UNSHARE(arena, system->topology->constraint, system->topology->constraint_count, error);
-  MDG_UNSHARE(arena, system->coupling, 1, error);
-  if (system->coupling) MDG_UNSHARE(arena, system->coupling->group, system->coupling->group_count, error);
+  if (system->topology) {
+    MDG_UNSHARE(arena, system->topology, 1, error);
+    MDG_UNSHARE(arena, system->topology->constraint, system->topology->constraint_count, error);
+  }
+  if (system->coupling) {
+    MDG_UNSHARE(arena, system->coupling, 1, error);
+    MDG_UNSHARE(arena, system->coupling->group, system->coupling->group_count, error);
+  }
   return MDG_OK;
 }
 

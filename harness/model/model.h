@@ -26,13 +26,14 @@ static inline bool mdg_has_constraints(const mdg_system *system) {
   return system->topology && system->topology->constraint_count + system->topology->settle_count > 0;
 }
 
-/* Points `pointer`, unless it is NULL, at a copy of its `count` items. */
-#define MDG_UNSHARE(arena, pointer, count, error)                                 \
-  do {                                                                            \
-    const void *shared_ = (pointer);                                              \
-    if (!shared_) break;                                                          \
-    MDG_NEW(arena, pointer, count, error);                                        \
-    memcpy((pointer), shared_, (size_t)(count) * sizeof(__typeof__(*(pointer)))); \
+/* NULL if memory ran out. */
+void *mdg_duplicate(mdg_arena *arena, const void *items, int64_t count, size_t item_size, mdg_error *error);
+
+/* Points `pointer` at a copy of its `count` items, or returns from the caller as MDG_NEW does. */
+#define MDG_UNSHARE(arena, pointer, count, error)                                            \
+  do {                                                                                       \
+    (pointer) = mdg_duplicate(arena, pointer, count, sizeof(__typeof__(*(pointer))), error); \
+    if (!(pointer)) return MDG_ERROR_MEMORY;                                                 \
   } while (0)
 
 /* Gives `system` its own copy of every potential's parameters, of the constraints and of the coupling. */

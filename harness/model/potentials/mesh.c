@@ -15,8 +15,8 @@ static uint32_t terms(const mdg_system *system) {
 const mdg_potential mdg_mesh_kind = {.terms = terms, .traits = MDG_CHARGES | MDG_PIECEWISE};
 
 double mdg_mesh_work(const mdg_system *system) {
+  if (!system->nonbonded) return 0;
   const double meshes = __builtin_popcount(terms(system) & ~system->omitted_terms);
-  if (meshes == 0) return 0;
   const int32_t *points = system->nonbonded->mesh;
   return meshes * points[0] * points[1] * points[2];
 }
