@@ -23,26 +23,31 @@ include(cmake/libraries.cmake)
 include(cmake/layers.cmake)
 
 # Data flows down this list, and each folder sees only those above it. The back ends see only core/.
-mdgauge_layer(core LINKS m mdgauge::jansson mdgauge::zlib)
+mdgauge_layer(core LINKS m ${CMAKE_DL_LIBS} mdgauge::jansson mdgauge::zlib)
 mdgauge_layer(ref SEES core LINKS mdgauge::gsl mdgauge::fftw OpenMP::OpenMP_C)
 add_subdirectory(gpu)
 set(above core ref gpu)
-foreach(folder model engines oracle backends records gates timing report selftest verify peers)
+foreach(folder model engines oracle backends records gates timing report selftest verify peers run)
   mdgauge_layer(harness/${folder} SEES ${above})
   list(APPEND above harness/${folder})
 endforeach()
+mdgauge_layer(harness/api SEES ${above} WITHOUT ${PROJECT_SOURCE_DIR}/harness/api/tables.c)
 target_link_libraries(mdgauge_records PRIVATE mdgauge::nettle)
-target_link_libraries(mdgauge_backends PRIVATE ${CMAKE_DL_LIBS})
 include(cmake/provenance.cmake)
 
 # Every layer, with all their headers: for the tests.
 add_library(mdgauge_harness INTERFACE)
 target_include_directories(mdgauge_harness INTERFACE ${PROJECT_SOURCE_DIR})
-target_link_libraries(mdgauge_harness INTERFACE mdgauge_peers)
+target_link_libraries(mdgauge_harness INTERFACE mdgauge_api)
 
-file(GLOB cli_sources CONFIGURE_DEPENDS harness/cli/*.c harness/run/*.c)
+file(GLOB cli_sources CONFIGURE_DEPENDS harness/cli/*.c)
 add_executable(mdgauge ${cli_sources})
-target_link_libraries(mdgauge PRIVATE mdgauge_harness)
+mdgauge_show_folders(mdgauge harness/cli ${above})
+if(MDGAUGE_STATIC)
+  target_link_libraries(mdgauge PRIVATE mdgauge_api)
+else()
+  include(cmake/shared.cmake)
+endif()
 
 include(cmake/install.cmake)
 

@@ -1,4 +1,4 @@
-# What a plug-in's project uses, whether it finds mdgauge installed or builds it as a subproject; then the install
+# What a plug-in's or a client's project uses, whether it finds mdgauge installed or builds it as a subproject; then the install
 # rules and the packages. Every installed file finds the others by a relative path, so the tree can be moved.
 add_library(mdgauge_plugin INTERFACE)
 target_include_directories(mdgauge_plugin INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
@@ -14,8 +14,14 @@ if(NOT MDGAUGE_INSTALL)
   return()
 endif()
 
-# The program looks for its data in ../share/mdgauge, so these folders are fixed.
+# The library looks for the program in ../bin and for its data in ../share/mdgauge, so these folders are fixed.
 install(TARGETS mdgauge mdgauge_plugin EXPORT mdgauge-targets RUNTIME DESTINATION bin)
+if(TARGET mdgauge_library)
+  install(TARGETS mdgauge_library mdgauge_private EXPORT mdgauge-targets LIBRARY DESTINATION lib)
+  list(JOIN sanitizers " " sanitizer_flags)
+  configure_file(cmake/libmdgauge.pc.in libmdgauge.pc @ONLY)
+  install(FILES ${PROJECT_BINARY_DIR}/libmdgauge.pc DESTINATION share/pkgconfig)
+endif()
 install(DIRECTORY datasets plots DESTINATION share/mdgauge USE_SOURCE_PERMISSIONS PATTERN __pycache__ EXCLUDE)
 install(DIRECTORY include/mdgauge DESTINATION include)
 install(DIRECTORY contrib docs examples DESTINATION share/doc/mdgauge)

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "core/build.h"
+#include "core/home.h"
 
 mdg_status mdg_path(char path[PATH_MAX], mdg_error *error, const char *format, ...) {
   va_list arguments;
@@ -75,9 +76,9 @@ static bool find_in(const char *parent, const char *between, const char *name, c
          realpath(joined, path);
 }
 
-static bool find_from_executable(const char *name, char path[PATH_MAX]) {
+static bool find_from_home(const char *name, char path[PATH_MAX]) {
   char folder[PATH_MAX];
-  if (!realpath("/proc/self/exe", folder) || !go_up(folder)) return false;
+  (void)snprintf(folder, sizeof folder, "%s", mdg_home_folder());
   if (find_in(folder, "../share/mdgauge/", name, path)) return true;
   /* Asking for both keeps a user's own "plots" or "datasets" from being taken for ours. */
   do {
@@ -93,6 +94,6 @@ mdg_status mdg_data_folder(const char *name, char path[PATH_MAX], mdg_error *err
     if (find_in(chosen, "", name, path)) return MDG_OK;
     return MDG_FAIL(error, MDG_ERROR_INPUT, "MDGAUGE_DATA is %s, which has no folder '%s'", chosen, name);
   }
-  if (find_from_executable(name, path) || find_in(mdg_build.source_folder, "", name, path)) return MDG_OK;
+  if (find_from_home(name, path) || find_in(mdg_build.source_folder, "", name, path)) return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_INPUT, "cannot find mdgauge's '%s' folder; set MDGAUGE_DATA to its parent", name);
 }

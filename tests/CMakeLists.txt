@@ -62,12 +62,12 @@ endforeach()
 
 # The program with one kernel made 3% slower, for test_slow_alarms.
 add_executable(mdgauge_slowed slowed.c $<TARGET_OBJECTS:mdgauge>)
-target_link_libraries(mdgauge_slowed PRIVATE $<TARGET_PROPERTY:mdgauge,LINK_LIBRARIES>)
+target_link_libraries(mdgauge_slowed PRIVATE mdgauge_harness)
 target_link_options(mdgauge_slowed PRIVATE LINKER:--wrap=mdg_time_target)
 
 # The program with a stand-in for the GPU that runs out of memory, for test_faults_memory.
 add_executable(mdgauge_starved starved.c $<TARGET_OBJECTS:mdgauge>)
-target_link_libraries(mdgauge_starved PRIVATE $<TARGET_PROPERTY:mdgauge,LINK_LIBRARIES>)
+target_link_libraries(mdgauge_starved PRIVATE mdgauge_harness)
 target_link_options(mdgauge_starved PRIVATE LINKER:--wrap=mdg_gpu_backend)
 
 # The program with its kernel launches watched, for test_launches.
@@ -76,7 +76,7 @@ if(MDGAUGE_HAS_CUDA)
   add_executable(mdgauge_watched watched.c $<TARGET_OBJECTS:mdgauge>)
   target_compile_definitions(mdgauge_watched PRIVATE MDG_QUEUE_REPEATS="${queue_repeats}")
   target_include_directories(mdgauge_watched SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
-  target_link_libraries(mdgauge_watched PRIVATE $<TARGET_PROPERTY:mdgauge,LINK_LIBRARIES>)
+  target_link_libraries(mdgauge_watched PRIVATE mdgauge_harness)
   foreach(symbol __cudaRegisterFunction __cudaGetKernel __cudaLaunchKernel cudaLaunchKernel cudaLaunchCooperativeKernel
                  cudaMalloc cudaFree mdg_gate_run ${queue_repeats})
     target_link_options(mdgauge_watched PRIVATE LINKER:--wrap=${symbol})
@@ -98,6 +98,17 @@ target_link_options(plugin_driver PRIVATE LINKER:-soname,libcuda.so.1)
 set_target_properties(test_plugin_forces PROPERTIES ENABLE_EXPORTS ON)
 target_compile_definitions(test_plugin_forces PRIVATE MDG_BORROWED_PLUGIN="$<TARGET_FILE:plugin_borrowed>")
 add_dependencies(test_plugin_forces plugin_borrowed)
+
+# These two link the shared library alone. The example is here for the warnings; test_install builds it as a user would.
+if(TARGET mdgauge::library)
+  add_executable(example_client ${PROJECT_SOURCE_DIR}/examples/client/client.c)
+  target_link_libraries(example_client PRIVATE mdgauge::library)
+  add_executable(test_library client.c)
+  target_link_libraries(test_library PRIVATE mdgauge::library mdgauge::jansson OpenMP::OpenMP_C ${MDGAUGE_CMOCKA_LIBRARY})
+  target_compile_definitions(test_library PRIVATE MDG_SW_PLUGIN="$<TARGET_FILE:plugin_sw>")
+  add_dependencies(test_library mdgauge plugin_sw)
+  mdgauge_test(test_library cpu test_library)
+endif()
 
 file(GLOB scripts CONFIGURE_DEPENDS test_*.py)
 foreach(script IN LISTS scripts)

@@ -44,7 +44,8 @@ class Refusals(FaultTest):
             self.refused_at_once(FILE_WRITERS[0].format(path), cause)
 
     def test_what_is_not_ours(self) -> None:
-        shutil.copy(PROGRAM, self.folder / "bin")
+        for file in (PROGRAM, *PROGRAM.parent.glob("libmdgauge*.so*")):
+            shutil.copy(file, self.folder / "bin")
         for name in ("datasets", "plots"):
             (self.folder / name).mkdir()
         shutil.copy(SOURCE / "datasets/index.json", self.folder / "datasets")

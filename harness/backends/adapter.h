@@ -29,7 +29,7 @@ struct mdg_adapter {
   const char *name_part; /* KEY=VALUE, which ends the names of its checks and rows */
 
   bool is_foreign;  /* it runs a user's code: in a process of its own, with the timed calls checked */
-  const char *file; /* that holds the user's code */
+  const char *file; /* that holds the user's code; NULL if the calling program does, in whose process it then runs */
 
   /* Its own share of the work, which alone is gated and timed. */
   const mdg_backend *rest; /* does all else; NULL if everything is its own */

@@ -18,6 +18,9 @@ bool mdg_names_plugin(const char *backend);
 
 /* The library stays loaded until the program ends. `path` must outlive `plugin`, which must not be moved. */
 mdg_status mdg_plugin_load(const char *path, const mdg_backend *rest, mdg_loaded_plugin *plugin, mdg_error *error);
+/* The same for tables that are in memory already. `file` is NULL if they are the calling program's own. */
+mdg_status mdg_plugin_adopt(const mdg_plugin *entry, const char *file, const mdg_backend *rest,
+                            mdg_loaded_plugin *plugin, mdg_error *error);
 
 /* compose.c */
 

@@ -107,10 +107,10 @@ static mdg_status open_whole(const mdg_target *target, const mdg_system *system,
   return lacks_list ? mdg_host_list_wrap(instance, error) : MDG_OK;
 }
 
-mdg_status mdg_plugin_load(const char *path, const mdg_backend *rest, mdg_loaded_plugin *plugin, mdg_error *error) {
+mdg_status mdg_plugin_adopt(const mdg_plugin *entry, const char *file, const mdg_backend *rest,
+                            mdg_loaded_plugin *plugin, mdg_error *error) {
+  const char *path = file ? file : "the request's `plugin`";
   *plugin = (mdg_loaded_plugin){0};
-  const mdg_plugin *entry = NULL;
-  MDG_TRY(find_entry(path, &entry, error));
   MDG_TRY(copy_table(path, "mdg_plugin", entry, offsetof(mdg_plugin, list), sizeof *entry, &plugin->entry, error));
   MDG_TRY(copy_table(path, "mdg_backend", plugin->entry.backend, offsetof(mdg_backend, set_state), sizeof plugin->own,
                      &plugin->own, error));
@@ -123,10 +123,16 @@ mdg_status mdg_plugin_load(const char *path, const mdg_backend *rest, mdg_loaded
   plugin->adapter = (mdg_adapter){.table = plugin->own,
                                   .state = plugin,
                                   .open = open_whole,
-                                  .arguments = path,
+                                  .arguments = file,
                                   .is_foreign = true,
-                                  .file = path,
+                                  .file = file,
                                   .list_maker = plugin->entry.list == MDG_OWN_LIST ? NULL : "harness"};
   if (!plugin->own.run) mdg_compose(plugin, rest);
   return MDG_OK;
+}
+
+mdg_status mdg_plugin_load(const char *path, const mdg_backend *rest, mdg_loaded_plugin *plugin, mdg_error *error) {
+  const mdg_plugin *entry = NULL;
+  MDG_TRY(find_entry(path, &entry, error));
+  return mdg_plugin_adopt(entry, path, rest, plugin, error);
 }

@@ -86,8 +86,8 @@ json_t *mdg_target_roles(const mdg_target *target) {
   for (mdg_stage stage = 0; stage < MDG_STAGE_COUNT; stage++)
     if (json_object_set_new(stages, mdg_stage_names[stage], json_string(doer(target, stage)))) return NULL;
   if (json_object_set_new(stages, "couple", json_string(adapter->rest ? adapter->rest->name : name))) return NULL;
-  json_auto_t *roles =
-      json_pack("{ss so sO}", "name", name, "file", mdg_json_text(basename(adapter->file)), "stages", stages);
+  json_auto_t *roles = json_pack("{ss so sO}", "name", name, "file",
+                                 mdg_json_text(adapter->file ? basename(adapter->file) : ""), "stages", stages);
   if (adapter->terms && json_object_set_new(roles, "terms", doers_of_terms(target))) return NULL;
   return json_incref(roles);
 }

@@ -3,6 +3,7 @@
  * quick suite times. */
 #include <inttypes.h>
 
+#include "harness/cli/command.h"
 #include "harness/gates/gates.h"
 #include "harness/run/campaign.h"
 
@@ -22,13 +23,14 @@ static mdg_status print_gates(const mdg_job *job, const mdg_trial *trial, mdg_er
   return MDG_OK;
 }
 
-static mdg_status run(mdg_call *call, mdg_error *error) {
+static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
   mdg_candidate candidates[MDG_MAX_TARGETS];
   int32_t count;
   mdg_plan plan = {0};
   MDG_TRY(mdg_choose_targets(call, candidates, &count, error));
-  const bool own_cases = call->request.operands.count || call->request.sizes.count;
-  MDG_TRY(own_cases ? mdg_plan_cases(call, false, &plan, error) : mdg_plan_suite(call, MDG_SUITE_QUICK, &plan, error));
+  const bool own_cases = arguments->operands.count || call->request.sizes.count;
+  call->request.task = own_cases ? MDG_CHECK : MDG_QUICK_SUITE;
+  MDG_TRY(mdg_plan_task(call, &plan, error));
   for (const mdg_job *job = plan.jobs; job < plan.jobs + plan.count; job++) {
     MDG_SCOPED_CASE(input);
     MDG_TRY(mdg_case_load(&job->request, NULL, &input, error));

@@ -1,53 +1,33 @@
-/* mdgauge check, bench and suite: three plans for one campaign. */
-#include "core/files.h"
+/* mdgauge check, bench and suite: three tasks for the library. */
 #include "harness/cli/self_test.h"
-#include "harness/records/record.h"
-#include "harness/report/report.h"
-#include "harness/run/campaign.h"
-#include "harness/run/destination.h"
-#include "harness/run/processes.h"
+#include "harness/cli/watch.h"
 
 #define ALL_TARGETS "Without --backend it covers ref/double, gpu/mixed and gpu/double, and skips a missing GPU."
 
-static mdg_status run_cases(mdg_call *call, bool timed, mdg_error *error) {
-  mdg_plan plan = {0};
-  MDG_TRY(mdg_plan_cases(call, timed, &plan, error));
-  return mdg_campaign_deliver(call, &plan, (mdg_destination){.record_path = call->request.out_file}, error);
+static mdg_status run_task(mdg_call *call, mdg_task task, mdg_error *error) {
+  mdg_request *request = &call->request;
+  mdg_result *result;
+  request->task = task;
+  mdg_watch_reader(!request->out_file && !request->out_folder && !request->shrink);
+  const mdg_status status = mdg_run(request, &result, error);
+  call->failed = mdg_result_verdict(result) == MDG_FAILED;
+  call->unsure = mdg_result_verdict(result) == MDG_UNKNOWN;
+  mdg_result_free(result);
+  return status;
 }
 
-static mdg_status run_check(mdg_call *call, mdg_error *error) {
-  if (mdg_wants_self_test(&call->request)) return mdg_run_self_test(call, error);
-  return run_cases(call, false, error);
+static mdg_status run_check(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
+  return mdg_wants_self_test(arguments) ? mdg_run_self_test(call, arguments, error) : run_task(call, MDG_CHECK, error);
 }
 
-static mdg_status run_against(mdg_call *call, mdg_error *error) {
-  mdg_request *arguments = &call->request;
-  json_auto_t *old = NULL;
-  mdg_plan plan = {0};
-  MDG_TRY(mdg_record_load(arguments->against, &old, error));
-  if (!arguments->processes) arguments->processes = MDG_TRACKING_PROCESSES;
-  MDG_TRY(arguments->operands.count || arguments->sizes.count ? mdg_plan_cases(call, true, &plan, error)
-                                                              : mdg_plan_record(call, old, &plan, error));
-  const mdg_destination to = {.record_path = arguments->out_file, .against = old};
-  return mdg_campaign_deliver(call, &plan, to, error);
+static mdg_status run_bench(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
+  (void)arguments;
+  return run_task(call, MDG_BENCH, error);
 }
 
-static mdg_status run_bench(mdg_call *call, mdg_error *error) {
-  if (call->request.against) return run_against(call, error);
-  if (call->request.bisect) return MDG_FAIL(error, MDG_ERROR_INPUT, "--bisect needs --against RECORD");
-  return run_cases(call, true, error);
-}
-
-static mdg_status run_suite(mdg_call *call, mdg_error *error) {
-  const mdg_request *arguments = &call->request;
+static mdg_status run_suite(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
   if (arguments->quick && arguments->full) return MDG_FAIL(error, MDG_ERROR_INPUT, "give --quick or --full, not both");
-  char record_path[PATH_MAX];
-  mdg_plan plan = {0};
-  MDG_TRY(mdg_path(record_path, error, "%s/record.json", arguments->out_folder));
-  MDG_TRY(mdg_report_check_folder(arguments->out_folder, error));
-  MDG_TRY(mdg_check_record_path(arguments, record_path, error));
-  MDG_TRY(mdg_plan_suite(call, arguments->full ? MDG_SUITE_FULL : MDG_SUITE_QUICK, &plan, error));
-  return mdg_campaign_deliver(call, &plan, (mdg_destination){record_path, arguments->out_folder}, error);
+  return run_task(call, arguments->full ? MDG_FULL_SUITE : MDG_QUICK_SUITE, error);
 }
 
 const mdg_command mdg_check_command = {

@@ -2,17 +2,7 @@
 #ifndef MDG_HARNESS_CLI_COMMAND_H
 #define MDG_HARNESS_CLI_COMMAND_H
 
-#include "core/log.h"
 #include "harness/cli/options.h"
-
-/* One run of a command. */
-typedef struct {
-  mdg_arena *arena; /* lasts until the program ends */
-  mdg_request request;
-  const mdg_log *log;
-  bool failed; /* set by a command that ran to its end and found a fault in what it checks */
-  bool unsure; /* likewise, if it could not tell; a fault outranks this */
-} mdg_call;
 
 typedef struct {
   const char *name, *operands;
@@ -20,7 +10,8 @@ typedef struct {
   const char *details; /* for --help */
   int64_t least_operands, most_operands;
   uint64_t options;
-  mdg_status (*run)(mdg_call *call, mdg_error *error);
+  /* `call` starts with the arguments' requests. */
+  mdg_status (*run)(mdg_call *call, const mdg_arguments *arguments, mdg_error *error);
 } mdg_command;
 
 extern const mdg_command mdg_suite_command, mdg_list_command, mdg_eval_command, mdg_simulate_command, mdg_check_command,

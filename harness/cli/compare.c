@@ -4,15 +4,14 @@
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"
 
-static mdg_status run(mdg_call *call, mdg_error *error) {
-  const mdg_request *arguments = &call->request;
+static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
   if (arguments->json && arguments->markdown)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "give --json or --markdown, not both");
   json_auto_t *old = NULL, *fresh = NULL;
   MDG_TRY(mdg_record_load(arguments->operands.at[0], &old, error));
   MDG_TRY(mdg_record_load(arguments->operands.at[1], &fresh, error));
   mdg_comparison comparison;
-  MDG_TRY(mdg_compare(call->arena, old, fresh, arguments->threshold / 100, &comparison, error));
+  MDG_TRY(mdg_compare(call->arena, old, fresh, arguments->request.threshold / 100, &comparison, error));
   json_auto_t *result = arguments->json ? mdg_comparison_json(&comparison) : NULL;
   MDG_TRY(arguments->json ? mdg_print_json(result, error)
                           : mdg_comparison_print(&comparison, arguments->markdown, true, stdout, error));

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "harness/cli/command.h"
 #include "harness/gates/gates.h"
 #include "harness/run/choice.h"
 
@@ -101,8 +102,8 @@ static mdg_status offer_argument(mdg_arena *arena, const mdg_command *command, p
   return MDG_OK;
 }
 
-static mdg_status run(mdg_call *call, mdg_error *error) {
-  const mdg_words *words = &call->request.operands;
+static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
+  const mdg_names *words = &arguments->operands;
   const char *last = words->at[words->count - 1];
   if (words->count == 1 && *last == '-') offer_choices((stub){last}, "", "", "--help|--version");
   for (const mdg_command *const *command = mdg_commands; *command; command++) {

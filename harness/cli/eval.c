@@ -1,9 +1,10 @@
 /* mdgauge eval */
 #include <inttypes.h>
 
-#include "harness/cli/results.h"
+#include "harness/cli/command.h"
+#include "harness/cli/output.h"
+#include "harness/model/case.h"
 #include "harness/model/model.h"
-#include "harness/run/choice.h"
 
 static void print_cells(mdg_vec3 v) { printf(" %24.17g %24.17g %24.17g", v.x, v.y, v.z); }
 
@@ -37,27 +38,34 @@ static void print_atoms(const mdg_system *system, const mdg_outputs *outputs) {
   putchar('\n');
 }
 
-static mdg_status run(mdg_call *call, mdg_error *error) {
-  MDG_SCOPED_CASE(input);
-  MDG_SCOPED_INSTANCE(instance);
-  const mdg_system *system = &input.system;
-  mdg_target target;
-  mdg_outputs outputs;
-  MDG_TRY(mdg_choose_one(call, &input, &target, error));
-  if (input.no_dynamics) MDG_NOTE(call->log, "%s; eval takes no steps", input.no_dynamics);
-  MDG_TRY(mdg_instance_open(&target, system, &instance, error));
-  MDG_TRY(mdg_results_evaluate(call->arena, &instance, call->request.per_atom, &outputs, error));
-  if (call->request.json) {
+static mdg_status evaluate(const mdg_case *input, mdg_evaluator *evaluator, const mdg_arguments *arguments,
+                           mdg_error *error) {
+  const mdg_system *system = mdg_case_system(input);
+  const mdg_outputs *outputs;
+  MDG_TRY(mdg_evaluator_forces(evaluator, arguments->per_atom, &outputs, error));
+  if (arguments->json) {
     printf("{\"units\": \"%s\"", system->units.name);
-    mdg_results_print_json(system, &outputs);
+    mdg_print_outputs(system, outputs);
     puts("}");
   } else {
-    printf("%s: %" PRId64 " atoms, units %s, on %s/%s\n", input.name, system->atom_count, system->units.name,
-           target.backend->name, mdg_precision_name(target.options.precision));
-    print_totals(system, &outputs);
-    print_atoms(system, &outputs);
+    printf("%s: %" PRId64 " atoms, units %s, on %s\n", input->name, system->atom_count, system->units.name,
+           mdg_evaluator_name(evaluator));
+    print_totals(system, outputs);
+    print_atoms(system, outputs);
   }
   return MDG_OK;
+}
+
+static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
+  mdg_case *input;
+  mdg_evaluator *evaluator;
+  MDG_TRY(mdg_case_open(arguments->operands.at[0], &call->request, &input, error));
+  if (input->no_dynamics) MDG_NOTE(call->log, "%s; eval takes no steps", input->no_dynamics);
+  mdg_status status = mdg_evaluator_open(mdg_case_system(input), &call->request, &evaluator, error);
+  if (status == MDG_OK) status = evaluate(input, evaluator, arguments, error);
+  mdg_evaluator_close(evaluator);
+  mdg_case_close(input);
+  return status;
 }
 
 const mdg_command mdg_eval_command = {

@@ -123,8 +123,8 @@ static void put_command(const mdg_command *command) {
   }
 }
 
-static mdg_status print_man_page(mdg_call *call, mdg_error *error) {
-  (void)call, (void)error;
+static mdg_status print_man_page(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
+  (void)call, (void)arguments, (void)error;
   printf(".TH MDGAUGE 1 \"\" \"mdgauge %s\" \"User Commands\"\n.nh\n.ad l\n", mdg_build.version);
   put_paragraph(".SH NAME", "mdgauge - check and time molecular-dynamics kernels");
   puts(".SH SYNOPSIS");

@@ -125,7 +125,7 @@ static mdg_status print_text(const char *folder, const mdg_shelf *shelf, int64_t
 }
 
 /* Adds to `*records` how many the folder has. */
-static mdg_status examine(const mdg_call *call, const char *folder, json_t *machines, int64_t *records,
+static mdg_status examine(const mdg_call *call, bool json, const char *folder, json_t *machines, int64_t *records,
                           mdg_error *error) {
   MDG_SCOPED_SHELF(shelf);
   mdg_history history;
@@ -135,19 +135,18 @@ static mdg_status examine(const mdg_call *call, const char *folder, json_t *mach
   *records += shelf.count;
   MDG_TRY(mdg_history_make(&shelf.arena, shelf.records, shelf.count, call->request.threshold / 100, &history, error));
   MDG_TRY(gather(&shelf.arena, &history, &found, error));
-  return call->request.json ? add_json(machines, folder, &shelf, history.count, &found, error)
-                            : print_text(folder, &shelf, history.count, &found, error);
+  return json ? add_json(machines, folder, &shelf, history.count, &found, error)
+              : print_text(folder, &shelf, history.count, &found, error);
 }
 
-static mdg_status run(mdg_call *call, mdg_error *error) {
-  const mdg_request *arguments = &call->request;
-  const char *folder = arguments->operands.count ? arguments->operands.at[0] : arguments->results;
+static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
+  const char *folder = arguments->operands.count ? arguments->operands.at[0] : MDG_DEFAULT_RESULTS;
   json_auto_t *machines = json_array();
   int64_t records = 0, count;
   char **subfolders;
-  MDG_TRY(examine(call, folder, machines, &records, error));
+  MDG_TRY(examine(call, arguments->json, folder, machines, &records, error));
   MDG_TRY(mdg_list_folder(call->arena, folder, true, &subfolders, &count, error));
-  for (int64_t s = 0; s < count; s++) MDG_TRY(examine(call, subfolders[s], machines, &records, error));
+  for (int64_t s = 0; s < count; s++) MDG_TRY(examine(call, arguments->json, subfolders[s], machines, &records, error));
   if (records == 0) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s holds no record that can be read", folder);
   json_auto_t *result = json_pack("{sO}", "machines", machines);
   return arguments->json ? mdg_print_json(result, error) : MDG_OK;

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "core/json.h"
+#include "harness/cli/command.h"
 #include "harness/cli/output.h"
 #include "harness/gates/gates.h"
 #include "harness/run/choice.h"
@@ -131,7 +132,7 @@ static void print_section(const char *heading, const json_t *items, void (*print
   for (size_t n = 0; n < json_array_size(items); n++) print_item(json_array_get(items, n));
 }
 
-static mdg_status run(mdg_call *call, mdg_error *error) {
+static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
   mdg_catalog catalog;
   MDG_TRY(mdg_catalog_read(call->arena, &catalog, error));
   json_t *backends = json_array(), *devices = json_array();
@@ -139,7 +140,7 @@ static mdg_status run(mdg_call *call, mdg_error *error) {
     backends = with(backends, describe_backend(mdg_builtin_backend(b), &devices));
   json_auto_t *all = json_pack("{s:o, s:o, s:o, s:o}", "cases", list_cases(&catalog), "backends", backends, "gates",
                                list_gates(), "devices", devices);
-  if (!all || call->request.json) return mdg_print_json(all, error);
+  if (!all || arguments->json) return mdg_print_json(all, error);
   print_section("Cases", json_object_get(all, "cases"), print_case);
   print_section("\nBack ends", backends, print_backend);
   print_section("\nGates", json_object_get(all, "gates"), print_named);

@@ -2,10 +2,10 @@
 #include <gsl/gsl_errno.h>
 #include <omp.h>
 #include <string.h>
+#include <unistd.h>
 
-#include "core/build.h"
 #include "core/clock.h"
-#include "core/stop.h"
+#include "core/files.h"
 #include "harness/cli/command.h"
 #include "harness/cli/help.h"
 #include "harness/cli/output.h"
@@ -53,6 +53,7 @@ static void write_log_line(void *start, mdg_log_kind kind, const char *line) {
 
 /* `git bisect run` would take any status below 125 for a bad commit. */
 static bool bisecting;
+static bool is_record_only_printed;
 
 static int exit_status(mdg_status status) {
   if (bisecting && status != MDG_OK && status != MDG_ERROR_UNSTABLE) return EXIT_SKIP_COMMIT;
@@ -80,15 +81,45 @@ static int exit_verdict(const mdg_call *call) {
   return EXIT_PASSED;
 }
 
+/* The request's `show`. */
+static mdg_status print_result(void *context, mdg_result *result, mdg_error *error) {
+  const mdg_arguments *arguments = context;
+  const bool json = arguments->json || result->unsaved;
+  mdg_watch_reader(false);
+  MDG_TRY(mdg_result_print(result, json ? MDG_AS_JSON : MDG_AS_TABLES, stdout, error));
+  if (!json && arguments->cdash) mdg_print_measurements(result->record);
+  if (result->report_folder)
+    (void)fprintf(json ? stderr : stdout, "The report is %s/index.html\n", result->report_folder);
+  is_record_only_printed = result->unsaved;
+  return mdg_flush_output(error);
+}
+
+/* With an --out that is standard output, that gets the record once, as the command's JSON. */
+static mdg_status take_arguments(mdg_arguments *arguments, mdg_call *call, mdg_error *error) {
+  const char *out_file = arguments->request.out_file;
+  call->request = arguments->request;
+  call->request.log = call->log;
+  call->request.show = print_result;
+  call->request.show_context = arguments;
+  call->night = arguments->night;
+  call->engine = arguments->engine;
+  if (!out_file || !mdg_is_open_as(out_file, STDOUT_FILENO)) return MDG_OK;
+  arguments->json = true;
+  call->request.out_file = NULL;
+  return mdg_guard_inputs(call, out_file, error);
+}
+
 static mdg_status run_command(const mdg_command *command, int count, char **words, mdg_call *call, mdg_error *error) {
-  MDG_TRY(mdg_arguments_parse(call->arena, count, words, command->options, &call->request, error));
-  if (call->request.help) {
+  mdg_arguments *arguments;
+  MDG_NEW(call->arena, arguments, 1, error);
+  MDG_TRY(mdg_arguments_parse(call->arena, count, words, command->options, arguments, error));
+  if (arguments->help) {
     mdg_print_help(command);
     return MDG_OK;
   }
   /* The gates use threads too. */
-  if (call->request.threads) omp_set_num_threads((int)call->request.threads);
-  const mdg_words *operands = &call->request.operands;
+  if (arguments->request.threads) omp_set_num_threads((int)arguments->request.threads);
+  const mdg_names *operands = &arguments->operands;
   if (operands->count < command->least_operands)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s needs %s%s; see `mdgauge %s --help`", command->name,
                     command->least_operands == 1 ? "a " : "", command->operands, command->name);
@@ -97,8 +128,8 @@ static mdg_status run_command(const mdg_command *command, int count, char **word
                     operands->at[command->most_operands], command->name);
   /* A process that the program starts for itself has nothing to save, and its parent says how it ended. */
   if (command->summary) MDG_TRY(mdg_watch_start(exit_status, error));
-  MDG_TRY(mdg_check_destinations(&call->request, error));
-  return command->run(call, error);
+  MDG_TRY(take_arguments(arguments, call, error));
+  return command->run(call, arguments, error);
 }
 
 static mdg_status dispatch(int count, char **words, mdg_call *call, mdg_error *error) {
@@ -113,7 +144,7 @@ static mdg_status dispatch(int count, char **words, mdg_call *call, mdg_error *e
     return MDG_FAIL(error, MDG_ERROR_INPUT, "'%s' is not a command; see `mdgauge --help`", words[0]);
   if (count > 1) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s takes nothing after it", words[0]);
   if (version) {
-    printf("mdgauge %s\n", mdg_build.version);
+    printf("mdgauge %s\n", mdg_version());
   } else {
     mdg_print_overview(stdout);
   }
@@ -127,10 +158,10 @@ int main(int count, char **words) {
   /* The words are searched, since they may be what fails to parse. */
   for (int w = 1; w < count; w++) bisecting |= strcmp(words[w], "--bisect") == 0;
 
-  MDG_SCOPED_ARENA(arena);
+  __attribute__((cleanup(mdg_result_clear))) mdg_result result = {0};
   double start = mdg_wall_seconds();
   const mdg_log log = {write_log_line, &start};
-  mdg_call call = {.arena = &arena, .log = &log};
+  mdg_call call = mdg_new_call(&(mdg_request){.log = &log}, &result);
   mdg_error error = {""};
   mdg_status status = dispatch(count - 1, words + 1, &call, &error);
   if (status == MDG_OK) status = mdg_flush_output(&error);
@@ -138,6 +169,7 @@ int main(int count, char **words) {
   mdg_watch_stop();
   if (status == MDG_OK) return exit_verdict(&call);
   (void)fflush(stdout);
-  (void)fprintf(stderr, "mdgauge: %s\n", error.message);
+  const char *remark = is_record_only_printed ? "; the record goes to standard output instead" : "";
+  (void)fprintf(stderr, "mdgauge: %s%s\n", error.message, remark);
   return exit_status(status);
 }

@@ -1,9 +1,10 @@
-/* The options of every command. Adding one takes a name here, a field below, and a line in options.c. */
+/* The options of every command. Adding one takes a name here, a member below or in the request, and a line in
+ * options.c. */
 #ifndef MDG_HARNESS_CLI_OPTIONS_H
 #define MDG_HARNESS_CLI_OPTIONS_H
 
-#include "mdgauge/arena.h"
-#include "mdgauge/backend.h"
+#include "harness/run/argv.h"
+#include "harness/run/call.h"
 
 /* In the order that --help shows them. */
 typedef enum {
@@ -70,6 +71,8 @@ typedef enum {
   MDG_OPTION_COUNT
 } mdg_option;
 
+#define MDG_DEFAULT_RESULTS "results"
+
 /* Sets of options are bit masks. */
 #define MDG_TAKES(name) (UINT64_C(1) << MDG_OPTION_##name)
 #define MDG_TARGET_OPTIONS                                                                               \
@@ -82,61 +85,33 @@ typedef enum {
    MDG_TAKES(ATOMS_LIST) | MDG_TAKES(CDASH) | MDG_TAKES(SHARD) | MDG_TAKES(LABEL) | MDG_CASE_OPTIONS | \
    MDG_TARGET_OPTIONS)
 
-typedef struct {
-  const char **at;
-  int64_t count, capacity;
-} mdg_words;
-
-typedef struct {
-  int64_t *at;
-  int64_t count, capacity;
-} mdg_counts;
-
-typedef struct {
-  mdg_setting *at;
-  int64_t count, capacity;
-} mdg_settings;
-
 /* A parsed command line. An option that was not given is zero or NULL, unless options.c has a default for it. */
 typedef struct {
-  mdg_words operands;
-  bool quick, full, final_state, per_atom, scaling, tune, require_gpu, json, help;
+  mdg_names operands;
+  mdg_request request;
+  mdg_night_request night;
+  mdg_engine_request engine;
+  int64_t atoms; /* of a command that takes one size */
+  bool quick, full, json, cdash, markdown, help;
+  /* eval and simulate */
+  bool final_state, per_atom;
   int64_t steps; /* -1 when not given */
-  int64_t every, energy_steps, atoms, replicate, threads, device, seed;
-  double time_limit;
-  const char *out_file, *out_folder, *conf, *top, *index, *precision, *gpu_split;
-  bool shrink;
-  const char *forces, *shrink_folder, *lmp, *gmx;
+  int64_t every;
+  /* The self-test */
   bool self_test, sensitivity;
   const char *seeds;
-  mdg_words backends, gates;
-  mdg_counts sizes;
-  mdg_settings variables, overrides, variants;
-  /* Tracking */
-  bool accept, bisect, cdash, markdown, slurm;
-  int64_t processes, recent, shards;
-  double threshold; /* per cent */
-  const char *against, *label, *results, *machine, *shard;
-  mdg_settings sbatch;
   /* The report */
   bool one_column, all_records;
-  mdg_words images, cases;
-  /* Plug-ins */
-  const char *rest;
-  double plugin_timeout;
-} mdg_request;
+  mdg_names images, panels;
+} mdg_arguments;
 
 /* `words[0]` is the command, which takes --json, --help and the options in `taken`. The result points into `words`. */
-mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, uint64_t taken, mdg_request *result,
+mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, uint64_t taken, mdg_arguments *result,
                                mdg_error *error);
 
-/* Adds a word that is made printf-style. A NULL follows the last word, so that the words can start a program. */
-__attribute__((format(printf, 4, 5))) mdg_status mdg_add_word(mdg_arena *arena, mdg_words *words, mdg_error *error,
-                                                              const char *format, ...);
-
-/* Adds the command line that gives these arguments back: the options in `taken`, then the operands. */
-mdg_status mdg_arguments_spell(mdg_arena *arena, const char *program, const char *command, const mdg_request *arguments,
-                               uint64_t taken, mdg_words *words, mdg_error *error);
+/* Adds the words that give these arguments back: the options in `taken`, then the operands. */
+mdg_status mdg_arguments_spell(mdg_arena *arena, const mdg_arguments *arguments, uint64_t taken, mdg_argv *words,
+                               mdg_error *error);
 
 /* An option as help and completion see it. */
 typedef struct {

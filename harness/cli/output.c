@@ -89,3 +89,13 @@ void mdg_print_matrices(const char *key, const mdg_mat3 *matrices, int64_t count
   }
   putchar(']');
 }
+
+void mdg_print_outputs(const mdg_system *system, const mdg_outputs *outputs) {
+  mdg_print_ids(system);
+  mdg_print_energy(system, outputs->energy);
+  mdg_print_matrix("virial", outputs->virial);
+  mdg_print_vectors("forces", outputs->force, system->atom_count);
+  mdg_print_vectors("torques", outputs->torque, system->atom_count);
+  if (outputs->atom_energy) mdg_print_numbers("atom_energy", outputs->atom_energy, system->atom_count);
+  if (outputs->atom_virial) mdg_print_matrices("atom_virial", outputs->atom_virial, system->atom_count);
+}

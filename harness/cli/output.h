@@ -4,8 +4,7 @@
 
 #include <jansson.h>
 
-#include "mdgauge/error.h"
-#include "mdgauge/system.h"
+#include "mdgauge/backend.h"
 
 /* Fails if anything written so far was lost. */
 mdg_status mdg_flush_output(mdg_error *error);
@@ -27,5 +26,7 @@ void mdg_print_numbers(const char *key, const double *numbers, int64_t count);
 void mdg_print_vectors(const char *key, const mdg_vec3 *vectors, int64_t count);
 void mdg_print_quaternions(const char *key, const mdg_quaternion *quaternions, int64_t count);
 void mdg_print_matrices(const char *key, const mdg_mat3 *matrices, int64_t count);
+/* The ids, and each of the outputs. */
+void mdg_print_outputs(const mdg_system *system, const mdg_outputs *outputs);
 
 #endif

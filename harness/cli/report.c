@@ -12,9 +12,9 @@
 
 static const char KEPT_RECORDS[] = "results/*/*.json";
 
-static mdg_status print_page(const mdg_request *arguments, int64_t record_count, mdg_error *error) {
+static mdg_status print_page(const mdg_arguments *arguments, int64_t record_count, mdg_error *error) {
   char page[PATH_MAX];
-  MDG_TRY(mdg_path(page, error, "%s/index.html", arguments->out_folder));
+  MDG_TRY(mdg_path(page, error, "%s/index.html", arguments->request.out_folder));
   if (!arguments->json) {
     printf("The report is %s\n", page);
     return MDG_OK;
@@ -23,11 +23,11 @@ static mdg_status print_page(const mdg_request *arguments, int64_t record_count,
   return mdg_print_json(result, error);
 }
 
-static mdg_status read_options(const mdg_request *arguments, mdg_report_options *options, mdg_error *error) {
+static mdg_status read_options(const mdg_arguments *arguments, mdg_report_options *options, mdg_error *error) {
   *options = (mdg_report_options){.one_column = arguments->one_column,
                                   .all_records = arguments->all_records,
                                   .newest_decides = arguments->operands.count == 0,
-                                  .cases = {arguments->cases.at, arguments->cases.count}};
+                                  .cases = {arguments->panels.at, arguments->panels.count}};
   for (int64_t i = 0; i < arguments->images.count; i++) {
     mdg_image_kind kind = 0;
     while (kind < MDG_IMAGE_KIND_COUNT && strcmp(mdg_image_name(kind), arguments->images.at[i]) != 0) kind++;
@@ -38,9 +38,10 @@ static mdg_status read_options(const mdg_request *arguments, mdg_report_options 
   return MDG_OK;
 }
 
-static mdg_status report(const mdg_call *call, const char *const *paths, int64_t count, mdg_error *error) {
+static mdg_status report(const mdg_call *call, const mdg_arguments *arguments, const char *const *paths, int64_t count,
+                         mdg_error *error) {
   mdg_report_options options;
-  MDG_TRY(read_options(&call->request, &options, error));
+  MDG_TRY(read_options(arguments, &options, error));
   json_t **records;
   MDG_NEW(call->arena, records, count, error);
   mdg_status status = MDG_OK;
@@ -49,16 +50,16 @@ static mdg_status report(const mdg_call *call, const char *const *paths, int64_t
   if (status == MDG_OK)
     status = mdg_report_write_with(&options, records, (int32_t)count, call->request.out_folder, call->log, error);
   for (int64_t r = 0; r < loaded; r++) json_decref(records[r]);
-  return status == MDG_OK ? print_page(&call->request, count, error) : status;
+  return status == MDG_OK ? print_page(arguments, count, error) : status;
 }
 
-static mdg_status run(mdg_call *call, mdg_error *error) {
-  const mdg_words *paths = &call->request.operands;
-  if (paths->count > 0) return report(call, paths->at, paths->count, error);
+static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
+  const mdg_names *paths = &arguments->operands;
+  if (paths->count > 0) return report(call, arguments, paths->at, paths->count, error);
   __attribute__((cleanup(globfree))) glob_t kept = {0};
   if (glob(KEPT_RECORDS, 0, NULL, &kept) != 0)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "no RECORD was given, and nothing here matches %s", KEPT_RECORDS);
-  return report(call, (const char *const *)kept.gl_pathv, (int64_t)kept.gl_pathc, error);
+  return report(call, arguments, (const char *const *)kept.gl_pathv, (int64_t)kept.gl_pathc, error);
 }
 
 const mdg_command mdg_report_command = {.name = "report",

@@ -12,15 +12,16 @@
 
 enum { MOST_SEEDS = 100000, MOST_DIGITS = 15 };
 
-static mdg_status check_options(const mdg_request *a, mdg_error *error) {
+static mdg_status check_options(const mdg_arguments *a, mdg_error *error) {
+  const mdg_request *r = &a->request;
   if (!a->self_test && (a->seeds || a->full))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "check takes --seeds and --full only with --self-test");
   if (a->quick && a->full) return MDG_FAIL(error, MDG_ERROR_INPUT, "give --quick or --full, not both");
   if (a->seeds && (a->sensitivity || a->full))
     return MDG_FAIL(error, MDG_ERROR_INPUT,
                     "--seeds puts in no fault, so it goes with neither --sensitivity nor --full");
-  if (a->gates.count || a->energy_steps || a->out_file || a->sizes.count || a->replicate || a->variables.count ||
-      a->conf || a->top || a->index || a->overrides.count || a->shrink || a->shard)
+  if (r->gates.count || r->energy_steps || r->out_file || r->sizes.count || r->replicate || r->variables.count ||
+      r->conf || r->top || r->index || r->overrides.count || r->shrink || r->shard)
     return MDG_FAIL(error, MDG_ERROR_INPUT,
                     "the self-test has its own cases and gates and makes no record, so it takes no option for those");
   for (int64_t n = 0; n < a->operands.count; n++) {
@@ -138,16 +139,15 @@ static bool has_failed(const json_t *result) {
          mdg_json_get_number(result, "passed") == 0;
 }
 
-mdg_status mdg_run_self_test(mdg_call *call, mdg_error *error) {
-  const mdg_request *arguments = &call->request;
+mdg_status mdg_run_self_test(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
   mdg_target targets[MDG_MAX_TARGETS];
   mdg_self_test test = {.targets = targets,
                         .cases = arguments->operands.at,
                         .case_count = arguments->operands.count,
-                        .first_seed = (uint64_t)arguments->seed,
-                        .last_seed = (uint64_t)arguments->seed,
+                        .first_seed = (uint64_t)arguments->request.seed,
+                        .last_seed = (uint64_t)arguments->request.seed,
                         .every_gate = arguments->full,
-                        .threads = (int32_t)arguments->threads,
+                        .threads = (int32_t)arguments->request.threads,
                         .log = call->log};
   MDG_TRY(check_options(arguments, error));
   if (arguments->seeds) MDG_TRY(read_seeds(arguments->seeds, &test, error));

@@ -3,11 +3,12 @@
 
 #include "core/clock.h"
 #include "core/stop.h"
+#include "harness/cli/command.h"
 #include "harness/cli/output.h"
-#include "harness/cli/results.h"
 #include "harness/cli/watch.h"
 #include "harness/model/model.h"
 #include "harness/run/choice.h"
+#include "harness/run/outputs.h"
 
 static const double PROGRESS_SECONDS = 5;
 
@@ -56,7 +57,7 @@ static mdg_status observe(const mdg_instance *instance, int64_t step, log_line *
     MDG_SCOPED_ARENA(scratch);
     mdg_outputs outputs;
     mdg_error cause;
-    if (mdg_results_evaluate(&scratch, instance, true, &outputs, &cause) == MDG_OK)
+    if (mdg_finite_outputs(&scratch, instance, true, &outputs, &cause) == MDG_OK)
       mdg_error_write(&cause, "the log's '%s' is not finite", columns[c]);
     return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "step %" PRId64 ": %s", step, cause.message);
   }
@@ -85,19 +86,19 @@ static mdg_status emit(const mdg_call *call, const mdg_system *system, const log
   return mdg_flush_output(error);
 }
 
-static mdg_status advance(const mdg_call *call, const mdg_instance *instance, int64_t steps, kept_lines *kept,
-                          mdg_error *error) {
+static mdg_status advance(const mdg_call *call, const mdg_arguments *arguments, const mdg_instance *instance,
+                          int64_t steps, kept_lines *kept, mdg_error *error) {
   double reported = mdg_wall_seconds();
   for (int64_t step = 0;;) {
     log_line line;
     MDG_TRY(observe(instance, step, &line, error));
     MDG_TRY(emit(call, instance->system, &line, kept, error));
     if (step == steps) return MDG_OK;
-    if (call->request.json && mdg_wall_seconds() > reported + PROGRESS_SECONDS) {
+    if (arguments->json && mdg_wall_seconds() > reported + PROGRESS_SECONDS) {
       MDG_PROGRESS(call->log, "step %" PRId64 " of %" PRId64, step, steps);
       reported = mdg_wall_seconds();
     }
-    const int64_t stretch = steps - step < call->request.every ? steps - step : call->request.every;
+    const int64_t stretch = steps - step < arguments->every ? steps - step : arguments->every;
     mdg_watch_reader(true);
     const mdg_status status = MDG_CALL(instance, run, error, stretch);
     mdg_watch_reader(false);
@@ -117,7 +118,7 @@ static mdg_status read_final_state(mdg_arena *arena, const mdg_instance *instanc
   MDG_TRY(mdg_instance_snapshot(instance, &last->system, error));
   MDG_TRY(mdg_require_finite(&last->system, "position", last->system.state->position, 3, error));
   MDG_TRY(mdg_require_finite(&last->system, "velocity", last->system.state->velocity, 3, error));
-  return mdg_results_evaluate(arena, instance, false, &last->outputs, error);
+  return mdg_finite_outputs(arena, instance, false, &last->outputs, error);
 }
 
 static void print_final_state(const final_state *last) {
@@ -127,7 +128,7 @@ static void print_final_state(const final_state *last) {
   mdg_print_vector("origin", system->box.origin);
   mdg_print_matrix("edges", &system->box.edges);
   putchar('}');
-  mdg_results_print_json(system, &last->outputs);
+  mdg_print_outputs(system, &last->outputs);
   mdg_print_vectors("positions", system->state->position, system->atom_count);
   mdg_print_vectors("velocities", system->state->velocity, system->atom_count);
   if (system->state->orientation) {
@@ -158,12 +159,13 @@ static void print_cut_short(const void *context) {
   (void)fflush(stdout);
 }
 
-static mdg_status run_for_json(const mdg_call *call, const mdg_instance *instance, int64_t steps, mdg_error *error) {
+static mdg_status run_for_json(const mdg_call *call, const mdg_arguments *arguments, const mdg_instance *instance,
+                               int64_t steps, mdg_error *error) {
   kept_lines kept = {instance->system};
   final_state last;
-  const bool with_state = call->request.final_state;
+  const bool with_state = arguments->final_state;
   MDG_ON_STOP(printing, print_cut_short, &kept);
-  mdg_status status = advance(call, instance, steps, &kept, error);
+  mdg_status status = advance(call, arguments, instance, steps, &kept, error);
   if (status == MDG_OK && with_state) status = read_final_state(call->arena, instance, &last, error);
   if (status == MDG_ERROR_MEMORY || status == MDG_ERROR_DEVICE) mdg_stop_finish(&printing);
   MDG_TRY(status);
@@ -175,22 +177,22 @@ static mdg_status run_for_json(const mdg_call *call, const mdg_instance *instanc
   return mdg_flush_output(error);
 }
 
-static mdg_status run(mdg_call *call, mdg_error *error) {
-  const mdg_request *arguments = &call->request;
+static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
   if (arguments->final_state && !arguments->json) return MDG_FAIL(error, MDG_ERROR_INPUT, "--final-state needs --json");
   MDG_SCOPED_CASE(input);
   MDG_SCOPED_INSTANCE(instance);
   mdg_target target;
-  MDG_TRY(mdg_choose_one(call, &input, &target, error));
+  MDG_TRY(mdg_load_one_case(&call->request, arguments->operands.at[0], call->log, &input, error));
+  MDG_TRY(mdg_choose_one_target(call, &target, error));
   if (input.no_dynamics) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s", input.no_dynamics);
   if (arguments->steps < 0 && mdg_case_steps(&input) < 0)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s has no run command or nsteps, so simulate needs --steps N", input.name);
   const int64_t steps = arguments->steps >= 0 ? arguments->steps : mdg_case_steps(&input);
 
   MDG_TRY(mdg_instance_start(&target, &input.system, &instance, error));
-  if (arguments->json) return run_for_json(call, &instance, steps, error);
+  if (arguments->json) return run_for_json(call, arguments, &instance, steps, error);
   print_heading(&input.system);
-  return advance(call, &instance, steps, NULL, error);
+  return advance(call, arguments, &instance, steps, NULL, error);
 }
 
 const mdg_command mdg_simulate_command = {

@@ -6,9 +6,11 @@
 
 #include "core/json.h"
 #include "core/text.h"
+#include "harness/cli/command.h"
 #include "harness/records/record.h"
 #include "harness/report/report.h"
 #include "harness/run/choice.h"
+#include "harness/run/destination.h"
 #include "harness/run/keep.h"
 #include "harness/run/provenance.h"
 #include "harness/verify/shrink.h"
@@ -36,7 +38,7 @@ static mdg_status explain_failure(const mdg_call *call, const mdg_case *input, c
                                   char **reason, mdg_error *error) {
   char *command;
   MDG_TRY(mdg_text_printf(call->arena, &command, error, "mdgauge verify %s", input->arguments));
-  MDG_TRY(mdg_append_option(call->arena, &command, "--forces", call->request.forces, error));
+  MDG_TRY(mdg_append_option(call->arena, &command, "--forces", call->engine.forces, error));
   MDG_TRY(mdg_append_option(call->arena, &command, "--precision", call->request.precision, error));
   return mdg_text_printf(call->arena, reason, error, "%s. To repeat: %s. To shrink: %s --shrink", result->worst.text,
                          command, command);
@@ -132,32 +134,31 @@ static mdg_status print_result(const mdg_verified *result, const json_t *check, 
   return MDG_OK;
 }
 
-static mdg_status run_verify(mdg_call *call, mdg_error *error) {
-  const mdg_request *arguments = &call->request;
-  if (!arguments->forces) return MDG_FAIL(error, MDG_ERROR_INPUT, "verify needs --forces FILE");
+static mdg_status run_verify(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
+  if (!call->engine.forces) return MDG_FAIL(error, MDG_ERROR_INPUT, "verify needs --forces FILE");
   MDG_SCOPED_CASE(input);
-  const mdg_target reference = mdg_reference_target(arguments);
-  mdg_verification task = {arguments->forces, &input, &reference, .log = call->log};
-  MDG_TRY(chosen_precision(arguments->precision, &task.precision, error));
-  const mdg_case_request request = mdg_request_case(arguments, arguments->operands.at[0], arguments->atoms);
-  MDG_TRY(mdg_case_load(&request, call->log, &input, error));
+  const mdg_target reference = mdg_reference_target(&call->request);
+  mdg_verification task = {call->engine.forces, &input, &reference, .log = call->log};
+  MDG_TRY(chosen_precision(arguments->request.precision, &task.precision, error));
+  MDG_TRY(mdg_check_destinations(call, error));
+  MDG_TRY(mdg_load_one_case(&call->request, arguments->operands.at[0], call->log, &input, error));
 
   mdg_verified result;
   json_auto_t *record = NULL;
   MDG_TRY(mdg_verify(call->arena, &task, &result, error));
   note_blind_spots(call, &input, &result);
-  MDG_TRY(mdg_record_new((uint64_t)arguments->seed, &record, error));
-  MDG_TRY(mdg_note_run(arguments, NULL, 0, record, error));
+  MDG_TRY(mdg_record_new((uint64_t)arguments->request.seed, &record, error));
+  MDG_TRY(mdg_note_run(&call->request, NULL, 0, record, error));
   MDG_TRY(mdg_note_inputs(&input, record, error));
   MDG_TRY(add_check(call, &input, &result, record, error));
   json_t *check = json_array_get(json_object_get(record, "checks"), 0);
   call->failed = verdict_of(&result) == MDG_FAILED;
   call->unsure = verdict_of(&result) == MDG_UNKNOWN;
-  if (call->failed && arguments->shrink) {
+  if (call->failed && arguments->request.shrink) {
     mdg_keep_start(call, NULL, false);
     MDG_TRY(mdg_keep_apart(record, NULL, error));
-    const mdg_programs programs = {{{"gromacs", arguments->gmx}, {"lammps", arguments->lmp}}};
-    MDG_TRY(mdg_shrink_engine(&task, &result, &programs, arguments->shrink_folder, check, error));
+    const mdg_programs programs = {{{"gromacs", call->engine.gmx}, {"lammps", call->engine.lmp}}};
+    MDG_TRY(mdg_shrink_engine(&task, &result, &programs, arguments->request.shrink_folder, check, error));
     mdg_keep_stop();
   }
   if (arguments->json) return mdg_record_print(record, stdout, error);

@@ -13,6 +13,7 @@
 #include <unistd.h>
 
 #include "core/stop.h"
+#include "mdgauge/mdgauge.h"
 
 /* The time that saving may take, and what is left of it after a second signal. That is not zero, since `timeout`, Slurm
  * and impatient people send two at once. */
@@ -68,7 +69,7 @@ static void request_stop(const char *message, int status) {
 static _Noreturn void leave(void) {
   void *reserve = atomic_exchange(&watch.reserve, MAP_FAILED);
   if (reserve != MAP_FAILED) (void)munmap(reserve, RESERVE_BYTES);
-  mdg_stop_run_tasks();
+  mdg_stop();
   end_with("\n");
 }
 

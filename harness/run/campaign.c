@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "harness/backends/adapter.h"
-#include "harness/cli/watch.h"
 #include "harness/gates/gates.h"
 #include "harness/records/record.h"
 #include "harness/run/isolate.h"
@@ -52,13 +51,13 @@ typedef struct {
   mdg_rival *rival; /* the target's place in the turns; NULL if it is timed at once */
 } visit;
 
-static bool is_chosen(const mdg_words *names, const mdg_gate *gate) {
+static bool is_chosen(const mdg_names *names, const mdg_gate *gate) {
   for (int64_t n = 0; n < names->count; n++)
     if (strcmp(names->at[n], gate->name) == 0) return true;
   return names->count == 0;
 }
 
-static mdg_status check_gate_names(const mdg_words *names, mdg_error *error) {
+static mdg_status check_gate_names(const mdg_names *names, mdg_error *error) {
   for (int64_t n = 0; n < names->count; n++)
     if (!mdg_gate_named(names->at[n])->name)
       return MDG_FAIL(error, MDG_ERROR_INPUT, "there is no gate '%s'; `mdgauge list` shows them", names->at[n]);
@@ -239,7 +238,7 @@ static const mdg_target *warm_up_target(const campaign *run, int64_t atoms) {
   return &run->reference;
 }
 
-static bool all_start_cold(const mdg_words *names) {
+static bool all_start_cold(const mdg_names *names) {
   for (int64_t n = 0; n < names->count; n++)
     if (!mdg_gate_named(names->at[n])->cold) return false;
   return names->count > 0;
@@ -352,9 +351,7 @@ mdg_status mdg_campaign_run(mdg_call *call, const mdg_plan *plan, const char *re
   MDG_TRY(mdg_note_run(&call->request, run.candidates, run.target_count, run.record, error));
   if (call->request.shard) MDG_TRY(mdg_shard_mark(run.record, run.shard, plan, error));
   mdg_keep_start(call, record_path, plan->run_id != NULL);
-  mdg_watch_reader(!record_path && !call->request.shrink);
   const mdg_status status = run_jobs(&run, plan, error);
-  mdg_watch_reader(false);
   mdg_error ignored; /* the last update stands */
   if (status == MDG_OK && plan->run_id) (void)mdg_resume_mark(run.record, plan->run_id, plan->count, &ignored);
   (void)mdg_keep_update(run.record, NULL, &ignored);

@@ -24,11 +24,10 @@ typedef struct {
   const char *run_id; /* NULL, or the mark under which the record is saved after each job, to be resumed */
 } mdg_plan;
 
-/* The cases on the command line at each size asked for; without any, the built-in ones at their quick sizes. */
-mdg_status mdg_plan_cases(const mdg_call *call, bool timed, mdg_plan *plan, mdg_error *error);
 /* The built-in cases that a record times, or checks if it times none. */
 mdg_status mdg_plan_record(const mdg_call *call, const json_t *record, mdg_plan *plan, mdg_error *error);
-mdg_status mdg_plan_suite(const mdg_call *call, mdg_suite suite, mdg_plan *plan, mdg_error *error);
+/* The cases of the request's task. */
+mdg_status mdg_plan_task(const mdg_call *call, mdg_plan *plan, mdg_error *error);
 
 typedef struct {
   int64_t index, count; /* the index is from 1 */
@@ -55,10 +54,15 @@ typedef struct {
   bool replaces; /* the record takes the place of one at its path even if this run was stopped */
 } mdg_destination;
 
-/* Saves, reports, compares and prints the record of a run that ended with `status`, and gives the verdict. */
+/* Saves, reports, compares and shows the record of a run that ended with `status`, and fills the result. */
 mdg_status mdg_campaign_conclude(mdg_call *call, json_t *record, mdg_status status, mdg_destination to,
                                  mdg_error *error);
 /* Runs the plan, and concludes. */
 mdg_status mdg_campaign_deliver(mdg_call *call, const mdg_plan *plan, mdg_destination to, mdg_error *error);
+
+/* Plans the request's task, and delivers. */
+mdg_status mdg_perform_task(mdg_call *call, mdg_error *error);
+/* The same for `peers`: one target, whose timings take turns with an engine's. */
+mdg_status mdg_perform_peers(mdg_call *call, mdg_error *error);
 
 #endif

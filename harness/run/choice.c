@@ -27,11 +27,11 @@ mdg_target mdg_reference_target(const mdg_request *request) {
 static bool matches(const char *wanted, const char *name) { return !wanted || strcmp(wanted, name) == 0; }
 
 static mdg_status check_names(const mdg_request *request, mdg_error *error) {
-  bool has_plugin = false, precision_known = false;
+  bool has_plugin = request->plugin, precision_known = false;
   for (int64_t b = 0; b < request->backends.count; b++) has_plugin |= mdg_names_plugin(request->backends.at[b]);
   for (int p = 0; p < MDG_PRECISION_COUNT; p++)
     precision_known |= matches(request->precision, mdg_precision_name(mdg_precisions[p]));
-  if (request->backends.count > MDG_MAX_BACKENDS)
+  if (mdg_named_backend_count(request) > MDG_MAX_BACKENDS)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "a run takes at most %d back ends", MDG_MAX_BACKENDS);
   if (request->rest && !has_plugin)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest goes with a plug-in: --backend PATH.so");
@@ -130,6 +130,17 @@ static mdg_status add_named(const mdg_call *call, const char *name, bool isolate
                   "there is no back end '%s'; `mdgauge list` shows them, and a plug-in's path ends in .so", name);
 }
 
+static mdg_status add_own(const mdg_call *call, named_backends *named, mdg_error *error) {
+  const mdg_adapter *own;
+  MDG_TRY(mdg_load_named_plugin(call, NULL, call->request.rest, false, &own, error));
+  for (int32_t b = 0; b < named->count; b++)
+    if (strcmp(named->targets[b].backend->name, own->table.name) == 0)
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "two back ends of this run have the name %s", own->table.name);
+  named->targets[named->count++] = mdg_adapter_target(own, (mdg_options){0});
+  named->rest_fits = true;
+  return MDG_OK;
+}
+
 static bool fits(const mdg_backend *backend, mdg_precision precision, const char *wanted) {
   return matches(wanted, mdg_precision_name(precision)) && backend->precisions & (uint32_t)precision;
 }
@@ -167,7 +178,8 @@ static mdg_status choose(const mdg_call *call, int default_count, bool isolated,
   MDG_TRY(check_names(request, error));
   for (int64_t b = 0; b < request->backends.count; b++)
     MDG_TRY(add_named(call, request->backends.at[b], isolated, &named, error));
-  for (int b = 0; !request->backends.count && b < default_count; b++)
+  if (request->plugin) MDG_TRY(add_own(call, &named, error));
+  for (int b = 0; !mdg_named_backend_count(request) && b < default_count; b++)
     named.targets[named.count++].backend = mdg_builtin_backend(b);
   if (request->rest && !named.rest_fits)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest %s fits no plug-in of this run", request->rest);
@@ -206,14 +218,17 @@ mdg_case_request mdg_request_case(const mdg_request *request, const char *name, 
                             .override_count = (int32_t)request->overrides.count};
 }
 
-mdg_status mdg_choose_one(const mdg_call *call, mdg_case *input, mdg_target *target, mdg_error *error) {
-  const mdg_request *request = &call->request;
+mdg_status mdg_load_one_case(const mdg_request *request, const char *name, const mdg_log *log, mdg_case *input,
+                             mdg_error *error) {
+  const mdg_case_request wanted = mdg_request_case(request, name, request->sizes.count ? request->sizes.at[0] : 0);
+  return mdg_case_load(&wanted, log, input, error);
+}
+
+mdg_status mdg_choose_one_target(const mdg_call *call, mdg_target *target, mdg_error *error) {
   mdg_candidate chosen[MDG_MAX_TARGETS];
   int32_t count;
-  MDG_TRY(mdg_require_one_backend(request, "this command", error));
+  MDG_TRY(mdg_require_one_backend(&call->request, "this command", error));
   MDG_TRY(choose(call, 1, false, chosen, &count, error));
-  const mdg_case_request wanted = mdg_request_case(request, request->operands.at[0], request->atoms);
-  MDG_TRY(mdg_case_load(&wanted, call->log, input, error));
   if (!chosen[0].available) return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "%s", chosen[0].reason.message);
   *target = chosen[0].target;
   return MDG_OK;

@@ -1,10 +1,10 @@
-/* From the command line to the back ends and cases that it asks for. */
+/* From a request to the back ends and cases that it asks for. */
 #ifndef MDG_HARNESS_RUN_CHOICE_H
 #define MDG_HARNESS_RUN_CHOICE_H
 
 #include "harness/backends/instance.h"
-#include "harness/cli/command.h"
 #include "harness/engines/catalog.h"
+#include "harness/run/call.h"
 
 enum { MDG_BACKEND_COUNT = 2, MDG_PRECISION_COUNT = 2 };
 /* In one run. */
@@ -26,8 +26,11 @@ typedef struct {
 mdg_status mdg_choose_targets(const mdg_call *call, mdg_candidate chosen[MDG_MAX_TARGETS], int32_t *count,
                               mdg_error *error);
 
+static inline int64_t mdg_named_backend_count(const mdg_request *request) {
+  return request->backends.count + (request->plugin != NULL);
+}
 /* Such a run times them by turns, and goes on without one that cannot. */
-static inline bool mdg_has_several_backends(const mdg_request *request) { return request->backends.count > 1; }
+static inline bool mdg_has_several_backends(const mdg_request *request) { return mdg_named_backend_count(request) > 1; }
 /* `what` names the command in the message. */
 mdg_status mdg_require_one_backend(const mdg_request *request, const char *what, mdg_error *error);
 
@@ -37,7 +40,9 @@ mdg_target mdg_reference_target(const mdg_request *request);
 /* The case `name` at the size nearest to `atoms` (0 for its default), as the options change it. */
 mdg_case_request mdg_request_case(const mdg_request *request, const char *name, int64_t atoms);
 
-/* For a command that works on one case with one back end, the reference unless another is named. */
-mdg_status mdg_choose_one(const mdg_call *call, mdg_case *input, mdg_target *target, mdg_error *error);
+/* For work on one case with one back end: the first size, and the reference unless another is named. */
+mdg_status mdg_load_one_case(const mdg_request *request, const char *name, const mdg_log *log, mdg_case *input,
+                             mdg_error *error);
+mdg_status mdg_choose_one_target(const mdg_call *call, mdg_target *target, mdg_error *error);
 
 #endif

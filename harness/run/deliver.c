@@ -1,10 +1,9 @@
-/* The end of a campaign: its record, its report, its table and its verdict. */
+/* The end of a campaign: its record, its report, its comparison and its verdict. */
 #include <unistd.h>
 
 #include "core/files.h"
 #include "core/json.h"
 #include "core/product.h"
-#include "harness/cli/output.h"
 #include "harness/report/comparison.h"
 #include "harness/report/report.h"
 #include "harness/run/campaign.h"
@@ -55,35 +54,10 @@ static bool spares_report(const json_t *record, const mdg_comparison *comparison
   return mdg_path(page, &unused, "%s/index.html", folder) == MDG_OK && access(page, F_OK) == 0;
 }
 
-static void print_tunings(const json_t *record) {
-  const json_t *tunings = json_object_get(json_object_get(record, "context"), "tuned");
-  for (size_t t = 0; t < json_array_size(tunings); t++) {
-    const json_t *tuning = json_array_get(tunings, t);
-    const char *line = mdg_json_get_text(tuning, "set"), *idle = mdg_json_get_text(tuning, "no_effect");
-    printf("\nTuned %s: ", mdg_json_get_text(tuning, "name"));
-    if (*line)
-      printf("%.3g times as fast with\n  %s\n", mdg_json_get_number(tuning, "speedup"), line);
-    else
-      puts("nothing beats the defaults");
-    if (*idle) printf("  no effect: %s\n", idle);
-  }
-}
-
-static mdg_status print(const mdg_call *call, json_t *record, const mdg_comparison *comparison,
-                        const char *report_folder, mdg_error *error) {
+static mdg_status show(const mdg_call *call, mdg_error *error) {
   MDG_UNINTERRUPTED;
   mdg_keep_stop();
-  const bool json = call->request.json;
-  if (json && comparison) MDG_TRY(mdg_json_set(record, "comparison", mdg_comparison_json(comparison), error));
-  MDG_TRY((json ? mdg_record_print : mdg_report_text)(record, stdout, error));
-  if (!json) print_tunings(record);
-  if (!json && comparison) {
-    (void)putchar('\n');
-    MDG_TRY(mdg_comparison_print(comparison, false, false, stdout, error));
-  }
-  if (!json && call->request.cdash) mdg_print_measurements(record);
-  if (report_folder) (void)fprintf(json ? stderr : stdout, "The report is %s/index.html\n", report_folder);
-  return mdg_flush_output(error);
+  return call->request.show ? call->request.show(call->request.show_context, call->result, error) : MDG_OK;
 }
 
 static mdg_status judge(mdg_call *call, const json_t *record, mdg_error *error) {
@@ -95,7 +69,8 @@ static mdg_status judge(mdg_call *call, const json_t *record, mdg_error *error) 
   return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "nothing could be checked: %s", reason);
 }
 
-/* A wrong word sends a bisection down the wrong half, so any doubt is an error, which main makes status 125. */
+/* A wrong word sends a bisection down the wrong half, so any doubt is an error, for which the command exits with 125.
+ */
 static mdg_status judge_commit(mdg_call *call, const mdg_comparison *comparison, mdg_error *error) {
   const int64_t *outcomes = comparison->outcomes;
   const char *doubt = mdg_comparison_doubt(comparison);
@@ -129,27 +104,7 @@ static mdg_status compare(const mdg_call *call, const json_t *record, const json
   return MDG_OK;
 }
 
-/* Standard output gets the record once, as the command's JSON. */
-static const char *unless_printed(const mdg_call *call, const char *path) {
-  return path && call->request.json && mdg_is_open_as(path, STDOUT_FILENO) ? NULL : path;
-}
-
-mdg_status mdg_campaign_conclude(mdg_call *call, json_t *record, mdg_status status, mdg_destination to,
-                                 mdg_error *error) {
-  const mdg_comparison *comparison = to.comparison;
-  to.record_path = unless_printed(call, to.record_path);
-  /* A shard with nothing to do must still show that it ran. */
-  if (json_array_size(json_object_get(record, "checks")) > 0 || (status == MDG_OK && call->request.shard)) {
-    mdg_error cause;
-    mdg_keep_first_error(call, save(call, record, status != MDG_OK, &to, &cause), &cause, &status, error);
-    mdg_keep_first_error(call, compare(call, record, to.against, &comparison, &cause), &cause, &status, error);
-    if (to.report_folder && spares_report(record, comparison, to.report_folder)) to.report_folder = NULL;
-    const mdg_status drawn = to.report_folder ? report(call, record, comparison, to, &cause) : MDG_OK;
-    mdg_keep_first_error(call, drawn, &cause, &status, error);
-    const mdg_status printed = print(call, record, comparison, drawn == MDG_OK ? to.report_folder : NULL, &cause);
-    mdg_keep_first_error(call, printed, &cause, &status, error);
-  }
-  MDG_TRY(status);
+static mdg_status judge_run(mdg_call *call, const json_t *record, const mdg_comparison *comparison, mdg_error *error) {
   if (!comparison || comparison->accepted) return judge(call, record, error);
   /* A run in which everything was skipped is no mere skip if something ran before. */
   if (!mdg_record_all_skipped(record) || mdg_comparison_verdict(comparison) == MDG_PASS)
@@ -157,8 +112,43 @@ mdg_status mdg_campaign_conclude(mdg_call *call, json_t *record, mdg_status stat
   return judge_against(call, comparison, error);
 }
 
+static mdg_verdict verdict_of(const mdg_call *call, const json_t *record, mdg_status status) {
+  if (status == MDG_OK) return call->failed ? MDG_FAILED : call->unsure ? MDG_UNKNOWN : MDG_PASS;
+  return status == MDG_ERROR_UNAVAILABLE && mdg_record_all_skipped(record) ? MDG_SKIP : MDG_UNKNOWN;
+}
+
+/* Returns the first error, of the run or of this. */
+static mdg_status write_out(mdg_call *call, json_t *record, mdg_status status, mdg_destination to, mdg_error *error) {
+  mdg_result *result = call->result;
+  mdg_error cause;
+  result->record = json_incref(record);
+  result->comparison = to.comparison;
+  mdg_keep_first_error(call, save(call, record, status != MDG_OK, &to, &cause), &cause, &status, error);
+  mdg_keep_first_error(call, compare(call, record, to.against, &result->comparison, &cause), &cause, &status, error);
+  if (!to.report_folder || spares_report(record, result->comparison, to.report_folder)) return status;
+  const mdg_status drawn = report(call, record, result->comparison, to, &cause);
+  mdg_keep_first_error(call, drawn, &cause, &status, error);
+  if (drawn == MDG_OK) result->report_folder = to.report_folder;
+  return status;
+}
+
+mdg_status mdg_campaign_conclude(mdg_call *call, json_t *record, mdg_status status, mdg_destination to,
+                                 mdg_error *error) {
+  /* A shard with nothing to do must still show that it ran. */
+  if (json_array_size(json_object_get(record, "checks")) == 0 && (status != MDG_OK || !call->request.shard))
+    return status == MDG_OK ? judge_run(call, record, to.comparison, error) : status;
+  status = write_out(call, record, status, to, error);
+  mdg_error doubt, cause;
+  const mdg_status judged = status == MDG_OK ? judge_run(call, record, call->result->comparison, &doubt) : MDG_OK;
+  call->result->verdict = verdict_of(call, record, status == MDG_OK ? judged : status);
+  mdg_keep_first_error(call, show(call, &cause), &cause, &status, error);
+  MDG_TRY(status);
+  if (judged != MDG_OK) *error = doubt;
+  return judged;
+}
+
 mdg_status mdg_campaign_deliver(mdg_call *call, const mdg_plan *plan, mdg_destination to, mdg_error *error) {
   json_auto_t *record = NULL;
-  const mdg_status status = mdg_campaign_run(call, plan, unless_printed(call, to.record_path), &record, error);
+  const mdg_status status = mdg_campaign_run(call, plan, to.record_path, &record, error);
   return mdg_campaign_conclude(call, record, status, to, error);
 }

@@ -2,21 +2,21 @@
 
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "core/product.h"
 #include "harness/records/record.h"
 #include "harness/run/shrink.h"
 
 /* The files that these include are found out when they are read. */
-mdg_status mdg_guard_inputs(const mdg_request *request, const char *output, mdg_error *error) {
-  const char *const named[] = {request->conf,   request->top, request->index, request->against,
-                               request->forces, request->lmp, request->gmx};
+mdg_status mdg_guard_inputs(const mdg_call *call, const char *output, mdg_error *error) {
+  const mdg_request *request = &call->request;
+  const char *const named[] = {request->conf,       request->top,     request->index,  request->against,
+                               call->engine.forces, call->engine.lmp, call->engine.gmx};
   mdg_guard_output(output);
   for (size_t n = 0; n < sizeof named / sizeof *named; n++)
     if (named[n]) MDG_TRY(mdg_guard_input(named[n], error));
   for (int64_t n = 0; n < request->backends.count; n++) MDG_TRY(mdg_guard_input(request->backends.at[n], error));
-  for (int64_t n = 0; n < request->operands.count; n++) MDG_TRY(mdg_guard_input(request->operands.at[n], error));
+  for (int64_t n = 0; n < request->cases.count; n++) MDG_TRY(mdg_guard_input(request->cases.at[n], error));
   return MDG_OK;
 }
 
@@ -49,9 +49,10 @@ static mdg_status check_holds_record(const char *path, mdg_error *error) {
                   "%.800s: not replaced, since it is not a record; move it, or name another file", path);
 }
 
-mdg_status mdg_check_record_path(const mdg_request *request, const char *path, mdg_error *error) {
+mdg_status mdg_check_record_path(const mdg_call *call, const char *path, mdg_error *error) {
+  const mdg_request *request = &call->request;
   const char *name = name_in_folder(request, path);
-  MDG_TRY(mdg_guard_inputs(request, path, error));
+  MDG_TRY(mdg_guard_inputs(call, path, error));
   if (name) return mdg_product_check_file(request->out_folder, name, error);
   MDG_TRY(mdg_check_writable(path, error));
   return check_holds_record(path, error);
@@ -70,9 +71,7 @@ mdg_status mdg_save_record_at(const mdg_request *request, const json_t *record, 
   return mdg_record_save(record, path, error);
 }
 
-mdg_status mdg_check_destinations(mdg_request *request, mdg_error *error) {
-  if (request->shrink) MDG_TRY(mdg_check_shrink_folder(request, error));
-  if (!request->out_file) return MDG_OK;
-  if (mdg_is_open_as(request->out_file, STDOUT_FILENO)) request->json = true;
-  return mdg_check_record_path(request, request->out_file, error);
+mdg_status mdg_check_destinations(const mdg_call *call, mdg_error *error) {
+  if (call->request.shrink) MDG_TRY(mdg_check_shrink_folder(call, error));
+  return call->request.out_file ? mdg_check_record_path(call, call->request.out_file, error) : MDG_OK;
 }

@@ -2,9 +2,9 @@
 
 #include <signal.h>
 #include <string.h>
-#include <sys/prctl.h>
 
 #include "core/files.h"
+#include "core/home.h"
 #include "core/json.h"
 #include "core/text.h"
 #include "harness/backends/plugin.h"
@@ -30,23 +30,10 @@ mdg_status mdg_run_isolated(const mdg_call *call, const char *const *command, md
 
 /* Loading */
 
-/* A library that is refused is refused again in the parent, which says why. */
-static mdg_status run_probe(mdg_call *call, mdg_error *error) {
-  (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
-  mdg_loaded_plugin plugin;
-  (void)mdg_plugin_load(call->request.operands.at[0], mdg_ref_backend(), &plugin, error);
-  return MDG_OK;
-}
-
-const mdg_command mdg_plugin_probe_command = {.name = "plugin-probe",
-                                              .operands = "LIBRARY",
-                                              .details = "Tries whether loading crashes. It is not for use by hand.",
-                                              .least_operands = 1,
-                                              .most_operands = 1,
-                                              .run = run_probe};
-
 static mdg_status probe(const mdg_call *call, const char *path, mdg_error *error) {
-  const char *const command[] = {"/proc/self/exe", mdg_plugin_probe_command.name, "--", path, NULL};
+  char program[PATH_MAX];
+  MDG_TRY(mdg_own_program(program, error));
+  const char *const command[] = {program, MDG_PROBE_COMMAND, "--", path, NULL};
   mdg_error cause;
   const mdg_status status = mdg_run_isolated(call, command, &cause);
   if (status == MDG_OK) return MDG_OK;
@@ -55,12 +42,12 @@ static mdg_status probe(const mdg_call *call, const char *path, mdg_error *error
 }
 
 static mdg_status check_rest(const char *name, const mdg_loaded_plugin *plugin, mdg_error *error) {
+  const char *label = plugin->adapter.file ? plugin->adapter.file : plugin->own.name;
   if (name && !plugin->adapter.rest)
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest: %s has `run`, so it leaves nothing to another back end",
-                    plugin->adapter.file);
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest: %s has `run`, so it leaves nothing to another back end", label);
   if (plugin->own.forces && plugin->adapter.rest == mdg_gpu_backend())
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest gpu: only ref integrates a plug-in's forces, and %s has `forces`",
-                    plugin->adapter.file);
+                    label);
   return MDG_OK;
 }
 
@@ -73,10 +60,11 @@ mdg_status mdg_load_named_plugin(const mdg_call *call, const char *path, const c
   if (isolated) MDG_TRY(probe(call, path, error));
   mdg_loaded_plugin *plugin;
   MDG_NEW(call->arena, plugin, 1, error);
-  MDG_TRY(mdg_plugin_load(path, rest, plugin, error));
+  MDG_TRY(path ? mdg_plugin_load(path, rest, plugin, error)
+               : mdg_plugin_adopt(call->request.plugin, NULL, rest, plugin, error));
   MDG_TRY(check_rest(name, plugin, error));
   char *words = NULL;
-  MDG_TRY(mdg_append_shell_word(call->arena, &words, path, error));
+  MDG_TRY(mdg_append_shell_word(call->arena, &words, path ? path : plugin->own.name, error));
   if (name) MDG_TRY(mdg_append_shell_word(call->arena, &words, "--rest", error));
   if (name) MDG_TRY(mdg_append_shell_word(call->arena, &words, name, error));
   plugin->adapter.arguments = words;
@@ -87,9 +75,9 @@ mdg_status mdg_load_named_plugin(const mdg_call *call, const char *path, const c
 
 /* The child */
 
-/* The parent shows the progress, by its own clock. */
-static void pass_notes(void *log, mdg_log_kind kind, const char *line) {
-  if (kind == MDG_LOG_NOTE) MDG_NOTE(log, "%s", line);
+/* The parent shows the progress, by its own clock, and gets the notes with the record. */
+static void keep_note(void *notes, mdg_log_kind kind, const char *line) {
+  if (kind == MDG_LOG_NOTE) (void)json_array_append_new(notes, mdg_json_text(line));
 }
 
 static mdg_status describe(mdg_bench *bench, bool timed, mdg_device *device, mdg_error *error) {
@@ -104,7 +92,8 @@ static mdg_status describe(mdg_bench *bench, bool timed, mdg_device *device, mdg
 
 mdg_status mdg_do_isolated_part(const mdg_call *call, const mdg_case *input, const mdg_bench *bench, const char *gate,
                                 bool scaling, mdg_error *error) {
-  const mdg_log notes = {pass_notes, (void *)call->log};
+  MDG_TRY(mdg_json_set(bench->record, "notes", json_array(), error));
+  const mdg_log notes = {keep_note, json_object_get(bench->record, "notes")};
   mdg_bench own = *bench;
   own.log = &notes;
   mdg_device device = {0};
@@ -213,7 +202,7 @@ static mdg_status run_part(const mdg_call *call, const mdg_job *job, const char 
   mdg_gate_check_name(name, trial, part, NULL);
   MDG_PROGRESS(trial->log, "%s %s", is_gate ? "checking" : "running", name);
   json_auto_t *children = json_array();
-  const mdg_bench bench = {.warm = trial->warm, .target = trial->target};
+  const mdg_bench bench = {.warm = trial->warm, .target = trial->target, .log = trial->log};
   const bool scaling = !is_gate && job->scaling && !trial->target->backend->uses_gpu;
   mdg_error cause;
   const mdg_status status = mdg_run_processes(call, job, &bench, is_gate ? part : "", scaling, children, &cause);

@@ -5,8 +5,9 @@
 #include "harness/gates/gates.h"
 #include "harness/run/processes.h"
 
-/* Loads a library, with the back end of this `name`, if not NULL, as its --rest. With `isolated` it is first tried in a
- * child, and the table leaves out the entries that would reach its device. */
+/* Loads a library, or for a NULL `path` takes the request's `plugin`, with the back end of this `name`, if not NULL, as
+ * its --rest. With `isolated` it is first tried in a child, and the table leaves out the entries that would reach its
+ * device. */
 mdg_status mdg_load_named_plugin(const mdg_call *call, const char *path, const char *name, bool isolated,
                                  const mdg_adapter **adapter, mdg_error *error);
 
@@ -21,7 +22,7 @@ mdg_status mdg_isolated_timing(const mdg_call *call, const mdg_job *job, const m
 mdg_status mdg_take_outcome(const mdg_call *call, const mdg_trial *trial, const char *part, mdg_status status,
                             const mdg_error *cause, const json_t *children, mdg_error *error);
 
-/* Runs this program again for at most --plugin-timeout. An error, with the cause, unless it exits with 0. */
+/* Runs a command of our own program for at most --plugin-timeout. An error, with the cause, unless it exits with 0. */
 mdg_status mdg_run_isolated(const mdg_call *call, const char *const *command, mdg_error *error);
 
 /* What such a child does: the gate of this name, or with an empty name the timing. */

@@ -8,7 +8,6 @@
 #include "core/files.h"
 #include "core/json.h"
 #include "harness/records/record.h"
-#include "harness/report/report.h"
 #include "harness/run/destination.h"
 
 static const char EXTENSION[] = ".json";
@@ -81,11 +80,12 @@ mdg_status mdg_keep_record(mdg_call *call, const json_t *record, const char *pat
     note_saved(elsewhere);
     return MDG_FAIL(error, status, "%.600s; the record is in %.380s instead", cause.message, elsewhere);
   }
-  call->request.json = true;
-  return MDG_FAIL(error, status, "%.900s; the record goes to standard output instead", cause.message);
+  call->result->unsaved = true;
+  *error = cause;
+  return status;
 }
 
-static void save_and_print(const void *unused) {
+static void save_and_show(const void *unused) {
   (void)unused;
   if (!kept.has_work) return;
   char path[PATH_MAX], beside[PATH_MAX];
@@ -96,8 +96,10 @@ static void save_and_print(const void *unused) {
     if (mdg_keep_record(kept.call, kept.record, to, &error) != MDG_OK) MDG_NOTE(kept.call->log, "%s", error.message);
   }
   if (kept.saved) MDG_NOTE(kept.call->log, "what had finished is in %s", kept.path);
-  (void)(kept.call->request.json ? mdg_record_print : mdg_report_text)(kept.record, stdout, &error);
-  (void)fflush(stdout);
+  const mdg_request *request = &kept.call->request;
+  mdg_result part = {.record = kept.record, .unsaved = kept.call->result->unsaved, .verdict = MDG_UNKNOWN};
+  if (request->show) (void)request->show(request->show_context, &part, &error);
+  mdg_arena_clear(&part.arena);
 }
 
 void mdg_keep_start(mdg_call *call, const char *path, bool draft) {
@@ -105,7 +107,7 @@ void mdg_keep_start(mdg_call *call, const char *path, bool draft) {
   kept.call = call;
   (void)snprintf(kept.path, sizeof kept.path, "%s", path ? path : "");
   kept.draft = draft;
-  kept.task.run = save_and_print;
+  kept.task.run = save_and_show;
   mdg_stop_add(&kept.task);
 }
 

@@ -6,9 +6,9 @@
 #include <jansson.h>
 #include <limits.h>
 
-#include "harness/cli/command.h"
+#include "harness/run/call.h"
 
-/* Until mdg_keep_stop, a stop saves the last update and prints it. `path` may be NULL.
+/* Until mdg_keep_stop, a stop saves the last update and shows it. `path` may be NULL.
  * A `draft` is the file from which a run is resumed. */
 void mdg_keep_start(mdg_call *call, const char *path, bool draft);
 /* What has finished, and the name of the check that is under way; NULL when the run is over. */
@@ -19,8 +19,8 @@ mdg_status mdg_keep_apart(const json_t *record, const char *under_way, mdg_error
 mdg_status mdg_keep_draft(mdg_error *error);
 void mdg_keep_stop(void);
 
-/* The final save. If it fails, the record goes to a temporary file, or else `call` is made to print it, and the error
- * says which. */
+/* The final save. If it fails, the record goes to a temporary file that the error names, or else the result is marked
+ * as unsaved. */
 mdg_status mdg_keep_record(mdg_call *call, const json_t *record, const char *path, mdg_error *error);
 
 /* Where the record of a run that was stopped goes: to `path`, or beside it if that holds the record of a whole run. */

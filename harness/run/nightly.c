@@ -1,4 +1,4 @@
-/* mdgauge nightly: run, file the record, compare it with earlier nights, report. */
+/* `nightly`: run, file the record, compare it with earlier nights, report. */
 #include "harness/run/nightly.h"
 
 #include <inttypes.h>
@@ -13,31 +13,6 @@
 #include "harness/run/processes.h"
 
 enum { DEFAULT_SHARDS = 4 };
-
-static mdg_status check_options(const mdg_request *request, mdg_error *error) {
-  const char *machine = request->machine;
-  if (machine && (*machine == '.' || strchr(machine, '/')))
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "--machine: '%s' must not start with a dot or hold a slash", machine);
-  if (request->slurm && request->shard) return MDG_FAIL(error, MDG_ERROR_INPUT, "give --slurm or --shard, not both");
-  if (request->accept && request->shard)
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "--accept is for a whole night, and --shard runs a part of one");
-  if (!request->slurm && (request->shards || request->sbatch.count))
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "--shards and --sbatch need --slurm");
-  return MDG_OK;
-}
-
-static bool has_own_cases(const mdg_request *request) {
-  return request->operands.count || request->sizes.count || request->scaling;
-}
-
-static mdg_status make_plan(const mdg_call *call, mdg_plan *plan, mdg_error *error) {
-  const mdg_request *request = &call->request;
-  const bool own_cases = has_own_cases(request);
-  if (request->quick + request->full + own_cases > 1)
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "give only one of --quick, --full, and cases or sizes of your own");
-  return own_cases ? mdg_plan_cases(call, true, plan, error)
-                   : mdg_plan_suite(call, request->full ? MDG_SUITE_FULL : MDG_SUITE_QUICK, plan, error);
-}
 
 /* The GPU if the run is to use one that is there, else the CPU. */
 static mdg_status find_device(const mdg_call *call, mdg_device *device, mdg_error *error) {
@@ -59,7 +34,7 @@ static mdg_status hold_folder(const mdg_call *call, const char *folder, int *loc
   return mdg_lock(path, call->log, lock, error);
 }
 
-static mdg_status machine_folder(const mdg_request *request, const char *device, char folder[PATH_MAX],
+static mdg_status machine_folder(const mdg_night_request *request, const char *device, char folder[PATH_MAX],
                                  mdg_error *error) {
   char name[MDG_NAME_SIZE];
   mdg_machine_name(device, name);
@@ -68,7 +43,7 @@ static mdg_status machine_folder(const mdg_request *request, const char *device,
 
 static mdg_status hold_machine(const mdg_call *call, const char *device, char folder[PATH_MAX], int *lock,
                                mdg_error *error) {
-  MDG_TRY(machine_folder(&call->request, device, folder, error));
+  MDG_TRY(machine_folder(&call->night, device, folder, error));
   return hold_folder(call, folder, lock, error);
 }
 
@@ -132,7 +107,7 @@ static mdg_status run_shard(mdg_call *call, const mdg_plan *plan, mdg_error *err
   MDG_TRY(find_device(call, &device, error));
   MDG_TRY(mdg_shard_path(call->request.out_folder, shard.index, true, path, error));
   MDG_TRY(mdg_shard_path(call->request.out_folder, shard.index, false, draft, error));
-  MDG_TRY(mdg_check_record_path(&call->request, path, error));
+  MDG_TRY(mdg_check_record_path(call, path, error));
   json_auto_t *record = NULL;
   mdg_status status = run_resumably(call, *plan, &device, draft, NULL, &record, error);
   /* An earlier night's shard must not be merged in the place of this one. */
@@ -143,7 +118,7 @@ static mdg_status run_shard(mdg_call *call, const mdg_plan *plan, mdg_error *err
 
 /* The node that submits may have no GPU, so the machine is known only from the merged record. */
 static mdg_status run_on_slurm(mdg_call *call, const mdg_plan *plan, mdg_error *error) {
-  const mdg_request *request = &call->request;
+  const mdg_night_request *request = &call->night;
   const int64_t asked = request->shards ? request->shards : DEFAULT_SHARDS;
   const int64_t shards = asked < plan->count ? asked : plan->count;
   MDG_SCOPED_LOCK(work_lock);
@@ -164,40 +139,26 @@ static mdg_status run_on_slurm(mdg_call *call, const mdg_plan *plan, mdg_error *
   return status;
 }
 
-static mdg_status accept_latest(mdg_call *call, mdg_error *error) {
+static mdg_status check_report(const mdg_call *call, mdg_error *error) {
+  MDG_TRY(mdg_report_check_folder(call->request.out_folder, error));
+  return mdg_product_check_file(call->request.out_folder, "comparison.md", error);
+}
+
+mdg_status mdg_accept_nightly(mdg_call *call, mdg_error *error) {
+  MDG_TRY(check_report(call, error));
   MDG_SCOPED_LOCK(lock);
   mdg_device device = {0};
   char folder[PATH_MAX];
-  if (!call->request.machine) MDG_TRY(find_device(call, &device, error));
-  MDG_TRY(machine_folder(&call->request, device.name, folder, error));
+  if (!call->night.machine) MDG_TRY(find_device(call, &device, error));
+  MDG_TRY(machine_folder(&call->night, device.name, folder, error));
   if (mdg_is_folder(folder)) MDG_TRY(hold_folder(call, folder, &lock, error));
   return mdg_night_accept_latest(call, folder, error);
 }
 
-static mdg_status run(mdg_call *call, mdg_error *error) {
-  mdg_request *request = &call->request;
+mdg_status mdg_perform_nightly(mdg_call *call, mdg_error *error) {
   mdg_plan plan = {0};
-  if (!request->processes) request->processes = MDG_TRACKING_PROCESSES;
-  MDG_TRY(check_options(request, error));
-  MDG_TRY(make_plan(call, &plan, error));
-  if (!request->shard) MDG_TRY(mdg_report_check_folder(request->out_folder, error));
-  if (!request->shard) MDG_TRY(mdg_product_check_file(request->out_folder, "comparison.md", error));
-  if (request->accept && !has_own_cases(request) && !request->quick && !request->full)
-    return accept_latest(call, error);
-  return (request->slurm ? run_on_slurm : request->shard ? run_shard : run_here)(call, &plan, error);
+  MDG_TRY(mdg_plan_task(call, &plan, error));
+  if (call->request.shard) return run_shard(call, &plan, error);
+  MDG_TRY(check_report(call, error));
+  return call->night.slurm ? run_on_slurm(call, &plan, error) : run_here(call, &plan, error);
 }
-
-const mdg_command mdg_nightly_command = {
-    .name = "nightly",
-    .operands = "[CASE...]",
-    .summary = "bench, file the record, compare with earlier nights, report",
-    .details =
-        "Runs the suite, or the cases given, and files the record under results/MACHINE. It compares that with the\n"
-        "machine's baseline, writes the report, and exits with 1 on a failed gate or a regression, or with 4 if rows\n"
-        "have vanished or are too noisy to judge. Each stays reported until it is fixed or accepted with --accept.\n"
-        "A run that was killed is resumed. With --shard it only writes DIR/shard-I.json, for `mdgauge merge`.",
-    .most_operands = INT64_MAX,
-    .options = MDG_NIGHTLY_RUN_OPTIONS | MDG_TAKES(OUT_FOLDER) | MDG_TAKES(THRESHOLD) | MDG_TAKES(RESULTS) |
-               MDG_TAKES(MACHINE) | MDG_TAKES(RECENT) | MDG_TAKES(ACCEPT) | MDG_TAKES(SHARD) | MDG_TAKES(SLURM) |
-               MDG_TAKES(SHARDS) | MDG_TAKES(SBATCH),
-    .run = run};

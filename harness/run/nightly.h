@@ -5,11 +5,10 @@
 #include "core/files.h"
 #include "harness/run/campaign.h"
 
-/* The options that decide what a record holds. */
-#define MDG_NIGHTLY_RUN_OPTIONS                                                                              \
-  (MDG_TAKES(QUICK) | MDG_TAKES(FULL) | MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(TIME_LIMIT) |  \
-   MDG_TAKES(SCALING) | MDG_TAKES(PROCESSES) | MDG_TAKES(ATOMS_LIST) | MDG_TAKES(LABEL) | MDG_CASE_OPTIONS | \
-   MDG_TARGET_OPTIONS)
+/* Runs the request's task, files the record, and judges it against the machine's earlier ones. */
+mdg_status mdg_perform_nightly(mdg_call *call, mdg_error *error);
+/* Runs nothing, and accepts the machine's latest night. */
+mdg_status mdg_accept_nightly(mdg_call *call, mdg_error *error);
 
 /* nights.c. The caller holds the machine's `folder`. */
 
@@ -27,7 +26,7 @@ mdg_status mdg_night_accept_latest(mdg_call *call, const char *folder, mdg_error
 
 enum { MDG_RUN_ID_SIZE = 17 };
 
-/* The same only for runs with the same executable, libraries, plug-in, input files and set of those options, on one
+/* The same only for runs with the same executable, libraries, plug-in, input files and options, on one
  * `device`, which may be empty. It reads each case of the plan. */
 mdg_status mdg_run_id(const mdg_call *call, const mdg_plan *plan, const char *device, char id[MDG_RUN_ID_SIZE],
                       mdg_error *error);

@@ -59,11 +59,11 @@ static mdg_status look_for_gpu(mdg_arena *arena, const char *folder, double sinc
 
 /* Without its GPU a machine is named after its CPU, and in that folder nothing would be missed. */
 static mdg_status find_lost_gpu(const mdg_call *call, const night *n, char **reason, mdg_error *error) {
-  if (call->request.machine || !found_no_gpu(n->record)) return MDG_OK;
+  if (call->night.machine || !found_no_gpu(n->record)) return MDG_OK;
   MDG_SCOPED_ARENA(scratch);
   char **folders;
   int64_t count;
-  MDG_TRY(mdg_list_folder(&scratch, call->request.results, true, &folders, &count, error));
+  MDG_TRY(mdg_list_folder(&scratch, call->night.results, true, &folders, &count, error));
   for (int64_t f = 0; f < count && !*reason; f++)
     MDG_TRY(look_for_gpu(call->arena, folders[f], last_accepted_date(n), reason, error));
   return MDG_OK;
@@ -73,7 +73,7 @@ static mdg_status find_lost_gpu(const mdg_call *call, const night *n, char **rea
 
 /* `*comparison` stays NULL if there is nothing to compare with. */
 static mdg_status compare(const mdg_call *call, const night *n, const mdg_comparison **comparison, mdg_error *error) {
-  const mdg_baseline_rules rules = {call->request.threshold / 100, call->request.recent};
+  const mdg_baseline_rules rules = {call->request.threshold / 100, call->night.recent};
   MDG_SCOPED_BASELINE(baseline);
   for (int64_t r = 0; r < n->earlier_count; r++)
     MDG_TRY(mdg_baseline_add_night(&baseline, n->shelf->records[r], mdg_is_accepted(n->shelf->paths[r]), rules, error));
@@ -181,7 +181,7 @@ mdg_status mdg_night_conclude(mdg_call *call, const char *folder, json_t *record
   const mdg_status saved = file_night(call, &n, draft, path, &cause);
   mdg_keep_first_error(call, saved, &cause, &status, error);
   *filed = saved == MDG_OK;
-  if (call->request.accept && *filed)
+  if (call->night.accept && *filed)
     mdg_keep_first_error(call, accept_night(call, &n, path, &cause), &cause, &status, error);
   return give_verdict(call, &n, status, error);
 }

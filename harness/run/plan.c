@@ -60,8 +60,9 @@ static bool has_quick_size(const mdg_builtin *builtin) {
   return false;
 }
 
-mdg_status mdg_plan_cases(const mdg_call *call, bool timed, mdg_plan *plan, mdg_error *error) {
-  const mdg_words *names = &call->request.operands;
+/* Each at each size asked for; without any, the built-in ones at their quick sizes. */
+static mdg_status plan_cases(const mdg_call *call, bool timed, mdg_plan *plan, mdg_error *error) {
+  const mdg_names *names = &call->request.cases;
   for (int64_t n = 0; n < names->count; n++) MDG_TRY(add_operand(call, names->at[n], timed, plan, error));
   if (names->count > 0) return MDG_OK;
   mdg_catalog catalog;
@@ -87,7 +88,7 @@ mdg_status mdg_plan_record(const mdg_call *call, const json_t *record, mdg_plan 
   return MDG_OK;
 }
 
-mdg_status mdg_plan_suite(const mdg_call *call, mdg_suite suite, mdg_plan *plan, mdg_error *error) {
+static mdg_status plan_suite(const mdg_call *call, mdg_suite suite, mdg_plan *plan, mdg_error *error) {
   mdg_catalog catalog;
   MDG_TRY(mdg_catalog_read(call->arena, &catalog, error));
   for (const mdg_builtin *builtin = catalog.cases; builtin < catalog.cases + catalog.count; builtin++)
@@ -98,4 +99,12 @@ mdg_status mdg_plan_suite(const mdg_call *call, mdg_suite suite, mdg_plan *plan,
       plan->jobs[plan->count - 1].gpu_only = size->gpu_only;
     }
   return MDG_OK;
+}
+
+mdg_status mdg_plan_task(const mdg_call *call, mdg_plan *plan, mdg_error *error) {
+  const mdg_task task = call->request.task;
+  if (task == MDG_CHECK || task == MDG_BENCH) return plan_cases(call, task == MDG_BENCH, plan, error);
+  if (call->request.cases.count || call->request.sizes.count)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "a suite has its own cases and sizes");
+  return plan_suite(call, task == MDG_FULL_SUITE ? MDG_SUITE_FULL : MDG_SUITE_QUICK, plan, error);
 }

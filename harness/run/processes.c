@@ -1,27 +1,24 @@
-/* The program starts itself again, since CUDA does not survive a fork. The child reads the case anew, takes the warm
+/* The mdgauge program is started, since CUDA does not survive a fork. The child reads the case anew, takes the warm
  * state from one nameless file, and leaves its rows in another. Neither outlives the run, however that ends. */
 #include "harness/run/processes.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <signal.h>
 #include <string.h>
 #include <sys/mman.h>
-#include <sys/prctl.h>
 #include <unistd.h>
 
 #include "core/files.h"
+#include "core/home.h"
 #include "core/json.h"
 #include "harness/backends/adapter.h"
 #include "harness/model/model.h"
 #include "harness/records/record.h"
+#include "harness/run/argv.h"
 #include "harness/run/isolate.h"
 #include "harness/run/namesakes.h"
 
-#define CHILD_OPTIONS \
-  (MDG_TAKES(ATOMS) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(TIME_LIMIT) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS)
-
-/* The state's arrays follow it. Both ends are the same executable. */
+/* The state's arrays follow it. Both ends are the same build. */
 typedef struct {
   int64_t atom_count;
   mdg_box box;
@@ -59,14 +56,13 @@ static mdg_status time_here(const mdg_bench *bench, int32_t scaling_threads, mdg
 
 /* The child */
 
-static mdg_status time_handed_state(const mdg_call *call, json_t *record, mdg_error *error) {
+static mdg_status time_handed_state(const mdg_call *call, const char *state_path, json_t *record, mdg_error *error) {
   const mdg_request *request = &call->request;
   MDG_SCOPED_CASE(input);
   mdg_target target;
-  mdg_call quiet = *call;
-  quiet.log = NULL; /* the parent has given the reader's notes */
-  MDG_TRY(mdg_choose_one(&quiet, &input, &target, error));
-  SCOPED_STREAM(stream) = fopen(request->operands.at[1], "re");
+  MDG_TRY(mdg_choose_one_target(call, &target, error));
+  MDG_TRY(mdg_load_one_case(request, request->cases.at[0], NULL, &input, error)); /* the parent has given the notes */
+  SCOPED_STREAM(stream) = fopen(state_path, "re");
   mdg_system *warm;
   MDG_NEW(&input.arena, warm, 1, error);
   MDG_TRY(mdg_system_copy(&input.arena, &input.system, warm, error));
@@ -91,26 +87,17 @@ static mdg_status time_handed_state(const mdg_call *call, json_t *record, mdg_er
   return time_here(&bench, head.scaling_threads, error);
 }
 
-static mdg_status run_child(mdg_call *call, mdg_error *error) {
-  (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
+mdg_status mdg_serve_parent(const mdg_call *call, const char *state_path, const char *rows_path, mdg_error *error) {
   json_auto_t *record = NULL;
   MDG_TRY(mdg_record_new((uint64_t)call->request.seed, &record, error));
   mdg_error cause = {""};
-  const mdg_status status = time_handed_state(call, record, &cause);
+  const mdg_status status = time_handed_state(call, state_path, record, &cause);
   MDG_TRY(mdg_json_set(record, "status", json_integer(status), error));
   MDG_TRY(mdg_json_set(record, "message", mdg_json_text(cause.message), error));
-  SCOPED_STREAM(stream) = fopen(call->request.operands.at[2], "we");
+  SCOPED_STREAM(stream) = fopen(rows_path, "we");
   if (stream && json_dumpf(record, stream, JSON_COMPACT) == 0 && fflush(stream) == 0) return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_FILE, "cannot hand back the timings: %s", strerror(errno));
 }
-
-const mdg_command mdg_timing_process_command = {.name = "timing-process",
-                                                .operands = "CASE STATE ROWS",
-                                                .details = "One process of --processes. It is not for use by hand.",
-                                                .least_operands = 3,
-                                                .most_operands = 3,
-                                                .options = CHILD_OPTIONS,
-                                                .run = run_child};
 
 /* The parent */
 
@@ -142,24 +129,71 @@ static mdg_status hand_over(const mdg_bench *bench, const char *gate, int32_t sc
   return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot hand the warm state to a timing process: %s", strerror(errno));
 }
 
-/* The run's own options, narrowed to one case and one target. */
-static mdg_status child_command(mdg_arena *arena, const mdg_call *call, const mdg_job *job, const mdg_target *target,
-                                const char *const files[2], mdg_words *words, mdg_error *error) {
-  mdg_request own = call->request;
-  const char *operands[] = {job->request.name, files[0], files[1]};
-  own.operands = (mdg_words){operands, 3, 3};
-  own.atoms = job->request.atoms;
+/* A NULL value adds nothing. */
+static mdg_status add_text(mdg_arena *arena, mdg_argv *words, const char *option, const char *value, mdg_error *error) {
+  return value ? mdg_add_word(arena, words, error, "--%s=%s", option, value) : MDG_OK;
+}
+
+/* Nor does 0. */
+static mdg_status add_count(mdg_arena *arena, mdg_argv *words, const char *option, int64_t value, mdg_error *error) {
+  return value ? mdg_add_word(arena, words, error, "--%s=%" PRId64, option, value) : MDG_OK;
+}
+
+static mdg_status add_case(mdg_arena *arena, mdg_argv *words, const mdg_case_request *input, mdg_error *error) {
+  MDG_TRY(add_count(arena, words, "atoms", input->atoms, error));
+  MDG_TRY(add_count(arena, words, "replicate", input->replicate, error));
+  MDG_TRY(add_text(arena, words, "conf", input->files.conf, error));
+  MDG_TRY(add_text(arena, words, "top", input->files.top, error));
+  MDG_TRY(add_text(arena, words, "index", input->files.index, error));
+  for (int32_t v = 0; v < input->variable_count; v++) {
+    MDG_TRY(add_text(arena, words, "var", input->variables[v].key, error));
+    MDG_TRY(mdg_add_word(arena, words, error, "%s", input->variables[v].value));
+  }
+  for (int32_t o = 0; o < input->override_count; o++)
+    MDG_TRY(mdg_add_word(arena, words, error, "--mdp=%s=%s", input->overrides[o].key, input->overrides[o].value));
+  return MDG_OK;
+}
+
+static mdg_status add_target(mdg_arena *arena, mdg_argv *words, const mdg_request *request, const mdg_target *target,
+                             mdg_error *error) {
   const mdg_adapter *adapter = mdg_adapter_of(target);
-  const char *backend = adapter->file ? adapter->file : target->backend->name;
-  own.backends = (mdg_words){&backend, 1, 1};
-  if (own.rest && !(adapter->rest && strcmp(adapter->rest->name, own.rest) == 0)) own.rest = NULL;
-  own.precision = mdg_precision_name(target->options.precision);
-  own.variants = (mdg_settings){(mdg_setting *)target->options.settings, target->options.setting_count, 0};
-  if (!target->backend->uses_gpu || adapter->is_foreign) own.gpu_split = NULL;
-  own.require_gpu = false;
-  own.time_limit = fmax(0.001, own.time_limit / fmax(1, (double)own.processes));
-  return mdg_arguments_spell(arena, "/proc/self/exe", mdg_timing_process_command.name, &own, CHILD_OPTIONS, words,
-                             error);
+  const mdg_options *options = &target->options;
+  const bool has_rest = request->rest && adapter->rest && strcmp(adapter->rest->name, request->rest) == 0;
+  const bool may_be_split = target->backend->uses_gpu && !adapter->is_foreign;
+  MDG_TRY(add_text(arena, words, "backend", adapter->file ? adapter->file : target->backend->name, error));
+  MDG_TRY(add_text(arena, words, "rest", has_rest ? request->rest : NULL, error));
+  MDG_TRY(add_text(arena, words, "gpu-split", may_be_split ? request->gpu_split : NULL, error));
+  MDG_TRY(add_text(arena, words, "precision", mdg_precision_name(options->precision), error));
+  MDG_TRY(add_count(arena, words, "threads", request->threads, error));
+  MDG_TRY(add_count(arena, words, "device", request->device, error));
+  for (int32_t s = 0; s < options->setting_count; s++)
+    MDG_TRY(mdg_add_word(arena, words, error, "--set=%s=%s", options->settings[s].key, options->settings[s].value));
+  return MDG_OK;
+}
+
+/* The request, narrowed to one case and one target. */
+static mdg_status child_command(mdg_arena *arena, const mdg_request *request, const mdg_job *job,
+                                const mdg_target *target, const char *const files[2], mdg_argv *words,
+                                mdg_error *error) {
+  char program[PATH_MAX];
+  const double seconds = fmax(0.001, request->time_limit / fmax(1, (double)request->processes));
+  MDG_TRY(mdg_own_program(program, error));
+  MDG_TRY(mdg_add_word(arena, words, error, "%s", program));
+  MDG_TRY(mdg_add_word(arena, words, error, MDG_PROCESS_COMMAND));
+  MDG_TRY(add_case(arena, words, &job->request, error));
+  MDG_TRY(add_target(arena, words, request, target, error));
+  MDG_TRY(add_count(arena, words, "energy-steps", request->energy_steps, error));
+  MDG_TRY(mdg_add_word(arena, words, error, "--seed=%" PRId64, request->seed));
+  MDG_TRY(mdg_add_word(arena, words, error, "--time-limit=%.15g", seconds));
+  const char *const operands[] = {"--", job->request.name, files[0], files[1]};
+  for (size_t n = 0; n < sizeof operands / sizeof *operands; n++)
+    MDG_TRY(mdg_add_word(arena, words, error, "%s", operands[n]));
+  return MDG_OK;
+}
+
+static void give_notes(const mdg_log *log, const json_t *record) {
+  const json_t *notes = json_object_get(record, "notes");
+  for (size_t n = 0; n < json_array_size(notes); n++) MDG_NOTE(log, "%s", json_string_value(json_array_get(notes, n)));
 }
 
 static void relay_notes(const mdg_log *log, const char *output) {
@@ -170,7 +204,7 @@ static void relay_notes(const mdg_log *log, const char *output) {
   }
 }
 
-static mdg_status run_process(const mdg_words *command, const mdg_log *log, mdg_error *error) {
+static mdg_status run_process(const mdg_argv *command, const mdg_log *log, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_child child;
   if (mdg_run_program(&scratch, command->at, NULL, &child, error) != MDG_OK) return MDG_ERROR_MEMORY;
@@ -184,28 +218,50 @@ static mdg_status run_process(const mdg_words *command, const mdg_log *log, mdg_
 }
 
 /* Leaves the file empty for the next process. */
-static mdg_status take_rows(const shared_file *rows, json_t *records, mdg_error *error) {
+static mdg_status take_rows(const shared_file *rows, const mdg_log *log, json_t *records, mdg_error *error) {
   json_auto_t *record = NULL;
   if (mdg_record_load(rows->path, &record, error) != MDG_OK || ftruncate(fileno(rows->stream), 0) != 0)
     return MDG_FAIL(error, MDG_ERROR_DEVICE, "the process exited before it had a result");
+  give_notes(log, record);
   const mdg_status status = (mdg_status)json_integer_value(json_object_get(record, "status"));
   if (status != MDG_OK) return MDG_FAIL(error, status, "%s", mdg_json_get_text(record, "message"));
   return mdg_json_append(records, json_incref(record), error);
 }
 
+static mdg_status run_here(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, const char *gate,
+                           bool scaling, json_t *records, mdg_error *error) {
+  MDG_SCOPED_CASE(input);
+  json_auto_t *record = NULL;
+  MDG_TRY(mdg_case_load(&job->request, NULL, &input, error));
+  MDG_TRY(mdg_record_new((uint64_t)call->request.seed, &record, error));
+  const mdg_bench own = {.case_name = input.name,
+                         .warm = bench->warm,
+                         .target = bench->target,
+                         .time_limit = call->request.time_limit,
+                         .seed = (uint64_t)call->request.seed,
+                         .record = record};
+  const mdg_status status = mdg_do_isolated_part(call, &input, &own, gate, scaling, error);
+  give_notes(bench->log, record);
+  return status == MDG_OK ? mdg_json_append(records, json_incref(record), error) : status;
+}
+
 mdg_status mdg_run_processes(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, const char *gate,
                              int32_t scaling_threads, json_t *records, mdg_error *error) {
-  MDG_SCOPED_ARENA(scratch);
+  const mdg_adapter *adapter = mdg_adapter_of(bench->target);
+  if (adapter->is_foreign && !adapter->file)
+    return run_here(call, job, bench, gate, scaling_threads > 0, records, error);
   __attribute__((cleanup(close_shared))) shared_file state = {0}, rows = {0};
-  mdg_words command = {0};
+  const char *const files[] = {state.path, rows.path};
   MDG_TRY(open_shared(&state, error));
   MDG_TRY(open_shared(&rows, error));
   MDG_TRY(hand_over(bench, gate, scaling_threads, state.stream, error));
-  MDG_TRY(child_command(&scratch, call, job, bench->target, (const char *[]){state.path, rows.path}, &command, error));
   for (int64_t p = 0; p == 0 || (!*gate && p < call->request.processes); p++) {
-    MDG_TRY(mdg_is_foreign(bench->target) ? mdg_run_isolated(call, command.at, error)
-                                          : run_process(&command, p ? NULL : bench->log, error));
-    MDG_TRY(take_rows(&rows, records, error));
+    MDG_SCOPED_ARENA(scratch);
+    mdg_argv command = {0};
+    const mdg_log *log = p == 0 ? bench->log : NULL;
+    MDG_TRY(child_command(&scratch, &call->request, job, bench->target, files, &command, error));
+    MDG_TRY(adapter->is_foreign ? mdg_run_isolated(call, command.at, error) : run_process(&command, log, error));
+    MDG_TRY(take_rows(&rows, log, records, error));
   }
   return MDG_OK;
 }

@@ -9,12 +9,20 @@
 /* What a run takes when it is to be compared and --processes is not given. */
 enum { MDG_TRACKING_PROCESSES = 5 };
 
+/* The commands of the mdgauge program that it runs in those processes. */
+#define MDG_PROBE_COMMAND "plugin-probe"
+#define MDG_PROCESS_COMMAND "timing-process"
+
+/* What the second does, with the request's first case, and the two files that it shares with its parent. */
+mdg_status mdg_serve_parent(const mdg_call *call, const char *state_path, const char *rows_path, mdg_error *error);
+
 /* Times the bench: here, or under --processes with each repetition from a process of its own.
  * `scaling_threads` is the most threads of the scaling rows, or 0 for none. */
 mdg_status mdg_time_job(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, int32_t scaling_threads,
                         mdg_error *error);
 
-/* Appends to `records` one from each process. They time the bench; or, if `gate` is not empty, one runs that gate. */
+/* Appends to `records` one from each process. They time the bench; or, if `gate` is not empty, one runs that gate.
+ * The request's own `plugin` has no file for a process to load, so its record is made here. */
 mdg_status mdg_run_processes(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, const char *gate,
                              int32_t scaling_threads, json_t *records, mdg_error *error);
 

@@ -14,13 +14,13 @@ json_t *mdg_noted_plugin(const json_t *record, const mdg_target *target) {
 }
 
 static mdg_status note_plugin(const mdg_target *target, json_t *context, mdg_error *error) {
-  char hash[MDG_HASH_SIZE];
-  MDG_TRY(mdg_hash_file(target->adapter->file, hash, error));
+  const char *file = target->adapter->file;
+  char hash[MDG_HASH_SIZE] = "";
+  if (file) MDG_TRY(mdg_hash_file(file, hash, error));
   if (!json_object_get(context, "plugins")) MDG_TRY(mdg_json_set(context, "plugins", json_object(), error));
   json_t *plugins = json_object_get(context, "plugins");
   json_auto_t *name = mdg_json_text(target->backend->name);
-  json_t *entry =
-      json_pack("{so so}", "file", mdg_json_text(basename(target->adapter->file)), "hash", mdg_json_text(hash));
+  json_t *entry = json_pack("{so so}", "file", mdg_json_text(file ? basename(file) : ""), "hash", mdg_json_text(hash));
   MDG_TRY(mdg_json_set(plugins, json_string_value(name), entry, error));
   if (json_object_size(plugins) == 1) return mdg_json_set(context, "plugin_hash", mdg_json_text(hash), error);
   (void)json_object_del(context, "plugin_hash");
@@ -32,7 +32,7 @@ mdg_status mdg_note_run(const mdg_request *request, const mdg_candidate *candida
   json_t *context = json_object_get(record, "context");
   if (request->label) MDG_TRY(mdg_json_set(context, "label", mdg_json_text(request->label), error));
   for (const mdg_candidate *c = candidates; c < candidates + count; c++)
-    if (mdg_adapter_of(&c->target)->file && !mdg_noted_plugin(record, &c->target))
+    if (mdg_is_foreign(&c->target) && !mdg_noted_plugin(record, &c->target))
       MDG_TRY(note_plugin(&c->target, context, error));
   return MDG_OK;
 }

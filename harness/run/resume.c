@@ -48,23 +48,28 @@ static mdg_status add_case(json_t *traits, const mdg_case_request *request, mdg_
   return mdg_hash_case(&input, traits, error);
 }
 
-static mdg_status add_options(json_t *traits, const mdg_request *request, const char *device, mdg_error *error) {
-  MDG_SCOPED_ARENA(scratch);
-  mdg_words words = {0};
-  const uint64_t options = MDG_NIGHTLY_RUN_OPTIONS | MDG_TAKES(SHARD) | MDG_TAKES(SHARDS) | MDG_TAKES(SBATCH);
-  MDG_TRY(mdg_arguments_spell(&scratch, device, "", request, options, &words, error));
-  for (int64_t w = 0; w < words.count; w++) MDG_TRY(mdg_json_append(traits, mdg_json_text(words.at[w]), error));
+static mdg_status add_options(json_t *traits, const mdg_call *call, const char *device, mdg_error *error) {
+  const mdg_night_request *night = &call->night;
+  MDG_TRY(mdg_json_append(traits, mdg_json_text(device), error));
+  MDG_TRY(mdg_json_append(traits, mdg_json_text(call->request.shard ? call->request.shard : ""), error));
+  MDG_TRY(mdg_json_append(traits, json_integer(night->shards), error));
+  for (int64_t s = 0; s < night->sbatch.count; s++) {
+    MDG_TRY(mdg_json_append(traits, mdg_json_text(night->sbatch.at[s].key), error));
+    MDG_TRY(mdg_json_append(traits, mdg_json_text(night->sbatch.at[s].value), error));
+  }
+  for (int64_t w = 0; w < night->words.count; w++)
+    MDG_TRY(mdg_json_append(traits, mdg_json_text(night->words.at[w]), error));
   return MDG_OK;
 }
 
 mdg_status mdg_run_id(const mdg_call *call, const mdg_plan *plan, const char *device, char id[MDG_RUN_ID_SIZE],
                       mdg_error *error) {
   json_auto_t *traits = json_array();
-  MDG_TRY(add_options(traits, &call->request, device, error));
+  MDG_TRY(add_options(traits, call, device, error));
   MDG_TRY(add_file(traits, "/proc/self/exe", error));
   MDG_TRY((mdg_status)dl_iterate_phdr(add_library, &(library_walk){traits, error}));
   /* The node that submits to Slurm does not load them. */
-  const mdg_words *backends = &call->request.backends;
+  const mdg_names *backends = &call->request.backends;
   for (int64_t b = 0; b < backends->count; b++)
     if (mdg_names_plugin(backends->at[b])) MDG_TRY(add_file(traits, backends->at[b], error));
   for (int64_t j = 0; j < plan->count; j++) MDG_TRY(add_case(traits, &plan->jobs[j].request, error));

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "harness/records/merge.h"
+#include "harness/run/argv.h"
 #include "harness/run/campaign.h"
 
 mdg_status mdg_shard_read(const mdg_request *request, mdg_shard *shard, mdg_error *error) {
@@ -18,7 +19,7 @@ mdg_status mdg_shard_read(const mdg_request *request, mdg_shard *shard, mdg_erro
 
 enum { CHECKSUM_SIZE = 9 };
 
-static void sum_words(const mdg_words *words, char checksum[CHECKSUM_SIZE]) {
+static void sum_words(const mdg_argv *words, char checksum[CHECKSUM_SIZE]) {
   uLong sum = 0;
   for (int64_t w = 0; w < words->count; w++) sum = crc32_z(sum, (const Bytef *)words->at[w], strlen(words->at[w]) + 1);
   (void)snprintf(checksum, CHECKSUM_SIZE, "%08lx", sum);
@@ -27,7 +28,7 @@ static void sum_words(const mdg_words *words, char checksum[CHECKSUM_SIZE]) {
 /* A file may lie in another folder on each node. */
 mdg_status mdg_shard_mark(json_t *record, mdg_shard shard, const mdg_plan *plan, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
-  mdg_words jobs = {0};
+  mdg_argv jobs = {0};
   char checksum[CHECKSUM_SIZE];
   for (int64_t j = 0; j < plan->count; j++) {
     const mdg_job *job = &plan->jobs[j];

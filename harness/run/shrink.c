@@ -12,7 +12,7 @@
 enum { TARGET_DEPTH = 2, GREATEST_DEPTH = 16 };
 
 /* Shrinking a shrunk case into its own folder would overwrite it. */
-static mdg_status check_input(const mdg_request *request, const char *folder, bool is_written, mdg_error *error) {
+static mdg_status check_input(const mdg_call *call, const char *folder, bool is_written, mdg_error *error) {
   for (int n = 0; n < MDG_ENGINE_COUNT; n++) {
     MDG_SCOPED_ARENA(scratch);
     mdg_product product = {&scratch, folder};
@@ -20,7 +20,7 @@ static mdg_status check_input(const mdg_request *request, const char *folder, bo
     for (int64_t f = 0; f < product.count; f++) {
       char path[PATH_MAX];
       MDG_TRY(mdg_path(path, error, "%s/%s", folder, product.files[f]));
-      MDG_TRY(mdg_guard_inputs(request, path, error));
+      MDG_TRY(mdg_guard_inputs(call, path, error));
     }
     if (is_written) MDG_TRY(mdg_product_check(&product, error));
   }
@@ -28,18 +28,18 @@ static mdg_status check_input(const mdg_request *request, const char *folder, bo
   return MDG_OK;
 }
 
-static mdg_status check_below(const mdg_request *request, const char *folder, int depth, mdg_error *error) {
+static mdg_status check_below(const mdg_call *call, const char *folder, int depth, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   char **subfolders;
   int64_t count = 0;
-  if (depth >= TARGET_DEPTH) MDG_TRY(check_input(request, folder, true, error));
+  if (depth >= TARGET_DEPTH) MDG_TRY(check_input(call, folder, true, error));
   if (depth < GREATEST_DEPTH) MDG_TRY(mdg_list_folder(&scratch, folder, true, &subfolders, &count, error));
-  for (int64_t s = 0; s < count; s++) MDG_TRY(check_below(request, subfolders[s], depth + 1, error));
+  for (int64_t s = 0; s < count; s++) MDG_TRY(check_below(call, subfolders[s], depth + 1, error));
   return MDG_OK;
 }
 
 /* Whether `system` is CASE-ATOMS for one of the command's cases. The number of atoms is not known yet. */
-static bool may_be_checked(const mdg_words *cases, const char *system) {
+static bool may_be_checked(const mdg_names *cases, const char *system) {
   const char *dash = strrchr(system, '-');
   if (!dash || !dash[1] || dash[1 + strspn(dash + 1, "0123456789")]) return false;
   const size_t length = (size_t)(dash - system);
@@ -50,18 +50,18 @@ static bool may_be_checked(const mdg_words *cases, const char *system) {
   return cases->count == 0;
 }
 
-mdg_status mdg_check_shrink_folder(const mdg_request *request, mdg_error *error) {
+mdg_status mdg_check_shrink_folder(const mdg_call *call, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
-  const char *folder = request->shrink_folder;
-  const bool is_verify = request->forces != NULL;
+  const char *folder = call->request.shrink_folder;
+  const bool is_verify = call->engine.forces != NULL;
   MDG_TRY(mdg_check_folder(folder, error));
-  MDG_TRY(check_input(request, folder, is_verify, error));
+  MDG_TRY(check_input(call, folder, is_verify, error));
   if (is_verify || !mdg_is_folder(folder)) return MDG_OK;
   char **systems;
   int64_t count;
   MDG_TRY(mdg_list_folder(&scratch, folder, true, &systems, &count, error));
   for (int64_t s = 0; s < count; s++)
-    if (may_be_checked(&request->operands, basename(systems[s]))) MDG_TRY(check_below(request, systems[s], 0, error));
+    if (may_be_checked(&call->request.cases, basename(systems[s]))) MDG_TRY(check_below(call, systems[s], 0, error));
   return MDG_OK;
 }
 
@@ -74,11 +74,7 @@ typedef struct {
 static mdg_status run_distant(const void *context, const char *path, const mdg_gate *gate, const mdg_trial *trial,
                               mdg_error *error) {
   const distant_test *test = context;
-  mdg_call call = *test->call;
-  call.request.replicate = 0;
-  call.request.conf = call.request.top = call.request.index = NULL;
-  call.request.variables = call.request.overrides = (mdg_settings){0};
-  return test->run(&call, &(mdg_job){.request.name = path}, gate, trial, error);
+  return test->run(test->call, &(mdg_job){.request.name = path}, gate, trial, error);
 }
 
 mdg_status mdg_shrink_first_failure(const mdg_call *call, mdg_distant_gate *distant, const mdg_gate *gate,

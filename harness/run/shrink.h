@@ -10,7 +10,7 @@ typedef mdg_status mdg_distant_gate(const mdg_call *call, const mdg_job *job, co
                                     const mdg_trial *trial, mdg_error *error);
 
 /* Finds out before any work whether --shrink could write its files in place of nothing that is the user's. */
-mdg_status mdg_check_shrink_folder(const mdg_request *request, mdg_error *error);
+mdg_status mdg_check_shrink_folder(const mdg_call *call, mdg_error *error);
 
 /* For after each gate of a trial whose checks start at number `first`: under --shrink, shrinks the trial's first
  * failure if that is of this gate. `distant` may be NULL. */

@@ -4,8 +4,10 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "core/home.h"
 #include "harness/records/merge.h"
 #include "harness/records/shelf.h"
+#include "harness/run/argv.h"
 #include "harness/run/nightly.h"
 
 /* The user's words reach it as arguments, so none is ever read as shell. */
@@ -48,7 +50,7 @@ static mdg_status list_remaining(mdg_arena *arena, const array *run, char **list
 }
 
 /* Starts a command line that runs without the variables whose "NAME=VALUE" starts with one of `prefixes`. */
-static mdg_status start_without(mdg_arena *arena, const char *const *prefixes, mdg_words *words, mdg_error *error) {
+static mdg_status start_without(mdg_arena *arena, const char *const *prefixes, mdg_argv *words, mdg_error *error) {
   for (char **variable = environ; *variable; variable++)
     for (const char *const *prefix = prefixes; *prefix; prefix++) {
       if (strncmp(*variable, *prefix, strlen(*prefix)) != 0) continue;
@@ -65,21 +67,22 @@ static bool environment_asks_for_gpus(void) {
          getenv("SBATCH_GPUS_PER_TASK");
 }
 
-static bool needs_gpu_request(const mdg_request *request) {
+static bool needs_gpu_request(const mdg_request *request, const mdg_night_request *night) {
   if (environment_asks_for_gpus()) return false;
-  for (int64_t i = 0; i < request->sbatch.count; i++)
-    if (strcmp(request->sbatch.at[i].key, "gres") == 0 || strncmp(request->sbatch.at[i].key, "gpus", 4) == 0)
-      return false;
+  for (int64_t i = 0; i < night->sbatch.count; i++)
+    if (strcmp(night->sbatch.at[i].key, "gres") == 0 || strncmp(night->sbatch.at[i].key, "gpus", 4) == 0) return false;
   for (int64_t b = 0; b < request->backends.count; b++)
     if (strcmp(request->backends.at[b], mdg_gpu_backend()->name) == 0) return true;
   return request->require_gpu;
 }
 
-static mdg_status make_submission(mdg_arena *arena, const array *run, const char *tasks, mdg_words *words,
+static mdg_status make_submission(mdg_arena *arena, const array *run, const char *tasks, mdg_argv *words,
                                   mdg_error *error) {
   const mdg_request *request = &run->call->request;
-  char program[PATH_MAX], script[PATH_MAX];
-  if (!realpath("/proc/self/exe", program)) return MDG_FAIL(error, MDG_ERROR_INPUT, "cannot find this program's file");
+  const mdg_night_request *night = &run->call->night;
+  char link[PATH_MAX], program[PATH_MAX], script[PATH_MAX];
+  MDG_TRY(mdg_own_program(link, error));
+  if (!realpath(link, program)) return MDG_FAIL(error, MDG_ERROR_INPUT, "cannot find this program's file");
   MDG_TRY(mdg_path(script, error, "%s/job.sh", run->folder));
   MDG_TRY(mdg_write_file(script, mdg_write_string, JOB_SCRIPT, error));
   /* With the first, sbatch would not give the job's number until the end. The second would keep our environment from
@@ -88,17 +91,20 @@ static mdg_status make_submission(mdg_arena *arena, const array *run, const char
   MDG_TRY(start_without(arena, dropped, words, error));
   static const char *const fixed[] = {"sbatch", "--parsable", "--job-name=mdgauge", "--output=/dev/null"};
   for (size_t f = 0; f < sizeof fixed / sizeof *fixed; f++) MDG_TRY(mdg_add_word(arena, words, error, "%s", fixed[f]));
-  if (needs_gpu_request(request)) MDG_TRY(mdg_add_word(arena, words, error, "--gres=gpu:1"));
+  if (needs_gpu_request(request, night)) MDG_TRY(mdg_add_word(arena, words, error, "--gres=gpu:1"));
   if (request->threads) MDG_TRY(mdg_add_word(arena, words, error, "--cpus-per-task=%" PRId64, request->threads));
-  for (int64_t i = 0; i < request->sbatch.count; i++) {
-    const mdg_setting *option = &request->sbatch.at[i];
+  for (int64_t i = 0; i < night->sbatch.count; i++) {
+    const mdg_setting *option = &night->sbatch.at[i];
     MDG_TRY(mdg_add_word(arena, words, error, "--%s%s%s", option->key, *option->value ? "=" : "", option->value));
   }
   MDG_TRY(mdg_add_word(arena, words, error, "--array=%s", tasks));
   MDG_TRY(mdg_add_word(arena, words, error, "%s", script));
   MDG_TRY(mdg_add_word(arena, words, error, "%s", run->folder));
   MDG_TRY(mdg_add_word(arena, words, error, "%" PRId64, run->shards));
-  return mdg_arguments_spell(arena, program, "nightly", request, MDG_NIGHTLY_RUN_OPTIONS, words, error);
+  MDG_TRY(mdg_add_word(arena, words, error, "%s", program));
+  MDG_TRY(mdg_add_word(arena, words, error, "nightly"));
+  for (int64_t w = 0; w < night->words.count; w++) MDG_TRY(mdg_add_word(arena, words, error, "%s", night->words.at[w]));
+  return MDG_OK;
 }
 
 /* The first line that is a number, or a number, a semicolon and a cluster. Warnings may come before it. */
@@ -128,7 +134,7 @@ static mdg_status address(mdg_arena *arena, const job *submitted, const char *co
                           mdg_error *error) {
   /* These stand for options that filter the jobs, ask a question or choose a cluster. */
   static const char *const dropped[] = {"SQUEUE_", "SCANCEL_", "SLURM_CLUSTERS=", NULL};
-  mdg_words words = {0};
+  mdg_argv words = {0};
   MDG_TRY(start_without(arena, dropped, &words, error));
   MDG_TRY(mdg_add_word(arena, &words, error, "%s", *command));
   if (*submitted->cluster) MDG_TRY(mdg_add_word(arena, &words, error, "--clusters=%s", submitted->cluster));
@@ -194,7 +200,7 @@ static mdg_status await_earlier_job(const array *run, mdg_error *error) {
 }
 
 /* A stop in between would leave a job that no later run knows of. */
-static mdg_status submit(const array *run, const mdg_words *words, job *submitted, mdg_stop_task *cancelling,
+static mdg_status submit(const array *run, const mdg_argv *words, job *submitted, mdg_stop_task *cancelling,
                          mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   MDG_UNINTERRUPTED;
@@ -213,7 +219,7 @@ static mdg_status run_remaining(const array *run, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   char *tasks;
   job submitted;
-  mdg_words words = {0};
+  mdg_argv words = {0};
   MDG_TRY(list_remaining(&scratch, run, &tasks, error));
   if (!*tasks) return MDG_OK;
   MDG_TRY(make_submission(&scratch, run, tasks, &words, error));

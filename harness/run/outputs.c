@@ -1,8 +1,7 @@
-#include "harness/cli/results.h"
+#include "harness/run/outputs.h"
 
 #include <inttypes.h>
 
-#include "harness/cli/output.h"
 #include "harness/model/model.h"
 
 /* The index of the first number that is not finite, or -1. */
@@ -20,8 +19,8 @@ mdg_status mdg_require_finite(const mdg_system *system, const char *quantity, co
                   quantity, system->id[n / width]);
 }
 
-mdg_status mdg_results_evaluate(mdg_arena *arena, const mdg_instance *instance, bool per_atom, mdg_outputs *outputs,
-                                mdg_error *error) {
+mdg_status mdg_finite_outputs(mdg_arena *arena, const mdg_instance *instance, bool per_atom, mdg_outputs *outputs,
+                              mdg_error *error) {
   const mdg_system *system = instance->system;
   *outputs = (mdg_outputs){0};
   MDG_NEW(arena, outputs->force, system->atom_count, error);
@@ -40,14 +39,4 @@ mdg_status mdg_results_evaluate(mdg_arena *arena, const mdg_instance *instance, 
   if (isfinite(mdg_potential_energy(outputs->energy)) && find_non_finite((const double *)outputs->virial, 9) < 0)
     return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "the total energy or virial is not finite");
-}
-
-void mdg_results_print_json(const mdg_system *system, const mdg_outputs *outputs) {
-  mdg_print_ids(system);
-  mdg_print_energy(system, outputs->energy);
-  mdg_print_matrix("virial", outputs->virial);
-  mdg_print_vectors("forces", outputs->force, system->atom_count);
-  mdg_print_vectors("torques", outputs->torque, system->atom_count);
-  if (outputs->atom_energy) mdg_print_numbers("atom_energy", outputs->atom_energy, system->atom_count);
-  if (outputs->atom_virial) mdg_print_matrices("atom_virial", outputs->atom_virial, system->atom_count);
 }
