@@ -163,8 +163,14 @@ static mdg_status time_kernels(void *handle, uint64_t chosen, int32_t repeats, d
 }
 
 static mdg_backend make_table() {
-  mdg_backend table = {sizeof table, MDG_BACKEND_VERSION, "gpu", "CUDA kernels", MDG_MIXED | MDG_DOUBLE,
-                       true,         mdg_gpu_variants};
+  mdg_backend table = {};
+  table.size = sizeof table;
+  table.version = MDG_BACKEND_VERSION;
+  table.name = "gpu";
+  table.description = "CUDA kernels";
+  table.precisions = MDG_MIXED | MDG_DOUBLE;
+  table.uses_gpu = true;
+  table.variants = mdg_gpu_variants;
   table.describe_device = mdg_gpu_describe_device;
   table.measure_ceilings = mdg_gpu_measure_ceilings;
   table.create = create;

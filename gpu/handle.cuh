@@ -1,4 +1,4 @@
-/* What the GPU back end keeps. It has two schemes: Verlet lists of atoms, for Stillinger-Weber and Gay-Berne, and
+/* What the GPU back end keeps. It has two schemes: Verlet lists of atoms (gpu/verlet.cu), and
  * cluster lists for molecules (gpu/molecular.cuh). In the first, the state lies in slots, in the order of the search
  * grid's cells, and each rebuild of the list sorts it again. In both, kernels decide among themselves when to rebuild,
  * so the host never waits for a step. */
@@ -13,18 +13,17 @@
 
 /* On the device. No field is written by a kernel that also acts on it before a grid-wide barrier. */
 struct mdg_gpu_control {
-  int stale;                  /* an atom has moved half the skin */
-  int search_due;             /* the atoms were just sorted */
-  int halted;                 /* steps do nothing until the host has dealt with one of the flags below */
-  int longest_list;           /* set when it exceeds the capacity */
-  int escaped;                /* an atom is leaving the frame along an open axis */
-  int runaway;                /* 1 + an atom that moved further than the cut-off in one step; else 0 */
-  int prune_stale, prune_due; /* like the first two, for the pruned cluster list */
-  int irregular;              /* a cluster is too large for the fast pair kernels */
-  int twisted[2];             /* 1 + each atom of a constraint that turned too far in one step; else 0 */
-  int crushed;                /* a barostat has made the box too small, or changed it too fast */
-  unsigned long long
-      singular; /* two atoms with a matrix that cannot be inverted: (1 + one) << 32 | the other; else 0 */
+  int stale;                   /* an atom has moved half the skin */
+  int search_due;              /* the atoms were just sorted */
+  int halted;                  /* steps do nothing until the host has dealt with one of the flags below */
+  int longest_list;            /* set when it exceeds the capacity */
+  int escaped;                 /* an atom is leaving the frame along an open axis */
+  int runaway;                 /* 1 + an atom that moved further than the cut-off in one step; else 0 */
+  int prune_stale, prune_due;  /* like the first two, for the pruned cluster list */
+  int irregular;               /* a cluster is too large for the fast pair kernels */
+  int twisted[2];              /* 1 + each atom of a constraint that turned too far in one step; else 0 */
+  int crushed;                 /* a barostat has made the box too small, or changed it too fast */
+  unsigned long long singular; /* two atoms that the potential has no value for: (1 + one) << 32 | the other; else 0 */
   long long steps, list_builds, prunes;
 };
 
@@ -43,6 +42,7 @@ struct mdg_gpu_tallies {
 };
 
 struct mdg_gpu;
+struct mdg_device_job;
 
 /* What differs between the schemes. The entries that the back-end table also has mean the same, and may be NULL. */
 struct mdg_gpu_scheme {
@@ -55,8 +55,10 @@ struct mdg_gpu_scheme {
   mdg_status (*set_owned)(mdg_gpu *gpu, int first, int count, mdg_error *error);
   /* Rebuilds what is stale. */
   void (*launch_list)(const mdg_gpu *gpu);
-  /* Adds to the forces. */
-  mdg_status (*add_forces)(mdg_gpu *gpu, const mdg_gpu_tallies *tallies, mdg_error *error);
+  /* Adds to the forces, with a plug-in's kernels too. */
+  void (*launch_forces)(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies);
+  /* What the force kernels work on: slots, positions, periods, forces and list, and the box if the device has it. */
+  mdg_device_job (*arrays)(const mdg_gpu *gpu);
   /* Copies out the forces and torques that are asked for. */
   mdg_status (*get_forces)(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_error *error);
   mdg_status (*leapfrog)(mdg_gpu *gpu, mdg_error *error);
@@ -80,11 +82,13 @@ struct mdg_gpu_scheme {
 struct mdg_gpu_potential {
   bool (*applies)(const mdg_system *system);
   int (*kind_of)(const mdg_system *system, int64_t atom);
+  /* Makes `potential_state` in the handle's arena. */
   mdg_status (*prepare)(mdg_gpu *gpu, const mdg_options *options, mdg_error *error);
   /* Adds to the forces, with those of its kernels whose bits are set. */
   void (*launch)(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, uint64_t chosen);
   /* Fills the names and the work of the force-only kernels, of which `prepare` set the number. */
   mdg_status (*describe)(mdg_gpu *gpu, mdg_kernel *kernels, mdg_error *error);
+  const char *singular; /* what two particles have, if its kernels set the flag of that name */
 };
 
 enum { MAX_GRAPHS = 32 };
@@ -95,7 +99,9 @@ struct mdg_gpu {
   mdg_arena arena; /* of the host; it outlives the pool, so it can hold structs with buffers in them */
   const mdg_system *system;
   const mdg_gpu_potential *potential;
+  void *potential_state;
   int force_kernel_count;
+  struct mdg_gpu_plugin *plugin; /* NULL without one */
   int device, processor_count;
   bool mixed;
   bool velocities_set; /* since the baths last measured them */
@@ -131,18 +137,8 @@ struct mdg_gpu {
     int capacity; /* of each atom's list; a multiple of four */
   } list;
 
-  struct {
-    mdg_gpu_buffer bonds, angles;
-    bool moments;
-  } sw;
-
-  struct {
-    mdg_gpu_buffer table, special_first, special;
-    int only_type[2]; /* among the ellipsoids and among the spheres; negative for none or many */
-    int ellipsoid_count, team_bits;
-  } gayberne;
-
   mdg_gpu_buffer staging, totals, atom_energy, atom_virial;
+  uint32_t timings; /* so far; it seeds the positions that each is made on */
 
   /* They hold pointers and the frame, so they are dropped when those change. */
   struct {

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "gpu/lists/cluster.cuh"
+#include "gpu/plugin.cuh"
 #include "gpu/potentials/bonded.cuh"
 #include "gpu/potentials/fft.cuh"
 #include "gpu/potentials/nonbonded.cuh"
@@ -9,6 +10,7 @@
 #include "gpu/state.cuh"
 #include "gpu/step/dynamics.cuh"
 #include "gpu/steps.cuh"
+#include "mdgauge/device.h"
 
 enum { BLOCK = 256 };
 
@@ -95,7 +97,7 @@ static mdg_status catch_up(mdg_gpu *gpu, mdg_error *error) {
   return mdg_gpu_clusters_size_lists(gpu, max(clusters->capacity, seen->longest_list + seen->longest_list / 8), error);
 }
 
-void mdg_gpu_launch_molecular_forces(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
+static void launch_forces(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
   const mdg_gpu_molecular *molecular = gpu->molecular;
   const bool mesh = molecular->pme[COULOMB_MESH] || molecular->pme[LJ_MESH_SUM];
   const cudaStream_t mesh_stream = mesh ? mdg_gpu_fork(gpu, MESH_STREAM) : NULL;
@@ -103,13 +105,34 @@ void mdg_gpu_launch_molecular_forces(const mdg_gpu *gpu, const mdg_gpu_tallies *
     if (pme) mdg_gpu_launch_pme(gpu, pme, tallies, mesh_stream);
   if (molecular->bonded) mdg_gpu_launch_bonded(gpu, tallies, mdg_gpu_fork(gpu, BONDED_STREAM));
   mdg_gpu_launch_pair(gpu, tallies);
+  mdg_gpu_launch_plugin(gpu, tallies);
   if (mesh) mdg_gpu_join(gpu, MESH_STREAM);
   if (molecular->bonded) mdg_gpu_join(gpu, BONDED_STREAM);
 }
 
-static mdg_status add_forces(mdg_gpu *gpu, const mdg_gpu_tallies *tallies, mdg_error *error) {
-  mdg_gpu_launch_molecular_forces(gpu, tallies);
-  return mdg_gpu_fft_status(error);
+static mdg_device_job arrays(const mdg_gpu *gpu) {
+  static_assert((int)CLUSTER == MDG_CLUSTER_SIZE && SLOT_BITS == 24 && HEADROOM_BITS == 2,
+                "MDG_CLUSTER_LIST is public");
+  static_assert(offsetof(mdg_gpu_geometry, edges) == 0);
+  const mdg_gpu_clusters *clusters = gpu->molecular->clusters;
+  const cluster_list list = clusters_of<float>(gpu).list[INNER];
+  mdg_device_job job = {};
+  job.slot_count = clusters->count * CLUSTER;
+  job.position = clusters->placed.data;
+  job.box = (const double *)gpu->molecular->geometry.data;
+  job.force = gpu->force.data;
+  job.list.layout = MDG_CLUSTER_LIST;
+  job.list.row_count = clusters->count;
+  job.list.row_capacity = clusters->capacity;
+  job.list.interleave = 1;
+  job.list.length = list.lengths;
+  job.list.entry = list.entries;
+  job.list.image = list.images;
+  for (int a = 0; a < 3; a++) {
+    job.period[a] = clusters->irregular ? 1 << HEADROOM_BITS : 1;
+    job.list.image_shift[a] = (gpu->mixed ? 32 : 64) - HEADROOM_BITS;
+  }
+  return job;
 }
 
 template <typename real>
@@ -136,13 +159,14 @@ static mdg_status count_entries(mdg_gpu *gpu, int64_t *entries, mdg_error *error
   return mdg_gpu_count_cluster_entries(gpu, INNER, entries, error);
 }
 
-/* These come first. Each mesh's kernels follow, then the bonded one, then those that move the atoms.
+/* These come first. The pair kernel follows, each mesh's, the bonded one, and those that move the atoms.
  * DECIDE is what the sort and the search cost on a step that keeps both lists. */
-enum { DECIDE, SORT, SEARCH, COMMIT, PRUNE, PAIR, FIXED_KERNELS };
+enum { DECIDE, SORT, SEARCH, COMMIT, PRUNE, FIXED_KERNELS };
 
-static int force_kernel_count(const mdg_gpu_molecular *molecular) {
-  return FIXED_KERNELS + PME_KERNELS * (!!molecular->pme[COULOMB_MESH] + !!molecular->pme[LJ_MESH_SUM]) +
-         !!molecular->bonded;
+static int force_kernel_count(const mdg_gpu *gpu) {
+  const mdg_gpu_molecular *molecular = gpu->molecular;
+  const int meshes = !!molecular->pme[COULOMB_MESH] + !!molecular->pme[LJ_MESH_SUM];
+  return FIXED_KERNELS + mdg_gpu_has_pair_kernel(gpu) + PME_KERNELS * meshes + !!molecular->bonded;
 }
 
 static mdg_status list_kernels(mdg_gpu *gpu, mdg_kernel *kernels, int32_t *count, mdg_error *error) {
@@ -159,8 +183,9 @@ static mdg_status list_kernels(mdg_gpu *gpu, mdg_kernel *kernels, int32_t *count
   kernels[SEARCH] = {"search", "list", true, column + sizeof(int) * outer, sieve * outer};
   kernels[COMMIT] = {"commit", "list", false, 5 * column, 30.0 * gpu->count};
   kernels[PRUNE] = {"prune", "nonbonded", false, 2 * column + sizeof(int) * (outer + inner), sieve * outer, true};
-  kernels[PAIR] = {"pair", "nonbonded", false, 2.5 * column + sizeof(int) * inner, mdg_gpu_pair_flops(gpu) * pairs};
   mdg_kernel *next = kernels + FIXED_KERNELS;
+  if (mdg_gpu_has_pair_kernel(gpu))
+    *next++ = {"pair", "nonbonded", false, 2.5 * column + sizeof(int) * inner, mdg_gpu_pair_flops(gpu) * pairs};
   for (const mdg_gpu_pme *pme : gpu->molecular->pme)
     for (int kernel = 0; pme && kernel < PME_KERNELS; kernel++) *next++ = mdg_gpu_describe_pme_kernel(gpu, pme, kernel);
   if (gpu->molecular->bonded) mdg_gpu_describe_bonded(gpu, next++);
@@ -172,8 +197,8 @@ static mdg_status prepare_kernels(mdg_gpu *gpu, uint64_t chosen, mdg_error *erro
   /* Repeating a transform overflows the mesh, so each timing starts from a whole evaluation. */
   const mdg_gpu_tallies none = {};
   MDG_TRY(mdg_gpu_clear_forces(gpu, error));
-  MDG_TRY(add_forces(gpu, &none, error));
-  const uint64_t moving = chosen >> force_kernel_count(gpu->molecular);
+  MDG_TRY(mdg_gpu_add_forces(gpu, &none, error));
+  const uint64_t moving = chosen >> force_kernel_count(gpu);
   return moving ? mdg_gpu_dynamics_prepare_kernels(gpu, moving, error) : MDG_OK;
 }
 
@@ -184,8 +209,8 @@ static void launch_kernels(const mdg_gpu *gpu, uint64_t chosen) {
   if (chosen >> SEARCH & 1) mdg_gpu_launch_cluster_search(gpu, SEARCH_ONLY);
   if (chosen >> COMMIT & 1) mdg_gpu_launch_commit(gpu);
   if (chosen >> PRUNE & 1) mdg_gpu_launch_cluster_search(gpu, PRUNE_ONLY);
-  if (chosen >> PAIR & 1) mdg_gpu_launch_pair(gpu, &none);
   int bit = FIXED_KERNELS;
+  if (mdg_gpu_has_pair_kernel(gpu) && chosen >> bit++ & 1) mdg_gpu_launch_pair(gpu, &none);
   for (const mdg_gpu_pme *pme : gpu->molecular->pme)
     for (int kernel = 0; pme && kernel < PME_KERNELS; kernel++)
       if (chosen >> bit++ & 1) mdg_gpu_launch_pme_kernel(gpu, pme, kernel);
@@ -193,26 +218,32 @@ static void launch_kernels(const mdg_gpu *gpu, uint64_t chosen) {
   if (chosen >> bit) mdg_gpu_dynamics_launch_kernels(gpu, chosen >> bit);
 }
 
+static mdg_gpu_scheme make_scheme() {
+  mdg_gpu_scheme scheme = {};
+  scheme.create = create;
+  scheme.destroy = destroy;
+  scheme.reframe = reframe;
+  scheme.catch_up = catch_up;
+  scheme.launch_list = mdg_gpu_launch_cluster_lists;
+  scheme.launch_forces = launch_forces;
+  scheme.arrays = arrays;
+  scheme.get_forces = get_forces;
+  scheme.leapfrog = mdg_gpu_dynamics_leapfrog;
+  scheme.lincs = mdg_gpu_dynamics_lincs;
+  scheme.settle = mdg_gpu_dynamics_settle;
+  scheme.couple = mdg_gpu_dynamics_couple;
+  scheme.queue_steps = mdg_gpu_dynamics_queue_steps;
+  scheme.observe = mdg_gpu_dynamics_observe;
+  scheme.visit_pairs = mdg_gpu_visit_cluster_pairs;
+  scheme.count_entries = count_entries;
+  scheme.list_kernels = list_kernels;
+  scheme.prepare_kernels = prepare_kernels;
+  scheme.launch_kernels = launch_kernels;
+  scheme.list_building_kernels = 1 << SORT | 1 << SEARCH;
+  return scheme;
+}
+
 const mdg_gpu_scheme *mdg_gpu_molecular_scheme(void) {
-  static const mdg_gpu_scheme scheme = {create,
-                                        destroy,
-                                        reframe,
-                                        catch_up,
-                                        NULL,
-                                        mdg_gpu_launch_cluster_lists,
-                                        add_forces,
-                                        get_forces,
-                                        mdg_gpu_dynamics_leapfrog,
-                                        mdg_gpu_dynamics_lincs,
-                                        mdg_gpu_dynamics_settle,
-                                        mdg_gpu_dynamics_couple,
-                                        mdg_gpu_dynamics_queue_steps,
-                                        mdg_gpu_dynamics_observe,
-                                        mdg_gpu_visit_cluster_pairs,
-                                        count_entries,
-                                        list_kernels,
-                                        prepare_kernels,
-                                        launch_kernels,
-                                        1 << SORT | 1 << SEARCH};
+  static const mdg_gpu_scheme scheme = make_scheme();
   return &scheme;
 }

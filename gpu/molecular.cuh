@@ -92,8 +92,5 @@ void mdg_gpu_join(const mdg_gpu *gpu, int side);
 /* Rebuilds and prunes what is stale, and halts the steps after a runaway atom or a twisted constraint. */
 void mdg_gpu_launch_cluster_lists(const mdg_gpu *gpu);
 
-/* Adds every term to the forces. The totals must be cleared first. */
-void mdg_gpu_launch_molecular_forces(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies);
-
 /* Ends a step: copies the positions to their slots, clears the forces, and notes which lists have gone stale. */
 void mdg_gpu_launch_commit(const mdg_gpu *gpu);

@@ -2,6 +2,7 @@
  * queued then change nothing, and the host finds out how many were taken when it next looks. */
 #include <inttypes.h>
 
+#include "gpu/plugin.cuh"
 #include "gpu/potentials/tally.cuh"
 #include "gpu/state.cuh"
 #include "gpu/steps.cuh"
@@ -25,6 +26,7 @@ mdg_status mdg_gpu_expire_list(mdg_gpu *gpu, mdg_error *error) {
 mdg_status mdg_gpu_reframe(mdg_gpu *gpu, const mdg_box *box, const mdg_vec3 *position, mdg_error *error) {
   mdg_gpu_drop_graphs(gpu);
   MDG_TRY(gpu->scheme->reframe(gpu, box, position, error));
+  MDG_TRY(mdg_gpu_plugin_reframe(gpu, error));
   MDG_TRY(mdg_gpu_expire_list(gpu, error));
   return mdg_gpu_put_positions(gpu, position, error);
 }
@@ -66,24 +68,48 @@ mdg_status mdg_gpu_clear_forces(mdg_gpu *gpu, mdg_error *error) {
   return mdg_gpu_zeroed(&gpu->pool, &gpu->force, gpu->force.bytes, gpu->stream, error);
 }
 
+static void launch_forces(const mdg_gpu *gpu, uint64_t tallies) {
+  gpu->scheme->launch_forces(gpu, (const mdg_gpu_tallies *)tallies);
+}
+
+/* A plug-in is checked as it runs in a step: from a graph. Forces that it wrote outside the graph are cleared. */
+static mdg_status queue_forces_as_graph(mdg_gpu *gpu, const mdg_gpu_tallies *tallies, mdg_error *error) {
+  cudaGraphExec_t graph;
+  MDG_TRY(mdg_gpu_capture(gpu, launch_forces, (uint64_t)tallies, 1, &graph, error));
+  mdg_status status = mdg_gpu_clear_forces(gpu, error);
+  if (status == MDG_OK) status = mdg_gpu_status(cudaGraphLaunch(graph, gpu->stream), "cudaGraphLaunch", error);
+  (void)cudaGraphExecDestroy(graph);
+  return status;
+}
+
+mdg_status mdg_gpu_add_forces(mdg_gpu *gpu, const mdg_gpu_tallies *tallies, mdg_error *error) {
+  if (gpu->plugin)
+    MDG_TRY(queue_forces_as_graph(gpu, tallies, error));
+  else
+    gpu->scheme->launch_forces(gpu, tallies);
+  return mdg_gpu_catch_up(gpu, error);
+}
+
 mdg_status mdg_gpu_evaluate(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_gpu_tallies *tallies, mdg_error *error) {
   MDG_TRY(mdg_gpu_update_list(gpu, error));
   MDG_TRY(mdg_gpu_clear_forces(gpu, error));
   MDG_TRY(mdg_gpu_tally_begin(gpu, outputs, tallies, error));
-  return gpu->scheme->add_forces(gpu, tallies, error);
+  return mdg_gpu_add_forces(gpu, tallies, error);
 }
 
 mdg_status mdg_gpu_capture(const mdg_gpu *gpu, void (*launch)(const mdg_gpu *gpu, uint64_t argument), uint64_t argument,
                            int repeats, cudaGraphExec_t *graph, mdg_error *error) {
-  cudaGraph_t captured;
+  cudaGraph_t captured = NULL;
   MDG_CUDA(cudaStreamBeginCapture(gpu->stream, cudaStreamCaptureModeThreadLocal));
   for (int repeat = 0; repeat < repeats; repeat++) launch(gpu, argument);
-  MDG_CUDA(cudaStreamEndCapture(gpu->stream, &captured));
-  const cudaError_t instantiation =
-      cudaGraphInstantiateWithFlags(graph, captured, cudaGraphInstantiateFlagUseNodePriority);
-  (void)cudaGraphDestroy(captured);
-  MDG_CUDA(instantiation);
-  return MDG_OK;
+  const cudaError_t code = cudaStreamEndCapture(gpu->stream, &captured);
+  mdg_status status =
+      gpu->plugin ? mdg_gpu_plugin_captured(gpu, code, error) : mdg_gpu_status(code, "cudaStreamEndCapture", error);
+  if (status == MDG_OK)
+    status = mdg_gpu_status(cudaGraphInstantiateWithFlags(graph, captured, cudaGraphInstantiateFlagUseNodePriority),
+                            "cudaGraphInstantiateWithFlags", error);
+  if (code == cudaSuccess) (void)cudaGraphDestroy(captured);
+  return status;
 }
 
 static mdg_status queue_graph(mdg_gpu *gpu, void (*launch)(const mdg_gpu *gpu, uint64_t argument), uint64_t argument,

@@ -14,7 +14,9 @@ mdg_status mdg_gpu_catch_up(mdg_gpu *gpu, mdg_error *error);
 
 mdg_status mdg_gpu_update_list(mdg_gpu *gpu, mdg_error *error);
 mdg_status mdg_gpu_clear_forces(mdg_gpu *gpu, mdg_error *error);
-/* Queues an evaluation on an up-to-date list. mdg_gpu_tally_end fetches what it tallied. */
+/* Adds every term to forces and tallies that were cleared, and waits. */
+mdg_status mdg_gpu_add_forces(mdg_gpu *gpu, const mdg_gpu_tallies *tallies, mdg_error *error);
+/* An evaluation on an up-to-date list. mdg_gpu_tally_end fetches what it tallied. */
 mdg_status mdg_gpu_evaluate(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_gpu_tallies *tallies, mdg_error *error);
 mdg_status mdg_gpu_run(mdg_gpu *gpu, int64_t steps, mdg_error *error);
 void mdg_gpu_drop_graphs(mdg_gpu *gpu);

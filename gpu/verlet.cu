@@ -3,6 +3,7 @@
 
 #include "gpu/lists/neighbor.cuh"
 #include "gpu/lists/sort.cuh"
+#include "gpu/plugin.cuh"
 #include "gpu/potentials/gayberne.cuh"
 #include "gpu/potentials/sw.cuh"
 #include "gpu/potentials/tally.cuh"
@@ -10,6 +11,7 @@
 #include "gpu/step/leapfrog.cuh"
 #include "gpu/steps.cuh"
 #include "gpu/verlet.cuh"
+#include "mdgauge/device.h"
 
 static const mdg_gpu_potential *(*const potentials[])(void) = {mdg_gpu_sw, mdg_gpu_gayberne};
 
@@ -30,9 +32,8 @@ static mdg_status reframe(mdg_gpu *gpu, const mdg_box *box, const mdg_vec3 *posi
 
 static mdg_status catch_up(mdg_gpu *gpu, mdg_error *error) {
   if (const unsigned long long pair = gpu->seen.singular)
-    return MDG_FAIL(error, MDG_ERROR_UNSTABLE,
-                    "particles %" PRId64 " and %" PRId64 " have a Gay-Berne matrix that cannot be inverted",
-                    gpu->system->id[(pair >> 32) - 1], gpu->system->id[(uint32_t)pair]);
+    return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "particles %" PRId64 " and %" PRId64 " have %s",
+                    gpu->system->id[(pair >> 32) - 1], gpu->system->id[(uint32_t)pair], gpu->potential->singular);
   if (gpu->list.is_outside && gpu->seen.search_due) return mdg_gpu_import_list(gpu, error);
   const int longest = gpu->seen.longest_list;
   return longest ? mdg_gpu_list_prepare(gpu, longest + longest / 8 + GROUP, error) : MDG_OK;
@@ -50,9 +51,34 @@ static void launch_list(const mdg_gpu *gpu) {
   mdg_gpu_launch_search(gpu, false);
 }
 
-static mdg_status add_forces(mdg_gpu *gpu, const mdg_gpu_tallies *tallies, mdg_error *error) {
+static void launch_forces(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
   gpu->potential->launch(gpu, tallies, UINT64_MAX);
-  return mdg_gpu_catch_up(gpu, error);
+  mdg_gpu_launch_plugin(gpu, tallies);
+}
+
+static mdg_device_job arrays(const mdg_gpu *gpu) {
+  static_assert(GROUP == 4 && IMAGE_BITS == 10, "MDG_VERLET_LIST is public");
+  const mdg_gpu_frame *frame = &gpu->frame;
+  const list_arrays list = list_of(gpu);
+  const int bits = gpu->mixed ? 32 : 64;
+  mdg_device_job job = {};
+  job.slot_count = gpu->count;
+  job.position = gpu->column[POSITION].data;
+  job.orientation = gpu->column[ORIENTATION].data;
+  job.force = gpu->force.data;
+  job.torque = gpu->torque.data;
+  job.list.layout = MDG_VERLET_LIST;
+  job.list.row_count = gpu->count;
+  job.list.row_capacity = list.capacity;
+  job.list.interleave = gpu->list.in_rows ? 1 : WARP;
+  job.list.length = list.lengths;
+  job.list.entry = (const uint32_t *)list.entries;
+  job.list.image = list.images;
+  for (int a = 0; a < 3; a++) {
+    job.period[a] = frame->periods.at[a][a] / frame->box.edges.at[a][a];
+    job.list.image_shift[a] = (bits - frame->image_bits[a]) % bits;
+  }
+  return job;
 }
 
 static mdg_status get_forces(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_error *error) {
@@ -68,7 +94,7 @@ static mdg_status leapfrog(mdg_gpu *gpu, mdg_error *error) {
 static void launch_step(const mdg_gpu *gpu, uint64_t) {
   const mdg_gpu_tallies none = {};
   launch_list(gpu);
-  gpu->potential->launch(gpu, &none, UINT64_MAX);
+  launch_forces(gpu, &none);
   mdg_gpu_launch_leapfrog(gpu, gpu->system->time_step);
 }
 
@@ -105,7 +131,7 @@ static mdg_status list_kernels(mdg_gpu *gpu, mdg_kernel *kernels, int32_t *count
   const bool turns = gpu->torque.data;
   kernels[update] = {"update", "leapfrog", false, (turns ? 14 : 7) * column, (turns ? 250.0 : 38.0) * gpu->count};
   *count = update + 1;
-  return gpu->potential->describe(gpu, &kernels[POTENTIAL], error);
+  return gpu->force_kernel_count ? gpu->potential->describe(gpu, &kernels[POTENTIAL], error) : MDG_OK;
 }
 
 static void launch_kernels(const mdg_gpu *gpu, uint64_t chosen) {
@@ -117,11 +143,28 @@ static void launch_kernels(const mdg_gpu *gpu, uint64_t chosen) {
   if (chosen >> (POTENTIAL + gpu->force_kernel_count) & 1) mdg_gpu_launch_leapfrog(gpu, 0);
 }
 
+static mdg_gpu_scheme make_scheme() {
+  mdg_gpu_scheme scheme = {};
+  scheme.create = create;
+  scheme.reframe = reframe;
+  scheme.catch_up = catch_up;
+  scheme.set_owned = set_owned;
+  scheme.launch_list = launch_list;
+  scheme.launch_forces = launch_forces;
+  scheme.arrays = arrays;
+  scheme.get_forces = get_forces;
+  scheme.leapfrog = leapfrog;
+  scheme.queue_steps = queue_steps;
+  scheme.observe = observe;
+  scheme.visit_pairs = mdg_gpu_visit_pairs;
+  scheme.count_entries = count_entries;
+  scheme.list_kernels = list_kernels;
+  scheme.launch_kernels = launch_kernels;
+  scheme.list_building_kernels = 1 << SORT | 1 << SEARCH;
+  return scheme;
+}
+
 const mdg_gpu_scheme *mdg_gpu_verlet_scheme(void) {
-  static const mdg_gpu_scheme scheme = {
-      create,        NULL,         reframe,     catch_up,       set_owned,
-      launch_list,   add_forces,   get_forces,  leapfrog,       NULL,
-      NULL,          NULL,         queue_steps, observe,        mdg_gpu_visit_pairs,
-      count_entries, list_kernels, NULL,        launch_kernels, 1 << SORT | 1 << SEARCH};
+  static const mdg_gpu_scheme scheme = make_scheme();
   return &scheme;
 }

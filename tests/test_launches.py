@@ -16,6 +16,7 @@ UNGATED = (
     "multiply_add<.*>",  # the peak FLOP/s, likewise
     "count_entries<.*>",  # the bytes and FLOPs beside a time
     "count_forms<.*>",
+    "disturb<.*>",  # only between the timed launches of a plug-in, whose check is test_device_plugin
 )
 
 # Default settings cannot reach these.

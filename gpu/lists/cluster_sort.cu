@@ -3,6 +3,7 @@
  * others do. */
 #include "gpu/lists/cluster.cuh"
 #include "gpu/lists/scan.cuh"
+#include "gpu/plugin.cuh"
 
 enum { BLOCK = 512, BLOCKS_PER_PROCESSOR = 2 };
 
@@ -14,6 +15,7 @@ struct sort_scratch {
   const lj_atom<real> *lj_of_atom;
   const bool *has_lj;
   float cutoff;
+  slot_labels labels;
 };
 
 template <typename real>
@@ -82,6 +84,7 @@ MDG_INLINE void fill_clusters(const molecule_arrays<real> &atoms, const cluster_
     clusters.placed[slot] = placement(home, now, clusters.irregular);
     clusters.lj[slot] = atom >= 0 ? sort.lj_of_atom[atom] : lj_atom<real>{};
     if (atom >= 0) atoms.slot_of[atom] = slot;
+    label_slot(sort.labels, slot, atom);
     if (place > 0) continue;
     clusters.shapes[n / CLUSTER] = shape;
     if (!clusters.irregular && !is_regular(shape, atoms.geometry)) atoms.control->irregular = atoms.control->halted = 1;
@@ -178,7 +181,8 @@ static void launch(const mdg_gpu *gpu, bool always) {
                              (int *)c->unordered.data,
                              (const lj_atom<real> *)c->lj_of_atom.data,
                              (const bool *)c->has_lj.data,
-                             (float)gpu->system->cutoff};
+                             (float)gpu->system->cutoff,
+                             mdg_gpu_labels(gpu)};
   void *arguments[] = {&atoms, &clusters, &sort, &always};
   (void)cudaLaunchCooperativeKernel((void *)make_clusters<real>, c->sort_blocks, BLOCK, arguments, 0, gpu->stream);
 }

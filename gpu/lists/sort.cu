@@ -3,6 +3,7 @@
  * Within a cell atoms go in the system's order, so the result does not depend on the order of the atomics. */
 #include "gpu/lists/scan.cuh"
 #include "gpu/lists/sort.cuh"
+#include "gpu/plugin.cuh"
 
 enum { BLOCK = 512, BLOCKS_PER_PROCESSOR = 2, ATOMS_PER_SLICE = 4, MOST_SLICES = 8 };
 
@@ -15,6 +16,7 @@ struct sort_arrays {
   int3 cells;
   int columns, classes;
   bool open[3];
+  slot_labels labels;
 };
 
 template <typename real>
@@ -53,6 +55,7 @@ MDG_INLINE void move_atoms(const atom_arrays<real> &atoms, const sort_arrays<rea
     for (int m = begin; m < end; m++) slot += sort.member[m] < atom;
     atoms.atom_of[slot] = atom;
     atoms.built_at[slot] = s;
+    label_slot(sort.labels, slot, atom);
     for (int c = 0; c < MAX_COLUMNS; c++)
       if (c < sort.columns) sort.column[c][slot] = sort.spare[c][old];
   }
@@ -127,6 +130,7 @@ static void launch(const mdg_gpu *gpu, bool always) {
   sort.cell_count = (int *)gpu->sort.cell_count.data;
   sort.cell_first = (int *)gpu->sort.cell_first.data;
   sort.block_sum = (int *)gpu->sort.block_sum.data;
+  sort.labels = mdg_gpu_labels(gpu);
   sort.cells = sort_grid(gpu);
   sort.columns = gpu->column_count;
   sort.classes = 1 + gpu->sort.two_classes;

@@ -271,6 +271,19 @@ static vec4<real> pack(const mdg_bonded *term) {
   }
 }
 
+static bool is_omitted(const mdg_gpu *gpu, mdg_bonded_kind kind) {
+  return mdg_omits(gpu->system, mdg_bonded_term(kind)) &&
+         (kind != MDG_PAIR_14 || mdg_omits(gpu->system, MDG_TERM_COULOMB_14));
+}
+
+/* A 1-4 pair is two terms, of which one may be omitted. */
+static mdg_bonded kept_part(const mdg_gpu *gpu, mdg_bonded term) {
+  if (term.kind != MDG_PAIR_14) return term;
+  if (mdg_omits(gpu->system, MDG_TERM_LJ_14)) term.parameter[0] = term.parameter[1] = 0;
+  if (mdg_omits(gpu->system, MDG_TERM_COULOMB_14)) term.parameter[2] = 0;
+  return term;
+}
+
 template <typename real>
 static mdg_status upload_terms(mdg_gpu *gpu, mdg_gpu_bonded *own, mdg_error *error) {
   const mdg_topology *topology = gpu->system->topology;
@@ -286,9 +299,11 @@ static mdg_status upload_terms(mdg_gpu *gpu, mdg_gpu_bonded *own, mdg_error *err
   int next[MDG_BONDED_KINDS];
   memcpy(next, own->end + 1, sizeof next);
   for (const mdg_bonded *term = topology->bonded; term < topology->bonded + topology->bonded_count; term++) {
+    if (is_omitted(gpu, term->kind)) continue;
+    const mdg_bonded kept = kept_part(gpu, *term);
     const int n = next[term->kind]++;
     atoms[n] = {term->atom[0], term->atom[1], term->atom[2], term->atom[3]};
-    parameters[n] = pack<real>(term);
+    parameters[n] = pack<real>(&kept);
     if (term->kind == MDG_RYCKAERT_BELLEMANS)
       high[n - first_high] = {real(term->parameter[4]), real(term->parameter[5])};
   }
@@ -299,25 +314,29 @@ static mdg_status upload_terms(mdg_gpu *gpu, mdg_gpu_bonded *own, mdg_error *err
 
 mdg_status mdg_gpu_bonded_create(mdg_gpu *gpu, mdg_error *error) {
   const mdg_topology *topology = gpu->system->topology;
-  if (topology->bonded_count == 0) return MDG_OK;
   if (topology->bonded_count > INT32_MAX - WARP * MDG_BONDED_KINDS)
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end gpu takes fewer than 2^31 bonded terms");
+  int of_kind[MDG_BONDED_KINDS] = {}, count = 0;
+  for (int64_t n = 0; n < topology->bonded_count; n++) {
+    if (is_omitted(gpu, topology->bonded[n].kind)) continue;
+    of_kind[topology->bonded[n].kind]++;
+    count++;
+  }
+  if (count == 0) return MDG_OK;
   mdg_gpu_bonded *own;
   MDG_NEW(&gpu->arena, own, 1, error);
   gpu->molecular->bonded = own;
 
   static const int flops_by_atoms[MAX_ATOMS + 1] = {0, 0, 35, 110, 160, 350};
   const double vector_bytes = (double)mdg_gpu_column_bytes(gpu) / gpu->count;
-  int of_kind[MDG_BONDED_KINDS] = {};
   double visits = 0;
-  for (int64_t n = 0; n < topology->bonded_count; n++) of_kind[topology->bonded[n].kind]++;
   for (int kind = MDG_BONDED_KINDS - 1; kind >= 0; kind--) {
     own->end[kind] = own->end[kind + 1] + (of_kind[kind] + WARP - 1) / WARP * WARP;
     own->flops += (double)of_kind[kind] * flops_by_atoms[atoms_in(kind)];
     visits += (double)of_kind[kind] * atoms_in(kind);
   }
-  own->bytes = (double)topology->bonded_count * (sizeof(int4) + vector_bytes) +
-               fmin(visits, gpu->count) * (sizeof(int) + 2 * vector_bytes);
+  own->bytes =
+      (double)count * (sizeof(int4) + vector_bytes) + fmin(visits, gpu->count) * (sizeof(int) + 2 * vector_bytes);
   MDG_TRY(mdg_gpu_upload_cmap(gpu, &own->cmap_cells, error));
   return MDG_IN_PRECISION(gpu, upload_terms, gpu, own, error);
 }

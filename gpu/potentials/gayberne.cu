@@ -7,6 +7,14 @@
 
 enum { NO_TYPE = -1, MANY_TYPES = -2, DEFAULT_TEAM_BITS = 3, LARGEST_WHOLE_EXPONENT = 8 };
 
+struct gayberne_state {
+  mdg_gpu_buffer table, special_first, special;
+  int only_type[2]; /* among the ellipsoids and among the spheres; negative for none or many */
+  int ellipsoid_count, team_bits;
+};
+
+static gayberne_state *state_of(const mdg_gpu *gpu) { return (gayberne_state *)gpu->potential_state; }
+
 /* The diagonals of a type's matrices in its own axes, scaled as the kernels take them. */
 struct principal {
   mdg_vec3 shape, well;
@@ -71,7 +79,7 @@ static mdg_status upload_table(mdg_gpu *gpu, mdg_error *error) {
   MDG_NEW(&scratch, table, types * types, error);
   for (int64_t n = 0; n < types * types; n++)
     table[n] = parameters_of<real>(gpu->system, (int)(n / types), (int)(n % types));
-  return mdg_gpu_upload(&gpu->pool, &gpu->gayberne.table, table, types * types * sizeof *table, gpu->stream, error);
+  return mdg_gpu_upload(&gpu->pool, &state_of(gpu)->table, table, types * types * sizeof *table, gpu->stream, error);
 }
 
 static mdg_status upload_specials(mdg_gpu *gpu, mdg_error *error) {
@@ -80,9 +88,9 @@ static mdg_status upload_specials(mdg_gpu *gpu, mdg_error *error) {
   if (!system->special_first || (factor[1] == 1 && factor[2] == 1 && factor[3] == 1)) return MDG_OK;
   const int64_t count = system->special_first[gpu->count];
   if (count == 0) return MDG_OK;
-  MDG_TRY(mdg_gpu_upload(&gpu->pool, &gpu->gayberne.special, system->special, count * sizeof(mdg_special), gpu->stream,
+  MDG_TRY(mdg_gpu_upload(&gpu->pool, &state_of(gpu)->special, system->special, count * sizeof(mdg_special), gpu->stream,
                          error));
-  return mdg_gpu_upload(&gpu->pool, &gpu->gayberne.special_first, system->special_first,
+  return mdg_gpu_upload(&gpu->pool, &state_of(gpu)->special_first, system->special_first,
                         (system->atom_count + 1) * sizeof(int64_t), gpu->stream, error);
 }
 
@@ -97,27 +105,32 @@ static int kind_of(const mdg_system *system, int64_t atom) {
   return kind_in_class(system->type[atom], system->gayberne->type[system->type[atom]].spherical);
 }
 
-/* The forms that the case has particles for, in the order of their kernels. */
+/* The forms that the case has particles for and does not omit, in the order of their kernels. */
 static int needed_forms(const mdg_gpu *gpu, int forms[FORM_COUNT]) {
   int count = 0;
-  for (int form = 0; form < FORM_COUNT; form++)
-    if (gpu->gayberne.only_type[form / 2] != NO_TYPE && gpu->gayberne.only_type[form % 2] != NO_TYPE)
-      forms[count++] = form;
+  const int *only_type = state_of(gpu)->only_type;
+  for (int form = 0; form < FORM_COUNT; form++) {
+    if (mdg_omits(gpu->system, form == SPHERE_SPHERE ? MDG_TERM_LJ : MDG_TERM_GAY_BERNE)) continue;
+    if (only_type[form / 2] != NO_TYPE && only_type[form % 2] != NO_TYPE) forms[count++] = form;
+  }
   return count;
 }
 
 static mdg_status prepare(mdg_gpu *gpu, const mdg_options *options, mdg_error *error) {
   const mdg_system *system = gpu->system;
-  int *only_type = gpu->gayberne.only_type;
+  gayberne_state *state;
+  MDG_NEW(&gpu->arena, state, 1, error);
+  gpu->potential_state = state;
+  int *only_type = state->only_type;
   only_type[0] = only_type[1] = NO_TYPE;
   for (int i = 0; i < gpu->count; i++) {
     const int type = system->type[i], spherical = system->gayberne->type[type].spherical;
     only_type[spherical] = only_type[spherical] == NO_TYPE || only_type[spherical] == type ? type : MANY_TYPES;
-    gpu->gayberne.ellipsoid_count += !spherical;
+    state->ellipsoid_count += !spherical;
   }
   int forms[FORM_COUNT];
   gpu->force_kernel_count = needed_forms(gpu, forms);
-  gpu->gayberne.team_bits = team_bits_of(options);
+  state->team_bits = team_bits_of(options);
   gpu->list.in_rows = true;
   gpu->sort.two_classes = only_type[1] != NO_TYPE;
   MDG_TRY(upload_specials(gpu, error));
@@ -145,18 +158,18 @@ static gayberne_setup<real> setup_of(const mdg_gpu *gpu, int form) {
   for (int a = 0; a < 3; a++)
     half_box.at[a] = gpu->frame.box.periodic[a] ? gpu->frame.box.edges.at[a][a] / 2 : INFINITY;
   return {{},
-          (const pair_parameters<real> *)gpu->gayberne.table.data,
+          (const pair_parameters<real> *)state_of(gpu)->table.data,
           system->type_count,
           exponents_of<real>(system->gayberne),
-          form / 2 ? gpu->gayberne.ellipsoid_count : 0,
-          form / 2 ? gpu->count : gpu->gayberne.ellipsoid_count,
-          gpu->gayberne.team_bits,
+          form / 2 ? state_of(gpu)->ellipsoid_count : 0,
+          form / 2 ? gpu->count : state_of(gpu)->ellipsoid_count,
+          state_of(gpu)->team_bits,
           (const vec4<real> *)gpu->column[ORIENTATION].data,
           (vec4<real> *)gpu->torque.data,
           gpu->owned_first,
           gpu->owned_count,
-          (const int64_t *)gpu->gayberne.special_first.data,
-          (const mdg_special *)gpu->gayberne.special.data,
+          (const int64_t *)state_of(gpu)->special_first.data,
+          (const mdg_special *)state_of(gpu)->special.data,
           {real(factor[1]), real(factor[2]), real(factor[3])},
           shifted<real>(half_box, 0)};
 }
@@ -180,7 +193,7 @@ static auto lean_kernel(int team_bits) {
 template <typename real, int FORM>
 static void launch_form(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
   gayberne_setup<real> setup = setup_of<real>(gpu, FORM);
-  const int centre_type = gpu->gayberne.only_type[FORM / 2], partner_type = gpu->gayberne.only_type[FORM % 2];
+  const int centre_type = state_of(gpu)->only_type[FORM / 2], partner_type = state_of(gpu)->only_type[FORM % 2];
   auto kernel = lean_kernel<real, FORM, ANY_TYPES>(setup.team_bits);
   if (tallies->totals || tallies->atom_energy || tallies->atom_virial || setup.special_first || gpu->frame.has_images ||
       gpu->owned_count < gpu->count) {
@@ -232,7 +245,7 @@ __global__ static void count_forms(atom_arrays<real> atoms, list_arrays list, co
 template <typename real>
 static void launch_count(const mdg_gpu *gpu) {
   count_forms<<<mdg_gpu_blocks(gpu->count, PAIR_BLOCK), PAIR_BLOCK, 0, gpu->stream>>>(
-      atoms_of<real>(gpu), list_of(gpu), (const pair_parameters<real> *)gpu->gayberne.table.data,
+      atoms_of<real>(gpu), list_of(gpu), (const pair_parameters<real> *)state_of(gpu)->table.data,
       gpu->system->type_count, (unsigned long long(*)[2])gpu->totals.data);
 }
 
@@ -248,7 +261,7 @@ static mdg_status describe(mdg_gpu *gpu, mdg_kernel *kernels, mdg_error *error) 
   int forms[FORM_COUNT];
   for (int k = 0, count = needed_forms(gpu, forms); k < count; k++) {
     const int form = forms[k];
-    const double ellipsoid_share = (double)gpu->gayberne.ellipsoid_count / gpu->count;
+    const double ellipsoid_share = (double)state_of(gpu)->ellipsoid_count / gpu->count;
     const double columns = form / 2 ? 2 * (1 - ellipsoid_share) : 4 * ellipsoid_share;
     kernels[k].bytes = columns * mdg_gpu_column_bytes(gpu) + (double)counts[form][0] * sizeof(int);
     kernels[k].flops = PER_ENTRY * counts[form][0] + PER_END[form] * counts[form][1];
@@ -260,6 +273,7 @@ static mdg_status describe(mdg_gpu *gpu, mdg_kernel *kernels, mdg_error *error) 
 static bool applies(const mdg_system *system) { return system->gayberne; }
 
 const mdg_gpu_potential *mdg_gpu_gayberne(void) {
-  static const mdg_gpu_potential potential = {applies, kind_of, prepare, launch, describe};
+  static const mdg_gpu_potential potential = {applies, kind_of,  prepare,
+                                              launch,  describe, "a Gay-Berne matrix that cannot be inverted"};
   return &potential;
 }

@@ -51,6 +51,12 @@ static mdg_status upload_lookup(mdg_gpu *gpu, const mdg_options *options, const 
 template <typename real>
 static mdg_status set_coulomb(mdg_gpu *gpu, const mdg_options *options, pair_parameters<real> *p, mdg_error *error) {
   const mdg_nonbonded *nonbonded = gpu->system->nonbonded;
+  /* The mesh needs the charges, so the term goes by its factor, and takes the cheapest form. */
+  if (mdg_omits(gpu->system, MDG_TERM_COULOMB)) {
+    p->coulomb = REACTION_FIELD;
+    p->coulomb_factor = 0;
+    return MDG_OK;
+  }
   p->coulomb_factor = (real)nonbonded->coulomb_factor;
   p->coulomb_shift = (real)nonbonded->coulomb_shift;
   if (nonbonded->coulomb == MDG_REACTION_FIELD) {
@@ -145,7 +151,7 @@ static mdg_status set_lj(mdg_gpu *gpu, const mdg_options *options, pair_paramete
   MDG_SCOPED_ARENA(scratch);
   vec4<real> *table;
   MDG_NEW(&scratch, table, rows * rows, error);
-  for (int i = 0; i < types; i++)
+  for (int i = 0; i < types && !mdg_omits(gpu->system, MDG_TERM_LJ); i++)
     for (int j = 0; j < types; j++)
       table[(i + 1) * rows + j + 1] = {real(6 * nonbonded->lj[i * types + j].c6),
                                        real(12 * nonbonded->lj[i * types + j].c12),
@@ -194,8 +200,11 @@ static mdg_status set_atoms(mdg_gpu *gpu, int source, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   type_entry<real> *types;
   MDG_NEW(&scratch, types, count, error);
+  const bool omitted = mdg_omits(gpu->system, MDG_TERM_LJ);
   for (int type = 0; type < count; type++) {
-    types[type].lj = lj_atom_of<real>(system, source, type);
+    /* LJ-PME's mesh needs an atom's row even where the table is zeros. */
+    if (!omitted || source == TYPE_TABLE) types[type].lj = lj_atom_of<real>(system, source, type);
+    if (omitted) continue;
     for (const mdg_lj *lj = &system->nonbonded->lj[type * count]; lj < &system->nonbonded->lj[(type + 1) * count]; lj++)
       types[type].has_lj |= lj->c6 != 0 || lj->c12 != 0;
   }
@@ -257,12 +266,15 @@ __global__ static void correct_dispersion(const mdg_gpu_geometry *geometry, int 
   for (int a = 0; a < 3; a++) atomicAdd(&tallies.totals[TOTAL_VIRIAL + 4 * a], virial * density * count);
 }
 
+template <typename real>
+static void launch_pair_kernel(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
+  mdg_gpu_pair *pair = gpu->molecular->pair;
+  mdg_gpu_launch_pair_kernel(gpu, parameters_in(pair, real()), tallies, pair->part_bits);
+}
+
 void mdg_gpu_launch_pair(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
-  const mdg_gpu_pair *pair = gpu->molecular->pair;
-  if (gpu->mixed)
-    mdg_gpu_launch_pair_kernel(gpu, pair->single, tallies, pair->part_bits);
-  else
-    mdg_gpu_launch_pair_kernel(gpu, pair->full, tallies, pair->part_bits);
+  if (mdg_gpu_has_pair_kernel(gpu)) MDG_IN_PRECISION(gpu, launch_pair_kernel, gpu, tallies);
+  if (mdg_omits(gpu->system, MDG_TERM_DISPERSION)) return;
 
   const mdg_nonbonded *nonbonded = gpu->system->nonbonded;
   const bool per_atom = tallies->atom_energy || tallies->atom_virial;

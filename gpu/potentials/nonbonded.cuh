@@ -6,6 +6,13 @@
 /* After the clusters and the state. Gives the atoms their charges and Lennard-Jones parameters. */
 mdg_status mdg_gpu_pair_create(mdg_gpu *gpu, const mdg_options *options, mdg_error *error);
 void mdg_gpu_pair_destroy(const mdg_gpu *gpu);
+
+/* False where both of its terms are omitted. */
+static inline bool mdg_gpu_has_pair_kernel(const mdg_gpu *gpu) {
+  return !mdg_omits(gpu->system, MDG_TERM_LJ) || !mdg_omits(gpu->system, MDG_TERM_COULOMB);
+}
+
+/* That kernel and the dispersion correction. */
 void mdg_gpu_launch_pair(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies);
 
 /* The arithmetic of one pair's force, without Lennard-Jones terms. */

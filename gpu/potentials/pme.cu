@@ -413,7 +413,7 @@ mdg_status mdg_gpu_pme_create(mdg_gpu *gpu, mdg_error *error) {
                                                          : nonbonded->lj_mesh == MDG_MIX_GEOMETRIC ? 1
                                                                                                    : MAX_GRIDS};
   for (int sum = COULOMB_MESH; sum <= LJ_MESH_SUM; sum++) {
-    if (!grids[sum]) continue;
+    if (!grids[sum] || mdg_omits(gpu->system, sum == LJ_MESH_SUM ? MDG_TERM_LJ_MESH : MDG_TERM_COULOMB_MESH)) continue;
     if (order < 4 || order > MAX_ORDER ||
         min(nonbonded->mesh[0], min(nonbonded->mesh[1], nonbonded->mesh[2])) < order ||
         grid_points(nonbonded) > INT32_MAX)

@@ -325,9 +325,21 @@ __global__ static void __launch_bounds__(BLOCK)
 
 /* ---- The host side. */
 
+struct sw_state {
+  mdg_gpu_buffer bonds, angles;
+  bool moments;
+};
+
+static sw_state *state_of(const mdg_gpu *gpu) { return (sw_state *)gpu->potential_state; }
+
+static bool has_three_body(const mdg_gpu *gpu) {
+  return gpu->system->sw->three_body && !mdg_omits(gpu->system, MDG_TERM_THREE_BODY);
+}
+
 template <typename real>
-static bond_parameters<real> bond_parameters_of(const mdg_sw_pair *pair) {
-  const double half = pair->A * pair->epsilon / 2;
+static bond_parameters<real> bond_parameters_of(const mdg_gpu *gpu, int64_t index) {
+  const mdg_sw_pair *pair = &gpu->system->sw->pair[index];
+  const double half = mdg_omits(gpu->system, MDG_TERM_TWO_BODY) ? 0 : pair->A * pair->epsilon / 2;
   return {real(pair->cutoff * pair->cutoff),
           real(pair->a * pair->sigma),
           real(pair->sigma / M_LN2),
@@ -341,9 +353,10 @@ static bond_parameters<real> bond_parameters_of(const mdg_sw_pair *pair) {
 }
 
 template <typename real>
-static angle_parameters<real> angle_parameters_of(const mdg_sw *sw, int64_t triplet) {
-  if (!sw->three_body) return {};
-  return {real(sw->triplet[triplet].lambda_epsilon), real(sw->triplet[triplet].cos_theta0)};
+static angle_parameters<real> angle_parameters_of(const mdg_gpu *gpu, int64_t index) {
+  if (!has_three_body(gpu)) return {};
+  const mdg_sw_triplet *triplet = &gpu->system->sw->triplet[index];
+  return {real(triplet->lambda_epsilon), real(triplet->cos_theta0)};
 }
 
 template <typename real>
@@ -355,18 +368,21 @@ static mdg_status upload_tables(mdg_gpu *gpu, mdg_error *error) {
   angle_parameters<real> *angles;
   MDG_NEW(&scratch, bonds, pairs, error);
   MDG_NEW(&scratch, angles, triplets, error);
-  for (int64_t n = 0; n < pairs; n++) bonds[n] = bond_parameters_of<real>(&sw->pair[n]);
-  for (int64_t n = 0; n < triplets; n++) angles[n] = angle_parameters_of<real>(sw, n);
-  MDG_TRY(mdg_gpu_upload(&gpu->pool, &gpu->sw.bonds, bonds, pairs * sizeof *bonds, gpu->stream, error));
-  return mdg_gpu_upload(&gpu->pool, &gpu->sw.angles, angles, triplets * sizeof *angles, gpu->stream, error);
+  for (int64_t n = 0; n < pairs; n++) bonds[n] = bond_parameters_of<real>(gpu, n);
+  for (int64_t n = 0; n < triplets; n++) angles[n] = angle_parameters_of<real>(gpu, n);
+  MDG_TRY(mdg_gpu_upload(&gpu->pool, &state_of(gpu)->bonds, bonds, pairs * sizeof *bonds, gpu->stream, error));
+  return mdg_gpu_upload(&gpu->pool, &state_of(gpu)->angles, angles, triplets * sizeof *angles, gpu->stream, error);
 }
 
 static mdg_status prepare(mdg_gpu *gpu, const mdg_options *options, mdg_error *error) {
   const mdg_sw *sw = gpu->system->sw;
   if (sw->element_count > 1 << KIND_BITS)
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the GPU takes at most %d elements", 1 << KIND_BITS);
-  gpu->force_kernel_count = 1;
-  gpu->sw.moments = sw->element_count == 1 && !mdg_gpu_is_set(options, "three-body", "triplets");
+  sw_state *state;
+  MDG_NEW(&gpu->arena, state, 1, error);
+  gpu->potential_state = state;
+  gpu->force_kernel_count = has_three_body(gpu) || !mdg_omits(gpu->system, MDG_TERM_TWO_BODY);
+  state->moments = sw->element_count == 1 && !mdg_gpu_is_set(options, "three-body", "triplets");
   return MDG_IN_PRECISION(gpu, upload_tables, gpu, error);
 }
 
@@ -375,22 +391,22 @@ static void launch_kernel(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
   const mdg_sw *sw = gpu->system->sw;
   const unsigned blocks = mdg_gpu_blocks(gpu->count, BLOCK);
   const bool tally = tallies->totals || tallies->atom_energy || tallies->atom_virial;
-  if (gpu->sw.moments && !tally) {
+  if (state_of(gpu)->moments && !tally) {
     const auto kernel =
         gpu->frame.orthogonal && !gpu->frame.has_images ? sw_moments<real, true> : sw_moments<real, false>;
-    kernel<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), list_of(gpu), bond_parameters_of<real>(sw->pair),
-                                              angle_parameters_of<real>(sw, 0));
+    kernel<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), list_of(gpu), bond_parameters_of<real>(gpu, 0),
+                                              angle_parameters_of<real>(gpu, 0));
     return;
   }
-  const sw_tables<real> tables = {(const bond_parameters<real> *)gpu->sw.bonds.data,
-                                  sw->three_body ? (const angle_parameters<real> *)gpu->sw.angles.data : NULL,
-                                  sw->element_count};
+  const sw_tables<real> tables = {
+      (const bond_parameters<real> *)state_of(gpu)->bonds.data,
+      has_three_body(gpu) ? (const angle_parameters<real> *)state_of(gpu)->angles.data : NULL, sw->element_count};
   const auto kernel = tally ? sw_triplets<real, true> : sw_triplets<real, false>;
   kernel<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), list_of(gpu), tables, *tallies);
 }
 
 static void launch(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, uint64_t chosen) {
-  if (chosen & 1) MDG_IN_PRECISION(gpu, launch_kernel, gpu, tallies);
+  if (chosen & 1 && gpu->force_kernel_count) MDG_IN_PRECISION(gpu, launch_kernel, gpu, tallies);
 }
 
 static mdg_status describe(mdg_gpu *gpu, mdg_kernel *kernel, mdg_error *error) {
@@ -398,11 +414,11 @@ static mdg_status describe(mdg_gpu *gpu, mdg_kernel *kernel, mdg_error *error) {
   MDG_TRY(mdg_gpu_count_entries(gpu, &listed, &in_range, error));
   const double entries = (double)listed, bonds = (double)in_range;
   constexpr double PER_ENTRY = 8, PER_BOND = 55, PER_BOND_FOR_MOMENTS = 55, PER_BOND_PAIR = 16;
-  strcpy(kernel->name, gpu->sw.moments ? "sw_moments" : "sw_triplets");
+  strcpy(kernel->name, state_of(gpu)->moments ? "sw_moments" : "sw_triplets");
   kernel->bytes = 2.0 * mdg_gpu_column_bytes(gpu) + sizeof(int) * (entries + gpu->count);
   const double others = fmax(bonds / fmax(gpu->count, 1) - 1, 0);
-  kernel->flops =
-      PER_ENTRY * entries + bonds * (PER_BOND + (gpu->sw.moments ? PER_BOND_FOR_MOMENTS : PER_BOND_PAIR * others));
+  kernel->flops = PER_ENTRY * entries +
+                  bonds * (PER_BOND + (state_of(gpu)->moments ? PER_BOND_FOR_MOMENTS : PER_BOND_PAIR * others));
   return MDG_OK;
 }
 

@@ -42,14 +42,14 @@ static void measure_new_velocities(mdg_gpu *gpu) {
   gpu->velocities_set = false;
 }
 
-/* A failure of a call in a graph is reported when the capture ends. */
-static void launch_forces(const mdg_gpu *gpu, unsigned duties) {
+/* Clears the virial if the step needs it. A failure of a call in a graph is reported when the capture ends. */
+static mdg_gpu_tallies begin_tallies(const mdg_gpu *gpu, unsigned duties) {
   mdg_gpu_tallies tallies = {};
   if (duties & DUTY_PRESSURE) {
     tallies.totals = virial_part(gpu, OF_FORCES);
     (void)cudaMemsetAsync(tallies.totals, 0, PARTS * PART_BYTES, gpu->stream);
   }
-  mdg_gpu_launch_molecular_forces(gpu, &tallies);
+  return tallies;
 }
 
 static void launch_free_move(const mdg_gpu *gpu, const mdg_gpu_move *move, const mdg_gpu_buffer *bath,
@@ -79,7 +79,8 @@ static void launch_step(const mdg_gpu *gpu, uint64_t argument) {
   const unsigned duties = (unsigned)argument;
   const mdg_gpu_move move = mdg_gpu_move_in_place(gpu, duties & DUTY_PRESSURE ? virial_part(gpu, OF_LINCS) : NULL);
   mdg_gpu_launch_cluster_lists(gpu);
-  launch_forces(gpu, duties);
+  const mdg_gpu_tallies tallies = begin_tallies(gpu, duties);
+  gpu->scheme->launch_forces(gpu, &tallies);
   launch_free_move(gpu, &move, &own_of(gpu)->coupler.bath, duties);
   launch_constraints(gpu, &move);
   launch_ending(gpu, duties);
@@ -108,7 +109,8 @@ mdg_status mdg_gpu_dynamics_leapfrog(mdg_gpu *gpu, mdg_error *error) {
   if (duties & DUTY_PRESSURE) {
     MDG_TRY(mdg_gpu_update_list(gpu, error));
     MDG_TRY(mdg_gpu_clear_forces(gpu, error));
-    launch_forces(gpu, duties);
+    const mdg_gpu_tallies tallies = begin_tallies(gpu, duties);
+    MDG_TRY(mdg_gpu_add_forces(gpu, &tallies, error));
   }
   measure_new_velocities(gpu);
   const mdg_gpu_move move = mdg_gpu_move_in_place(gpu, NULL);

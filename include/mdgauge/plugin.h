@@ -11,8 +11,10 @@
 
 /* Whose neighbour list `forces` uses. The harness's comes through `set_list`. It reaches the cut-off plus the skin,
  * holds excluded pairs too, and stays valid until the next `set_list`. The mdg_list itself is always on the host; its
- * two arrays are in the memory asked for. */
-typedef enum { MDG_OWN_LIST = 0, MDG_HOST_LIST, MDG_DEVICE_LIST } mdg_list_source;
+ * two arrays are in the memory asked for. The last two are the GPU back end's, for `launch`. */
+typedef enum { MDG_OWN_LIST = 0, MDG_HOST_LIST, MDG_DEVICE_LIST, MDG_CLUSTER_LIST, MDG_VERLET_LIST } mdg_list_source;
+
+struct mdg_device_job;
 
 /* Like mdg_backend, this only grows at its end, and what an older plug-in lacks counts as zero. */
 typedef struct {
@@ -35,6 +37,10 @@ typedef struct {
    * the whole system, and its outputs hold these terms alone: it leaves the other energies as they are, or writes 0.
    * A built-in back end supplies the other terms. */
   uint32_t terms;
+
+  /* In place of every stage: queues kernels that add `terms` to the forces of the GPU back end (mdgauge/device.h).
+   * MDG_ERROR_NOT_PROVIDED declines the outputs that the job asks for. */
+  mdg_status (*launch)(void *handle, const struct mdg_device_job *job, mdg_error *error);
 } mdg_plugin;
 
 #ifdef __cplusplus
