@@ -141,6 +141,16 @@ class Refusals(SmallTest):
         self.refused("check", "--backend", STAGES, "--rest", "cpu", saying="neither ref nor gpu")
         self.refused("check", "--backend", BUILT / "far_list.so", "--rest", "gpu", saying="only ref integrates")
 
+    def test_a_plugin_that_stays_on_the_device(self) -> None:
+        for kind, saying in (("launch lincs", "`launch` or stages, not both"), ("lincs clusters", "needs `launch`"),
+                             ("launch host-list", "needs MDG_CLUSTER_LIST"), ("launch", "runs only inside gpu")):
+            with self.subTest(kind):
+                self.environment["PLUGIN"] = kind
+                self.refused("check", "--backend", STAGES, "--rest", "ref", saying=saying)
+        self.environment["CUDA_VISIBLE_DEVICES"] = ""
+        record = self.small("launch", "bench", *CRYSTAL, "--gate", "forces", status=SKIPPED)
+        self.assertRegex(checks(record, "skip")["forces/rest=gpu"]["reason"], "no GPU|no CUDA")
+
 
 if __name__ == "__main__":
     unittest.main()

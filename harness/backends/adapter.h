@@ -30,6 +30,8 @@ struct mdg_adapter {
 
   bool is_foreign;  /* it runs a user's code: in a process of its own, with the timed calls checked */
   const char *file; /* that holds the user's code; NULL if the calling program does, in whose process it then runs */
+  /* `time_kernels` is mdgauge's own, and gives each repeat a new input. `get_timed_forces` gives the last repeat's. */
+  bool has_trusted_clock;
 
   /* Its own share of the work, which alone is gated and timed. */
   const mdg_backend *rest; /* does all else; NULL if everything is its own */

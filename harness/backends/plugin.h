@@ -27,4 +27,9 @@ mdg_status mdg_plugin_adopt(const mdg_plugin *entry, const char *file, const mdg
 /* Makes the plug-in's adapter one that leaves to `rest` what the plug-in lacks. */
 void mdg_compose(mdg_loaded_plugin *plugin, const mdg_backend *rest);
 
+/* on_device.c */
+
+/* Makes it one whose `launch` runs inside the GPU back end. */
+void mdg_keep_on_device(mdg_loaded_plugin *plugin);
+
 #endif

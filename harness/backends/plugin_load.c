@@ -57,7 +57,7 @@ static bool is_fit_name(const char *name) {
   return length > 0 && length <= LONGEST_NAME && !name[length] && strcmp(name, "ref") != 0 && strcmp(name, "gpu") != 0;
 }
 
-/* Each of these four says what the tables need, or returns NULL. */
+/* Each of these says what the tables need, or returns NULL. */
 
 static const char *basic_need(const mdg_backend *own) {
   if (!is_fit_name(own->name)) return "a name of up to 63 letters, digits and _+-. that is neither ref nor gpu";
@@ -71,6 +71,7 @@ static const char *basic_need(const mdg_backend *own) {
 
 static const char *list_need(const mdg_backend *own, const mdg_plugin *entry) {
   if (entry->list == MDG_OWN_LIST) return NULL;
+  if (entry->list == MDG_CLUSTER_LIST || entry->list == MDG_VERLET_LIST) return "`launch`, to take the GPU's list";
   if (entry->list != MDG_HOST_LIST && entry->list != MDG_DEVICE_LIST) return "an mdg_list_source in `list`";
   if (!own->set_list || !own->forces) return "`set_list` and `forces`, to take the harness's list";
   if (own->run && entry->list == MDG_DEVICE_LIST) return "MDG_HOST_LIST or its own list, as it has `run`";
@@ -96,7 +97,13 @@ static const char *term_need(const mdg_backend *own, const mdg_plugin *entry) {
   if (!entry->terms) return NULL;
   if (entry->terms & ~(uint32_t)MDG_ALL_TERMS) return "only bits 1u << MDG_TERM_... that this mdgauge knows in `terms`";
   if (own->run) return "0 in `terms`, as it has `run`, whose steps need every term";
-  return own->forces ? NULL : "`forces`, as it has `terms`";
+  return own->forces || entry->launch ? NULL : "`forces`, as it has `terms`";
+}
+
+static const char *launch_need(const mdg_backend *own, const mdg_plugin *entry) {
+  if (own->run || own->forces || own->leapfrog || own->lincs || own->settle) return "`launch` or stages, not both";
+  if (entry->list == MDG_OWN_LIST || entry->list == MDG_CLUSTER_LIST || entry->list == MDG_VERLET_LIST) return NULL;
+  return "MDG_CLUSTER_LIST, MDG_VERLET_LIST or its own list, as it has `launch`";
 }
 
 static mdg_status open_whole(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
@@ -116,8 +123,8 @@ mdg_status mdg_plugin_adopt(const mdg_plugin *entry, const char *file, const mdg
                      &plugin->own, error));
   const char *need = basic_need(&plugin->own);
   if (!need) need = term_need(&plugin->own, &plugin->entry);
-  if (!need) need = list_need(&plugin->own, &plugin->entry);
-  if (!need) need = stage_need(&plugin->own, &plugin->entry);
+  if (!need) need = (plugin->entry.launch ? launch_need : list_need)(&plugin->own, &plugin->entry);
+  if (!need && !plugin->entry.launch) need = stage_need(&plugin->own, &plugin->entry);
   if (need) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: the plug-in needs %s", path, need);
 
   plugin->adapter = (mdg_adapter){.table = plugin->own,
@@ -127,7 +134,10 @@ mdg_status mdg_plugin_adopt(const mdg_plugin *entry, const char *file, const mdg
                                   .is_foreign = true,
                                   .file = file,
                                   .list_maker = plugin->entry.list == MDG_OWN_LIST ? NULL : "harness"};
-  if (!plugin->own.run) mdg_compose(plugin, rest);
+  if (plugin->entry.launch)
+    mdg_keep_on_device(plugin);
+  else if (!plugin->own.run)
+    mdg_compose(plugin, rest);
   return MDG_OK;
 }
 

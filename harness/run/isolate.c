@@ -45,6 +45,8 @@ static mdg_status check_rest(const char *name, const mdg_loaded_plugin *plugin, 
   const char *label = plugin->adapter.file ? plugin->adapter.file : plugin->own.name;
   if (name && !plugin->adapter.rest)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest: %s has `run`, so it leaves nothing to another back end", label);
+  if (name && strcmp(name, plugin->adapter.rest->name) != 0)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest %s: %s has `launch`, so it runs only inside gpu", name, label);
   if (plugin->own.forces && plugin->adapter.rest == mdg_gpu_backend())
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest gpu: only ref integrates a plug-in's forces, and %s has `forces`",
                     label);

@@ -97,6 +97,8 @@ typedef struct {
 mdg_status mdg_audit_time_new_input(const mdg_session *session, uint64_t chosen, int32_t repeats,
                                     mdg_new_input_times *times, mdg_error *error);
 bool mdg_audit_gets_timed_forces(const mdg_session *session);
+/* For a trusted clock: times batches like those of a row on new inputs, and checks the forces that they leave. */
+mdg_status mdg_audit_batches(const mdg_session *session, uint64_t chosen, int32_t repeats, mdg_error *error);
 
 /* audit_clock.c */
 

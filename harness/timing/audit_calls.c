@@ -221,3 +221,17 @@ mdg_status mdg_audit_time_new_input(const mdg_session *session, uint64_t chosen,
   MDG_TRY(mdg_audit_time_kernels(x.audit, own, chosen, repeats, &unused, &times->batch, error));
   return end_call(&x, error);
 }
+
+mdg_status mdg_audit_batches(const mdg_session *session, uint64_t chosen, int32_t repeats, mdg_error *error) {
+  for (int round = 0; round < MDG_AUDIT_ROUNDS; round++) {
+    exchange x;
+    double seconds;
+    MDG_TRY(begin_call(session, MDG_STAGE_FORCES, &x, error));
+    const mdg_outputs *outputs = &x.calls->outputs;
+    MDG_TRY(MDG_CALL(session->instance, time_kernels, error, chosen, repeats, &seconds));
+    MDG_TRY(MDG_CALL(session->instance, get_timed_forces, error, outputs->force, outputs->torque));
+    keep_call(&x, seconds);
+    MDG_TRY(end_call(&x, error));
+  }
+  return mdg_audit_calls(session->bench->audit, error);
+}

@@ -65,7 +65,7 @@ static uint64_t kernels_of_stage(const mdg_session *session, const char *stage) 
   return chosen;
 }
 
-/* Each stage, followed by its kernels. */
+/* Each stage, followed by its kernels. Kernels without a stage are not added up. */
 static void make_schedule(const mdg_session *session, schedule *plan) {
   const mdg_kernel *kernels = session->kernels;
   plan->session = session;
@@ -77,7 +77,7 @@ static void make_schedule(const mdg_session *session, schedule *plan) {
     const char *stage = kernels[first].stage;
     const uint64_t members = kernels_of_stage(session, stage);
     if (__builtin_ctzll(members) != first) continue;
-    add_subject(plan, stage, "", NULL, members);
+    if (*stage) add_subject(plan, stage, "", NULL, members);
     for (int32_t k = first; k < session->kernel_count; k++) {
       /* Two rows must not share a name. */
       const bool taken = kernels_of_stage(session, kernels[k].name) || strcmp(kernels[k].name, "step") == 0;
@@ -192,7 +192,9 @@ mdg_status mdg_sample_kernels(mdg_session *session, double budget, mdg_error *er
   MDG_SCOPED_ARENA(scratch);
   schedule *plan;
   MDG_TRY(sample_anew(&scratch, session, budget, &plan, error));
-  if (session->bench->audit && !session->by_host) {
+  if (session->bench->audit && mdg_adapter_of(session->bench->target)->has_trusted_clock) {
+    MDG_TRY(mdg_audit_batches(session, plan->probes[0].chosen, plan->probes[0].repeats, error));
+  } else if (session->bench->audit && !session->by_host) {
     MDG_TRY(mdg_audit_clock(session, plan->of_cadence[EVERY_STEP], claimed_seconds(plan), error));
     if (session->by_host) MDG_TRY(sample_anew(&scratch, session, budget, &plan, error));
   }

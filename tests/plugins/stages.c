@@ -186,6 +186,11 @@ static mdg_status absent(const mdg_options *options, mdg_device *device, mdg_err
   return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE, "there is no such device here");
 }
 
+static mdg_status launch(void *handle, const struct mdg_device_job *job, mdg_error *error) {
+  (void)handle, (void)job;
+  return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "it has no kernel");
+}
+
 const mdg_plugin *mdg_plugin_entry(void) {
   static mdg_backend backend = {sizeof backend,           MDG_BACKEND_VERSION,   "small",
                                 .precisions = MDG_DOUBLE, .create = create,      .destroy = free,
@@ -197,6 +202,9 @@ const mdg_plugin *mdg_plugin_entry(void) {
   if (is("leapfrog")) backend.leapfrog = leapfrog;
   if (is("lincs")) backend.lincs = lincs;
   if (is("settle")) backend.settle = settle;
+  if (is("launch")) plugin.launch = launch;
+  if (is("clusters")) plugin.list = MDG_CLUSTER_LIST;
+  if (is("host-list")) plugin.list = MDG_HOST_LIST;
   if (is("absent")) backend.describe_device = absent;
   if (is("version")) backend.version++;
   if (is("sizeless")) backend.size = 0;
