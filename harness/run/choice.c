@@ -110,7 +110,8 @@ static mdg_status load_plugin(const mdg_call *call, const char *path, bool isola
   mdg_error *fault;
   MDG_NEW(call->arena, unloaded, 1, error);
   MDG_NEW(call->arena, fault, 1, error);
-  *unloaded = (mdg_adapter){.table = {.name = basename(path), .precisions = MDG_DOUBLE}, .file = path};
+  *unloaded =
+      (mdg_adapter){.table = {.name = basename(path), .precisions = MDG_DOUBLE}, .is_foreign = true, .file = path};
   *fault = *error;
   named->faults[named->count] = fault;
   *plugin = unloaded;
