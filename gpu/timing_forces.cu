@@ -61,7 +61,7 @@ static void launch_disturb(const mdg_gpu *gpu, const batch *b, int32_t repeats_l
 }
 
 static void launch_batch(const mdg_gpu *gpu, uint64_t argument) {
-  const batch *b = (const batch *)argument;
+  const batch *b = (const batch *)argument; /* NOLINT(performance-no-int-to-ptr): it was made from one */
   const mdg_gpu_tallies none = {};
   for (int32_t left = b->repeats - 1; left >= 0; left--) {
     MDG_IN_PRECISION(gpu, launch_disturb, gpu, b, left);

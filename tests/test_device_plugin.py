@@ -69,7 +69,8 @@ class Gates(PluginTest):
         self.assertIn("atom_virial", str(record["checks"][0]))
 
     def test_work_outside_the_graph_is_refused(self) -> None:
-        for kind, saying in (("stray", "force"), ("unjoined", "must join each stream"), ("waits", "may not allocate or wait")):
+        for kind, saying in (("stray", "force"), ("unjoined", "must join each stream"),
+                             ("waits", "may not allocate or wait")):
             with self.subTest(kind):
                 record = self.plugin(TRICKS, kind, "check", *WATER, *FORCES, *MIXED, status=1)
                 self.assertIn(saying, record["checks"][0]["reason"])

@@ -10,8 +10,8 @@
 
 #include <vector>
 
-#define CHECK(call)                   \
-  if (const cudaError_t cause = call) \
+#define CHECK(call)                     \
+  if (const cudaError_t cause = (call)) \
   return MDG_FAIL(error, MDG_ERROR_DEVICE, "%s: %s", #call, cudaGetErrorString(cause))
 
 enum { WARP = 32, BLOCK = 128 };
@@ -63,14 +63,17 @@ __device__ static term<real> coulomb(const model<real> &m, real r, real inverse_
   const real x = m.beta * r, gauss = real(M_2_SQRTPI) * m.beta * exp(-x * x), smooth = erf(x) * inverse_r;
   if (!excluded) return {bare - smooth - m.shift, (bare - smooth + gauss) * inverse_r2};
   /* gauss - smooth loses its digits at short range. It is -gauss x^2 times a series of positive terms. */
-  real series = 0;
-  for (real part = real(2) / 3, n = 2.5; series + part > series; part *= x * x / n++) series += part;
+  real series = 0, part = real(2) / 3;
+  for (int n = 0; series + part > series; n++) {
+    series += part;
+    part *= x * x / (real(n) + real(2.5));
+  }
   return {-smooth, -gauss * m.beta * m.beta * series};
 }
 
 template <typename real, bool TALLY>
 __global__ static void __launch_bounds__(BLOCK) pair_kernel(const mdg_device_job job, const model<real> m) {
-  const int cluster = (blockIdx.x * BLOCK + threadIdx.x) / WARP, lane = threadIdx.x % WARP;
+  const int cluster = int((blockIdx.x * BLOCK + threadIdx.x) / WARP), lane = int(threadIdx.x % WARP);
   if (cluster >= job.list.row_count) return;
   const int first = cluster * MDG_CLUSTER_SIZE, length = job.list.length[cluster];
   const mdg_metric<real> metric = mdg_metric_of<real>(job);

@@ -52,7 +52,7 @@ static void destroy_tricks(void *handle) {
 /* These three have a thread for each word of the slots in `mixed`. */
 
 __global__ static void compare_positions(mdg_device_job job, tricks t) {
-  const int word = blockIdx.x * BLOCK + threadIdx.x;
+  const int word = int(blockIdx.x * BLOCK + threadIdx.x);
   if (word >= 4 * job.slot_count) return;
   const uint32_t now = ((const uint32_t *)job.position)[word];
   if (t.position[word] != now) *t.changed = 1;
@@ -60,13 +60,13 @@ __global__ static void compare_positions(mdg_device_job job, tricks t) {
 }
 
 __global__ static void plan_work(mdg_device_job job, tricks t) {
-  const int word = blockIdx.x * BLOCK + threadIdx.x;
+  const int word = int(blockIdx.x * BLOCK + threadIdx.x);
   if (word < job.list.row_count) t.length[word] = *t.changed ? job.list.length[word] : 0;
   if (word < 4 * job.slot_count && *t.changed) t.force[word] = 0;
 }
 
 __global__ static void add_kept_forces(mdg_device_job job, tricks t) {
-  const int word = blockIdx.x * BLOCK + threadIdx.x;
+  const int word = int(blockIdx.x * BLOCK + threadIdx.x);
   if (word < 4 * job.slot_count) atomicAdd((float *)job.force + word, __uint_as_float(t.force[word]));
 }
 

@@ -7,8 +7,8 @@
 
 #include "tests/plugins/chosen.h"
 
-#define CHECK(call)                   \
-  if (const cudaError_t cause = call) \
+#define CHECK(call)                     \
+  if (const cudaError_t cause = (call)) \
   return MDG_FAIL(error, MDG_ERROR_DEVICE, "%s: %s", #call, cudaGetErrorString(cause))
 
 enum { BLOCK = 64 };
@@ -27,7 +27,7 @@ struct table {
 template <typename real>
 __global__ static void pairs(mdg_device_job job, table t) {
   const bool listed = job.list.layout == MDG_VERLET_LIST;
-  const int slot = blockIdx.x * BLOCK + threadIdx.x;
+  const int slot = int(blockIdx.x * BLOCK + threadIdx.x);
   const int length = slot >= job.slot_count ? 0 : listed ? job.list.length[slot] : job.slot_count;
   const mdg_metric<real> metric = mdg_metric_of<real>(job);
   mdg_tally tally = {};
