@@ -102,14 +102,15 @@ class Away(Outside):
             self.assertTrue((root / "usr/share" / name).is_file(), name)
 
     @unittest.skipUnless(shutil.which("nvcc"), "nvcc is not installed")
-    def test_the_cuda_example_needs_only_the_driver(self) -> None:
+    def test_the_cuda_examples_need_only_the_driver(self) -> None:
         prefix = self.unpack("for-cuda")
-        self.build("sw-cuda", prefix)
-        library = self.folder / "sw-cuda" / "sw_cuda.so"
-        self.assertNotRegex(self.call("ldd", library), r"libcudart|libstdc\+\+|libgcc")
-        done = subprocess.run([prefix / "bin" / "mdgauge", "check", "alloy", "--backend", library], capture_output=True,
-                              text=True, check=False)
-        self.assertTrue(done.returncode == 0 or done.returncode == SKIPPED and "no GPU" in done.stdout, done)
+        for example, *case in (("sw-cuda", "alloy"), ("pair-cuda", "water-pme", "--atoms", "648")):
+            self.build(example, prefix)
+            library = self.folder / example / f"{example.replace('-', '_')}.so"
+            self.assertNotRegex(self.call("ldd", library), r"libcudart|libstdc\+\+|libgcc")
+            done = subprocess.run([prefix / "bin" / "mdgauge", "check", *case, "--backend", library],
+                                  capture_output=True, text=True, check=False)
+            self.assertTrue(done.returncode == 0 or done.returncode == SKIPPED and "no GPU" in done.stdout, done)
 
     def test_fetch_content(self) -> None:
         project = self.folder / "mine"

@@ -73,7 +73,7 @@ static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count
 
 static mdg_status time_built_in(on_device *d, int32_t repeats, double *seconds, mdg_error *error) {
   mdg_system *now = &d->built_in_case;
-  if (!d->built_in.backend) {
+  if (!d->built_in.handle) {
     MDG_TRY(mdg_system_copy(&d->rest.arena, &d->own_terms, now, error));
     MDG_TRY(mdg_instance_open(&d->gpu, now, &d->built_in, error));
   }
