@@ -104,6 +104,10 @@ static void a_step_that_blows_up_is_a_finding(void **state) {
   test_gated.energy_steps = 400;
   test_run_gate("energy", test_faulty_target(NULL, MDG_MIXED));
   expect_finding(0, "blows up");
+  mdg_gate_cache_clear(&cache);
+  test_gated.warm.time_step = 1;
+  test_run_gate("pairs", test_faulty_target(NULL, MDG_MIXED));
+  test_expect(0, "unknown", "blows up on the reference too");
 }
 
 static void cool_first_group(mdg_system *system) { system->coupling->group->temperature /= 3; }

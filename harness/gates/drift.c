@@ -39,6 +39,7 @@ typedef struct {
   char changes[256]; /* what they changed, in words */
   const char *cause; /* of the last remedy */
   mdg_drift_run run;
+  double first_interval;   /* of `run` before it was made longer */
   mdg_drift_run reference; /* only if `run` misses the limit */
   double value;            /* of the check */
   char fault[TEXT_SIZE];   /* why the kernel is to blame; empty if it is not */
@@ -82,8 +83,8 @@ static mdg_drift_plan first_plan(const inquiry *q, const mdg_system *system) {
 }
 
 /* A run too short to tell is made three times as long, twice, unless that has no hope: an interval shrinks by 3^(3/2)
- * at best. In a few dozen atoms the energy wanders and the interval shrinks slowly, so one that has come close gets
- * two more tries. A costly mesh gets none, since the variants have a cheap one. */
+ * at best. A costly mesh gets no longer run, since the variants have a cheap one. A built-in case is known to hold the
+ * limit, but in a few dozen atoms the interval shrinks slowly, so one that has come close gets two more tries. */
 static bool is_worth_lengthening(const inquiry *q, const attempt *a, int runs) {
   const mdg_drift_run *run = &a->run;
   const double steps = 3 * (double)mdg_drift_steps(run->plan), mesh = mdg_mesh_work(&a->system);
@@ -91,13 +92,19 @@ static bool is_worth_lengthening(const inquiry *q, const attempt *a, int runs) {
   if (q->trial->energy_steps || !is_unsteady(q, run)) return false;
   if (on_cpu && mesh > mdg_pair_work(&a->system) && steps * mesh > 4 * cpu_work) return false;
   if (runs < 3) return run->interval < pow(3, 1.5 * (3 - runs)) * allowed(q, run);
-  return runs < 5 && a->remedy_count == 0 && run->interval < 3 * allowed(q, run);
+  return runs < 5 && q->trial->input->built_in && a->remedy_count == 0 && run->interval < 3 * allowed(q, run);
 }
 
 static mdg_status run_target(const inquiry *q, attempt *a, mdg_error *error) {
   mdg_drift_plan plan = first_plan(q, &a->system);
-  for (int runs = 0; runs == 0 || is_worth_lengthening(q, a, runs); runs++, plan.stride *= 3)
+  /* Longer runs did not steady the last attempt, and will not steady this one unless its remedy has. */
+  const double to_beat = a->remedy_count && is_unsteady(q, &a->run) ? a->first_interval / 2 : INFINITY;
+  MDG_TRY(mdg_drift_record(q->trial->target, &a->system, plan, &a->run, error));
+  a->first_interval = a->run.interval;
+  for (int runs = 1; a->first_interval < to_beat && is_worth_lengthening(q, a, runs); runs++) {
+    plan.stride *= 3;
     MDG_TRY(mdg_drift_record(q->trial->target, &a->system, plan, &a->run, error));
+  }
   a->value = value_of(q, &a->run);
   return MDG_OK;
 }

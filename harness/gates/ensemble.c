@@ -185,7 +185,7 @@ static void describe(const mdg_ensemble_run *run, mdg_score score, char text[TEX
 /* `judged` gives the value and the limit, and the case's own run the details. */
 static mdg_measurement measure(const inquiry *q, const mdg_ensemble_run *judged, mdg_score score) {
   const mdg_estimate own = last_estimate(&q->own, score), e = last_estimate(judged, score);
-  json_t *details = json_pack("{s:I}", "steps", (json_int_t)(q->own.looks ? mdg_ensemble_steps(q->own.looks) : 0));
+  json_t *details = json_pack("{s:I}", "steps", (json_int_t)mdg_ensemble_steps(q->own.looks));
   (void)json_object_set_new(details, "deviation", json_real(own.mean));
   (void)json_object_set_new(details, "interval", json_real(own.interval));
   if (q->has_reference) {

@@ -25,9 +25,9 @@ typedef struct {
   bool cramped; /* the box came so near to twice the cut-off that another run may reach it */
 } mdg_ensemble_run;
 
-/* The steps that are sampled up to a look, which is counted from 1. */
-static inline int64_t mdg_ensemble_steps(int look) {
-  return (int64_t)MDG_ENSEMBLE_STRIDE * MDG_FIRST_SAMPLES << (look - 1);
+/* The steps that are sampled in this many looks. */
+static inline int64_t mdg_ensemble_steps(int looks) {
+  return looks > 0 ? (int64_t)MDG_ENSEMBLE_STRIDE * MDG_FIRST_SAMPLES << (looks - 1) : 0;
 }
 
 /* Not so for NaN. */

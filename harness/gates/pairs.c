@@ -3,6 +3,7 @@
 
 #include "harness/backends/adapter.h"
 #include "harness/gates/each.h"
+#include "harness/gates/method.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
 #include "harness/model/variants.h"
@@ -369,7 +370,7 @@ static mdg_status check_placements(const mdg_trial *trial, mdg_error *error) {
 }
 
 mdg_status mdg_gate_pairs(const mdg_trial *trial, mdg_error *error) {
-  MDG_TRY(mdg_gate_settle(trial, "pairs", NULL, check_motion(trial, error), error));
+  MDG_TRY(mdg_gate_attempt(trial, "pairs", NULL, check_motion, error));
   if (mdg_is_large(trial->warm) && !trial->input->no_dynamics && trial->target->backend->run) return MDG_OK;
   return mdg_gate_settle(trial, "pairs", "placed", check_placements(trial, error), error);
 }
