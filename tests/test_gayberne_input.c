@@ -5,8 +5,9 @@
 #include "tests/support/check.h"
 #include "tests/support/scratch.h"
 #include "tests/support/scripts.h"
+#include "tests/support/written.h"
 
-#define BOX "atom_style ellipsoid\nregion box block 0 9 0 9 0 9\ncreate_box 2 box\ncreate_atoms 1 random 3 7 NULL\n"
+#define BOX "atom_style ellipsoid\nregion box block 0 9 0 9 -1 8\ncreate_box 2 box\ncreate_atoms 1 random 3 7 NULL\n"
 #define STYLE "pair_style gayberne 1 1 2 4\n"
 #define HYBRID "pair_style hybrid gayberne 1 1 2 4 zero 3\n"
 #define PAIR STYLE "pair_coeff * * 1 1 1 1 1 1 1 1\n"
@@ -128,8 +129,17 @@ static void a_plane_takes_steps_only_under_enforce2d(void **state) {
   assert_that(read->velocity[0].z == 0 && read->angular_momentum[0].y == 0 && read->angular_momentum[0].z == 3);
 }
 
+static void atoms_above_the_plane_are_written_back(void **state) {
+  (void)state;
+  MDG_SCOPED_CASE(input);
+  assert_ok(
+      test_read_script(PLANE "set atom * z 7\nset atom 2 z 7.5\nfix 1 all nve/asphere\nfix 2 all enforce2d\n", &input));
+  test_assert_reads_back(&input.system);
+}
+
 int main(void) {
   const struct CMUnitTest tests[] = {
+      test_in_scratch(atoms_above_the_plane_are_written_back),
       test_in_scratch(refused_scripts),
       test_in_scratch(refused_data),
       test_in_scratch(rows_in_any_order_and_the_shortest_path),

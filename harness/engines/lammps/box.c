@@ -62,6 +62,8 @@ mdg_status mdg_lmp_box_changed(mdg_lmp_box *box, const mdg_words *words) {
 mdg_status mdg_lmp_open_box(mdg_lmp *lmp, const mdg_words *words, int64_t type_count) {
   if (type_count < 1 || type_count > MDG_LMP_MAX_TYPES)
     return MDG_BAD(words, "there are %" PRId64 " atom types; there must be 1 to %d", type_count, MDG_LMP_MAX_TYPES);
+  if (lmp->dimension == 2 && !(lmp->box.cell.lo.z < 0 && lmp->box.cell.hi.z > 0))
+    return MDG_BAD(words, "in two dimensions zlo must be below 0 and zhi above 0");
   lmp->type_count = (int32_t)type_count;
   MDG_NEW(&lmp->arena, lmp->type_mass, type_count, lmp->error);
   MDG_NEW(&lmp->arena, lmp->atoms.at, 0, lmp->error);
@@ -207,13 +209,23 @@ static mdg_status change_tilt(mdg_lmp_box *box, mdg_words *words, int which, dou
   return MDG_OK;
 }
 
+/* An axis that is not periodic has no images. */
+static mdg_status change_boundary(mdg_lmp *lmp, mdg_words *words) {
+  MDG_TRY(mdg_lmp_boundary(lmp, words));
+  for (int a = 0; a < 3; a++) {
+    if (mdg_lmp_periodic(&lmp->box, a)) continue;
+    MDG_LMP_FOR_GROUP(lmp, MDG_LMP_ALL, atom) atom->image[a] = 0;
+  }
+  return MDG_OK;
+}
+
 enum { X, Y, Z, XY, XZ, YZ, BOUNDARY, ORTHO, TRICLINIC, SET, REMAP };
 
 static mdg_status change_shape(mdg_lmp *lmp, mdg_words *words, int change, mdg_vec3 scale) {
   mdg_lmp_box *box = &lmp->box;
   if (change <= Z) return change_length(&box->cell, words, change, scale.at[change]);
   if (change <= YZ) return change_tilt(box, words, change - XY, change == YZ ? scale.y : scale.x);
-  if (change == BOUNDARY) return mdg_lmp_boundary(lmp, words);
+  if (change == BOUNDARY) return change_boundary(lmp, words);
   box->triclinic = change == TRICLINIC;
   return box->triclinic || mdg_norm(box->cell.tilt) == 0 ? MDG_OK : MDG_BAD(words, "a tilted box cannot be ortho");
 }

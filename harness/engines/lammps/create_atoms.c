@@ -3,7 +3,10 @@
 
 #include "harness/engines/lammps/reader.h"
 
-enum { MAX_TRIES = 1000000 }; /* for each random atom */
+enum {
+  MAX_TRIES = 1000,   /* for each random atom, after which LAMMPS leaves it out */
+  MAX_LEFT_OUT = 1000 /* in a row */
+};
 static const double most_sites = 4.0 * MDG_MAX_ATOMS;
 
 typedef enum { BOX, REGION, SINGLE, RANDOM } placement;
@@ -65,7 +68,9 @@ static mdg_status cells_to_search(mdg_lmp *lmp, const mdg_words *words, const re
   (void)search_block(&lmp->box, wish->region, &block);
   const mdg_lmp_bounds cover = mdg_lmp_lattice_cover(lattice, block);
   double sites = (double)lattice->basis_count;
-  for (int a = 0; a < 3; a++) {
+  first[2] = last[2] = 0; /* two dimensions have one layer, however thick the box */
+  const int axes = lmp->dimension == 2 ? 2 : 3;
+  for (int a = 0; a < axes; a++) {
     sites *= cover.hi.at[a] - cover.lo.at[a] + 3;
     if (!(sites <= most_sites && fabs(cover.lo.at[a]) <= most_sites))
       return MDG_BAD(words, "over %.0f lattice sites would have to be searched", most_sites);
@@ -81,7 +86,8 @@ static mdg_status fill_lattice(mdg_lmp *lmp, const mdg_words *words, const reque
   if (!wish->region) {
     /* So that a box too large to fill fails at once. */
     const double cell_volume = fabs(mdg_determinant(&lattice->primitive)) * pow(lattice->scale, 3);
-    const double sites = mdg_determinant(&lmp->box.cell.h) / cell_volume * (double)lattice->basis_count;
+    double sites = mdg_determinant(&lmp->box.cell.h) / cell_volume * (double)lattice->basis_count;
+    if (lmp->dimension == 2) sites *= fabs(lattice->primitive.at[2][2]) * lattice->scale / lmp->box.cell.h.at[2][2];
     MDG_TRY(mdg_lmp_reserve_atoms(lmp, words, (double)lmp->atoms.count + sites));
   }
   int64_t first[3], last[3];
@@ -100,6 +106,7 @@ static mdg_status fill_lattice(mdg_lmp *lmp, const mdg_words *words, const reque
 }
 
 static mdg_status place_single(mdg_lmp *lmp, const mdg_words *words, const request *wish) {
+  if (lmp->dimension == 2 && wish->position.z != 0) return MDG_BAD(words, "in two dimensions z must be 0");
   mdg_lmp_atom atom = {.position = mdg_lmp_times(wish->position, wish->scale)};
   mdg_lmp_bounds frame = mdg_lmp_frame_bounds(&lmp->box);
   if (wish->remap) {
@@ -114,25 +121,41 @@ static mdg_status place_single(mdg_lmp *lmp, const mdg_words *words, const reque
   return MDG_OK;
 }
 
+/* False if no try is in both box and region. */
+static bool draw_position(mdg_lmp *lmp, const mdg_lmp_bounds *block, const mdg_lmp_region *region, mdg_vec3 *position) {
+  const mdg_lmp_bounds frame = mdg_lmp_frame_bounds(&lmp->box);
+  for (int tries = 0; tries < MAX_TRIES; tries++) {
+    for (int a = 0; a < 3; a++)
+      position->at[a] = block->lo.at[a] + mdg_lmp_uniform(lmp) * (block->hi.at[a] - block->lo.at[a]);
+    if (lmp->dimension == 2) position->z = 0;
+    if (admits(&lmp->box, &frame, region, *position)) return true;
+  }
+  return false;
+}
+
 static mdg_status scatter(mdg_lmp *lmp, const mdg_words *words, const request *wish) {
   enum { DISCARDED = 30 };
   mdg_lmp_bounds block;
   if (!search_block(&lmp->box, wish->region, &block)) return MDG_BAD(words, "the region is outside the box");
   MDG_TRY(mdg_lmp_reserve_atoms(lmp, words, (double)(lmp->atoms.count + wish->count)));
-  const mdg_lmp_bounds frame = mdg_lmp_frame_bounds(&lmp->box);
-  const double middle = lmp->box.cell.lo.z + 0.5 * lmp->box.cell.h.at[2][2];
   mdg_lmp_seed(lmp, wish->seed, DISCARDED);
+  int64_t made = 0, left_out_in_a_row = 0;
   for (int64_t i = 0; i < wish->count; i++) {
     mdg_vec3 position;
-    int tries = 0;
-    do {
-      if (tries++ == MAX_TRIES) return MDG_BAD(words, "none of %d random points is in both box and region", MAX_TRIES);
-      for (int a = 0; a < 3; a++)
-        position.at[a] = block.lo.at[a] + mdg_lmp_uniform(lmp) * (block.hi.at[a] - block.lo.at[a]);
-      if (lmp->dimension == 2) position.z = middle;
-    } while (!admits(&lmp->box, &frame, wish->region, position));
-    MDG_TRY(add(lmp, words, wish->type, position));
+    if (draw_position(lmp, &block, wish->region, &position)) {
+      MDG_TRY(add(lmp, words, wish->type, position));
+      made++;
+      left_out_in_a_row = 0;
+    } else if (++left_out_in_a_row == MAX_LEFT_OUT || left_out_in_a_row == wish->count) {
+      return MDG_BAD(words, "none of %" PRId64 " random points is in both box and region",
+                     left_out_in_a_row * MAX_TRIES);
+    }
   }
+  if (made < wish->count)
+    MDG_NOTE(lmp->log,
+             "%s:%" PRId64 ": create_atoms: only %" PRId64 " of %" PRId64
+             " atoms are made; the others missed the box or region %d times",
+             words->place.path, words->place.line, made, wish->count, MAX_TRIES);
   return MDG_OK;
 }
 

@@ -50,6 +50,14 @@ static mdg_status take_column(data_file *data, char column, mdg_lmp_atom *atom, 
   }
 }
 
+/* LAMMPS takes a z within 1e-12 of 0 for a rounding error. */
+static mdg_status put_in_plane(const mdg_words *row, mdg_lmp_atom *atom) {
+  if (fabs(atom->position.z) > 1e-12 || atom->image[2] != 0)
+    return MDG_BAD(row, "in two dimensions z and its image flag must be 0");
+  atom->position.z = 0;
+  return MDG_OK;
+}
+
 static mdg_status read_atom(data_file *data) {
   mdg_lmp *lmp = data->lmp;
   mdg_words *row = &data->row;
@@ -68,6 +76,7 @@ static mdg_status read_atom(data_file *data) {
     MDG_TRY(mdg_take_integer(row, "an image flag", -MDG_LMP_MAX_IMAGE, MDG_LMP_MAX_IMAGE, &image));
     if (mdg_lmp_periodic(&lmp->box, a)) atom.image[a] = (int32_t)image;
   }
+  if (lmp->dimension == 2) MDG_TRY(put_in_plane(row, &atom));
   if (data->adds) atom.position = mdg_add(atom.position, data->shift);
   MDG_TRY(mdg_lmp_wrap(&lmp->box, row, &atom));
   MDG_TRY(claim(data, lmp->atoms.count));

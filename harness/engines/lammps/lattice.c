@@ -105,6 +105,7 @@ static mdg_status take_option(mdg_lmp *lmp, mdg_words *words, bool custom) {
       return MDG_OK;
     case BASIS:
       MDG_TRY(take_fractions(words, "basis", &site));
+      if (lmp->dimension == 2 && site.z != 0) return MDG_BAD(words, "in two dimensions a basis atom's z must be 0");
       return add_basis(lmp, site);
     default:
       return mdg_take_vec3(words, "a cell vector", &lattice->primitive.row[keyword - A1]);

@@ -154,6 +154,7 @@ typedef struct {
 typedef struct {
   mdg_arena arena;                   /* cleared when another style is named */
   const struct mdg_lmp_style *style; /* NULL before pair_style */
+  char spelling[32];                 /* its name, with any suffix */
   mdg_place place;
   mdg_lmp_part parts[MDG_LMP_MAX_STYLES]; /* by their rows in the table */
   uint16_t *assigned;                     /* [type][type]: the parts that pair_coeff has given to the pair */

@@ -139,10 +139,13 @@ mdg_status mdg_lmp_displace_atoms(mdg_lmp *lmp, mdg_words *words) {
   for (int a = 0; a < 3; a++) MDG_TRY(mdg_lmp_take_value(lmp, words, "a distance", &distance.at[a]));
   if (at_random) MDG_TRY(mdg_lmp_take_seed(words, &seed));
   if (mdg_take_if(words, "units")) MDG_TRY(mdg_lmp_take_scale(lmp, words, &scale));
+  if (lmp->dimension == 2 && at_random && distance.z != 0)
+    return MDG_BAD(words, "in two dimensions the distance along z must be 0");
   distance = mdg_lmp_times(scale, distance);
   MDG_LMP_FOR_GROUP(lmp, group, atom) {
     if (at_random) mdg_lmp_seed_at(lmp, seed, atom->position);
-    for (int a = 0; a < 3; a++) atom->position.at[a] += distance.at[a] * (at_random ? 2 * mdg_lmp_uniform(lmp) - 1 : 1);
+    for (int a = 0; a < lmp->dimension; a++)
+      atom->position.at[a] += distance.at[a] * (at_random ? 2 * mdg_lmp_uniform(lmp) - 1 : 1);
   }
   return mdg_lmp_settle_moved(lmp, words);
 }

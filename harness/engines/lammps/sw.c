@@ -24,6 +24,7 @@ typedef char element_name[32];
 
 typedef struct {
   const char *path;
+  bool two_body_only; /* when it was read: LAMMPS then drops lambda for good */
   int32_t element_count;
   element_name element[MDG_LMP_MAX_ELEMENTS];
   int32_t element_of_type[MDG_LMP_MAX_TYPES];
@@ -31,7 +32,7 @@ typedef struct {
 } sw_file;
 
 typedef struct {
-  bool three_body;
+  bool two_body_only;
   sw_file *file; /* NULL before pair_coeff */
 } sw_style;
 
@@ -122,11 +123,20 @@ static mdg_status read_entries(const mdg_lmp *lmp, sw_file *file) {
   }
 }
 
+static bool same_source(const sw_file *a, const sw_file *b) {
+  return strcmp(a->path, b->path) == 0 && memcmp(a->element, b->element, sizeof a->element) == 0 &&
+         memcmp(a->element_of_type, b->element_of_type, sizeof a->element_of_type) == 0;
+}
+
 /* Takes the file's name and an element for each type, and reads the file. */
 static mdg_status take_file(mdg_lmp *lmp, sw_style *style, mdg_words *words) {
-  sw_file head = {0};
+  sw_file head = {.two_body_only = style->two_body_only};
   MDG_TRY(mdg_lmp_take_file(lmp, words, true, &head.path));
   MDG_TRY(take_elements(lmp, words, &head));
+  if (style->two_body_only && style->file) {
+    if (same_source(&head, style->file)) return MDG_OK;
+    return MDG_BAD(words, "with 'threebody off', LAMMPS keeps the file and elements of the earlier pair_coeff");
+  }
   const int64_t n = head.element_count;
   mdg_arena *arena = &lmp->pair.arena;
   sw_file *file = mdg_arena_resize(arena, NULL, 1, sizeof head + (size_t)(n * n * n) * sizeof(entry), lmp->error);
@@ -142,11 +152,13 @@ static mdg_status take_file(mdg_lmp *lmp, sw_style *style, mdg_words *words) {
   return MDG_OK;
 }
 
+/* A style that is named again without the keyword keeps its value. */
 static mdg_status take_settings(mdg_lmp *lmp, const mdg_lmp_part *part, mdg_words *words) {
   (void)lmp;
   sw_style *style = part->state;
-  style->three_body = true;
-  while (mdg_take_if(words, "threebody")) MDG_TRY(mdg_lmp_take_switch(words, "threebody", &style->three_body));
+  bool three_body = !style->two_body_only;
+  while (mdg_take_if(words, "threebody")) MDG_TRY(mdg_lmp_take_switch(words, "threebody", &three_body));
+  style->two_body_only = !three_body;
   return MDG_OK;
 }
 
@@ -277,7 +289,7 @@ static mdg_status finish(mdg_lmp *lmp, const mdg_lmp_part *part) {
   MDG_NEW(arena, sw->triplet, n * n * n, lmp->error);
   memcpy(sw->element_of_type, file->element_of_type, (size_t)lmp->type_count * sizeof *sw->element_of_type);
   sw->element_count = file->element_count;
-  sw->three_body = style->three_body;
+  sw->three_body = !style->two_body_only && !file->two_body_only;
   lmp->result->system.sw = sw;
   MDG_TRY(make_pairs(lmp, file, sw));
   return make_triplets(lmp, file, sw);

@@ -30,7 +30,7 @@ static int64_t put_bonds(FILE *stream, const mdg_system *system) {
   return count;
 }
 
-/* Along an axis that is not periodic, LAMMPS needs a box that holds the atoms. */
+/* Along an axis that is not periodic, LAMMPS needs a box that holds the atoms, and in a plane z = 0. */
 static mdg_box enclosing_box(const mdg_system *system) {
   mdg_box box = system->box;
   for (int a = 0; a < 3; a++)
@@ -44,6 +44,10 @@ static mdg_box enclosing_box(const mdg_system *system) {
       const double along = box.edges.at[a][a] * mdg_dot(reciprocal.row[a], mdg_sub(system->state->position[i], origin));
       low = fmin(low, along);
       high = fmax(high, along);
+    }
+    if (system->planar && a == 2) {
+      low = fmin(low, -origin.z);
+      high = fmax(high, -origin.z);
     }
     const double margin = system->cutoff + system->skin + 1;
     box.origin.at[a] += low - margin;
@@ -69,14 +73,16 @@ static void put_atoms(FILE *stream, const mdg_system *system, const mdg_vec3 *se
   MDG_PUT(stream, "\nAtoms\n\n");
   for (int64_t i = 0; i < system->atom_count; i++) {
     MDG_PUT(stream, "%" PRId64 " %d", system->id[i], system->type[i] + 1);
-    if (bonded) mdg_put_vector(stream, system->state->position[i]);
+    mdg_vec3 position = system->state->position[i];
+    if (system->planar) position.z = 0;
+    if (bonded) mdg_put_vector(stream, position);
     if (system->state->orientation) {
       const mdg_vec3 axes = semi_axes[system->type[i]];
       const bool extended = axes.x > 0;
       MDG_PUT(stream, " %d %.17g", extended,
               system->mass[i] / (extended ? 4 * M_PI / 3 * axes.x * axes.y * axes.z : 1));
     }
-    if (!bonded) mdg_put_vector(stream, system->state->position[i]);
+    if (!bonded) mdg_put_vector(stream, position);
     MDG_PUT(stream, bonded ? " 1\n" : "\n");
   }
   MDG_PUT(stream, "\nVelocities\n\n");
@@ -127,6 +133,14 @@ static void put_masses(FILE *stream, const mdg_system *system) {
   }
 }
 
+/* In two dimensions a data file has only z = 0. */
+static void put_heights(FILE *stream, const mdg_system *system) {
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    const double z = system->state->position[i].z;
+    if (z != 0) MDG_PUT(stream, "set atom %" PRId64 " z %.17g\n", system->id[i], z);
+  }
+}
+
 /* Integrates the mobile atoms that turn, or those that do not. */
 static void put_integrator(FILE *stream, const mdg_system *system, bool turning) {
   enum { IDS_A_LINE = 16 };
@@ -158,6 +172,7 @@ static mdg_status write_script(FILE *stream, const void *context, mdg_error *err
     MDG_PUT(stream, "bond_style zero\nspecial_bonds lj %.17g %.17g %.17g\n", factor[1], factor[2], factor[3]);
   }
   MDG_PUT(stream, "read_data " MDG_INPUT_STEM ".data\n%s", bonded ? "bond_coeff 1\n" : "");
+  if (system->planar) put_heights(stream, system);
   if (bonded || !ellipsoid) put_masses(stream, system);
   style->put_commands(stream, system);
   MDG_PUT(stream, "neighbor %.17g bin\nneigh_modify every 1 delay 0 check yes\ntimestep %.17g\n", system->skin,
