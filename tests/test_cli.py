@@ -290,6 +290,21 @@ class Check(CommandTest):
         self.assertEqual(statuses(record)["wild-64/warm-up/ref/double"], "fail")
         self.assertEqual({name.split("/")[0] for name in medians(record)}, {"mine-64"})
 
+    def test_steps_that_the_input_does_not_ask_for_cannot_fail_it(self) -> None:
+        self.write("still.in", SCRIPT.replace("${dt}", "0.5").partition("run 20")[0])
+        for name in ("rings.mdp", "rings.gro", "rings.top"):
+            shutil.copy(SOURCE / "datasets/rings" / name, self.folder)
+        rings = ("rings.mdp", "--mdp", "dt=0.02")
+        gates = ("--gate", "forces", "--gate", "energy", "--backend", "ref")
+        for case in (("still.in",), (*rings, "--mdp", "nsteps=0")):
+            record = self.json("bench", *case, *gates)
+            self.assertEqual({name.split("/")[1]: status for name, status in statuses(record).items()},
+                             {"warm-up": "skip", "forces": "pass", "energy": "skip", "timing": "skip"})
+            self.assertIn("blows up on the reference", record["checks"][0]["finding"])
+        for steps in (-1, 99):
+            record = self.json("check", *rings, "--mdp", f"nsteps={steps}", *gates, status=1)
+            self.assertEqual(record["checks"][0]["status"], "fail")
+
     def test_what_finished_is_saved_when_memory_runs_out(self) -> None:
         if b"__asan_init" in PROGRAM.read_bytes():
             self.skipTest("AddressSanitizer needs more address space than this test allows")

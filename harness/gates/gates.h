@@ -50,6 +50,9 @@ enum { MDG_LEAST_ENERGY_STEPS = 36 };
 mdg_status mdg_warm_up(mdg_arena *arena, const mdg_case *input, const mdg_target *target, uint64_t seed,
                        const mdg_log *log, mdg_system *warm, mdg_error *error);
 
+/* Whether the warm-up blows up on the reference, but only after the steps that the input asks for. */
+mdg_status mdg_blows_up_unasked(const mdg_case *input, const mdg_target *reference, bool *unasked, mdg_error *error);
+
 /* Runs a gate and adds its checks to the record, the first of them named CASE-ATOMS/GATE/BACKEND/PRECISION.
  * A stage that is not provided is a skip and a blow-up is a failure; both return MDG_OK, as any failed check does. */
 mdg_status mdg_gate_run(const mdg_gate *gate, const mdg_trial *trial, mdg_error *error);

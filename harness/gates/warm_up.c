@@ -57,13 +57,37 @@ static mdg_status displace_if_quiet(const mdg_case *input, uint64_t seed, const 
   return MDG_OK;
 }
 
+static int64_t steps_of_warm_up(const mdg_case *input) {
+  return input->warmup_steps < 0 ? DEFAULT_STEPS : input->warmup_steps;
+}
+
+static mdg_status blows_up_within(const mdg_case *input, const mdg_target *target, int64_t steps, bool *blows_up,
+                                  mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_system copy;
+  MDG_TRY(mdg_system_copy(&scratch, &input->system, &copy, error));
+  const mdg_status status = steps > 0 ? take_steps(target, steps, &copy, error) : MDG_OK;
+  *blows_up = status == MDG_ERROR_UNSTABLE;
+  return *blows_up ? MDG_OK : status;
+}
+
+mdg_status mdg_blows_up_unasked(const mdg_case *input, const mdg_target *reference, bool *unasked, mdg_error *error) {
+  /* A script without `run` asks for no steps, but `nsteps = -1` for steps without end. */
+  const int64_t asked = !input->own_warmup && input->warmup_steps < 0 ? 0 : mdg_case_steps(input);
+  *unasked = false;
+  if (input->built_in || asked < 0 || asked >= steps_of_warm_up(input)) return MDG_OK;
+  bool in_asked_steps;
+  MDG_TRY(blows_up_within(input, reference, asked, &in_asked_steps, error));
+  return in_asked_steps ? MDG_OK : blows_up_within(input, reference, steps_of_warm_up(input), unasked, error);
+}
+
 mdg_status mdg_warm_up(mdg_arena *arena, const mdg_case *input, const mdg_target *target, uint64_t seed,
                        const mdg_log *log, mdg_system *warm, mdg_error *error) {
   MDG_TRY(mdg_require_potential(&input->system, error));
   MDG_TRY(mdg_system_copy(arena, &input->system, warm, error));
   const mdg_backend *backend = target->backend;
   const bool can_step = !input->no_dynamics && backend->run && backend->set_state && backend->get_state;
-  const int64_t steps = !can_step ? 0 : input->warmup_steps < 0 ? DEFAULT_STEPS : input->warmup_steps;
+  const int64_t steps = can_step ? steps_of_warm_up(input) : 0;
   if (steps > 0) {
     MDG_PROGRESS(log, "warming up %s: %" PRId64 " steps on %s", input->name, steps, backend->name);
     MDG_TRY(take_steps(target, steps, warm, error));

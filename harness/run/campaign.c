@@ -6,6 +6,7 @@
 
 #include "harness/backends/adapter.h"
 #include "harness/gates/gates.h"
+#include "harness/gates/method.h"
 #include "harness/records/record.h"
 #include "harness/run/isolate.h"
 #include "harness/run/keep.h"
@@ -244,6 +245,27 @@ static bool all_start_cold(const mdg_names *names) {
   return names->count > 0;
 }
 
+/* `error` holds the warm-up's blow-up, which stands unless the input never asked for those steps. */
+static mdg_status forgo_steps(const campaign *run, visit *at, mdg_error *error) {
+  const mdg_error cause = *error;
+  bool unasked;
+  MDG_TRY(mdg_blows_up_unasked(at->input, &run->reference, &unasked, error));
+  if (!unasked) return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "%s", cause.message);
+  at->input->no_dynamics = "the case blows up in steps that its input does not ask for";
+  at->target = &run->reference;
+  char name[MDG_NAME_SIZE];
+  name_part(at, name);
+  json_auto_t *details = json_object();
+  mdg_set_finding(details,
+                  "the warm-up blows up on the reference, in steps that the input does not ask for (%s). The case is "
+                  "gated as read, without steps or timings; a relaxed start or a shorter time step would allow those",
+                  cause.message);
+  const mdg_check check = {name, MDG_SKIP, NAN, NAN, at->input->no_dynamics, details};
+  MDG_TRY(mdg_record_add_check(run->record, &check, error));
+  return mdg_warm_up(&at->input->arena, at->input, at->target, (uint64_t)run->call->request.seed, run->call->log,
+                     &at->warm, error);
+}
+
 /* `*ready` stays false if no target can run, or if the warm-up fails. */
 static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error *error) {
   bool needed = false;
@@ -257,8 +279,9 @@ static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error
   }
   at->target = warm_up_target(run, at->atoms);
   MDG_TRY(begin_part(run, at, "warm-up", error));
-  const mdg_status status = mdg_warm_up(&at->input->arena, at->input, at->target, (uint64_t)run->call->request.seed,
-                                        run->call->log, &at->warm, error);
+  mdg_status status = mdg_warm_up(&at->input->arena, at->input, at->target, (uint64_t)run->call->request.seed,
+                                  run->call->log, &at->warm, error);
+  if (status == MDG_ERROR_UNSTABLE) status = forgo_steps(run, at, error);
   *ready = status == MDG_OK;
   return absorb(run, at, status, error);
 }

@@ -204,7 +204,8 @@ static mdg_status run_part(const mdg_call *call, const mdg_job *job, const char 
   mdg_gate_check_name(name, trial, part, NULL);
   MDG_PROGRESS(trial->log, "%s %s", is_gate ? "checking" : "running", name);
   json_auto_t *children = json_array();
-  const mdg_bench bench = {.warm = trial->warm, .target = trial->target, .log = trial->log};
+  const mdg_bench bench = {
+      .warm = trial->warm, .target = trial->target, .log = trial->log, .no_dynamics = trial->input->no_dynamics};
   const bool scaling = !is_gate && job->scaling && !trial->target->backend->uses_gpu;
   mdg_error cause;
   const mdg_status status = mdg_run_processes(call, job, &bench, is_gate ? part : "", scaling, children, &cause);

@@ -27,6 +27,7 @@ typedef struct {
   bool staggered, unconstrained;
   char gate[32];            /* of a plug-in; empty for timing */
   char name[MDG_NAME_SIZE]; /* of the back end in this run */
+  char no_dynamics[256];
 } handover;
 
 static void close_stream(FILE **stream) {
@@ -71,6 +72,7 @@ static mdg_status time_handed_state(const mdg_call *call, const char *state_path
       !move_state(stream, false, warm))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s no longer reads as the case that was warmed up", input.name);
   if (mdg_is_foreign(&target)) MDG_TRY(mdg_rename_target(&input.arena, &target, head.name, error));
+  if (!input.no_dynamics && *head.no_dynamics) input.no_dynamics = head.no_dynamics;
   warm->box = head.box;
   warm->staggered = head.staggered;
   warm->unconstrained = head.unconstrained;
@@ -124,6 +126,7 @@ static mdg_status hand_over(const mdg_bench *bench, const char *gate, int32_t sc
   handover head = {warm->atom_count, warm->box, bench->ceilings, scaling_threads, warm->staggered, warm->unconstrained};
   (void)snprintf(head.gate, sizeof head.gate, "%s", gate);
   (void)snprintf(head.name, sizeof head.name, "%s", bench->target->backend->name);
+  if (bench->no_dynamics) (void)snprintf(head.no_dynamics, sizeof head.no_dynamics, "%s", bench->no_dynamics);
   if (move_bytes(stream, true, &head, sizeof head) && move_state(stream, true, warm) && fflush(stream) == 0)
     return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot hand the warm state to a timing process: %s", strerror(errno));
@@ -234,6 +237,7 @@ static mdg_status run_here(const mdg_call *call, const mdg_job *job, const mdg_b
   json_auto_t *record = NULL;
   MDG_TRY(mdg_case_load(&job->request, NULL, &input, error));
   MDG_TRY(mdg_record_new((uint64_t)call->request.seed, &record, error));
+  if (bench->no_dynamics) input.no_dynamics = bench->no_dynamics;
   const mdg_bench own = {.case_name = input.name,
                          .warm = bench->warm,
                          .target = bench->target,

@@ -17,8 +17,9 @@ typedef struct {
   double time_limit;     /* seconds to aim for; the least number of repetitions may take longer */
   uint64_t seed;
   const mdg_log *log;
-  json_t *record;   /* gets the rows */
-  mdg_audit *audit; /* holds a plug-in's timed calls to the reference; NULL for a built-in back end */
+  json_t *record;          /* gets the rows */
+  mdg_audit *audit;        /* holds a plug-in's timed calls to the reference; NULL for a built-in back end */
+  const char *no_dynamics; /* the case's, for a gate's process: reading the case anew does not show a blow-up */
 } mdg_bench;
 
 /* Times the whole step, then each stage and each kernel. */
