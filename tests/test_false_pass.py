@@ -149,6 +149,7 @@ class Timing(TrickTest):
     def test_an_honest_clock_keeps_its_rows(self) -> None:
         for trick in ("clock", "clock shows"):
             self.assertEqual(timed(self.bench(trick)), {"step", "forces", "sw"})
+        self.assertEqual(timed(self.bench("clock no-stage")), {"step", "sw"})
 
     def test_a_clock_that_the_host_does_not_bear_out_is_replaced(self) -> None:
         honest = self.bench("clock")

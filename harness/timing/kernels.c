@@ -174,8 +174,11 @@ static mdg_status sample(schedule *plan, const gsl_rng *random, double budget, m
 /* The seconds per step that the rows claim: the lesser of what the stages and the kernels add up to. */
 static double claimed_seconds(const schedule *plan) {
   double stages = 0, kernels = 0;
-  for (const subject *row = plan->subjects; row < plan->subjects + plan->subject_count; row++)
-    *(row->stage ? &kernels : &stages) += mdg_samples_median(&row->samples);
+  for (const subject *row = plan->subjects; row < plan->subjects + plan->subject_count; row++) {
+    const double seconds = mdg_samples_median(&row->samples);
+    if (row->stage) kernels += seconds;
+    if (!row->stage || !*row->stage) stages += seconds; /* no stage's row holds a kernel that names none */
+  }
   return fmin(stages, kernels);
 }
 

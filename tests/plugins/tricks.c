@@ -160,6 +160,7 @@ int cuCtxSynchronize(void) {
 static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count, mdg_error *error) {
   (void)handle, (void)error;
   kernels[0] = (mdg_kernel){"sw", "forces"};
+  if (is("no-stage")) *kernels[0].stage = '\0';
   *count = 1;
   return MDG_OK;
 }
