@@ -62,6 +62,10 @@ class Gates(TrickTest):
             with self.subTest(trick):
                 self.assertRegex(self.reason(trick), f"stale list.*{saying}")
 
+    def test_a_whole_back_end_must_rebuild_its_list_while_it_runs(self) -> None:
+        record = self.plugin(BUILT / "whole.so", "own-list", "check", *CRYSTAL, "--gate", "forces", status=1)
+        self.assertRegex(checks(record, "fail")["forces"]["reason"], "stale list.*in a `run` of")
+
     def test_declined_outputs_leave_the_others_checked(self) -> None:
         gates = ("--gate", "forces", "--gate", "gradient", "--gate", "invariance")
         passed = checks(self.check("no-per-atom no-virial", *gates), "pass")

@@ -4,7 +4,7 @@
 #include <inttypes.h>
 
 #include "core/text.h"
-#include "harness/gates/evaluate.h"
+#include "harness/backends/adapter.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
 #include "harness/oracle/search.h"
@@ -183,4 +183,69 @@ mdg_status mdg_approach_warm_state(const mdg_trial *trial, const mdg_outputs *ou
     MDG_TRY(arrived(context, outputs, way.occasion, error));
   }
   return MDG_OK;
+}
+
+/* Atoms too heavy to be deflected, each at the speed that takes it to its place in the warm state. */
+static mdg_status set_flying(mdg_arena *arena, journey *way, mdg_error *error) {
+  const double heavier = 1e22, time = way->calls * way->warm->time_step;
+  mdg_system *system = &way->start;
+  mdg_coupling *room;
+  MDG_NEW(arena, room, 1, error);
+  *system = mdg_uncoupled(system, room);
+  if (mdg_has_constraints(system)) {
+    MDG_UNSHARE(arena, system->topology, 1, error);
+    system->topology->constraint_count = system->topology->settle_count = 0;
+  }
+  system->unconstrained = false;
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    system->mass[i] *= heavier;
+    if (system->inertia) system->inertia[i] = mdg_scale(heavier, system->inertia[i]);
+    system->mobile[i] = true;
+    system->state->velocity[i] =
+        mdg_scale(1 / time, mdg_sub(way->warm->state->position[i], system->state->position[i]));
+  }
+  return MDG_OK;
+}
+
+/* Whether steps go where they should is for `energy` to say. */
+static bool has_arrived(const mdg_system *now, const mdg_system *warm) {
+  const mdg_mat3 reciprocal = mdg_reciprocal(&warm->box.edges);
+  for (int64_t i = 0; i < warm->atom_count; i++) {
+    const mdg_vec3 miss = mdg_sub(now->state->position[i], warm->state->position[i]);
+    if (!(mdg_norm(mdg_shortest_move(&warm->box, &reciprocal, miss)) < 1e-3 * warm->cutoff)) return false;
+  }
+  return true;
+}
+
+/* Leaves `now` where the steps end, and `outputs` as the same handle gives them there. */
+static mdg_status fly(const journey *way, const mdg_target *target, mdg_system *now, const mdg_outputs *outputs,
+                      mdg_error *error) {
+  MDG_SCOPED_INSTANCE(instance);
+  MDG_TRY(mdg_instance_open(target, &way->start, &instance, error));
+  MDG_TRY(MDG_CALL(&instance, run, error, way->calls));
+  MDG_TRY(MDG_CALL(&instance, get_state, error, NULL, now->state));
+  if (!has_arrived(now, way->warm)) return MDG_ERROR_NOT_PROVIDED;
+  if (instance.backend->update_list) MDG_TRY(MDG_STAGE(&instance, update_list, error));
+  return mdg_evaluate(&instance, outputs, error);
+}
+
+mdg_status mdg_approach_by_steps(const mdg_trial *trial, const mdg_outputs *outputs, mdg_worst *worst,
+                                 mdg_error *error) {
+  if (mdg_adapter_of(trial->target)->rest || trial->input->no_dynamics) return MDG_OK;
+  MDG_SCOPED_ARENA(scratch);
+  journey way = {.warm = trial->warm, .occasion = "it is right on a new handle, but as with a stale list, once "};
+  mdg_system now;
+  MDG_TRY(mdg_random_new(&scratch, trial->seed, &way.random, error));
+  MDG_TRY(mdg_system_copy(&scratch, way.warm, &way.start, error));
+  MDG_TRY(mdg_system_copy(&scratch, way.warm, &now, error));
+  MDG_TRY(creep_in(&way, error));
+  mdg_text_append(way.occasion, sizeof way.occasion, " in a `run` of %d steps", way.calls);
+  MDG_TRY(set_flying(&scratch, &way, error));
+  const mdg_status status = fly(&way, trial->target, &now, outputs, error);
+  if (status == MDG_ERROR_NOT_PROVIDED || status == MDG_ERROR_UNSTABLE) return MDG_OK;
+  MDG_TRY(status);
+  mdg_direct direct;
+  MDG_TRY(mdg_direct_sum(&scratch, &now, mdg_target_resolution(trial->target, &now), &direct, error));
+  return mdg_compare_outputs(&(mdg_comparison){&now, outputs, &direct.exact, &direct.limits, 1, way.occasion}, worst,
+                             error);
 }

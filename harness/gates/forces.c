@@ -180,6 +180,7 @@ mdg_status mdg_gate_forces(const mdg_trial *trial, mdg_error *error) {
     /* The built-in lists are open to `pairs`. A plug-in's own, or its copy of the harness's, need not be. */
     const mdg_outputs outputs = mdg_outputs_select(&s.got, s.given & FORCE_AND_TORQUE);
     MDG_TRY(mdg_approach_warm_state(trial, &outputs, compare_arrival, &s, error));
+    if (!has_failed(&s)) MDG_TRY(mdg_approach_by_steps(trial, &outputs, &s.of_forces, error));
   }
   MDG_TRY(judge(trial, &s, error));
   MDG_TRY(add_series(trial, &s, error));

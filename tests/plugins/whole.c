@@ -10,15 +10,41 @@ typedef struct {
   mdg_vec3 *force;
   bool is_first; /* in its process, as the handle that is timed is */
   int64_t steps;
+  int64_t *first; /* of its own list */
+  mdg_neighbor *neighbor;
   mdg_vec3 velocity[];
 } mover;
 
 static kernel *inner(void *handle) { return ((mover *)handle)->forces; }
 static size_t bytes_of(void *handle) { return (size_t)inner(handle)->system->atom_count * sizeof(mdg_vec3); }
 
+/* A list of its own that only `set_state` makes, for a box with right angles that is two list radii wide. */
+static mdg_status search(mover *m, mdg_error *error) {
+  enum { MOST_PARTNERS = 128 };
+  kernel *k = m->forces;
+  const int32_t count = (int32_t)k->system->atom_count;
+  if (!m->first) m->first = calloc((size_t)count + 1, sizeof *m->first);
+  if (!m->neighbor) m->neighbor = calloc((size_t)count + 1, MOST_PARTNERS * sizeof *m->neighbor);
+  if (!m->first || !m->neighbor) abort();
+  for (int32_t i = 0; i < count; i++) {
+    m->first[i + 1] = m->first[i];
+    for (int32_t j = 0; j < count; j++) {
+      mdg_neighbor to = {j};
+      mdg_vec3 d = mdg_sub(k->position[j], k->position[i]);
+      for (int a = 0; a < 3; a++) {
+        to.image[a] = (int8_t)-lround(d.at[a] / k->edges.at[a][a]);
+        d.at[a] += to.image[a] * k->edges.at[a][a];
+      }
+      if (j != i && mdg_norm(d) < k->system->cutoff + k->system->skin) m->neighbor[m->first[i + 1]++] = to;
+    }
+  }
+  return set_list(k, &(mdg_list){m->first, m->neighbor}, error);
+}
+
 static mdg_status mover_set_state(void *handle, const mdg_box *box, const mdg_state *state, mdg_error *error) {
   if (state->velocity) memcpy(((mover *)handle)->velocity, state->velocity, bytes_of(handle));
-  return set_state(inner(handle), box, state, error);
+  MDG_TRY(set_state(inner(handle), box, state, error));
+  return is("own-list") ? search(handle, error) : MDG_OK;
 }
 
 static mdg_status mover_get_state(void *handle, mdg_box *box, const mdg_state *state, mdg_error *error) {
@@ -41,8 +67,9 @@ static mdg_status mover_create(const mdg_system *system, const mdg_options *opti
 }
 
 static void mover_destroy(void *handle) {
-  destroy(inner(handle));
-  free(handle);
+  mover *m = handle;
+  destroy(m->forces);
+  free(m->first), free(m->neighbor), free(m);
 }
 
 static mdg_status mover_set_list(void *handle, const mdg_list *list, mdg_error *error) {
@@ -92,6 +119,7 @@ const mdg_plugin *mdg_plugin_entry(void) {
                                       .update_list = mover_update_list,
                                       .forces = mover_forces,
                                       .run = mover_run};
-  static const mdg_plugin plugin = {sizeof plugin, MDG_BACKEND_VERSION, &backend, MDG_HOST_LIST};
+  static mdg_plugin plugin = {sizeof plugin, MDG_BACKEND_VERSION, &backend, MDG_HOST_LIST};
+  if (is("own-list")) plugin.list = MDG_OWN_LIST;
   return &plugin;
 }
