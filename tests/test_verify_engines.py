@@ -119,6 +119,16 @@ class Gromacs(Engines):
         check = self.verify("case.mdp", "--forces", "wrong.trr", "--shrink", status=1)
         self.assertIn("Not shrunk: the failure does not repeat", check["reason"])
 
+    def test_waters_that_the_box_cuts_are_not_blamed_on_the_engine(self) -> None:
+        """A short cut-off leaves room for update groups, with which a rerun of GROMACS 2022 gets such waters wrong."""
+        self.run_gromacs("gmx", "water", rcoulomb=0.7, rvdw=0.7, rlist=0.7, nsteps=0)
+        subprocess.run(["gmx", "trjconv", "-f", "case.trr", "-s", "case.tpr", "-pbc", "atom", "-force",
+                        "-o", "cut.trr"], input=b"0\n", cwd=self.folder, capture_output=True, check=True)
+        data = (self.folder / "cut.trr").read_bytes()
+        (self.folder / "wrong.trr").write_bytes(data[:-4] + struct.pack(">f", 1e4))
+        check = self.verify("case.mdp", "--forces", "wrong.trr", "--shrink", status=1)
+        self.assertIn("Not shrunk: the failure does not repeat", check["reason"])
+
 
 def main() -> None:
     if missing := [name for name in ENGINES if not shutil.which(name)]:

@@ -137,7 +137,8 @@ static mdg_status start_with_env(mdg_runner *runner, const char *environment, md
   /* env would take a path with '=' in it for a variable. */
   const char *plain_starter = strchr(runner->program, '=') ? "nohup" : "";
   char *line;
-  MDG_TRY(mdg_text_printf(&runner->arena, &line, words->error, "env %s %s %s", dropped, environment, plain_starter));
+  MDG_TRY(mdg_text_printf(&runner->arena, &line, words->error, "env %s %s %s", environment ? dropped : "",
+                          environment ? environment : runner->variables, plain_starter));
   return mdg_words_split(&runner->arena, words, line);
 }
 
@@ -146,7 +147,7 @@ mdg_status mdg_runner_call(mdg_runner *runner, const char *environment, const ch
   mdg_arena *arena = &runner->arena;
   char *line, *shown;
   mdg_words words = {.error = error};
-  if (environment) MDG_TRY(start_with_env(runner, environment, &words));
+  if (environment || runner->variables) MDG_TRY(start_with_env(runner, environment, &words));
   MDG_TRY(mdg_words_add(arena, &words, runner->program));
   MDG_TRY(mdg_text_printf(arena, &line, error, "%s", arguments));
   for (char *rest = NULL, *word = strtok_r(line, " ", &rest); word; word = strtok_r(NULL, " ", &rest))

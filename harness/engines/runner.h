@@ -12,6 +12,7 @@ typedef struct {
   mdg_stop_task removal; /* of a folder of its own */
   const char *about;     /* what the program says of its build */
   char *version;
+  const char *variables; /* words NAME=VALUE for each call that has no environment of its own, or NULL */
 } mdg_runner;
 
 /* Makes a folder and finds the program, which is `named` unless that is NULL. MDG_ERROR_UNAVAILABLE if there is none.

@@ -14,6 +14,8 @@
  * net charge. */
 #define MDG_GMX_GROMPP_SYSTEM \
   "grompp -f " MDG_INPUT_STEM " -c " MDG_INPUT_STEM ".gro -p " MDG_INPUT_STEM " -o " MDG_INPUT_STEM " -maxwarn 100"
+/* Before 2023.5, a rerun with update groups gives wrong forces where the box cuts a constrained molecule. */
+#define MDG_GMX_RERUN_VARIABLE "GMX_NO_UPDATEGROUPS=1"
 #define MDG_GMX_MDRUN_SYSTEM "mdrun -deffnm " MDG_INPUT_STEM " -rerun " MDG_INPUT_STEM ".gro -nt 1 -notunepme"
 
 /* write_system.c */

@@ -16,6 +16,7 @@ static const double SECONDS_A_DAY = 86400, PS_A_NS = 1000;
 
 mdg_status mdg_gmx_run_forces(mdg_runner *runner, mdg_error *error) {
   mdg_engine_call call;
+  runner->variables = MDG_GMX_RERUN_VARIABLE;
   MDG_TRY(mdg_runner_call(runner, NULL, MDG_GMX_GROMPP_SYSTEM " -nobackup", &call, error));
   return mdg_runner_call(runner, NULL, MDG_GMX_MDRUN_SYSTEM " -nobackup", &call, error);
 }

@@ -32,7 +32,7 @@ static mdg_status write_mdp(FILE *stream, const void *context, mdg_error *error)
   const mdg_system *system = context;
   const mdg_nonbonded *form = system->nonbonded;
   MDG_PUT(stream, "; Written by mdgauge. In this folder:\n;   gmx " MDG_GMX_GROMPP_SYSTEM
-                  "\n;   gmx " MDG_GMX_MDRUN_SYSTEM "\n");
+                  "\n;   " MDG_GMX_RERUN_VARIABLE " gmx " MDG_GMX_MDRUN_SYSTEM "\n");
   MDG_PUT(stream, "integrator = md\ndt = %.17g\nnsteps = 0\nnstxout = 1\nnstfout = 1\ncontinuation = yes\n",
           system->time_step);
   MDG_PUT(stream, "comm-mode = None\nperiodic-molecules = yes\nnstlist = 1\nverlet-buffer-tolerance = -1\n");
