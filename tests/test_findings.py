@@ -14,7 +14,7 @@ ELLIPSOIDS = Path("/usr/share/lammps/examples/ASPHERE/ellipsoid/in.ellipsoid")
 UNKNOWN = 4
 
 CHAIN_ATOMS = 8
-THERMOSTAT = {"tcoupl": "v-rescale", "tc_grps": "System", "tau_t": 0.5, "ref_t": 300}
+THERMOSTAT = {"tcoupl": "v-rescale", "tc_grps": "System", "tau_t": 0.5, "ref_t": 300, "nsttcouple": 10}
 VELOCITIES = {"gen_vel": "yes", "gen_temp": 300, "gen_seed": 3}
 
 

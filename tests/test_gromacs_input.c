@@ -121,7 +121,7 @@ static void a_locale_with_a_decimal_comma(void **state) {
 static void parameters_by_type(void **state) {
   (void)state;
   test_write("types.itp",
-             "[ dihedraltypes ]\nC C 9 0 1 1\nX C C H 9 10 2 2\nX C C H 9 20 3 3\nX C C H 9 20 3 3\nH X C C 9 0 4 4\n"
+             "[ dihedraltypes ]\nC C 9 0 1 1\nX C C H 9 10 2 2\nX C C H 9 20 3 3\nH C C X 9 20 3 3\nH X C C 9 0 4 4\n"
              "H C 2 30 5\n[ pairtypes ]\nC C 1 0.5 2\n[ nonbond_params ]\nC H 1 0.25 3\n");
   read_with("terms.itp", "[ dihedrals ]\n1 2 3 4 9\n2 3 4 5 1\n4 3 2 1 2\n1 2 3 4 4 0 0 1\n[ pairs ]\n1 4\n2 5 1\n");
   const mdg_bonded *term = added_terms(6);
@@ -162,6 +162,29 @@ static void coupling(void **state) {
   assert_ok(test_load((mdg_case_request){.name = "a.mdp", .files.index = "a.ndx", .replicate = 2}, &input));
   assert_that(model->group[TEST_GROMACS_ATOMS + 2] == 1 && model->group[TEST_GROMACS_ATOMS + 3] == 0);
   assert_close(model->coupling->group[1].freedoms, 8 * 8 * (8 * 26 - 3) / (8 * 26.0), 1e-12);
+}
+
+/* The values are those that `gmx dump` shows after grompp 2026.3. */
+static void default_intervals(void **state) {
+  (void)state;
+  static const struct {
+    const char *lines;
+    int32_t thermostat, barostat;
+    double pressure_time;
+  } cases[] = {{"dt = 0.002\ntcoupl = v-rescale\ntau-t = 0.1\npcoupl = c-rescale", 10, 100, 5},
+               {"dt = 0.002\ntcoupl = nose-hoover\ntau-t = 1\npcoupl = parrinello-rahman", 25, 10, 5},
+               {"dt = 0.004\ntcoupl = berendsen\ntau-t = 0.5\npcoupl = c-rescale\ntau-p = 2", 25, 20, 2},
+               {"dt = 0.005\ntcoupl = v-rescale\ntau-t = 1\npcoupl = parrinello-rahman\ntau-p = 1", 25, 1, 1},
+               {"dt = 0.002\ntcoupl = v-rescale\ntau-t = 0\npcoupl = c-rescale\ntau-p = 0.01", 100, 1, 0.01}};
+  for (size_t n = 0; n < MDG_LENGTH_OF(cases); n++) {
+    char text[256];
+    (void)snprintf(text, sizeof text, "%s\ntc-grps = System\nref-t = 300\nref-p = 1\ncompressibility = 4e-5",
+                   cases[n].lines);
+    read_with("a.mdp", text);
+    assert_int_equal(model->coupling->temperature_interval, cases[n].thermostat);
+    assert_int_equal(model->coupling->pressure_interval, cases[n].barostat);
+    assert_that(model->coupling->pressure_time == cases[n].pressure_time);
+  }
 }
 
 static void forces_without_steps(void **state) {
@@ -231,6 +254,7 @@ int main(void) {
                                      with_files(parameters_by_type),
                                      with_files(constraints),
                                      with_files(coupling),
+                                     with_files(default_intervals),
                                      with_files(forces_without_steps),
                                      with_files(meshes_and_copies),
                                      with_files(built_in),

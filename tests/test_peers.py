@@ -91,6 +91,16 @@ class Peers(unittest.TestCase):
         self.assertEqual((theirs["repetitions"], own["repetitions"]), (3, 15))
         self.assertAlmostEqual(theirs["time_ratio"] * own["real_time"] / theirs["real_time"], 1, 3)
 
+    def test_gromacs_gets_the_defaults_in_use_and_no_key_of_another_version(self) -> None:
+        engine = self.engine(f'[ "$1" = grompp ] || exec gmx "$@"; cp grompp.mdp "{self.folder}"; exit 1')
+        lines = ("pcoupl=c-rescale", "ref-p=1", "compressibility=4e-5", "fmm-backend=inactive", "QMMMscheme=normal")
+        subprocess.run([os.path.abspath(os.environ["MDGAUGE"]), "peers", *self.dimers(), *QUICK, "--gmx", engine,
+                        *(word for line in lines for word in ("--mdp", line))],
+                       cwd=self.folder, capture_output=True, check=False, timeout=120)
+        given = (self.folder / "grompp.mdp").read_text(encoding="utf-8")
+        self.assertIn("nsttcouple = 100\nnstpcouple = 100\ntau-p = 5\n", given)
+        self.assertNotRegex(given, "fmm|QMMM")
+
     def test_gpu_build_without_a_gpu_falls_back_and_says_so(self) -> None:
         engine = self.engine("""[ "$1" = --version ] && { gmx "$@" | sed 's/^GPU support:.*/GPU support: CUDA/'; exit; }
                              gmx "$@" || exit

@@ -67,6 +67,7 @@ class Stages(SmallTest):
                                                        "--mdp", "compressibility=4.5e-5", "--mdp", "tau-p=2",
                                                        "--mdp", "tcoupl=v-rescale", "--mdp", "tc-grps=System",
                                                        "--mdp", "ref-t=300", "--mdp", "tau-t=0.5",
+                                                       "--mdp", "nsttcouple=10", "--mdp", "nstpcouple=10",
                                                        "--mdp", "ld-seed=7"))):
             self.environment["PLUGIN"] = kind
             run = ("simulate", *case, "--steps", 25, "--final-state", "--threads", 1)

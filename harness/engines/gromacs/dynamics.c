@@ -4,18 +4,18 @@
 
 #include "harness/engines/gromacs/reader.h"
 
-enum { USUAL_INTERVAL = 10 };
+enum { LONGEST_DEFAULT_INTERVAL = 100, UNCOUPLED_INTERVAL = 10 };
 
-/* The usual interval where it fits within the coupling time; else its largest divisor that fits `samples` times. */
+/* The default is the largest divisor of 100 that fits `samples` times into the coupling time. */
 static mdg_status read_interval(const mdg_gmx *gmx, const char *key, double steps_in_time, int samples,
                                 int32_t *interval) {
   int64_t value = -1;
   MDG_TRY(mdg_gmx_integer(gmx, key, -1, INT32_MAX, &value));
   if (value == 0) return MDG_GMX_BAD(gmx, key, "the value must be positive, or -1 for the default");
   if (value < 0) {
-    value = steps_in_time >= USUAL_INTERVAL || !samples ? USUAL_INTERVAL
-                                                        : (int64_t)fmax(steps_in_time / samples + 0.001, 1);
-    while (USUAL_INTERVAL % value != 0) value--;
+    const double longest = steps_in_time / samples + 0.001; /* with grompp's allowance for rounding */
+    value = LONGEST_DEFAULT_INTERVAL;
+    while (value > 1 && ((double)value > longest || LONGEST_DEFAULT_INTERVAL % value != 0)) value--;
   }
   *interval = (int32_t)value;
   return MDG_OK;
@@ -57,7 +57,7 @@ static mdg_status read_baths(mdg_gmx *gmx, const mdg_system *system) {
     if (bath->time > 0 && bath->temperature == 0 && coupling->thermostat == MDG_NOSE_HOOVER)
       return MDG_BAD(&temperatures, "Nose-Hoover needs a temperature above 0");
   }
-  const int samples = coupling->thermostat == MDG_NOSE_HOOVER ? 20 : coupling->thermostat == MDG_BERENDSEN ? 5 : 0;
+  const int samples = coupling->thermostat == MDG_NOSE_HOOVER ? 20 : 5;
   return read_interval(gmx, "nsttcouple", shortest / system->time_step, samples, &coupling->temperature_interval);
 }
 
@@ -104,13 +104,15 @@ static mdg_status read_barostat(mdg_gmx *gmx, const mdg_system *system) {
     return mdg_gmx_forbid_steps(gmx, "pcoupl", " without a thermostat, which gives it its temperature");
   coupling->barostat = kind;
   coupling->box_freedom = freedom;
+  coupling->pressure_time = 5;
   MDG_TRY(mdg_gmx_real(gmx, "tau-p", mdg_take_positive, &coupling->pressure_time));
   MDG_TRY(read_tensor(gmx, "ref-p", freedom, mdg_take_real, &coupling->pressure));
   MDG_TRY(read_tensor(gmx, "compressibility", freedom, mdg_take_not_negative, &coupling->compressibility));
   double sum = 0;
   for (int a = 0; a < 3; a++) sum += mdg_norm(coupling->compressibility.row[a]);
   if (sum == 0) return MDG_GMX_BAD(gmx, "compressibility", "a barostat needs a value above 0");
-  return read_interval(gmx, "nstpcouple", coupling->pressure_time / system->time_step, kind == MDG_C_RESCALE ? 10 : 20,
+  const int samples = kind == MDG_C_RESCALE ? 25 : 200;
+  return read_interval(gmx, "nstpcouple", coupling->pressure_time / system->time_step, samples,
                        &coupling->pressure_interval);
 }
 
@@ -163,8 +165,8 @@ static mdg_status read_integrator(mdg_gmx *gmx, mdg_system *system) {
 mdg_status mdg_gmx_read_dynamics(mdg_gmx *gmx, mdg_system *system) {
   mdg_coupling *coupling = system->coupling;
   *coupling = (mdg_coupling){.group_count = 1,
-                             .temperature_interval = USUAL_INTERVAL,
-                             .pressure_interval = USUAL_INTERVAL,
+                             .temperature_interval = UNCOUPLED_INTERVAL,
+                             .pressure_interval = UNCOUPLED_INTERVAL,
                              .pressure_time = 1};
   MDG_NEW(&gmx->result->arena, coupling->group, 1, gmx->error);
   coupling->group->time = -1;

@@ -22,7 +22,7 @@ mdg_status mdg_gmx_read_defaults(mdg_gmx *gmx, mdg_words *line) {
   if (mdg_words_left(line)) MDG_TRY(mdg_take_not_negative(line, "fudgeLJ", &gmx->fudge_lj));
   if (mdg_words_left(line)) MDG_TRY(mdg_take_real(line, "fudgeQQ", &gmx->fudge_qq));
   if (mdg_words_left(line)) MDG_TRY(mdg_take_real(line, "the power of the repulsion", &power));
-  return power == 12 ? mdg_words_end(line) : MDG_BAD(line, "a power of the repulsion other than 12 is not supported");
+  return power == 12 ? MDG_OK : MDG_BAD(line, "a power of the repulsion other than 12 is not supported");
 }
 
 static bool is_one_of(const mdg_words *line, int64_t column, const char *letters) {
@@ -47,7 +47,8 @@ mdg_status mdg_gmx_read_atom_type(mdg_gmx *gmx, mdg_words *line) {
   line->next++;
   MDG_TRY(mdg_take_real(line, gmx->rule == 1 ? "c6" : "sigma", &type.lj.v));
   MDG_TRY(mdg_take_real(line, gmx->rule == 1 ? "c12" : "epsilon", &type.lj.w));
-  MDG_TRY(mdg_words_end(line));
+  if (mdg_gmx_find(gmx, "bonded", &type.bonded_name, 1) < 0)
+    MDG_TRY(mdg_gmx_enter(gmx, line, "bonded", &type.bonded_name, 1, gmx->bonded_name_count++));
 
   const int64_t known = mdg_gmx_find(gmx, "type", &type.name, 1);
   if (known >= 0) {
@@ -87,27 +88,41 @@ static bool same_parameters(const mdg_gmx_parameters *a, const mdg_gmx_parameter
   return true;
 }
 
-/* Function 9 adds a term to the dihedral on the line before. Anything else replaces what was there. */
+/* Whether the newest proper dihedral has these types, in this direction. */
+static bool continues_dihedral(const mdg_gmx *gmx, int64_t known, const char *const *name) {
+  if (known != gmx->last_proper) return false;
+  for (int n = 0; n < 4; n++)
+    if (strcmp(gmx->parameters.at[known].name[n], name[n]) != 0) return false;
+  return true;
+}
+
+/* Function 9 adds a term to the dihedral on the line before, even an equal one. Anything else replaces what was there.
+ */
 static mdg_status store(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_function *function, const char *const *name,
                         const mdg_gmx_parameters *entry) {
   const bool adds = function->family == MDG_GMX_DIHEDRALS && function->number == 9;
   int64_t last = -1, terms = 0;
+  bool repeats = false;
   for (int64_t at = find(gmx, function, name); at >= 0; at = gmx->parameters.at[at].next, terms++) {
     mdg_gmx_parameters *known = &gmx->parameters.at[at];
     last = at;
     if (same_parameters(known, entry)) {
-      if (adds) return MDG_OK;
+      repeats = true;
     } else if (!adds) {
       mdg_gmx_note(gmx, line, "these types have had other parameters; these hold");
       memcpy(known->parameter, entry->parameter, sizeof known->parameter);
     }
   }
   if (last >= 0 && !adds) return MDG_OK;
+  if (repeats && !continues_dihedral(gmx, last, name)) return MDG_OK;
+  if (repeats) mdg_gmx_note(gmx, line, "this term is repeated, and counts each time, as it has since GROMACS 2025.2");
   if (last >= 0 && last != gmx->last_proper)
     return MDG_BAD(line, "the terms of a dihedral of function 9 must be on adjacent lines");
   if (terms == MAX_DIHEDRAL_TERMS) return MDG_BAD(line, "the dihedral has over %d terms", MAX_DIHEDRAL_TERMS);
   const int64_t added = gmx->parameters.count;
   MDG_GMX_PUSH(gmx, gmx->parameters, *entry);
+  for (int n = 0; n < 4 && function->family == MDG_GMX_DIHEDRALS; n++)
+    MDG_TRY(mdg_gmx_keep(gmx, name[n], &gmx->parameters.at[added].name[n]));
   if (function->kind == MDG_PROPER_DIHEDRAL) gmx->last_proper = added;
   const key made = make_key(function, name);
   if (last < 0) return mdg_gmx_enter(gmx, line, made.table, made.name, made.count, added);
@@ -153,6 +168,23 @@ static mdg_status take_names(const mdg_gmx *gmx, mdg_words *line, mdg_gmx_family
   return MDG_OK;
 }
 
+/* The names are TYPE-RESIDUE. Only the types are kept, so that a term which might take the map can be refused. */
+static mdg_status mark_residue_map(mdg_gmx *gmx, const mdg_words *line, const char *const *name) {
+  const char *type[5];
+  for (int n = 0; n < 5; n++) {
+    char *cut;
+    MDG_TRY(mdg_text_printf(&gmx->arena, &cut, gmx->error, "%.*s", (int)strcspn(name[n], "-"), name[n]));
+    type[n] = cut;
+  }
+  return mdg_gmx_enter(gmx, line, "residue-map", type, 5, 0);
+}
+
+bool mdg_gmx_has_residue_map(const mdg_gmx *gmx, const int32_t *type) {
+  const char *name[5];
+  for (int n = 0; n < 5; n++) name[n] = gmx->types.at[type[n]].bonded_name;
+  return mdg_gmx_find(gmx, "residue-map", name, 5) >= 0;
+}
+
 mdg_status mdg_gmx_read_parameters(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family family) {
   const char *name[5] = {"", "", "", "", ""};
   MDG_TRY(take_names(gmx, line, family, name));
@@ -163,7 +195,11 @@ mdg_status mdg_gmx_read_parameters(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family
   if (!function)
     return goes_by_atom_type(family) ? MDG_BAD(line, "function %" PRId64 " is not supported", number) : MDG_OK;
   mdg_gmx_parameters entry = {.next = -1};
+  if (family == MDG_GMX_CMAPS && strchr(name[0], '-')) return mark_residue_map(gmx, line, name);
   if (family != MDG_GMX_CMAPS) {
+    /* Of a dihedral type alone, grompp reads no further than state B. */
+    if (family == MDG_GMX_DIHEDRALS && mdg_words_left(line) > function->count_with_b)
+      line->count = line->next + function->count_with_b;
     MDG_TRY(mdg_gmx_take_parameters(line, function, entry.parameter));
   } else if (find(gmx, function, name) < 0) {
     MDG_TRY(take_map(gmx, line, &entry.parameter[0]));

@@ -19,12 +19,13 @@ static const struct {
                 {"ewald-geometry", "3d"},
                 {"mass-repartition-factor", "1"},
                 {"ensemble-temperature-setting", "auto"},
+                {"fmm-backend", "inactive"},
                 {"implicit-solvent|qmmm|morse|pull|awh|rotation|disre|orire|free-energy|simulated-tempering|swapcoords|"
                  "adress",
                  "no"},
                 {"density-guided-simulation-active|qmmm-cp2k-active|colvars-active|nnpot-active", "no|false"},
                 {"epsilon-surface|nwall|cos-acceleration|deform|accelerate|energygrp-excl|energygrp-table|freezegrps|"
-                 "couple-moltype|imd-group|electric-field-x|electric-field-y|electric-field-z",
+                 "couple-moltype|imd-group|electric-field-x|electric-field-y|electric-field-z|e-x|e-y|e-z",
                  ""}};
 
 /* These belong to a method that is off or refused, and so do nothing. */
@@ -34,7 +35,24 @@ static const char dormant_keys[] =
     "nstorireout|couple-*|init-lambda*|delta-lambda|nstdhdl|fep-lambdas|foreign-lambda|mass-lambdas|coul-lambdas|"
     "vdw-lambdas|bonded-lambdas|restraint-lambdas|temperature-lambdas|calc-lambda-neighbors|dhdl-*|sc-*|dh-hist-*|"
     "separate-dhdl-file|acc-grps|freezedim|simulated-tempering-scaling|sim-temp-*|density-guided-simulation-*|"
-    "colvars-*|nnpot-*|deform-init-flow|ensemble-temperature|user1-grps|user2-grps|userint*|userreal*";
+    "user1-grps|user2-grps|userint*|userreal*";
+
+/* So do these, of expanded ensembles and ion swapping, which grompp knows only while their method is on. */
+static const char conditional_keys[] =
+    "nstexpanded|lmc-*|mc-temperature|wl-*|init-wl-*|weight-equil-*|weight-c-range|mininum-var-min|"
+    "nst-transition-matrix|symmetrized-transition-matrix|swap-frequency|split-group*|massw-split*|solvent-group|"
+    "coupl-steps|iontype*|threshold|cyl0-*|cyl1-*|bulk-offset*";
+
+/* Keys that came after GROMACS 2022. Those that are among the switches must be off, and the rest then do nothing. */
+static const char recent_keys[] =
+    "colvars-*|nnpot-*|fmm-*|deform-init-flow|ensemble-temperature|ensemble-temperature-setting|mass-repartition-"
+    "factor";
+
+static const char obsolete_keys[] =
+    "title|cpp|domain-decomposition|andersen-seed|dihre|dihre-fc|dihre-tau|nstdihreout|nstcheckpoint|optimize-fft|"
+    "adress-*|rlistlong|nstcalclr|gb-*|nstgbradii|rgbradii|sa-algorithm|sa-surface-tension|ns-type|qmmethod|qmmmscheme|"
+    "qmbasis|qmcharge|qmmult|sh|casorbitals|caselectrons|saon|saoff|sasteps|mmchargescalefactor|bopt|bts|e-xt|e-yt|e-"
+    "zt";
 
 static const struct {
   const char *keys, *note;
@@ -46,11 +64,14 @@ static const struct {
     {"periodic-molecules", "passed over, as bonded atoms are always taken at their nearest images"},
     {"nstlist|rlist|verlet-buffer-tolerance|verlet-buffer-drift|verlet-buffer-pressure-tolerance",
      "passed over, as lists are exact and rebuilt on displacement"},
-    {"title|cpp|domain-decomposition|andersen-seed|dihre|dihre-fc|dihre-tau|nstdihreout|nstcheckpoint|optimize-fft|"
-     "adress-*|rlistlong|nstcalclr|gb-*|nstgbradii|rgbradii|sa-algorithm|sa-surface-tension|ns-type",
-     "passed over, as obsolete"}};
+    {obsolete_keys, "passed over, as obsolete"}};
 
 static bool is_among(const char *keys, const mdg_words *line) { return mdg_gmx_choice_index(keys, line->subject) >= 0; }
+
+bool mdg_gmx_is_needless_key(const char *key) {
+  return mdg_gmx_choice_index(conditional_keys, key) >= 0 || mdg_gmx_choice_index(recent_keys, key) >= 0 ||
+         mdg_gmx_choice_index(obsolete_keys, key) >= 0;
+}
 
 static mdg_status require_off(const mdg_words *line, const char *off) {
   for (int64_t n = 0; n < line->count; n++) {
@@ -65,7 +86,7 @@ static mdg_status require_off(const mdg_words *line, const char *off) {
 static mdg_status screen(const mdg_words *line) {
   for (size_t n = 0; n < MDG_LENGTH_OF(switches); n++)
     if (is_among(switches[n].keys, line)) return require_off(line, switches[n].off);
-  bool known = is_among(read_keys, line) || is_among(dormant_keys, line);
+  bool known = is_among(read_keys, line) || is_among(dormant_keys, line) || mdg_gmx_is_needless_key(line->subject);
   for (size_t n = 0; n < MDG_LENGTH_OF(noted); n++) known |= is_among(noted[n].keys, line);
   return known ? MDG_OK : MDG_BAD(line, "there is no such key, or it is not supported");
 }

@@ -34,7 +34,7 @@ mdg_status mdg_gmx_read_molecule(mdg_gmx *gmx, mdg_words *line) {
   const bool alone = mdg_gmx_find_folded(gmx, "folded", molecule.name) == -1;
   MDG_TRY(mdg_gmx_enter_folded(gmx, line, "folded", molecule.name, alone ? gmx->molecules.count : SEVERAL));
   MDG_GMX_PUSH(gmx, gmx->molecules, molecule);
-  return mdg_words_end(line);
+  return MDG_OK;
 }
 
 /* A name in another letter case will do if only one has it. */
@@ -88,7 +88,7 @@ static mdg_status join(mdg_gmx *gmx, mdg_gmx_links *links, int32_t a, int32_t b)
 mdg_status mdg_gmx_read_exclusions(mdg_gmx *gmx, mdg_words *line) {
   int32_t first, other;
   MDG_TRY(take_atom(gmx, line, &first));
-  while (mdg_words_left(line)) {
+  for (int64_t left = mdg_gmx_numbers_left(line); left > 0; left--) {
     MDG_TRY(take_atom(gmx, line, &other));
     if (other != first) MDG_TRY(join(gmx, &newest(gmx)->exclusions, first, other));
   }
@@ -105,7 +105,7 @@ mdg_status mdg_gmx_read_settle(mdg_gmx *gmx, mdg_words *line) {
   MDG_TRY(mdg_take_integer(line, "the function", 1, 1, &function));
   MDG_TRY(mdg_take_positive(line, "the O-H distance", &settle.oh));
   MDG_TRY(mdg_take_positive(line, "the H-H distance", &settle.hh));
-  MDG_TRY(mdg_words_end(line));
+  if (mdg_gmx_numbers_left(line)) return mdg_words_end(line);
   if (settle.hh >= 2 * settle.oh) return MDG_BAD(line, "the H-H distance must be under twice the O-H distance");
   MDG_GMX_PUSH(gmx, molecule->settles, settle);
   if (molecule->atoms.at[oxygen + 1].mass == molecule->atoms.at[oxygen + 2].mass) return MDG_OK;
@@ -158,13 +158,13 @@ static mdg_status add_term(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_fu
   return MDG_OK;
 }
 
-static mdg_status add_by_type(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_function *function, mdg_bonded term) {
-  int32_t type[5] = {0};
+static mdg_status add_by_type(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_function *function,
+                              const int32_t *type, mdg_bonded term) {
   char names[256] = "";
-  for (int n = 0; n < mdg_gmx_family_size(function->family); n++) {
-    type[n] = newest(gmx)->atoms.at[term.atom[n]].type;
+  for (int n = 0; n < mdg_gmx_family_size(function->family); n++)
     (void)snprintf(names + strlen(names), sizeof names - strlen(names), " %.40s", gmx->types.at[type[n]].name);
-  }
+  if (term.kind == MDG_CMAP && mdg_gmx_has_residue_map(gmx, type))
+    return put_off(gmx, MDG_BAD(line, "maps by residue, as in amber19sb, are not supported; the types are%s", names));
   int64_t at = mdg_gmx_find_parameters(gmx, function, type);
   if (at < 0 && term.kind == MDG_PAIR_14 && gmx->generates_pairs) {
     const mdg_gmx_lj lj = mdg_gmx_mix(gmx, type[0], type[1]);
@@ -184,8 +184,10 @@ static mdg_status add_by_type(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx
 
 mdg_status mdg_gmx_read_term(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family family) {
   mdg_bonded term = {.atom = {-1, -1, -1, -1, -1}};
+  int32_t type[5] = {0}; /* in the line's order, which picks the parameters even where the atoms are reordered */
   for (int n = 0; n < mdg_gmx_family_size(family); n++) {
     MDG_TRY(take_atom(gmx, line, &term.atom[n]));
+    type[n] = newest(gmx)->atoms.at[term.atom[n]].type;
     for (int earlier = 0; earlier < n; earlier++)
       if (term.atom[earlier] == term.atom[n]) return MDG_BAD(line, "atom %d is named twice", term.atom[n] + 1);
   }
@@ -194,9 +196,16 @@ mdg_status mdg_gmx_read_term(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family famil
   const mdg_gmx_function *function = mdg_gmx_function_of(family, number);
   if (!function) return put_off(gmx, MDG_BAD(line, "function %" PRId64 " is not supported", number));
   if (function->connects) MDG_TRY(join(gmx, &newest(gmx)->bonds, term.atom[0], term.atom[1]));
-  if (family == MDG_GMX_BONDS && function->count == 0) return mdg_words_end(line);
+  const bool has_parameters = mdg_gmx_numbers_left(line) > 0;
+  if (family == MDG_GMX_BONDS && function->count == 0) return has_parameters ? mdg_words_end(line) : MDG_OK;
+  if (family == MDG_GMX_CMAPS && has_parameters)
+    return put_off(gmx, MDG_BAD(line, "choosing a map by its number is not supported"));
   term.kind = function->kind;
-  if (!mdg_words_left(line)) return add_by_type(gmx, line, function, term);
+  MDG_TRY(mdg_gmx_order_as_leap(gmx, line, function, type, term.atom));
+  if (!has_parameters && mdg_words_left(line))
+    mdg_gmx_note(gmx, line, "'%.80s' is neither a number nor a macro, so the types give the parameters",
+                 mdg_words_peek(line));
+  if (!has_parameters) return add_by_type(gmx, line, function, type, term);
   MDG_TRY(mdg_gmx_take_parameters(line, function, term.parameter));
   return add_term(gmx, line, function, term);
 }

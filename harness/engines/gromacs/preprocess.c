@@ -28,6 +28,8 @@ static mdg_status read_file(mdg_gmx *gmx, const char *path, int depth);
 /* -1 for a name that is not defined. */
 static int64_t find_macro(const mdg_gmx *gmx, const char *name) { return mdg_gmx_find(gmx, "macro", &name, 1); }
 
+bool mdg_gmx_is_defined(const mdg_gmx *gmx, const char *macro) { return find_macro(gmx, macro) >= 0; }
+
 static mdg_status define(mdg_gmx *gmx, const mdg_words *line, const char *name, const char *text) {
   if (!*name || (*text && name[strspn(name, NAME_LETTERS)]))
     return MDG_BAD(line, "a macro's name must be letters, digits and underscores, not '%.80s'", name);
@@ -94,9 +96,9 @@ static mdg_status open_condition(source *in, const mdg_words *line, char *name, 
 }
 
 static mdg_status include(const source *in, const mdg_words *line, char *quoted) {
-  char *end = *quoted == '"' || *quoted == '<' ? strpbrk(quoted + 1, "\">") : NULL;
-  if (!end) return MDG_BAD(line, "#include needs a file's name in quotes");
-  *end = '\0';
+  if (*quoted != '"' && *quoted != '<') return MDG_BAD(line, "#include needs a file's name in quotes");
+  /* Without a closing quote, the name runs to the end of the line. */
+  quoted[1 + strcspn(quoted + 1, "\"<>")] = '\0';
   if (in->depth == MAX_DEPTH)
     return MDG_BAD(line, "includes are nested over %d deep; does one include itself?", MAX_DEPTH);
   if (++in->gmx->include_count > MAX_INCLUDES) return MDG_BAD(line, "there are over %d includes", MAX_INCLUDES);

@@ -56,7 +56,8 @@ typedef struct {
 /* The parameters of one line of a section of types. */
 typedef struct {
   double parameter[6];
-  int64_t next; /* the following term of a dihedral of several, or -1 */
+  const char *name[4]; /* a dihedral's types, in the direction of the line */
+  int64_t next;        /* the following term of a dihedral of several, or -1 */
 } mdg_gmx_parameters;
 
 typedef struct {
@@ -110,6 +111,7 @@ typedef struct {
   bool generates_pairs;
   double fudge_lj, fudge_qq;
   MDG_GMX_LIST(mdg_gmx_atom_type) types;
+  int64_t bonded_name_count;
   MDG_GMX_LIST(mdg_gmx_parameters) parameters;
   int64_t last_proper; /* the newest of `parameters` that is a proper dihedral's */
   MDG_GMX_LIST(double) cmap;
@@ -159,11 +161,14 @@ mdg_status mdg_gmx_forbid_steps(mdg_gmx *gmx, const char *key, const char *why);
 /* keys.c: refuses the keys that are unknown or switch on what is not supported. */
 
 mdg_status mdg_gmx_screen_keys(const mdg_gmx *gmx);
+/* A key that does nothing in an accepted case, and that some version of grompp would warn of. */
+bool mdg_gmx_is_needless_key(const char *key);
 
 /* preprocess.c */
 
 /* Hands each line of the topology to mdg_gmx_topology_line, without comments and with its macros expanded. */
 mdg_status mdg_gmx_preprocess(mdg_gmx *gmx);
+bool mdg_gmx_is_defined(const mdg_gmx *gmx, const char *macro);
 
 /* includes.c */
 
@@ -182,6 +187,8 @@ mdg_status mdg_gmx_topology_line(mdg_gmx *gmx, mdg_words *line, char *text);
 int mdg_gmx_family_size(mdg_gmx_family family);
 /* NULL for one that is not supported. */
 const mdg_gmx_function *mdg_gmx_function_of(mdg_gmx_family family, int64_t number);
+/* How many of the remaining words grompp would scan as numbers. It ignores the text after them. */
+int64_t mdg_gmx_numbers_left(const mdg_words *line);
 /* Takes the rest of the line. */
 mdg_status mdg_gmx_take_parameters(mdg_words *line, const mdg_gmx_function *function, double parameter[6]);
 
@@ -192,8 +199,16 @@ mdg_status mdg_gmx_read_atom_type(mdg_gmx *gmx, mdg_words *line);
 mdg_status mdg_gmx_read_parameters(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family family);
 /* The first of the `parameters` for these atom types, or -1. */
 int64_t mdg_gmx_find_parameters(const mdg_gmx *gmx, const mdg_gmx_function *function, const int32_t *type);
+/* Whether these atom types have a CMAP for particular residues. */
+bool mdg_gmx_has_residue_map(const mdg_gmx *gmx, const int32_t *type);
 mdg_gmx_lj mdg_gmx_mix(const mdg_gmx *gmx, int32_t first, int32_t second);
 mdg_lj mdg_gmx_coefficients(const mdg_gmx *gmx, mdg_gmx_lj lj);
+
+/* leap.c */
+
+/* Puts the atoms of an improper, which have these types, in LEaP's order, if the force field asks for that. */
+mdg_status mdg_gmx_order_as_leap(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_function *function,
+                                 const int32_t *type, int32_t *atom);
 
 /* molecule.c: the readers of all sections but [ moleculetype ] add to the newest molecule. */
 

@@ -82,8 +82,19 @@ const mdg_gmx_function *mdg_gmx_function_of(mdg_gmx_family family, int64_t numbe
   return NULL;
 }
 
+/* A word that only starts like a number counts, and so is refused when it is taken. */
+int64_t mdg_gmx_numbers_left(const mdg_words *line) {
+  int64_t end = line->next;
+  while (end < line->count &&
+         (strchr("+-." MDG_DIGITS, line->word[end][0]) || mdg_gmx_choice_index("inf*|nan*", line->word[end]) >= 0))
+    end++;
+  return end - line->next;
+}
+
 mdg_status mdg_gmx_take_parameters(mdg_words *line, const mdg_gmx_function *function, double parameter[6]) {
-  const int64_t count = mdg_words_left(line);
+  const int64_t numbers = mdg_gmx_numbers_left(line);
+  const bool complete = numbers == function->count || numbers == function->count_with_b;
+  const int64_t count = complete ? numbers : mdg_words_left(line);
   for (int64_t n = 0; n < count; n++) {
     double of_state_b;
     MDG_TRY(mdg_take_real(line, "a parameter", n < function->count ? &parameter[n] : &of_state_b));
@@ -114,7 +125,7 @@ static mdg_status open_section(mdg_gmx *gmx, mdg_words *line, char *text) {
   if (!end || line->count != 1) return MDG_BAD(line, "a section opens with one word in brackets");
   MDG_TRY(mdg_gmx_keep(gmx, line->word[0], &gmx->section_name));
   line->subject = gmx->section_name;
-  if (end[strspn(end, MDG_BLANKS)]) return MDG_BAD(line, "there is text after the bracket");
+  if (end[strspn(end, MDG_BLANKS)]) mdg_gmx_note(gmx, line, "the text after the bracket is ignored");
   for (const section *next = sections; next < sections + MDG_LENGTH_OF(sections); next++) {
     if (mdg_gmx_choice_index(next->name, gmx->section_name) < 0) continue;
     if (next->read == refuse) return refuse(gmx, line);

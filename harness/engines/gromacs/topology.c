@@ -83,7 +83,6 @@ mdg_status mdg_gmx_read_block(mdg_gmx *gmx, mdg_words *line) {
   mdg_gmx_block block;
   MDG_TRY(mdg_gmx_take_molecule(gmx, line, &block.molecule));
   MDG_TRY(mdg_take_integer(line, "the count", 0, MDG_MAX_ATOMS, &block.count));
-  MDG_TRY(mdg_words_end(line));
   if (block.count == 0) return MDG_OK;
   mdg_gmx_molecule *molecule = &gmx->molecules.at[block.molecule];
   if (molecule->refusal) return MDG_FAIL(gmx->error, MDG_ERROR_INPUT, "%s", molecule->refusal);

@@ -40,7 +40,7 @@ static mdg_status write_mdp(FILE *stream, const void *context, mdg_error *error)
   for (const mdg_setting *line = source->settings; line < source->settings + source->setting_count; line++) {
     if (mdg_gmx_choice_index("include", line->key) >= 0)
       MDG_TRY(write_includes(stream, line->value, error));
-    else if (mdg_gmx_choice_index(replaced, line->key) < 0)
+    else if (mdg_gmx_choice_index(replaced, line->key) < 0 && !mdg_gmx_is_needless_key(line->key))
       MDG_PUT(stream, "%s = %s\n", line->key, line->value);
   }
   MDG_PUT(stream, "gen-vel = no\ncontinuation = yes\n%s", job->run_lines);
