@@ -301,6 +301,9 @@ class Check(CommandTest):
             self.assertEqual({name.split("/")[1]: status for name, status in statuses(record).items()},
                              {"warm-up": "skip", "forces": "pass", "energy": "skip", "timing": "skip"})
             self.assertIn("blows up on the reference", record["checks"][0]["finding"])
+        self.write("zero.in", (self.folder / "still.in").read_text() + "run 0\n")
+        timing = self.json("bench", "zero.in", "--gate", "forces", "--backend", "ref", status=4)["checks"][-1]
+        self.assertIn("blow up on the reference", timing["finding"])
         for steps in (-1, 99):
             record = self.json("check", *rings, "--mdp", f"nsteps={steps}", *gates, status=1)
             self.assertEqual(record["checks"][0]["status"], "fail")

@@ -53,6 +53,10 @@ mdg_status mdg_warm_up(mdg_arena *arena, const mdg_case *input, const mdg_target
 /* Whether the warm-up blows up on the reference, but only after the steps that the input asks for. */
 mdg_status mdg_blows_up_unasked(const mdg_case *input, const mdg_target *reference, bool *unasked, mdg_error *error);
 
+/* For a timing that ended with MDG_ERROR_UNSTABLE. If the input asks for no steps and the reference blows up too, this
+ * adds the check `timing` as one that could not tell, and sets `*settled`. */
+mdg_status mdg_settle_unstable_timing(const mdg_trial *trial, const char *cause, bool *settled, mdg_error *error);
+
 /* Runs a gate and adds its checks to the record, the first of them named CASE-ATOMS/GATE/BACKEND/PRECISION.
  * A stage that is not provided is a skip and a blow-up is a failure; both return MDG_OK, as any failed check does. */
 mdg_status mdg_gate_run(const mdg_gate *gate, const mdg_trial *trial, mdg_error *error);

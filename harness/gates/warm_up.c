@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "harness/gates/gates.h"
+#include "harness/gates/method.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
 
@@ -61,24 +62,42 @@ static int64_t steps_of_warm_up(const mdg_case *input) {
   return input->warmup_steps < 0 ? DEFAULT_STEPS : input->warmup_steps;
 }
 
-static mdg_status blows_up_within(const mdg_case *input, const mdg_target *target, int64_t steps, bool *blows_up,
+/* A script without `run` asks for no steps, but `nsteps = -1` for steps without end, which stays -1. */
+static int64_t steps_asked(const mdg_case *input) {
+  return !input->own_warmup && input->warmup_steps < 0 ? 0 : mdg_case_steps(input);
+}
+
+static mdg_status blows_up_within(const mdg_system *start, const mdg_target *target, int64_t steps, bool *blows_up,
                                   mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_system copy;
-  MDG_TRY(mdg_system_copy(&scratch, &input->system, &copy, error));
+  MDG_TRY(mdg_system_copy(&scratch, start, &copy, error));
   const mdg_status status = steps > 0 ? take_steps(target, steps, &copy, error) : MDG_OK;
   *blows_up = status == MDG_ERROR_UNSTABLE;
   return *blows_up ? MDG_OK : status;
 }
 
 mdg_status mdg_blows_up_unasked(const mdg_case *input, const mdg_target *reference, bool *unasked, mdg_error *error) {
-  /* A script without `run` asks for no steps, but `nsteps = -1` for steps without end. */
-  const int64_t asked = !input->own_warmup && input->warmup_steps < 0 ? 0 : mdg_case_steps(input);
+  const int64_t asked = steps_asked(input);
   *unasked = false;
   if (input->built_in || asked < 0 || asked >= steps_of_warm_up(input)) return MDG_OK;
   bool in_asked_steps;
-  MDG_TRY(blows_up_within(input, reference, asked, &in_asked_steps, error));
-  return in_asked_steps ? MDG_OK : blows_up_within(input, reference, steps_of_warm_up(input), unasked, error);
+  MDG_TRY(blows_up_within(&input->system, reference, asked, &in_asked_steps, error));
+  return in_asked_steps ? MDG_OK : blows_up_within(&input->system, reference, steps_of_warm_up(input), unasked, error);
+}
+
+mdg_status mdg_settle_unstable_timing(const mdg_trial *trial, const char *cause, bool *settled, mdg_error *error) {
+  *settled = false;
+  if (trial->input->built_in || steps_asked(trial->input) != 0) return MDG_OK;
+  *settled = mdg_target_is_reference(trial);
+  if (!*settled) MDG_TRY(blows_up_within(trial->warm, trial->reference, DEFAULT_STEPS, settled, error));
+  if (!*settled) return MDG_OK;
+  json_t *details = json_object();
+  mdg_set_finding(details, "the timed steps, which the input does not ask for, blow up on the reference too (%s)",
+                  cause);
+  return mdg_gate_cannot_tell(trial, (mdg_measurement){"timing", NULL, NAN, NAN, details}, error,
+                              "the timed steps blow up on the reference too; a shorter time step or a relaxed start "
+                              "would let it tell");
 }
 
 mdg_status mdg_warm_up(mdg_arena *arena, const mdg_case *input, const mdg_target *target, uint64_t seed,

@@ -209,8 +209,13 @@ static mdg_status run_target(const campaign *run, visit *at, machine *host, mdg_
   const bool permitted = mdg_permit_timing(&trial, first, &refusal) == MDG_OK;
   if (permitted && tuning) MDG_TRY(mdg_record_tuning(&untuned, tuning, error));
   MDG_TRY(begin_part(run, at, "timing", error));
-  if (permitted) return absorb(run, at, time_target(run, at, host, error), error);
-  return record_part(run, at, MDG_SKIP, refusal.message, error);
+  if (!permitted) return record_part(run, at, MDG_SKIP, refusal.message, error);
+  const mdg_status status = time_target(run, at, host, error);
+  if (status != MDG_ERROR_UNSTABLE) return absorb(run, at, status, error);
+  const mdg_error cause = *error;
+  bool settled;
+  MDG_TRY(mdg_settle_unstable_timing(&trial, cause.message, &settled, error));
+  return settled ? MDG_OK : record_part(run, at, MDG_FAILED, cause.message, error);
 }
 
 /* Two sizes asked for may be nearest to the same one. Two different cases must not share a name. */

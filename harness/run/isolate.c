@@ -188,6 +188,10 @@ mdg_status mdg_take_outcome(const mdg_call *call, const mdg_trial *trial, const 
                             const mdg_error *cause, const json_t *children, mdg_error *error) {
   if (status == MDG_OK) return take_records(trial->record, children, error);
   if (is_skip(status)) return mdg_gate_skip(trial, part, NULL, cause->message, error);
+  bool settled = false;
+  if (status == MDG_ERROR_UNSTABLE && !mdg_gate_named(part)->name)
+    MDG_TRY(mdg_settle_unstable_timing(trial, cause->message, &settled, error));
+  if (settled) return MDG_OK;
   if (status != MDG_ERROR_MEMORY)
     return mdg_gate_judge(trial, (mdg_measurement){part, NULL, NAN, NAN, NULL}, error, "%s", cause->message);
   if (!mdg_has_several_backends(&call->request)) return *error = *cause, status;
