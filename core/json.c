@@ -81,3 +81,9 @@ const char *mdg_json_get_text(const json_t *object, const char *key) {
   const char *text = json_string_value(json_object_get(object, key));
   return text ? text : "";
 }
+
+bool mdg_json_holds(const json_t *array, const json_t *value) {
+  MDG_JSON_EACH (item, array)
+    if (json_equal(item, value)) return true;
+  return false;
+}

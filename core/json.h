@@ -3,8 +3,14 @@
 #define MDG_CORE_JSON_H
 
 #include <jansson.h>
+#include <stdbool.h>
 
 #include "mdgauge/error.h"
+
+/* json_array_foreach, with `item` declared for the loop alone. `array` may be NULL, and is evaluated at each turn. */
+#define MDG_JSON_EACH(item, array)                                             \
+  for (size_t item##_index = 0, item##_once = 1; item##_once; item##_once = 0) \
+    for (json_t * (item); ((item) = json_array_get(array, item##_index)); item##_index++)
 
 /* A real, or null when not finite. */
 json_t *mdg_json_number(double value);
@@ -25,5 +31,7 @@ double mdg_json_as_number(const json_t *value);
 /* NaN, or an empty string, when the member is missing or of another type. */
 double mdg_json_get_number(const json_t *object, const char *key);
 const char *mdg_json_get_text(const json_t *object, const char *key);
+
+bool mdg_json_holds(const json_t *array, const json_t *value);
 
 #endif

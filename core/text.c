@@ -183,3 +183,8 @@ void mdg_text_from_real(char text[MDG_REAL_TEXT_BYTES], const char *format, doub
   (void)strfromd(text, MDG_REAL_TEXT_BYTES, format, value);
   (void)uselocale(previous);
 }
+
+int mdg_length_before(const char *text, const char *mark) {
+  const char *end = strstr(text, mark);
+  return (int)(end ? (size_t)(end - text) : strlen(text));
+}

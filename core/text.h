@@ -65,6 +65,9 @@ __attribute__((format(printf, 4, 5))) mdg_status mdg_text_printf(mdg_arena *aren
 /* Adds to the string in a buffer of `size` bytes as much as fits. */
 __attribute__((format(printf, 3, 4))) void mdg_text_append(char *text, size_t size, const char *format, ...);
 
+/* Where `mark` first starts in `text`; its end if it is not there. */
+int mdg_length_before(const char *text, const char *mark);
+
 /* The length of the unsigned decimal number that `text` starts with; 0 if there is none. */
 size_t mdg_decimal_length(const char *text);
 

@@ -88,3 +88,30 @@ mdg_status mdg_take_vec3(mdg_words *words, const char *what, mdg_vec3 *value) {
   for (int a = 0; a < 3; a++) MDG_TRY(mdg_take_real(words, what, &value->at[a]));
   return MDG_OK;
 }
+
+mdg_status mdg_add_word(mdg_arena *arena, mdg_argv *words, mdg_error *error, const char *format, ...) {
+  va_list arguments;
+  va_start(arguments, format);
+  const int length = vsnprintf(NULL, 0, format, arguments);
+  va_end(arguments);
+  char *word;
+  MDG_NEW(arena, word, length + 1, error);
+  va_start(arguments, format);
+  (void)vsnprintf(word, (size_t)length + 1, format, arguments);
+  va_end(arguments);
+  MDG_RESERVE(arena, words->at, words->capacity, words->count + 2, error);
+  words->at[words->count++] = word;
+  return MDG_OK;
+}
+
+mdg_status mdg_add_option(mdg_arena *arena, mdg_argv *words, const char *option, const char *value, mdg_error *error) {
+  if (!value) return MDG_OK;
+  MDG_TRY(mdg_add_word(arena, words, error, "%s", option));
+  return mdg_add_word(arena, words, error, "%s", value);
+}
+
+mdg_status mdg_add_count(mdg_arena *arena, mdg_argv *words, const char *option, int64_t value, mdg_error *error) {
+  if (!value) return MDG_OK;
+  MDG_TRY(mdg_add_word(arena, words, error, "%s", option));
+  return mdg_add_word(arena, words, error, "%" PRId64, value);
+}

@@ -52,4 +52,18 @@ mdg_status mdg_take_vec3(mdg_words *words, const char *what, mdg_vec3 *value);
 const void *mdg_find_row(const void *rows, size_t row_count, size_t row_size, const char *word);
 #define MDG_FIND_ROW(table, word) mdg_find_row((table), MDG_LENGTH_OF(table), sizeof *(table), (word))
 
+/* The command line of another program. All zeros is an empty one. A NULL follows the last word. */
+typedef struct {
+  const char **at;
+  int64_t count, capacity;
+} mdg_argv;
+
+/* Adds a word that is made printf-style. */
+__attribute__((format(printf, 4, 5))) mdg_status mdg_add_word(mdg_arena *arena, mdg_argv *words, mdg_error *error,
+                                                              const char *format, ...);
+
+/* Each adds an option and its value as two words; for NULL or 0, nothing. */
+mdg_status mdg_add_option(mdg_arena *arena, mdg_argv *words, const char *option, const char *value, mdg_error *error);
+mdg_status mdg_add_count(mdg_arena *arena, mdg_argv *words, const char *option, int64_t value, mdg_error *error);
+
 #endif

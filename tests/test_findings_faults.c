@@ -5,7 +5,7 @@
 #include "core/json.h"
 #include "harness/engines/catalog.h"
 #include "harness/records/record.h"
-#include "harness/selftest/faults.h"
+#include "harness/selftest/faulty.h"
 #include "harness/selftest/subjects.h"
 #include "tests/support/check.h"
 #include "tests/support/faulty.h"

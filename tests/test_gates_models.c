@@ -1,7 +1,7 @@
 /* On molecules and ellipsoids too, the gates pass the reference, and measure what they say. */
 #include "harness/engines/catalog.h"
 #include "harness/oracle/search.h"
-#include "harness/selftest/faults.h"
+#include "harness/selftest/faulty.h"
 #include "tests/support/check.h"
 #include "tests/support/faulty.h"
 #include "tests/support/gated.h"

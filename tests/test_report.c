@@ -110,7 +110,7 @@ static char *text_report(mdg_arena *arena, const json_t *record) {
 }
 
 static const char *page_of(mdg_arena *arena, json_t *const *records, int32_t count, const mdg_log *log) {
-  assert_ok(mdg_report_write(records, count, "out", log, &test_error));
+  assert_ok(mdg_report_write(&(mdg_report_options){.newest_decides = true}, records, count, "out", log, &test_error));
   return contents(arena, "out/index.html");
 }
 
@@ -324,7 +324,7 @@ static void a_gnuplot_that_hangs_is_stopped(void **state) {
   json_auto_t *here_first = json_sprintf("%s:%s", getcwd(here, sizeof here), json_string_value(programs));
   assert_that(chmod("gnuplot", S_IRWXU) == 0 && setenv("PATH", json_string_value(here_first), 1) == 0);
   const mdg_status status =
-      mdg_report_write_with(&(mdg_report_options){.gnuplot_seconds = 1}, &record, 1, "out", NULL, &test_error);
+      mdg_report_write(&(mdg_report_options){.gnuplot_seconds = 1}, &record, 1, "out", NULL, &test_error);
   assert_that(setenv("PATH", json_string_value(programs), 1) == 0);
   assert_ok(status);
   assert_in_order(contents(&arena, "out/index.html"), "Not drawn: gnuplot was stopped after 1 s", "Provenance");

@@ -69,7 +69,7 @@ static json_t *shrink_forces_gate(const mdg_target *target) {
   test_bench *b = &test_gated;
   const mdg_target reference = test_reference();
   test_run_gate("forces", *target);
-  json_t *check = mdg_record_first_failure(b->record, 0);
+  json_t *check = mdg_first_failure(json_object_get(b->record, "checks"), 0);
   assert_that(check);
   const mdg_trial trial = {&b->input, &b->warm, target, &reference, b->seed};
   assert_ok(mdg_shrink_gate(&(mdg_gate_test){&mdg_gates[0], &trial}, "cut", check, &test_error));

@@ -3,7 +3,7 @@
 #include <time.h>
 
 #include "harness/engines/catalog.h"
-#include "harness/timing/tune.h"
+#include "harness/timing/timing.h"
 #include "tests/support/check.h"
 
 static const mdg_variant variants[] = {{"tile", "small|large", ""}, {"team", "1|2|4|8", ""}, {NULL, NULL, NULL}};

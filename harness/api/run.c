@@ -1,7 +1,6 @@
 /* Gates and timings, and their result. */
 #include <stdatomic.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "core/files.h"
 #include "core/json.h"
@@ -56,9 +55,7 @@ static mdg_status print_json(const mdg_result *result, FILE *stream, mdg_error *
 }
 
 static void print_tunings(const json_t *record, FILE *stream) {
-  const json_t *tunings = json_object_get(json_object_get(record, "context"), "tuned");
-  for (size_t t = 0; t < json_array_size(tunings); t++) {
-    const json_t *tuning = json_array_get(tunings, t);
+  MDG_JSON_EACH (tuning, mdg_in_context(record, "tuned")) {
     const char *line = mdg_json_get_text(tuning, "set"), *idle = mdg_json_get_text(tuning, "no_effect");
     (void)fprintf(stream, "\nTuned %s: ", mdg_json_get_text(tuning, "name"));
     if (*line)

@@ -100,4 +100,12 @@ mdg_status mdg_wrapper_new(const mdg_backend *table, const mdg_system *system, s
 /* Closes the inner instance, and frees the arena. */
 void mdg_wrapper_destroy(void *handle);
 
+/* host_list.c. The variant neighbor=cpu: the harness searches on the host, and hands the list to the back end's
+ * `set_list`. */
+
+bool mdg_wants_host_list(const mdg_options *options);
+
+/* Replaces an open instance by one that owns it and keeps its list up to date. */
+mdg_status mdg_host_list_wrap(mdg_instance *instance, mdg_error *error);
+
 #endif

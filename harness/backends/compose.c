@@ -3,8 +3,9 @@
  * terms that are not its own, replace the built-in's potential, so that samples and the barostat see them too. */
 #include <string.h>
 
-#include "harness/backends/term_sum.h"
+#include "harness/backends/feed.h"
 #include "harness/model/model.h"
+#include "harness/model/outputs.h"
 #include "ref/outside.h"
 
 typedef struct {
@@ -31,24 +32,13 @@ static void destroy(void *handle) {
   mdg_wrapper_destroy(handle);
 }
 
-static mdg_status new_state(composite *c, bool with_motion, mdg_state *state, mdg_error *error) {
-  const int64_t count = c->system->atom_count;
-  MDG_NEW(&c->rest.arena, state->position, count, error);
-  if (with_motion) MDG_NEW(&c->rest.arena, state->velocity, count, error);
-  if (!c->system->state->orientation) return MDG_OK;
-  MDG_NEW(&c->rest.arena, state->orientation, count, error);
-  if (with_motion) MDG_NEW(&c->rest.arena, state->angular_momentum, count, error);
-  return MDG_OK;
-}
-
 static mdg_status make_arrays(composite *c, mdg_error *error) {
   for (mdg_stage stage = 0; stage < MDG_STAGE_COUNT; stage++)
-    if (c->does[stage]) MDG_TRY(new_state(c, stage != MDG_STAGE_FORCES, &c->input[stage], error));
-  MDG_TRY(new_state(c, false, &c->step_start, error));
-  MDG_TRY(new_state(c, true, &c->result, error));
-  MDG_NEW(&c->rest.arena, c->acting.force, c->system->atom_count, error);
-  if (c->system->state->orientation) MDG_NEW(&c->rest.arena, c->acting.torque, c->system->atom_count, error);
-  return MDG_OK;
+    if (c->does[stage])
+      MDG_TRY(mdg_state_new(&c->rest.arena, c->system, stage != MDG_STAGE_FORCES, &c->input[stage], error));
+  MDG_TRY(mdg_state_new(&c->rest.arena, c->system, false, &c->step_start, error));
+  MDG_TRY(mdg_state_new(&c->rest.arena, c->system, true, &c->result, error));
+  return mdg_outputs_new(&c->rest.arena, c->system->atom_count, mdg_forces_and_torques(c->system), &c->acting, error);
 }
 
 static mdg_status open_rest(composite *c, const mdg_target *target, mdg_error *error) {

@@ -31,14 +31,13 @@ bool mdg_same_box(const mdg_box *a, const mdg_box *b) {
   return same;
 }
 
-/* Moves each atom to its image nearest to where the list was made. False if one is more than half the skin away. */
-static bool follow_list(const mdg_feed *feed, const mdg_vec3 *position) {
-  const mdg_system *system = feed->instance.system;
-  const mdg_mat3 reciprocal = mdg_reciprocal(&feed->box.edges);
-  for (int64_t i = 0; i < system->atom_count; i++) {
-    const mdg_vec3 move = mdg_shortest_move(&feed->box, &reciprocal, mdg_sub(position[i], feed->found.position[i]));
-    if (!(mdg_dot(move, move) <= system->skin * system->skin / 4)) return false;
-    feed->position[i] = mdg_add(feed->found.position[i], move);
+bool mdg_list_holds(const mdg_system *now, const mdg_neighbors *found, mdg_vec3 *images) {
+  const mdg_mat3 reciprocal = mdg_reciprocal(&now->box.edges);
+  for (int64_t i = 0; i < now->atom_count; i++) {
+    const mdg_vec3 move =
+        mdg_shortest_move(&now->box, &reciprocal, mdg_sub(now->state->position[i], found->position[i]));
+    if (!(mdg_dot(move, move) <= now->skin * now->skin / 4)) return false;
+    if (images) images[i] = mdg_add(found->position[i], move);
   }
   return true;
 }
@@ -54,20 +53,16 @@ static mdg_status copy_list_to_device(mdg_feed *feed, mdg_error *error) {
   return MDG_OK;
 }
 
-static mdg_status build_list(mdg_feed *feed, const mdg_state *state, mdg_error *error) {
-  mdg_system now = *feed->instance.system;
-  now.box = feed->box;
-  now.state = state;
+static mdg_status build_list(mdg_feed *feed, const mdg_system *now, mdg_error *error) {
   drop_list(feed);
   feed->builds++;
   /* The margin covers a plug-in that rounds positions and distances to FP32. */
-  const double radius = (now.cutoff + now.skin) * (1 + 1e-5);
-  MDG_TRY(mdg_neighbors_find(&feed->arena, &now, NULL, now.atom_count, radius, &feed->found, error));
+  const double radius = (now->cutoff + now->skin) * (1 + 1e-5);
+  MDG_TRY(mdg_neighbors_find(&feed->arena, now, NULL, now->atom_count, radius, &feed->found, error));
   feed->list = (mdg_list){feed->found.first, feed->found.neighbor};
   if (feed->entry->list == MDG_DEVICE_LIST) MDG_TRY(copy_list_to_device(feed, error));
-  MDG_NEW(&feed->arena, feed->position, now.atom_count, error);
-  for (int64_t i = 0; i < now.atom_count; i++) feed->position[i] = feed->found.position[i];
-  return MDG_OK;
+  feed->position = mdg_duplicate(&feed->arena, feed->found.position, now->atom_count, sizeof(mdg_vec3), error);
+  return feed->position ? MDG_OK : MDG_ERROR_MEMORY;
 }
 
 mdg_status mdg_feed_state(mdg_feed *feed, const mdg_box *box, const mdg_state *state, mdg_error *error) {
@@ -75,8 +70,11 @@ mdg_status mdg_feed_state(mdg_feed *feed, const mdg_box *box, const mdg_state *s
   feed->box = *box;
   if (feed->entry->list == MDG_OWN_LIST) return MDG_CALL(&feed->instance, set_state, error, new_box, state);
   const double begun = mdg_wall_seconds();
-  const bool is_kept = !new_box && feed->position && follow_list(feed, state->position);
-  if (!is_kept) MDG_TRY(build_list(feed, state, error));
+  mdg_system now = *feed->instance.system;
+  now.box = *box;
+  now.state = state;
+  const bool is_kept = !new_box && feed->position && mdg_list_holds(&now, &feed->found, feed->position);
+  if (!is_kept) MDG_TRY(build_list(feed, &now, error));
   feed->aside_seconds += mdg_wall_seconds() - begun;
   mdg_state listed = *state;
   listed.position = feed->position;

@@ -23,6 +23,10 @@ mdg_status mdg_feed_open(const mdg_loaded_plugin *plugin, const mdg_system *syst
 
 bool mdg_same_box(const mdg_box *a, const mdg_box *b);
 
+/* False if an atom is more than half the skin from where the list was made. `images`, unless NULL, gets each atom's
+ * image nearest to there. */
+bool mdg_list_holds(const mdg_system *now, const mdg_neighbors *found, mdg_vec3 *images);
+
 /* `state` has positions. */
 mdg_status mdg_feed_state(mdg_feed *feed, const mdg_box *box, const mdg_state *state, mdg_error *error);
 
@@ -45,5 +49,25 @@ mdg_status mdg_call_stage(const mdg_instance *instance, mdg_stage stage, const m
 
 /* Harmless on all zeros. */
 void mdg_feed_close(mdg_feed *feed);
+
+/* term_sum.c. The forces of a system as the sum of a plug-in's terms and the reference's others. */
+
+/* All zeros is closed. Once open, it must not be moved. */
+typedef struct {
+  mdg_feed *plugin;
+  mdg_system system;   /* with the plug-in's terms omitted */
+  mdg_instance others; /* on `system`; closed if that has no terms left */
+  mdg_box box;         /* the last that `others` was given */
+  mdg_vec3 *images;
+  mdg_outputs part;
+} mdg_term_sum;
+
+mdg_status mdg_term_sum_open(mdg_arena *arena, mdg_feed *plugin, const mdg_target *reference, const mdg_system *system,
+                             mdg_term_sum *sum, mdg_error *error);
+
+/* The `evaluate` of an mdg_force_source whose context is an mdg_term_sum. The plug-in is asked for just `outputs`.
+ * MDG_ERROR_UNSTABLE if it gives an energy of a term that is not its own. */
+mdg_status mdg_term_sum_evaluate(void *context, const mdg_box *box, const mdg_state *state, const mdg_outputs *outputs,
+                                 mdg_error *error);
 
 #endif

@@ -1,12 +1,11 @@
 /* The positions come to the host before every evaluation, and the list is made anew once an atom has moved half the
  * skin. The entries that need a list first see to that; then all go to the inner back end. */
-#include "harness/backends/host_list.h"
 
 #include <string.h>
 
 #include "core/clock.h"
 #include "harness/backends/adapter.h"
-#include "harness/oracle/search.h"
+#include "harness/backends/feed.h"
 
 typedef struct {
   mdg_wrapper base;
@@ -24,16 +23,6 @@ typedef struct {
 bool mdg_wants_host_list(const mdg_options *options) {
   for (int32_t n = options->setting_count - 1; n >= 0; n--)
     if (strcmp(options->settings[n].key, "neighbor") == 0) return strcmp(options->settings[n].value, "cpu") == 0;
-  return false;
-}
-
-static bool has_expired(const host_list *host) {
-  const mdg_mat3 reciprocal = mdg_reciprocal(&host->now.box.edges);
-  for (int64_t i = 0; i < host->now.atom_count; i++) {
-    const mdg_vec3 move =
-        mdg_shortest_move(&host->now.box, &reciprocal, mdg_sub(host->state.position[i], host->found.position[i]));
-    if (!(mdg_dot(move, move) <= host->now.skin * host->now.skin / 4)) return true;
-  }
   return false;
 }
 
@@ -59,7 +48,8 @@ static mdg_status build(host_list *host, mdg_error *error) {
 static mdg_status update_list(void *handle, mdg_error *error) {
   host_list *host = handle;
   MDG_TRY(MDG_CALL(&host->base.inner, get_state, error, &host->now.box, &host->state));
-  if (host->is_current && !has_expired(host)) return MDG_STAGE(&host->base.inner, update_list, error);
+  if (host->is_current && mdg_list_holds(&host->now, &host->found, NULL))
+    return MDG_STAGE(&host->base.inner, update_list, error);
   host->builds++;
   return build(host, error);
 }

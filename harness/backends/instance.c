@@ -2,27 +2,19 @@
 
 #include <string.h>
 
+#include "core/words.h"
 #include "harness/backends/adapter.h"
-#include "harness/backends/host_list.h"
 #include "harness/model/connections.h"
 #include "harness/model/model.h"
+#include "harness/model/outputs.h"
 #include "harness/oracle/shake.h"
 
 const char *mdg_precision_name(mdg_precision precision) { return precision == MDG_MIXED ? "mixed" : "double"; }
 
-static bool is_among(const char *value, const char *choices) {
-  for (const char *choice = choices;; choice++) {
-    const size_t length = strcspn(choice, "|");
-    if (length == strlen(value) && strncmp(choice, value, length) == 0) return true;
-    choice += length;
-    if (!*choice) return false;
-  }
-}
-
 static mdg_status validate_setting(const mdg_backend *backend, const mdg_setting *setting, mdg_error *error) {
   for (const mdg_variant *variant = backend->variants; variant && variant->key; variant++) {
     if (strcmp(variant->key, setting->key) != 0) continue;
-    if (is_among(setting->value, variant->values)) return MDG_OK;
+    if (mdg_choice_index(variant->values, setting->value) >= 0) return MDG_OK;
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s=%s: the value must be one of %s", setting->key, setting->value,
                     variant->values);
   }
@@ -67,9 +59,8 @@ mdg_status mdg_instance_open(const mdg_target *target, const mdg_system *system,
 static mdg_status kick(const mdg_instance *instance, double time, const mdg_state *state, mdg_error *error) {
   const mdg_system *system = instance->system;
   MDG_SCOPED_ARENA(scratch);
-  mdg_outputs outputs = {0};
-  MDG_NEW(&scratch, outputs.force, system->atom_count, error);
-  if (state->angular_momentum) MDG_NEW(&scratch, outputs.torque, system->atom_count, error);
+  mdg_outputs outputs;
+  MDG_TRY(mdg_outputs_new(&scratch, system->atom_count, mdg_forces_and_torques(system), &outputs, error));
   MDG_TRY(MDG_CALL(instance, forces, error, &outputs));
   const double impulse = time / system->units.mass_velocity2_to_energy;
   for (int64_t i = 0; i < system->atom_count; i++) {

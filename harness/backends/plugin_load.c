@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "core/files.h"
-#include "harness/backends/host_list.h"
+#include "harness/backends/adapter.h"
 #include "harness/backends/plugin.h"
 
 enum { LONGEST_NAME = 63, LARGEST_TABLE = 4096 };

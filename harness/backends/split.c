@@ -5,6 +5,8 @@
 
 #include "core/clock.h"
 #include "harness/backends/split_sides.h"
+#include "harness/model/model.h"
+#include "harness/model/outputs.h"
 #include "harness/model/potential.h"
 
 static void destroy(void *handle) {
@@ -15,15 +17,8 @@ static void destroy(void *handle) {
 static mdg_status make_arrays(mdg_sides *sides, mdg_error *error) {
   const int64_t count = sides->system->atom_count;
   MDG_NEW(&sides->gpu.arena, sides->position, count, error);
-  MDG_NEW(&sides->gpu.arena, sides->fetched.position, count, error);
-  MDG_NEW(&sides->gpu.arena, sides->fetched.velocity, count, error);
-  MDG_NEW(&sides->gpu.arena, sides->cpu_part.force, count, error);
-
-  if (!sides->system->state->orientation) return MDG_OK;
-  MDG_NEW(&sides->gpu.arena, sides->fetched.orientation, count, error);
-  MDG_NEW(&sides->gpu.arena, sides->fetched.angular_momentum, count, error);
-  MDG_NEW(&sides->gpu.arena, sides->cpu_part.torque, count, error);
-  return MDG_OK;
+  MDG_TRY(mdg_state_new(&sides->gpu.arena, sides->system, true, &sides->fetched, error));
+  return mdg_outputs_new(&sides->gpu.arena, count, mdg_forces_and_torques(sides->system), &sides->cpu_part, error);
 }
 
 static mdg_status open_split(const mdg_target *target, const mdg_system *system, mdg_instance *instance,

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "harness/model/model.h"
 #include "harness/model/outputs.h"
 
 mdg_status mdg_sides_divide(mdg_sides *sides, double fraction, mdg_error *error) {
@@ -109,12 +110,6 @@ mdg_status mdg_sides_kick(mdg_sides *sides, double time, mdg_split_times *times,
   return MDG_OK;
 }
 
-static double rotational_energy(mdg_quaternion q, mdg_vec3 inertia, mdg_vec3 momentum) {
-  const mdg_vec3 back = mdg_vec(-q.x, -q.y, -q.z), twice = mdg_scale(2, mdg_cross(back, momentum));
-  const mdg_vec3 in_body = mdg_add(mdg_add_scaled(momentum, q.w, twice), mdg_cross(back, twice));
-  return mdg_dot(in_body, mdg_vec(in_body.x / inertia.x, in_body.y / inertia.y, in_body.z / inertia.z)) / 2;
-}
-
 /* Neither side can give the kinetic energies, which need the whole force. With h the gain of half a step, they are
  * those of v + h, and of that plus those of h. */
 mdg_status mdg_sides_observe(mdg_sides *sides, mdg_sample *sample, mdg_error *error) {
@@ -135,8 +130,8 @@ mdg_status mdg_sides_observe(mdg_sides *sides, mdg_sample *sample, mdg_error *er
     excess += system->mass[i] * mdg_dot(gain, gain) / 2;
     if (!outputs.torque || !has_inertia(system, i)) continue;
     const mdg_vec3 twist = momentum_gain(system, i, outputs.torque[i], system->time_step / 2);
-    turning += rotational_energy(state->orientation[i], system->inertia[i], mdg_add(state->angular_momentum[i], twist));
-    excess += rotational_energy(state->orientation[i], system->inertia[i], twist);
+    turning += mdg_spin_energy(state->orientation[i], system->inertia[i], mdg_add(state->angular_momentum[i], twist));
+    excess += mdg_spin_energy(state->orientation[i], system->inertia[i], twist);
   }
   const double unit = system->units.mass_velocity2_to_energy;
   sample->rotational = unit * (double)turning;

@@ -1,6 +1,5 @@
-#include "harness/backends/term_sum.h"
+#include "harness/backends/feed.h"
 
-#include "harness/model/model.h"
 #include "harness/model/outputs.h"
 
 mdg_status mdg_term_sum_open(mdg_arena *arena, mdg_feed *plugin, const mdg_target *reference, const mdg_system *system,

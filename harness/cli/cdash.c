@@ -38,9 +38,8 @@ void mdg_print_measurements(const json_t *record) {
   /* CTest calls both kinds a failure, and CDash shows this beside that word. */
   if (mdg_record_count_checks(record, "", MDG_UNKNOWN) && !mdg_record_count_checks(record, "", MDG_FAILED))
     puts("<CTestDetails>Could not tell</CTestDetails>");
-  for (size_t i = 0; i < json_array_size(checks); i++) print_check(json_array_get(checks, i));
-  for (size_t i = 0; i < json_array_size(rows); i++) {
-    const json_t *row = json_array_get(rows, i);
+  MDG_JSON_EACH (check, checks) print_check(check);
+  MDG_JSON_EACH (row, rows) {
     if (strcmp(mdg_json_get_text(row, "aggregate_name"), "median") == 0)
       print_measurement(mdg_json_get_text(row, "run_name"), "us", mdg_record_microseconds(row));
   }

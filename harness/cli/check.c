@@ -1,5 +1,5 @@
 /* mdgauge check, bench and suite: three tasks for the library. */
-#include "harness/cli/self_test.h"
+#include "harness/cli/command.h"
 #include "harness/cli/watch.h"
 
 #define ALL_TARGETS "Without --backend it covers ref/double, gpu/mixed and gpu/double, and skips a missing GPU."

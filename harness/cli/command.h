@@ -2,6 +2,8 @@
 #ifndef MDG_HARNESS_CLI_COMMAND_H
 #define MDG_HARNESS_CLI_COMMAND_H
 
+#include <stdio.h>
+
 #include "harness/cli/options.h"
 
 typedef struct {
@@ -21,5 +23,21 @@ extern const mdg_command mdg_suite_command, mdg_list_command, mdg_eval_command, 
 
 /* Ends with NULL. */
 extern const mdg_command *const mdg_commands[];
+
+/* help.c. What the program says about itself. */
+
+void mdg_print_overview(FILE *stream);
+void mdg_print_help(const mdg_command *command);
+
+/* self_test.c. mdgauge check --self-test and --sensitivity. */
+
+#define MDG_SELF_TEST_OPTIONS \
+  (MDG_TAKES(SELF_TEST) | MDG_TAKES(SEEDS) | MDG_TAKES(SENSITIVITY) | MDG_TAKES(QUICK) | MDG_TAKES(FULL))
+
+static inline bool mdg_wants_self_test(const mdg_arguments *arguments) {
+  return arguments->self_test || arguments->sensitivity || arguments->seeds || arguments->full;
+}
+
+mdg_status mdg_run_self_test(mdg_call *call, const mdg_arguments *arguments, mdg_error *error);
 
 #endif

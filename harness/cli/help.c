@@ -1,5 +1,5 @@
 /* --help and the man page, both made from the tables of commands and options. */
-#include "harness/cli/help.h"
+#include "harness/cli/command.h"
 
 #include "core/build.h"
 

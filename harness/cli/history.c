@@ -1,8 +1,8 @@
 /* mdgauge history */
 #include <inttypes.h>
-#include <string.h>
 
 #include "core/json.h"
+#include "core/text.h"
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"
 #include "harness/records/rows.h"
@@ -95,8 +95,8 @@ static void add_row(mdg_table *table, const mdg_shelf *shelf, const finding *f) 
   mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES];
   char others[4 * MDG_NAME_SIZE] = "";
   for (int c = 0, count = mdg_context_changes(f->before, f->after, changes); c < count; c++)
-    (void)snprintf(others + strlen(others), sizeof others - strlen(others), "%s%s %s -> %s", c ? "; " : "",
-                   changes[c].key, changes[c].before, changes[c].after);
+    mdg_text_append(others, sizeof others, "%s%s %s -> %s", c ? "; " : "", changes[c].key, changes[c].before,
+                    changes[c].after);
   mdg_table_add(table, "%s", f->track->name);
   mdg_table_add(table, "%s of %+.1f%% in %s%s", f->kind, 100 * (f->ratio - 1), f->track->quantity,
                 is_accepted_since(shelf, f->after) ? ", accepted" : "");

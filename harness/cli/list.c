@@ -83,11 +83,6 @@ static long long number_of(const json_t *object, const char *key) {
   return json_integer_value(json_object_get(object, key));
 }
 
-static void print_joined(const json_t *words, const char *separator) {
-  for (size_t n = 0; n < json_array_size(words); n++)
-    printf("%s%s", n ? separator : "", json_string_value(json_array_get(words, n)));
-}
-
 static void print_named(const json_t *item) {
   printf("  %-14s %s\n", mdg_json_get_text(item, "name"), mdg_json_get_text(item, "description"));
 }
@@ -107,12 +102,10 @@ static void print_case(const json_t *item) {
 static void print_backend(const json_t *item) {
   print_named(item);
   printf("%17s--precision ", "");
-  print_joined(json_object_get(item, "precisions"), "|");
-  const json_t *variants = json_object_get(item, "variants");
-  for (size_t v = 0; v < json_array_size(variants); v++) {
-    const json_t *variant = json_array_get(variants, v);
+  mdg_print_joined(json_object_get(item, "precisions"), "|");
+  MDG_JSON_EACH (variant, json_object_get(item, "variants")) {
     printf("\n%17s--set %s=", "", mdg_json_get_text(variant, "key"));
-    print_joined(json_object_get(variant, "values"), "|");
+    mdg_print_joined(json_object_get(variant, "values"), "|");
     printf("\n%19s%s", "", mdg_json_get_text(variant, "description"));
   }
   if (*mdg_json_get_text(item, "reason")) printf("\n%17snot available: %s", "", mdg_json_get_text(item, "reason"));
@@ -129,7 +122,7 @@ static void print_device(const json_t *item) {
 
 static void print_section(const char *heading, const json_t *items, void (*print_item)(const json_t *item)) {
   puts(heading);
-  for (size_t n = 0; n < json_array_size(items); n++) print_item(json_array_get(items, n));
+  MDG_JSON_EACH (item, items) print_item(item);
 }
 
 static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {

@@ -7,7 +7,6 @@
 #include "core/clock.h"
 #include "core/files.h"
 #include "harness/cli/command.h"
-#include "harness/cli/help.h"
 #include "harness/cli/output.h"
 #include "harness/cli/watch.h"
 #include "harness/run/destination.h"

@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/text.h"
 #include "harness/run/limits.h"
 
 /* What follows an option, and so the type of its field. The kinds from WORDS on may be repeated. */
@@ -199,8 +200,7 @@ static mdg_status add_assignment(mdg_arena *arena, const option_entry *option, c
   const char *sign = strchr(text, '=');
   if (!sign || sign == text) return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s: '%s' is not KEY=VALUE", option->name, text);
   char *key;
-  MDG_NEW(arena, key, sign - text + 1, error);
-  memcpy(key, text, (size_t)(sign - text));
+  MDG_TRY(mdg_text_printf(arena, &key, error, "%.*s", (int)(sign - text), text));
   return add_setting(arena, option, (mdg_setting){key, sign + 1}, settings, error);
 }
 

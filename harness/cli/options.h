@@ -3,7 +3,7 @@
 #ifndef MDG_HARNESS_CLI_OPTIONS_H
 #define MDG_HARNESS_CLI_OPTIONS_H
 
-#include "harness/run/argv.h"
+#include "core/words.h"
 #include "harness/run/call.h"
 
 /* In the order that --help shows them. */

@@ -30,14 +30,14 @@ static void print_matrix(const mdg_mat3 *matrix) {
   putchar(']');
 }
 
-void mdg_print_ids(const mdg_system *system) {
+static void print_ids(const mdg_system *system) {
   begin_member("ids");
   putchar('[');
   for (int64_t i = 0; i < system->atom_count; i++) printf("%s%" PRId64, i ? ", " : "", system->id[i]);
   putchar(']');
 }
 
-void mdg_print_energy(const mdg_system *system, const double energy[MDG_TERM_CAPACITY]) {
+static void print_energy(const mdg_system *system, const double energy[MDG_TERM_CAPACITY]) {
   begin_member("energy");
   printf("{\"potential\": %.17g", mdg_potential_energy(energy));
   for (mdg_term term = 0; term < MDG_TERM_COUNT; term++)
@@ -55,7 +55,7 @@ void mdg_print_matrix(const char *key, const mdg_mat3 *matrix) {
   print_matrix(matrix);
 }
 
-void mdg_print_numbers(const char *key, const double *numbers, int64_t count) {
+static void print_numbers(const char *key, const double *numbers, int64_t count) {
   begin_member(key);
   putchar('[');
   for (int64_t i = 0; i < count; i++) printf("%s\n  %.17g", i ? "," : "", numbers[i]);
@@ -80,7 +80,7 @@ void mdg_print_quaternions(const char *key, const mdg_quaternion *quaternions, i
   putchar(']');
 }
 
-void mdg_print_matrices(const char *key, const mdg_mat3 *matrices, int64_t count) {
+static void print_matrices(const char *key, const mdg_mat3 *matrices, int64_t count) {
   begin_member(key);
   putchar('[');
   for (int64_t i = 0; i < count; i++) {
@@ -91,11 +91,16 @@ void mdg_print_matrices(const char *key, const mdg_mat3 *matrices, int64_t count
 }
 
 void mdg_print_outputs(const mdg_system *system, const mdg_outputs *outputs) {
-  mdg_print_ids(system);
-  mdg_print_energy(system, outputs->energy);
+  print_ids(system);
+  print_energy(system, outputs->energy);
   mdg_print_matrix("virial", outputs->virial);
   mdg_print_vectors("forces", outputs->force, system->atom_count);
   mdg_print_vectors("torques", outputs->torque, system->atom_count);
-  if (outputs->atom_energy) mdg_print_numbers("atom_energy", outputs->atom_energy, system->atom_count);
-  if (outputs->atom_virial) mdg_print_matrices("atom_virial", outputs->atom_virial, system->atom_count);
+  if (outputs->atom_energy) print_numbers("atom_energy", outputs->atom_energy, system->atom_count);
+  if (outputs->atom_virial) print_matrices("atom_virial", outputs->atom_virial, system->atom_count);
+}
+
+void mdg_print_joined(const json_t *words, const char *separator) {
+  for (size_t n = 0; n < json_array_size(words); n++)
+    printf("%s%s", n ? separator : "", json_string_value(json_array_get(words, n)));
 }

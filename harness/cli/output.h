@@ -12,20 +12,16 @@ mdg_status mdg_flush_output(mdg_error *error);
 /* A NULL value, which is how Jansson reports a failure to build one, is an error. Reals get 15 digits. */
 mdg_status mdg_print_json(const json_t *value, mdg_error *error);
 
+void mdg_print_joined(const json_t *words, const char *separator);
+
 /* Each check's value, each error and each median, as a measurement for CDash. */
 void mdg_print_measurements(const json_t *record);
 
-/* Per-atom results are printed as they are read: as Jansson values they would take a kilobyte an atom.
- * Each of these prints a comma and then one member of an open JSON object, with 17 digits. */
-void mdg_print_ids(const mdg_system *system);
-void mdg_print_energy(const mdg_system *system, const double energy[MDG_TERM_CAPACITY]);
 void mdg_print_vector(const char *key, mdg_vec3 vector);
 void mdg_print_matrix(const char *key, const mdg_mat3 *matrix);
-void mdg_print_numbers(const char *key, const double *numbers, int64_t count);
 /* NULL stands for zeros. */
 void mdg_print_vectors(const char *key, const mdg_vec3 *vectors, int64_t count);
 void mdg_print_quaternions(const char *key, const mdg_quaternion *quaternions, int64_t count);
-void mdg_print_matrices(const char *key, const mdg_mat3 *matrices, int64_t count);
 /* The ids, and each of the outputs. */
 void mdg_print_outputs(const mdg_system *system, const mdg_outputs *outputs);
 

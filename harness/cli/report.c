@@ -27,7 +27,7 @@ static mdg_status read_options(const mdg_arguments *arguments, mdg_report_option
   *options = (mdg_report_options){.one_column = arguments->one_column,
                                   .all_records = arguments->all_records,
                                   .newest_decides = arguments->operands.count == 0,
-                                  .cases = {arguments->panels.at, arguments->panels.count}};
+                                  .cases = arguments->panels};
   for (int64_t i = 0; i < arguments->images.count; i++) {
     mdg_image_kind kind = 0;
     while (kind < MDG_IMAGE_KIND_COUNT && strcmp(mdg_image_name(kind), arguments->images.at[i]) != 0) kind++;
@@ -48,7 +48,7 @@ static mdg_status report(const mdg_call *call, const mdg_arguments *arguments, c
   int64_t loaded = 0;
   while (loaded < count && (status = mdg_record_load(paths[loaded], &records[loaded], error)) == MDG_OK) loaded++;
   if (status == MDG_OK)
-    status = mdg_report_write_with(&options, records, (int32_t)count, call->request.out_folder, call->log, error);
+    status = mdg_report_write(&options, records, (int32_t)count, call->request.out_folder, call->log, error);
   for (int64_t r = 0; r < loaded; r++) json_decref(records[r]);
   return status == MDG_OK ? print_page(arguments, count, error) : status;
 }

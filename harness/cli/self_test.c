@@ -1,4 +1,4 @@
-#include "harness/cli/self_test.h"
+#include "harness/cli/command.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -28,7 +28,7 @@ static mdg_status check_options(const mdg_arguments *a, mdg_error *error) {
     if (mdg_self_case_named(a->operands.at[n])) continue;
     char names[256] = "";
     for (const mdg_self_case *subject = mdg_self_cases; subject->name; subject++)
-      (void)snprintf(names + strlen(names), sizeof names - strlen(names), " %s", subject->name);
+      mdg_text_append(names, sizeof names, " %s", subject->name);
     return MDG_FAIL(error, MDG_ERROR_INPUT, "'%s' is not among the self-test's cases:%s", a->operands.at[n], names);
   }
   return MDG_OK;
@@ -80,24 +80,18 @@ static bool are_built_in(const mdg_target *targets, int32_t count) {
   return true;
 }
 
-static void print_words(const json_t *words) {
-  for (size_t n = 0; n < json_array_size(words); n++)
-    printf("%s%s", n ? ", " : "", json_string_value(json_array_get(words, n)));
-}
-
 static size_t count_missed(const json_t *faults) {
   size_t missed = 0;
-  for (size_t n = 0; n < json_array_size(faults); n++)
-    missed += json_array_size(json_object_get(json_array_get(faults, n), "caught_by")) == 0;
+  MDG_JSON_EACH (fault, faults) missed += json_array_size(json_object_get(fault, "caught_by")) == 0;
   return missed;
 }
 
 static void print_faults(const json_t *faults) {
   printf("%-26s %-11s %s\n", "fault", "case", "caught by");
-  for (size_t n = 0; n < json_array_size(faults); n++) {
-    const json_t *fault = json_array_get(faults, n), *gates = json_object_get(fault, "caught_by");
+  MDG_JSON_EACH (fault, faults) {
+    const json_t *gates = json_object_get(fault, "caught_by");
     printf("%-26s %-11s ", mdg_json_get_text(fault, "name"), mdg_json_get_text(fault, "case"));
-    print_words(gates);
+    mdg_print_joined(gates, ", ");
     if (json_array_size(gates) == 0) printf("NOTHING (%s)", mdg_json_get_text(fault, "description"));
     putchar('\n');
   }
@@ -106,13 +100,12 @@ static void print_faults(const json_t *faults) {
 
 static void print_alarms(const mdg_self_test *test, const json_t *result) {
   const json_t *alarms = json_object_get(result, "alarms");
-  for (size_t n = 0; n < json_array_size(alarms); n++) {
-    const json_t *alarm = json_array_get(alarms, n);
+  MDG_JSON_EACH (alarm, alarms) {
     printf("FALSE ALARM %s, seed %.0f: %s\n", mdg_json_get_text(alarm, "name"), mdg_json_get_number(alarm, "seed"),
            mdg_json_get_text(alarm, "reason"));
   }
   printf("With no fault, at seeds %" PRIu64 " to %" PRIu64 " on ", test->first_seed, test->last_seed);
-  print_words(json_object_get(result, "backends"));
+  mdg_print_joined(json_object_get(result, "backends"), ", ");
   printf(": %.0f checks passed, %.0f were skipped, and %zu were false alarms.\n", mdg_json_get_number(result, "passed"),
          mdg_json_get_number(result, "skipped"), json_array_size(alarms));
 }
@@ -120,8 +113,7 @@ static void print_alarms(const mdg_self_test *test, const json_t *result) {
 static void print_sensitivity(const json_t *rows) {
   printf("%-26s %-11s %-12s %-9s %-10s %9s %9s\n", "algorithm", "case", "gate", "back end", "precision", "one atom",
          "all atoms");
-  for (size_t n = 0; n < json_array_size(rows); n++) {
-    const json_t *row = json_array_get(rows, n);
+  MDG_JSON_EACH (row, rows) {
     printf("%-26s %-11s %-12s %-9s %-10s %9.1e %9.1e%s\n", mdg_json_get_text(row, "algorithm"),
            mdg_json_get_text(row, "case"), mdg_json_get_text(row, "gate"), mdg_json_get_text(row, "backend"),
            mdg_json_get_text(row, "precision"), mdg_json_get_number(row, "one_atom"),
@@ -132,9 +124,8 @@ static void print_sensitivity(const json_t *rows) {
 }
 
 static bool has_failed(const json_t *result) {
-  const json_t *rows = json_object_get(result, "sensitivity");
-  for (size_t n = 0; n < json_array_size(rows); n++)
-    if (json_is_true(json_object_get(json_array_get(rows, n), "false_alarm"))) return true;
+  MDG_JSON_EACH (row, json_object_get(result, "sensitivity"))
+    if (json_is_true(json_object_get(row, "false_alarm"))) return true;
   return count_missed(json_object_get(result, "faults")) > 0 || mdg_json_get_number(result, "false_alarms") > 0 ||
          mdg_json_get_number(result, "passed") == 0;
 }

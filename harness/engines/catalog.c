@@ -23,10 +23,9 @@ static mdg_status refuse(const reader *in, const char *cause) {
 /* Replaces `*text`, unless it is NULL, by a copy in the arena. */
 static mdg_status keep(const reader *in, const char **text) {
   if (!*text) return MDG_OK;
-  const size_t size = strlen(*text) + 1;
   char *copy;
-  MDG_NEW(in->arena, copy, (int64_t)size, in->error);
-  *text = memcpy(copy, *text, size);
+  MDG_TRY(mdg_text_printf(in->arena, &copy, in->error, "%s", *text));
+  *text = copy;
   return MDG_OK;
 }
 

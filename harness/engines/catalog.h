@@ -2,6 +2,7 @@
 #ifndef MDG_HARNESS_ENGINES_CATALOG_H
 #define MDG_HARNESS_ENGINES_CATALOG_H
 
+#include "core/words.h"
 #include "harness/engines/engine.h"
 
 typedef enum { MDG_SUITE_QUICK, MDG_SUITE_FULL, MDG_SUITE_COUNT } mdg_suite;
@@ -57,6 +58,9 @@ mdg_status mdg_case_locate(mdg_arena *arena, const mdg_case_request *request, co
 
 /* Fills the empty case `result`. The caller frees it even on failure, when it has its name if it was found. */
 mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, mdg_case *result, mdg_error *error);
+
+/* Adds the options that ask for this case again, but for its name. */
+mdg_status mdg_add_case_options(mdg_arena *arena, mdg_argv *words, const mdg_case_request *request, mdg_error *error);
 
 /* Adds an option and its value, quoted for the shell, to a command line in the arena. A NULL value adds nothing. */
 mdg_status mdg_append_option(mdg_arena *arena, char **line, const char *option, const char *value, mdg_error *error);

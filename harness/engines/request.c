@@ -192,26 +192,16 @@ static mdg_status read_input(const mdg_builtin *builtin, const mdg_case_size *si
   return engine->claims ? status : explain_companion(input.path, status, error);
 }
 
-static mdg_status append(mdg_arena *arena, char **text, const char *more, size_t length, mdg_error *error) {
-  const size_t used = *text ? strlen(*text) : 0;
-  MDG_RESIZE(arena, *text, (int64_t)(used + length + 1), error);
-  memcpy(*text + used, more, length);
-  return MDG_OK;
-}
-
 mdg_status mdg_append_shell_word(mdg_arena *arena, char **line, const char *word, mdg_error *error) {
   static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789+,-./:=@_";
-  if (*line) MDG_TRY(append(arena, line, " ", 1, error));
-  if (*word && !word[strspn(word, plain)]) return append(arena, line, word, strlen(word), error);
-  MDG_TRY(append(arena, line, "'", 1, error));
-  for (; *word; word++) MDG_TRY(append(arena, line, *word == '\'' ? "'\\''" : word, *word == '\'' ? 4 : 1, error));
-  return append(arena, line, "'", 1, error);
-}
-
-static mdg_status append_count(mdg_arena *arena, char **line, const char *option, int64_t count, mdg_error *error) {
-  char text[64];
-  const int length = snprintf(text, sizeof text, " %s %" PRId64, option, count);
-  return append(arena, line, text, (size_t)length, error);
+  const char *quote = *word && !word[strspn(word, plain)] ? "" : "'";
+  const size_t size = (*line ? strlen(*line) : 0) + strlen("'\\''") * strlen(word) + sizeof " ''";
+  const char *blank = *line ? " " : "";
+  MDG_RESIZE(arena, *line, (int64_t)size, error);
+  mdg_text_append(*line, size, "%s%s", blank, quote);
+  for (; *word; word++) mdg_text_append(*line, size, *word == '\'' ? "'\\'%c" : "%c", *word);
+  mdg_text_append(*line, size, "%s", quote);
+  return MDG_OK;
 }
 
 mdg_status mdg_append_option(mdg_arena *arena, char **line, const char *option, const char *value, mdg_error *error) {
@@ -220,33 +210,39 @@ mdg_status mdg_append_option(mdg_arena *arena, char **line, const char *option, 
   return mdg_append_shell_word(arena, line, value, error);
 }
 
+mdg_status mdg_add_case_options(mdg_arena *arena, mdg_argv *words, const mdg_case_request *request, mdg_error *error) {
+  MDG_TRY(mdg_add_count(arena, words, "--atoms", request->atoms, error));
+  if (request->replicate > 1) MDG_TRY(mdg_add_count(arena, words, "--replicate", request->replicate, error));
+  for (int32_t v = 0; v < request->variable_count; v++) {
+    MDG_TRY(mdg_add_option(arena, words, "--var", request->variables[v].key, error));
+    MDG_TRY(mdg_add_word(arena, words, error, "%s", request->variables[v].value));
+  }
+  MDG_TRY(mdg_add_option(arena, words, "--conf", request->files.conf, error));
+  MDG_TRY(mdg_add_option(arena, words, "--top", request->files.top, error));
+  MDG_TRY(mdg_add_option(arena, words, "--index", request->files.index, error));
+  for (int32_t n = 0; n < request->override_count; n++) {
+    MDG_TRY(mdg_add_word(arena, words, error, "--mdp"));
+    MDG_TRY(mdg_add_word(arena, words, error, "%s=%s", request->overrides[n].key, request->overrides[n].value));
+  }
+  return MDG_OK;
+}
+
 static mdg_status write_arguments(const mdg_case_request *exact, mdg_case *result, mdg_error *error) {
   mdg_arena *arena = &result->arena;
-  char *name, *line = NULL;
-  MDG_TRY(mdg_text_printf(arena, &name, error, "%s%s", exact->name[0] == '-' ? "./" : "", exact->name));
-  MDG_TRY(mdg_append_shell_word(arena, &line, name, error));
-  if (exact->atoms) MDG_TRY(append_count(arena, &line, "--atoms", exact->atoms, error));
-  if (exact->replicate > 1) MDG_TRY(append_count(arena, &line, "--replicate", exact->replicate, error));
-  for (int32_t v = 0; v < exact->variable_count; v++) {
-    MDG_TRY(mdg_append_option(arena, &line, "--var", exact->variables[v].key, error));
-    MDG_TRY(mdg_append_shell_word(arena, &line, exact->variables[v].value, error));
-  }
-  MDG_TRY(mdg_append_option(arena, &line, "--conf", exact->files.conf, error));
-  MDG_TRY(mdg_append_option(arena, &line, "--top", exact->files.top, error));
-  MDG_TRY(mdg_append_option(arena, &line, "--index", exact->files.index, error));
-  for (int32_t n = 0; n < exact->override_count; n++) {
-    char *assignment;
-    MDG_TRY(mdg_text_printf(arena, &assignment, error, "%s=%s", exact->overrides[n].key, exact->overrides[n].value));
-    MDG_TRY(mdg_append_option(arena, &line, "--mdp", assignment, error));
-  }
+  mdg_argv words = {0};
+  char *line = NULL;
+  MDG_TRY(mdg_add_word(arena, &words, error, "%s%s", exact->name[0] == '-' ? "./" : "", exact->name));
+  MDG_TRY(mdg_add_case_options(arena, &words, exact, error));
+  for (int64_t w = 0; w < words.count; w++) MDG_TRY(mdg_append_shell_word(arena, &line, words.at[w], error));
   result->arguments = line;
   return MDG_OK;
 }
 
 static mdg_status name_by_stem(const char *path, mdg_case *result, mdg_error *error) {
-  const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path, *dot = strrchr(file, '.');
-  char *stem = NULL;
-  MDG_TRY(append(&result->arena, &stem, file, dot && dot != file ? (size_t)(dot - file) : strlen(file), error));
+  const char *file = basename(path), *dot = strrchr(file, '.');
+  const int length = (int)(dot && dot != file ? (size_t)(dot - file) : strlen(file));
+  char *stem;
+  MDG_TRY(mdg_text_printf(&result->arena, &stem, error, "%.*s", length, file));
   result->name = stem;
   return MDG_OK;
 }

@@ -1,5 +1,5 @@
 /* Few atoms move on each way in, so the density stays what a kernel's buffers were sized for. */
-#include "harness/gates/approach.h"
+#include "harness/gates/each.h"
 
 #include <inttypes.h>
 

@@ -1,11 +1,10 @@
-#include "harness/gates/blame.h"
+#include "harness/gates/evaluate.h"
 
 #include <gsl/gsl_linalg.h>
 #include <inttypes.h>
 #include <string.h>
 
 #include "core/text.h"
-#include "harness/model/model.h"
 #include "harness/oracle/parts.h"
 #include "harness/oracle/search.h"
 

@@ -21,7 +21,7 @@ typedef struct {
   mdg_subject warm, smooth;
   bool smooth_is_warm;
   mdg_outputs reference;
-  struct mdg_memo *runs; /* of the reference; see method.h */
+  struct mdg_memo *runs; /* of the reference; see each.h */
 } mdg_gate_cache;
 
 void mdg_gate_cache_clear(mdg_gate_cache *cache);

@@ -2,9 +2,8 @@
 #include <inttypes.h>
 
 #include "core/text.h"
-#include "harness/gates/blame.h"
+#include "harness/gates/evaluate.h"
 #include "harness/model/model.h"
-#include "harness/oracle/search.h"
 
 static bool is_worse(const mdg_worst *worst, double excess) { return !worst->comparisons || excess > worst->excess; }
 
@@ -24,13 +23,6 @@ typedef enum { FORCE, TORQUE, ATOM_ENERGY, ATOM_VIRIAL, QUANTITY_COUNT } quantit
 typedef struct {
   double error, limit;
 } deviation;
-
-static bool has_quantity(const mdg_outputs *outputs, quantity q) {
-  return q == FORCE         ? outputs->force != NULL
-         : q == TORQUE      ? outputs->torque != NULL
-         : q == ATOM_ENERGY ? outputs->atom_energy != NULL
-                            : outputs->atom_virial != NULL;
-}
 
 static deviation deviation_of(const mdg_comparison *c, quantity q, int64_t i) {
   const mdg_atom_limits *limits = &c->limits->atom[i];
@@ -102,7 +94,8 @@ static const char *fault_of(double error) { return isnan(error) ? "is NaN or was
 
 static mdg_status compare_atoms(const mdg_comparison *c, quantity q, mdg_worst *worst, mdg_error *error) {
   static const char *const names[QUANTITY_COUNT] = {"force on", "torque on", "energy of", "virial of"};
-  if (!has_quantity(c->got, q) || !has_quantity(c->expected, q) || !c->system->atom_count) return MDG_OK;
+  static const unsigned bits[] = {MDG_WANT_FORCE, MDG_WANT_TORQUE, MDG_WANT_ATOM_ENERGY, MDG_WANT_ATOM_VIRIAL};
+  if (!(mdg_outputs_held(c->got) & mdg_outputs_held(c->expected) & bits[q]) || !c->system->atom_count) return MDG_OK;
   if (q == TORQUE && !c->system->state->orientation) return MDG_OK;
   const int64_t atom = worst_atom(c, q);
   const deviation d = deviation_of(c, q, atom);

@@ -11,7 +11,8 @@ static double rms_difference(const mdg_rms_test *test, const mdg_vec3 *other) {
   return sqrt(squares / (double)test->smooth_count);
 }
 
-static mdg_rms_test rms_test_of(const mdg_comparison *c, bool torques, mdg_precision precision) {
+mdg_rms_test mdg_rms_test_of(const mdg_comparison *c, unsigned output, mdg_precision precision) {
+  const bool torques = output == MDG_WANT_TORQUE;
   mdg_rms_test test = {torques ? "torque" : "force", c->limits, torques ? c->expected->torque : c->expected->force,
                        c->system->atom_count};
   if (torques && !c->system->state->orientation) return test;
@@ -26,14 +27,6 @@ static mdg_rms_test rms_test_of(const mdg_comparison *c, bool torques, mdg_preci
   test.size = rms_difference(&test, NULL);
   if (test.size > sqrt(rounding / count)) test.limit = mdg_rms_share(precision) + sqrt(fit / count) / test.size;
   return test;
-}
-
-mdg_rms_test mdg_rms_of_forces(const mdg_comparison *comparison, mdg_precision precision) {
-  return rms_test_of(comparison, false, precision);
-}
-
-mdg_rms_test mdg_rms_of_torques(const mdg_comparison *comparison, mdg_precision precision) {
-  return rms_test_of(comparison, true, precision);
 }
 
 void mdg_compare_rms(mdg_rms_test *test, const mdg_vec3 *got, const char *occasion, mdg_worst *worst) {

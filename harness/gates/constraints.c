@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-#include "harness/gates/method.h"
+#include "harness/gates/each.h"
 #include "harness/model/model.h"
 
 enum { MOST_SAMPLES = 17, SAMPLES_PER_EXAMINATION = 8, MOST_ATOMS_SWEPT_ON_GPU = 100000 };
@@ -166,12 +166,9 @@ static mdg_status examine(const mdg_trial *trial, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_system system;
   mdg_shake shake;
-  mdg_coupling uncoupled = *trial->warm->coupling;
-  uncoupled.thermostat = MDG_NO_THERMOSTAT;
-  uncoupled.barostat = MDG_NO_BAROSTAT;
-  uncoupled.momentum_interval = 0;
+  mdg_coupling coupling;
   MDG_TRY(mdg_system_copy(&scratch, trial->warm, &system, error));
-  system.coupling = &uncoupled;
+  system = mdg_uncoupled(&system, &coupling);
   MDG_TRY(mdg_shake_prepare(&scratch, &system, &shake, error));
 
   MDG_SCOPED_INSTANCE(instance);
@@ -183,7 +180,7 @@ static mdg_status examine(const mdg_trial *trial, mdg_error *error) {
                    .instance = &instance,
                    .reference = &reference};
   MDG_TRY(mdg_examined_step_new(&scratch, &x.examined, error));
-  MDG_TRY(mdg_staged_step_new(&scratch, system.atom_count, &x.expected, error));
+  MDG_TRY(mdg_staged_step_new(&scratch, &system, &x.expected, error));
   MDG_TRY(mdg_instance_start(trial->target, &system, &instance, error));
   MDG_TRY(mdg_instance_open(trial->reference, &system, &reference, error));
   MDG_TRY(follow_run(&x, error));

@@ -47,11 +47,9 @@ static inline double mdg_reduced_mass(const mdg_shake *shake, int64_t c) {
 
 /* constraints_step.c */
 
-mdg_status mdg_staged_step_new(mdg_arena *arena, int64_t atom_count, mdg_staged_step *step, mdg_error *error);
+mdg_status mdg_staged_step_new(mdg_arena *arena, const mdg_system *system, mdg_staged_step *step, mdg_error *error);
 /* Gives `examined`, whose system and solver are set, arrays of its own. */
 mdg_status mdg_examined_step_new(mdg_arena *arena, mdg_examined_step *examined, mdg_error *error);
-/* Fills the state with NaN, then calls `get_state`. */
-mdg_status mdg_read_state(const mdg_instance *instance, const mdg_state *state, mdg_error *error);
 /* Takes a step with the forces that the instance has. The virials are left NaN unless they are asked for. */
 mdg_status mdg_take_staged_step(const mdg_instance *instance, bool virials, mdg_staged_step *step, mdg_error *error);
 /* Opens an instance in the state of `examined`, and takes and bounds its step. */

@@ -6,7 +6,6 @@
  * direction, and theta the largest turn. rho is the norm of the coupling matrix A, gamma bounds that norm without the
  * cosines, and G = 1 + rho + ... is the most that the series multiplies by. */
 #include "harness/gates/constraints.h"
-#include "harness/oracle/search.h"
 
 enum {
   POWER_ITERATIONS = 24,

@@ -4,8 +4,7 @@
 #include <string.h>
 
 #include "harness/gates/constraints.h"
-#include "harness/gates/method.h"
-#include "harness/oracle/search.h"
+#include "harness/gates/each.h"
 
 enum { ORDERS = 3, MOST_ITERATIONS = 2, TIMINGS = 3 };
 static const int32_t orders[ORDERS] = {2, 4, 8};
@@ -48,7 +47,7 @@ static mdg_status compare_with_reference(const mdg_trial *trial, const mdg_exami
   MDG_SCOPED_ARENA(scratch);
   MDG_SCOPED_INSTANCE(reference);
   mdg_staged_step expected;
-  MDG_TRY(mdg_staged_step_new(&scratch, examined->system->atom_count, &expected, error));
+  MDG_TRY(mdg_staged_step_new(&scratch, examined->system, &expected, error));
   MDG_TRY(mdg_instance_open(trial->reference, examined->system, &reference, error));
   MDG_TRY(mdg_follow_step(&reference, examined, &expected, error));
   mdg_check_solver(examined, MDG_LINCS, &expected, how, worst);

@@ -1,26 +1,15 @@
 /* Taking a step one stage at a time, and reading what it did. */
 #include "harness/gates/constraints.h"
-#include "harness/oracle/search.h"
 
-mdg_status mdg_staged_step_new(mdg_arena *arena, int64_t atom_count, mdg_staged_step *step, mdg_error *error) {
-  *step = (mdg_staged_step){0};
-  MDG_NEW(arena, step->unsolved.position, atom_count, error);
-  MDG_NEW(arena, step->unsolved.velocity, atom_count, error);
-  MDG_NEW(arena, step->solved.position, atom_count, error);
-  MDG_NEW(arena, step->solved.velocity, atom_count, error);
-  return MDG_OK;
+mdg_status mdg_staged_step_new(mdg_arena *arena, const mdg_system *system, mdg_staged_step *step, mdg_error *error) {
+  MDG_TRY(mdg_state_new(arena, system, true, &step->unsolved, error));
+  return mdg_state_new(arena, system, true, &step->solved, error);
 }
 
 mdg_status mdg_examined_step_new(mdg_arena *arena, mdg_examined_step *examined, mdg_error *error) {
   MDG_NEW(arena, examined->exact, examined->system->atom_count, error);
   MDG_NEW(arena, examined->limits, examined->shake->groups.count, error);
-  return mdg_staged_step_new(arena, examined->system->atom_count, &examined->step, error);
-}
-
-mdg_status mdg_read_state(const mdg_instance *instance, const mdg_state *state, mdg_error *error) {
-  for (int64_t i = 0; i < instance->system->atom_count; i++)
-    state->position[i] = state->velocity[i] = mdg_vec(NAN, NAN, NAN);
-  return MDG_CALL(instance, get_state, error, NULL, state);
+  return mdg_staged_step_new(arena, examined->system, &examined->step, error);
 }
 
 mdg_status mdg_take_staged_step(const mdg_instance *instance, bool virials, mdg_staged_step *step, mdg_error *error) {

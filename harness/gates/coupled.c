@@ -47,9 +47,8 @@ static mdg_status make_system(mdg_arena *arena, const mdg_system *warm, mdg_syst
   stiffen(system, c);
   for (int a = 0; a < 3; a++)
     if (c->compressibility.at[a][a] > 0) c->pressure.at[a][a] = -tension / c->compressibility.at[a][a];
-  MDG_NEW(arena, c->group, c->group_count, error);
+  MDG_UNSHARE(arena, c->group, c->group_count, error);
   for (int32_t g = 0; g < c->group_count; g++) {
-    c->group[g] = given.group[g];
     if (c->group[g].time >= 0) c->group[g].time = COUPLING_STEPS * system->time_step;
     if (c->thermostat == MDG_V_RESCALE || (c->barostat == MDG_C_RESCALE && g == 0)) c->group[g].temperature = 0;
   }

@@ -4,10 +4,8 @@
 #include <inttypes.h>
 
 #include "core/text.h"
-#include "harness/gates/drift_remedies.h"
 #include "harness/gates/drift_run.h"
 #include "harness/gates/each.h"
-#include "harness/gates/method.h"
 #include "harness/model/model.h"
 #include "harness/model/potentials/mesh.h"
 #include "harness/model/variants.h"
@@ -308,7 +306,7 @@ mdg_status mdg_gate_drift(const mdg_trial *trial, mdg_error *error) {
   attempt last = own;
   for (const mdg_remedy *remedy = mdg_drift_remedies; remedy->cause; remedy++) {
     if (holds(&q, &last.run) || *last.fault) break;
-    if (!remedy->applies(&last.system)) continue;
+    if (remedy->applies && !remedy->applies(&last.system)) continue;
     MDG_PROGRESS(trial->log, "the reference misses the drift's limit too; trying %s", remedy->change);
     MDG_TRY(apply_remedy(&arena, remedy, &last, error));
     MDG_TRY(try_attempt(&q, &last, error));

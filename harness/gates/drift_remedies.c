@@ -1,5 +1,5 @@
 /* No remedy takes a stage out of the step, so a kernel's own fault is still there after all of them. */
-#include "harness/gates/drift_remedies.h"
+#include "harness/gates/drift_run.h"
 
 #include "harness/model/model.h"
 #include "harness/model/variants.h"
@@ -38,11 +38,6 @@ static mdg_status switch_forces(mdg_arena *arena, mdg_system *system, mdg_error 
   return mdg_modify(arena, system, MDG_SWITCHED, NULL, error);
 }
 
-static bool always(const mdg_system *system) {
-  (void)system;
-  return true;
-}
-
 static mdg_status shorten_step(mdg_arena *arena, mdg_system *system, mdg_error *error) {
   (void)arena, (void)error;
   system->time_step /= STEP_DIVISOR;
@@ -53,7 +48,7 @@ static mdg_status shorten_step(mdg_arena *arena, mdg_system *system, mdg_error *
 const mdg_remedy mdg_drift_remedies[] = {
     {"the LINCS order or iterations", "LINCS at order 12 and 4 iterations", has_lincs, converge_lincs},
     {"the thermostat", "the thermostat 100 times slower", has_thermostat, slow_thermostat},
-    {"the time step", "1/4 of the time step", always, shorten_step},
+    {"the time step", "1/4 of the time step", NULL, shorten_step},
     {"the force at the cut-off", "forces switched off at the cut-off", can_switch, switch_forces},
-    {"the time step", "1/16 of the time step", always, shorten_step},
+    {"the time step", "1/16 of the time step", NULL, shorten_step},
     {NULL}};

@@ -11,7 +11,6 @@
 #include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
 
-#include "harness/gates/ledger.h"
 #include "harness/model/model.h"
 
 enum { BLOCKS = MDG_DRIFT_BLOCKS };

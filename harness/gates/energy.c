@@ -1,20 +1,13 @@
 /* The `energy` gate: the drift of a run, one step, the coupling, and the order of the integrator. */
 #include "harness/gates/each.h"
-#include "harness/gates/method.h"
 #include "harness/model/potential.h"
-
-static mdg_status check_step(const mdg_trial *trial, mdg_error *error) {
-  mdg_subject *subject;
-  MDG_TRY(mdg_gate_subject(trial, !mdg_has_trait(trial->warm, MDG_DISCONTINUOUS), &subject, error));
-  return mdg_gate_leapfrog(trial, subject, error);
-}
 
 mdg_status mdg_gate_energy(const mdg_trial *trial, mdg_error *error) {
   if (mdg_feels_box(trial->warm))
     MDG_TRY(mdg_gate_skip(trial, "energy", NULL, "bonded pairs reach half the box, where their energy jumps", error));
   else
     MDG_TRY(mdg_gate_settle(trial, "energy", NULL, mdg_gate_drift(trial, error), error));
-  MDG_TRY(mdg_gate_attempt(trial, "energy", "leapfrog", check_step, error));
+  MDG_TRY(mdg_gate_attempt(trial, "energy", "leapfrog", mdg_gate_leapfrog, error));
   const mdg_coupling *coupling = trial->warm->coupling;
   if (coupling && (coupling->thermostat != MDG_NO_THERMOSTAT || coupling->barostat != MDG_NO_BAROSTAT))
     MDG_TRY(mdg_gate_attempt(trial, "energy", "coupled", mdg_gate_coupled, error));

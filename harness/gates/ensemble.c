@@ -5,7 +5,6 @@
 
 #include "harness/gates/each.h"
 #include "harness/gates/ensemble_run.h"
-#include "harness/gates/method.h"
 #include "harness/model/model.h"
 #include "harness/model/potentials/mesh.h"
 #include "harness/model/random.h"

@@ -47,11 +47,9 @@ static mdg_status quicken(mdg_arena *arena, const mdg_system *warm, study *s, md
   MDG_TRY(mdg_system_copy(arena, warm, &s->system, error));
   mdg_coupling *c = s->system.coupling = &s->coupling;
   *c = *warm->coupling;
-  MDG_NEW(arena, c->group, c->group_count, error);
-  for (int32_t g = 0; g < c->group_count; g++) {
-    c->group[g] = warm->coupling->group[g];
+  MDG_UNSHARE(arena, c->group, c->group_count, error);
+  for (int32_t g = 0; g < c->group_count; g++)
     c->group[g].time = fmin(c->group[g].time, (c->thermostat == MDG_NOSE_HOOVER ? 100 : 20) * warm->time_step);
-  }
   c->temperature_interval = c->temperature_interval < 5 ? c->temperature_interval : 5;
   c->pressure_interval = 1; /* the error of a finite strain grows with the interval */
   c->pressure_time = fmin(c->pressure_time, (c->barostat == MDG_PARRINELLO_RAHMAN ? 250 : 100) * warm->time_step);

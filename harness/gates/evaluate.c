@@ -1,6 +1,8 @@
 /* Asking a back end for its outputs. */
 #include "harness/gates/evaluate.h"
 
+#include "harness/model/model.h"
+
 mdg_status mdg_evaluate(const mdg_instance *instance, const mdg_outputs *outputs, mdg_error *error) {
   mdg_outputs_spoil(instance->system, outputs);
   return MDG_CALL(instance, forces, error, outputs);
@@ -34,4 +36,9 @@ mdg_status mdg_evaluate_offered_once(mdg_arena *arena, const mdg_target *target,
 mdg_status mdg_evaluate_once(mdg_arena *arena, const mdg_target *target, const mdg_system *system, unsigned wanted,
                              mdg_outputs *outputs, mdg_error *error) {
   return mdg_evaluate_offered_once(arena, target, system, wanted, wanted, outputs, error);
+}
+
+mdg_status mdg_read_state(const mdg_instance *instance, const mdg_state *state, mdg_error *error) {
+  mdg_state_spoil(state, instance->system->atom_count);
+  return MDG_CALL(instance, get_state, error, NULL, state);
 }

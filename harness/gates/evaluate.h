@@ -6,6 +6,9 @@
 #include "harness/model/outputs.h"
 #include "harness/oracle/direct.h"
 
+/* mdg_state_spoil, then `get_state`. */
+mdg_status mdg_read_state(const mdg_instance *instance, const mdg_state *state, mdg_error *error);
+
 /* mdg_outputs_spoil, then `forces`. */
 mdg_status mdg_evaluate(const mdg_instance *instance, const mdg_outputs *outputs, mdg_error *error);
 
@@ -64,12 +67,23 @@ typedef struct {
   double error;       /* the worst so far, over `size` */
 } mdg_rms_test;
 
-mdg_rms_test mdg_rms_of_forces(const mdg_comparison *comparison, mdg_precision precision);
-mdg_rms_test mdg_rms_of_torques(const mdg_comparison *comparison, mdg_precision precision);
+/* `output` is MDG_WANT_FORCE or MDG_WANT_TORQUE. */
+mdg_rms_test mdg_rms_test_of(const mdg_comparison *c, unsigned output, mdg_precision precision);
 /* `got` may be NULL. */
 void mdg_compare_rms(mdg_rms_test *test, const mdg_vec3 *got, const char *occasion, mdg_worst *worst);
 
 /* The least relative error that takes some atom's force over its limit; infinite if there are no forces. */
 double mdg_smallest_force_error(const mdg_vec3 *force, const mdg_limits *limits, int64_t atom_count);
+
+/* blame.c. Tracing a wrong result to its cause, for the reason of a failed check. Each function appends to `text`. */
+
+/* The partner that carries the error of the force on `atom`, or that none does. */
+mdg_status mdg_blame_partner(const mdg_comparison *comparison, int64_t atom, char *text, size_t size, mdg_error *error);
+
+/* The error by term, in the forces and in the energies, as far as both results have them.
+ * Leave out forces that are right.
+ * `reference` works out each term's forces, at the cost of an evaluation per term. */
+mdg_status mdg_blame_terms(const mdg_comparison *comparison, const mdg_target *reference, char *text, size_t size,
+                           mdg_error *error);
 
 #endif

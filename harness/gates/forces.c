@@ -1,10 +1,10 @@
 /* The `forces` gate: every output, in every combination and twice over, against the reference. */
 #include <string.h>
 
+#include "core/text.h"
 #include "harness/backends/adapter.h"
-#include "harness/gates/approach.h"
-#include "harness/gates/blame.h"
 #include "harness/gates/each.h"
+#include "harness/gates/evaluate.h"
 
 enum { SERIES_POINTS = 24, FORCE_AND_TORQUE = MDG_WANT_FORCE | MDG_WANT_TORQUE };
 
@@ -27,11 +27,10 @@ typedef struct {
 } survey;
 
 static void describe_call(char *text, size_t size, unsigned wanted, int call) {
-  int used = snprintf(text, size, "on the %s call for", call ? "second" : "first");
+  (void)snprintf(text, size, "on the %s call for", call ? "second" : "first");
   for (unsigned bit = 0; output_names[bit]; bit++)
     if (wanted >> bit & 1)
-      used += snprintf(text + used, size - (size_t)used, "%s %s", wanted & ((1U << bit) - 1) ? " +" : "",
-                       output_names[bit]);
+      mdg_text_append(text, size, "%s %s", wanted & ((1U << bit) - 1) ? " +" : "", output_names[bit]);
 }
 
 static double relative_error(const survey *s, int64_t i) {
@@ -115,8 +114,8 @@ static mdg_status prepare(mdg_arena *arena, const mdg_trial *trial, survey *s, m
   s->expected = subject->direct.exact;
   if (!is_reference) MDG_TRY(mdg_cached_reference(trial->cache, trial->reference, s->system, &s->expected, error));
   const mdg_comparison comparison = {.system = s->system, .expected = &s->expected, .limits = s->limits};
-  s->force = mdg_rms_of_forces(&comparison, trial->target->options.precision);
-  s->torque = mdg_rms_of_torques(&comparison, trial->target->options.precision);
+  s->force = mdg_rms_test_of(&comparison, MDG_WANT_FORCE, trial->target->options.precision);
+  s->torque = mdg_rms_test_of(&comparison, MDG_WANT_TORQUE, trial->target->options.precision);
   MDG_TRY(mdg_outputs_new(arena, s->system->atom_count, MDG_WANT_FORCE | MDG_WANT_ENERGY, &s->at_worst, error));
   return mdg_outputs_new(arena, s->system->atom_count, MDG_WANT_ALL, &s->got, error);
 }

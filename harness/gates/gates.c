@@ -7,7 +7,6 @@
 #include "harness/gates/each.h"
 #include "harness/gates/known.h"
 #include "harness/model/model.h"
-#include "harness/oracle/shake.h"
 
 enum {
   FORCES = 1U << MDG_STAGE_FORCES,

@@ -46,6 +46,9 @@ mdg_status mdg_gate_applies(const mdg_gate *gate, const mdg_trial *trial, mdg_er
 /* The fewest steps that the drift can be fitted to. */
 enum { MDG_LEAST_ENERGY_STEPS = 36 };
 
+/* Moves the system on by so many steps. */
+mdg_status mdg_take_steps(const mdg_target *target, int64_t steps, mdg_system *warm, mdg_error *error);
+
 /* The state that gates and timings start from: the case after its warm-up steps on `target`. */
 mdg_status mdg_warm_up(mdg_arena *arena, const mdg_case *input, const mdg_target *target, uint64_t seed,
                        const mdg_log *log, mdg_system *warm, mdg_error *error);

@@ -4,7 +4,6 @@
 #include "harness/model/potentials/mesh.h"
 #include "harness/model/random.h"
 #include "harness/oracle/rotation.h"
-#include "harness/oracle/search.h"
 
 /* Atom i of the disguise is a copy of atom source[i]; with no `source`, of atom i modulo the original count. */
 typedef struct {

@@ -6,8 +6,6 @@
 
 #include "harness/engines/answers.h"
 #include "harness/gates/evaluate.h"
-#include "harness/gates/known_molecular.h"
-#include "harness/gates/published.h"
 #include "harness/gates/verdict.h"
 #include "harness/model/model.h"
 #include "harness/oracle/search.h"
@@ -68,20 +66,21 @@ static double angle_between(mdg_quaternion p, mdg_quaternion q) {
   return 2 * hypot(p.w - sign * q.w, mdg_norm(mdg_vec(p.x - sign * q.x, p.y - sign * q.y, p.z - sign * q.z)));
 }
 
+static void compare(comparison *c, const char *name, int64_t atom, double error, double limit) {
+  mdg_worst_add(&c->worst, mdg_excess(error, limit),
+                "the %s of atom %" PRId64 " is off by %.3g, where the limit is %.3g", name, c->system->id[atom], error,
+                limit);
+}
+
 /* Rotation is held to the limits of translation, at the end of the longest semi-axis. */
 static void compare_rotation(comparison *c, const mdg_stored_atom *atom, const atom_limits *limits) {
   const int64_t i = atom->index;
   const mdg_state *state = c->system->state;
   const double arm = mdg_body_of(c->system, i).radius;
-  const char *const names[] = {"orientation", "angular momentum", "torque"};
-  const double error[] = {angle_between(state->orientation[i], atom->orientation),
-                          mdg_norm(mdg_sub(state->angular_momentum[i], atom->angular_momentum)),
-                          mdg_norm(mdg_sub(c->got.torque[i], atom->torque))};
-  const double limit[] = {limits->position / arm, c->system->mass[i] * arm * limits->velocity, arm * limits->force};
-  for (int k = 0; k < 3; k++)
-    mdg_worst_add(&c->worst, mdg_excess(error[k], limit[k]),
-                  "the %s of atom %" PRId64 " is off by %.3g, where the limit is %.3g", names[k], c->system->id[i],
-                  error[k], limit[k]);
+  const double momentum = mdg_norm(mdg_sub(state->angular_momentum[i], atom->angular_momentum));
+  compare(c, "orientation", i, angle_between(state->orientation[i], atom->orientation), limits->position / arm);
+  compare(c, "angular momentum", i, momentum, c->system->mass[i] * arm * limits->velocity);
+  compare(c, "torque", i, mdg_norm(mdg_sub(c->got.torque[i], atom->torque)), arm * limits->force);
 }
 
 static void compare_atom(comparison *c, const mdg_stored_atom *atom, const atom_limits *limits) {
@@ -90,21 +89,12 @@ static void compare_atom(comparison *c, const mdg_stored_atom *atom, const atom_
   /* Each program wraps atoms into the box when it likes. */
   const mdg_mat3 reciprocal = mdg_reciprocal(&c->system->box.edges);
   const mdg_vec3 miss = mdg_shortest_move(&c->system->box, &reciprocal, mdg_sub(state->position[i], atom->position));
-  const struct {
-    const char *name;
-    double error, limit;
-  } quantities[] = {
-      {"position", mdg_norm(miss), limits->position},
-      {"velocity", mdg_norm(mdg_sub(state->velocity[i], atom->velocity)), limits->velocity},
-      {"force", mdg_norm(mdg_sub(c->got.force[i], atom->force)), limits->force},
-      {"energy", c->got.atom_energy ? fabs(c->got.atom_energy[i] - atom->energy) : 0, limits->energy},
-      {"virial", c->got.atom_virial ? virial_miss(c->system, &c->got.atom_virial[i], &atom->virial) : 0,
-       limits->virial},
-  };
-  for (size_t k = 0; k < sizeof quantities / sizeof *quantities; k++)
-    mdg_worst_add(&c->worst, mdg_excess(quantities[k].error, quantities[k].limit),
-                  "the %s of atom %" PRId64 " is off by %.3g, where the limit is %.3g", quantities[k].name,
-                  c->system->id[i], quantities[k].error, quantities[k].limit);
+  const double virial = c->got.atom_virial ? virial_miss(c->system, &c->got.atom_virial[i], &atom->virial) : 0;
+  compare(c, "position", i, mdg_norm(miss), limits->position);
+  compare(c, "velocity", i, mdg_norm(mdg_sub(state->velocity[i], atom->velocity)), limits->velocity);
+  compare(c, "force", i, mdg_norm(mdg_sub(c->got.force[i], atom->force)), limits->force);
+  compare(c, "energy", i, c->got.atom_energy ? fabs(c->got.atom_energy[i] - atom->energy) : 0, limits->energy);
+  compare(c, "virial", i, virial, limits->virial);
   if (state->orientation) compare_rotation(c, atom, limits);
 }
 

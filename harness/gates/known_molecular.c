@@ -1,5 +1,5 @@
 /* docs/cases.md derives the limits. */
-#include "harness/gates/known_molecular.h"
+#include "harness/gates/known.h"
 
 #include <inttypes.h>
 
@@ -82,10 +82,7 @@ static mdg_status judge_positions(comparison *c, const mdg_case *input, mdg_erro
   MDG_SCOPED_ARENA(scratch);
   mdg_system moved;
   MDG_TRY(mdg_system_copy(&scratch, &input->system, &moved, error));
-  MDG_SCOPED_INSTANCE(instance);
-  MDG_TRY(mdg_instance_start(c->trial->target, &input->system, &instance, error));
-  MDG_TRY(MDG_CALL(&instance, run, error, c->stored->step));
-  MDG_TRY(mdg_instance_snapshot(&instance, &moved, error));
+  MDG_TRY(mdg_take_steps(c->trial->target, c->stored->step, &moved, error));
 
   /* A constraint passes each step's rounding on to the velocity, so n of them add up like n^(3/2). */
   const mdg_resolution resolution = mdg_resolution_of(&moved, c->trial->target->options.precision);

@@ -135,17 +135,6 @@ static mdg_status compare_sample(exercise *e, const mdg_instance *instance, mdg_
   return MDG_OK;
 }
 
-static mdg_status read_state(const exercise *e, const mdg_instance *instance, mdg_error *error) {
-  const mdg_state *got = e->got.state;
-  for (int64_t i = 0; i < e->system->atom_count; i++) {
-    got->position[i] = got->velocity[i] = mdg_vec(NAN, NAN, NAN);
-    if (!got->orientation) continue;
-    got->angular_momentum[i] = got->position[i];
-    got->orientation[i] = mdg_quaternion_of(NAN, got->position[i]);
-  }
-  return MDG_CALL(instance, get_state, error, NULL, got);
-}
-
 static void compare_atom(exercise *e, const char *how, const char *what, int64_t i, double error, double limit) {
   mdg_worst_add(&e->worst, mdg_excess(error, limit), "after %s, the %s of atom %" PRId64 " is off by %.3g (limit %.3g)",
                 how, what, e->system->id[i], error, limit);
@@ -155,7 +144,7 @@ static mdg_status compare_state(exercise *e, const mdg_instance *instance, const
   const mdg_system *system = e->system;
   const mdg_mat3 reciprocal = mdg_reciprocal(&system->box.edges);
   const mdg_state *got = e->got.state;
-  MDG_TRY(read_state(e, instance, error));
+  MDG_TRY(mdg_read_state(instance, got, error));
   for (int64_t i = 0; i < system->atom_count; i++) {
     const outcome o = step_atom(e, i);
     const mdg_vec3 astray = mdg_sub(mdg_sub(got->position[i], system->state->position[i]), o.move);
@@ -163,9 +152,7 @@ static mdg_status compare_state(exercise *e, const mdg_instance *instance, const
     compare_atom(e, how, "position", i, mdg_norm(mdg_shortest_move(&system->box, &reciprocal, astray)), o.move_limit);
     if (!got->orientation) continue;
     const spin s = turn_atom(e, i);
-    /* q and -q are the same turn. */
-    const double apart = fmin(mdg_quaternion_norm(mdg_quaternion_add(got->orientation[i], -1, s.orientation)),
-                              mdg_quaternion_norm(mdg_quaternion_add(got->orientation[i], 1, s.orientation)));
+    const double apart = mdg_turn_distance(got->orientation[i], s.orientation);
     compare_atom(e, how, "angular momentum", i, mdg_norm(mdg_sub(got->angular_momentum[i], s.momentum)),
                  s.momentum_limit);
     compare_atom(e, how, "orientation", i, apart, s.orientation_limit);
@@ -181,7 +168,7 @@ static mdg_status compare_later(exercise *e, const mdg_instance *instance, mdg_e
   const double rounding = ROUNDINGS * e->resolution.roundoff;
   const char *how = "a longer run";
   MDG_TRY(MDG_CALL(instance, run, error, LATER_STEPS));
-  MDG_TRY(read_state(e, instance, error));
+  MDG_TRY(mdg_read_state(instance, got, error));
   for (int64_t i = 0; i < system->atom_count; i++) {
     if (got->orientation)
       compare_atom(e, how, "quaternion's length", i, mdg_quaternion_norm(got->orientation[i]) - 1, rounding);
@@ -207,9 +194,11 @@ static bool anything_moves(const exercise *e) {
   return false;
 }
 
-mdg_status mdg_gate_leapfrog(const mdg_trial *trial, const mdg_subject *subject, mdg_error *error) {
+mdg_status mdg_gate_leapfrog(const mdg_trial *trial, mdg_error *error) {
   MDG_SCOPED_ARENA(arena);
   MDG_SCOPED_INSTANCE(instance);
+  mdg_subject *subject;
+  MDG_TRY(mdg_gate_subject(trial, !mdg_has_trait(trial->warm, MDG_DISCONTINUOUS), &subject, error));
   const mdg_system *system = subject->system;
   exercise e = {.system = system, .direct = &subject->direct, .resolution = subject->resolution};
   const mdg_backend *backend = trial->target->backend;

@@ -1,6 +1,6 @@
 /* Between two entries a pair is taken to move and turn evenly. One that is on different sides of its cut-off in them
  * crossed at a known fraction of the time, and its jump is interpolated to then. */
-#include "harness/gates/ledger.h"
+#include "harness/gates/drift_run.h"
 
 #include "harness/model/model.h"
 

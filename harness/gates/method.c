@@ -1,4 +1,4 @@
-#include "harness/gates/method.h"
+#include "harness/gates/each.h"
 
 #include <string.h>
 
@@ -34,7 +34,8 @@ mdg_status mdg_reference_memo(const mdg_trial *trial, size_t bytes, void **run, 
   return MDG_OK;
 }
 
-mdg_status mdg_reference_blows_up(const mdg_trial *trial, mdg_gate_check *check, bool *blows_up, mdg_error *error) {
+/* Whether `check` blows up on the reference. Nothing is recorded. */
+static mdg_status reference_blows_up(const mdg_trial *trial, mdg_gate_check *check, bool *blows_up, mdg_error *error) {
   *blows_up = mdg_target_is_reference(trial);
   if (*blows_up) return MDG_OK;
   json_auto_t *record = json_pack("{s:[], s:[]}", "checks", "series");
@@ -53,7 +54,7 @@ mdg_status mdg_gate_attempt(const mdg_trial *trial, const char *gate, const char
   if (status != MDG_ERROR_UNSTABLE) return mdg_gate_settle(trial, gate, part, status, error);
   const mdg_error cause = *error;
   bool shared;
-  MDG_TRY(mdg_reference_blows_up(trial, check, &shared, error));
+  MDG_TRY(reference_blows_up(trial, check, &shared, error));
   *error = cause;
   if (!shared) return mdg_gate_settle(trial, gate, part, status, error);
   json_t *details = json_object();

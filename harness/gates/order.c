@@ -2,7 +2,6 @@
  * where the step is short and the forces are continuous, so where the reference misses it too, the step is shortened
  * and a mesh, whose force does not vanish at the cut-off, is taken out. A wrong order is wrong with any step. */
 #include "harness/gates/each.h"
-#include "harness/gates/method.h"
 #include "harness/model/model.h"
 #include "harness/model/potentials/mesh.h"
 #include "harness/model/variants.h"

@@ -3,7 +3,6 @@
 
 #include "harness/backends/adapter.h"
 #include "harness/gates/each.h"
-#include "harness/gates/method.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
 #include "harness/model/variants.h"

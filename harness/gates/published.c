@@ -4,7 +4,7 @@
  *   C44 = d s_yx / d e                        for the shear   x -> x + e y
  *
  * The shear also pushes diamond's two sublattices apart along z, and C44 is taken after they have given way. */
-#include "harness/gates/published.h"
+#include "harness/gates/known.h"
 
 #include "core/json.h"
 #include "harness/gates/evaluate.h"

@@ -2,14 +2,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/gates/gates.h"
-#include "harness/gates/method.h"
+#include "harness/gates/each.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
 
 enum { DEFAULT_STEPS = 100, FEW_ATOMS = 4 };
 
-static mdg_status take_steps(const mdg_target *target, int64_t steps, mdg_system *warm, mdg_error *error) {
+mdg_status mdg_take_steps(const mdg_target *target, int64_t steps, mdg_system *warm, mdg_error *error) {
   MDG_SCOPED_INSTANCE(instance);
   MDG_TRY(mdg_instance_start(target, warm, &instance, error));
   MDG_TRY(MDG_CALL(&instance, run, error, steps));
@@ -72,7 +71,7 @@ static mdg_status blows_up_within(const mdg_system *start, const mdg_target *tar
   MDG_SCOPED_ARENA(scratch);
   mdg_system copy;
   MDG_TRY(mdg_system_copy(&scratch, start, &copy, error));
-  const mdg_status status = steps > 0 ? take_steps(target, steps, &copy, error) : MDG_OK;
+  const mdg_status status = steps > 0 ? mdg_take_steps(target, steps, &copy, error) : MDG_OK;
   *blows_up = status == MDG_ERROR_UNSTABLE;
   return *blows_up ? MDG_OK : status;
 }
@@ -109,7 +108,7 @@ mdg_status mdg_warm_up(mdg_arena *arena, const mdg_case *input, const mdg_target
   const int64_t steps = can_step ? steps_of_warm_up(input) : 0;
   if (steps > 0) {
     MDG_PROGRESS(log, "warming up %s: %" PRId64 " steps on %s", input->name, steps, backend->name);
-    MDG_TRY(take_steps(target, steps, warm, error));
+    MDG_TRY(mdg_take_steps(target, steps, warm, error));
     const double still = 1e-6 * mdg_scales_of(warm).energy * (double)warm->atom_count;
     if (warm->atom_count > FEW_ATOMS && mdg_kinetic_energy(warm) > still) return MDG_OK;
   }

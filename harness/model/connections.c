@@ -3,6 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "harness/model/model.h"
+
 typedef struct {
   const mdg_system *source;
   int64_t atom_count;    /* of the new system */
@@ -138,10 +140,8 @@ static void *map_terms(mdg_arena *arena, const atom_map *map, term_layout layout
 }
 
 static mdg_status map_topology(mdg_arena *arena, const atom_map *map, mdg_system *made, mdg_error *error) {
-  mdg_topology *to;
-  MDG_NEW(arena, to, 1, error);
-  *to = *map->source->topology;
-  made->topology = to;
+  MDG_UNSHARE(arena, made->topology, 1, error);
+  mdg_topology *to = made->topology;
   void *exclusion = to->exclusion;
   MDG_TRY(map_rows(arena, map, sizeof *to->exclusion, &to->exclusion_first, &exclusion, error));
   to->exclusion = exclusion;
@@ -152,16 +152,11 @@ static mdg_status map_topology(mdg_arena *arena, const atom_map *map, mdg_system
 }
 
 mdg_status mdg_count_freedoms(mdg_arena *arena, mdg_system *system, mdg_error *error) {
-  mdg_coupling *coupling;
-  MDG_NEW(arena, coupling, 1, error);
-  *coupling = *system->coupling;
-  MDG_NEW(arena, coupling->group, coupling->group_count, error);
+  MDG_UNSHARE(arena, system->coupling, 1, error);
+  mdg_coupling *coupling = system->coupling;
+  MDG_UNSHARE(arena, coupling->group, coupling->group_count, error);
   mdg_bath *bath = coupling->group;
-  for (int32_t g = 0; g < coupling->group_count; g++) {
-    bath[g] = system->coupling->group[g];
-    bath[g].freedoms = 0;
-  }
-  system->coupling = coupling;
+  for (int32_t g = 0; g < coupling->group_count; g++) bath[g].freedoms = 0;
 
   const mdg_topology *topology = system->topology;
   for (int64_t i = 0; i < system->atom_count; i++) bath[system->group[i]].freedoms += 3;

@@ -2,11 +2,22 @@
 
 #include "harness/model/connections.h"
 
+mdg_status mdg_state_new(mdg_arena *arena, const mdg_system *system, bool with_motion, mdg_state *state,
+                         mdg_error *error) {
+  *state = (mdg_state){0};
+  MDG_NEW(arena, state->position, system->atom_count, error);
+  if (with_motion) MDG_NEW(arena, state->velocity, system->atom_count, error);
+  if (!mdg_has_trait(system, MDG_ORIENTATIONS)) return MDG_OK;
+  MDG_NEW(arena, state->orientation, system->atom_count, error);
+  if (with_motion) MDG_NEW(arena, state->angular_momentum, system->atom_count, error);
+  return MDG_OK;
+}
+
 mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system *system, mdg_error *error) {
   mdg_state *state;
   MDG_NEW(arena, state, 1, error);
-  MDG_NEW(arena, state->position, atom_count, error);
-  MDG_NEW(arena, state->velocity, atom_count, error);
+  system->atom_count = atom_count;
+  MDG_TRY(mdg_state_new(arena, system, true, state, error));
   MDG_NEW(arena, system->id, atom_count, error);
   MDG_NEW(arena, system->type, atom_count, error);
   MDG_NEW(arena, system->mass, atom_count, error);
@@ -14,15 +25,10 @@ mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system 
   system->inertia = NULL;
   system->charge = NULL;
   system->group = NULL;
-  if (mdg_has_trait(system, MDG_ORIENTATIONS)) {
-    MDG_NEW(arena, state->orientation, atom_count, error);
-    MDG_NEW(arena, state->angular_momentum, atom_count, error);
-    MDG_NEW(arena, system->inertia, atom_count, error);
-  }
+  if (state->orientation) MDG_NEW(arena, system->inertia, atom_count, error);
   if (mdg_has_trait(system, MDG_CHARGES)) MDG_NEW(arena, system->charge, atom_count, error);
   if (system->coupling) MDG_NEW(arena, system->group, atom_count, error);
   system->size = sizeof *system;
-  system->atom_count = atom_count;
   system->state = state;
   return MDG_OK;
 }
@@ -158,13 +164,13 @@ double mdg_potential_energy(const double energy[MDG_TERM_CAPACITY]) {
   return sum;
 }
 
-/* Twice the energy of rotation: the sum of L^2 / I about the body's axes. */
-static double twice_rotation(mdg_quaternion q, mdg_vec3 momentum, mdg_vec3 inertia) {
+/* Half the sum of L^2 / I about the body's axes. */
+double mdg_spin_energy(mdg_quaternion q, mdg_vec3 inertia, mdg_vec3 momentum) {
   const mdg_vec3 axis = mdg_vec(-q.x, -q.y, -q.z), twist = mdg_scale(2, mdg_cross(axis, momentum));
   const mdg_vec3 body = mdg_add(mdg_add_scaled(momentum, q.w, twist), mdg_cross(axis, twist));
   double sum = 0;
   for (int a = 0; a < 3; a++) sum += inertia.at[a] > 0 ? body.at[a] * body.at[a] / inertia.at[a] : 0;
-  return sum;
+  return sum / 2;
 }
 
 double mdg_kinetic_energy(const mdg_system *system) {
@@ -172,7 +178,8 @@ double mdg_kinetic_energy(const mdg_system *system) {
   long double sum = 0;
   for (int64_t i = 0; i < system->atom_count; i++) {
     sum += system->mass[i] * mdg_dot(state->velocity[i], state->velocity[i]);
-    if (system->inertia) sum += twice_rotation(state->orientation[i], state->angular_momentum[i], system->inertia[i]);
+    if (system->inertia)
+      sum += 2 * mdg_spin_energy(state->orientation[i], system->inertia[i], state->angular_momentum[i]);
   }
   return system->units.mass_velocity2_to_energy * (double)sum / 2;
 }

@@ -42,6 +42,10 @@ mdg_status mdg_system_unshare(mdg_arena *arena, mdg_system *system, mdg_error *e
 /* `system` without its thermostat, barostat and removal of momentum. `coupling` is the room for what is left. */
 mdg_system mdg_uncoupled(const mdg_system *system, mdg_coupling *coupling);
 
+/* Zeroed arrays for the system's atoms: positions and any orientations, and `with_motion` their rates of change. */
+mdg_status mdg_state_new(mdg_arena *arena, const mdg_system *system, bool with_motion, mdg_state *state,
+                         mdg_error *error);
+
 /* Copies the arrays that both states have. */
 void mdg_state_copy(const mdg_state *to, const mdg_state *from, int64_t atom_count);
 /* Fills the arrays with NaN, so that what a back end leaves unwritten shows. */
@@ -59,6 +63,9 @@ int64_t mdg_nearest_edge(int64_t unit, int64_t atoms);
 double mdg_potential_energy(const double energy[MDG_TERM_CAPACITY]);
 
 double mdg_freedoms(const mdg_system *system);
+
+/* Of one body, over mass_velocity2_to_energy. */
+double mdg_spin_energy(mdg_quaternion q, mdg_vec3 inertia, mdg_vec3 momentum);
 
 /* Of `system->state`, with rotation. */
 double mdg_kinetic_energy(const mdg_system *system);

@@ -15,6 +15,11 @@ enum {
   MDG_WANT_ALL = 63
 };
 
+/* Torques only where the system has orientations. */
+static inline unsigned mdg_forces_and_torques(const mdg_system *system) {
+  return MDG_WANT_FORCE | (system->state->orientation ? MDG_WANT_TORQUE : 0);
+}
+
 /* Allocates the `wanted` outputs, and leaves the others NULL. */
 mdg_status mdg_outputs_new(mdg_arena *arena, int64_t atom_count, unsigned wanted, mdg_outputs *outputs,
                            mdg_error *error);

@@ -2,7 +2,6 @@
  *
  * Seven real fields come back from each grid: the potential, and one for each element of the virial. An atom's share
  * is half its coefficient times their values where it stands. */
-#include "harness/oracle/mesh.h"
 
 #include <complex.h>
 #include <gsl/gsl_fft_complex.h>

@@ -3,7 +3,6 @@
  * One pass over each atom's partners, with no list kept, gives its exact share and a few sums of magnitudes, from which
  * the limits of any resolution follow. Only an atom with a partner next to a cut-off is searched again. */
 #include "harness/model/potentials/nonbonded.h"
-#include "harness/oracle/mesh.h"
 #include "harness/oracle/potential.h"
 
 /* Roundings in one term and in the sum that it joins, in units of the roundoff. */

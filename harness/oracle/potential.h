@@ -5,6 +5,7 @@
 
 #include "harness/oracle/direct.h"
 #include "harness/oracle/search.h"
+#include "mdgauge/system.h"
 
 /* One atom's share of every term that it is in, and the limits of that share. */
 typedef struct {
@@ -41,5 +42,10 @@ enum { MDG_MOST_ORACLES = 16 };
 
 /* Those of the potentials that the system does not omit, and then NULL. */
 void mdg_oracles_of(const mdg_system *system, const mdg_oracle *found[MDG_MOST_ORACLES + 1]);
+
+/* mesh.c. What the sum over pairs needs to know about a mesh. */
+
+/* The dispersion coefficient that LJ-PME's mesh gives two types. */
+double mdg_mesh_c6(const mdg_system *system, int32_t first, int32_t second);
 
 #endif

@@ -23,6 +23,11 @@ static inline mdg_quaternion mdg_quaternion_unit(mdg_quaternion q) {
   return mdg_quaternion_add((mdg_quaternion){0}, 1 / mdg_quaternion_norm(q), q);
 }
 
+/* q and -q are the same turn. */
+static inline double mdg_turn_distance(mdg_quaternion a, mdg_quaternion b) {
+  return fmin(mdg_quaternion_norm(mdg_quaternion_add(a, -1, b)), mdg_quaternion_norm(mdg_quaternion_add(a, 1, b)));
+}
+
 /* The turn b, and then the turn a. */
 static inline mdg_quaternion mdg_quaternion_times(mdg_quaternion a, mdg_quaternion b) {
   const mdg_vec3 u = mdg_vector_part(a), v = mdg_vector_part(b);

@@ -127,9 +127,8 @@ static mdg_status note_lately(const night *n, json_t *tracks, const char *name, 
   MDG_TRY(mdg_json_append(lately, better ? json_incref(better) : json_null(), error));
   if ((int64_t)json_array_size(lately) > n->rules.nights) (void)json_array_remove(lately, 0);
   json_auto_t *gains = json_array();
-  for (size_t i = 0; i < json_array_size(lately); i++)
-    if (!json_is_null(json_array_get(lately, i)))
-      MDG_TRY(mdg_json_append(gains, json_incref(json_array_get(lately, i)), error));
+  MDG_JSON_EACH (entry, lately)
+    if (!json_is_null(entry)) MDG_TRY(mdg_json_append(gains, json_incref(entry), error));
   if (2 * json_array_size(gains) <= json_array_size(lately)) return MDG_OK;
   json_t *median;
   MDG_TRY(mdg_median_row(gains, measure, &median, error));

@@ -133,9 +133,8 @@ static void compare_contexts(const json_t *old, const json_t *fresh, mdg_compari
   result->change_count = mdg_context_changes(old, fresh, result->changes);
   for (int c = 0; c < result->change_count; c++) result->other_hardware |= result->changes[c].is_hardware;
   for (int side = 0; side < 2; side++) {
-    const json_t *devices = json_object_get(contexts[side], "devices");
-    for (size_t d = 0; d < json_array_size(devices); d++)
-      result->throttled |= json_is_true(json_object_get(json_array_get(devices, d), "throttled"));
+    MDG_JSON_EACH (device, json_object_get(contexts[side], "devices"))
+      result->throttled |= json_is_true(json_object_get(device, "throttled"));
     result->cut_short |= json_is_true(json_object_get(contexts[side], "cut_short"));
   }
 }

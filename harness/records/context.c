@@ -1,5 +1,4 @@
 /* A record's context: when, on what and from which sources it was made. */
-#include <string.h>
 #include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
@@ -114,9 +113,25 @@ mdg_status mdg_record_add_device(json_t *record, const mdg_target *target, const
   }
   json_auto_t *entry = json_object();
   MDG_TRY(describe(entry, target, device, ceilings, error));
-  for (size_t i = 0; i < json_array_size(devices); i++) {
-    json_t *known = json_array_get(devices, i);
+  MDG_JSON_EACH (known, devices)
     if (mdg_same_device(known, entry)) return describe(known, target, device, ceilings, error);
-  }
   return mdg_json_append(devices, json_incref(entry), error);
+}
+
+json_t *mdg_in_context(const json_t *record, const char *key) {
+  return json_object_get(json_object_get(record, "context"), key);
+}
+
+const char *mdg_context_text(const json_t *record, const char *key) {
+  return mdg_json_get_text(json_object_get(record, "context"), key);
+}
+
+mdg_status mdg_record_measure_device(json_t *record, const mdg_target *target, mdg_device *device,
+                                     mdg_ceilings *ceilings, mdg_error *error) {
+  const mdg_backend *backend = target->backend;
+  if (!backend->describe_device) return MDG_OK;
+  if (!backend->measure_ceilings) ceilings = NULL;
+  if (ceilings) MDG_TRY(backend->measure_ceilings(&target->options, ceilings, error));
+  MDG_TRY(backend->describe_device(&target->options, device, error));
+  return mdg_record_add_device(record, target, device, ceilings, error);
 }

@@ -14,25 +14,10 @@ mdg_status mdg_record_mark_shard(json_t *record, int64_t index, int64_t count, c
                       error);
 }
 
-static json_t *in_context(const json_t *record, const char *key) {
-  return json_object_get(json_object_get(record, "context"), key);
-}
-
-static const char *text_of(const json_t *record, const char *key) {
-  return mdg_json_get_text(json_object_get(record, "context"), key);
-}
-
 static bool used_cpu(const json_t *record) {
-  const json_t *devices = in_context(record, "devices");
-  for (size_t d = 0; d < json_array_size(devices); d++)
-    if (!json_is_true(json_object_get(json_array_get(devices, d), "is_gpu"))) return true;
-  return !*text_of(record, "gpu");
-}
-
-static bool holds(const json_t *list, const json_t *value) {
-  for (size_t i = 0; i < json_array_size(list); i++)
-    if (json_equal(json_array_get(list, i), value)) return true;
-  return false;
+  MDG_JSON_EACH (device, mdg_in_context(record, "devices"))
+    if (!json_is_true(json_object_get(device, "is_gpu"))) return true;
+  return !*mdg_context_text(record, "gpu");
 }
 
 /* A hash that only one record has says nothing. */
@@ -40,19 +25,19 @@ static bool differ(const json_t *a, const json_t *b) { return a && b && !json_eq
 
 static mdg_status check_sources(const json_t *a, const json_t *b, const char *a_name, const char *b_name,
                                 mdg_error *error) {
-  if (differ(in_context(a, "plugin_hash"), in_context(b, "plugin_hash")))
+  if (differ(mdg_in_context(a, "plugin_hash"), mdg_in_context(b, "plugin_hash")))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s are not of the same plug-in: plugin_hash is '%s' and '%s'",
-                    a_name, b_name, text_of(a, "plugin_hash"), text_of(b, "plugin_hash"));
+                    a_name, b_name, mdg_context_text(a, "plugin_hash"), mdg_context_text(b, "plugin_hash"));
   const char *plugin, *system;
   json_t *known, *files;
-  json_object_foreach(in_context(a, "plugins"), plugin, known) {
+  json_object_foreach(mdg_in_context(a, "plugins"), plugin, known) {
     if (differ(json_object_get(known, "hash"),
-               json_object_get(json_object_get(in_context(b, "plugins"), plugin), "hash")))
+               json_object_get(json_object_get(mdg_in_context(b, "plugins"), plugin), "hash")))
       return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s are not of the same build of plug-in %s", a_name, b_name,
                       plugin);
   }
-  json_object_foreach(in_context(a, "inputs"), system, files) {
-    if (differ(files, json_object_get(in_context(b, "inputs"), system)))
+  json_object_foreach(mdg_in_context(a, "inputs"), system, files) {
+    if (differ(files, json_object_get(mdg_in_context(b, "inputs"), system)))
       return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s read %s from different input files", a_name, b_name, system);
   }
   return MDG_OK;
@@ -60,28 +45,26 @@ static mdg_status check_sources(const json_t *a, const json_t *b, const char *a_
 
 static mdg_status check_pair(const json_t *a, const json_t *b, const char *a_name, const char *b_name,
                              mdg_error *error) {
-  const char *keys[] = {"kernel_hash", *text_of(a, "gpu") && *text_of(b, "gpu") ? "gpu" : NULL,
+  const char *keys[] = {"kernel_hash", *mdg_context_text(a, "gpu") && *mdg_context_text(b, "gpu") ? "gpu" : NULL,
                         used_cpu(a) && used_cpu(b) ? "cpu" : NULL};
   for (size_t k = 0; k < sizeof keys / sizeof *keys; k++)
-    if (keys[k] && strcmp(text_of(a, keys[k]), text_of(b, keys[k])) != 0)
+    if (keys[k] && strcmp(mdg_context_text(a, keys[k]), mdg_context_text(b, keys[k])) != 0)
       return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s are not of the same %s: %s is '%s' and '%s'", a_name, b_name,
-                      k ? "device" : "kernels", keys[k], text_of(a, keys[k]), text_of(b, keys[k]));
+                      k ? "device" : "kernels", keys[k], mdg_context_text(a, keys[k]), mdg_context_text(b, keys[k]));
   MDG_TRY(check_sources(a, b, a_name, b_name, error));
-  const json_t *ours = in_context(a, "shards"), *theirs = in_context(b, "shards");
+  const json_t *ours = mdg_in_context(a, "shards"), *theirs = mdg_in_context(b, "shards");
   if (!ours || !theirs) return MDG_OK;
   if (mdg_json_get_number(ours, "count") != mdg_json_get_number(theirs, "count") ||
       strcmp(mdg_json_get_text(ours, "plan"), mdg_json_get_text(theirs, "plan")) != 0)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s are shards of different runs", a_name, b_name);
-  const json_t *held = json_object_get(ours, "held");
-  for (size_t i = 0; i < json_array_size(held); i++)
-    if (holds(json_object_get(theirs, "held"), json_array_get(held, i)))
-      return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s both hold shard %g", a_name, b_name,
-                      json_number_value(json_array_get(held, i)));
+  MDG_JSON_EACH (index, json_object_get(ours, "held"))
+    if (mdg_json_holds(json_object_get(theirs, "held"), index))
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s both hold shard %g", a_name, b_name, json_number_value(index));
   return MDG_OK;
 }
 
 static mdg_status check_shards(const json_t *record, const char *name, mdg_error *error) {
-  const json_t *shards = in_context(record, "shards");
+  const json_t *shards = mdg_in_context(record, "shards");
   const json_int_t count = json_integer_value(json_object_get(shards, "count"));
   if (!shards || (count >= 1 && count <= MDG_MAX_SHARDS && json_is_array(json_object_get(shards, "held"))))
     return MDG_OK;
@@ -89,15 +72,14 @@ static mdg_status check_shards(const json_t *record, const char *name, mdg_error
 }
 
 static mdg_status check_devices(const json_t *record, const char *name, mdg_error *error) {
-  const json_t *devices = in_context(record, "devices");
+  const json_t *devices = mdg_in_context(record, "devices");
   bool fit = !devices || json_is_array(devices);
-  for (size_t d = 0; d < json_array_size(devices); d++) fit &= json_is_object(json_array_get(devices, d));
+  MDG_JSON_EACH (device, devices) fit &= json_is_object(device);
   return fit ? MDG_OK : MDG_FAIL(error, MDG_ERROR_INPUT, "%s: context.devices is not a list of objects", name);
 }
 
 static mdg_status join_devices(json_t *devices, const json_t *more, mdg_error *error) {
-  for (size_t m = 0; m < json_array_size(more); m++) {
-    const json_t *device = json_array_get(more, m);
+  MDG_JSON_EACH (device, more) {
     json_t *known = NULL;
     for (size_t d = 0; d < json_array_size(devices) && !known; d++)
       if (mdg_same_device(json_array_get(devices, d), device)) known = json_array_get(devices, d);
@@ -143,12 +125,10 @@ static mdg_status join_context(json_t *merged, const json_t *record, const char 
 }
 
 static mdg_status join_checks(json_t *by_name, const json_t *record, mdg_error *error) {
-  const json_t *checks = json_object_get(record, "checks");
-  for (size_t i = 0; i < json_array_size(checks); i++) {
-    json_t *check = json_array_get(checks, i);
+  MDG_JSON_EACH (check, json_object_get(record, "checks")) {
     const char *name = mdg_json_get_text(check, "name");
     const json_t *known = json_object_get(by_name, name);
-    if (in_context(record, "shards") && json_object_get(check, "missing_shard")) continue;
+    if (mdg_in_context(record, "shards") && json_object_get(check, "missing_shard")) continue;
     if (!known || mdg_check_outranks(check, known)) MDG_TRY(mdg_json_set(by_name, name, json_incref(check), error));
   }
   return MDG_OK;
@@ -160,28 +140,26 @@ static mdg_status join_rows(json_t *merged, const json_t *record, const char *na
   json_auto_t *timed = mdg_timings_by_name(merged);
   const json_t *rows = json_object_get(record, "benchmarks"), *series = json_object_get(record, "series");
   if (!timed) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a record's rows");
-  for (size_t i = 0; i < json_array_size(rows); i++) {
-    json_t *row = json_array_get(rows, i);
+  MDG_JSON_EACH (row, rows) {
     const char *run_name = mdg_json_get_text(row, "run_name");
     if (!json_object_get(timed, run_name))
       MDG_TRY(mdg_json_append(json_object_get(merged, "benchmarks"), json_incref(row), error));
-    else if (!in_context(record, "shards"))
+    else if (!mdg_in_context(record, "shards"))
       return MDG_FAIL(error, MDG_ERROR_INPUT, "%s times %s, and so does a record before it", name, run_name);
   }
   json_t *kept = json_object_get(merged, "series");
-  for (size_t i = 0; i < json_array_size(series); i++)
-    if (!holds(kept, json_array_get(series, i)))
-      MDG_TRY(mdg_json_append(kept, json_incref(json_array_get(series, i)), error));
+  MDG_JSON_EACH (one, series)
+    if (!mdg_json_holds(kept, one)) MDG_TRY(mdg_json_append(kept, json_incref(one), error));
   return MDG_OK;
 }
 
 static mdg_status add_missing_shards(json_t *merged, mdg_error *error) {
-  const json_t *shards = in_context(merged, "shards");
+  const json_t *shards = mdg_in_context(merged, "shards");
   const int64_t count = json_integer_value(json_object_get(shards, "count"));
   bool whole = true;
   for (int64_t index = 1; index <= count; index++) {
     json_auto_t *details = json_pack("{sI}", "missing_shard", (json_int_t)index);
-    if (holds(json_object_get(shards, "held"), json_object_get(details, "missing_shard"))) continue;
+    if (mdg_json_holds(json_object_get(shards, "held"), json_object_get(details, "missing_shard"))) continue;
     char name[64], reason[128];
     (void)snprintf(name, sizeof name, "shard%" PRId64 "/missing", index);
     (void)snprintf(reason, sizeof reason, "shard %" PRId64 " of %" PRId64 " is missing, so its cases were not checked",

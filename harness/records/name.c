@@ -2,6 +2,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "core/json.h"
 #include "harness/backends/adapter.h"
 #include "harness/records/record.h"
 
@@ -62,4 +63,10 @@ void mdg_record_split_name(const char *name, mdg_name_parts *parts) {
   const bool has_count = dash && dash[1] && dash[1 + strspn(dash + 1, "0123456789")] == '\0';
   parts->atom_count = has_count ? strtoll(dash + 1, NULL, 10) : 0;
   (void)take(parts->case_name, parts->system, has_count ? dash : parts->system + strlen(parts->system));
+}
+
+mdg_name_parts mdg_name_in(const json_t *row, const char *key) {
+  mdg_name_parts parts;
+  mdg_record_split_name(mdg_json_get_text(row, key), &parts);
+  return parts;
 }

@@ -1,5 +1,4 @@
 /* Which timings are ranked together, and why a back end is left out. */
-#include "harness/records/ranking.h"
 
 #include <math.h>
 #include <string.h>
@@ -24,10 +23,8 @@ typedef struct {
 } objection;
 
 static objection find_objection(const json_t *record, const char *system, const char *target) {
-  const json_t *checks = json_object_get(record, "checks");
   objection found = {NULL, NOTHING};
-  for (size_t i = 0; i < json_array_size(checks); i++) {
-    const json_t *check = json_array_get(checks, i);
+  MDG_JSON_EACH (check, json_object_get(record, "checks")) {
     const char *text = mdg_json_get_text(check, "name");
     if (strncmp(text, system, strlen(system)) != 0) continue;
     mdg_name_parts name;
@@ -60,14 +57,12 @@ static mdg_status take_row(const json_t *record, const json_t *row, const json_t
                            mdg_error *error) {
   json_t *rivals = json_object_get(row, "rivals"), *contest;
   if (!json_is_array(rivals)) return MDG_OK;
-  mdg_name_parts name;
-  mdg_record_split_name(mdg_json_get_text(row, rounds ? "run_name" : "name"), &name);
+  const mdg_name_parts name = mdg_name_in(row, rounds ? "run_name" : "name");
   MDG_TRY(find_contest(contests, name.system, rivals, &contest, error));
   if (!json_array_size(rounds) || find_objection(record, name.system, name.target).weight >= DOUBTED_TIMING)
     return MDG_OK;
   json_auto_t *times = json_array();
-  for (size_t r = 0; r < json_array_size(rounds); r++)
-    MDG_TRY(mdg_json_append(times, mdg_json_number(mdg_record_microseconds(json_array_get(rounds, r))), error));
+  MDG_JSON_EACH (round, rounds) MDG_TRY(mdg_json_append(times, mdg_json_number(mdg_record_microseconds(round)), error));
   return enter(json_object_get(contest, "stages"), name.part, name.target, times, error);
 }
 
@@ -150,10 +145,7 @@ mdg_status mdg_rank(const json_t *record, json_t *ranking, mdg_error *error) {
     MDG_TRY(
         take_row(record, json_object_get(timing, "median"), json_object_get(timing, "repetitions"), contests, error));
   }
-  const json_t *checks = json_object_get(record, "checks");
-  for (size_t i = 0; i < json_array_size(checks); i++)
-    MDG_TRY(take_row(record, json_array_get(checks, i), NULL, contests, error));
-  for (size_t c = 0; c < json_array_size(contests); c++)
-    MDG_TRY(rank_contest(record, json_array_get(contests, c), ranking, error));
+  MDG_JSON_EACH (check, json_object_get(record, "checks")) MDG_TRY(take_row(record, check, NULL, contests, error));
+  MDG_JSON_EACH (contest, contests) MDG_TRY(rank_contest(record, contest, ranking, error));
   return MDG_OK;
 }

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "core/json.h"
-#include "harness/records/ranking.h"
+#include "harness/records/rows.h"
 #include "harness/records/series.h"
 #include "harness/records/statistics.h"
 

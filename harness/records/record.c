@@ -38,13 +38,11 @@ double mdg_record_microseconds(const json_t *row) {
 }
 
 int64_t mdg_record_count_checks(const json_t *record, const char *prefix, mdg_verdict verdict) {
-  const json_t *checks = json_object_get(record, "checks");
   /* Stored names have had their invalid bytes replaced, so the prefix must too. */
   json_auto_t *stored = mdg_json_text(prefix);
   if (json_is_string(stored)) prefix = json_string_value(stored);
   int64_t count = 0;
-  for (size_t i = 0; i < json_array_size(checks); i++) {
-    const json_t *check = json_array_get(checks, i);
+  MDG_JSON_EACH (check, json_object_get(record, "checks")) {
     count +=
         mdg_record_verdict(check) == verdict && strncmp(mdg_json_get_text(check, "name"), prefix, strlen(prefix)) == 0;
   }
@@ -56,8 +54,7 @@ bool mdg_record_all_skipped(const json_t *record) {
 }
 
 bool mdg_record_is_whole(const json_t *record) {
-  const json_t *context = json_object_get(record, "context");
-  return !json_is_true(json_object_get(context, "cut_short")) && !json_object_get(context, "shards");
+  return !json_is_true(mdg_in_context(record, "cut_short")) && !mdg_in_context(record, "shards");
 }
 
 /* Copies the members that `row` lacks. A whole number may be a count, and keeps all the digits that are saved. */
@@ -74,19 +71,12 @@ static mdg_status copy_members(json_t *row, json_t *members, int digits, mdg_err
   return MDG_OK;
 }
 
-/* Appends a row with this name to one of the record's lists, which owns it. */
-static mdg_status new_row(json_t *record, const char *list, const char *name, json_t **row, mdg_error *error) {
-  *row = json_pack("{so}", "name", mdg_json_text(name));
-  return mdg_json_append(json_object_get(record, list), *row, error);
-}
-
 mdg_status mdg_record_add_check(json_t *record, const mdg_check *check, mdg_error *error) {
   const bool has_reason = check->reason && *check->reason;
-  json_t *row = NULL;
-  MDG_TRY(new_row(record, "checks", check->name, &row, error));
-  MDG_TRY(mdg_json_set(row, "status", json_string(mdg_verdict_name(check->verdict)), error));
-  MDG_TRY(mdg_json_set(row, "value", mdg_json_rounded(check->value, MEASURED_DIGITS), error));
-  MDG_TRY(mdg_json_set(row, "limit", mdg_json_rounded(check->limit, MEASURED_DIGITS), error));
+  json_t *row = json_pack("{so ss so so}", "name", mdg_json_text(check->name), "status",
+                          mdg_verdict_name(check->verdict), "value", mdg_json_rounded(check->value, MEASURED_DIGITS),
+                          "limit", mdg_json_rounded(check->limit, MEASURED_DIGITS));
+  MDG_TRY(mdg_json_append(json_object_get(record, "checks"), row, error));
   if (has_reason || check->verdict != MDG_PASS)
     MDG_TRY(mdg_json_set(row, "reason", mdg_json_text(has_reason ? check->reason : "no reason was given"), error));
   return copy_members(row, check->details, DETAIL_DIGITS, error);
@@ -97,26 +87,24 @@ mdg_status mdg_record_cut_short(json_t *record, const char *check_name, const ch
   return mdg_record_add_check(record, &(mdg_check){check_name, MDG_FAILED, NAN, NAN, reason, NULL}, error);
 }
 
+static json_t *microseconds(double seconds) {
+  return mdg_json_rounded(seconds * MICROSECONDS_PER_SECOND, MEASURED_DIGITS);
+}
+
 /* The row of one repetition, or with `aggregate` the row of that statistic. */
 static mdg_status add_time(json_t *record, const mdg_timing *timing, const char *aggregate, int32_t repetition,
                            double real_seconds, double cpu_seconds, mdg_error *error) {
   char name[MDG_NAME_SIZE + 16];
   (void)snprintf(name, sizeof name, "%s%s%s", timing->name, aggregate ? "_" : "", aggregate ? aggregate : "");
-  json_t *row = NULL;
-  MDG_TRY(new_row(record, "benchmarks", name, &row, error));
-  MDG_TRY(mdg_json_set(row, "run_name", mdg_json_text(timing->name), error));
-  MDG_TRY(mdg_json_set(row, "run_type", json_string(aggregate ? "aggregate" : "iteration"), error));
-  MDG_TRY(aggregate ? mdg_json_set(row, "aggregate_name", json_string(aggregate), error)
-                    : mdg_json_set(row, "repetition_index", json_integer(repetition), error));
-  MDG_TRY(mdg_json_set(row, "repetitions", json_integer(timing->repetitions), error));
-  MDG_TRY(mdg_json_set(row, "threads", json_integer(timing->threads), error));
-  /* Google Benchmark gives an aggregate the number of repetitions here. */
-  MDG_TRY(mdg_json_set(row, "iterations", json_integer(aggregate ? timing->repetitions : timing->iterations), error));
-  MDG_TRY(
-      mdg_json_set(row, "real_time", mdg_json_rounded(real_seconds * MICROSECONDS_PER_SECOND, MEASURED_DIGITS), error));
-  MDG_TRY(
-      mdg_json_set(row, "cpu_time", mdg_json_rounded(cpu_seconds * MICROSECONDS_PER_SECOND, MEASURED_DIGITS), error));
-  MDG_TRY(mdg_json_set(row, "time_unit", json_string("us"), error));
+  /* Google Benchmark gives an aggregate the number of repetitions as its iterations. */
+  const json_int_t iterations = aggregate ? timing->repetitions : timing->iterations;
+  json_t *row =
+      json_pack("{so so ss so si si sI so so ss}", "name", mdg_json_text(name), "run_name", mdg_json_text(timing->name),
+                "run_type", aggregate ? "aggregate" : "iteration", aggregate ? "aggregate_name" : "repetition_index",
+                aggregate ? json_string(aggregate) : json_integer(repetition), "repetitions", timing->repetitions,
+                "threads", timing->threads, "iterations", iterations, "real_time", microseconds(real_seconds),
+                "cpu_time", microseconds(cpu_seconds), "time_unit", "us");
+  MDG_TRY(mdg_json_append(json_object_get(record, "benchmarks"), row, error));
   const bool is_median = aggregate && strcmp(aggregate, "median") == 0;
   return is_median ? copy_members(row, timing->counters, MEASURED_DIGITS, error) : MDG_OK;
 }
@@ -163,17 +151,14 @@ static mdg_status set_numbers(json_t *row, const char *key, const double *values
 }
 
 mdg_status mdg_record_add_series(json_t *record, const mdg_series *series, mdg_error *error) {
-  json_t *row = NULL;
-  MDG_TRY(new_row(record, "series", series->name, &row, error));
-  MDG_TRY(mdg_json_set(row, "kind", mdg_json_text(series->kind), error));
-  MDG_TRY(mdg_json_set(row, "x_label", mdg_json_text(series->x_label), error));
-  MDG_TRY(mdg_json_set(row, "y_label", mdg_json_text(series->y_label), error));
+  json_t *row = json_pack("{so so so so}", "name", mdg_json_text(series->name), "kind", mdg_json_text(series->kind),
+                          "x_label", mdg_json_text(series->x_label), "y_label", mdg_json_text(series->y_label));
+  MDG_TRY(mdg_json_append(json_object_get(record, "series"), row, error));
   MDG_TRY(set_numbers(row, "x", series->x, series->count, error));
   return set_numbers(row, "y", series->y, series->count, error);
 }
 
-json_t *mdg_record_first_failure(const json_t *record, size_t from) {
-  const json_t *checks = json_object_get(record, "checks");
+json_t *mdg_first_failure(const json_t *checks, size_t from) {
   while (from < json_array_size(checks) && mdg_record_verdict(json_array_get(checks, from)) != MDG_FAILED) from++;
   return json_array_get(checks, from);
 }

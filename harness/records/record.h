@@ -56,11 +56,22 @@ typedef struct {
 
 void mdg_record_split_name(const char *name, mdg_name_parts *parts);
 
+/* The same for the name that a row has under `key`. */
+mdg_name_parts mdg_name_in(const json_t *row, const char *key);
+
+/* A member of the context; NULL, or an empty string, if there is none. */
+json_t *mdg_in_context(const json_t *record, const char *key);
+const char *mdg_context_text(const json_t *record, const char *key);
+
 /* An empty record whose context holds the date, the seed, and the provenance of the build and the host. */
 mdg_status mdg_record_new(uint64_t seed, json_t **record, mdg_error *error);
 /* Adds to the context the device that `target` runs on, and its ceilings unless those are NULL. */
 mdg_status mdg_record_add_device(json_t *record, const mdg_target *target, const mdg_device *device,
                                  const mdg_ceilings *ceilings, mdg_error *error);
+/* The same, after asking the back end for those two, as far as it gives them. */
+mdg_status mdg_record_measure_device(json_t *record, const mdg_target *target, mdg_device *device,
+                                     mdg_ceilings *ceilings, mdg_error *error);
+
 /* Whether two rows of `context.devices` are of one back end and precision on one device. */
 bool mdg_same_device(const json_t *a, const json_t *b);
 mdg_status mdg_record_add_check(json_t *record, const mdg_check *check, mdg_error *error);
@@ -91,10 +102,13 @@ bool mdg_record_all_skipped(const json_t *record);
 bool mdg_record_is_whole(const json_t *record);
 
 /* The first failed check from number `from` on; NULL if there is none. */
-json_t *mdg_record_first_failure(const json_t *record, size_t from);
+json_t *mdg_first_failure(const json_t *checks, size_t from);
 
 /* Prints the record as it is saved: a row a line, paths in checks cut to the file's name, and the ranking added. */
 mdg_status mdg_record_print(const json_t *record, FILE *stream, mdg_error *error);
+/* The same as an mdg_file_writer. */
+mdg_status mdg_record_write(FILE *stream, const void *record, mdg_error *error);
+
 /* Writes the whole file or leaves the old one, making missing folders. */
 mdg_status mdg_record_save(const json_t *record, const char *path, mdg_error *error);
 /* Reads a record and checks its shape and version. */

@@ -5,6 +5,7 @@
 
 #include "core/json.h"
 #include "core/text.h"
+#include "core/words.h"
 
 bool mdg_check_outranks(const json_t *check, const json_t *other) {
   static const int ranks[MDG_VERDICT_COUNT] = {[MDG_SKIP] = 0, [MDG_PASS] = 1, [MDG_UNKNOWN] = 2, [MDG_FAILED] = 3};
@@ -13,9 +14,7 @@ bool mdg_check_outranks(const json_t *check, const json_t *other) {
 
 json_t *mdg_checks_by_name(const json_t *record) {
   json_auto_t *index = json_object();
-  const json_t *rows = json_object_get(record, "checks");
-  for (size_t i = 0; i < json_array_size(rows); i++) {
-    json_t *row = json_array_get(rows, i);
+  MDG_JSON_EACH (row, json_object_get(record, "checks")) {
     const char *name = mdg_json_get_text(row, "name");
     const json_t *earlier = json_object_get(index, name);
     if (earlier && !mdg_check_outranks(row, earlier)) continue;
@@ -26,9 +25,7 @@ json_t *mdg_checks_by_name(const json_t *record) {
 
 json_t *mdg_timings_by_name(const json_t *record) {
   json_auto_t *index = json_object();
-  const json_t *rows = json_object_get(record, "benchmarks");
-  for (size_t i = 0; i < json_array_size(rows); i++) {
-    json_t *row = json_array_get(rows, i);
+  MDG_JSON_EACH (row, json_object_get(record, "benchmarks")) {
     const char *name = mdg_json_get_text(row, "run_name"), *aggregate = mdg_json_get_text(row, "aggregate_name");
     if (*aggregate && strcmp(aggregate, "median") != 0) continue;
     if (!json_object_get(index, name) && json_object_set_new(index, name, json_pack("{s[]}", "repetitions")) != 0)
@@ -47,12 +44,8 @@ const json_t *mdg_timing_row(const json_t *timing) {
 }
 
 bool mdg_is_gate_check(const json_t *check) {
-  static const char *const other_work[] = {"input", "device", "warm-up", "tuning", "shrinking", "timing", "missing"};
-  mdg_name_parts name;
-  mdg_record_split_name(mdg_json_get_text(check, "name"), &name);
-  for (size_t w = 0; w < sizeof other_work / sizeof *other_work; w++)
-    if (strcmp(name.part, other_work[w]) == 0) return false;
-  return true;
+  const mdg_name_parts name = mdg_name_in(check, "name");
+  return mdg_choice_index("input|device|warm-up|tuning|shrinking|timing|missing", name.part) < 0;
 }
 
 const mdg_measure mdg_measures[] = {{"forces", "rms_error", "RMS force error", NULL, false},
@@ -65,8 +58,7 @@ const mdg_measure mdg_measures[] = {{"forces", "rms_error", "RMS force error", N
 double mdg_measured(const json_t *check, const mdg_measure *measure) {
   const double value = mdg_json_get_number(check, measure->key);
   if (isnan(value) || mdg_record_verdict(check) == MDG_UNKNOWN) return NAN;
-  mdg_name_parts name;
-  mdg_record_split_name(mdg_json_get_text(check, "name"), &name);
+  const mdg_name_parts name = mdg_name_in(check, "name");
   return strcmp(name.part, measure->gate) == 0 && !*name.rest ? fabs(value) : NAN;
 }
 
@@ -78,9 +70,8 @@ static void spell(const json_t *value, char text[MDG_NAME_SIZE]) {
 }
 
 static const json_t *first_device(const json_t *context, bool gpu) {
-  const json_t *devices = json_object_get(context, "devices");
-  for (size_t i = 0; i < json_array_size(devices); i++)
-    if (json_is_true(json_object_get(json_array_get(devices, i), "is_gpu")) == gpu) return json_array_get(devices, i);
+  MDG_JSON_EACH (device, json_object_get(context, "devices"))
+    if (json_is_true(json_object_get(device, "is_gpu")) == gpu) return device;
   return NULL;
 }
 
@@ -90,19 +81,13 @@ static const json_t *holder(const json_t *context, place where) {
   return where == CONTEXT ? context : first_device(context, where == GPU);
 }
 
-static bool lists(const json_t *files, const json_t *file) {
-  for (size_t f = 0; f < json_array_size(files); f++)
-    if (json_equal(json_array_get(files, f), file)) return true;
-  return false;
-}
-
 /* Adds "NAME HASH" for each of `files` that `others` lack, unless another case has brought it. */
 static void spell_own_files(const json_t *files, const json_t *others, char text[MDG_NAME_SIZE]) {
   for (size_t f = 0; f < json_array_size(files) && strlen(text) < MDG_NAME_SIZE - 1; f++) {
     const json_t *file = json_array_get(files, f);
     char item[MDG_NAME_SIZE];
     (void)snprintf(item, sizeof item, "%s %.12s", mdg_json_get_text(file, "file"), mdg_json_get_text(file, "hash"));
-    if (strstr(text, item) || lists(others, file)) continue;
+    if (strstr(text, item) || mdg_json_holds(others, file)) continue;
     mdg_text_append(text, MDG_NAME_SIZE, "%s%s", *text ? ", " : "", item);
   }
 }

@@ -12,7 +12,7 @@ static const double ERROR_THRESHOLD = 1;
 
 double mdg_record_date(const json_t *record) {
   struct tm date = {0}, zone = {0};
-  const char *rest = strptime(mdg_json_get_text(json_object_get(record, "context"), "date"), "%Y-%m-%d", &date);
+  const char *rest = strptime(mdg_context_text(record, "date"), "%Y-%m-%d", &date);
   if (rest && *rest) rest = *rest == 'T' || *rest == ' ' ? strptime(rest + 1, "%H:%M:%S", &date) : NULL;
   if (rest && *rest == '.') rest += 1 + strspn(rest + 1, "0123456789");
   if (rest && *rest) rest = strptime(rest, "%z", &zone);
@@ -67,14 +67,12 @@ static mdg_status add_point(collector *c, const dated *from, const char *name, c
 /* A drift is mostly within its own interval, and an extreme is too unsteady, to make a series. */
 static mdg_status add_record(collector *c, const dated *from, mdg_error *error) {
   const json_t *rows = json_object_get(from->record, "benchmarks"), *checks = json_object_get(from->record, "checks");
-  for (size_t i = 0; i < json_array_size(rows); i++) {
-    const json_t *row = json_array_get(rows, i);
+  MDG_JSON_EACH (row, rows) {
     if (strcmp(mdg_json_get_text(row, "aggregate_name"), "median") == 0)
       MDG_TRY(add_point(c, from, mdg_json_get_text(row, "run_name"), "time", mdg_record_microseconds(row), error));
   }
-  for (size_t i = 0; i < json_array_size(checks); i++)
+  MDG_JSON_EACH (check, checks)
     for (const mdg_measure *measure = mdg_measures; measure->gate; measure++) {
-      const json_t *check = json_array_get(checks, i);
       if (measure->interval_key || measure->is_extreme) continue;
       MDG_TRY(
           add_point(c, from, mdg_json_get_text(check, "name"), measure->label, mdg_measured(check, measure), error));

@@ -7,11 +7,11 @@
 #include <math.h>
 #include <string.h>
 #include <sys/file.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
 #include "core/json.h"
+#include "core/text.h"
 #include "harness/records/series.h"
 
 void mdg_shelf_clear(mdg_shelf *shelf) {
@@ -21,18 +21,11 @@ void mdg_shelf_clear(mdg_shelf *shelf) {
   *shelf = (mdg_shelf){0};
 }
 
-static mdg_status copy_text(mdg_arena *arena, const char *text, char **copy, mdg_error *error) {
-  const size_t size = strlen(text) + 1;
-  MDG_NEW(arena, *copy, (int64_t)size, error);
-  memcpy(*copy, text, size);
-  return MDG_OK;
-}
-
 mdg_status mdg_shelf_add(mdg_shelf *shelf, const char *path, mdg_error *error) {
   char *copy;
   MDG_RESERVE(&shelf->arena, shelf->records, shelf->capacity, shelf->count + 1, error);
   MDG_RESIZE(&shelf->arena, shelf->paths, shelf->capacity, error);
-  MDG_TRY(copy_text(&shelf->arena, path, &copy, error));
+  MDG_TRY(mdg_text_printf(&shelf->arena, &copy, error, "%s", path));
   MDG_TRY(mdg_record_load(path, &shelf->records[shelf->count], error));
   shelf->paths[shelf->count++] = copy;
   return MDG_OK;
@@ -49,14 +42,13 @@ mdg_status mdg_list_folder(mdg_arena *arena, const char *folder, bool subfolders
   *count = 0;
   for (const struct dirent *entry; (entry = readdir(entries));) {
     char path[PATH_MAX];
-    struct stat about;
     MDG_TRY(mdg_path(path, error, "%s%s%s", folder, folder[strlen(folder) - 1] == '/' ? "" : "/", entry->d_name));
     const char *extension = strrchr(entry->d_name, '.');
-    const bool is_folder = stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+    const bool is_folder = mdg_is_folder(path);
     if (entry->d_name[0] == '.' || is_folder != subfolders) continue;
     if (!is_folder && (!extension || strcmp(extension, ".json") != 0)) continue;
     MDG_RESERVE(arena, *paths, capacity, *count + 1, error);
-    MDG_TRY(copy_text(arena, path, &(*paths)[(*count)++], error));
+    MDG_TRY(mdg_text_printf(arena, &(*paths)[(*count)++], error, "%s", path));
   }
   if (*paths) qsort(*paths, (size_t)*count, sizeof **paths, by_text);
   return MDG_OK;

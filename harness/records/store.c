@@ -4,7 +4,7 @@
 
 #include "core/files.h"
 #include "core/json.h"
-#include "harness/records/ranking.h"
+#include "harness/records/rows.h"
 
 /* The length of the absolute path at `at`, or 0. A path starts a word and has a second slash. It ends at a space, or
  * at the closing quote if a quote opened it. */
@@ -33,10 +33,10 @@ static mdg_status drop_folders(json_t *string, mdg_error *error) {
 
 /* A reason may quote a command or a reader's message, and with it the user's folders. */
 static mdg_status hide_paths(json_t *checks, mdg_error *error) {
-  for (size_t i = 0; i < json_array_size(checks); i++) {
+  MDG_JSON_EACH (check, checks) {
     const char *key = NULL;
     json_t *value = NULL;
-    json_object_foreach(json_array_get(checks, i), key, value) {
+    json_object_foreach(check, key, value) {
       if (json_is_string(value) && strcmp(key, "name") != 0) MDG_TRY(drop_folders(value, error));
       if (strcmp(key, "shrunk") == 0 && json_is_string(json_object_get(value, "input")))
         MDG_TRY(drop_folders(json_object_get(value, "input"), error));
@@ -87,12 +87,12 @@ mdg_status mdg_record_print(const json_t *record, FILE *stream, mdg_error *error
   return MDG_OK;
 }
 
-static mdg_status write_record(FILE *stream, const void *record, mdg_error *error) {
+mdg_status mdg_record_write(FILE *stream, const void *record, mdg_error *error) {
   return mdg_record_print(record, stream, error);
 }
 
 mdg_status mdg_record_save(const json_t *record, const char *path, mdg_error *error) {
-  return mdg_write_file(path, write_record, record, error);
+  return mdg_write_file(path, mdg_record_write, record, error);
 }
 
 /* Each of these says what a row lacks, or returns NULL. */

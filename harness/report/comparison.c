@@ -6,7 +6,7 @@
 #include "core/json.h"
 #include "harness/records/series.h"
 #include "harness/report/comparison.h"
-#include "harness/report/formats.h"
+#include "harness/report/table.h"
 
 static const char *const outcome_names[MDG_OUTCOME_COUNT] = {[MDG_SAME] = "same",
                                                              [MDG_UNSURE] = "unsure",

@@ -38,11 +38,10 @@ const char *mdg_ceiling_letter(const mdg_timed *timed) {
 }
 
 const json_t *mdg_device_of(const mdg_digest *digest, const mdg_name_parts *name) {
-  const json_t *devices = json_object_get(digest->context, "devices");
   const size_t length = strcspn(name->target, "/");
-  for (size_t i = 0; i < json_array_size(devices); i++) {
-    const char *backend = mdg_json_get_text(json_array_get(devices, i), "backend");
-    if (strlen(backend) == length && strncmp(backend, name->target, length) == 0) return json_array_get(devices, i);
+  MDG_JSON_EACH (device, json_object_get(digest->context, "devices")) {
+    const char *backend = mdg_json_get_text(device, "backend");
+    if (strlen(backend) == length && strncmp(backend, name->target, length) == 0) return device;
   }
   return NULL;
 }
@@ -77,8 +76,7 @@ static mdg_status gather_timings(mdg_arena *arena, mdg_digest *digest, mdg_error
   json_auto_t *by_name = json_object();
   int64_t capacity = 0;
   MDG_RESERVE(arena, digest->timings, capacity, 1, error);
-  for (size_t i = 0; i < json_array_size(rows); i++) {
-    const json_t *row = json_array_get(rows, i);
+  MDG_JSON_EACH (row, rows) {
     if (!is_aggregate(row, "median")) continue;
     MDG_RESERVE(arena, digest->timings, capacity, digest->timing_count + 1, error);
     MDG_TRY(mdg_json_set(by_name, mdg_json_get_text(row, "run_name"), json_integer(digest->timing_count), error));
@@ -90,10 +88,8 @@ static mdg_status gather_timings(mdg_arena *arena, mdg_digest *digest, mdg_error
                          .row = row};
     mdg_record_split_name(mdg_json_get_text(row, "run_name"), &timed->name);
   }
-  for (size_t i = 0; i < json_array_size(rows); i++) {
-    const json_t *row = json_array_get(rows, i);
+  MDG_JSON_EACH (row, rows)
     if (is_aggregate(row, "q1") || is_aggregate(row, "q3")) add_quartile(digest, by_name, row);
-  }
   return MDG_OK;
 }
 

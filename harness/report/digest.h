@@ -57,4 +57,21 @@ void mdg_describe_baseline(const mdg_digest *digest, const mdg_timed *baseline, 
 /* The verdict on all these records, and a sentence that gives it. It is a skip when every check was skipped. */
 mdg_verdict mdg_overall_verdict(const mdg_digest *digests, int32_t count, char sentence[MDG_NAME_SIZE]);
 
+/* methods.c. A paper's methods paragraph, from a record's provenance. */
+
+enum { MDG_METHODS_SIZE = 8192 };
+
+/* Plain text, which says nothing of what the record does not hold. */
+void mdg_describe_methods(const mdg_digest *digest, char text[MDG_METHODS_SIZE]);
+
+/* runs.c. Which of a report's records are shown in full, and which of those are parts of one run. */
+
+/* Appends records to the array `runs`. Records of the same kernels, compilers and machine and label that repeat no
+ * result are joined into one, whose context lists any `other_commits`. Of four or more that repeat each other on one
+ * machine only the newest is taken, unless `keep_all` is set; the others are appended to `older`. */
+mdg_status mdg_gather_runs(json_t *const *records, int32_t count, bool keep_all, json_t *runs, json_t *older,
+                           mdg_error *error);
+
+bool mdg_same_machine(const json_t *record, const json_t *other);
+
 #endif

@@ -1,10 +1,8 @@
-#include "harness/report/export.h"
-
 #include <unistd.h>
 
-#include "harness/report/formats.h"
-#include "harness/report/methods.h"
-#include "harness/report/reasons.h"
+#include "harness/report/digest.h"
+#include "harness/report/table.h"
+#include "harness/report/tables.h"
 
 static const struct {
   const char *name;

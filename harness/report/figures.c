@@ -7,14 +7,6 @@
 #include "core/json.h"
 #include "core/text.h"
 
-void mdg_extend_label(mdg_curve_key *key, const char *format, ...) {
-  const size_t length = strlen(key->label);
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(key->label + length, sizeof key->label - length, format, arguments);
-  va_end(arguments);
-}
-
 /* Numbers the keys of `numbers`, from 0, as they first come. */
 static mdg_status find_number(json_t *numbers, const char *key, int32_t *number, mdg_error *error) {
   if (!json_object_get(numbers, key) &&
@@ -46,8 +38,9 @@ static void name_run(const mdg_figure_source *source, const mdg_digest *run, mdg
   int32_t alike = 0;
   for (const mdg_digest *other = source->runs; other < source->runs + source->run_count; other++)
     alike += strcmp(mdg_json_get_text(other->context, "label"), label) == 0;
-  if (!*label || alike > 1) mdg_extend_label(key, "run %td%s", run - source->runs + 1, *label ? ", " : "");
-  mdg_extend_label(key, "%s: ", label);
+  if (!*label || alike > 1)
+    mdg_text_append(key->label, sizeof key->label, "run %td%s", run - source->runs + 1, *label ? ", " : "");
+  mdg_text_append(key->label, sizeof key->label, "%s: ", label);
 }
 
 mdg_status mdg_figure_key(const mdg_figure_source *source, const mdg_digest *run, const mdg_name_parts *name,
@@ -65,21 +58,20 @@ mdg_status mdg_figure_key(const mdg_figure_source *source, const mdg_digest *run
     has_rival = has_rival || (!same && mdg_device_of(other, name));
   }
   if (is_ambiguous) name_run(source, run, key);
-  mdg_extend_label(key, "%s%s%s", name->target, *name->rest ? ", " : "", name->rest);
-  if (*device && (names_device || has_rival)) mdg_extend_label(key, " on %s", device);
+  mdg_text_append(key->label, sizeof key->label, "%s%s%s", name->target, *name->rest ? ", " : "", name->rest);
+  if (*device && (names_device || has_rival)) mdg_text_append(key->label, sizeof key->label, " on %s", device);
   return find_style(source, run, name, &key->style, error);
 }
 
 /* Logarithmic axes have no place for a value that is not positive. */
-static mdg_status gather_series(const mdg_figure_source *source, const mdg_digest *run, const char *kind,
-                                mdg_plot *plot, mdg_error *error) {
-  const json_t *all = json_object_get(run->record, "series");
+static mdg_status gather_series(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,
+                                mdg_error *error) {
+  const char *kind = source->figure->name;
   const bool logarithmic = strcmp(kind, "energy") != 0;
-  for (size_t s = 0; s < json_array_size(all); s++) {
-    const json_t *series = json_array_get(all, s), *x = json_object_get(series, "x"), *y = json_object_get(series, "y");
+  MDG_JSON_EACH (series, json_object_get(run->record, "series")) {
+    const json_t *x = json_object_get(series, "x"), *y = json_object_get(series, "y");
     if (strcmp(mdg_json_get_text(series, "kind"), kind) != 0) continue;
-    mdg_name_parts name;
-    mdg_record_split_name(mdg_json_get_text(series, "name"), &name);
+    const mdg_name_parts name = mdg_name_in(series, "name");
     mdg_curve_key key = {.x_label = mdg_json_get_text(series, "x_label"),
                          .y_label = mdg_json_get_text(series, "y_label")};
     MDG_TRY(mdg_figure_key(source, run, &name, false, &key, error));
@@ -144,7 +136,8 @@ static mdg_status gather_drift_cost(const mdg_figure_source *source, const mdg_d
     MDG_TRY(mdg_text_printf(plot->arena, &y_label, error, "drift (%s)", mdg_json_get_text(check->row, "drift_unit")));
     mdg_curve_key key = {.x_label = x_label, .y_label = y_label};
     MDG_TRY(mdg_figure_key(source, run, &check->name, false, &key, error));
-    if (time_step_varies(source, check)) mdg_extend_label(&key, ", step %g %s", time_step, time_unit);
+    if (time_step_varies(source, check))
+      mdg_text_append(key.label, sizeof key.label, ", step %g %s", time_step, time_unit);
     MDG_TRY(mdg_plot_add(plot, &key, point, error));
   }
   return MDG_OK;
@@ -153,9 +146,10 @@ static mdg_status gather_drift_cost(const mdg_figure_source *source, const mdg_d
 mdg_status mdg_figure_gather(const mdg_figure *figure, const mdg_figure_source *source, mdg_plot *plot,
                              mdg_error *error) {
   if (strcmp(figure->name, "history") == 0) return mdg_gather_history(source, plot, error);
+  mdg_figure_source own = *source;
+  own.figure = figure;
   for (const mdg_digest *run = source->runs; run < source->runs + source->run_count; run++)
-    MDG_TRY(figure->gather ? figure->gather(source, run, plot, error)
-                           : gather_series(source, run, figure->name, plot, error));
+    MDG_TRY((figure->gather ? figure->gather : gather_series)(&own, run, plot, error));
   return mdg_plot_choose(plot, source->cases, figure->by_size, error);
 }
 
@@ -163,15 +157,17 @@ const mdg_figure mdg_figures[MDG_FIGURE_COUNT] = {
     {"ranking", NULL, true, mdg_gather_ranking, "Ranking",
      "Back ends that were timed by turns: the time of each over that of the fastest in the same stage, round by round. "
      "Bars are 99% intervals, and one that crosses the line at 1 is a tie with the fastest."},
-    {"throughput", "loglog", true, mdg_gather_throughput, "Throughput",
+    {"throughput", "loglog", true, mdg_gather_by_size, "Throughput",
      "Atoms over the median time of a whole step. Bars span the quartiles, and are mostly smaller than the symbols."},
-    {"speedup", "ratio", true, mdg_gather_speedup, "Speedup",
+    {"speedup", "ratio", true, mdg_gather_by_size, "Speedup",
      "The reference's median time for a whole step over the back end's, at the sizes where both were timed. Bars set "
-     "the quartiles of one against the opposite quartiles of the other."},
-    {"force_throughput", "loglog", true, mdg_gather_force_throughput, "Throughput of the forces",
-     "The same for the force kernels alone: the stage forces, or for molecules nonbonded."},
-    {"force_speedup", "ratio", true, mdg_gather_force_speedup, "Speedup of the forces",
-     "The same for the force kernels alone: the stage forces, or for molecules nonbonded."},
+     "the quartiles of one against the opposite quartiles of the other.",
+     .as_speedup = true},
+    {"force_throughput", "loglog", true, mdg_gather_by_size, "Throughput of the forces",
+     "The same for the force kernels alone: the stage forces, or for molecules nonbonded.", .of_forces = true},
+    {"force_speedup", "ratio", true, mdg_gather_by_size, "Speedup of the forces",
+     "The same for the force kernels alone: the stage forces, or for molecules nonbonded.", .of_forces = true,
+     .as_speedup = true},
     {"scaling", NULL, true, mdg_gather_scaling, "Scaling with threads",
      "The time of a step on one OpenMP thread over that on several. The grey line is perfect scaling."},
     {"kernels", "rows", true, mdg_gather_kernels, "Time per kernel",

@@ -5,8 +5,8 @@
 #include "core/json.h"
 #include "core/text.h"
 #include "harness/records/series.h"
+#include "harness/report/digest.h"
 #include "harness/report/figures.h"
-#include "harness/report/runs.h"
 
 enum { LEAST_POINTS = 3, SECONDS_A_DAY = 86400 };
 enum { MEASURED = 1, FITTED, CHANGE }; /* the styles, by which history.gp tells the curves apart */
@@ -23,7 +23,7 @@ typedef struct {
   int32_t machine_count; /* of those that have a history */
 } candidates;
 
-static bool is_wanted(mdg_case_names cases, const mdg_name_parts *name) {
+static bool is_wanted(mdg_names cases, const mdg_name_parts *name) {
   for (int64_t c = 0; c < cases.count; c++)
     if (mdg_is_named(name, cases.at[c])) return true;
   return cases.count == 0;

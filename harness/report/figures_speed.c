@@ -50,43 +50,25 @@ static mdg_status add_by_size(const mdg_figure_source *source, const mdg_digest 
   if (as_speedup) {
     char baseline[MDG_NAME_SIZE];
     mdg_describe_baseline(run, timed->baseline, baseline);
-    mdg_extend_label(&key, ", over %s", baseline);
+    mdg_text_append(key.label, sizeof key.label, ", over %s", baseline);
     return mdg_plot_add(plot, &key, ratio(atoms, timed->baseline, timed), error);
   }
   const double threads = mdg_json_get_number(timed->row, "threads");
-  if (mdg_is_reference(&timed->name)) mdg_extend_label(&key, ", %g thread%s", threads, threads == 1 ? "" : "s");
+  if (mdg_is_reference(&timed->name))
+    mdg_text_append(key.label, sizeof key.label, ", %g thread%s", threads, threads == 1 ? "" : "s");
   return mdg_plot_add(
       plot, &key, (mdg_plot_point){atoms, work / timed->median, work / timed->upper, work / timed->lower, NULL}, error);
 }
 
-static mdg_status gather_by_size(const mdg_figure_source *source, const mdg_digest *run,
-                                 bool (*is_wanted)(const mdg_timed *), bool as_speedup, mdg_plot *plot,
-                                 mdg_error *error) {
+mdg_status mdg_gather_by_size(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,
+                              mdg_error *error) {
+  bool (*is_wanted)(const mdg_timed *) = source->figure->of_forces ? is_force_stage : is_whole_step;
+  const bool as_speedup = source->figure->as_speedup;
   for (const mdg_timed *timed = run->timings; timed < run->timings + run->timing_count; timed++)
     if (is_wanted(timed) && (timed->baseline || !as_speedup) && is_on_size_axis(source, timed))
       MDG_TRY(add_by_size(source, run, timed, as_speedup, plot, error));
   mdg_plot_sort(plot);
   return MDG_OK;
-}
-
-mdg_status mdg_gather_throughput(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,
-                                 mdg_error *error) {
-  return gather_by_size(source, run, is_whole_step, false, plot, error);
-}
-
-mdg_status mdg_gather_speedup(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,
-                              mdg_error *error) {
-  return gather_by_size(source, run, is_whole_step, true, plot, error);
-}
-
-mdg_status mdg_gather_force_throughput(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,
-                                       mdg_error *error) {
-  return gather_by_size(source, run, is_force_stage, false, plot, error);
-}
-
-mdg_status mdg_gather_force_speedup(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,
-                                    mdg_error *error) {
-  return gather_by_size(source, run, is_force_stage, true, plot, error);
 }
 
 /* Takes /threads=N off the name, and returns N; 0 if it has none. */

@@ -1,4 +1,4 @@
-#include "harness/report/formats.h"
+#include "harness/report/table.h"
 
 #include <stdbool.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "harness/report/methods.h"
+#include "harness/report/digest.h"
 
 #include <math.h>
 #include <string.h>
@@ -47,12 +47,11 @@ static void describe_checks(const mdg_digest *digest, char *text) {
       (long long)count[MDG_FAILED]);
   if (count[MDG_UNKNOWN]) say(text, ", %lld could not tell", (long long)count[MDG_UNKNOWN]);
   say(text, " and %lld were skipped.", (long long)count[MDG_SKIP]);
-  const json_t *devices = json_object_get(digest->context, "devices");
   int said = 0;
-  for (size_t d = 0; d < json_array_size(devices); d++) {
+  MDG_JSON_EACH (device, json_object_get(digest->context, "devices")) {
     char target[MDG_NAME_SIZE];
-    (void)snprintf(target, sizeof target, "%s/%s", mdg_json_get_text(json_array_get(devices, d), "backend"),
-                   mdg_json_get_text(json_array_get(devices, d), "precision"));
+    (void)snprintf(target, sizeof target, "%s/%s", mdg_json_get_text(device, "backend"),
+                   mdg_json_get_text(device, "precision"));
     double worst = NAN;
     for (const mdg_checked *check = digest->checks; check < digest->checks + digest->check_count; check++)
       if (strcmp(check->name.part, "forces") == 0 && strncmp(check->name.target, target, strlen(target)) == 0)

@@ -1,10 +1,10 @@
-#include "harness/report/page.h"
+#include "harness/report/figures.h"
 
 #include <string.h>
 
 #include "core/json.h"
-#include "harness/report/methods.h"
-#include "harness/report/reasons.h"
+#include "harness/report/digest.h"
+#include "harness/report/tables.h"
 
 static const char HEAD[] =
     "<!DOCTYPE html>\n<html lang=\"en\">\n<head>\n<meta charset=\"utf-8\">\n"

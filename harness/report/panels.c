@@ -52,7 +52,7 @@ static panel *largest_left(const panels *all, bool of_new_family) {
   return largest;
 }
 
-static int32_t place_panels(const panels *all, mdg_case_names cases) {
+static int32_t place_panels(const panels *all, mdg_names cases) {
   int32_t placed = 0;
   for (int64_t n = 0; n < (cases.count ? cases.count : MDG_MOST_PANELS); n++) {
     panel *next = cases.count ? best_named(all, cases.at[n]) : largest_left(all, true);
@@ -62,7 +62,7 @@ static int32_t place_panels(const panels *all, mdg_case_names cases) {
   return placed;
 }
 
-mdg_status mdg_plot_choose(mdg_plot *plot, mdg_case_names cases, bool by_size, mdg_error *error) {
+mdg_status mdg_plot_choose(mdg_plot *plot, mdg_names cases, bool by_size, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   panels all = {.by_size = by_size};
   MDG_NEW(&scratch, all.at, plot->panel_count, error);

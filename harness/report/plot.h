@@ -4,6 +4,7 @@
 
 #include "harness/records/record.h"
 #include "mdgauge/arena.h"
+#include "mdgauge/mdgauge.h"
 
 typedef struct {
   double x, y;
@@ -47,15 +48,9 @@ double mdg_plot_row(const mdg_plot *plot, const char *panel, const char *name);
 
 enum { MDG_MOST_PANELS = 6 };
 
-/* Cases by their names, or at one size as CASE-ATOMS. */
-typedef struct {
-  const char *const *at;
-  int64_t count;
-} mdg_case_names;
-
 /* Keeps one panel for each of `cases`, in their order, or if there are none for the MDG_MOST_PANELS largest cases.
  * A case's panel is its largest or, without `by_size`, the largest of those with the most curves. */
-mdg_status mdg_plot_choose(mdg_plot *plot, mdg_case_names cases, bool by_size, mdg_error *error);
+mdg_status mdg_plot_choose(mdg_plot *plot, mdg_names cases, bool by_size, mdg_error *error);
 
 /* Puts the points of each curve in rising order of x. */
 void mdg_plot_sort(mdg_plot *plot);

@@ -1,5 +1,5 @@
 /* The ranking as a table and as a figure. */
-#include "harness/records/ranking.h"
+#include "harness/records/rows.h"
 
 #include <math.h>
 #include <string.h>
@@ -20,22 +20,16 @@ static void add_estimate(const json_t *row, const char *key, const char *interva
   mdg_table_add_number(table, end_of(row, interval, 1), digits);
 }
 
-/* The tables of failures and skips have the whole reason. */
-static int first_sentence(const char *reason) {
-  const char *end = strstr(reason, ". ");
-  return (int)(end ? (size_t)(end - reason) : strlen(reason));
-}
-
 static void add_why_unranked(const json_t *row, mdg_table *table) {
   const char *reason = mdg_json_get_text(row, "reason");
   const mdg_verdict verdict = mdg_record_verdict(row);
-  mdg_name_parts check;
-  mdg_record_split_name(mdg_json_get_text(row, "check"), &check);
+  const mdg_name_parts check = mdg_name_in(row, "check");
+  const int brief = mdg_length_before(reason, ". "); /* the tables of failures and skips have the rest */
   const char *outcome = verdict == MDG_FAILED ? "failed" : "could not tell";
   if (verdict == MDG_SKIP || !*check.part)
-    mdg_table_add(table, "unranked: %.*s", first_sentence(reason), reason);
+    mdg_table_add(table, "unranked: %.*s", brief, reason);
   else
-    mdg_table_add(table, "unranked, %s %s: %.*s", check.part, outcome, first_sentence(reason), reason);
+    mdg_table_add(table, "unranked, %s %s: %.*s", check.part, outcome, brief, reason);
 }
 
 static void add_outcome(const json_t *row, mdg_table *table) {
@@ -80,7 +74,7 @@ void mdg_tabulate_ranking(const mdg_digest *digest, mdg_table *table) {
                                "ratio high", "outcome"));
   table->group_columns = 2;
   table->ends_in_text = true;
-  for (size_t r = 0; r < json_array_size(ranking); r++) add_row(json_array_get(ranking, r), table);
+  MDG_JSON_EACH (row, ranking) add_row(row, table);
 }
 
 /* A stage of one back end has nothing to show. */
@@ -114,8 +108,7 @@ mdg_status mdg_gather_ranking(const mdg_figure_source *source, const mdg_digest 
   json_auto_t *ranking = json_array();
   MDG_TRY(mdg_rank(run->record, ranking, error));
   const char *last_stage = "";
-  for (size_t r = 0; r < json_array_size(ranking); r++) {
-    const json_t *row = json_array_get(ranking, r);
+  MDG_JSON_EACH (row, ranking) {
     const char *stage = mdg_json_get_text(row, "stage");
     if (is_drawn(row)) MDG_TRY(add_point(source, run, row, strcmp(stage, last_stage) == 0 ? 0 : 0.5, plot, error));
     last_stage = stage;

@@ -1,4 +1,4 @@
-#include "harness/report/reasons.h"
+#include "harness/report/tables.h"
 
 #include <string.h>
 

@@ -5,9 +5,9 @@
 #include <string.h>
 
 #include "core/product.h"
-#include "harness/report/export.h"
-#include "harness/report/page.h"
-#include "harness/report/runs.h"
+#include "harness/report/digest.h"
+#include "harness/report/figures.h"
+#include "harness/report/tables.h"
 
 enum { DEFAULT_GNUPLOT_SECONDS = 60, TIMED_OUT = 124, NOT_FOUND = 127 }; /* the statuses are timeout's */
 
@@ -162,8 +162,8 @@ static mdg_status write_all(report *r, const char *folder, mdg_error *error) {
   return mdg_write_file(path, mdg_page_write, &r->page, error);
 }
 
-mdg_status mdg_report_write_with(const mdg_report_options *options, json_t *const *records, int32_t record_count,
-                                 const char *folder, const mdg_log *log, mdg_error *error) {
+mdg_status mdg_report_write(const mdg_report_options *options, json_t *const *records, int32_t record_count,
+                            const char *folder, const mdg_log *log, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   json_auto_t *targets = json_object();
   json_auto_t *parts = json_object();
@@ -194,10 +194,4 @@ mdg_status mdg_report_write_with(const mdg_report_options *options, json_t *cons
   MDG_TRY(write_all(&r, draft, error));
   note_problems(&r.page, log);
   return mdg_product_replace(&product, draft, error);
-}
-
-mdg_status mdg_report_write(json_t *const *records, int32_t record_count, const char *folder, const mdg_log *log,
-                            mdg_error *error) {
-  return mdg_report_write_with(&(mdg_report_options){.newest_decides = true}, records, record_count, folder, log,
-                               error);
 }

@@ -15,8 +15,8 @@ typedef struct {
   bool one_column;                  /* also draw each at the width of one column */
   bool all_records;                 /* show in full even those that newer ones repeat */
   bool newest_decides;              /* leave those out of the verdict, as a machine's past */
-  mdg_case_names cases;
-  int32_t gnuplot_seconds; /* the time limit for one image; 0 for a minute */
+  mdg_names cases;                  /* by their names, or at one size as CASE-ATOMS */
+  int32_t gnuplot_seconds;          /* the time limit for one image; 0 for a minute */
 } mdg_report_options;
 
 /* The extension of its files. */
@@ -27,11 +27,8 @@ mdg_status mdg_report_check_folder(const char *folder, mdg_error *error);
 
 /* Writes `folder`/index.html and what goes with it, or leaves the report that was there. It leaves out, with a note,
  * any image that gnuplot cannot draw. */
-mdg_status mdg_report_write_with(const mdg_report_options *options, json_t *const *records, int32_t record_count,
-                                 const char *folder, const mdg_log *log, mdg_error *error);
-/* The same for a run and the machine's earlier records: `newest_decides`, and the default options. */
-mdg_status mdg_report_write(json_t *const *records, int32_t record_count, const char *folder, const mdg_log *log,
-                            mdg_error *error);
+mdg_status mdg_report_write(const mdg_report_options *options, json_t *const *records, int32_t record_count,
+                            const char *folder, const mdg_log *log, mdg_error *error);
 
 /* Prints a check's reason as mdg_report_text does. */
 mdg_status mdg_report_reason(const char *reason, FILE *stream, mdg_error *error);

@@ -1,4 +1,4 @@
-#include "harness/report/runs.h"
+#include "harness/report/digest.h"
 
 #include <string.h>
 
@@ -6,13 +6,9 @@
 
 enum { MOST_SIDE_BY_SIDE = 3 };
 
-static const char *context_text(const json_t *record, const char *key) {
-  return mdg_json_get_text(json_object_get(record, "context"), key);
-}
-
 bool mdg_same_machine(const json_t *record, const json_t *other) {
-  return strcmp(context_text(record, "gpu"), context_text(other, "gpu")) == 0 &&
-         strcmp(context_text(record, "cpu"), context_text(other, "cpu")) == 0;
+  return strcmp(mdg_context_text(record, "gpu"), mdg_context_text(other, "gpu")) == 0 &&
+         strcmp(mdg_context_text(record, "cpu"), mdg_context_text(other, "cpu")) == 0;
 }
 
 /* Whether one account of the provenance is true of both, once it names both commits. */
@@ -21,12 +17,12 @@ static bool same_provenance(const json_t *record, const json_t *other) {
                                      "toolkit",  "os",    "compiler",    "flags",  "cuda_flags",
                                      "num_cpus", "label", "plugin_hash", "plugins"};
   for (size_t k = 0; k < sizeof keys / sizeof *keys; k++) {
-    const json_t *a = json_object_get(json_object_get(record, "context"), keys[k]);
-    const json_t *b = json_object_get(json_object_get(other, "context"), keys[k]);
+    const json_t *a = mdg_in_context(record, keys[k]);
+    const json_t *b = mdg_in_context(other, keys[k]);
     if ((a || b) && !json_equal(a, b)) return false;
   }
-  const bool same_commit = strcmp(context_text(record, "commit"), context_text(other, "commit")) == 0;
-  return mdg_same_machine(record, other) && (same_commit || *context_text(record, "kernel_hash"));
+  const bool same_commit = strcmp(mdg_context_text(record, "commit"), mdg_context_text(other, "commit")) == 0;
+  return mdg_same_machine(record, other) && (same_commit || *mdg_context_text(record, "kernel_hash"));
 }
 
 /* Appends to `sets` an object whose keys are the names of the record's results. */
@@ -34,11 +30,11 @@ static mdg_status add_names(const json_t *record, json_t *sets, mdg_error *error
   json_t *names = json_object();
   MDG_TRY(mdg_json_append(sets, names, error));
   const json_t *checks = json_object_get(record, "checks"), *timings = json_object_get(record, "benchmarks");
-  for (size_t i = 0; i < json_array_size(checks); i++)
-    if (mdg_record_verdict(json_array_get(checks, i)) != MDG_SKIP)
-      MDG_TRY(mdg_json_set(names, mdg_json_get_text(json_array_get(checks, i), "name"), json_true(), error));
-  for (size_t i = 0; i < json_array_size(timings); i++)
-    MDG_TRY(mdg_json_set(names, mdg_json_get_text(json_array_get(timings, i), "run_name"), json_true(), error));
+  MDG_JSON_EACH (check, checks)
+    if (mdg_record_verdict(check) != MDG_SKIP)
+      MDG_TRY(mdg_json_set(names, mdg_json_get_text(check, "name"), json_true(), error));
+  MDG_JSON_EACH (timing, timings)
+    MDG_TRY(mdg_json_set(names, mdg_json_get_text(timing, "run_name"), json_true(), error));
   return MDG_OK;
 }
 
@@ -56,7 +52,7 @@ static bool is_superseded(json_t *const *records, int32_t count, const json_t *s
   for (int32_t r = count - 1; r >= 0 && !(has_newer && alike > MOST_SIDE_BY_SIDE); r--) {
     if (r == index || !mdg_same_machine(records[r], records[index])) continue;
     if (2 * count_shared(names, json_array_get(sets, (size_t)r)) <= json_object_size(names)) continue;
-    const int order = strcmp(context_text(records[r], "date"), context_text(records[index], "date"));
+    const int order = strcmp(mdg_context_text(records[r], "date"), mdg_context_text(records[index], "date"));
     has_newer = has_newer || order > 0 || (order == 0 && r > index);
     alike++;
   }
@@ -64,8 +60,7 @@ static bool is_superseded(json_t *const *records, int32_t count, const json_t *s
 }
 
 static bool has_device(const json_t *devices, const json_t *device) {
-  for (size_t d = 0; d < json_array_size(devices); d++) {
-    const json_t *known = json_array_get(devices, d);
+  MDG_JSON_EACH (known, devices) {
     if (json_equal(json_object_get(known, "backend"), json_object_get(device, "backend")) &&
         json_equal(json_object_get(known, "precision"), json_object_get(device, "precision")))
       return true;
@@ -74,24 +69,22 @@ static bool has_device(const json_t *devices, const json_t *device) {
 }
 
 static mdg_status note_commit(json_t *run, const char *commit, mdg_error *error) {
-  const char *others = context_text(run, "other_commits");
+  const char *others = mdg_context_text(run, "other_commits");
   char brief[13];
   (void)snprintf(brief, sizeof brief, "%s", commit);
-  if (strcmp(commit, context_text(run, "commit")) == 0 || strstr(others, brief)) return MDG_OK;
+  if (strcmp(commit, mdg_context_text(run, "commit")) == 0 || strstr(others, brief)) return MDG_OK;
   return mdg_json_set(json_object_get(run, "context"), "other_commits",
                       json_sprintf("%s%s%s", others, *others ? ", " : "", brief), error);
 }
 
 static mdg_status join(json_t *run, const json_t *record, mdg_error *error) {
-  MDG_TRY(note_commit(run, context_text(record, "commit"), error));
-  static const char *const lists[] = {"checks", "benchmarks", "series"};
-  for (size_t l = 0; l < sizeof lists / sizeof *lists; l++) {
-    const json_t *rows = json_object_get(record, lists[l]);
-    for (size_t i = 0; i < json_array_size(rows); i++)
-      MDG_TRY(mdg_json_append(json_object_get(run, lists[l]), json_incref(json_array_get(rows, i)), error));
+  MDG_TRY(note_commit(run, mdg_context_text(record, "commit"), error));
+  for (const char *const *list = mdg_record_lists; *list; list++) {
+    MDG_JSON_EACH (row, json_object_get(record, *list))
+      MDG_TRY(mdg_json_append(json_object_get(run, *list), json_incref(row), error));
   }
-  json_t *devices = json_object_get(json_object_get(run, "context"), "devices");
-  const json_t *more = json_object_get(json_object_get(record, "context"), "devices");
+  json_t *devices = mdg_in_context(run, "devices");
+  const json_t *more = mdg_in_context(record, "devices");
   for (size_t d = 0; json_is_array(devices) && d < json_array_size(more); d++)
     if (!has_device(devices, json_array_get(more, d)))
       MDG_TRY(mdg_json_append(devices, json_incref(json_array_get(more, d)), error));

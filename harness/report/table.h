@@ -48,4 +48,15 @@ void mdg_table_print_html(const mdg_table *table, bool may_fold, FILE *stream);
 /* Prints text so that HTML shows it as it is, in an element or in a quoted attribute. */
 void mdg_html_print(const char *text, FILE *stream);
 
+/* formats.c. Tables and paragraphs as LaTeX, Markdown and CSV. Whatever a cell holds stays text. */
+
+/* Each is an mdg_file_writer whose context is an mdg_table with rows. */
+mdg_status mdg_table_write_latex(FILE *stream, const void *table, mdg_error *error);
+mdg_status mdg_table_write_markdown(FILE *stream, const void *table, mdg_error *error);
+mdg_status mdg_table_write_csv(FILE *stream, const void *table, mdg_error *error);
+
+/* The same, for a string. */
+mdg_status mdg_paragraph_write_latex(FILE *stream, const void *text, mdg_error *error);
+mdg_status mdg_paragraph_write_markdown(FILE *stream, const void *text, mdg_error *error);
+
 #endif

@@ -259,9 +259,7 @@ void mdg_tabulate_devices(const mdg_digest *digest, mdg_table *table) {
   static const double units[] = {1, 1, 1e9, 1e9, 1e9};
   mdg_table_start(table, "Devices", 2,
                   MDG_HEADINGS("back end", "device", "threads or SMs", "MHz", "memory MHz", "GB", "GB/s", "GFLOP/s"));
-  const json_t *devices = json_object_get(digest->context, "devices");
-  for (size_t i = 0; i < json_array_size(devices); i++) {
-    const json_t *device = json_array_get(devices, i);
+  MDG_JSON_EACH (device, json_object_get(digest->context, "devices")) {
     mdg_table_add(table, "%s/%s", mdg_json_get_text(device, "backend"), mdg_json_get_text(device, "precision"));
     mdg_table_add(table, "%s", mdg_json_get_text(device, "name"));
     mdg_table_add_number(table, mdg_json_get_number(device, "processors"), 1);

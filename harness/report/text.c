@@ -2,19 +2,11 @@
 #include <string.h>
 
 #include "core/text.h"
-#include "harness/report/reasons.h"
 #include "harness/report/report.h"
+#include "harness/report/tables.h"
 
 /* A record with more than these gets the shorter tables. */
 enum { MOST_CHECKS = 400, MOST_TIMING_ROWS = 120 };
-
-static mdg_status print_table(const mdg_digest *digest, mdg_tabulator tabulate, FILE *stream, mdg_error *error) {
-  MDG_SCOPED_ARENA(scratch);
-  mdg_table table = {.arena = &scratch, .error = error};
-  tabulate(digest, &table);
-  MDG_TRY(table.status);
-  return mdg_table_print_text(&table, stream);
-}
 
 /* Lines are not wrapped, so that a search or a pasted command finds them whole. */
 static void print_indented(const char *text, FILE *stream) {
@@ -54,12 +46,14 @@ static void print_failure(const mdg_table *failures, int64_t row, FILE *stream) 
   print_indented(mdg_table_cell(failures, row, MDG_REASON_TEXT), stream);
 }
 
-static mdg_status print_rows(const mdg_digest *digest, mdg_tabulator tabulate,
-                             void (*print_row)(const mdg_table *, int64_t, FILE *), FILE *stream, mdg_error *error) {
+/* Without `print_row`, in columns. */
+static mdg_status print_table(const mdg_digest *digest, mdg_tabulator tabulate,
+                              void (*print_row)(const mdg_table *, int64_t, FILE *), FILE *stream, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_table table = {.arena = &scratch, .error = error};
   tabulate(digest, &table);
   MDG_TRY(table.status);
+  if (!print_row) return mdg_table_print_text(&table, stream);
   for (int64_t row = 1; row <= mdg_table_rows(&table); row++) {
     print_row(&table, row, stream);
     (void)fputc('\n', stream);
@@ -72,18 +66,18 @@ mdg_status mdg_report_text(const json_t *record, FILE *stream, mdg_error *error)
   mdg_digest digest;
   MDG_TRY(mdg_digest_make(&scratch, record, &digest, error));
   const bool is_long = digest.timing_count > MOST_TIMING_ROWS;
-  MDG_TRY(print_table(&digest, digest.check_count > MOST_CHECKS ? mdg_tabulate_gate_summary : mdg_tabulate_gates,
+  MDG_TRY(print_table(&digest, digest.check_count > MOST_CHECKS ? mdg_tabulate_gate_summary : mdg_tabulate_gates, NULL,
                       stream, error));
-  MDG_TRY(print_table(&digest, mdg_tabulate_skips, stream, error));
-  MDG_TRY(print_table(&digest, is_long ? mdg_tabulate_steps : mdg_tabulate_timings, stream, error));
+  MDG_TRY(print_table(&digest, mdg_tabulate_skips, NULL, stream, error));
+  MDG_TRY(print_table(&digest, is_long ? mdg_tabulate_steps : mdg_tabulate_timings, NULL, stream, error));
   if (is_long)
     (void)fputs("Each stage and kernel, and memory, are in the record and its report.\n\n", stream);
   else
-    MDG_TRY(print_table(&digest, mdg_tabulate_memory, stream, error));
-  MDG_TRY(print_table(&digest, mdg_tabulate_ranking, stream, error));
-  MDG_TRY(print_rows(&digest, mdg_tabulate_findings, print_finding, stream, error));
-  MDG_TRY(print_rows(&digest, mdg_tabulate_unknowns, print_unknown, stream, error));
-  MDG_TRY(print_rows(&digest, mdg_tabulate_failures, print_failure, stream, error));
+    MDG_TRY(print_table(&digest, mdg_tabulate_memory, NULL, stream, error));
+  MDG_TRY(print_table(&digest, mdg_tabulate_ranking, NULL, stream, error));
+  MDG_TRY(print_table(&digest, mdg_tabulate_findings, print_finding, stream, error));
+  MDG_TRY(print_table(&digest, mdg_tabulate_unknowns, print_unknown, stream, error));
+  MDG_TRY(print_table(&digest, mdg_tabulate_failures, print_failure, stream, error));
 
   char verdict[MDG_NAME_SIZE];
   (void)mdg_overall_verdict(&digest, 1, verdict);

@@ -5,18 +5,16 @@
 #include <string.h>
 
 #include "harness/backends/adapter.h"
+#include "harness/gates/each.h"
 #include "harness/gates/gates.h"
-#include "harness/gates/method.h"
 #include "harness/records/record.h"
 #include "harness/run/isolate.h"
 #include "harness/run/keep.h"
 #include "harness/run/nightly.h"
+#include "harness/run/processes.h"
 #include "harness/run/provenance.h"
-#include "harness/run/shrink.h"
-#include "harness/run/turns.h"
 #include "harness/timing/audit.h"
-#include "harness/timing/permit.h"
-#include "harness/timing/tune.h"
+#include "harness/timing/timing.h"
 
 enum { MOST_ATOMS_WARMED_ON_REFERENCE = 20000 };
 
@@ -104,7 +102,7 @@ static mdg_status skip_gates(const campaign *run, visit *at, const mdg_candidate
 
 /* Shrinking takes long, and a stop meanwhile must not lose the failure. */
 static mdg_status keep_failure(const campaign *run, visit at, size_t first, mdg_error *error) {
-  if (!run->call->request.shrink || !mdg_record_first_failure(run->record, first)) return MDG_OK;
+  if (!run->call->request.shrink || !mdg_first_failure(json_object_get(run->record, "checks"), first)) return MDG_OK;
   char name[MDG_NAME_SIZE];
   at.part = "shrinking";
   name_part(&at, name);
@@ -134,8 +132,7 @@ static mdg_status run_gates(const campaign *run, visit *at, size_t first, mdg_er
     MDG_TRY(mdg_is_foreign(at->target) ? mdg_isolated_gate(run->call, at->job, gate, &trial, error)
                                        : mdg_gate_run(gate, &trial, error));
     MDG_TRY(keep_failure(run, *at, first, error));
-    MDG_TRY(mdg_shrink_first_failure(run->call, mdg_is_foreign(at->target) ? mdg_isolated_gate : NULL, gate, &trial,
-                                     first, error));
+    MDG_TRY(mdg_shrink_first_failure(run->call, gate, &trial, first, error));
   }
   return MDG_OK;
 }
@@ -144,11 +141,9 @@ static mdg_status describe(const campaign *run, visit *at, machine *host, mdg_er
   const mdg_backend *backend = at->target->backend;
   if (host->described || !backend->describe_device) return MDG_OK;
   MDG_TRY(begin_part(run, at, "device", error));
-  const bool with_ceilings = run->any_timed && backend->measure_ceilings;
-  if (with_ceilings) MDG_TRY(backend->measure_ceilings(&at->target->options, &host->ceilings, error));
-  MDG_TRY(backend->describe_device(&at->target->options, &host->device, error));
   host->described = true;
-  return mdg_record_add_device(run->record, at->target, &host->device, with_ceilings ? &host->ceilings : NULL, error);
+  return mdg_record_measure_device(run->record, at->target, &host->device, run->any_timed ? &host->ceilings : NULL,
+                                   error);
 }
 
 static mdg_bench bench_of(const campaign *run, const visit *at, const machine *host) {
@@ -180,7 +175,7 @@ static mdg_status time_target(const campaign *run, visit *at, const machine *hos
     *at->rival = (mdg_rival){.timed = true, .bench = bench, .scaling_threads = threads};
     return MDG_OK;
   }
-  if (mdg_is_foreign(at->target)) return mdg_isolated_timing(run->call, at->job, &trial, error);
+  if (mdg_is_foreign(at->target)) return mdg_isolated_part(run->call, at->job, "timing", &trial, error);
   return mdg_time_job(run->call, at->job, &bench, threads, error);
 }
 

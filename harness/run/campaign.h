@@ -4,6 +4,7 @@
 
 #include <jansson.h>
 
+#include "harness/gates/gates.h"
 #include "harness/peers/peers.h"
 #include "harness/run/choice.h"
 
@@ -64,5 +65,15 @@ mdg_status mdg_campaign_deliver(mdg_call *call, const mdg_plan *plan, mdg_destin
 mdg_status mdg_perform_task(mdg_call *call, mdg_error *error);
 /* The same for `peers`: one target, whose timings take turns with an engine's. */
 mdg_status mdg_perform_peers(mdg_call *call, mdg_error *error);
+
+/* shrink.c. `check --shrink`. */
+
+/* Finds out before any work whether --shrink could write its files in place of nothing that is the user's. */
+mdg_status mdg_check_shrink_folder(const mdg_call *call, mdg_error *error);
+
+/* For after each gate of a trial whose checks start at number `first`: under --shrink, shrinks the trial's first
+ * failure if that is of this gate. */
+mdg_status mdg_shrink_first_failure(const mdg_call *call, const mdg_gate *gate, const mdg_trial *trial, size_t first,
+                                    mdg_error *error);
 
 #endif

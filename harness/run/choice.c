@@ -6,7 +6,6 @@
 #include "harness/backends/plugin.h"
 #include "harness/backends/split.h"
 #include "harness/run/isolate.h"
-#include "harness/run/namesakes.h"
 
 const mdg_precision mdg_precisions[MDG_PRECISION_COUNT] = {MDG_MIXED, MDG_DOUBLE};
 

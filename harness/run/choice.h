@@ -2,6 +2,7 @@
 #ifndef MDG_HARNESS_RUN_CHOICE_H
 #define MDG_HARNESS_RUN_CHOICE_H
 
+#include "harness/backends/adapter.h"
 #include "harness/backends/instance.h"
 #include "harness/engines/catalog.h"
 #include "harness/run/call.h"
@@ -44,5 +45,14 @@ mdg_case_request mdg_request_case(const mdg_request *request, const char *name, 
 mdg_status mdg_load_one_case(const mdg_request *request, const char *name, const mdg_log *log, mdg_case *input,
                              mdg_error *error);
 mdg_status mdg_choose_one_target(const mdg_call *call, mdg_target *target, mdg_error *error);
+
+/* namesakes.c. Two builds of one plug-in have one name in their tables, and need two in the record. */
+
+/* Gives a target that has an adapter a copy of that under another name, which must outlive it. */
+mdg_status mdg_rename_target(mdg_arena *arena, mdg_target *target, const char *name, mdg_error *error);
+
+/* Renames the plug-ins that share a name to NAME@PART, by the last part of their paths that tells all of them apart,
+ * or else by their order. Fails if two targets are the same back end or file. */
+mdg_status mdg_tell_apart(mdg_arena *arena, mdg_target *targets, int32_t count, mdg_error *error);
 
 #endif

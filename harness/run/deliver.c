@@ -27,7 +27,8 @@ static mdg_status report(const mdg_call *call, json_t *record, const mdg_compari
   for (; to.earlier_count >= LEAST_EARLIER_DRAWN && count < to.earlier_count; count++)
     records[count] = to.earlier[count];
   records[count++] = shown;
-  MDG_TRY(mdg_report_write(records, count, to.report_folder, call->log, error));
+  MDG_TRY(mdg_report_write(&(mdg_report_options){.newest_decides = true}, records, count, to.report_folder, call->log,
+                           error));
   if (!comparison) return mdg_product_remove_file(to.report_folder, "comparison.md", error);
   return mdg_product_write_file(to.report_folder, "comparison.md", write_comparison, comparison, error);
 }

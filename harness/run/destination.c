@@ -5,7 +5,7 @@
 
 #include "core/product.h"
 #include "harness/records/record.h"
-#include "harness/run/shrink.h"
+#include "harness/run/campaign.h"
 
 /* The files that these include are found out when they are read. */
 mdg_status mdg_guard_inputs(const mdg_call *call, const char *output, mdg_error *error) {
@@ -58,15 +58,11 @@ mdg_status mdg_check_record_path(const mdg_call *call, const char *path, mdg_err
   return check_holds_record(path, error);
 }
 
-static mdg_status write_record(FILE *stream, const void *record, mdg_error *error) {
-  return mdg_record_print(record, stream, error);
-}
-
 mdg_status mdg_save_record_at(const mdg_request *request, const json_t *record, const char *path, mdg_error *error) {
   const char *name = name_in_folder(request, path);
   /* A hidden file is a draft, which no user names. */
   if (*basename(path) == '.' && !request->out_file) return mdg_record_save(record, path, error);
-  if (name) return mdg_product_write_file(request->out_folder, name, write_record, record, error);
+  if (name) return mdg_product_write_file(request->out_folder, name, mdg_record_write, record, error);
   MDG_TRY(check_holds_record(path, error));
   return mdg_record_save(record, path, error);
 }

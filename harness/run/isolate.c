@@ -67,8 +67,7 @@ mdg_status mdg_load_named_plugin(const mdg_call *call, const char *path, const c
   MDG_TRY(check_rest(name, plugin, error));
   char *words = NULL;
   MDG_TRY(mdg_append_shell_word(call->arena, &words, path ? path : plugin->own.name, error));
-  if (name) MDG_TRY(mdg_append_shell_word(call->arena, &words, "--rest", error));
-  if (name) MDG_TRY(mdg_append_shell_word(call->arena, &words, name, error));
+  MDG_TRY(mdg_append_option(call->arena, &words, "--rest", name, error));
   plugin->adapter.arguments = words;
   if (isolated) plugin->adapter.table.describe_device = NULL, plugin->adapter.table.measure_ceilings = NULL;
   *adapter = &plugin->adapter;
@@ -82,16 +81,6 @@ static void keep_note(void *notes, mdg_log_kind kind, const char *line) {
   if (kind == MDG_LOG_NOTE) (void)json_array_append_new(notes, mdg_json_text(line));
 }
 
-static mdg_status describe(mdg_bench *bench, bool timed, mdg_device *device, mdg_error *error) {
-  const mdg_target *target = bench->target;
-  const mdg_backend *backend = target->backend;
-  if (!backend->describe_device) return MDG_OK;
-  const bool with_ceilings = timed && backend->measure_ceilings;
-  if (with_ceilings) MDG_TRY(backend->measure_ceilings(&target->options, &bench->ceilings, error));
-  MDG_TRY(backend->describe_device(&target->options, device, error));
-  return mdg_record_add_device(bench->record, target, device, with_ceilings ? &bench->ceilings : NULL, error);
-}
-
 mdg_status mdg_do_isolated_part(const mdg_call *call, const mdg_case *input, const mdg_bench *bench, const char *gate,
                                 bool scaling, mdg_error *error) {
   MDG_TRY(mdg_json_set(bench->record, "notes", json_array(), error));
@@ -99,7 +88,7 @@ mdg_status mdg_do_isolated_part(const mdg_call *call, const mdg_case *input, con
   mdg_bench own = *bench;
   own.log = &notes;
   mdg_device device = {0};
-  MDG_TRY(describe(&own, !*gate, &device, error));
+  MDG_TRY(mdg_record_measure_device(own.record, own.target, &device, *gate ? NULL : &own.ceilings, error));
   const mdg_target reference = mdg_reference_target(&call->request);
   const mdg_trial trial = {.input = input,
                            .warm = own.warm,
@@ -126,8 +115,7 @@ static mdg_status take_device(json_t *context, const json_t *child_context, mdg_
   for (const char *const *key = (const char *const[]){"gpu", "driver", "toolkit", NULL}; *key; key++)
     if (json_is_string(json_object_get(child_context, *key)))
       MDG_TRY(mdg_json_set(context, *key, json_incref(json_object_get(child_context, *key)), error));
-  for (size_t n = 0; n < json_array_size(devices); n++) {
-    json_t *known = json_array_get(devices, n);
+  MDG_JSON_EACH (known, devices) {
     if (!json_equal(json_object_get(known, "backend"), json_object_get(device, "backend"))) continue;
     if (!json_equal(json_object_get(known, "precision"), json_object_get(device, "precision"))) continue;
     return json_object_update(known, device) == 0 ? MDG_OK : MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory");
@@ -138,8 +126,8 @@ static mdg_status take_device(json_t *context, const json_t *child_context, mdg_
 /* Each timing process of a plug-in has one check, and none of these has failed. */
 static json_t *worst_timing_check(const json_t *children) {
   json_t *worst = NULL;
-  for (size_t n = 0; n < json_array_size(children); n++) {
-    json_t *check = json_array_get(json_object_get(json_array_get(children, n), "checks"), 0);
+  MDG_JSON_EACH (child, children) {
+    json_t *check = json_array_get(json_object_get(child, "checks"), 0);
     if (!worst || mdg_record_verdict(check) == MDG_UNKNOWN) worst = check;
   }
   return worst;
@@ -182,12 +170,11 @@ static mdg_status note_roles(const mdg_trial *trial, mdg_error *error) {
   return MDG_OK;
 }
 
-static bool is_skip(mdg_status status) { return status == MDG_ERROR_NOT_PROVIDED || status == MDG_ERROR_UNAVAILABLE; }
-
 mdg_status mdg_take_outcome(const mdg_call *call, const mdg_trial *trial, const char *part, mdg_status status,
                             const mdg_error *cause, const json_t *children, mdg_error *error) {
   if (status == MDG_OK) return take_records(trial->record, children, error);
-  if (is_skip(status)) return mdg_gate_skip(trial, part, NULL, cause->message, error);
+  if (status == MDG_ERROR_NOT_PROVIDED || status == MDG_ERROR_UNAVAILABLE)
+    return mdg_gate_skip(trial, part, NULL, cause->message, error);
   bool settled = false;
   if (status == MDG_ERROR_UNSTABLE && !mdg_gate_named(part)->name)
     MDG_TRY(mdg_settle_unstable_timing(trial, cause->message, &settled, error));
@@ -201,8 +188,8 @@ mdg_status mdg_take_outcome(const mdg_call *call, const mdg_trial *trial, const 
 }
 
 /* Runs the gate that `part` names, or else the timing, and gives its trouble as the check of that name. */
-static mdg_status run_part(const mdg_call *call, const mdg_job *job, const char *part, const mdg_trial *trial,
-                           mdg_error *error) {
+mdg_status mdg_isolated_part(const mdg_call *call, const mdg_job *job, const char *part, const mdg_trial *trial,
+                             mdg_error *error) {
   const bool is_gate = mdg_gate_named(part)->name;
   char name[MDG_NAME_SIZE];
   mdg_gate_check_name(name, trial, part, NULL);
@@ -222,9 +209,5 @@ mdg_status mdg_isolated_gate(const mdg_call *call, const mdg_job *job, const mdg
   mdg_error cause;
   if (mdg_gate_applies(gate, trial, &cause) == MDG_ERROR_NOT_PROVIDED)
     return mdg_gate_skip(trial, gate->name, NULL, cause.message, error);
-  return run_part(call, job, gate->name, trial, error);
-}
-
-mdg_status mdg_isolated_timing(const mdg_call *call, const mdg_job *job, const mdg_trial *trial, mdg_error *error) {
-  return run_part(call, job, "timing", trial, error);
+  return mdg_isolated_part(call, job, gate->name, trial, error);
 }

@@ -16,7 +16,8 @@ mdg_status mdg_load_named_plugin(const mdg_call *call, const char *path, const c
  * "could not tell". */
 mdg_status mdg_isolated_gate(const mdg_call *call, const mdg_job *job, const mdg_gate *gate, const mdg_trial *trial,
                              mdg_error *error);
-mdg_status mdg_isolated_timing(const mdg_call *call, const mdg_job *job, const mdg_trial *trial, mdg_error *error);
+mdg_status mdg_isolated_part(const mdg_call *call, const mdg_job *job, const char *part, const mdg_trial *trial,
+                             mdg_error *error);
 
 /* Adds the records of a part's processes to the trial's; or, if they ended with an error, the part's check. */
 mdg_status mdg_take_outcome(const mdg_call *call, const mdg_trial *trial, const char *part, mdg_status status,

@@ -21,9 +21,7 @@ static struct {
   bool has_work;
 } kept;
 
-static bool is_cut_short(const json_t *record) {
-  return json_is_true(json_object_get(json_object_get(record, "context"), "cut_short"));
-}
+static bool is_cut_short(const json_t *record) { return json_is_true(mdg_in_context(record, "cut_short")); }
 
 const char *mdg_keep_beside(const mdg_call *call, const char *path, char beside[PATH_MAX]) {
   struct stat about;
@@ -38,8 +36,6 @@ const char *mdg_keep_beside(const mdg_call *call, const char *path, char beside[
   return beside;
 }
 
-static bool is_shard(const json_t *record) { return json_object_get(json_object_get(record, "context"), "shards"); }
-
 /* A shard does replace a shard, which would otherwise be merged as a part of this run. */
 bool mdg_keep_spares(const mdg_call *call, const json_t *record, const char *path) {
   struct stat about;
@@ -48,7 +44,9 @@ bool mdg_keep_spares(const mdg_call *call, const json_t *record, const char *pat
   if (!mdg_record_all_skipped(record)) return false;
   if (stat(path, &about) != 0 || !S_ISREG(about.st_mode) || about.st_size == 0) return false;
   const bool is_record = mdg_record_load(path, &earlier, &unused) == MDG_OK;
-  if (is_record && (mdg_record_all_skipped(earlier) || (is_shard(record) && is_shard(earlier)))) return false;
+  if (is_record &&
+      (mdg_record_all_skipped(earlier) || (mdg_in_context(record, "shards") && mdg_in_context(earlier, "shards"))))
+    return false;
   MDG_NOTE(call->log, "every check was skipped, so %s stays as it was", path);
   return true;
 }

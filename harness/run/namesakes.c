@@ -1,9 +1,8 @@
-#include "harness/run/namesakes.h"
+#include "harness/run/choice.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
-#include "core/files.h"
 #include "core/text.h"
 
 mdg_status mdg_rename_target(mdg_arena *arena, mdg_target *target, const char *name, mdg_error *error) {

@@ -2,15 +2,12 @@
 #include "harness/run/nightly.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <unistd.h>
 
-#include "core/json.h"
 #include "core/product.h"
 #include "harness/records/shelf.h"
 #include "harness/report/report.h"
 #include "harness/run/destination.h"
-#include "harness/run/processes.h"
 
 enum { DEFAULT_SHARDS = 4 };
 
@@ -129,8 +126,7 @@ static mdg_status run_on_slurm(mdg_call *call, const mdg_plan *plan, mdg_error *
   MDG_TRY(hold_folder(call, work, &work_lock, error));
   json_auto_t *record = NULL;
   MDG_TRY(mdg_slurm_run(call, shards, work, &record, error));
-  const json_t *context = json_object_get(record, "context");
-  const char *device = mdg_json_get_text(context, *mdg_json_get_text(context, "gpu") ? "gpu" : "cpu");
+  const char *device = mdg_context_text(record, *mdg_context_text(record, "gpu") ? "gpu" : "cpu");
   MDG_TRY(hold_machine(call, device, folder, &machine_lock, error));
   bool filed = true;
   const mdg_status status = mdg_night_conclude(call, folder, record, MDG_OK, NULL, &filed, error);

@@ -23,15 +23,10 @@ typedef struct {
 
 /* A GPU that is gone */
 
-static const char *gpu_of(const json_t *record) { return mdg_json_get_text(json_object_get(record, "context"), "gpu"); }
-
 static bool found_no_gpu(const json_t *record) {
-  const json_t *checks = json_object_get(record, "checks");
-  for (size_t i = 0; i < json_array_size(checks) && !*gpu_of(record); i++) {
-    mdg_name_parts name;
-    mdg_record_split_name(mdg_json_get_text(json_array_get(checks, i), "name"), &name);
-    if (strncmp(name.target, "gpu/", strlen("gpu/")) == 0) return true;
-  }
+  if (*mdg_context_text(record, "gpu")) return false;
+  MDG_JSON_EACH (check, json_object_get(record, "checks"))
+    if (strncmp(mdg_name_in(check, "name").target, "gpu/", strlen("gpu/")) == 0) return true;
   return false;
 }
 
@@ -49,11 +44,11 @@ static mdg_status look_for_gpu(mdg_arena *arena, const char *folder, double sinc
   if (access(mark, F_OK) == 0 || access(folder, R_OK | X_OK) != 0) return MDG_OK;
   MDG_TRY(mdg_shelf_read(&shelf, folder, NULL, error));
   for (int64_t r = shelf.count - 1; r >= 0 && mdg_record_date(shelf.records[r]) > since; r--)
-    if (*gpu_of(shelf.records[r]))
+    if (*mdg_context_text(shelf.records[r], "gpu"))
       return mdg_text_printf(arena, reason, error,
                              "this run found no GPU, and the folder '%s' has records of one, %s. If those are another "
                              "machine's, give --machine NAME",
-                             basename(folder), gpu_of(shelf.records[r]));
+                             basename(folder), mdg_context_text(shelf.records[r], "gpu"));
   return MDG_OK;
 }
 

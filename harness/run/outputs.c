@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "harness/model/model.h"
+#include "harness/model/outputs.h"
 
 /* The index of the first number that is not finite, or -1. */
 static int64_t find_non_finite(const double *values, int64_t count) {
@@ -22,15 +23,9 @@ mdg_status mdg_require_finite(const mdg_system *system, const char *quantity, co
 mdg_status mdg_finite_outputs(mdg_arena *arena, const mdg_instance *instance, bool per_atom, mdg_outputs *outputs,
                               mdg_error *error) {
   const mdg_system *system = instance->system;
-  *outputs = (mdg_outputs){0};
-  MDG_NEW(arena, outputs->force, system->atom_count, error);
-  MDG_NEW(arena, outputs->energy, MDG_TERM_CAPACITY, error);
-  MDG_NEW(arena, outputs->virial, 1, error);
-  if (system->state->orientation) MDG_NEW(arena, outputs->torque, system->atom_count, error);
-  if (per_atom) {
-    MDG_NEW(arena, outputs->atom_energy, system->atom_count, error);
-    MDG_NEW(arena, outputs->atom_virial, system->atom_count, error);
-  }
+  unsigned wanted = mdg_forces_and_torques(system) | MDG_WANT_ENERGY | MDG_WANT_VIRIAL;
+  if (per_atom) wanted |= MDG_WANT_ATOM_ENERGY | MDG_WANT_ATOM_VIRIAL;
+  MDG_TRY(mdg_outputs_new(arena, system->atom_count, wanted, outputs, error));
   MDG_TRY(MDG_CALL(instance, forces, error, outputs));
   MDG_TRY(mdg_require_finite(system, "force", outputs->force, 3, error));
   MDG_TRY(mdg_require_finite(system, "torque", outputs->torque, 3, error));

@@ -1,6 +1,7 @@
 /* Which cases a run covers. Each is found now, so that a mistyped name does not wait for the cases before it. */
 #include <string.h>
 
+#include "core/json.h"
 #include "harness/records/record.h"
 #include "harness/run/campaign.h"
 
@@ -76,8 +77,8 @@ mdg_status mdg_plan_record(const mdg_call *call, const json_t *record, mdg_plan 
   const json_t *rows = json_object_get(record, "benchmarks");
   if (json_array_size(rows) == 0) rows = json_object_get(record, "checks");
   mdg_name_parts parts, *last = NULL;
-  for (size_t i = 0; i < json_array_size(rows); i++) {
-    mdg_record_split_name(json_string_value(json_object_get(json_array_get(rows, i), "name")), &parts);
+  MDG_JSON_EACH (row, rows) {
+    mdg_record_split_name(json_string_value(json_object_get(row, "name")), &parts);
     if (parts.atom_count < 1 || (last && strcmp(last->system, parts.system) == 0)) continue;
     MDG_NEW(call->arena, last, 1, error);
     *last = parts;

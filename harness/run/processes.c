@@ -11,12 +11,12 @@
 #include "core/files.h"
 #include "core/home.h"
 #include "core/json.h"
+#include "core/words.h"
 #include "harness/backends/adapter.h"
 #include "harness/model/model.h"
 #include "harness/records/record.h"
-#include "harness/run/argv.h"
+#include "harness/run/choice.h"
 #include "harness/run/isolate.h"
-#include "harness/run/namesakes.h"
 
 /* The state's arrays follow it. Both ends are the same build. */
 typedef struct {
@@ -132,43 +132,18 @@ static mdg_status hand_over(const mdg_bench *bench, const char *gate, int32_t sc
   return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot hand the warm state to a timing process: %s", strerror(errno));
 }
 
-/* A NULL value adds nothing. */
-static mdg_status add_text(mdg_arena *arena, mdg_argv *words, const char *option, const char *value, mdg_error *error) {
-  return value ? mdg_add_word(arena, words, error, "--%s=%s", option, value) : MDG_OK;
-}
-
-/* Nor does 0. */
-static mdg_status add_count(mdg_arena *arena, mdg_argv *words, const char *option, int64_t value, mdg_error *error) {
-  return value ? mdg_add_word(arena, words, error, "--%s=%" PRId64, option, value) : MDG_OK;
-}
-
-static mdg_status add_case(mdg_arena *arena, mdg_argv *words, const mdg_case_request *input, mdg_error *error) {
-  MDG_TRY(add_count(arena, words, "atoms", input->atoms, error));
-  MDG_TRY(add_count(arena, words, "replicate", input->replicate, error));
-  MDG_TRY(add_text(arena, words, "conf", input->files.conf, error));
-  MDG_TRY(add_text(arena, words, "top", input->files.top, error));
-  MDG_TRY(add_text(arena, words, "index", input->files.index, error));
-  for (int32_t v = 0; v < input->variable_count; v++) {
-    MDG_TRY(add_text(arena, words, "var", input->variables[v].key, error));
-    MDG_TRY(mdg_add_word(arena, words, error, "%s", input->variables[v].value));
-  }
-  for (int32_t o = 0; o < input->override_count; o++)
-    MDG_TRY(mdg_add_word(arena, words, error, "--mdp=%s=%s", input->overrides[o].key, input->overrides[o].value));
-  return MDG_OK;
-}
-
 static mdg_status add_target(mdg_arena *arena, mdg_argv *words, const mdg_request *request, const mdg_target *target,
                              mdg_error *error) {
   const mdg_adapter *adapter = mdg_adapter_of(target);
   const mdg_options *options = &target->options;
   const bool has_rest = request->rest && adapter->rest && strcmp(adapter->rest->name, request->rest) == 0;
   const bool may_be_split = target->backend->uses_gpu && !adapter->is_foreign;
-  MDG_TRY(add_text(arena, words, "backend", adapter->file ? adapter->file : target->backend->name, error));
-  MDG_TRY(add_text(arena, words, "rest", has_rest ? request->rest : NULL, error));
-  MDG_TRY(add_text(arena, words, "gpu-split", may_be_split ? request->gpu_split : NULL, error));
-  MDG_TRY(add_text(arena, words, "precision", mdg_precision_name(options->precision), error));
-  MDG_TRY(add_count(arena, words, "threads", request->threads, error));
-  MDG_TRY(add_count(arena, words, "device", request->device, error));
+  MDG_TRY(mdg_add_option(arena, words, "--backend", adapter->file ? adapter->file : target->backend->name, error));
+  MDG_TRY(mdg_add_option(arena, words, "--rest", has_rest ? request->rest : NULL, error));
+  MDG_TRY(mdg_add_option(arena, words, "--gpu-split", may_be_split ? request->gpu_split : NULL, error));
+  MDG_TRY(mdg_add_option(arena, words, "--precision", mdg_precision_name(options->precision), error));
+  MDG_TRY(mdg_add_count(arena, words, "--threads", request->threads, error));
+  MDG_TRY(mdg_add_count(arena, words, "--device", request->device, error));
   for (int32_t s = 0; s < options->setting_count; s++)
     MDG_TRY(mdg_add_word(arena, words, error, "--set=%s=%s", options->settings[s].key, options->settings[s].value));
   return MDG_OK;
@@ -183,9 +158,9 @@ static mdg_status child_command(mdg_arena *arena, const mdg_request *request, co
   MDG_TRY(mdg_own_program(program, error));
   MDG_TRY(mdg_add_word(arena, words, error, "%s", program));
   MDG_TRY(mdg_add_word(arena, words, error, MDG_PROCESS_COMMAND));
-  MDG_TRY(add_case(arena, words, &job->request, error));
+  MDG_TRY(mdg_add_case_options(arena, words, &job->request, error));
   MDG_TRY(add_target(arena, words, request, target, error));
-  MDG_TRY(add_count(arena, words, "energy-steps", request->energy_steps, error));
+  MDG_TRY(mdg_add_count(arena, words, "--energy-steps", request->energy_steps, error));
   MDG_TRY(mdg_add_word(arena, words, error, "--seed=%" PRId64, request->seed));
   MDG_TRY(mdg_add_word(arena, words, error, "--time-limit=%.15g", seconds));
   const char *const operands[] = {"--", job->request.name, files[0], files[1]};
@@ -195,8 +170,7 @@ static mdg_status child_command(mdg_arena *arena, const mdg_request *request, co
 }
 
 static void give_notes(const mdg_log *log, const json_t *record) {
-  const json_t *notes = json_object_get(record, "notes");
-  for (size_t n = 0; n < json_array_size(notes); n++) MDG_NOTE(log, "%s", json_string_value(json_array_get(notes, n)));
+  MDG_JSON_EACH (note, json_object_get(record, "notes")) MDG_NOTE(log, "%s", json_string_value(note));
 }
 
 static void relay_notes(const mdg_log *log, const char *output) {

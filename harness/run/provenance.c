@@ -10,7 +10,7 @@
 
 json_t *mdg_noted_plugin(const json_t *record, const mdg_target *target) {
   json_auto_t *name = mdg_json_text(target->backend->name);
-  return json_object_get(json_object_get(json_object_get(record, "context"), "plugins"), json_string_value(name));
+  return json_object_get(mdg_in_context(record, "plugins"), json_string_value(name));
 }
 
 static mdg_status note_plugin(const mdg_target *target, json_t *context, mdg_error *error) {
@@ -58,7 +58,6 @@ static mdg_status changed(const char *file, mdg_error *error) {
 
 mdg_status mdg_require_unchanged(const mdg_candidate *candidates, int32_t count, const mdg_case *input,
                                  const json_t *record, mdg_error *error) {
-  const json_t *context = json_object_get(record, "context");
   for (const mdg_candidate *c = candidates; c < candidates + count; c++) {
     const char *file = mdg_adapter_of(&c->target)->file;
     char hash[MDG_HASH_SIZE];
@@ -68,7 +67,7 @@ mdg_status mdg_require_unchanged(const mdg_candidate *candidates, int32_t count,
   }
 
   json_auto_t *name = system_name(input), *files = json_array();
-  const json_t *noted = json_object_get(json_object_get(context, "inputs"), json_string_value(name));
+  const json_t *noted = json_object_get(mdg_in_context(record, "inputs"), json_string_value(name));
   MDG_TRY(mdg_hash_case(input, files, error));
   for (size_t f = 0; f < json_array_size(noted); f++) {
     const json_t *file = json_array_get(noted, f);

@@ -82,8 +82,6 @@ mdg_status mdg_run_id(const mdg_call *call, const mdg_plan *plan, const char *de
   return MDG_OK;
 }
 
-static json_t *mark_of(const json_t *record) { return json_object_get(json_object_get(record, "context"), "resume"); }
-
 mdg_status mdg_resume_mark(json_t *record, const char *id, int64_t jobs, mdg_error *error) {
   json_t *mark = json_pack("{ss sI}", "run", id, "jobs", (json_int_t)jobs);
   MDG_TRY(mdg_json_set(json_object_get(record, "context"), "resume", mark, error));
@@ -94,12 +92,12 @@ mdg_status mdg_resume_mark(json_t *record, const char *id, int64_t jobs, mdg_err
 }
 
 int64_t mdg_resume_jobs(const json_t *record) {
-  const int64_t jobs = json_integer_value(json_object_get(mark_of(record), "jobs"));
+  const int64_t jobs = json_integer_value(json_object_get(mdg_in_context(record, "resume"), "jobs"));
   return jobs > 0 ? jobs : 0;
 }
 
 bool mdg_resume_rewind(json_t *record, const char *id) {
-  const json_t *mark = mark_of(record);
+  const json_t *mark = mdg_in_context(record, "resume");
   if (strcmp(mdg_json_get_text(mark, "run"), id) != 0) return false;
   for (const char *const *list = mdg_record_lists; *list; list++) {
     json_t *rows = json_object_get(record, *list);

@@ -5,7 +5,6 @@
 #include <zlib.h>
 
 #include "harness/records/merge.h"
-#include "harness/run/argv.h"
 #include "harness/run/campaign.h"
 
 mdg_status mdg_shard_read(const mdg_request *request, mdg_shard *shard, mdg_error *error) {
@@ -17,24 +16,14 @@ mdg_status mdg_shard_read(const mdg_request *request, mdg_shard *shard, mdg_erro
                   MDG_MAX_SHARDS);
 }
 
-enum { CHECKSUM_SIZE = 9 };
-
-static void sum_words(const mdg_argv *words, char checksum[CHECKSUM_SIZE]) {
-  uLong sum = 0;
-  for (int64_t w = 0; w < words->count; w++) sum = crc32_z(sum, (const Bytef *)words->at[w], strlen(words->at[w]) + 1);
-  (void)snprintf(checksum, CHECKSUM_SIZE, "%08lx", sum);
-}
-
 /* A file may lie in another folder on each node. */
 mdg_status mdg_shard_mark(json_t *record, mdg_shard shard, const mdg_plan *plan, mdg_error *error) {
-  MDG_SCOPED_ARENA(scratch);
-  mdg_argv jobs = {0};
-  char checksum[CHECKSUM_SIZE];
-  for (int64_t j = 0; j < plan->count; j++) {
-    const mdg_job *job = &plan->jobs[j];
-    MDG_TRY(mdg_add_word(&scratch, &jobs, error, "%s %" PRId64 " %d", basename(job->request.name), job->request.atoms,
-                         job->timed));
+  uLong sum = 0;
+  char text[PATH_MAX];
+  for (const mdg_job *job = plan->jobs; job < plan->jobs + plan->count; job++) {
+    MDG_TRY(mdg_path(text, error, "%s %" PRId64 " %d", basename(job->request.name), job->request.atoms, job->timed));
+    sum = crc32_z(sum, (const Bytef *)text, strlen(text) + 1);
   }
-  sum_words(&jobs, checksum);
-  return mdg_record_mark_shard(record, shard.index, shard.count, checksum, error);
+  (void)snprintf(text, sizeof text, "%08lx", sum);
+  return mdg_record_mark_shard(record, shard.index, shard.count, text, error);
 }

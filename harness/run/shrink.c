@@ -1,11 +1,12 @@
-#include "harness/run/shrink.h"
+#include "harness/run/campaign.h"
 
 #include <string.h>
 
-#include "core/json.h"
+#include "harness/backends/adapter.h"
 #include "harness/records/record.h"
 #include "harness/records/shelf.h"
 #include "harness/run/destination.h"
+#include "harness/run/isolate.h"
 #include "harness/verify/shrink.h"
 
 /* Below a system's folder come its back end, its precision, and each of its settings. */
@@ -65,27 +66,20 @@ mdg_status mdg_check_shrink_folder(const mdg_call *call, mdg_error *error) {
   return MDG_OK;
 }
 
-typedef struct {
-  const mdg_call *call;
-  mdg_distant_gate *run;
-} distant_test;
-
 /* The options that changed the case are already part of a candidate's files. */
-static mdg_status run_distant(const void *context, const char *path, const mdg_gate *gate, const mdg_trial *trial,
+static mdg_status run_distant(const void *call, const char *path, const mdg_gate *gate, const mdg_trial *trial,
                               mdg_error *error) {
-  const distant_test *test = context;
-  return test->run(test->call, &(mdg_job){.request.name = path}, gate, trial, error);
+  return mdg_isolated_gate(call, &(mdg_job){.request.name = path}, gate, trial, error);
 }
 
-mdg_status mdg_shrink_first_failure(const mdg_call *call, mdg_distant_gate *distant, const mdg_gate *gate,
-                                    const mdg_trial *trial, size_t first, mdg_error *error) {
-  json_t *check = call->request.shrink ? mdg_record_first_failure(trial->record, first) : NULL;
+mdg_status mdg_shrink_first_failure(const mdg_call *call, const mdg_gate *gate, const mdg_trial *trial, size_t first,
+                                    mdg_error *error) {
+  json_t *check = call->request.shrink ? mdg_first_failure(json_object_get(trial->record, "checks"), first) : NULL;
   if (!check) return MDG_OK;
-  mdg_name_parts name;
-  mdg_record_split_name(mdg_json_get_text(check, "name"), &name);
+  const mdg_name_parts name = mdg_name_in(check, "name");
   if (strcmp(name.part, gate->name) != 0) return MDG_OK;
   char folder[PATH_MAX];
   MDG_TRY(mdg_path(folder, error, "%s/%s/%s", call->request.shrink_folder, name.system, name.target));
-  const distant_test context = {call, distant};
-  return mdg_shrink_gate(&(mdg_gate_test){gate, trial, distant ? run_distant : NULL, &context}, folder, check, error);
+  const mdg_gate_test test = {gate, trial, mdg_is_foreign(trial->target) ? run_distant : NULL, call};
+  return mdg_shrink_gate(&test, folder, check, error);
 }

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "core/home.h"
+#include "core/words.h"
 #include "harness/records/merge.h"
 #include "harness/records/shelf.h"
-#include "harness/run/argv.h"
 #include "harness/run/nightly.h"
 
 /* The user's words reach it as arguments, so none is ever read as shell. */
@@ -43,8 +43,7 @@ static mdg_status list_remaining(mdg_arena *arena, const array *run, char **list
   for (int64_t index = 1; index <= run->shards; index++) {
     char path[PATH_MAX];
     MDG_TRY(mdg_shard_path(run->folder, index, true, path, error));
-    if (access(path, F_OK) != 0)
-      (void)snprintf(*list + strlen(*list), size - strlen(*list), "%s%" PRId64, **list ? "," : "", index);
+    if (access(path, F_OK) != 0) mdg_text_append(*list, size, "%s%" PRId64, **list ? "," : "", index);
   }
   return MDG_OK;
 }
@@ -120,13 +119,6 @@ static bool find_job(const char *text, job *found) {
     line += length;
   }
   return false;
-}
-
-static mdg_status write_job(FILE *stream, const void *context, mdg_error *error) {
-  (void)error;
-  const job *submitted = context;
-  (void)fprintf(stream, "%s%s%s", submitted->id, *submitted->cluster ? ";" : "", submitted->cluster);
-  return MDG_OK;
 }
 
 /* Runs a command that ends with the job's number, on the job's cluster. Another may have a job of the same number. */
@@ -210,7 +202,9 @@ static mdg_status submit(const array *run, const mdg_argv *words, job *submitted
   if (sbatch.exit_status != 0 || !find_job(sbatch.output, submitted))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "sbatch did not take the job: %s", sbatch.output);
   mdg_stop_add(cancelling);
-  const mdg_status status = mdg_write_file(run->job_file, write_job, submitted, error);
+  char text[JOB_ID_SIZE + CLUSTER_SIZE];
+  (void)snprintf(text, sizeof text, "%s%s%s", submitted->id, *submitted->cluster ? ";" : "", submitted->cluster);
+  const mdg_status status = mdg_write_file(run->job_file, mdg_write_string, text, error);
   if (status != MDG_OK) mdg_stop_finish(cancelling);
   return status;
 }

@@ -1,5 +1,4 @@
 /* `check`, `bench` and `suite`: all that can be refused is refused before the first gate. */
-#include "core/files.h"
 #include "core/text.h"
 #include "harness/records/record.h"
 #include "harness/report/report.h"

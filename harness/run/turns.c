@@ -1,5 +1,5 @@
 /* Each turn is a fresh process, so a crash ends only that back end, and the rounds vary as two runs would. */
-#include "harness/run/turns.h"
+#include "harness/run/processes.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -54,8 +54,7 @@ static void take_rounds(const mdg_call *call, const mdg_job *job, const mdg_riva
 /* Kernels of two back ends need not do the same work, and a row that missed a round cannot be paired. The step of a
  * plug-in whose stages are fed through the host measures mostly the copies. */
 static bool is_comparable(const json_t *row, const mdg_target *target, int64_t rounds) {
-  mdg_name_parts name;
-  mdg_record_split_name(mdg_json_get_text(row, "run_name"), &name);
+  const mdg_name_parts name = mdg_name_in(row, "run_name");
   const bool is_composed_step = strcmp(name.part, "step") == 0 && mdg_adapter_of(target)->stage_input;
   return strcmp(mdg_json_get_text(row, "kind"), "stage") == 0 && !is_composed_step &&
          !strstr(name.target, "/threads=") && json_integer_value(json_object_get(row, "processes")) == rounds;
@@ -85,7 +84,7 @@ static mdg_status name_rivals(const mdg_rival *rivals, int32_t count, json_t *na
 
 /* So that the ranking names them even if none was timed. */
 static mdg_status mark_failure(const json_t *record, size_t first, json_t *names, mdg_error *error) {
-  json_t *failure = mdg_record_first_failure(record, first);
+  json_t *failure = mdg_first_failure(json_object_get(record, "checks"), first);
   return failure ? mdg_json_set(failure, "rivals", json_incref(names), error) : MDG_OK;
 }
 

@@ -1,4 +1,4 @@
-#include "harness/selftest/faults.h"
+#include "harness/selftest/faulty.h"
 
 /* Each ends with a NULL name. */
 extern const mdg_fault mdg_output_faults[], mdg_molecular_faults[], mdg_sw_faults[], mdg_gayberne_faults[],

@@ -1,7 +1,5 @@
 #include "harness/selftest/faulty.h"
 
-#include <string.h>
-
 #include "harness/gates/evaluate.h"
 #include "harness/model/model.h"
 #include "harness/oracle/search.h"

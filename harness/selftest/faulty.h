@@ -62,4 +62,12 @@ mdg_status mdg_faulty_twin(mdg_arena *arena, const mdg_faulty *faulty, mdg_outpu
 /* How far an atom has moved from `before` to `now`. */
 mdg_vec3 mdg_faulty_move(const mdg_faulty *faulty, int64_t atom);
 
+/* faults.c. The seeded faults. Adding one takes a hook and a line in the table of its kind. */
+
+/* Counts through all the tables; NULL past the last. */
+const mdg_fault *mdg_fault_at(int64_t index);
+
+/* Multiplies `count` vectors, unless they are NULL. */
+void mdg_scale_vectors(mdg_vec3 *vectors, int64_t count, double factor);
+
 #endif

@@ -1,5 +1,5 @@
 /* Faults in the formulas and parameters of Gay-Berne. */
-#include "harness/selftest/faults.h"
+#include "harness/selftest/faulty.h"
 
 static void unit_mu(mdg_system *system) { system->gayberne->mu = 1; }
 

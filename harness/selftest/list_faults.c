@@ -1,5 +1,5 @@
 /* Faults in the neighbour list. Most spoil only the entries that it reports, so no force gives them away. */
-#include "harness/selftest/faults.h"
+#include "harness/selftest/faulty.h"
 
 static bool is_within(const mdg_faulty *f, mdg_vec3 separation, double share) {
   return mdg_norm(separation) < share * f->now.cutoff;

@@ -2,7 +2,7 @@
 #include <gsl/gsl_math.h>
 
 #include "harness/oracle/search.h"
-#include "harness/selftest/faults.h"
+#include "harness/selftest/faulty.h"
 
 static bool is_excluded(const mdg_topology *topology, int64_t atom, int32_t partner) {
   for (int64_t n = topology->exclusion_first[atom]; n < topology->exclusion_first[atom + 1]; n++)

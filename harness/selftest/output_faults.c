@@ -1,6 +1,6 @@
 /* Faults in what `forces` gives back, which a kernel for any potential can have. */
 #include "harness/oracle/search.h"
-#include "harness/selftest/faults.h"
+#include "harness/selftest/faulty.h"
 
 enum { WARP = 32, CLUSTER = 8 };
 

@@ -5,13 +5,14 @@
 #include <string.h>
 
 #include "core/json.h"
+#include "core/text.h"
 #include "harness/records/record.h"
-#include "harness/selftest/faults.h"
+#include "harness/selftest/faulty.h"
 
 /* Less the command at its end, which knows neither the fault nor the seed's own state. */
 static json_t *reason_of(const json_t *check) {
-  const char *reason = mdg_json_get_text(check, "reason"), *command = strstr(reason, ". To repeat: ");
-  return json_stringn(reason, command ? (size_t)(command - reason) : strlen(reason));
+  const char *reason = mdg_json_get_text(check, "reason");
+  return json_stringn(reason, (size_t)mdg_length_before(reason, ". To repeat: "));
 }
 
 static bool meets(const mdg_self_test *test, const mdg_fault *fault, const char *gate) {
@@ -35,7 +36,7 @@ static mdg_status try_fault(const mdg_self_test *test, int64_t index, json_t *ro
     if (!meets(test, fault, gate->name)) continue;
     json_auto_t *checks = json_array();
     MDG_TRY(mdg_specimen_check(&specimen, gate, &target, checks, error));
-    const json_t *failure = mdg_first_failure(checks);
+    const json_t *failure = mdg_first_failure(checks, 0);
     if (!failure) continue;
     MDG_TRY(mdg_json_append(json_object_get(row, "caught_by"), json_string(gate->name), error));
     MDG_TRY(mdg_json_set(json_object_get(row, "reasons"), gate->name, reason_of(failure), error));
@@ -64,8 +65,7 @@ static mdg_status check_sound(const mdg_self_case *subject, mdg_specimen *specim
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++)
     if (mdg_self_case_has_gate(subject, gate->name)) MDG_TRY(mdg_specimen_check(specimen, gate, target, checks, error));
   json_int_t counts[MDG_VERDICT_COUNT] = {0};
-  for (size_t n = 0; n < json_array_size(checks); n++) {
-    const json_t *check = json_array_get(checks, n);
+  MDG_JSON_EACH (check, checks) {
     counts[mdg_record_verdict(check)]++;
     if (mdg_record_verdict(check) != MDG_FAILED && mdg_record_verdict(check) != MDG_UNKNOWN) continue;
     json_t *alarm = json_pack("{s:s, s:s, s:I, s:o}", "name", mdg_json_get_text(check, "name"), "case", subject->name,
@@ -112,8 +112,7 @@ mdg_status mdg_self_test_alarms(const mdg_self_test *test, bool with_control, js
   if (with_control) MDG_TRY(mdg_self_test_jobs(test, count_cases(), try_control, rows, error));
   MDG_TRY(mdg_self_test_jobs(test, seeds * count_cases(), try_seed, rows, error));
   json_int_t passed = 0, skipped = 0;
-  for (size_t n = 0; n < json_array_size(rows); n++) {
-    const json_t *row = json_array_get(rows, n);
+  MDG_JSON_EACH (row, rows) {
     passed += json_integer_value(json_array_get(row, 0));
     skipped += json_integer_value(json_array_get(row, 1));
     if (json_array_extend(alarms, json_array_get(row, 2)) != 0)

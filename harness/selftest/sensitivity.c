@@ -1,9 +1,8 @@
 /* The smallest relative error in a force that the gates catch, by bisection of its logarithm. */
-#include <string.h>
 
 #include "core/json.h"
 #include "harness/records/record.h"
-#include "harness/selftest/faults.h"
+#include "harness/selftest/faulty.h"
 #include "harness/selftest/selftest.h"
 
 /* Nine halvings of sixteen decades leave 7%. */
@@ -61,13 +60,12 @@ static const mdg_fault probes[] = {
 enum { PROBES = sizeof probes / sizeof *probes };
 
 static mdg_status is_caught(mdg_specimen *specimen, mdg_seeded *seeded, double size, bool *caught, mdg_error *error) {
-  const mdg_gate *gate = mdg_gates;
-  while (strcmp(gate->name, seeded->fault->gate) != 0) gate++;
+  const mdg_gate *gate = mdg_gate_named(seeded->fault->gate);
   seeded->size = size;
   const mdg_target target = mdg_seed_fault(seeded, seeded->sound.options.precision);
   json_auto_t *checks = json_array();
   MDG_TRY(mdg_specimen_check(specimen, gate, &target, checks, error));
-  *caught = mdg_first_failure(checks);
+  *caught = mdg_first_failure(checks, 0);
   return MDG_OK;
 }
 

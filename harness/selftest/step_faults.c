@@ -1,6 +1,6 @@
 /* Faults in the integrator, the constraints and the baths. */
 #include "harness/model/model.h"
-#include "harness/selftest/faults.h"
+#include "harness/selftest/faulty.h"
 
 static mdg_status heating(mdg_faulty *f, mdg_error *error) {
   (void)error;

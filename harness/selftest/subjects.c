@@ -6,7 +6,6 @@
 #include "harness/engines/catalog.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
-#include "harness/records/record.h"
 
 #define VAPOUR "self-test/molecules.mdp"
 
@@ -86,10 +85,4 @@ mdg_status mdg_specimen_check(mdg_specimen *specimen, const mdg_gate *gate, cons
                            .record = record,
                            .cache = &specimen->cache};
   return mdg_gate_run(gate, &trial, error);
-}
-
-json_t *mdg_first_failure(const json_t *checks) {
-  for (size_t n = 0; n < json_array_size(checks); n++)
-    if (mdg_record_verdict(json_array_get(checks, n)) == MDG_FAILED) return json_array_get(checks, n);
-  return NULL;
 }

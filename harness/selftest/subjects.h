@@ -40,9 +40,6 @@ void mdg_specimen_free(mdg_specimen *specimen);
 mdg_status mdg_specimen_check(mdg_specimen *specimen, const mdg_gate *gate, const mdg_target *target, json_t *checks,
                               mdg_error *error);
 
-/* The first of `checks` that failed; NULL if none did. */
-json_t *mdg_first_failure(const json_t *checks);
-
 /* The reference on one thread. */
 mdg_target mdg_self_reference(void);
 

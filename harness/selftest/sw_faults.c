@@ -1,5 +1,5 @@
 /* Faults in the parameters of Stillinger-Weber. */
-#include "harness/selftest/faults.h"
+#include "harness/selftest/faulty.h"
 
 static void null_types_take_part(mdg_system *system) {
   for (int32_t type = 0; type < system->type_count; type++)

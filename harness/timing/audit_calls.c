@@ -6,16 +6,12 @@
 static const double POSITION_NOISE = 1e-3; /* of the cut-off, along each axis */
 static const double VELOCITY_NOISE = 0.02; /* of the atom's speed */
 
-static unsigned forces_of(const mdg_system *system) {
-  return MDG_WANT_FORCE | (system->state->orientation ? MDG_WANT_TORQUE : 0);
-}
-
 static mdg_status new_call(mdg_arena *arena, const mdg_system *warm, mdg_timed_call *made, mdg_error *error) {
   made->seconds = INFINITY;
   MDG_TRY(mdg_system_copy(arena, warm, &made->input, error));
   MDG_TRY(mdg_system_copy(arena, warm, &made->result, error));
   MDG_NEW(arena, made->step_start, warm->atom_count, error);
-  return mdg_outputs_new(arena, warm->atom_count, forces_of(warm), &made->forces, error);
+  return mdg_outputs_new(arena, warm->atom_count, mdg_forces_and_torques(warm), &made->forces, error);
 }
 
 static mdg_status calls_of(mdg_audit *audit, mdg_stage stage, mdg_stage_calls **calls, mdg_error *error) {
@@ -26,7 +22,7 @@ static mdg_status calls_of(mdg_audit *audit, mdg_stage stage, mdg_stage_calls **
   (*calls)->stage = stage;
   MDG_TRY(new_call(&audit->arena, warm, &(*calls)->latest, error));
   MDG_TRY(new_call(&audit->arena, warm, &(*calls)->fastest, error));
-  MDG_TRY(mdg_outputs_new(&audit->arena, warm->atom_count, forces_of(warm), &(*calls)->outputs, error));
+  MDG_TRY(mdg_outputs_new(&audit->arena, warm->atom_count, mdg_forces_and_torques(warm), &(*calls)->outputs, error));
   audit->calls[stage] = *calls;
   return MDG_OK;
 }

@@ -1,6 +1,6 @@
 /* The outputs of timed calls against the reference's on the same inputs. */
-#include "harness/gates/blame.h"
 #include "harness/gates/cache.h"
+#include "harness/gates/evaluate.h"
 #include "harness/model/model.h"
 #include "harness/oracle/rotation.h"
 #include "harness/records/record.h"
@@ -29,12 +29,7 @@ static double rms_distance(const mdg_vec3 *a, const mdg_vec3 *b, int64_t count, 
 
 static double rms_turn(const mdg_quaternion *a, const mdg_quaternion *b, int64_t count) {
   double squares = 0;
-  for (int64_t i = 0; i < count; i++) {
-    /* q and -q are the same turn. */
-    const double minus = mdg_quaternion_norm(mdg_quaternion_add(a[i], -1, b[i]));
-    const double plus = mdg_quaternion_norm(mdg_quaternion_add(a[i], 1, b[i]));
-    squares += pow(minus < plus ? minus : plus, 2);
-  }
+  for (int64_t i = 0; i < count; i++) squares += pow(mdg_turn_distance(a[i], b[i]), 2);
   return sqrt(squares / (double)count);
 }
 
@@ -83,8 +78,8 @@ static mdg_status check_forces(mdg_audit *audit, const mdg_timed_call *call, con
   mdg_direct direct;
   MDG_TRY(mdg_direct_sum(&scratch, &system, mdg_target_resolution(target, &system), &direct, error));
   const mdg_comparison comparison = {&system, &call->forces, &direct.exact, &direct.limits, 1, occasion};
-  mdg_rms_test force = mdg_rms_of_forces(&comparison, target->options.precision);
-  mdg_rms_test torque = mdg_rms_of_torques(&comparison, target->options.precision);
+  mdg_rms_test force = mdg_rms_test_of(&comparison, MDG_WANT_FORCE, target->options.precision);
+  mdg_rms_test torque = mdg_rms_test_of(&comparison, MDG_WANT_TORQUE, target->options.precision);
   mdg_worst *worst = &audit->worst;
   MDG_TRY(mdg_compare_outputs(&comparison, worst, error));
   mdg_compare_rms(&force, call->forces.force, occasion, worst);

@@ -208,7 +208,7 @@ mdg_status mdg_sample_kernels(mdg_session *session, double budget, mdg_error *er
   for (int32_t s = 0; s < plan->subject_count; s++) {
     const subject *timed = &plan->subjects[s];
     const mdg_row row = {timed->name, timed->stage, &timed->samples, mdg_work_per_step(session, timed->chosen)};
-    MDG_TRY(mdg_add_row(session, &row, error));
+    MDG_TRY(mdg_add_row(session, &row, "", error));
   }
   return MDG_OK;
 }

@@ -1,8 +1,7 @@
-#include "harness/timing/permit.h"
+#include "harness/timing/timing.h"
 
 #include <string.h>
 
-#include "core/json.h"
 #include "harness/backends/adapter.h"
 #include "harness/records/record.h"
 
@@ -18,8 +17,7 @@ static mdg_status require(const json_t *checks, size_t first, mdg_stage stage, m
   const char *gate = checks_of_stages[stage].gate, *outcome = "was not run; add it with --gate";
   for (size_t n = first; n < json_array_size(checks); n++) {
     const json_t *check = json_array_get(checks, n);
-    mdg_name_parts name;
-    mdg_record_split_name(mdg_json_get_text(check, "name"), &name);
+    const mdg_name_parts name = mdg_name_in(check, "name");
     if (strcmp(name.part, gate) != 0) continue;
     const bool is_it = strcmp(name.rest, checks_of_stages[stage].part) == 0;
     if (is_it && mdg_record_verdict(check) == MDG_PASS) return MDG_OK;
@@ -29,7 +27,7 @@ static mdg_status require(const json_t *checks, size_t first, mdg_stage stage, m
 }
 
 mdg_status mdg_permit_timing(const mdg_trial *trial, size_t first, mdg_error *error) {
-  if (mdg_record_first_failure(trial->record, first))
+  if (mdg_first_failure(json_object_get(trial->record, "checks"), first))
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "only what has passed its gates is timed");
   const json_t *checks = json_object_get(trial->record, "checks");
   if (mdg_target_does(trial->target, trial->warm, MDG_STAGE_FORCES))

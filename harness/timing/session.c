@@ -1,8 +1,7 @@
 /* From a session's samples to the rows of a record. */
 #include "harness/timing/session.h"
 
-#include <string.h>
-
+#include "core/text.h"
 #include "harness/backends/adapter.h"
 #include "harness/records/record.h"
 
@@ -63,12 +62,12 @@ static void put_list_and_memory(counter_set *counters, const mdg_session *sessio
   put(counters, "peak_device_bytes", json_integer(used->peak_device_bytes));
 }
 
-static mdg_status add_row(const mdg_session *session, const mdg_row *row, const char *suffix, mdg_error *error) {
+mdg_status mdg_add_row(const mdg_session *session, const mdg_row *row, const char *suffix, mdg_error *error) {
   const mdg_bench *bench = session->bench;
   const mdg_samples *samples = row->samples;
   char name[MDG_NAME_SIZE];
   mdg_record_name(name, bench->case_name, bench->warm->atom_count, row->name, bench->target);
-  (void)snprintf(name + strlen(name), sizeof name - strlen(name), "%s", suffix);
+  mdg_text_append(name, sizeof name, "%s", suffix);
 
   json_auto_t *object = json_object();
   counter_set counters = {object, false};
@@ -93,11 +92,7 @@ static mdg_status add_row(const mdg_session *session, const mdg_row *row, const 
   return mdg_record_add_timing(bench->record, &timing, error);
 }
 
-mdg_status mdg_add_row(const mdg_session *session, const mdg_row *row, mdg_error *error) {
-  return add_row(session, row, "", error);
-}
-
 mdg_status mdg_add_step_row(const mdg_session *session, const char *suffix, mdg_error *error) {
   const mdg_row row = {"step", NULL, &session->step, mdg_work_per_step(session, UINT64_MAX)};
-  return add_row(session, &row, suffix, error);
+  return mdg_add_row(session, &row, suffix, error);
 }

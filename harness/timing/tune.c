@@ -1,5 +1,5 @@
 /* Coordinate descent on the time of a step. */
-#include "harness/timing/tune.h"
+#include "harness/timing/timing.h"
 
 #include <string.h>
 

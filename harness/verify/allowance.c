@@ -2,7 +2,6 @@
 
 #include "harness/model/connections.h"
 #include "harness/model/potential.h"
-#include "harness/verify/uncertainty.h"
 
 /* The share of the cut-off up to which a force changes as the first power of a separation's error. */
 static const double MOST_UNCERTAINTY = 0.01;

@@ -20,4 +20,16 @@ static inline bool mdg_is_smooth(const mdg_allowance *allowance, int64_t atom) {
   return !allowance->unresolved[atom] && !allowance->all.atom[atom].at_jump;
 }
 
+/* uncertainty.c. How unsure the separations are that each atom's force depends on. */
+
+/* Each is [atom], a length, and 0 for an atom without a partner. */
+typedef struct {
+  double *arithmetic; /* from floating-point coordinates in the engine */
+  double *printed;    /* from the digits of the positions and the box */
+} mdg_uncertainty;
+
+/* `roundoff` is that of the engine's coordinates. */
+mdg_status mdg_uncertainty_find(mdg_arena *arena, const mdg_frame *frame, double roundoff, mdg_uncertainty *uncertainty,
+                                mdg_error *error);
+
 #endif

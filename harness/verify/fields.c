@@ -1,4 +1,4 @@
-#include "harness/verify/fields.h"
+#include "harness/verify/rows.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -4,7 +4,6 @@
 #include "harness/model/model.h"
 #include "harness/model/random.h"
 #include "harness/oracle/rotation.h"
-#include "harness/verify/twins.h"
 
 mdg_status mdg_probe(const mdg_probes *p, const mdg_system *system, mdg_outputs *outputs, mdg_error *error) {
   return mdg_evaluate_once(p->arena, p->test->reference, system, MDG_WANT_FORCE | MDG_WANT_TORQUE, outputs, error);

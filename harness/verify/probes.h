@@ -3,6 +3,8 @@
 #define MDG_HARNESS_VERIFY_PROBES_H
 
 #include "harness/verify/together.h"
+#include "mdgauge/arena.h"
+#include "mdgauge/vector.h"
 
 /* What was rounded, after the three coordinates. */
 enum { MDG_FORCE_DIGITS = 3, MDG_TURN_DIGITS, MDG_ROUNDED_KINDS };
@@ -28,5 +30,12 @@ mdg_status mdg_probes_make(mdg_probes *p, mdg_error *error);
 mdg_status mdg_probe(const mdg_probes *p, const mdg_system *system, mdg_outputs *outputs, mdg_error *error);
 
 void mdg_turn_body(const mdg_system *system, int64_t atom, mdg_vec3 angle);
+
+/* twins.c. Atoms whose numbers may have been rounded alike, as those of a lattice or of a replicated system are. */
+
+/* Gives each atom the number of its twins, itself included: the atoms that have about its `width`, and its `vector` to
+ * about that width, but for the signs and the order of the components. */
+mdg_status mdg_count_twins(const mdg_vec3 *vector, const double *width, int64_t atom_count, double *twins,
+                           mdg_error *error);
 
 #endif

@@ -8,7 +8,6 @@
 
 #include "harness/oracle/rotation.h"
 #include "harness/oracle/search.h"
-#include "harness/verify/fields.h"
 
 /* Twice what two decimals can take from a unit quaternion's length. */
 static const double UNIT_TOLERANCE = 2e-2;

@@ -43,4 +43,22 @@ mdg_status mdg_rows_finish(mdg_rows *rows, const mdg_words *at);
 /* mdg_take_real for a number whose digits count. It joins `column`. */
 mdg_status mdg_take_printed(mdg_words *words, const char *what, mdg_digits *column, mdg_printed *number);
 
+/* fields.c. One line of plain columns, as programs and spreadsheets write them. */
+
+enum { MDG_MOST_COLUMNS = 4096 };
+
+/* Signs that start a comment: those of the shell, Fortran, Octave and Grace. */
+#define MDG_COMMENT_SIGNS "#!%@"
+
+/* mdg_words_split, but at semicolons or commas if those are all that part the fields. Such a field may be empty.
+ * Quotes round a field, units in brackets and a comment after the fields are dropped. */
+mdg_status mdg_fields_split(mdg_arena *arena, mdg_words *fields, char *line);
+
+/* Whether the fields name the columns. If so `names` gets copies in lower case, without units or a leading label. */
+mdg_status mdg_fields_take_names(mdg_arena *arena, const mdg_words *fields, bool in_comment, mdg_words *names,
+                                 bool *named);
+
+/* Makes `names`, which may be empty or have prose among them, those of the columns of `row`. */
+mdg_status mdg_fields_fit_names(mdg_arena *arena, mdg_words *names, const mdg_words *row);
+
 #endif

@@ -2,6 +2,7 @@
  * delta debugging does. */
 #include "harness/verify/shrink.h"
 
+#include <gsl/gsl_sort_long.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,18 +31,6 @@ typedef struct {
   char path[PATH_MAX], failure[MDG_FAILURE_SIZE];
 } search;
 
-/* Where a reason's closing command starts, or its end if it has none. */
-static int before_command(const char *reason) {
-  const char *command = strstr(reason, ". To repeat: ");
-  return (int)(command ? (size_t)(command - reason) : strlen(reason));
-}
-
-/* The closing command that repeats the failure, without the one that shrinks it, which has just run. */
-static int repeat_length(const char *commands) {
-  const char *shrink = strstr(commands, ". To shrink: ");
-  return (int)(shrink ? (size_t)(shrink - commands) : strlen(commands));
-}
-
 static int64_t named_atom(const mdg_system *system, const char *text) {
   for (; (text = strstr(text, "atom")); text++) {
     const char *number = text + strlen("atom");
@@ -52,14 +41,9 @@ static int64_t named_atom(const mdg_system *system, const char *text) {
   return 0;
 }
 
-static int by_index(const void *left, const void *right) {
-  const int64_t a = *(const int64_t *)left, b = *(const int64_t *)right;
-  return (a > b) - (a < b);
-}
-
 static int by_distance(const void *left, const void *right) {
   const ranked *a = left, *b = right;
-  return a->distance != b->distance ? (a->distance > b->distance ? 1 : -1) : by_index(&a->atom, &b->atom);
+  return a->distance != b->distance ? (a->distance > b->distance ? 1 : -1) : (a->atom > b->atom) - (a->atom < b->atom);
 }
 
 static void rank_atoms(const mdg_system *system, int64_t suspect, ranked *atoms) {
@@ -77,7 +61,7 @@ static mdg_status select_without(mdg_arena *arena, const search *s, int64_t begi
   MDG_NEW(arena, order, s->count, error);
   for (int64_t n = 0; n < s->count; n++)
     if (n < begin || n >= end) order[count++] = s->kept[n].atom;
-  qsort(order, (size_t)count, sizeof *order, by_index);
+  gsl_sort_long(order, 1, (size_t)count);
   return mdg_system_select(arena, s->task->system, order, count, result, error);
 }
 
@@ -172,7 +156,7 @@ static mdg_status describe(mdg_arena *arena, const search *s, json_t *shrunk, ch
   MDG_TRY(mdg_json_set(shrunk, "reason", mdg_json_text(s->failure), error));
   return mdg_text_printf(arena, outcome, error, "Shrunk to %" PRId64 " atom%s in %s%s: %.*s", rest.atom_count,
                          rest.atom_count == 1 ? "" : "s", s->path, s->minimal ? "" : ", where the trials ran out",
-                         before_command(s->failure), s->failure);
+                         mdg_length_before(s->failure, ". To repeat: "), s->failure);
 }
 
 mdg_status mdg_shrink(const mdg_shrinking *task, json_t *check, mdg_error *error) {
@@ -191,8 +175,9 @@ mdg_status mdg_shrink(const mdg_shrinking *task, json_t *check, mdg_error *error
   } else {
     MDG_TRY(mdg_text_printf(&arena, &outcome, error, "Not shrunk: %s", cause.message));
   }
-  const int cut = before_command(reason);
-  MDG_TRY(mdg_text_printf(&arena, &longer, error, "%.*s. %s%.*s", cut, reason, outcome, repeat_length(reason + cut),
-                          reason + cut));
+  const int cut = mdg_length_before(reason, ". To repeat: ");
+  /* The command that shrinks it has just run, so it is left out. */
+  const int repeat = mdg_length_before(reason + cut, ". To shrink: ");
+  MDG_TRY(mdg_text_printf(&arena, &longer, error, "%.*s. %s%.*s", cut, reason, outcome, repeat, reason + cut));
   return mdg_json_set(check, "reason", mdg_json_text(longer), error);
 }

@@ -14,11 +14,8 @@ typedef struct {
 
 /* The gate's other checks may fail for other causes. */
 static const char *same_failure(const json_t *record, const mdg_name_parts *failed) {
-  const json_t *checks = json_object_get(record, "checks");
-  for (size_t n = 0; n < json_array_size(checks); n++) {
-    const json_t *check = json_array_get(checks, n);
-    mdg_name_parts name;
-    mdg_record_split_name(mdg_json_get_text(check, "name"), &name);
+  MDG_JSON_EACH (check, json_object_get(record, "checks")) {
+    const mdg_name_parts name = mdg_name_in(check, "name");
     if (mdg_record_verdict(check) == MDG_FAILED && strcmp(name.rest, failed->rest) == 0)
       return mdg_json_get_text(check, "reason");
   }

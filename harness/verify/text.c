@@ -2,7 +2,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/verify/fields.h"
 #include "harness/verify/rows.h"
 
 typedef struct {

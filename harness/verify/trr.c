@@ -45,15 +45,10 @@ static mdg_status read_integer(const reader *in, int64_t *value) {
 static mdg_status read_real(const reader *in, double *value) {
   uint64_t word;
   MDG_TRY(read_word(in, in->real_bytes, &word));
-  const union {
-    uint32_t bits;
-    float value;
-  } narrow = {(uint32_t)word};
-  const union {
-    uint64_t bits;
-    double value;
-  } wide = {word};
-  *value = in->real_bytes == 4 ? narrow.value : wide.value;
+  float narrow;
+  memcpy(&narrow, &(uint32_t){(uint32_t)word}, sizeof narrow);
+  memcpy(value, &word, sizeof word);
+  if (in->real_bytes == 4) *value = narrow;
   return MDG_OK;
 }
 

@@ -1,4 +1,4 @@
-#include "harness/verify/twins.h"
+#include "harness/verify/probes.h"
 
 #include <gsl/gsl_sort.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "harness/verify/uncertainty.h"
+#include "harness/verify/allowance.h"
 
 #include "harness/oracle/search.h"
 

@@ -4,7 +4,7 @@
 
 #include "harness/gates/evaluate.h"
 #include "harness/model/model.h"
-#include "harness/selftest/faults.h"
+#include "harness/selftest/faulty.h"
 #include "harness/selftest/subjects.h"
 #include "tests/support/check.h"
 
