@@ -35,10 +35,8 @@ void mdg_outputs_add(const mdg_system *system, const mdg_outputs *sum, const mdg
 void mdg_outputs_spoil(const mdg_system *system, const mdg_outputs *outputs) {
   const mdg_vec3 no_vector = mdg_vec(NAN, NAN, NAN);
   const mdg_mat3 no_matrix = {.row = {no_vector, no_vector, no_vector}};
-  const int64_t count = system->atom_count;
   const bool turns = system->state->orientation;
-#pragma omp parallel for if (count > MDG_PARALLEL_ATOMS)
-  for (int64_t i = 0; i < count; i++) {
+  for (int64_t i = 0; i < system->atom_count; i++) {
     if (outputs->force) outputs->force[i] = no_vector;
     if (outputs->torque && turns) outputs->torque[i] = no_vector;
     if (outputs->atom_energy) outputs->atom_energy[i] = NAN;
