@@ -30,7 +30,7 @@ void mdg_forces_copy(const mdg_outputs *to, const mdg_outputs *from, int64_t ato
 /* Adds to each output of `sum` that of `part`. Without orientations there are no torques to add. */
 void mdg_outputs_add(const mdg_system *system, const mdg_outputs *sum, const mdg_outputs *part);
 
-/* Fills the outputs with NaN, on one thread: a timed copy from a GPU is slow into lines that other cores hold. */
+/* Fills the outputs with NaN. */
 void mdg_outputs_spoil(const mdg_system *system, const mdg_outputs *outputs);
 
 /* The `wanted` ones of these outputs, and which of them there are. */
