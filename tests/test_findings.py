@@ -62,6 +62,23 @@ class Findings(ProgramTest):
         self.assert_finding(order, "the length of the step")
         self.assertAlmostEqual(order["order"], 2, delta=0.05)
 
+    def test_an_energy_with_jumps_has_no_order(self) -> None:
+        """Excluded pairs fly across the cut-off, where the reaction field's term for them ends."""
+        count = 27
+        atoms = [f"{n + 1} X 1 MOL X {n + 1} {0.5 * (n % 3 - 1)}" for n in range(count)]
+        links = [f"{n} {n + 1} 5" for n in range(1, count)]
+        lines = ["[ defaults ]", "1 1", "[ atomtypes ]", "X 12 0 A 0 0", "[ moleculetype ]", f"gas {count}",
+                 "[ atoms ]", *atoms, "[ bonds ]", *links, "[ system ]", "gas", "[ molecules ]", "gas 1", ""]
+        (self.folder / "topol.top").write_text("\n".join(lines))
+        places = [f"    1MOL      X{n + 1:5}" + "".join(f"{0.52 * (n // 3 ** a % 3):8.3f}" for a in range(3))
+                  for n in range(count)]
+        (self.folder / "conf.gro").write_text("\n".join(["gas", str(count), *places, "2.2 2.2 2.2\n"]))
+        mdp = write_mdp(self.folder / "gas.mdp", {"dt": 0.002, "coulombtype": "reaction-field", "rcoulomb": 0.9,
+                                                  "rvdw": 0.9, **VELOCITIES, "gen_temp": 3000, "gen_seed": 7})
+        order = self.checks(mdp, "--energy-steps", 100, status=UNKNOWN)["order"]
+        self.assertEqual(order["status"], "unknown")
+        self.assertAlmostEqual(order["order"], 0, delta=0.01)
+
     def test_all_bonds_at_the_default_lincs_order(self) -> None:
         check = self.checks(DATA / "alkane" / "alkane.mdp", "--mdp", "lincs-order=", "--mdp", "lincs-iter=")["energy"]
         self.assert_finding(check, "the LINCS order")

@@ -113,10 +113,11 @@ static mdg_status judge(const attempt *a, const char *method, const char *cause,
   (void)json_object_set_new(measured.details, "order", json_real(order));
   char outcome[TEXT_SIZE];
   describe(a, &a->target, outcome);
-  if (is_constant(a, &a->target) || (shared && a->target.blew_up)) {
+  if (is_constant(a, &a->target) || (shared && !holds(&a->target))) {
     mdg_set_finding(measured.details, "on the reference, %s", method);
     return mdg_gate_cannot_tell(a->trial, measured, error,
-                                "no time step shows the order on the reference; a relaxed start would let it tell");
+                                "no time step shows the order on the reference; a relaxed start, and an energy "
+                                "without jumps, would let it tell");
   }
   if (a->changes && holds(&a->target))
     mdg_set_finding(measured.details,
