@@ -26,6 +26,8 @@ typedef struct {
 
 static double order_of(const halving *h) { return h->blew_up ? NAN : log2(h->coarse / h->fine); }
 static bool holds(const halving *h) { return fabs(order_of(h) - 2) <= order_limit; }
+/* A jump is the same at any step. A force that is not the energy's gradient looks alike, and has a gate of its own. */
+static bool has_jumps(const halving *h) { return fabs(order_of(h)) <= order_limit; }
 
 static bool is_constant(const attempt *a, const halving *h) {
   return !h->blew_up && h->coarse <= a->floor && h->fine <= a->floor;
@@ -113,7 +115,7 @@ static mdg_status judge(const attempt *a, const char *method, const char *cause,
   (void)json_object_set_new(measured.details, "order", json_real(order));
   char outcome[TEXT_SIZE];
   describe(a, &a->target, outcome);
-  if (is_constant(a, &a->target) || (shared && !holds(&a->target))) {
+  if (is_constant(a, &a->target) || (shared && (a->target.blew_up || has_jumps(&a->target)))) {
     mdg_set_finding(measured.details, "on the reference, %s", method);
     return mdg_gate_cannot_tell(a->trial, measured, error,
                                 "no time step shows the order on the reference; a relaxed start, and an energy "
