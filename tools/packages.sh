@@ -1,6 +1,6 @@
 # shellcheck shell=bash
-# The Debian or Ubuntu packages, and the one from PyPI, that mdgauge needs, and how to install those that are missing.
-# To be sourced.
+# The packages that mdgauge needs, from Debian or Ubuntu, PyPI and conda-forge, and how to install those that are
+# missing. To be sourced.
 
 # GROUP  PACKAGE  a command that succeeds when it is there, however it was installed
 packages() {
@@ -94,6 +94,33 @@ install_ruff() {
   [[ $("$folder/bin/ruff" --version 2>/dev/null) == "ruff $version" ]] && return 0
   python3 -m venv --clear "$folder"
   "$folder/bin/pip" install --quiet --disable-pip-version-check --only-binary :all: "ruff==$version"
+}
+
+# Arguments: a folder, and a package of conda-forge. An environment holds its own path, so a moved one is made again.
+install_from_conda_forge() {
+  local folder=$1 package=$2
+  [[ $(cat "$folder/installed" 2>/dev/null) == "$package in $folder" ]] && return 0
+  if ! has_program micromamba >/dev/null; then
+    echo "There is no micromamba to install $package from conda-forge." >&2
+    return 1
+  fi
+  echo "Installing $package in $folder" >&2
+  rm -rf "$folder"
+  micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$package" >&2 || return
+  echo "$package in $folder" >"$folder/installed"
+}
+
+# Debian's engines are years old. These are today's releases, for the CPU and without MPI; the versions fix what the
+# tests compare with. Sets the variables that tests/support/engines.py reads, and keeps those that are set already.
+install_current_engines() {
+  local folder=$PWD/build-engines
+  if [[ -z ${MDGAUGE_GMX:-} ]] && install_from_conda_forge "$folder/gromacs" 'gromacs=2026.3=nompi_h*'; then
+    export MDGAUGE_GMX=$folder/gromacs/bin/gmx
+  fi
+  if [[ -z ${MDGAUGE_LMP:-} ]] && install_from_conda_forge "$folder/lammps" 'lammps=2025.07.22=cpu*nompi*'; then
+    export MDGAUGE_LMP=$folder/lammps/bin/lmp
+  fi
+  [[ -x ${MDGAUGE_GMX:-} && -x ${MDGAUGE_LMP:-} ]]
 }
 
 # NVIDIA's installers leave nvcc off the PATH. Fails if there is none.

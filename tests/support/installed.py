@@ -1,4 +1,4 @@
-"""Working as a user does, in a folder away from the checkout."""
+"""Working as a user does, in a folder away from the checkout. For the installed GROMACS and LAMMPS, see engines.py."""
 
 import os
 import shlex
