@@ -52,6 +52,7 @@ typedef struct {
 
 typedef struct {
   /* The terms that the system has parameters for, omitted or not, as bits 1u << MDG_TERM_...; 0 if it lacks this kind.
+   * It is the function of the kind's file in ref/potentials/, which runs by the same mask.
    * The other functions are called only for a system that has it, and each of them may be NULL. */
   uint32_t (*terms)(const mdg_system *system);
   uint32_t many_body; /* the terms in which an atom's force depends on its partners' partners */

@@ -205,7 +205,7 @@ static double count_flops(const mdg_ref_frame *frame) {
   return flops;
 }
 
-static uint32_t terms(const mdg_system *system) {
+uint32_t mdg_ref_bonded_terms(const mdg_system *system) {
   uint32_t found = 0;
   for (int64_t n = 0; system->topology && n < system->topology->bonded_count; n++)
     found |= terms_of(&system->topology->bonded[n]);
@@ -214,7 +214,7 @@ static uint32_t terms(const mdg_system *system) {
 
 const mdg_ref_potential mdg_ref_bonded = {.kernel = "bonded",
                                           .stage = "bonded",
-                                          .terms = terms,
+                                          .terms = mdg_ref_bonded_terms,
                                           .create = create,
                                           .evaluate = evaluate,
                                           .flops = count_flops};

@@ -259,13 +259,13 @@ static double count_flops(const mdg_ref_frame *frame) {
   return flops;
 }
 
-static uint32_t terms(const mdg_system *system) {
+uint32_t mdg_ref_gayberne_terms(const mdg_system *system) {
   return system->gayberne ? 1u << MDG_TERM_GAY_BERNE | 1u << MDG_TERM_LJ : 0;
 }
 
 const mdg_ref_potential mdg_ref_gayberne = {.kernel = "gayberne",
                                             .stage = "forces",
-                                            .terms = terms,
+                                            .terms = mdg_ref_gayberne_terms,
                                             .create = create,
                                             .prepare = prepare,
                                             .evaluate = evaluate,

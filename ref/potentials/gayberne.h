@@ -5,5 +5,6 @@
 #include "ref/handle.h"
 
 extern const mdg_ref_potential mdg_ref_gayberne;
+uint32_t mdg_ref_gayberne_terms(const mdg_system *system);
 
 #endif

@@ -230,6 +230,13 @@ static uint32_t pair_terms(const mdg_system *system) {
   return system->nonbonded ? 1u << MDG_TERM_LJ | 1u << MDG_TERM_COULOMB : 0;
 }
 
+uint32_t mdg_ref_nonbonded_terms(const mdg_system *system) {
+  const mdg_nonbonded *form = system->nonbonded;
+  if (!form) return 0;
+  const bool has_tail = form->dispersion_energy != 0 || form->dispersion_virial != 0 || form->dispersion_constant != 0;
+  return pair_terms(system) | (has_tail ? 1u << MDG_TERM_DISPERSION : 0);
+}
+
 const mdg_ref_potential mdg_ref_nonbonded = {.kernel = "pair",
                                              .stage = "nonbonded",
                                              .terms = pair_terms,
@@ -241,10 +248,8 @@ const mdg_ref_potential mdg_ref_nonbonded = {.kernel = "pair",
 
 /* The pair kernel adds the dispersion correction. Only where that does not run has it a kernel of its own. */
 static uint32_t lone_tail(const mdg_system *system) {
-  const mdg_nonbonded *form = system->nonbonded;
-  if (!form || pair_terms(system) & ~system->omitted_terms) return 0;
-  const bool has_tail = form->dispersion_energy != 0 || form->dispersion_virial != 0 || form->dispersion_constant != 0;
-  return has_tail ? 1u << MDG_TERM_DISPERSION : 0;
+  const uint32_t pairs = pair_terms(system);
+  return pairs & ~system->omitted_terms ? 0 : mdg_ref_nonbonded_terms(system) & ~pairs;
 }
 
 static double tail_flops(const mdg_ref_frame *frame) { return (double)frame->system->atom_count; }

@@ -299,19 +299,19 @@ static double atom_bytes(const mdg_ref_frame *frame) {
          grid_bytes(frame) / 2;
 }
 
-static uint32_t terms(const mdg_system *system) {
+uint32_t mdg_ref_pme_terms(const mdg_system *system) {
   const mdg_nonbonded *form = system->nonbonded;
   if (!form) return 0;
   return (form->coulomb == MDG_EWALD ? 1u << MDG_TERM_COULOMB_MESH : 0) | (form->lj_mesh ? 1u << MDG_TERM_LJ_MESH : 0);
 }
 
-bool mdg_ref_has_mesh(const mdg_system *system) { return terms(system) & ~system->omitted_terms; }
+bool mdg_ref_has_mesh(const mdg_system *system) { return mdg_ref_pme_terms(system) & ~system->omitted_terms; }
 
 const mdg_ref_potential mdg_ref_pme[MDG_REF_PME_KERNELS] = {
-    {"spread", "mesh", terms, .create = create, .destroy = destroy, .prepare = spread, .flops = spread_flops,
-     .bytes = atom_bytes},
-    {"forward", "mesh", terms, .prepare = forward, .flops = transform_flops, .bytes = grid_bytes},
-    {"solve", "mesh", terms, .prepare = solve, .flops = solve_flops, .bytes = grid_bytes},
-    {"backward", "mesh", terms, .prepare = backward, .flops = transform_flops, .bytes = grid_bytes},
-    {"gather", "mesh", terms, .prepare = find_atom_virials, .evaluate = gather, .flops = gather_flops,
+    {"spread", "mesh", mdg_ref_pme_terms, .create = create, .destroy = destroy, .prepare = spread,
+     .flops = spread_flops, .bytes = atom_bytes},
+    {"forward", "mesh", mdg_ref_pme_terms, .prepare = forward, .flops = transform_flops, .bytes = grid_bytes},
+    {"solve", "mesh", mdg_ref_pme_terms, .prepare = solve, .flops = solve_flops, .bytes = grid_bytes},
+    {"backward", "mesh", mdg_ref_pme_terms, .prepare = backward, .flops = transform_flops, .bytes = grid_bytes},
+    {"gather", "mesh", mdg_ref_pme_terms, .prepare = find_atom_virials, .evaluate = gather, .flops = gather_flops,
      .bytes = atom_bytes}};

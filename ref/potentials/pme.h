@@ -6,6 +6,7 @@
 
 enum { MDG_REF_PME_KERNELS = 5 };
 extern const mdg_ref_potential mdg_ref_pme[MDG_REF_PME_KERNELS];
+uint32_t mdg_ref_pme_terms(const mdg_system *system);
 
 bool mdg_ref_has_mesh(const mdg_system *system);
 

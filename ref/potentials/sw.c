@@ -173,14 +173,14 @@ static double count_flops(const mdg_ref_frame *frame) {
   return flops;
 }
 
-static uint32_t terms(const mdg_system *system) {
+uint32_t mdg_ref_sw_terms(const mdg_system *system) {
   if (!system->sw) return 0;
   return 1u << MDG_TERM_TWO_BODY | (system->sw->three_body ? 1u << MDG_TERM_THREE_BODY : 0);
 }
 
 const mdg_ref_potential mdg_ref_sw = {.kernel = "sw",
                                       .stage = "forces",
-                                      .terms = terms,
+                                      .terms = mdg_ref_sw_terms,
                                       .evaluate = evaluate,
                                       .flops = count_flops,
                                       .reads = MDG_REF_FULL_LIST};

@@ -2,10 +2,7 @@
 
 #include "harness/model/connections.h"
 #include "harness/model/model.h"
-
-static uint32_t terms(const mdg_system *system) {
-  return system->gayberne ? 1u << MDG_TERM_GAY_BERNE | 1u << MDG_TERM_LJ : 0;
-}
+#include "ref/potentials/gayberne.h"
 
 static int64_t pair_count(const mdg_system *system) { return (int64_t)system->type_count * system->type_count; }
 
@@ -98,7 +95,7 @@ static mdg_status thin_shells(mdg_edit *edit) {
   return MDG_OK;
 }
 
-const mdg_potential mdg_gayberne_kind = {.terms = terms,
+const mdg_potential mdg_gayberne_kind = {.terms = mdg_ref_gayberne_terms,
                                          .traits = MDG_ORIENTATIONS | MDG_DISCONTINUOUS,
                                          .range = range,
                                          .scales = scales,

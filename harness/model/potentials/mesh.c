@@ -1,22 +1,16 @@
 #include "harness/model/potentials/mesh.h"
 
 #include "harness/model/model.h"
+#include "ref/potentials/pme.h"
 
 /* A mesh of up to CHEAP_MESH points is left as it is, and no edge is made coarser than LEAST_MESH_EDGE. */
 enum { CHEAP_MESH = 24 * 24 * 24, LEAST_MESH_EDGE = 16 };
 
-static uint32_t terms(const mdg_system *system) {
-  const mdg_nonbonded *form = system->nonbonded;
-  if (!form) return 0;
-  return (form->coulomb == MDG_EWALD ? 1u << MDG_TERM_COULOMB_MESH : 0) |
-         (form->lj_mesh != MDG_MIX_NONE ? 1u << MDG_TERM_LJ_MESH : 0);
-}
-
-const mdg_potential mdg_mesh_kind = {.terms = terms, .traits = MDG_CHARGES | MDG_PIECEWISE};
+const mdg_potential mdg_mesh_kind = {.terms = mdg_ref_pme_terms, .traits = MDG_CHARGES | MDG_PIECEWISE};
 
 double mdg_mesh_work(const mdg_system *system) {
   if (!system->nonbonded) return 0;
-  const double meshes = __builtin_popcount(terms(system) & ~system->omitted_terms);
+  const double meshes = __builtin_popcount(mdg_ref_pme_terms(system) & ~system->omitted_terms);
   const int32_t *points = system->nonbonded->mesh;
   return meshes * points[0] * points[1] * points[2];
 }

@@ -1,15 +1,7 @@
 #include "harness/model/potentials/nonbonded.h"
 
 #include "harness/model/model.h"
-
-static bool has_tail(const mdg_nonbonded *form) {
-  return form->dispersion_energy != 0 || form->dispersion_virial != 0 || form->dispersion_constant != 0;
-}
-
-static uint32_t terms(const mdg_system *system) {
-  if (!system->nonbonded) return 0;
-  return 1u << MDG_TERM_LJ | 1u << MDG_TERM_COULOMB | (has_tail(system->nonbonded) ? 1u << MDG_TERM_DISPERSION : 0);
-}
+#include "ref/potentials/nonbonded.h"
 
 static int64_t pair_count(const mdg_system *system) { return (int64_t)system->type_count * system->type_count; }
 
@@ -90,7 +82,7 @@ static mdg_status replace_meshes(mdg_edit *edit) {
 
 static mdg_status drop_tail(mdg_edit *edit) {
   mdg_nonbonded *form = edit->system->nonbonded;
-  edit->changed |= has_tail(form);
+  edit->changed |= (mdg_ref_nonbonded_terms(edit->system) & 1u << MDG_TERM_DISPERSION) != 0;
   form->dispersion_energy = form->dispersion_virial = form->dispersion_constant = 0;
   return MDG_OK;
 }
@@ -109,7 +101,7 @@ static mdg_status zero_parameters(mdg_edit *edit) {
   return MDG_OK;
 }
 
-const mdg_potential mdg_nonbonded_kind = {.terms = terms,
+const mdg_potential mdg_nonbonded_kind = {.terms = mdg_ref_nonbonded_terms,
                                           .traits = MDG_CHARGES | MDG_EXCLUSIONS | MDG_MINIMUM_IMAGE | MDG_PIECEWISE,
                                           .range = range,
                                           .scales = scales,

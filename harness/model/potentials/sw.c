@@ -1,11 +1,7 @@
 #include "harness/model/potentials/sw.h"
 
 #include "harness/model/model.h"
-
-static uint32_t terms(const mdg_system *system) {
-  if (!system->sw) return 0;
-  return 1u << MDG_TERM_TWO_BODY | (system->sw->three_body ? 1u << MDG_TERM_THREE_BODY : 0);
-}
+#include "ref/potentials/sw.h"
 
 static int64_t pair_count(const mdg_sw *sw) { return (int64_t)sw->element_count * sw->element_count; }
 
@@ -53,7 +49,7 @@ static mdg_status drop_tolerance(mdg_edit *edit) {
 }
 
 /* It needs no ideal gas: `pairs` makes the atoms too heavy to be deflected, and a plug-in may know only one element. */
-const mdg_potential mdg_sw_kind = {.terms = terms,
+const mdg_potential mdg_sw_kind = {.terms = mdg_ref_sw_terms,
                                    .many_body = 1u << MDG_TERM_THREE_BODY,
                                    .range = range,
                                    .scales = scales,
