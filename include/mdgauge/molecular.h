@@ -79,6 +79,37 @@ typedef struct {
   double oh, hh;   /* lengths */
 } mdg_settle;
 
+/* With their parameters. docs/sites.md has the equations. */
+typedef enum {
+  MDG_SITE_1,
+  MDG_SITE_2,    /* a */
+  MDG_SITE_2FD,  /* distance */
+  MDG_SITE_3,    /* a, b */
+  MDG_SITE_3FD,  /* a, distance */
+  MDG_SITE_3FAD, /* angle in radians, distance */
+  MDG_SITE_3OUT, /* a, b, c */
+  MDG_SITE_4FD,  /* a, b, distance */
+  MDG_SITE_4FDN, /* a, b, distance */
+  MDG_SITE_N,    /* none: its parents have weights */
+  MDG_SITE_KINDS
+} mdg_site_kind;
+
+typedef struct {
+  int32_t atom;
+  double weight; /* for MDG_SITE_N, where they add up to 1 */
+} mdg_site_parent;
+
+/* An atom whose position follows from those of its parents, each taken at its image nearest to the first. It has mass
+ * 0, is not mobile, and is in no constraint. A back end places it, whatever position it was given, and moves the force
+ * on it to its parents. What that adds to the virial counts as the site's. */
+typedef struct {
+  mdg_site_kind kind;
+  int32_t atom;
+  int32_t parent_count;
+  int64_t first_parent; /* in the topology's `site_parent` */
+  double parameter[3];
+} mdg_virtual_site;
+
 typedef struct {
   /* The atoms that each atom is excluded from, rising, from both ends, and without itself. */
   int64_t *exclusion_first; /* [atom_count + 1] */
@@ -94,6 +125,11 @@ typedef struct {
 
   int32_t lincs_order, lincs_iterations;
   double max_rotation; /* a constraint that turns further in one step ends the run; radians */
+
+  int64_t site_count, site_parent_count;
+  mdg_virtual_site *site; /* a parent that is itself a site comes first, and is of an earlier kind */
+  mdg_site_parent *site_parent;
+  bool sites_as_given; /* they stay at the positions given, as in `mdrun -rerun`. Only `ref` is ever asked for this */
 } mdg_topology;
 
 typedef enum { MDG_NO_THERMOSTAT, MDG_V_RESCALE, MDG_BERENDSEN, MDG_NOSE_HOOVER } mdg_thermostat;

@@ -14,6 +14,12 @@
  * two arrays are in the memory asked for. The last two are the GPU back end's, for `launch`. */
 typedef enum { MDG_OWN_LIST = 0, MDG_HOST_LIST, MDG_DEVICE_LIST, MDG_CLUSTER_LIST, MDG_VERLET_LIST } mdg_list_source;
 
+/* What a system may have that a plug-in could overlook. A plug-in is not judged on work that needs one which it does
+ * not name in `features`. */
+typedef enum {
+  MDG_FEATURE_SITES = 1 /* virtual sites. Only a whole back end meets them: to a stage they are ordinary atoms */
+} mdg_feature;
+
 struct mdg_device_job;
 
 /* Like mdg_backend, this only grows at its end, and what an older plug-in lacks counts as zero. */
@@ -41,6 +47,8 @@ typedef struct {
   /* In place of every stage: queues kernels that add `terms` to the forces of the GPU back end (mdgauge/device.h).
    * MDG_ERROR_NOT_PROVIDED declines the outputs that the job asks for. */
   mdg_status (*launch)(void *handle, const struct mdg_device_job *job, mdg_error *error);
+
+  uint64_t features; /* the mdg_feature bits that it handles */
 } mdg_plugin;
 
 #ifdef __cplusplus
