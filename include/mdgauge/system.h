@@ -89,6 +89,60 @@ typedef struct {
   double special_factor[4]; /* by the number of bonds between the pair, at its nearest image; [0] is 1 */
 } mdg_gayberne;
 
+/* V = 4 epsilon [(sigma / r)^12 - (sigma / r)^6] - offset, within the cut-off. */
+typedef struct {
+  double epsilon, sigma, offset;
+  double cutoff; /* 0 for two types that do not interact in this way */
+} mdg_lj_cut_pair;
+
+/* docs/lj-cut.md has the equations. */
+typedef struct {
+  mdg_lj_cut_pair *pair;    /* [type][type], symmetric */
+  double special_factor[4]; /* as in mdg_gayberne */
+  bool tail;                /* the correction for pairs past their cut-offs, shared equally among the atoms */
+} mdg_lj_cut;
+
+/* A function at 0, spacing, 2 spacing and so on. docs/eam.md has the spline, and what holds past the ends. */
+typedef struct {
+  int32_t count;
+  double spacing;
+  double *value;
+} mdg_eam_table;
+
+typedef struct {
+  int32_t embedding;    /* the table of F(rho); -1 for a type that takes no part */
+  double density_limit; /* above it, F goes on in a straight line */
+} mdg_eam_type;
+
+/* The tables of two types have one count and one spacing. */
+typedef struct {
+  double cutoff;   /* 0 for two types that do not interact in this way; they then have no tables */
+  int32_t density; /* the table of the density that the second type gives at the first */
+  int32_t r_phi;   /* that of the pair energy times r */
+} mdg_eam_pair;
+
+typedef struct {
+  int32_t table_count;
+  mdg_eam_table *table;
+  mdg_eam_type *type; /* [type] */
+  mdg_eam_pair *pair; /* [type][type]; `cutoff` and `r_phi` are symmetric */
+} mdg_eam;
+
+/* An entry of a Tersoff file, for a central element i, its partner j and a third element k. The bond from i to j has
+ * half of a pair's energy, with the second and third lines of [i][j][j]. docs/tersoff.md has the equations. */
+typedef struct {
+  double m, gamma, lambda3, c, d, cos_theta0; /* m is 1 or 3 */
+  double n, beta, lambda2, B, lambda1, A;
+  double R, D; /* of the cut-off between i and k; both 0 where these do not interact in this way */
+} mdg_tersoff_entry;
+
+typedef struct {
+  int32_t element_count;
+  int32_t *element_of_type; /* [type]; -1 for a type that takes no part */
+  mdg_tersoff_entry *entry; /* [i][j][k] */
+  double shift;             /* length; added to every distance */
+} mdg_tersoff;
+
 typedef struct {
   uint64_t size; /* sizeof(mdg_system) in the program that made it */
   mdg_units units;
@@ -126,6 +180,11 @@ typedef struct {
   /* Bits 1u << MDG_TERM_...: terms that a back end must leave out of every output and every step, though their
    * parameters are here. Each term is then exactly its share of the whole. */
   uint32_t omitted_terms;
+
+  /* Each is NULL in a case that has no such terms. */
+  mdg_lj_cut *lj_cut;
+  mdg_eam *eam;
+  mdg_tersoff *tersoff;
 } mdg_system;
 
 /* The terms of the potential energy. New ones go before MDG_TERM_COUNT. */
@@ -145,6 +204,10 @@ typedef enum {
   MDG_TERM_CMAP,
   MDG_TERM_LJ_14,
   MDG_TERM_COULOMB_14,
+  MDG_TERM_EMBEDDING,
+  MDG_TERM_EAM_PAIR,
+  MDG_TERM_REPULSIVE,  /* of Tersoff's potential */
+  MDG_TERM_BOND_ORDER, /* its attraction, which the bond order weakens */
   MDG_TERM_COUNT,
   MDG_TERM_CAPACITY = 32
 } mdg_term;
