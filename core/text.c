@@ -15,10 +15,7 @@ enum { CHUNK_BYTES = 1 << 16 };
 
 void mdg_error_at(mdg_error *error, mdg_place place, const char *subject, const char *format, ...) {
   char cause[sizeof error->message], line[24] = "";
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(cause, sizeof cause, format, arguments);
-  va_end(arguments);
+  MDG_PRINT_ARGUMENTS(cause, sizeof cause, format);
   for (char *at = cause; *at; at++)
     if ((unsigned char)*at < ' ' && !strchr("\t\n", *at)) *at = '?';
   if (place.line > 0) (void)snprintf(line, sizeof line, ":%" PRId64, place.line);
@@ -123,28 +120,31 @@ void mdg_text_make_plain(char *line) {
   *line = '\0';
 }
 
+mdg_status mdg_text_vprintf(mdg_arena *arena, char **result, mdg_error *error, const char *format, va_list arguments) {
+  va_list again;
+  va_copy(again, arguments);
+  const int length = vsnprintf(NULL, 0, format, again);
+  va_end(again);
+  char *text;
+  MDG_NEW(arena, text, (int64_t)length + 1, error);
+  (void)vsnprintf(text, (size_t)length + 1, format, arguments);
+  *result = text;
+  return MDG_OK;
+}
+
 mdg_status mdg_text_printf(mdg_arena *arena, char **result, mdg_error *error, const char *format, ...) {
   va_list arguments;
   va_start(arguments, format);
-  const int length = vsnprintf(NULL, 0, format, arguments);
+  const mdg_status status = mdg_text_vprintf(arena, result, error, format, arguments);
   va_end(arguments);
-  char *text;
-  MDG_NEW(arena, text, (int64_t)length + 1, error);
-  va_start(arguments, format);
-  (void)vsnprintf(text, (size_t)length + 1, format, arguments);
-  va_end(arguments);
-  *result = text;
-  return MDG_OK;
+  return status;
 }
 
 static size_t sign_length(const char *text) { return *text == '+' || *text == '-'; }
 
 void mdg_text_append(char *text, size_t size, const char *format, ...) {
   const size_t used = strlen(text);
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(text + used, size - used, format, arguments);
-  va_end(arguments);
+  MDG_PRINT_ARGUMENTS(text + used, size - used, format);
 }
 
 size_t mdg_decimal_length(const char *text) {

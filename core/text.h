@@ -62,6 +62,18 @@ void mdg_text_make_plain(char *line);
 __attribute__((format(printf, 4, 5))) mdg_status mdg_text_printf(mdg_arena *arena, char **result, mdg_error *error,
                                                                  const char *format, ...);
 
+__attribute__((format(printf, 4, 0))) mdg_status mdg_text_vprintf(mdg_arena *arena, char **result, mdg_error *error,
+                                                                  const char *format, va_list arguments);
+
+/* In a function that is like printf: prints its arguments, which follow `format`, into `size` bytes at `text`. */
+#define MDG_PRINT_ARGUMENTS(text, size, format)        \
+  do {                                                 \
+    va_list mdg_rest;                                  \
+    va_start(mdg_rest, format);                        \
+    (void)vsnprintf((text), (size), format, mdg_rest); \
+    va_end(mdg_rest);                                  \
+  } while (0)
+
 /* Adds to the string in a buffer of `size` bytes as much as fits. */
 __attribute__((format(printf, 3, 4))) void mdg_text_append(char *text, size_t size, const char *format, ...);
 

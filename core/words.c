@@ -89,19 +89,19 @@ mdg_status mdg_take_vec3(mdg_words *words, const char *what, mdg_vec3 *value) {
   return MDG_OK;
 }
 
+mdg_status mdg_add_words(mdg_arena *arena, mdg_argv *words, const char *const *more, int64_t count, mdg_error *error) {
+  MDG_RESERVE(arena, words->at, words->capacity, words->count + count + 1, error);
+  for (int64_t n = 0; n < count; n++) words->at[words->count++] = more[n];
+  return MDG_OK;
+}
+
 mdg_status mdg_add_word(mdg_arena *arena, mdg_argv *words, mdg_error *error, const char *format, ...) {
+  char *word;
   va_list arguments;
   va_start(arguments, format);
-  const int length = vsnprintf(NULL, 0, format, arguments);
+  const mdg_status status = mdg_text_vprintf(arena, &word, error, format, arguments);
   va_end(arguments);
-  char *word;
-  MDG_NEW(arena, word, length + 1, error);
-  va_start(arguments, format);
-  (void)vsnprintf(word, (size_t)length + 1, format, arguments);
-  va_end(arguments);
-  MDG_RESERVE(arena, words->at, words->capacity, words->count + 2, error);
-  words->at[words->count++] = word;
-  return MDG_OK;
+  return status == MDG_OK ? mdg_add_words(arena, words, (const char *[]){word}, 1, error) : status;
 }
 
 mdg_status mdg_add_option(mdg_arena *arena, mdg_argv *words, const char *option, const char *value, mdg_error *error) {

@@ -62,6 +62,9 @@ typedef struct {
 __attribute__((format(printf, 4, 5))) mdg_status mdg_add_word(mdg_arena *arena, mdg_argv *words, mdg_error *error,
                                                               const char *format, ...);
 
+/* Adds words that outlive the command line. */
+mdg_status mdg_add_words(mdg_arena *arena, mdg_argv *words, const char *const *more, int64_t count, mdg_error *error);
+
 /* Each adds an option and its value as two words; for NULL or 0, nothing. */
 mdg_status mdg_add_option(mdg_arena *arena, mdg_argv *words, const char *option, const char *value, mdg_error *error);
 mdg_status mdg_add_count(mdg_arena *arena, mdg_argv *words, const char *option, int64_t value, mdg_error *error);

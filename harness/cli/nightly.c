@@ -35,10 +35,8 @@ static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error 
 
   request->task = own_cases ? MDG_BENCH : arguments->full ? MDG_FULL_SUITE : MDG_QUICK_SUITE;
   if (!request->processes) request->processes = MDG_TRACKING_PROCESSES;
-  mdg_arguments settled = *arguments;
-  settled.request = *request;
   mdg_argv words = {0};
-  MDG_TRY(mdg_arguments_spell(call->arena, &settled, RUN_OPTIONS, &words, error));
+  MDG_TRY(mdg_arguments_spell(call->arena, arguments, RUN_OPTIONS, &words, error));
   call->night.words = (mdg_names){words.at, words.count};
   return mdg_perform_nightly(call, error);
 }

@@ -1,73 +1,14 @@
-/* The options of every command. Adding one takes a name here, a member below or in the request, and a line in
- * options.c. */
+/* The options of every command. Adding one takes a row of option_table.h, and a member below or in the request. */
 #ifndef MDG_HARNESS_CLI_OPTIONS_H
 #define MDG_HARNESS_CLI_OPTIONS_H
 
 #include "core/words.h"
 #include "harness/run/call.h"
 
-/* In the order that --help shows them. */
 typedef enum {
-  MDG_OPTION_QUICK,
-  MDG_OPTION_FULL,
-  MDG_OPTION_STEPS,
-  MDG_OPTION_EVERY,
-  MDG_OPTION_FINAL_STATE,
-  MDG_OPTION_PER_ATOM,
-  MDG_OPTION_FORCES,
-  MDG_OPTION_SHRINK,
-  MDG_OPTION_SHRINK_FOLDER,
-  MDG_OPTION_LMP,
-  MDG_OPTION_GMX,
-  MDG_OPTION_GATE,
-  MDG_OPTION_ENERGY_STEPS,
-  MDG_OPTION_SELF_TEST,
-  MDG_OPTION_SEEDS,
-  MDG_OPTION_SENSITIVITY,
-  MDG_OPTION_OUT_FILE,
-  MDG_OPTION_OUT_FOLDER,
-  MDG_OPTION_LABEL,
-  MDG_OPTION_IMAGE,
-  MDG_OPTION_ONE_COLUMN,
-  MDG_OPTION_CASE,
-  MDG_OPTION_ALL_RECORDS,
-  MDG_OPTION_TIME_LIMIT,
-  MDG_OPTION_SCALING,
-  MDG_OPTION_TUNE,
-  MDG_OPTION_PROCESSES,
-  MDG_OPTION_AGAINST,
-  MDG_OPTION_BISECT,
-  MDG_OPTION_THRESHOLD,
-  MDG_OPTION_MARKDOWN,
-  MDG_OPTION_CDASH,
-  MDG_OPTION_RESULTS,
-  MDG_OPTION_MACHINE,
-  MDG_OPTION_RECENT,
-  MDG_OPTION_ACCEPT,
-  MDG_OPTION_SHARD,
-  MDG_OPTION_SLURM,
-  MDG_OPTION_SHARDS,
-  MDG_OPTION_SBATCH,
-  MDG_OPTION_ATOMS,
-  MDG_OPTION_ATOMS_LIST,
-  MDG_OPTION_REPLICATE,
-  MDG_OPTION_VAR,
-  MDG_OPTION_CONF,
-  MDG_OPTION_TOP,
-  MDG_OPTION_INDEX,
-  MDG_OPTION_MDP,
-  MDG_OPTION_BACKEND,
-  MDG_OPTION_REST,
-  MDG_OPTION_PLUGIN_TIMEOUT,
-  MDG_OPTION_PRECISION,
-  MDG_OPTION_SET,
-  MDG_OPTION_GPU_SPLIT,
-  MDG_OPTION_THREADS,
-  MDG_OPTION_DEVICE,
-  MDG_OPTION_SEED,
-  MDG_OPTION_REQUIRE_GPU,
-  MDG_OPTION_JSON,
-  MDG_OPTION_HELP,
+#define OPTION(id, ...) MDG_OPTION_##id,
+#include "harness/cli/option_table.h"
+#undef OPTION
   MDG_OPTION_COUNT
 } mdg_option;
 
@@ -85,7 +26,7 @@ typedef enum {
    MDG_TAKES(ATOMS_LIST) | MDG_TAKES(CDASH) | MDG_TAKES(SHARD) | MDG_TAKES(LABEL) | MDG_CASE_OPTIONS | \
    MDG_TARGET_OPTIONS)
 
-/* A parsed command line. An option that was not given is zero or NULL, unless options.c has a default for it. */
+/* A parsed command line. An option that was not given is zero or NULL, unless its row has a default for it. */
 typedef struct {
   mdg_names operands;
   mdg_request request;
@@ -103,6 +44,7 @@ typedef struct {
   /* The report */
   bool one_column, all_records;
   mdg_names images, panels;
+  mdg_argv typed[MDG_OPTION_COUNT]; /* the words of each option, or of its default */
 } mdg_arguments;
 
 /* `words[0]` is the command, which takes --json, --help and the options in `taken`. The result points into `words`. */

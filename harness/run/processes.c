@@ -164,9 +164,7 @@ static mdg_status child_command(mdg_arena *arena, const mdg_request *request, co
   MDG_TRY(mdg_add_word(arena, words, error, "--seed=%" PRId64, request->seed));
   MDG_TRY(mdg_add_word(arena, words, error, "--time-limit=%.15g", seconds));
   const char *const operands[] = {"--", job->request.name, files[0], files[1]};
-  for (size_t n = 0; n < sizeof operands / sizeof *operands; n++)
-    MDG_TRY(mdg_add_word(arena, words, error, "%s", operands[n]));
-  return MDG_OK;
+  return mdg_add_words(arena, words, operands, MDG_LENGTH_OF(operands), error);
 }
 
 static void give_notes(const mdg_log *log, const json_t *record) {

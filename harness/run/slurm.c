@@ -89,7 +89,7 @@ static mdg_status make_submission(mdg_arena *arena, const array *run, const char
   static const char *const dropped[] = {"SBATCH_WAIT=", "SBATCH_EXPORT=", NULL};
   MDG_TRY(start_without(arena, dropped, words, error));
   static const char *const fixed[] = {"sbatch", "--parsable", "--job-name=mdgauge", "--output=/dev/null"};
-  for (size_t f = 0; f < sizeof fixed / sizeof *fixed; f++) MDG_TRY(mdg_add_word(arena, words, error, "%s", fixed[f]));
+  MDG_TRY(mdg_add_words(arena, words, fixed, MDG_LENGTH_OF(fixed), error));
   if (needs_gpu_request(request, night)) MDG_TRY(mdg_add_word(arena, words, error, "--gres=gpu:1"));
   if (request->threads) MDG_TRY(mdg_add_word(arena, words, error, "--cpus-per-task=%" PRId64, request->threads));
   for (int64_t i = 0; i < night->sbatch.count; i++) {
@@ -102,8 +102,7 @@ static mdg_status make_submission(mdg_arena *arena, const array *run, const char
   MDG_TRY(mdg_add_word(arena, words, error, "%" PRId64, run->shards));
   MDG_TRY(mdg_add_word(arena, words, error, "%s", program));
   MDG_TRY(mdg_add_word(arena, words, error, "nightly"));
-  for (int64_t w = 0; w < night->words.count; w++) MDG_TRY(mdg_add_word(arena, words, error, "%s", night->words.at[w]));
-  return MDG_OK;
+  return mdg_add_words(arena, words, night->words.at, night->words.count, error);
 }
 
 /* The first line that is a number, or a number, a semicolon and a cluster. Warnings may come before it. */
