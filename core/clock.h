@@ -5,4 +5,7 @@
 double mdg_wall_seconds(void);
 double mdg_cpu_seconds(void);
 
+/* A signal may cut it short. */
+void mdg_sleep(double seconds);
+
 #endif

@@ -7,16 +7,13 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 #include "core/clock.h"
 #include "core/files.h"
 
-enum { MOST_RELATIVES = 1024, POLL_NANOSECONDS = 5000000 };
-static const double TIDYING_SECONDS = 0.5;
-
-static void doze(void) { (void)nanosleep(&(struct timespec){.tv_nsec = POLL_NANOSECONDS}, NULL); }
+enum { MOST_RELATIVES = 1024 };
+static const double TIDYING_SECONDS = 0.5, POLL_SECONDS = 0.005;
 
 /* 0 if the process has ended. Its stat file reads "ID (NAME) STATE PARENT ...", and NAME may hold anything. */
 static pid_t parent_of(pid_t process) {
@@ -54,7 +51,7 @@ static void end_family(pid_t head) {
   for (int n = 0; n < all.count; n++) (void)kill(all.ids[n], SIGTERM), (void)kill(all.ids[n], SIGCONT);
   const double deadline = mdg_wall_seconds() + TIDYING_SECONDS;
   for (int n = 0; n < all.count; n++) {
-    while (parent_of(all.ids[n]) && mdg_wall_seconds() < deadline) doze();
+    while (parent_of(all.ids[n]) && mdg_wall_seconds() < deadline) mdg_sleep(POLL_SECONDS);
     if (n == 0 || parent_of(all.ids[n])) (void)kill(all.ids[n], SIGKILL);
   }
 }
@@ -175,7 +172,7 @@ mdg_status mdg_run_program_within(const char *const *arguments, double seconds, 
       end_family(child.id);
       ending->timed_out = true;
     }
-    doze();
+    mdg_sleep(POLL_SECONDS);
   }
   if (ended < 0) return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot wait for %s: %s", arguments[0], strerror(errno));
   if (WIFSIGNALED(how)) ending->signal = WTERMSIG(how);

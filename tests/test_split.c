@@ -1,7 +1,7 @@
 /* The split's table, with the reference standing in for both sides. */
 #include <stdatomic.h>
-#include <time.h>
 
+#include "core/clock.h"
 #include "harness/backends/split.h"
 #include "harness/records/record.h"
 #include "tests/support/check.h"
@@ -30,7 +30,7 @@ enum { PACED_ATOMS = 64 };
 
 static void sleep_for(double seconds) {
   if (atomic_fetch_add(&sleepers, 1) > 0) overlaps++;
-  (void)nanosleep(&(struct timespec){0, (long)(1e9 * seconds)}, NULL);
+  mdg_sleep(seconds);
   sleepers--;
 }
 

@@ -1,7 +1,7 @@
 /* The search of variants, on the reference's table with steps whose cost is known. */
 #include <string.h>
-#include <time.h>
 
+#include "core/clock.h"
 #include "harness/engines/catalog.h"
 #include "harness/timing/timing.h"
 #include "tests/support/check.h"
@@ -26,8 +26,7 @@ static mdg_status create(const mdg_system *system, const mdg_options *options, v
 
 static mdg_status run(void *handle, int64_t steps, mdg_error *error) {
   (void)handle, (void)error;
-  const long microseconds = steps * step_microseconds;
-  (void)nanosleep(&(struct timespec){microseconds / 1000000, microseconds % 1000000 * 1000}, NULL);
+  mdg_sleep(1e-6 * (double)(steps * step_microseconds));
   return MDG_OK;
 }
 

@@ -1,7 +1,5 @@
 #include "harness/timing/audit.h"
 
-#include <time.h>
-
 #include "core/clock.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
@@ -45,8 +43,6 @@ mdg_status mdg_audit_wait(const mdg_audit *audit, double *seconds, mdg_error *er
   if (result == 0 || result == NOT_INITIALIZED || result == NO_CONTEXT) return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_DEVICE, "work that the plug-in left on the device ended with CUDA error %d", result);
 }
-
-void mdg_audit_pause(void) { (void)nanosleep(&(struct timespec){.tv_nsec = 20000000}, NULL); }
 
 bool mdg_audit_is_on_gpu(const mdg_audit *audit) {
   return audit->bench->target->backend->uses_gpu || audit->synchronize;

@@ -64,7 +64,7 @@ double mdg_audit_beyond_copy(const mdg_audit *audit, double seconds, double byte
 /* A checked call is repeated this often, and up to MDG_MAX_REPETITIONS times while its least time casts doubt. */
 enum { MDG_AUDIT_ROUNDS = 3 };
 /* Before each of the later rounds, so that one burst of other work on the machine does not slow them all. */
-void mdg_audit_pause(void);
+#define MDG_AUDIT_PAUSE_SECONDS 0.02
 
 /* audit_outputs.c */
 

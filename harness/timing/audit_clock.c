@@ -77,7 +77,7 @@ mdg_status mdg_audit_clock(mdg_session *session, uint64_t every_step, double cla
   const char *against = NULL;
   double seen = 0;
   for (int round = 0; round < (against ? MDG_MAX_REPETITIONS : MDG_AUDIT_ROUNDS); round++) {
-    if (round >= MDG_AUDIT_ROUNDS) mdg_audit_pause();
+    if (round >= MDG_AUDIT_ROUNDS) mdg_sleep(MDG_AUDIT_PAUSE_SECONDS);
     MDG_TRY(take_round(session, every_step, repeats, &w, error));
     against = objection(session, &w, repeats, claimed, &seen);
   }

@@ -79,7 +79,7 @@ mdg_status mdg_audit_steps(mdg_session *session, mdg_error *error) {
   const double claimed = mdg_samples_median(&session->step);
   bool doubted = false;
   while (w.samples.count < (doubted ? MDG_MAX_REPETITIONS : MDG_AUDIT_ROUNDS)) {
-    if (w.samples.count >= MDG_AUDIT_ROUNDS) mdg_audit_pause();
+    if (w.samples.count >= MDG_AUDIT_ROUNDS) mdg_sleep(MDG_AUDIT_PAUSE_SECONDS);
     MDG_TRY(take_round(audit, &instance, &w, error));
     doubted = step_seconds(&w) > MDG_AUDIT_SLACK * claimed + mdg_audit_latency(audit);
   }
