@@ -2,39 +2,25 @@
  * With EDITED=FILE it adds a line to that file when it is set up, as a user who works on during a run. */
 #include <stdio.h>
 
-#define mdg_plugin_entry example_entry
-#include "examples/sw-c/sw.c" /* NOLINT(bugprone-suspicious-include) */
-#undef mdg_plugin_entry
+#include "tests/plugins/wrapped.h"
 
 static double setting(const char *name) {
   const char *text = getenv(name);
   return text ? strtod(text, NULL) : 1;
 }
 
-static mdg_status create_and_edit(const mdg_system *system, const mdg_options *options, void **handle,
-                                  mdg_error *error) {
+static mdg_status wrapped_create(const mdg_system *system, const mdg_options *options, void **handle,
+                                 mdg_error *error) {
   const char *path = getenv("EDITED");
   FILE *file = path ? fopen(path, "ae") : NULL;
   if (file) (void)fputs("\n# more\n", file), (void)fclose(file);
   return create(system, options, handle, error);
 }
 
-static mdg_status changed_forces(void *handle, const mdg_outputs *out, mdg_error *error) {
+static mdg_status wrapped_forces(void *handle, const mdg_outputs *out, mdg_error *error) {
   const double scale = setting("FORCE_SCALE");
   for (int left = (int)setting("REPEATS"); left > 0; left--) MDG_TRY(forces(handle, out, error));
   for (int64_t i = 0; out->force && i < ((kernel *)handle)->system->atom_count; i++)
     out->force[i] = mdg_scale(scale, out->force[i]);
   return MDG_OK;
-}
-
-const mdg_plugin *mdg_plugin_entry(void);
-const mdg_plugin *mdg_plugin_entry(void) {
-  static mdg_backend backend;
-  static mdg_plugin plugin;
-  plugin = *example_entry();
-  backend = *plugin.backend;
-  backend.create = create_and_edit;
-  backend.forces = changed_forces;
-  plugin.backend = &backend;
-  return &plugin;
 }

@@ -6,9 +6,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#define mdg_plugin_entry example_entry
-#include "examples/sw-c/sw.c" /* NOLINT(bugprone-suspicious-include) */
-#undef mdg_plugin_entry
+#include "tests/plugins/wrapped.h"
 
 static char folder[32];
 
@@ -28,28 +26,17 @@ static int sign_in(void) {
 
 static bool is_in(const char *name) { return strcmp(folder, name) == 0; }
 
-static mdg_status create_paced(const mdg_system *system, const mdg_options *options, void **handle, mdg_error *error) {
+static mdg_status wrapped_create(const mdg_system *system, const mdg_options *options, void **handle,
+                                 mdg_error *error) {
   if (!*folder && sign_in() == 3 && is_in("crashing")) (void)raise(SIGTERM);
   if (is_in("hungry")) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of device memory");
   return create(system, options, handle, error);
 }
 
-static mdg_status paced_forces(void *handle, const mdg_outputs *out, mdg_error *error) {
+static mdg_status wrapped_forces(void *handle, const mdg_outputs *out, mdg_error *error) {
   (void)nanosleep(&(struct timespec){.tv_nsec = is_in("slow") ? 4000000 : 1000000}, NULL);
   MDG_TRY(forces(handle, out, error));
   for (int64_t i = 0; is_in("wrong") && out->force && i < ((kernel *)handle)->system->atom_count; i++)
     out->force[i] = mdg_scale(2, out->force[i]);
   return MDG_OK;
-}
-
-const mdg_plugin *mdg_plugin_entry(void);
-const mdg_plugin *mdg_plugin_entry(void) {
-  static mdg_backend backend;
-  static mdg_plugin plugin;
-  plugin = *example_entry();
-  backend = *plugin.backend;
-  backend.create = create_paced;
-  backend.forces = paced_forces;
-  plugin.backend = &backend;
-  return &plugin;
 }
