@@ -17,10 +17,7 @@ typedef enum { ABSENT, OWN, UNLISTED, CHANGED, NOT_PLAIN } ownership;
 
 mdg_status mdg_product_add(mdg_product *product, mdg_error *error, const char *format, ...) {
   char name[PATH_MAX], *kept;
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(name, sizeof name, format, arguments);
-  va_end(arguments);
+  MDG_PRINT_ARGUMENTS(name, sizeof name, format);
   MDG_TRY(mdg_text_printf(product->arena, &kept, error, "%s", name));
   MDG_RESERVE(product->arena, product->files, product->capacity, product->count + 1, error);
   product->files[product->count++] = kept;

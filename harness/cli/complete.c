@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "core/text.h"
 #include "harness/cli/command.h"
 #include "harness/gates/gates.h"
 #include "harness/run/choice.h"
@@ -17,10 +18,7 @@ typedef struct {
 /* Prints the candidate, which is made printf-style, if it begins with what was typed. */
 __attribute__((format(printf, 2, 3))) static void offer(stub typed, const char *format, ...) {
   char candidate[256];
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(candidate, sizeof candidate, format, arguments);
-  va_end(arguments);
+  MDG_PRINT_ARGUMENTS(candidate, sizeof candidate, format);
   const char *start = typed.word + typed.lead;
   if (strncmp(candidate, start, strlen(start)) == 0) printf("%.*s%s\n", typed.lead, typed.word, candidate);
 }

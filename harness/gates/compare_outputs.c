@@ -10,10 +10,7 @@ static bool is_worse(const mdg_worst *worst, double excess) { return !worst->com
 void mdg_worst_add(mdg_worst *worst, double excess, const char *format, ...) {
   if (is_worse(worst, excess)) {
     worst->excess = excess;
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(worst->text, sizeof worst->text, format, arguments);
-    va_end(arguments);
+    MDG_PRINT_ARGUMENTS(worst->text, sizeof worst->text, format);
   }
   worst->comparisons++;
 }

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/json.h"
+#include "core/text.h"
 
 enum { MEMO_NAME_SIZE = 64, FINDING_SIZE = 2048 };
 
@@ -19,10 +20,7 @@ bool mdg_target_is_reference(const mdg_trial *trial) {
 mdg_status mdg_reference_memo(const mdg_trial *trial, size_t bytes, void **run, mdg_error *error, const char *format,
                               ...) {
   struct mdg_memo wanted = {.next = trial->cache->runs}, *memo = trial->cache->runs;
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(wanted.name, sizeof wanted.name, format, arguments);
-  va_end(arguments);
+  MDG_PRINT_ARGUMENTS(wanted.name, sizeof wanted.name, format);
   while (memo && strcmp(memo->name, wanted.name) != 0) memo = memo->next;
   if (!memo) {
     MDG_NEW(&trial->cache->arena, wanted.run, (int64_t)bytes, error);
@@ -66,9 +64,6 @@ mdg_status mdg_gate_attempt(const mdg_trial *trial, const char *gate, const char
 
 void mdg_set_finding(json_t *details, const char *format, ...) {
   char finding[FINDING_SIZE];
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(finding, sizeof finding, format, arguments);
-  va_end(arguments);
+  MDG_PRINT_ARGUMENTS(finding, sizeof finding, format);
   (void)json_object_set_new(details, "finding", mdg_json_text(finding));
 }

@@ -41,10 +41,7 @@ mdg_status mdg_gate_judge(const mdg_trial *trial, mdg_measurement measured, mdg_
   if (measured.value <= measured.limit && isfinite(measured.limit))
     return add_check(trial, measured, MDG_PASS, NULL, error);
   char reason[REASON_SIZE];
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(reason, sizeof reason, format, arguments);
-  va_end(arguments);
+  MDG_PRINT_ARGUMENTS(reason, sizeof reason, format);
   append_command(reason, "repeat", trial, measured.gate);
   if (mdg_gate_named(measured.gate)->shrinks) {
     append_command(reason, "shrink", trial, measured.gate);
@@ -56,10 +53,7 @@ mdg_status mdg_gate_judge(const mdg_trial *trial, mdg_measurement measured, mdg_
 mdg_status mdg_gate_cannot_tell(const mdg_trial *trial, mdg_measurement measured, mdg_error *error, const char *format,
                                 ...) {
   char reason[REASON_SIZE];
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(reason, sizeof reason, format, arguments);
-  va_end(arguments);
+  MDG_PRINT_ARGUMENTS(reason, sizeof reason, format);
   /* The built-in size of one atom is there to fail a kernel that writes too much or too little. The case's other
    * sizes are what can pass it. */
   const bool lone_atom = trial->input->built_in && trial->warm->atom_count == 1;

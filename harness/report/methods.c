@@ -4,49 +4,44 @@
 #include <string.h>
 
 #include "core/json.h"
+#include "core/text.h"
 
-__attribute__((format(printf, 2, 3))) static void say(char *text, const char *format, ...) {
-  const size_t length = strlen(text);
-  va_list arguments;
-  va_start(arguments, format);
-  (void)vsnprintf(text + length, MDG_METHODS_SIZE - length, format, arguments);
-  va_end(arguments);
-}
+#define SAY(text, ...) mdg_text_append(text, MDG_METHODS_SIZE, __VA_ARGS__)
 
 static void say_if_known(char *text, const char *before, const json_t *object, const char *key, const char *after) {
   const char *value = mdg_json_get_text(object, key);
-  if (*value) say(text, "%s%s%s", before, value, after);
+  if (*value) SAY(text, "%s%s%s", before, value, after);
 }
 
 static void describe_machine(const json_t *context, char *text) {
   const char *commit = mdg_json_get_text(context, "commit"), *date = mdg_json_get_text(context, "date");
-  say(text, "Measurements");
+  SAY(text, "Measurements");
   say_if_known(text, " labelled ", context, "label", "");
-  say(text, " were made with mdgauge");
+  SAY(text, " were made with mdgauge");
   say_if_known(text, " ", context, "version", "");
   if (*commit)
-    say(text, " (commit %.12s%s)", commit, json_is_true(json_object_get(context, "dirty")) ? ", with changes" : "");
+    SAY(text, " (commit %.12s%s)", commit, json_is_true(json_object_get(context, "dirty")) ? ", with changes" : "");
   say_if_known(text, " and, with the same GPU kernels, at ", context, "other_commits", ",");
-  if (*date) say(text, " on %.*s", (int)strcspn(date, "T"), date);
+  if (*date) SAY(text, " on %.*s", (int)strcspn(date, "T"), date);
   say_if_known(text, ". The GPU was ", context, "gpu", "");
   if (*mdg_json_get_text(context, "gpu")) say_if_known(text, ", with driver ", context, "driver", "");
   say_if_known(text, ". The CPU was ", context, "cpu", "");
   if (mdg_json_get_number(context, "num_cpus") > 0)
-    say(text, " (%g logical cores)", mdg_json_get_number(context, "num_cpus"));
+    SAY(text, " (%g logical cores)", mdg_json_get_number(context, "num_cpus"));
   say_if_known(text, ", under ", context, "os", "");
   say_if_known(text, ". Host code was compiled by ", context, "compiler", "");
   say_if_known(text, " (", context, "flags", ")");
   say_if_known(text, ", and device code by ", context, "cuda_compiler", "");
   say_if_known(text, " (", context, "cuda_flags", ")");
-  say(text, ".");
+  SAY(text, ".");
 }
 
 static void describe_checks(const mdg_digest *digest, char *text) {
   const int64_t *count = digest->verdict_count;
-  say(text, " Of %lld checks, %lld passed, %lld failed", (long long)digest->check_count, (long long)count[MDG_PASS],
+  SAY(text, " Of %lld checks, %lld passed, %lld failed", (long long)digest->check_count, (long long)count[MDG_PASS],
       (long long)count[MDG_FAILED]);
-  if (count[MDG_UNKNOWN]) say(text, ", %lld could not tell", (long long)count[MDG_UNKNOWN]);
-  say(text, " and %lld were skipped.", (long long)count[MDG_SKIP]);
+  if (count[MDG_UNKNOWN]) SAY(text, ", %lld could not tell", (long long)count[MDG_UNKNOWN]);
+  SAY(text, " and %lld were skipped.", (long long)count[MDG_SKIP]);
   int said = 0;
   MDG_JSON_EACH (device, json_object_get(digest->context, "devices")) {
     char target[MDG_NAME_SIZE];
@@ -57,16 +52,16 @@ static void describe_checks(const mdg_digest *digest, char *text) {
       if (strcmp(check->name.part, "forces") == 0 && strncmp(check->name.target, target, strlen(target)) == 0)
         worst = fmax(worst, mdg_json_get_number(check->row, "rms_error"));
     if (isnan(worst)) continue;
-    say(text, "%s %.1e on %s", said++ ? "," : " The largest RMS force error, over the RMS force, was", worst, target);
+    SAY(text, "%s %.1e on %s", said++ ? "," : " The largest RMS force error, over the RMS force, was", worst, target);
   }
-  if (said) say(text, ".");
+  if (said) SAY(text, ".");
 }
 
 static void describe_error_seen(const mdg_digest *digest, char *text) {
   double largest = NAN;
   for (const mdg_checked *check = digest->checks; check < digest->checks + digest->check_count; check++)
     if (check->verdict == MDG_PASS) largest = fmax(largest, mdg_force_error_seen(check));
-  if (!isnan(largest)) say(text, " Wherever the forces passed, a relative error of %.1e would have failed.", largest);
+  if (!isnan(largest)) SAY(text, " Wherever the forces passed, a relative error of %.1e would have failed.", largest);
 }
 
 static void describe_timings(const mdg_digest *digest, char *text) {
@@ -81,18 +76,18 @@ static void describe_timings(const mdg_digest *digest, char *text) {
     if (timed->baseline) baseline = timed->baseline;
   }
   if (isnan(most)) return;
-  say(text, " Each system was warmed up before it was timed. Times are for one MD step, and are medians of %g", fewest);
-  if (most > fewest) say(text, " to %g", most);
-  say(text, " repetitions; error bars span the quartiles.");
+  SAY(text, " Each system was warmed up before it was timed. Times are for one MD step, and are medians of %g", fewest);
+  if (most > fewest) SAY(text, " to %g", most);
+  SAY(text, " repetitions; error bars span the quartiles.");
   if (by_turns)
-    say(text,
+    SAY(text,
         " Ranked back ends were timed by turns, in fresh processes and in an order that changed between rounds. Their "
         "ratios are paired by round, and have 99%% intervals from Student's t.");
-  if (throttled) say(text, " The device was throttled during some of them.");
+  if (throttled) SAY(text, " The device was throttled during some of them.");
   if (!baseline) return;
   char name[MDG_NAME_SIZE];
   mdg_describe_baseline(digest, baseline, name);
-  say(text, " Speedups are over mdgauge's own reference code, %s.", name);
+  SAY(text, " Speedups are over mdgauge's own reference code, %s.", name);
 }
 
 void mdg_describe_methods(const mdg_digest *digest, char text[MDG_METHODS_SIZE]) {

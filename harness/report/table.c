@@ -1,22 +1,10 @@
 #include "harness/report/table.h"
+#include "core/text.h"
 
 #include <math.h>
 #include <string.h>
 
 enum { MOST_OPEN_ROWS = 80 };
-
-__attribute__((format(printf, 3, 0))) static mdg_status make_text(mdg_table *table, char **text, const char *format,
-                                                                  va_list arguments) {
-  va_list again;
-  va_copy(again, arguments);
-  const int length = vsnprintf(NULL, 0, format, again);
-  va_end(again);
-  MDG_NEW(table->arena, *text, (int64_t)length + 1, table->error);
-  (void)vsnprintf(*text, (size_t)length + 1, format, arguments);
-  for (char *at = *text; *at; at++)
-    if ((unsigned char)*at < ' ' || *at == '\x7f') *at = ' ';
-  return MDG_OK;
-}
 
 static mdg_status push_cell(mdg_table *table, char *text) {
   MDG_RESERVE(table->arena, table->cell, table->capacity, table->cell_count + 1, table->error);
@@ -35,8 +23,11 @@ static mdg_status push_sentence(mdg_table *table, char *sentence) {
 __attribute__((format(printf, 3, 0))) static void add(mdg_table *table, mdg_status (*push)(mdg_table *, char *),
                                                       const char *format, va_list arguments) {
   char *text = NULL;
-  if (table->status == MDG_OK) table->status = make_text(table, &text, format, arguments);
-  if (table->status == MDG_OK) table->status = push(table, text);
+  if (table->status == MDG_OK) table->status = mdg_text_vprintf(table->arena, &text, table->error, format, arguments);
+  if (table->status != MDG_OK) return;
+  for (char *at = text; *at; at++)
+    if ((unsigned char)*at < ' ' || *at == '\x7f') *at = ' ';
+  table->status = push(table, text);
 }
 
 void mdg_table_add(mdg_table *table, const char *format, ...) {
