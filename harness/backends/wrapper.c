@@ -81,6 +81,10 @@ static mdg_status get_timed_forces(void *handle, mdg_vec3 *force, mdg_vec3 *torq
   return MDG_CALL(inner_of(handle), get_timed_forces, error, force, torque);
 }
 
+static mdg_status get_level_velocities(void *handle, mdg_vec3 *velocity, mdg_error *error) {
+  return MDG_CALL(inner_of(handle), get_level_velocities, error, velocity);
+}
+
 void mdg_wrapper_inherit(mdg_backend *table, const mdg_backend *inner) {
   table->create = NULL;
   table->destroy = mdg_wrapper_destroy;
@@ -101,4 +105,5 @@ void mdg_wrapper_inherit(mdg_backend *table, const mdg_backend *inner) {
   MDG_WHERE_PROVIDED(table, inner, list_kernels);
   MDG_WHERE_PROVIDED(table, inner, time_kernels);
   MDG_WHERE_PROVIDED(table, inner, get_timed_forces);
+  MDG_WHERE_PROVIDED(table, inner, get_level_velocities);
 }

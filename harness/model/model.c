@@ -24,10 +24,12 @@ mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system 
   MDG_NEW(arena, system->mobile, atom_count, error);
   system->inertia = NULL;
   system->charge = NULL;
-  system->group = NULL;
+  system->group = system->momentum_group = NULL;
   if (state->orientation) MDG_NEW(arena, system->inertia, atom_count, error);
   if (mdg_has_trait(system, MDG_CHARGES)) MDG_NEW(arena, system->charge, atom_count, error);
   if (system->coupling) MDG_NEW(arena, system->group, atom_count, error);
+  if (system->coupling && system->coupling->momentum_group_count)
+    MDG_NEW(arena, system->momentum_group, atom_count, error);
   system->size = sizeof *system;
   system->state = state;
   return MDG_OK;
@@ -47,6 +49,7 @@ static void copy_atom(const mdg_system *source, int64_t from, const mdg_system *
   }
   if (target->charge) target->charge[to] = source->charge[from];
   if (target->group) target->group[to] = source->group[from];
+  if (target->momentum_group) target->momentum_group[to] = source->momentum_group[from];
 }
 
 mdg_status mdg_system_select(mdg_arena *arena, const mdg_system *source, const int64_t *order, int64_t count,
@@ -116,6 +119,7 @@ mdg_system mdg_uncoupled(const mdg_system *system, mdg_coupling *coupling) {
   coupling->thermostat = MDG_NO_THERMOSTAT;
   coupling->barostat = MDG_NO_BAROSTAT;
   coupling->momentum_interval = 0;
+  coupling->integrator = MDG_LEAP_FROG;
   result.coupling = coupling;
   return result;
 }

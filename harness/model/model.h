@@ -39,7 +39,11 @@ void *mdg_duplicate(mdg_arena *arena, const void *items, int64_t count, size_t i
 /* Gives `system` its own copy of every potential's parameters, of the constraints and of the coupling. */
 mdg_status mdg_system_unshare(mdg_arena *arena, mdg_system *system, mdg_error *error);
 
-/* `system` without its thermostat, barostat and removal of momentum. `coupling` is the room for what is left. */
+static inline bool mdg_is_velocity_verlet(const mdg_system *system) {
+  return system->coupling && system->coupling->integrator == MDG_VELOCITY_VERLET;
+}
+
+/* `system` under plain leap-frog: no thermostat, barostat or removal of momentum. `coupling` is room for the rest. */
 mdg_system mdg_uncoupled(const mdg_system *system, mdg_coupling *coupling);
 
 /* Zeroed arrays for the system's atoms: positions and any orientations, and `with_motion` their rates of change. */

@@ -21,7 +21,7 @@ static mdg_status set_free(mdg_arena *arena, mdg_edit *edit) {
   system->unconstrained = false;
   const mdg_coupling *given = system->coupling;
   if (!given) return MDG_OK;
-  edit->changed |= given->thermostat || given->barostat || given->momentum_interval;
+  edit->changed |= given->thermostat || given->barostat || given->momentum_interval || given->integrator;
   mdg_coupling *room;
   MDG_NEW(arena, room, 1, edit->error);
   *system = mdg_uncoupled(system, room);

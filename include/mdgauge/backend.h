@@ -56,7 +56,9 @@ typedef struct {
   mdg_vec3 *torque;      /* written only in a system with orientations */
 } mdg_outputs;
 
-/* The system at the time t of its positions. */
+/* The system at the time t of its positions. The trial step has no Langevin friction or noise. Under velocity Verlet
+ * `kinetic` is that of the integrator's own velocities at t, and both it and `kinetic_half_step` go with the
+ * `bath_energy` of that moment: the second leaves out what the coupling does in this step. */
 typedef struct {
   double energy[MDG_TERM_CAPACITY];
   mdg_mat3 virial;
@@ -166,6 +168,10 @@ typedef struct {
    * the kernels of every step once. With this a plug-in's timed kernels are checked themselves; without, their time is
    * only held against that of `forces`. */
   mdg_status (*get_timed_forces)(void *handle, mdg_vec3 *force, mdg_vec3 *torque, mdg_error *error);
+
+  /* Under velocity Verlet: the velocities at the time of the positions, as the next step would make them before it
+   * moves on. Like `observe`, it evaluates the forces and advances nothing. */
+  mdg_status (*get_level_velocities)(void *handle, mdg_vec3 *velocity, mdg_error *error);
 } mdg_backend;
 
 #ifdef __cplusplus

@@ -132,9 +132,22 @@ typedef struct {
   bool sites_as_given; /* they stay at the positions given, as in `mdrun -rerun`. Only `ref` is ever asked for this */
 } mdg_topology;
 
-typedef enum { MDG_NO_THERMOSTAT, MDG_V_RESCALE, MDG_BERENDSEN, MDG_NOSE_HOOVER } mdg_thermostat;
-typedef enum { MDG_NO_BAROSTAT, MDG_PARRINELLO_RAHMAN, MDG_C_RESCALE } mdg_barostat;
+/* docs/dynamics.md has the equations. MDG_LANGEVIN is friction and noise on each atom at every step, under leap-frog.
+ */
+typedef enum { MDG_NO_THERMOSTAT, MDG_V_RESCALE, MDG_BERENDSEN, MDG_NOSE_HOOVER, MDG_LANGEVIN } mdg_thermostat;
+typedef enum { MDG_NO_BAROSTAT, MDG_PARRINELLO_RAHMAN, MDG_C_RESCALE, MDG_BERENDSEN_BAROSTAT } mdg_barostat;
 typedef enum { MDG_ISOTROPIC, MDG_SEMI_ISOTROPIC, MDG_ANISOTROPIC } mdg_box_freedom;
+
+/* Both keep the velocities half a step behind the positions. Velocity Verlet brings them level at the start of each
+ * step, and constrains, measures and couples them there. It has neither MDG_LANGEVIN nor MDG_PARRINELLO_RAHMAN. */
+typedef enum { MDG_LEAP_FROG, MDG_VELOCITY_VERLET } mdg_integrator;
+
+/* Nose-Hoover under velocity Verlet. A link's mass is k T (tau / 2 pi)^2, and the first's that times the freedoms. */
+typedef struct {
+  int32_t length; /* at least 1 */
+  int32_t loops;  /* into which half an interval is cut; at least 1 */
+  bool weighted;  /* each loop has GROMACS's five Suzuki-Yoshida parts, and not one as in LAMMPS */
+} mdg_chain;
 
 typedef struct {
   double temperature;
@@ -157,6 +170,10 @@ typedef struct {
 
   int32_t momentum_interval; /* of removing the motion of the centre of mass; 0 for never */
   uint64_t seed;             /* of the random thermostat and barostat */
+
+  mdg_integrator integrator;
+  mdg_chain chain;
+  int32_t momentum_group_count; /* each has its own centre of mass stopped; 0 for the system as a whole */
 } mdg_coupling;
 
 #endif

@@ -17,7 +17,12 @@ typedef enum { MDG_OWN_LIST = 0, MDG_HOST_LIST, MDG_DEVICE_LIST, MDG_CLUSTER_LIS
 /* What a system may have that a plug-in could overlook. A plug-in is not judged on work that needs one which it does
  * not name in `features`. */
 typedef enum {
-  MDG_FEATURE_SITES = 1 /* virtual sites. Only a whole back end meets them: to a stage they are ordinary atoms */
+  MDG_FEATURE_SITES = 1, /* virtual sites. Only a whole back end meets them: to a stage they are ordinary atoms */
+  /* These are parts of mdg_coupling. A whole back end without one is still judged on everything but such steps. */
+  MDG_FEATURE_VELOCITY_VERLET = 1 << 1,
+  MDG_FEATURE_LANGEVIN = 1 << 2,
+  MDG_FEATURE_BERENDSEN_BAROSTAT = 1 << 3,
+  MDG_FEATURE_MOMENTUM_GROUPS = 1 << 4
 } mdg_feature;
 
 struct mdg_device_job;

@@ -185,6 +185,8 @@ typedef struct {
   mdg_lj_cut *lj_cut;
   mdg_eam *eam;
   mdg_tersoff *tersoff;
+
+  int32_t *momentum_group; /* from 0, or -1 for an atom in none. Read it only if the coupling counts such groups */
 } mdg_system;
 
 /* The terms of the potential energy. New ones go before MDG_TERM_COUNT. */
