@@ -23,6 +23,9 @@ static mdg_status calls_of(mdg_audit *audit, mdg_stage stage, mdg_stage_calls **
   MDG_TRY(new_call(&audit->arena, warm, &(*calls)->latest, error));
   MDG_TRY(new_call(&audit->arena, warm, &(*calls)->fastest, error));
   MDG_TRY(mdg_outputs_new(&audit->arena, warm->atom_count, mdg_forces_and_torques(warm), &(*calls)->outputs, error));
+  /* Only once: later calls find the forces of another input, which are as wrong. Filling them anew would slow a copy
+   * from a GPU. */
+  mdg_outputs_spoil(warm, &(*calls)->outputs);
   audit->calls[stage] = *calls;
   return MDG_OK;
 }
@@ -131,14 +134,8 @@ static mdg_status begin_call(const mdg_session *session, mdg_stage stage, exchan
   mdg_timed_call *next = &x->calls->latest;
   next->seconds = INFINITY;
   disturb(x->audit, stage, &real, next);
-  MDG_TRY(give(x, error));
-  /* This comes last, so that the call finds its outputs in the cache, as it does in a run. */
-  if (stage == MDG_STAGE_FORCES) {
-    mdg_outputs_spoil(&next->input, &x->calls->outputs);
-  } else {
-    mdg_state_spoil(next->result.state, next->input.atom_count);
-  }
-  return MDG_OK;
+  if (stage != MDG_STAGE_FORCES) mdg_state_spoil(next->result.state, next->input.atom_count);
+  return give(x, error);
 }
 
 /* The outputs are copied at once, so that what a thread of the plug-in's writes later does not count. */
