@@ -41,7 +41,12 @@ struct mdg_gpu_tallies {
   double *atom_energy, *atom_virial; /* by atom, not by slot */
 };
 
+static inline bool mdg_gpu_has_tallies(const mdg_gpu_tallies *tallies) {
+  return tallies->totals || tallies->atom_energy || tallies->atom_virial;
+}
+
 struct mdg_gpu;
+struct mdg_gpu_part;
 struct mdg_device_job;
 
 /* What differs between the schemes. The entries that the back-end table also has mean the same, and may be NULL. */
@@ -81,14 +86,32 @@ struct mdg_gpu_scheme {
 /* A potential of the Verlet scheme. Adding one takes a line in the table in gpu/verlet.cu. */
 struct mdg_gpu_potential {
   bool (*applies)(const mdg_system *system);
-  int (*kind_of)(const mdg_system *system, int64_t atom);
-  /* Makes `potential_state` in the handle's arena. */
-  mdg_status (*prepare)(mdg_gpu *gpu, const mdg_options *options, mdg_error *error);
+  /* The row of a type in its tables, where it is the only potential; negative for a type that takes no part.
+   * NULL for the type itself. */
+  int (*kind_of)(const mdg_system *system, int type);
+  /* Fills in the part, with a state in the handle's arena. */
+  mdg_status (*prepare)(mdg_gpu *gpu, const mdg_options *options, mdg_gpu_part *part, mdg_error *error);
   /* Adds to the forces, with those of its kernels whose bits are set. */
   void (*launch)(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, uint64_t chosen);
   /* Fills the names and the work of the force-only kernels, of which `prepare` set the number. */
   mdg_status (*describe)(mdg_gpu *gpu, mdg_kernel *kernels, mdg_error *error);
   const char *singular; /* what two particles have, if its kernels set the flag of that name */
+  bool has_classes;     /* its kinds are from kind_in_class, and other potentials beside it take them over */
+};
+
+/* One of the system's potentials. */
+struct mdg_gpu_part {
+  const mdg_gpu_potential *potential;
+  void *state;
+  int kernel_count;
+};
+
+/* Types that all potentials treat alike are one kind. */
+struct mdg_gpu_kinds {
+  int *of_type;
+  int *type; /* by kind: one of its types. A kind that no type has stands for type 0 */
+  int count;
+  int only; /* that of all atoms which interact; negative if they have several */
 };
 
 enum { MAX_GRAPHS = 32 };
@@ -98,9 +121,9 @@ struct mdg_gpu {
   struct mdg_gpu_molecular *molecular;
   mdg_arena arena; /* of the host; it outlives the pool, so it can hold structs with buffers in them */
   const mdg_system *system;
-  const mdg_gpu_potential *potential;
-  void *potential_state;
-  int force_kernel_count;
+  mdg_gpu_part *parts;
+  int part_count;
+  mdg_gpu_kinds kinds;           /* of the Verlet scheme */
   struct mdg_gpu_plugin *plugin; /* NULL without one */
   int device, processor_count;
   bool mixed;
@@ -153,6 +176,13 @@ struct mdg_gpu {
 /* Calls the instance of a host template for the handle's precision. */
 #define MDG_IN_PRECISION(gpu, function, ...) \
   ((gpu)->mixed ? function<float>(__VA_ARGS__) : function<double>(__VA_ARGS__))
+
+/* The system must have the potential. */
+static inline const mdg_gpu_part *mdg_gpu_part_of(const mdg_gpu *gpu, const mdg_gpu_potential *potential) {
+  const mdg_gpu_part *part = gpu->parts;
+  while (part->potential != potential) part++;
+  return part;
+}
 
 /* The value of a variant, or NULL for its default. */
 static inline const char *mdg_gpu_setting(const mdg_options *options, const char *key) {

@@ -115,6 +115,12 @@ MDG_INLINE float two_to_the(float x) {
   asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
   return x;
 }
+/* Between 1/2 and 2 its error is 2^-22, however small the result. */
+MDG_INLINE float log_two(float x) {
+  asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
+  return x;
+}
+MDG_INLINE double log_two(double x) { return log2(x); }
 MDG_INLINE double inverse_root(double x) { return rsqrt(x); }
 MDG_INLINE double inverse(double x) { return 1 / x; }
 MDG_INLINE double two_to_the(double x) { return exp2(x); }

@@ -53,8 +53,7 @@ mdg_status mdg_gpu_state_create(mdg_gpu *gpu, mdg_error *error) {
   MDG_NEW(&scratch, constants, gpu->count, error);
   for (size_t i = 0; i < count; i++) {
     mass[i] = system->mass[i] * system->units.mass_velocity2_to_energy;
-    constants[i] = {system->mobile[i] ? 1 / mass[i] : 0,
-                    gpu->potential ? gpu->potential->kind_of(system, (int64_t)i) : 0};
+    constants[i] = {system->mobile[i] ? 1 / mass[i] : 0, gpu->kinds.of_type ? gpu->kinds.of_type[system->type[i]] : 0};
   }
   MDG_TRY(mdg_gpu_upload(&gpu->pool, &gpu->mass, mass, count * sizeof *mass, gpu->stream, error));
   MDG_TRY(mdg_gpu_upload(&gpu->pool, &gpu->staging, constants, count * sizeof *constants, gpu->stream, error));

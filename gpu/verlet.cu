@@ -13,14 +13,44 @@
 #include "gpu/verlet.cuh"
 #include "mdgauge/device.h"
 
-static const mdg_gpu_potential *(*const potentials[])(void) = {mdg_gpu_sw, mdg_gpu_gayberne};
+/* One that lays out the lists in its own way comes first, so that the others find that out. */
+static const mdg_gpu_potential *(*const potentials[])(void) = {mdg_gpu_gayberne, mdg_gpu_sw};
+
+/* With several potentials, each type is a kind of its own. */
+static int kind_of_type(const mdg_gpu *gpu, int type) {
+  const mdg_gpu_potential *first = gpu->parts[0].potential;
+  return first->kind_of && (gpu->part_count == 1 || first->has_classes) ? first->kind_of(gpu->system, type) : type;
+}
+
+static mdg_status make_kinds(mdg_gpu *gpu, mdg_error *error) {
+  enum { NONE = -1, SEVERAL = -2 };
+  const mdg_system *system = gpu->system;
+  mdg_gpu_kinds *kinds = &gpu->kinds;
+  MDG_NEW(&gpu->arena, kinds->of_type, system->type_count, error);
+  for (int type = 0; type < system->type_count; type++) {
+    kinds->of_type[type] = kind_of_type(gpu, type);
+    kinds->count = max(kinds->count, kinds->of_type[type] + 1);
+  }
+  MDG_NEW(&gpu->arena, kinds->type, kinds->count, error);
+  for (int type = 0; type < system->type_count; type++)
+    if (kinds->of_type[type] >= 0) kinds->type[kinds->of_type[type]] = type;
+  kinds->only = NONE;
+  for (int i = 0; i < gpu->count; i++) {
+    const int kind = kinds->of_type[system->type[i]];
+    if (kind >= 0 && kind != kinds->only) kinds->only = kinds->only == NONE ? kind : SEVERAL;
+  }
+  return MDG_OK;
+}
 
 static mdg_status create(mdg_gpu *gpu, const mdg_options *options, mdg_error *error) {
+  MDG_NEW(&gpu->arena, gpu->parts, sizeof potentials / sizeof *potentials, error);
   for (const auto potential : potentials)
-    if (potential()->applies(gpu->system)) gpu->potential = potential();
-  if (!gpu->potential)
+    if (potential()->applies(gpu->system)) gpu->parts[gpu->part_count++].potential = potential();
+  if (!gpu->part_count)
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the case has no potential that back end gpu provides");
-  MDG_TRY(gpu->potential->prepare(gpu, options, error));
+  MDG_TRY(make_kinds(gpu, error));
+  for (mdg_gpu_part *part = gpu->parts; part < gpu->parts + gpu->part_count; part++)
+    MDG_TRY(part->potential->prepare(gpu, options, part, error));
   return mdg_gpu_state_create(gpu, error);
 }
 
@@ -33,7 +63,8 @@ static mdg_status reframe(mdg_gpu *gpu, const mdg_box *box, const mdg_vec3 *posi
 static mdg_status catch_up(mdg_gpu *gpu, mdg_error *error) {
   if (const unsigned long long pair = gpu->seen.singular)
     return MDG_FAIL(error, MDG_ERROR_UNSTABLE, "particles %" PRId64 " and %" PRId64 " have %s",
-                    gpu->system->id[(pair >> 32) - 1], gpu->system->id[(uint32_t)pair], gpu->potential->singular);
+                    gpu->system->id[(pair >> 32) - 1], gpu->system->id[(uint32_t)pair],
+                    gpu->parts[0].potential->singular);
   if (gpu->list.is_outside && gpu->seen.search_due) return mdg_gpu_import_list(gpu, error);
   const int longest = gpu->seen.longest_list;
   return longest ? mdg_gpu_list_prepare(gpu, longest + longest / 8 + GROUP, error) : MDG_OK;
@@ -51,8 +82,17 @@ static void launch_list(const mdg_gpu *gpu) {
   mdg_gpu_launch_search(gpu, false);
 }
 
+/* Takes the potentials' bits off the low end of `chosen`, and returns the rest. */
+static uint64_t launch_potentials(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, uint64_t chosen) {
+  for (const mdg_gpu_part *part = gpu->parts; part < gpu->parts + gpu->part_count; part++) {
+    part->potential->launch(gpu, tallies, chosen & ((UINT64_C(1) << part->kernel_count) - 1));
+    chosen >>= part->kernel_count;
+  }
+  return chosen;
+}
+
 static void launch_forces(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
-  gpu->potential->launch(gpu, tallies, UINT64_MAX);
+  launch_potentials(gpu, tallies, UINT64_MAX);
   mdg_gpu_launch_plugin(gpu, tallies);
 }
 
@@ -115,7 +155,7 @@ static mdg_status count_entries(mdg_gpu *gpu, int64_t *entries, mdg_error *error
   return mdg_gpu_count_entries(gpu, entries, &in_range, error);
 }
 
-/* DECIDE is what the sort and the search cost on a step that keeps its list. The update follows the potential's
+/* DECIDE is what the sort and the search cost on a step that keeps its list. The update follows the potentials'
  * kernels. */
 enum { DECIDE, SORT, SEARCH, POTENTIAL };
 
@@ -126,12 +166,16 @@ static mdg_status list_kernels(mdg_gpu *gpu, mdg_kernel *kernels, int32_t *count
   kernels[DECIDE] = {"decide", "list", false, 0, 0};
   kernels[SORT] = {"sort", "list", true, (2 * gpu->column_count + 1) * column + 2 * indices, 0};
   kernels[SEARCH] = {"search", "list", true, column + indices + (double)entries * sizeof(int), 8.0 * entries};
-  const int update = POTENTIAL + gpu->force_kernel_count;
-  for (int k = POTENTIAL; k < update; k++) kernels[k] = {"", "forces"};
+  int update = POTENTIAL;
+  for (const mdg_gpu_part *part = gpu->parts; part < gpu->parts + gpu->part_count; part++) {
+    for (int k = 0; k < part->kernel_count; k++) kernels[update + k] = {"", "forces"};
+    if (part->kernel_count) MDG_TRY(part->potential->describe(gpu, &kernels[update], error));
+    update += part->kernel_count;
+  }
   const bool turns = gpu->torque.data;
   kernels[update] = {"update", "leapfrog", false, (turns ? 14 : 7) * column, (turns ? 250.0 : 38.0) * gpu->count};
   *count = update + 1;
-  return gpu->force_kernel_count ? gpu->potential->describe(gpu, &kernels[POTENTIAL], error) : MDG_OK;
+  return MDG_OK;
 }
 
 static void launch_kernels(const mdg_gpu *gpu, uint64_t chosen) {
@@ -139,8 +183,8 @@ static void launch_kernels(const mdg_gpu *gpu, uint64_t chosen) {
   if (chosen >> DECIDE & 1) launch_list(gpu);
   if (chosen >> SORT & 1) mdg_gpu_launch_sort(gpu, true);
   if (chosen >> SEARCH & 1) mdg_gpu_launch_search(gpu, true);
-  gpu->potential->launch(gpu, &none, chosen >> POTENTIAL);
-  if (chosen >> (POTENTIAL + gpu->force_kernel_count) & 1) mdg_gpu_launch_leapfrog(gpu, 0);
+  const uint64_t rest = launch_potentials(gpu, &none, chosen >> POTENTIAL);
+  if (rest & 1) mdg_gpu_launch_leapfrog(gpu, 0);
 }
 
 static mdg_gpu_scheme make_scheme() {

@@ -12,7 +12,6 @@ struct search_setup {
   const int *cell_first;
   int3 cells, images;
   real radius2;
-  int owned_first, owned_count;
   int slices, classes;
 };
 
@@ -117,8 +116,7 @@ __global__ static void __launch_bounds__(BLOCK, 4)
   for (int64_t index = thread_index(); index < atoms.count; index += thread_count()) {
     const int slot = (int)index;
     const site<real> centre = atoms.position[slot];
-    const bool listed =
-        centre.kind >= 0 && (unsigned)(atoms.atom_of[slot] - setup.owned_first) < (unsigned)setup.owned_count;
+    const bool listed = centre.kind >= 0 && is_owned(list, atoms.atom_of[slot]);
     int length = listed ? search_images<PLAIN, false>(atoms, list, setup, slot, centre, 0) : 0;
     if (!fits(atoms.control, list, length)) length = 0;
     list.lengths[slot] = length;
@@ -158,8 +156,6 @@ static void launch(const mdg_gpu *gpu, bool always) {
       sort_grid(gpu),
       make_int3(1 << frame->image_bits[0], 1 << frame->image_bits[1], 1 << frame->image_bits[2]),
       (real)(frame->radius * frame->radius),
-      gpu->owned_first,
-      gpu->owned_count,
       gpu->sort.slices,
       1 + gpu->sort.two_classes};
   /* The grid is capped because most launches return at once, and then each block is pure cost. */

@@ -13,11 +13,27 @@ struct list_arrays {
   int *lengths;
   int capacity;
   int *leading_lengths; /* NULL unless the lists are rows */
+  int owned_first, owned_count;
 };
 
 static inline list_arrays list_of(const mdg_gpu *gpu) {
-  return {(int *)gpu->list.entries.data, gpu->frame.has_images ? (uint32_t *)gpu->list.images.data : NULL,
-          (int *)gpu->list.lengths.data, gpu->list.capacity, (int *)gpu->list.leading_lengths.data};
+  return {(int *)gpu->list.entries.data,
+          gpu->frame.has_images ? (uint32_t *)gpu->list.images.data : NULL,
+          (int *)gpu->list.lengths.data,
+          gpu->list.capacity,
+          (int *)gpu->list.leading_lengths.data,
+          gpu->owned_first,
+          gpu->owned_count};
+}
+
+MDG_INLINE bool is_owned(const list_arrays &list, int atom) {
+  return (unsigned)(atom - list.owned_first) < (unsigned)list.owned_count;
+}
+
+/* Atoms that are not owned have rows, but no interleaved lists. */
+template <typename real>
+MDG_INLINE int owned_length(const atom_arrays<real> &atoms, const list_arrays &list, int slot) {
+  return list.leading_lengths && !is_owned(list, atoms.atom_of[slot]) ? 0 : list.lengths[slot];
 }
 
 /* Where entry n of a slot's list lies. */
@@ -50,6 +66,11 @@ void mdg_gpu_launch_search(const mdg_gpu *gpu, bool always);
 mdg_status mdg_gpu_import_list(mdg_gpu *gpu, mdg_error *error);
 
 mdg_status mdg_gpu_count_entries(mdg_gpu *gpu, int64_t *entries, int64_t *entries_in_range, mdg_error *error);
+
+/* The least traffic of a kernel that reads the lists and the positions, and writes the forces. */
+static inline double mdg_gpu_list_pass_bytes(const mdg_gpu *gpu, int64_t entries) {
+  return 2.0 * mdg_gpu_column_bytes(gpu) + sizeof(int) * ((double)entries + gpu->count);
+}
 
 mdg_status mdg_gpu_visit_pairs(mdg_gpu *gpu, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
                                mdg_error *error);

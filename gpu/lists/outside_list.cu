@@ -75,7 +75,7 @@ static mdg_status number_atoms(const mdg_gpu *gpu, mdg_arena *arena, list_copy *
   MDG_TRY(mdg_gpu_download(atom_of, &gpu->atom_of, gpu->count * sizeof(int), gpu->stream, error));
   for (int n = 0; n < gpu->count; n++) {
     copy->slot_of[atom_of[n]] = n;
-    copy->kind[n] = gpu->potential->kind_of(gpu->system, n);
+    copy->kind[n] = gpu->kinds.of_type[gpu->system->type[n]];
   }
   return MDG_OK;
 }

@@ -8,12 +8,15 @@
 enum { NO_TYPE = -1, MANY_TYPES = -2, DEFAULT_TEAM_BITS = 3, LARGEST_WHOLE_EXPONENT = 8 };
 
 struct gayberne_state {
-  mdg_gpu_buffer table, special_first, special;
+  mdg_gpu_buffer table;
+  mdg_gpu_specials specials;
   int only_type[2]; /* among the ellipsoids and among the spheres; negative for none or many */
   int ellipsoid_count, team_bits;
 };
 
-static gayberne_state *state_of(const mdg_gpu *gpu) { return (gayberne_state *)gpu->potential_state; }
+static gayberne_state *state_of(const mdg_gpu *gpu) {
+  return (gayberne_state *)mdg_gpu_part_of(gpu, mdg_gpu_gayberne())->state;
+}
 
 /* The diagonals of a type's matrices in its own axes, scaled as the kernels take them. */
 struct principal {
@@ -82,18 +85,6 @@ static mdg_status upload_table(mdg_gpu *gpu, mdg_error *error) {
   return mdg_gpu_upload(&gpu->pool, &state_of(gpu)->table, table, types * types * sizeof *table, gpu->stream, error);
 }
 
-static mdg_status upload_specials(mdg_gpu *gpu, mdg_error *error) {
-  const mdg_system *system = gpu->system;
-  const double *factor = system->gayberne->special_factor;
-  if (!system->special_first || (factor[1] == 1 && factor[2] == 1 && factor[3] == 1)) return MDG_OK;
-  const int64_t count = system->special_first[gpu->count];
-  if (count == 0) return MDG_OK;
-  MDG_TRY(mdg_gpu_upload(&gpu->pool, &state_of(gpu)->special, system->special, count * sizeof(mdg_special), gpu->stream,
-                         error));
-  return mdg_gpu_upload(&gpu->pool, &state_of(gpu)->special_first, system->special_first,
-                        (system->atom_count + 1) * sizeof(int64_t), gpu->stream, error);
-}
-
 static int team_bits_of(const mdg_options *options) {
   const char *const sizes[] = {"1", "2", "4", "8", "16", "32"};
   for (int bits = 0; 1 << bits <= WARP; bits++)
@@ -101,8 +92,8 @@ static int team_bits_of(const mdg_options *options) {
   return DEFAULT_TEAM_BITS;
 }
 
-static int kind_of(const mdg_system *system, int64_t atom) {
-  return kind_in_class(system->type[atom], system->gayberne->type[system->type[atom]].spherical);
+static int kind_of(const mdg_system *system, int type) {
+  return kind_in_class(type, system->gayberne->type[type].spherical);
 }
 
 /* The forms that the case has particles for and does not omit, in the order of their kernels. */
@@ -116,11 +107,11 @@ static int needed_forms(const mdg_gpu *gpu, int forms[FORM_COUNT]) {
   return count;
 }
 
-static mdg_status prepare(mdg_gpu *gpu, const mdg_options *options, mdg_error *error) {
+static mdg_status prepare(mdg_gpu *gpu, const mdg_options *options, mdg_gpu_part *part, mdg_error *error) {
   const mdg_system *system = gpu->system;
   gayberne_state *state;
   MDG_NEW(&gpu->arena, state, 1, error);
-  gpu->potential_state = state;
+  part->state = state;
   int *only_type = state->only_type;
   only_type[0] = only_type[1] = NO_TYPE;
   for (int i = 0; i < gpu->count; i++) {
@@ -129,11 +120,11 @@ static mdg_status prepare(mdg_gpu *gpu, const mdg_options *options, mdg_error *e
     state->ellipsoid_count += !spherical;
   }
   int forms[FORM_COUNT];
-  gpu->force_kernel_count = needed_forms(gpu, forms);
+  part->kernel_count = needed_forms(gpu, forms);
   state->team_bits = team_bits_of(options);
   gpu->list.in_rows = true;
   gpu->sort.two_classes = only_type[1] != NO_TYPE;
-  MDG_TRY(upload_specials(gpu, error));
+  MDG_TRY(mdg_gpu_upload_specials(gpu, system->gayberne->special_factor, &state->specials, error));
   return MDG_IN_PRECISION(gpu, upload_table, gpu, error);
 }
 
@@ -153,10 +144,6 @@ static exponents<real> exponents_of(const mdg_gayberne *model) {
 template <typename real>
 static gayberne_setup<real> setup_of(const mdg_gpu *gpu, int form) {
   const mdg_system *system = gpu->system;
-  const double *factor = system->gayberne->special_factor;
-  mdg_vec3 half_box;
-  for (int a = 0; a < 3; a++)
-    half_box.at[a] = gpu->frame.box.periodic[a] ? gpu->frame.box.edges.at[a][a] / 2 : INFINITY;
   return {{},
           (const pair_parameters<real> *)state_of(gpu)->table.data,
           system->type_count,
@@ -166,12 +153,7 @@ static gayberne_setup<real> setup_of(const mdg_gpu *gpu, int form) {
           state_of(gpu)->team_bits,
           (const vec4<real> *)gpu->column[ORIENTATION].data,
           (vec4<real> *)gpu->torque.data,
-          gpu->owned_first,
-          gpu->owned_count,
-          (const int64_t *)state_of(gpu)->special_first.data,
-          (const mdg_special *)state_of(gpu)->special.data,
-          {real(factor[1]), real(factor[2]), real(factor[3])},
-          shifted<real>(half_box, 0)};
+          specials_of<real>(gpu, &state_of(gpu)->specials)};
 }
 
 /* In FP32 the default team is compiled in; for ellipsoids of one type every team is, so that they compare fairly. */
@@ -195,8 +177,7 @@ static void launch_form(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
   gayberne_setup<real> setup = setup_of<real>(gpu, FORM);
   const int centre_type = state_of(gpu)->only_type[FORM / 2], partner_type = state_of(gpu)->only_type[FORM % 2];
   auto kernel = lean_kernel<real, FORM, ANY_TYPES>(setup.team_bits);
-  if (tallies->totals || tallies->atom_energy || tallies->atom_virial || setup.special_first || gpu->frame.has_images ||
-      gpu->owned_count < gpu->count) {
+  if (mdg_gpu_has_tallies(tallies) || setup.specials.first || gpu->frame.has_images || gpu->owned_count < gpu->count) {
     kernel = gayberne<real, FORM, GENERAL>;
   } else if (centre_type != MANY_TYPES && partner_type != MANY_TYPES) {
     kernel = lean_kernel<real, FORM, ONE_PAIR>(setup.team_bits);
@@ -273,7 +254,7 @@ static mdg_status describe(mdg_gpu *gpu, mdg_kernel *kernels, mdg_error *error) 
 static bool applies(const mdg_system *system) { return system->gayberne; }
 
 const mdg_gpu_potential *mdg_gpu_gayberne(void) {
-  static const mdg_gpu_potential potential = {applies, kind_of,  prepare,
-                                              launch,  describe, "a Gay-Berne matrix that cannot be inverted"};
+  static const mdg_gpu_potential potential = {
+      applies, kind_of, prepare, launch, describe, "a Gay-Berne matrix that cannot be inverted", true};
   return &potential;
 }

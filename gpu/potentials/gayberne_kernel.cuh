@@ -8,6 +8,7 @@
 #pragma once
 
 #include "gpu/lists/neighbor.cuh"
+#include "gpu/lists/special.cuh"
 #include "gpu/potentials/gayberne_pair.cuh"
 #include "gpu/potentials/tally.cuh"
 
@@ -38,12 +39,7 @@ struct gayberne_setup {
   int first_slot, end_slot, team_bits;
   const vec4<real> *orientation;
   vec4<real> *torque;
-
-  int owned_first, owned_count;
-  const int64_t *special_first; /* by atom; NULL without bonds */
-  const mdg_special *special;
-  vec3<real> special_factor; /* for one, two and three bonds */
-  vec3<real> half_box;       /* infinite along an open axis */
+  special_arrays<real> specials;
 };
 
 template <typename real>
@@ -92,19 +88,10 @@ MDG_INLINE centre<real> load_centre(const atom_arrays<real> &atoms, const list_a
 
 /* The owned share of the pair, times its special-bond factor if `d` is to the partner's nearest image. */
 template <typename real>
-MDG_INLINE real weight_of(const gayberne_setup<real> &setup, int atom, int partner, vec3<real> d) {
-  const real share = real(0.5) * (((unsigned)(atom - setup.owned_first) < (unsigned)setup.owned_count) +
-                                  ((unsigned)(partner - setup.owned_first) < (unsigned)setup.owned_count));
-  if (!setup.special_first) return share;
-  if (fabs(d.x) > setup.half_box.x || fabs(d.y) > setup.half_box.y || fabs(d.z) > setup.half_box.z) return share;
-  for (int64_t s = setup.special_first[atom]; s < setup.special_first[atom + 1]; s++) {
-    const mdg_special special = setup.special[s];
-    if (special.atom > partner) break;
-    const vec3<real> &factor = setup.special_factor;
-    if (special.atom == partner)
-      return share * (special.bonds == 1 ? factor.x : special.bonds == 2 ? factor.y : factor.z);
-  }
-  return share;
+MDG_INLINE real weight_of(const list_arrays &list, const gayberne_setup<real> &setup, int atom, int partner,
+                          vec3<real> d) {
+  return real(0.5) * (is_owned(list, atom) + is_owned(list, partner)) *
+         special_factor(setup.specials, atom, partner, d);
 }
 
 template <int FORM, typename real>
@@ -128,13 +115,13 @@ MDG_INLINE pair_terms<real> interact(const atom_arrays<real> &atoms, const gaybe
 
 /* The queue holds partners' slots; on the general path, where a partner has an image, their places on the list. */
 template <int FORM, int PATH, typename real>
-MDG_INLINE void add_pair(const atom_arrays<real> &atoms, const gayberne_setup<real> &setup, const centre<real> &c,
-                         int queued, sums<real> *sum) {
+MDG_INLINE void add_pair(const atom_arrays<real> &atoms, const list_arrays &list, const gayberne_setup<real> &setup,
+                         const centre<real> &c, int queued, sums<real> *sum) {
   const int partner = PATH == GENERAL ? c.entries[queued] : queued;
   site<real> at = atoms.position[partner];
   if (PATH == GENERAL && c.images) at = image_of(atoms.space, at, c.images[queued]);
   const vec3<real> d = separation(atoms.space, c.at, at);
-  const real weight = PATH == GENERAL ? weight_of(setup, atoms.atom_of[c.slot], atoms.atom_of[partner], d) : 1;
+  const real weight = PATH == GENERAL ? weight_of(list, setup, atoms.atom_of[c.slot], atoms.atom_of[partner], d) : 1;
   if (weight == 0) return;
   const pair_parameters<real> pair = PATH == ONE_PAIR ? setup.only : c.row[type_of_kind(at.kind)];
   const pair_terms<real> terms = interact<FORM>(atoms, setup, c, pair, partner, at);
@@ -266,7 +253,7 @@ __global__ static void __launch_bounds__(PAIR_BLOCK, TEAM_BITS < 0      ? 1
     const int *const last = t.queue + length * t.stride;
 #pragma unroll 1
     for (const int *place = t.queue + t.lane * t.stride; place < last; place += WARP)
-      add_pair<FORM, PATH>(atoms, setup, c, *place, &sum);
+      add_pair<FORM, PATH>(atoms, list, setup, c, *place, &sum);
     __syncwarp();
   }
 

@@ -43,11 +43,6 @@ struct pair_terms {
   bool invertible;
 };
 
-MDG_INLINE float log_two(float x) {
-  asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(x));
-  return x;
-}
-
 /* eta^(upsilon / 2) chi^mu. In FP32 any exponents take five instructions, fewer than a loop over whole ones would. */
 MDG_INLINE float strength(const exponents<float> &e, float eta, float chi) {
   return two_to_the(e.half_upsilon * log_two(eta) + e.mu * log_two(chi));

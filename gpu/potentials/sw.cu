@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "gpu/lists/neighbor.cuh"
+#include "gpu/potentials/kinds.cuh"
 #include "gpu/potentials/sw.cuh"
 #include "gpu/potentials/tally.cuh"
 #include "mdgauge/arena.h"
@@ -204,7 +205,7 @@ struct star {
 template <typename real>
 MDG_INLINE bool bond_at(const atom_arrays<real> &atoms, const list_arrays &list, const star<real> &s, int entry,
                         bond<real> *b, int *element) {
-  const site<real> far_end = partner_site(atoms, list, entry_index(list, s.slot, entry));
+  const site<real> far_end = partner_site(atoms, list, index_in_either(list, s.slot, entry));
   const vec3<real> d = separation(atoms.space, s.centre, far_end);
   *element = (int)far_end.kind;
   if (!(dot(d, d) < s.parameters[*element].cutoff2)) return false;
@@ -220,7 +221,7 @@ MDG_INLINE int entry_of(const star<real> &s, int n) {
 template <int ROOM, typename real>
 MDG_INLINE void pack_star(const atom_arrays<real> &atoms, const list_arrays &list, int length, star<real> *s) {
   for (s->count = s->rest = 0; s->rest < length && s->count < ROOM; s->rest++) {
-    const site<real> far_end = partner_site(atoms, list, entry_index(list, s->slot, s->rest));
+    const site<real> far_end = partner_site(atoms, list, index_in_either(list, s->slot, s->rest));
     const vec3<real> d = separation(atoms.space, s->centre, far_end);
     if (!(dot(d, d) < s->parameters[far_end.kind].cutoff2)) continue;
     s->directions[s->count * BLOCK] = with_w(d, real(0));
@@ -236,7 +237,7 @@ MDG_INLINE void pack_star(const atom_arrays<real> &atoms, const list_arrays &lis
 
 template <typename real>
 MDG_INLINE int atom_at(const atom_arrays<real> &atoms, const list_arrays &list, const star<real> &s, int n) {
-  return atoms.atom_of[list.entries[entry_index(list, s.slot, entry_of(s, n))]];
+  return atoms.atom_of[list.entries[index_in_either(list, s.slot, entry_of(s, n))]];
 }
 
 /* The sums that three_body_force takes, for bond j of the star. A triplet's virial has a part from each bond, and a
@@ -273,7 +274,7 @@ __global__ static void __launch_bounds__(BLOCK)
   __shared__ vec4<real> directions[ROOM * BLOCK];
   __shared__ int labels[ROOM * BLOCK];
   star<real> s = {(int)thread_index()};
-  const int length = thread_index() < atoms.count ? list.lengths[s.slot] : 0;
+  const int length = thread_index() < atoms.count ? owned_length(atoms, list, s.slot) : 0;
   if (length > 0) {
     s.centre = atoms.position[s.slot];
     s.parameters = tables.bonds + s.centre.kind * tables.elements;
@@ -298,7 +299,7 @@ __global__ static void __launch_bounds__(BLOCK)
     const real pair = two_body(b, s.parameters[element], &slope), triplets = b.g * squares;
     const vec3<real> pair_force = -slope * b.unit,
                      triplet_force = three_body_force(b, s.parameters[element], squares, pull);
-    const int partner = list.entries[entry_index(list, s.slot, entry_of(s, j))];
+    const int partner = list.entries[index_in_either(list, s.slot, entry_of(s, j))];
     atomic_add(&atoms.force[partner], pair_force + triplet_force);
     on_centre -= pair_force + triplet_force;
     if (!TALLY) continue;
@@ -330,15 +331,21 @@ struct sw_state {
   bool moments;
 };
 
-static sw_state *state_of(const mdg_gpu *gpu) { return (sw_state *)gpu->potential_state; }
+static sw_state *state_of(const mdg_gpu *gpu) { return (sw_state *)mdg_gpu_part_of(gpu, mdg_gpu_sw())->state; }
 
 static bool has_three_body(const mdg_gpu *gpu) {
   return gpu->system->sw->three_body && !mdg_omits(gpu->system, MDG_TERM_THREE_BODY);
 }
 
+static int64_t element_of(const mdg_gpu *gpu, int kind) {
+  return gpu->system->sw->element_of_type[gpu->kinds.type[kind]];
+}
+
 template <typename real>
-static bond_parameters<real> bond_parameters_of(const mdg_gpu *gpu, int64_t index) {
-  const mdg_sw_pair *pair = &gpu->system->sw->pair[index];
+static bond_parameters<real> bond_parameters_of(const mdg_gpu *gpu, int i, int j) {
+  const mdg_sw *sw = gpu->system->sw;
+  if (element_of(gpu, i) < 0 || element_of(gpu, j) < 0) return {};
+  const mdg_sw_pair *pair = &sw->pair[element_of(gpu, i) * sw->element_count + element_of(gpu, j)];
   const double half = mdg_omits(gpu->system, MDG_TERM_TWO_BODY) ? 0 : pair->A * pair->epsilon / 2;
   return {real(pair->cutoff * pair->cutoff),
           real(pair->a * pair->sigma),
@@ -353,60 +360,51 @@ static bond_parameters<real> bond_parameters_of(const mdg_gpu *gpu, int64_t inde
 }
 
 template <typename real>
-static angle_parameters<real> angle_parameters_of(const mdg_gpu *gpu, int64_t index) {
-  if (!has_three_body(gpu)) return {};
-  const mdg_sw_triplet *triplet = &gpu->system->sw->triplet[index];
+static angle_parameters<real> angle_parameters_of(const mdg_gpu *gpu, int i, int j, int k) {
+  const mdg_sw *sw = gpu->system->sw;
+  if (!has_three_body(gpu) || element_of(gpu, i) < 0 || element_of(gpu, j) < 0 || element_of(gpu, k) < 0) return {};
+  const int64_t pair = element_of(gpu, i) * sw->element_count + element_of(gpu, j);
+  const mdg_sw_triplet *triplet = &sw->triplet[pair * sw->element_count + element_of(gpu, k)];
   return {real(triplet->lambda_epsilon), real(triplet->cos_theta0)};
 }
 
 template <typename real>
 static mdg_status upload_tables(mdg_gpu *gpu, mdg_error *error) {
-  const mdg_sw *sw = gpu->system->sw;
-  const int64_t pairs = (int64_t)sw->element_count * sw->element_count, triplets = pairs * sw->element_count;
-  MDG_SCOPED_ARENA(scratch);
-  bond_parameters<real> *bonds;
-  angle_parameters<real> *angles;
-  MDG_NEW(&scratch, bonds, pairs, error);
-  MDG_NEW(&scratch, angles, triplets, error);
-  for (int64_t n = 0; n < pairs; n++) bonds[n] = bond_parameters_of<real>(gpu, n);
-  for (int64_t n = 0; n < triplets; n++) angles[n] = angle_parameters_of<real>(gpu, n);
-  MDG_TRY(mdg_gpu_upload(&gpu->pool, &state_of(gpu)->bonds, bonds, pairs * sizeof *bonds, gpu->stream, error));
-  return mdg_gpu_upload(&gpu->pool, &state_of(gpu)->angles, angles, triplets * sizeof *angles, gpu->stream, error);
+  MDG_TRY(mdg_gpu_upload_pairs(gpu, bond_parameters_of<real>, &state_of(gpu)->bonds, error));
+  return mdg_gpu_upload_triplets(gpu, angle_parameters_of<real>, &state_of(gpu)->angles, error);
 }
 
-static mdg_status prepare(mdg_gpu *gpu, const mdg_options *options, mdg_error *error) {
-  const mdg_sw *sw = gpu->system->sw;
-  if (sw->element_count > 1 << KIND_BITS)
+static mdg_status prepare(mdg_gpu *gpu, const mdg_options *options, mdg_gpu_part *part, mdg_error *error) {
+  if (gpu->kinds.count > 1 << KIND_BITS)
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the GPU takes at most %d elements", 1 << KIND_BITS);
   sw_state *state;
   MDG_NEW(&gpu->arena, state, 1, error);
-  gpu->potential_state = state;
-  gpu->force_kernel_count = has_three_body(gpu) || !mdg_omits(gpu->system, MDG_TERM_TWO_BODY);
-  state->moments = sw->element_count == 1 && !mdg_gpu_is_set(options, "three-body", "triplets");
+  part->state = state;
+  part->kernel_count = has_three_body(gpu) || !mdg_omits(gpu->system, MDG_TERM_TWO_BODY);
+  state->moments = gpu->kinds.count == 1 && !gpu->list.in_rows && !mdg_gpu_is_set(options, "three-body", "triplets");
   return MDG_IN_PRECISION(gpu, upload_tables, gpu, error);
 }
 
 template <typename real>
 static void launch_kernel(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
-  const mdg_sw *sw = gpu->system->sw;
   const unsigned blocks = mdg_gpu_blocks(gpu->count, BLOCK);
-  const bool tally = tallies->totals || tallies->atom_energy || tallies->atom_virial;
+  const bool tally = mdg_gpu_has_tallies(tallies);
   if (state_of(gpu)->moments && !tally) {
     const auto kernel =
         gpu->frame.orthogonal && !gpu->frame.has_images ? sw_moments<real, true> : sw_moments<real, false>;
-    kernel<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), list_of(gpu), bond_parameters_of<real>(gpu, 0),
-                                              angle_parameters_of<real>(gpu, 0));
+    kernel<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), list_of(gpu), bond_parameters_of<real>(gpu, 0, 0),
+                                              angle_parameters_of<real>(gpu, 0, 0, 0));
     return;
   }
   const sw_tables<real> tables = {
       (const bond_parameters<real> *)state_of(gpu)->bonds.data,
-      has_three_body(gpu) ? (const angle_parameters<real> *)state_of(gpu)->angles.data : NULL, sw->element_count};
+      has_three_body(gpu) ? (const angle_parameters<real> *)state_of(gpu)->angles.data : NULL, gpu->kinds.count};
   const auto kernel = tally ? sw_triplets<real, true> : sw_triplets<real, false>;
   kernel<<<blocks, BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), list_of(gpu), tables, *tallies);
 }
 
 static void launch(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, uint64_t chosen) {
-  if (chosen & 1 && gpu->force_kernel_count) MDG_IN_PRECISION(gpu, launch_kernel, gpu, tallies);
+  if (chosen) MDG_IN_PRECISION(gpu, launch_kernel, gpu, tallies);
 }
 
 static mdg_status describe(mdg_gpu *gpu, mdg_kernel *kernel, mdg_error *error) {
@@ -415,7 +413,7 @@ static mdg_status describe(mdg_gpu *gpu, mdg_kernel *kernel, mdg_error *error) {
   const double entries = (double)listed, bonds = (double)in_range;
   constexpr double PER_ENTRY = 8, PER_BOND = 55, PER_BOND_FOR_MOMENTS = 55, PER_BOND_PAIR = 16;
   strcpy(kernel->name, state_of(gpu)->moments ? "sw_moments" : "sw_triplets");
-  kernel->bytes = 2.0 * mdg_gpu_column_bytes(gpu) + sizeof(int) * (entries + gpu->count);
+  kernel->bytes = mdg_gpu_list_pass_bytes(gpu, listed);
   const double others = fmax(bonds / fmax(gpu->count, 1) - 1, 0);
   kernel->flops = PER_ENTRY * entries +
                   bonds * (PER_BOND + (state_of(gpu)->moments ? PER_BOND_FOR_MOMENTS : PER_BOND_PAIR * others));
@@ -423,7 +421,7 @@ static mdg_status describe(mdg_gpu *gpu, mdg_kernel *kernel, mdg_error *error) {
 }
 
 static bool applies(const mdg_system *system) { return system->sw; }
-static int kind_of(const mdg_system *system, int64_t atom) { return system->sw->element_of_type[system->type[atom]]; }
+static int kind_of(const mdg_system *system, int type) { return system->sw->element_of_type[type]; }
 
 const mdg_gpu_potential *mdg_gpu_sw(void) {
   static const mdg_gpu_potential potential = {applies, kind_of, prepare, launch, describe};
