@@ -1,16 +1,14 @@
-"""The reference against an installed LAMMPS, on every atom of the multi-element triclinic cases."""
+"""The reference against the current LAMMPS, on every atom of the multi-element triclinic cases."""
 
-import shutil
 import sys
-import unittest
 from pathlib import Path
 from typing import Any
 
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "datasets"))
 
 from regenerate import built_in_cases, run_lammps
+from support.engines import LMP, main
 from support.outside import Comparison, flat, tensor
-from support.program import SKIPPED
 
 STEPS = 50
 
@@ -30,7 +28,7 @@ class LiveLammps(Comparison):
 
     def check(self, name: str, atoms: int) -> None:
         (case,) = (case for case in built_in_cases() if (case.name, case.atoms) == (name, atoms))
-        start, end = run_lammps("lmp", case, list(range(1, atoms + 1)), STEPS)["frames"]
+        start, end = run_lammps(LMP, case, list(range(1, atoms + 1)), STEPS)["frames"]
         arguments = [name, "--atoms", atoms]
 
         got = self.ask_reference("eval", *arguments, "--per-atom")
@@ -57,7 +55,4 @@ class LiveLammps(Comparison):
 
 
 if __name__ == "__main__":
-    if not shutil.which("lmp"):
-        print("skipped: lmp is not installed (Debian's package is lammps)")
-        sys.exit(SKIPPED)
-    unittest.main()
+    main(LMP)

@@ -42,6 +42,7 @@ ANSWERS = {
         (PLANE + "lattice sq 2.4\ncreate_atoms 1 box\n" + SHAKE, 169, 2903.8675383737),
     "no move out of a plane": (SCATTERED + "displace_atoms all move 1 2 0.7\n" + SHAKE, 20, 98.522963243408),
     "a rounding error in a plane's z": (READ + SHAKE, 2, 7.5724018076506),
+    "a data file with type labels": (READ.replace("data data", "data labelled") + SHAKE, 2, 7.5724018076506),
     "random atoms that miss are left out": (SLIVER, 66, 53.724912986013),
     "an open axis loses its image flags":
         (SHAKEN + "set atom 1 image 0 0 1\nchange_box all boundary p p s\nreplicate 1 1 2\n" + STYLE + COEFF,
@@ -57,8 +58,9 @@ REFUSALS = [
     (SCATTERED + "displace_atoms all random 1 1 1 3\n", "in:7: displace_atoms: in two dimensions the distance along z"),
     (READ.replace("data data", "data raised"), "raised:15: Atoms: in two dimensions z and its image flag must be 0"),
     (PLANE + "region r block 0 9 0 9 1 2\ncreate_atoms 1 random 5000 4 r\n", "in:7: create_atoms: none of 1000000"),
-    ("read_data labelled\n", "labelled:8: the section 'Atom Type Labels' is not supported"),
-    (CRYSTAL + "labelmap atom 1 Si\n", "in:7: command 'labelmap' is not supported"),
+    (CRYSTAL.replace("box 1", "box 2") + "labelmap atom 2 Ge\nread_data labelled add append\n",
+     "labelled:10: Atom Type Labels: LAMMPS would give the label 'Si' to type 2, which is 'Ge' already"),
+    (CRYSTAL + "labelmap atom 1 Ge\nread_data labelled add append\n", "labelled:10: Atom Type Labels: no type is left"),
 ]
 
 FILES = {

@@ -23,8 +23,8 @@ OUTCOMES = {
     "threebody/in.threebody": None,
     "ELASTIC/in.elastic": "fix: style 'box/relax'",
     "PACKAGES/electron_stopping/in.elstop": "fix: style 'electron/stopping'",
-    "neb/in.neb.sivac": "command 'minimize'",
-    **{f"fire/in.neb.sivac.{name}": "command 'minimize'"
+    "neb/in.neb.sivac": "fix: style 'neb'",
+    **{f"fire/in.neb.sivac.{name}": "fix: style 'neb'"
        for name in ("fire", "fire_mod", "fire_mod_old", "fire_old", "qm")},
 }
 

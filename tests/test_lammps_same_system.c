@@ -1,10 +1,11 @@
-/* A script must give the same atoms and box here and in an installed LAMMPS. Skipped where there is no `lmp`. */
+/* A script must give the same atoms and box here and in the current LAMMPS. */
 #include <stdlib.h>
 #include <string.h>
 
 #include "core/files.h"
 #include "core/text.h"
 #include "tests/support/check.h"
+#include "tests/support/engines.h"
 #include "tests/support/scratch.h"
 #include "tests/support/scripts.h"
 
@@ -16,6 +17,13 @@
 /* Seeded by each position's bytes, so one wrong bit before it shows as a different velocity. */
 #define BY_POSITION "velocity all create 300 77 loop geom\n"
 #define SHAKE "set group all type/fraction 2 0.4 12\ndisplace_atoms all random 0.3 0.2 0.1 5\n" BY_POSITION
+#define PLANE "dimension 2\nlattice hex 0.9\nregion box block 0 8 0 5 -0.1 0.1\n" FILL
+#define MOLECULES \
+  "atom_style bond\nbond_style zero\nspecial_bonds lj 1 1 1\nread_data chains\nbond_coeff long\nbond_coeff 2\n"
+/* Each pair is its own group, and so is one of its atoms. */
+#define EACH_PAIR(commands)                                                                      \
+  "variable i loop 24\nlabel pair\ngroup two id $i $(97-v_i)\ngroup one id $(v_i+24)\n" commands \
+  "group two delete\ngroup one delete\nnext i\njump SELF pair\n"
 
 typedef struct {
   const char *name, *script;
@@ -33,6 +41,53 @@ static example examples[] = {
     {"no spin about a line of atoms",
      "units real\nregion box block 0 9 0 9 0 9\ncreate_box 2 box\n" MASSES
      "create_atoms 1 single 1 2 3\ncreate_atoms 2 single 2 4 4\nvelocity all create 300 4 rot yes\n"},
+    {"rotation of one or two atoms",
+     BLOCK SHAKE EACH_PAIR("velocity two create 300 $i rot yes\nvelocity one zero angular\n")},
+    {"rotation of one or two atoms, tilted", PRISM SHAKE "set type 2 image 1 -2 3\nvelocity all scale 77\n" EACH_PAIR(
+                                                 "velocity two zero angular\nvelocity one zero angular\n")},
+    {"type labels", BLOCK
+     "labelmap atom 1 Si 2 x 3 'C#(a,b)'\nlabelmap atom 2 \"\"\" Ge \"\"\" 1 Si\nlabelmap write map\nmass Ge 9\n"
+     "set atom 1*9 type Ge\nset type Si type/fraction 'C#(a,b)' 0.3 4\nset type Ge type/ratio Si 0.5 4\n"
+     "set type Si type/subset Ge 7 4\nlattice bcc 7 origin .1 .1 .1\ncreate_atoms Ge box basis 2 Si\n" BY_POSITION
+     "group a type Si 3\ngroup b type <> Ge 'C#(a,b)'\ngroup c type < Ge\nset group a vx 1\nset group b vy 2\n"
+     "set group c vz 3\nvariable k equal 'label2type(atom,C#(a,b))+10*is_typelabel(atom,Si)+is_typelabel(atom,x)'\n"
+     "set atom 1 vx $k\nreplicate 2 1 1\nset type Ge vz 4\nlabelmap clear\nlabelmap atom 3 Si\nset type Si vx 5\n"},
+    {"labels in a data file", "read_data labelled extra/atom/types 1\nmass 3 1\nset type O vx 1\n" BY_POSITION},
+    {"labels outrank a file's numbers",
+     "region box block 0 9 0 9 0 9\ncreate_box 3 box\nlabelmap atom 1 O 2 N\nmass N 14\n"
+     "read_data labelled add append\n" BY_POSITION},
+    {"labels take no offset",
+     "region box block 0 9 0 9 0 9\ncreate_box 3 box\nlabelmap atom 1 O 2 H 3 N\nmass * 14\n"
+     "read_data words add append offset 1 0 0 0 0\n" BY_POSITION},
+    {"random atoms that keep apart", BLOCK
+     "create_atoms 2 random 60 8 NULL overlap 0.37 maxtry 7\nregion ball sphere 0 1 1 1\n"
+     "create_atoms 3 random 40 9 ball overlap 1.8 units box\ncreate_atoms 3 random 2 9 NULL overlap 9\n" BY_POSITION},
+    {"random atoms that keep apart, tilted and open",
+     "boundary p f p\nregion box prism 0 9 0 7 0 8 4.4 -4 0\ncreate_box 2 box\n" MASSES
+     "create_atoms 1 random 9 3 NULL overlap 4.2\ncreate_atoms 2 random 400 4 NULL overlap 1.1 maxtry "
+     "20\n" BY_POSITION},
+    {"random atoms that keep apart in a plane", PLANE "create_atoms 2 random 90 3 NULL overlap 0.4\n" BY_POSITION},
+    {"ellipsoidal regions",
+     BLOCK "lattice diamond 5.431 spacing 1 0.5 1.5\nregion e ellipsoid 0.5 2 1 1.5 1 0.5\n"
+           "region o ellipsoid 1 5 8 7 4 5 side out units box\nset region e type 2\nset region o vx 1\n"
+           "create_atoms 3 random 20 5 e\n"},
+    {"an ellipse in a plane", PLANE "region e ellipsoid 4 2.5 3 3 2 0.1\nset region e type 2\n"},
+    {"random deletion",
+     BLOCK SHAKE "group g type 1\nregion ball sphere 0 1 1 1.3\ndelete_atoms random fraction 0.2 no g ball 4\n"
+                 "delete_atoms random fraction 0.31 yes all NULL 900000000 compress no\n"
+                 "delete_atoms random count 5 yes g NULL 7\nregion small sphere 0 1 1 0.6\n"
+                 "delete_atoms random count 999 no all small 7 compress no\n"},
+    {"ids in storage order",
+     PRISM SHAKE "delete_atoms random count 9 no all NULL 1 compress no\nset atom 9*20 x 15\nreset_atoms id\n" SHAKE},
+    {"ids in spatial order", BLOCK "reset_atoms id sort yes\nvelocity all create 9 9\n"},
+    {"ids in spatial order, tilted", PRISM SHAKE "replicate 2 1 2\nreset_atom_ids sort yes\n" SHAKE},
+    {"ids in spatial order in a plane", PLANE "reset_atoms id sort yes\n"},
+    {"images of molecules",
+     MOLECULES "reset_atoms id sort yes\nreset_atoms mol all compress yes single no\ngroup g id < 6\n"
+               "reset_atoms image g\nreplicate 2 2 2\n"},
+    {"choices in formulas",
+     BLOCK "set atom 1 vx $(ternary(2>1,3,4)) vy $(ternary(0,3,ternary(-0.5,5,6))^2) vz $(sign(0)-3*sign(-2))\n"},
+    {"writing without wrapping", BLOCK "set atom 3 x 20\nwrite_data written noinit\n" BY_POSITION},
     {"reduced units", "lattice fcc 0.8442\nregion box block 0 3 0 2 0 2\n" FILL SHAKE},
     {"named lattices", "units real\nlattice hcp 3.2 origin 0.1 0.25 0\nregion box block 0 3 0 2 0 2\n" FILL
                        "lattice bcc 4.1\ncreate_atoms 2 box basis 2 3\nlattice sc 3.3 spacing 1 2 0.5 origin .5 .5 .5\n"
@@ -115,6 +170,21 @@ static const char data[] =
     "0\n\n"
     "Masses\n\n2 72.6\n1 28.06\n\nVelocities\n\n5 1 2 3\n12 -1 0.5 0\n3 0 0 4\n7 2 2 -2\n";
 
+static const char labelled[] =
+    "title\n\n3 atoms\n2 atom types\n0 9 xlo xhi\n0 9 ylo yhi\n0 9 zlo zhi\n\nAtom Type Labels\n\n2 O # oxygen\n1 "
+    "H#1\n\n"
+    "Masses\n\nH#1 1\n2 16\n\nAtoms\n\n1 1 1 1 1\n2 O 2 2 2\n3 H#1 3 3 3 # hydrogen\n";
+
+static const char words[] =
+    "title\n\n2 atoms\n2 atom types\n0 9 xlo xhi\n0 9 ylo yhi\n0 9 zlo zhi\n\n"
+    "Masses\n\n1 16\n2 7\n\nAtoms\n\n1 O 1 1 1\n2 2 2 2 2\n";
+
+static const char chains[] =
+    "title\n\n6 atoms\n1 atom types\n3 bonds\n2 bond types\n0 9 xlo xhi\n0 9 ylo yhi\n0 9 zlo zhi\n\n"
+    "Bond Type Labels\n\n1 long\n2 short\n\nMasses\n\n1 1\n\nAtoms\n\n9 1 1 8.5 1 1 2 0 -3\n2 1 1 0.2 1 1 3 0 -3\n"
+    "4 1 1 1 1 8.8 3 0 -4\n7 2 1 5 5 5 -1 1 0\n5 3 1 4 0.1 7 0 -2 5\n3 3 1 4 8.9 7 0 -3 5\n\n"
+    "Bonds\n\n1 long 9 2\n2 2 4 2\n3 short 5 3\n";
+
 static const char driver[] =
     "include in\nvariable b string \"$(xlo) $(ylo) $(zlo) $(lx) 0 0 $(xy) $(ly) 0 $(xz) $(yz) $(lz) $(atoms)\"\n"
     "print \"$b\" file box\n"
@@ -133,13 +203,13 @@ static void compare_vector(mdg_vec3 ours, char **text, double tolerance) {
 
 static void same_system(void **state) {
   (void)state;
+  const char *const command[] = {current_lmp(), "-in", "driver", "-log", "none", "-nocite", NULL};
   MDG_SCOPED_ARENA(arena);
   MDG_SCOPED_CASE(input);
   mdg_child child;
   int64_t size;
   char *text;
   assert_ok(test_read_path("in", NULL, &input));
-  const char *const command[] = {"lmp", "-in", "driver", "-log", "none", "-nocite", NULL};
   assert_ok(mdg_run_program(&arena, command, NULL, &child, &test_error));
   if (child.exit_status != 0) test_fail_at(__FILE__, __LINE__, "%s", child.output);
 
@@ -170,17 +240,14 @@ static int write_example(void **state) {
               (int)sizeof script);
   test_write("in", script);
   test_write("data", data);
+  test_write("labelled", labelled);
+  test_write("words", words);
+  test_write("chains", chains);
   test_write("driver", driver);
   return 0;
 }
 
 int main(void) {
-  MDG_SCOPED_ARENA(arena);
-  mdg_child child;
-  if (mdg_run_program(&arena, (const char *const[]){"lmp", "-h", NULL}, NULL, &child, &test_error) != MDG_OK) {
-    (void)puts("skipped: lmp is not installed");
-    return TEST_SKIPPED;
-  }
   struct CMUnitTest tests[sizeof examples / sizeof *examples];
   for (size_t i = 0; i < sizeof examples / sizeof *examples; i++)
     tests[i] = (struct CMUnitTest){examples[i].name, same_system, write_example, test_leave_scratch, &examples[i]};

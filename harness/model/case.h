@@ -14,6 +14,7 @@ typedef struct {
   const char *conf, *top, *index; /* NULL in a LAMMPS case */
   const char *molecules;          /* the lines of the topology's last section */
   const char *commands;           /* of a script, as obeyed before its first `run`, with files by absolute paths */
+  const struct mdg_lmp_minimum *minima; /* that those commands read, the last first; may be NULL */
 } mdg_case_source;
 
 typedef struct {

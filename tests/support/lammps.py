@@ -1,14 +1,11 @@
-"""The very same script in an installed LAMMPS and in the reference, compared on every atom."""
+"""The very same script in the current LAMMPS and in the reference, compared on every atom."""
 
 import re
-import shutil
 import subprocess
-import sys
-import unittest
 from typing import Any
 
+from support import engines
 from support.outside import Comparison, flat, upper_triangle
-from support.program import SKIPPED
 
 # The virial is a pressure in LAMMPS, so the pressure of one unit of energy in one of volume is needed too.
 PRESSURE_UNIT = {"metal": 1.6021765e6, "real": 68568.415, "lj": 1.0}
@@ -44,7 +41,7 @@ class LiveLammps(Comparison):
         (self.folder / "case.in").write_text(script, encoding="utf-8")
         more = ROTATION if "gayberne" in script else dict.fromkeys(ROTATION, "")
         measure = MEASURE.format(steps=steps, interval=max(steps, 1), **more)
-        done = subprocess.run(["lmp", "-log", "none", "-nocite"], cwd=self.folder, check=False, text=True,
+        done = subprocess.run([engines.LMP, "-log", "none", "-nocite"], cwd=self.folder, check=False, text=True,
                               input=set_up(script) + measure, capture_output=True)
         self.assertEqual(done.returncode, 0, done.stdout[-1000:])
         totals = (self.folder / "totals.txt").read_text(encoding="utf-8").split()
@@ -62,7 +59,4 @@ class LiveLammps(Comparison):
 
 
 def main() -> None:
-    if not shutil.which("lmp"):
-        print("skipped: lmp is not installed (Debian's package is lammps)")
-        sys.exit(SKIPPED)
-    unittest.main()
+    engines.main(engines.LMP)

@@ -11,11 +11,9 @@ mdg_status mdg_lmp_take_switch(mdg_words *words, const char *what, bool *value) 
   return MDG_OK;
 }
 
-mdg_status mdg_lmp_take_type(const mdg_lmp *lmp, mdg_words *words, int32_t *type) {
-  int64_t number;
-  MDG_TRY(mdg_take_integer(words, "the atom type", 1, lmp->type_count, &number));
-  *type = (int32_t)number - 1;
-  return MDG_OK;
+mdg_status mdg_lmp_take_fraction(mdg_words *words, double *fraction) {
+  MDG_TRY(mdg_take_not_negative(words, "the fraction", fraction));
+  return *fraction <= 1 ? MDG_OK : MDG_BAD(words, "the fraction must be at most 1");
 }
 
 mdg_status mdg_lmp_take_range(mdg_words *words, const char *what, int64_t most, int64_t range[2]) {

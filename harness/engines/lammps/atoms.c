@@ -141,7 +141,7 @@ mdg_status mdg_lmp_take_mass(mdg_lmp *lmp, mdg_words *words, const int64_t types
 
 mdg_status mdg_lmp_mass(mdg_lmp *lmp, mdg_words *words) {
   int64_t types[2];
-  MDG_TRY(mdg_lmp_take_range(words, "the atom type", lmp->type_count, types));
+  MDG_TRY(mdg_lmp_take_types(lmp, words, MDG_LMP_ATOM_TYPE, types));
   return mdg_lmp_take_mass(lmp, words, types);
 }
 
@@ -193,33 +193,4 @@ mdg_status mdg_lmp_replicate(mdg_lmp *lmp, mdg_words *words) {
   for (int64_t copy = 0; copy < copy_count; copy++) MDG_TRY(add_copy(lmp, words, &source, &old, copies, copy));
   mdg_arena_release(&lmp->arena, source.at);
   return mdg_lmp_replicate_bonds(lmp, copy_count, source.largest_id);
-}
-
-mdg_status mdg_lmp_delete_atoms(mdg_lmp *lmp, mdg_words *words) {
-  if (lmp->bonds.count) return MDG_BAD(words, "not supported in a system with bonds");
-  int by_region, keyword;
-  uint32_t group = 0;
-  const mdg_lmp_region *region = NULL;
-  MDG_TRY(mdg_take_choice(words, "style", "group|region", &by_region));
-  MDG_TRY(by_region ? mdg_lmp_take_region(lmp, words, &region) : mdg_lmp_take_group(lmp, words, &group));
-  bool compress = true;
-  while (mdg_words_left(words)) {
-    MDG_TRY(mdg_take_choice(words, "keyword", "compress", &keyword));
-    MDG_TRY(mdg_lmp_take_switch(words, "compress", &compress));
-  }
-
-  mdg_lmp_atoms *atoms = &lmp->atoms;
-  atoms->largest_id = 0;
-  atoms->ranked = false;
-  for (int64_t i = 0; i < atoms->count;) {
-    mdg_lmp_atom *atom = &atoms->at[i];
-    if (region ? mdg_lmp_in_region(region, atom->position) : (atom->groups & group) != 0) {
-      *atom = atoms->at[--atoms->count];
-      continue;
-    }
-    i++;
-    if (compress && !lmp->atom_style.molecular) atom->id = i;
-    if (atom->id > atoms->largest_id) atoms->largest_id = atom->id;
-  }
-  return MDG_OK;
 }

@@ -17,7 +17,7 @@ mdg_status mdg_lmp_bond_coeff(mdg_lmp *lmp, mdg_words *words) {
   if (!lmp->bonds.has_style) return MDG_BAD(words, "bond_style zero must come first");
   int64_t types[2];
   double length;
-  MDG_TRY(mdg_lmp_take_range(words, "the bond type", lmp->bonds.type_count, types));
+  MDG_TRY(mdg_lmp_take_types(lmp, words, MDG_LMP_BOND_TYPE, types));
   if (lmp->bonds.ignores_coefficients) mdg_words_skip_rest(words);
   return mdg_words_left(words) ? mdg_take_real(words, "the length", &length) : MDG_OK;
 }

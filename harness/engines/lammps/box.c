@@ -33,7 +33,10 @@ mdg_lmp_bounds mdg_lmp_frame_bounds(const mdg_lmp_box *box) {
 }
 
 mdg_vec3 mdg_lmp_unwrapped(const mdg_lmp_box *box, const mdg_lmp_atom *atom) {
-  return mdg_add(atom->position, mdg_apply(&box->cell.h, mdg_vec(atom->image[0], atom->image[1], atom->image[2])));
+  mdg_vec3 position = atom->position;
+  for (int a = 0; a < 3; a++)
+    for (int b = a; b < 3; b++) position.at[a] += box->cell.h.at[a][b] * atom->image[b];
+  return position;
 }
 
 static mdg_status update_checked(mdg_lmp_cell *cell, const mdg_words *words) {

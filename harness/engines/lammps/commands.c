@@ -29,6 +29,7 @@ void mdg_lmp_set_defaults(mdg_lmp *lmp) {
   memset(lmp->box.boundary, 'p', sizeof lmp->box.boundary);
   lmp->lattice.spacing = mdg_vec(1, 1, 1);
   lmp->dimension = 3;
+  lmp->minimizer = (mdg_lmp_minimizer){.largest_move = 0.1};
   lmp->bonds = (mdg_lmp_bonds){0};
   (void)mdg_lmp_find_atom_style("atomic", &lmp->atom_style);
 }
@@ -83,11 +84,13 @@ static mdg_status run_style(mdg_lmp *lmp, mdg_words *words) {
   return MDG_OK;
 }
 
-/* LAMMPS wraps the atoms before it writes these files, and later commands see that. */
+/* LAMMPS wraps the atoms before it writes these files, unless `noinit` says not to, and later commands see that. */
 static mdg_status write_state(mdg_lmp *lmp, mdg_words *words) {
   mdg_lmp_skip(&lmp->tuning, words->place, words->subject);
+  bool wraps = true;
+  for (words->next++; words->next < words->count; words->next++) wraps &= strcmp(mdg_words_peek(words), "noinit") != 0;
   mdg_words_skip_rest(words);
-  return mdg_lmp_settle(lmp, words);
+  return wraps ? mdg_lmp_settle(lmp, words) : MDG_OK;
 }
 
 static mdg_status reset_timestep(mdg_lmp *lmp, mdg_words *words) {
@@ -174,9 +177,14 @@ static const mdg_lmp_command_row commands[] = {
     {"neigh_modify", neigh_modify, MDG_LMP_ANY_TIME},
     {"timestep", timestep, MDG_LMP_ANY_TIME},
     {"run_style", run_style, MDG_LMP_ANY_TIME},
+    {"min_style", mdg_lmp_min_style, MDG_LMP_ANY_TIME},
+    {"min_modify", mdg_lmp_min_modify, MDG_LMP_ANY_TIME},
 
     {"create_atoms", mdg_lmp_create_atoms, MDG_LMP_AFTER_BOX},
     {"delete_atoms", mdg_lmp_delete_atoms, MDG_LMP_AFTER_BOX},
+    {"reset_atoms|reset_atom_ids|reset_mol_ids", mdg_lmp_reset_atoms, MDG_LMP_AFTER_BOX},
+    {"labelmap", mdg_lmp_labelmap, MDG_LMP_AFTER_BOX},
+    {"minimize", mdg_lmp_minimize, MDG_LMP_AFTER_BOX},
     {"displace_atoms", mdg_lmp_displace_atoms, MDG_LMP_AFTER_BOX},
     {"replicate", mdg_lmp_replicate, MDG_LMP_AFTER_BOX},
     {"change_box", mdg_lmp_change_box, MDG_LMP_AFTER_BOX},
@@ -201,8 +209,8 @@ static const mdg_lmp_command_row commands[] = {
     {"thermo|thermo_style|thermo_modify|dump|dump_modify|undump|compute|compute_modify|uncompute|restart|write_dump|"
      "write_coeff|print|echo|log|info|timer",
      NULL, MDG_LMP_ANY_TIME},
-    {"newton|atom_modify|processors|comm_style|comm_modify|balance|package|suffix|box|fix_modify|min_style|min_modify",
-     NULL, MDG_LMP_ANY_TIME},
+    {"newton|atom_modify|processors|comm_style|comm_modify|balance|package|suffix|box|fix_modify", NULL,
+     MDG_LMP_ANY_TIME},
 };
 
 const mdg_lmp_command_row *mdg_lmp_find_command(const char *name) { return MDG_FIND_ROW(commands, name); }

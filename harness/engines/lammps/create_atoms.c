@@ -1,11 +1,12 @@
 /* The `create_atoms` command. New atoms take the ids after the largest, in the order in which they are made. */
 #include <inttypes.h>
 
-#include "harness/engines/lammps/reader.h"
+#include "harness/engines/lammps/overlap.h"
 
 enum {
-  MAX_TRIES = 1000,   /* for each random atom, after which LAMMPS leaves it out */
-  MAX_LEFT_OUT = 1000 /* in a row */
+  USUAL_TRIES = 1000,     /* for each random atom, after which LAMMPS leaves it out */
+  MAX_OUTSIDE = 1000000,  /* random points in a row that miss the box or region */
+  MAX_OVERLAPS = 10000000 /* or that are too near an atom */
 };
 static const double most_sites = 4.0 * MDG_MAX_ATOMS;
 
@@ -16,8 +17,9 @@ typedef struct {
   const mdg_lmp_region *region; /* NULL for the whole box */
   mdg_vec3 position, scale;
   bool remap;
-  int64_t count;
+  int64_t count, tries;
   int32_t seed;
+  double overlap; /* the least distance from other atoms; 0 for none */
 } request;
 
 static mdg_status add(mdg_lmp *lmp, const mdg_words *words, int32_t type, mdg_vec3 position) {
@@ -121,41 +123,65 @@ static mdg_status place_single(mdg_lmp *lmp, const mdg_words *words, const reque
   return MDG_OK;
 }
 
-/* False if no try is in both box and region. */
-static bool draw_position(mdg_lmp *lmp, const mdg_lmp_bounds *block, const mdg_lmp_region *region, mdg_vec3 *position) {
-  const mdg_lmp_bounds frame = mdg_lmp_frame_bounds(&lmp->box);
-  for (int tries = 0; tries < MAX_TRIES; tries++) {
-    for (int a = 0; a < 3; a++)
-      position->at[a] = block->lo.at[a] + mdg_lmp_uniform(lmp) * (block->hi.at[a] - block->lo.at[a]);
-    if (lmp->dimension == 2) position->z = 0;
-    if (admits(&lmp->box, &frame, region, *position)) return true;
+/* Where random atoms may go, and how the points have fared. */
+typedef struct {
+  mdg_lmp_bounds block, frame;
+  mdg_lmp_bins bins;
+  int64_t outside, overlapping; /* in a row */
+} scattering;
+
+static mdg_status refuse_region(const mdg_words *words, const scattering *state) {
+  return MDG_BAD(words, "none of %" PRId64 " random points is in both box and region", state->outside);
+}
+
+static bool has_room(const mdg_lmp *lmp, const request *wish, scattering *state, mdg_vec3 position) {
+  if (!admits(&lmp->box, &state->frame, wish->region, position)) {
+    state->outside++;
+    return false;
   }
-  return false;
+  state->outside = 0;
+  const bool overlaps = wish->overlap > 0 && mdg_lmp_overlaps(&state->bins, position);
+  state->overlapping = overlaps ? state->overlapping + 1 : 0;
+  return !overlaps;
+}
+
+/* Makes no atom if every try fails. */
+static mdg_status place_random(mdg_lmp *lmp, const mdg_words *words, const request *wish, scattering *state) {
+  const mdg_lmp_bounds *block = &state->block;
+  for (int64_t tries = 0; tries < wish->tries; tries++) {
+    mdg_vec3 position;
+    for (int a = 0; a < 3; a++)
+      position.at[a] = block->lo.at[a] + mdg_lmp_uniform(lmp) * (block->hi.at[a] - block->lo.at[a]);
+    if (lmp->dimension == 2) position.z = 0;
+    if (has_room(lmp, wish, state, position)) {
+      MDG_TRY(add(lmp, words, wish->type, position));
+      if (wish->overlap > 0) mdg_lmp_bins_add(&state->bins, lmp->atoms.count - 1);
+      return MDG_OK;
+    }
+    if (state->outside == MAX_OUTSIDE) return refuse_region(words, state);
+    if (state->overlapping == MAX_OVERLAPS)
+      return MDG_BAD(words, "%d random points in a row overlap an atom: there is no room for more", MAX_OVERLAPS);
+  }
+  return MDG_OK;
 }
 
 static mdg_status scatter(mdg_lmp *lmp, const mdg_words *words, const request *wish) {
   enum { DISCARDED = 30 };
-  mdg_lmp_bounds block;
-  if (!search_block(&lmp->box, wish->region, &block)) return MDG_BAD(words, "the region is outside the box");
-  MDG_TRY(mdg_lmp_reserve_atoms(lmp, words, (double)(lmp->atoms.count + wish->count)));
+  MDG_SCOPED_ARENA(scratch);
+  const int64_t before = lmp->atoms.count;
+  scattering state = {.frame = mdg_lmp_frame_bounds(&lmp->box)};
+  if (!search_block(&lmp->box, wish->region, &state.block)) return MDG_BAD(words, "the region is outside the box");
+  MDG_TRY(mdg_lmp_reserve_atoms(lmp, words, (double)(before + wish->count)));
+  if (wish->overlap > 0) MDG_TRY(mdg_lmp_bin_atoms(lmp, &scratch, wish->overlap, before + wish->count, &state.bins));
   mdg_lmp_seed(lmp, wish->seed, DISCARDED);
-  int64_t made = 0, left_out_in_a_row = 0;
-  for (int64_t i = 0; i < wish->count; i++) {
-    mdg_vec3 position;
-    if (draw_position(lmp, &block, wish->region, &position)) {
-      MDG_TRY(add(lmp, words, wish->type, position));
-      made++;
-      left_out_in_a_row = 0;
-    } else if (++left_out_in_a_row == MAX_LEFT_OUT || left_out_in_a_row == wish->count) {
-      return MDG_BAD(words, "none of %" PRId64 " random points is in both box and region",
-                     left_out_in_a_row * MAX_TRIES);
-    }
-  }
-  if (made < wish->count)
-    MDG_NOTE(lmp->log,
-             "%s:%" PRId64 ": create_atoms: only %" PRId64 " of %" PRId64
-             " atoms are made; the others missed the box or region %d times",
-             words->place.path, words->place.line, made, wish->count, MAX_TRIES);
+  for (int64_t i = 0; i < wish->count; i++) MDG_TRY(place_random(lmp, words, wish, &state));
+  const int64_t made = lmp->atoms.count - before;
+  if (made == wish->count) return MDG_OK;
+  if (made == 0 && state.overlapping == 0 && state.outside >= USUAL_TRIES) return refuse_region(words, &state);
+  MDG_NOTE(lmp->log,
+           "%s:%" PRId64 ": create_atoms: only %" PRId64 " of %" PRId64
+           " atoms are made; the others found no place in %" PRId64 " tries",
+           words->place.path, words->place.line, made, wish->count, wish->tries);
   return MDG_OK;
 }
 
@@ -170,10 +196,13 @@ static mdg_status take_placement(const mdg_lmp *lmp, mdg_words *words, placement
   return mdg_lmp_take_region(lmp, words, &wish->region);
 }
 
-static mdg_status take_option(const mdg_lmp *lmp, mdg_words *words, request *wish) {
-  enum { BASIS, REMAP, UNITS };
+static mdg_status take_option(const mdg_lmp *lmp, mdg_words *words, placement style, request *wish) {
+  enum { BASIS, REMAP, UNITS, OVERLAP, MAXTRY };
   int keyword;
-  MDG_TRY(mdg_take_choice(words, "keyword", "basis|remap|units", &keyword));
+  MDG_TRY(mdg_take_choice(words, "keyword", style == RANDOM ? "basis|remap|units|overlap|maxtry" : "basis|remap|units",
+                          &keyword));
+  if (keyword == OVERLAP) return mdg_take_positive(words, "the overlap distance", &wish->overlap);
+  if (keyword == MAXTRY) return mdg_take_integer(words, "maxtry", 1, INT32_MAX, &wish->tries);
   if (keyword == REMAP) return mdg_lmp_take_switch(words, "remap", &wish->remap);
   if (keyword == UNITS) return mdg_lmp_take_scale(lmp, words, &wish->scale);
   int64_t site;
@@ -183,14 +212,15 @@ static mdg_status take_option(const mdg_lmp *lmp, mdg_words *words, request *wis
 
 mdg_status mdg_lmp_create_atoms(mdg_lmp *lmp, mdg_words *words) {
   MDG_SCOPED_ARENA(scratch);
-  request wish = {.scale = lmp->lattice.spacing};
+  request wish = {.scale = lmp->lattice.spacing, .tries = USUAL_TRIES};
   int style;
   MDG_TRY(mdg_lmp_take_type(lmp, words, &wish.type));
   MDG_TRY(mdg_take_choice(words, "style", "box|region|single|random", &style));
   MDG_TRY(take_placement(lmp, words, (placement)style, &wish));
   MDG_NEW(&scratch, wish.basis_type, lmp->lattice.basis_count, lmp->error);
   for (int64_t b = 0; b < lmp->lattice.basis_count; b++) wish.basis_type[b] = wish.type;
-  while (mdg_words_left(words)) MDG_TRY(take_option(lmp, words, &wish));
+  while (mdg_words_left(words)) MDG_TRY(take_option(lmp, words, (placement)style, &wish));
+  wish.overlap *= wish.scale.x;
   if (style == SINGLE) return place_single(lmp, words, &wish);
   return style == RANDOM ? scatter(lmp, words, &wish) : fill_lattice(lmp, words, &wish);
 }

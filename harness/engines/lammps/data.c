@@ -5,8 +5,17 @@
 #include <inttypes.h>
 #include <string.h>
 
+static bool is_number(const char *word) { return mdg_decimal_length(word + (*word == '-' || *word == '+')) > 0; }
+
+/* In a section, a # may be part of a type label. */
+static char *find_comment(char *line, bool in_section) {
+  for (line += strspn(line, MDG_BLANKS); *line && *line != '#'; line += strspn(line, MDG_BLANKS))
+    line += strcspn(line, in_section && !is_number(line) ? MDG_BLANKS : MDG_BLANKS "#");
+  return line;
+}
+
 /* Moves to the next line that has words. */
-static mdg_status next_row(data_file *data) {
+static mdg_status next_row(data_file *data, bool in_section) {
   data->row.count = data->row.next = 0;
   while (data->row.count == 0) {
     char *line;
@@ -14,14 +23,12 @@ static mdg_status next_row(data_file *data) {
     data->row.place = data->text->place;
     if (!line) break;
     mdg_text_make_plain(line);
-    data->comment = line + strcspn(line, "#");
+    data->comment = strchr(line, '#') ? find_comment(line, in_section) : line + strlen(line);
     if (*data->comment) *data->comment++ = '\0';
     MDG_TRY(mdg_words_split(&data->text->arena, &data->row, line));
   }
   return MDG_OK;
 }
-
-static bool is_number(const char *word) { return mdg_decimal_length(word + (*word == '-' || *word == '+')) > 0; }
 
 /* Sets `phrase`, and returns how many numbers come before it. */
 static int64_t read_phrase(data_file *data) {
@@ -100,10 +107,10 @@ static mdg_status read_header(data_file *data) {
   MDG_TRY(mdg_text_next(data->text, &title, data->row.error));
   if (!title) return MDG_BAD_AT(data->row.error, data->text->place, "the file is empty");
   data->cell = (mdg_lmp_cell){.lo = mdg_vec(-0.5, -0.5, -0.5), .hi = mdg_vec(0.5, 0.5, 0.5)};
-  MDG_TRY(next_row(data));
+  MDG_TRY(next_row(data, false));
   for (int64_t numbers; (numbers = read_phrase(data)) > 0;) {
     MDG_TRY(read_header_line(data, numbers));
-    MDG_TRY(next_row(data));
+    MDG_TRY(next_row(data, false));
   }
   const int64_t types = data->counts[TYPE_COUNT];
   data->counts[TYPE_PAIR_COUNT] = types * (types + 1) / 2;
@@ -123,14 +130,14 @@ static mdg_status read_section(data_file *data, const section *kind) {
   data->row_line = NULL;
   if (kind->begin) MDG_TRY(kind->begin(data));
   for (int64_t i = 0; i < rows; i++) {
-    MDG_TRY(next_row(data));
+    MDG_TRY(next_row(data, true));
     if (row->count == 0 || (!is_number(row->word[0]) && read_phrase(data) == 0 && mdg_lmp_find_section(data->phrase)))
       return MDG_BAD(row, "the section ends after %" PRId64 " of its %" PRId64 " rows", i, rows);
     MDG_TRY(kind->read_row(data));
     MDG_TRY(mdg_words_end(row));
   }
   if (kind->end) MDG_TRY(kind->end(data));
-  MDG_TRY(next_row(data));
+  MDG_TRY(next_row(data, false));
   if (read_phrase(data) > 0)
     return MDG_BAD(row, "there are more rows than the %" PRId64 " that the header gives", rows);
   row->subject = NULL;

@@ -28,6 +28,9 @@ typedef struct {
   bool adds; /* to a box that exists, and to the atoms and bonds below */
   int64_t earlier_atoms, earlier_bonds;
   int64_t id_offset, type_offset;
+  const char **labels;     /* [type], while a section of labels is read */
+  int64_t *type_of_number; /* by the file's atom type labels, both from 1; NULL where it has none */
+  bool has_used_types;
   mdg_vec3 shift;
   uint32_t groups;
   bool skip_coefficients;

@@ -19,11 +19,62 @@ static mdg_status take_id(data_file *data, int64_t *id) {
   return MDG_OK;
 }
 
+/* A number stands for the label that the file gives it, if it has labels. Only numbers take the offset. */
 static mdg_status take_type(data_file *data, int32_t *type) {
+  mdg_words *row = &data->row;
+  data->has_used_types = true;
+  if (mdg_lmp_label_is_next(data->lmp, row, MDG_LMP_ATOM_TYPE)) return mdg_lmp_take_type(data->lmp, row, type);
+  const int64_t *type_of_number = data->type_of_number;
+  if (type_of_number && data->type_offset) return MDG_BAD(row, "a file with type labels cannot be read with 'offset'");
+  const int64_t most = type_of_number ? data->counts[TYPE_COUNT] : data->lmp->type_count - data->type_offset;
   int64_t number;
-  MDG_TRY(mdg_take_integer(&data->row, "the atom type", 1, data->lmp->type_count - data->type_offset, &number));
-  *type = (int32_t)(number + data->type_offset - 1);
+  MDG_TRY(mdg_take_integer(row, "the atom type", 1, most, &number));
+  *type = (int32_t)(type_of_number ? type_of_number[number] : number + data->type_offset) - 1;
   return MDG_OK;
+}
+
+static mdg_status begin_labels(data_file *data) {
+  if (data->has_used_types) return MDG_BAD(&data->row, "it must come before every section that names types");
+  MDG_NEW(&data->text->arena, data->labels, MDG_LMP_MAX_TYPES, data->row.error);
+  return MDG_OK;
+}
+
+static mdg_status read_label(data_file *data, int64_t count) {
+  int64_t number;
+  const char *label;
+  char *copy;
+  MDG_TRY(mdg_take_integer(&data->row, "the type", 1, count, &number));
+  MDG_TRY(claim(data, number - 1));
+  MDG_TRY(mdg_lmp_take_new_label(&data->row, &label));
+  for (int64_t n = 0; n < count; n++)
+    if (data->labels[n] && strcmp(data->labels[n], label) == 0)
+      return MDG_BAD(&data->row, "the label '%.80s' repeats line %" PRId64, label, data->row_line[n]);
+  MDG_TRY(mdg_text_printf(&data->text->arena, &copy, data->row.error, "%s", label));
+  data->labels[number - 1] = copy;
+  return MDG_OK;
+}
+
+/* New labels take the free types in the order of their numbers, not of their rows. */
+static mdg_status merge_labels(data_file *data, mdg_lmp_type_kind kind, int64_t count) {
+  int64_t *type_of_number;
+  MDG_NEW(&data->text->arena, type_of_number, count + 1, data->row.error);
+  for (int64_t n = 0; n < count; n++) {
+    data->row.place.line = data->row_line[n];
+    MDG_TRY(mdg_lmp_merge_label(data->lmp, &data->row, kind, data->labels[n], &type_of_number[n + 1]));
+  }
+  if (kind == MDG_LMP_ATOM_TYPE) data->type_of_number = type_of_number;
+  return MDG_OK;
+}
+
+static mdg_status read_atom_label(data_file *data) { return read_label(data, data->counts[TYPE_COUNT]); }
+static mdg_status read_bond_label(data_file *data) { return read_label(data, data->counts[BOND_TYPE_COUNT]); }
+
+static mdg_status end_atom_labels(data_file *data) {
+  return merge_labels(data, MDG_LMP_ATOM_TYPE, data->counts[TYPE_COUNT]);
+}
+
+static mdg_status end_bond_labels(data_file *data) {
+  return merge_labels(data, MDG_LMP_BOND_TYPE, data->counts[BOND_TYPE_COUNT]);
 }
 
 static mdg_status take_column(data_file *data, char column, mdg_lmp_atom *atom, mdg_lmp_body *body) {
@@ -153,7 +204,10 @@ static mdg_status read_bond(data_file *data) {
   int64_t number;
   mdg_lmp_atom *first, *second;
   MDG_TRY(mdg_take_integer(&data->row, "the bond's number", 0, INT64_MAX, &number));
-  MDG_TRY(mdg_take_integer(&data->row, "the bond type", 1, data->counts[BOND_TYPE_COUNT], &number));
+  if (mdg_lmp_label_is_next(data->lmp, &data->row, MDG_LMP_BOND_TYPE))
+    MDG_TRY(mdg_lmp_take_label(data->lmp, &data->row, MDG_LMP_BOND_TYPE, &number));
+  else
+    MDG_TRY(mdg_take_integer(&data->row, "the bond type", 1, data->counts[BOND_TYPE_COUNT], &number));
   MDG_TRY(take_atom(data, &first));
   MDG_TRY(take_atom(data, &second));
   if (first == second) return MDG_BAD(&data->row, "atom %" PRId64 " is bonded to itself", first->id);
@@ -167,6 +221,8 @@ static mdg_status read_bond_coefficients(data_file *data) {
 }
 
 static mdg_status read_mass(data_file *data) {
+  if (data->type_offset && mdg_lmp_label_is_next(data->lmp, &data->row, MDG_LMP_ATOM_TYPE))
+    return MDG_BAD(&data->row, "LAMMPS adds 'offset' to a label here but not in Atoms, so another type gets the mass");
   int32_t type;
   MDG_TRY(take_type(data, &type));
   MDG_TRY(claim(data, type));
@@ -198,6 +254,8 @@ static const section sections[] = {
     {"Masses", TYPE_COUNT, read_mass, NULL, NULL},
     {"Pair Coeffs", TYPE_COUNT, read_type_coefficients, NULL, NULL},
     {"PairIJ Coeffs", TYPE_PAIR_COUNT, read_pair_coefficients, NULL, NULL},
+    {"Atom Type Labels", TYPE_COUNT, read_atom_label, begin_labels, end_atom_labels},
+    {"Bond Type Labels", BOND_TYPE_COUNT, read_bond_label, begin_labels, end_bond_labels},
 };
 
 const section *mdg_lmp_find_section(const char *heading) { return MDG_FIND_ROW(sections, heading); }

@@ -81,6 +81,8 @@ static double operate(operation op, double a, double b) {
 
 static double round_half_up(double x) { return x - floor(x) >= 0.5 ? ceil(x) : floor(x); }
 
+static double sign(double x) { return x >= 0 ? 1 : -1; }
+
 typedef struct {
   const char *name;
   double (*of)(double);
@@ -89,7 +91,7 @@ typedef struct {
 static const function functions[] = {
     {"sqrt", sqrt}, {"exp", exp},   {"ln", log},      {"log", log10},           {"abs", fabs},
     {"sin", sin},   {"cos", cos},   {"tan", tan},     {"asin", asin},           {"acos", acos},
-    {"atan", atan}, {"ceil", ceil}, {"floor", floor}, {"round", round_half_up},
+    {"atan", atan}, {"ceil", ceil}, {"floor", floor}, {"round", round_half_up}, {"sign", sign},
 };
 
 static bool accept(parser *p, const char *symbol) {
@@ -155,17 +157,49 @@ static mdg_status count_group(parser *p, double *value) {
   return MDG_OK;
 }
 
+/* The length of the text before the bracket that closes a call. A label may have brackets of its own. */
+static size_t length_to_bracket(const char *text) {
+  size_t length = 0;
+  for (int depth = 0; text[length] && (depth > 0 || text[length] != ')'); length++)
+    depth += (text[length] == '(') - (text[length] == ')');
+  return length;
+}
+
+static mdg_status look_up_label(parser *p, bool only_asks, double *value) {
+  char kind_name[TOKEN_BYTES], label[TOKEN_BYTES];
+  MDG_TRY(take_token(p, strcspn(p->at, ",)"), kind_name));
+  MDG_TRY(expect(p, ","));
+  MDG_TRY(take_token(p, length_to_bracket(p->at), label));
+  const int kind = mdg_choice_index(MDG_LMP_TYPE_KIND_NAMES, kind_name);
+  if (kind < 0) return BAD_FORMULA(p, "labels of kind '%s' are not supported", kind_name);
+  const int64_t type = mdg_lmp_find_label(p->lmp, (mdg_lmp_type_kind)kind, label);
+  if (!type && !only_asks) return BAD_FORMULA(p, "there is no %s type label '%s'", kind_name, label);
+  *value = only_asks ? type > 0 : (double)type;
+  return MDG_OK;
+}
+
+static mdg_status take_arguments(parser *p, int count, double *values) {
+  for (int n = 0; n < count; n++) {
+    if (n > 0) MDG_TRY(expect(p, ","));
+    MDG_TRY(expression(p, 0, &values[n]));
+  }
+  return MDG_OK;
+}
+
 static mdg_status call(parser *p, const char *name, double *value) {
   const function *found = MDG_FIND_ROW(functions, name);
+  double argument[3];
   if (found) {
-    MDG_TRY(expression(p, 0, value));
-    *value = found->of(*value);
+    MDG_TRY(take_arguments(p, 1, argument));
+    *value = found->of(argument[0]);
   } else if (strcmp(name, "atan2") == 0) {
-    double x;
-    MDG_TRY(expression(p, 0, value));
-    MDG_TRY(expect(p, ","));
-    MDG_TRY(expression(p, 0, &x));
-    *value = atan2(*value, x);
+    MDG_TRY(take_arguments(p, 2, argument));
+    *value = atan2(argument[0], argument[1]);
+  } else if (strcmp(name, "ternary") == 0) {
+    MDG_TRY(take_arguments(p, 3, argument));
+    *value = argument[0] != 0 ? argument[1] : argument[2];
+  } else if (mdg_choice_index("label2type|is_typelabel", name) >= 0) {
+    MDG_TRY(look_up_label(p, strcmp(name, "is_typelabel") == 0, value));
   } else if (strcmp(name, "count") == 0) {
     MDG_TRY(count_group(p, value));
   } else {

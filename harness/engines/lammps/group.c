@@ -60,6 +60,16 @@ static void choose(mdg_lmp *lmp, choice *chosen, sequence numbers) {
     if (in_sequence(numbers, atoms->by_id[r].id)) atoms->at[atoms->by_id[r].index].groups |= chosen->group;
 }
 
+static bool label_is_next(const mdg_lmp *lmp, const mdg_words *words, const choice *chosen) {
+  return chosen->by_type && mdg_lmp_label_is_next(lmp, words, MDG_LMP_ATOM_TYPE);
+}
+
+static mdg_status take_bound(const mdg_lmp *lmp, mdg_words *words, const choice *chosen, const char *what,
+                             int64_t *bound) {
+  if (label_is_next(lmp, words, chosen)) return mdg_lmp_take_label(lmp, words, MDG_LMP_ATOM_TYPE, bound);
+  return mdg_take_integer(words, what, 0, INT64_MAX - 1, bound);
+}
+
 static const char relations[] = "<|<=|>|>=|==|!=|<>";
 
 static mdg_status take_comparison(mdg_lmp *lmp, mdg_words *words, choice *chosen) {
@@ -67,17 +77,23 @@ static mdg_status take_comparison(mdg_lmp *lmp, mdg_words *words, choice *chosen
   int relation;
   int64_t bound, upper;
   MDG_TRY(mdg_take_choice(words, "comparison", relations, &relation));
-  MDG_TRY(mdg_take_integer(words, "the bound", 0, INT64_MAX - 1, &bound));
+  MDG_TRY(take_bound(lmp, words, chosen, "the bound", &bound));
   upper = bound;
-  if (relation == BETWEEN) MDG_TRY(mdg_take_integer(words, "the upper bound", 0, INT64_MAX, &upper));
+  if (relation == BETWEEN) MDG_TRY(take_bound(lmp, words, chosen, "the upper bound", &upper));
   if (relation == LT || relation == LE || relation == NE) choose(lmp, chosen, (sequence){1, bound - 1, 1});
   if (relation == GT || relation == GE || relation == NE) choose(lmp, chosen, (sequence){bound + 1, INT64_MAX, 1});
   if (relation != LT && relation != GT && relation != NE) choose(lmp, chosen, (sequence){bound, upper, 1});
   return MDG_OK;
 }
 
-/* A, A:B or A:B:STRIDE */
-static mdg_status take_sequence(mdg_words *words, sequence *numbers) {
+/* A, A:B, A:B:STRIDE or a type label */
+static mdg_status take_sequence(const mdg_lmp *lmp, mdg_words *words, const choice *chosen, sequence *numbers) {
+  if (label_is_next(lmp, words, chosen)) {
+    int64_t type;
+    MDG_TRY(mdg_lmp_take_label(lmp, words, MDG_LMP_ATOM_TYPE, &type));
+    *numbers = (sequence){type, type, 1};
+    return MDG_OK;
+  }
   char *parts[3], *rest = words->word[words->next++];
   mdg_words split = {.place = words->place, .subject = words->subject, .error = words->error, .word = parts};
   while (rest && split.count < 3) parts[split.count++] = strsep(&rest, ":");
@@ -98,7 +114,7 @@ static mdg_status add_by_number(mdg_lmp *lmp, mdg_words *words, uint32_t group, 
   } else {
     while (mdg_words_left(words)) {
       sequence numbers;
-      MDG_TRY(take_sequence(words, &numbers));
+      MDG_TRY(take_sequence(lmp, words, &chosen, &numbers));
       choose(lmp, &chosen, numbers);
     }
   }

@@ -35,7 +35,7 @@ static mdg_status export_atoms(mdg_lmp *lmp, const mdg_words *run, mdg_system *s
   return MDG_OK;
 }
 
-static mdg_status export_case(mdg_lmp *lmp) {
+static mdg_status export_system(mdg_lmp *lmp) {
   const mdg_words run = {.place = lmp->first_run, .error = lmp->error};
   if (!lmp->box.defined) return MDG_BAD(&run, "there is no box: the script needs create_box or read_data");
   if (lmp->atoms.count == 0) return MDG_BAD(&run, "the box holds no atoms");
@@ -55,9 +55,26 @@ static mdg_status export_case(mdg_lmp *lmp) {
   if (system->planar) system->box.periodic[2] = false;
   MDG_TRY(mdg_lmp_finish_pair(lmp));
   MDG_TRY(export_atoms(lmp, &run, system));
-  MDG_TRY(mdg_lmp_finish_bonds(lmp));
+  return mdg_lmp_finish_bonds(lmp);
+}
+
+mdg_status mdg_lmp_export_forces(mdg_lmp *lmp, mdg_place place, mdg_case *now) {
+  mdg_case *result = lmp->result;
+  const mdg_log *log = lmp->log;
+  lmp->first_run = place;
+  lmp->result = now;
+  lmp->log = NULL; /* the case itself gets the same notes */
+  const mdg_status status = export_system(lmp);
+  lmp->result = result;
+  lmp->log = log;
+  return status;
+}
+
+static mdg_status export_case(mdg_lmp *lmp) {
+  MDG_TRY(export_system(lmp));
   MDG_TRY(mdg_lmp_finish_fixes(lmp));
-  return isfinite(mdg_kinetic_energy(system)) ? MDG_OK : MDG_BAD(&run, "the kinetic energy is not finite");
+  if (isfinite(mdg_kinetic_energy(&lmp->result->system))) return MDG_OK;
+  return MDG_BAD_AT(lmp->error, lmp->first_run, "the kinetic energy is not finite");
 }
 
 static void note_skipped(const mdg_lmp *lmp, const mdg_lmp_skipped *skipped, const char *why) {

@@ -6,6 +6,16 @@
 #include "harness/engines/answers.h"
 #include "harness/engines/engine.h"
 
+/* Where a `minimize` left the atoms. The case's kept commands read it from a dump file. */
+typedef struct mdg_lmp_minimum {
+  const struct mdg_lmp_minimum *earlier;
+  char *file;
+  int64_t step;
+  bool tilted;
+  int64_t atom_count, *id;
+  mdg_vec3 *position;
+} mdg_lmp_minimum;
+
 /* write_system.c */
 mdg_system_writer mdg_lmp_write_system;
 

@@ -54,16 +54,30 @@ double mdg_lmp_gaussian(mdg_lmp *lmp) {
   return y * stretch;
 }
 
+static mdg_status new_ranmar(mdg_arena *arena, int32_t seed, gsl_rng *random, mdg_error *error) {
+  char *state;
+  MDG_NEW(arena, state, (int64_t)gsl_rng_ranmar->size, error);
+  *random = (gsl_rng){.type = gsl_rng_ranmar, .state = state};
+  gsl_rng_set(random, (unsigned long)seed - 1);
+  (void)gsl_rng_get(random);
+  return MDG_OK;
+}
+
+mdg_status mdg_lmp_mark_fraction(int32_t seed, double fraction, int64_t count, bool *marked, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  gsl_rng random;
+  MDG_TRY(new_ranmar(&scratch, seed, &random, error));
+  for (int64_t i = 0; i < count; i++) marked[i] = gsl_rng_uniform(&random) <= fraction;
+  return MDG_OK;
+}
+
 /* Each round flips some of the marks that the last round went over, at the rate that would reach the number wanted. */
 mdg_status mdg_lmp_mark_subset(int32_t seed, int64_t wanted, int64_t count, bool *marked, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
-  char *state;
+  gsl_rng random;
   int64_t *pool;
-  MDG_NEW(&scratch, state, (int64_t)gsl_rng_ranmar->size, error);
+  MDG_TRY(new_ranmar(&scratch, seed, &random, error));
   MDG_NEW(&scratch, pool, count, error);
-  const gsl_rng random = {.type = gsl_rng_ranmar, .state = state};
-  gsl_rng_set(&random, (unsigned long)seed - 1);
-  (void)gsl_rng_get(&random);
   for (int64_t i = 0; i < count; i++) pool[i] = i;
   for (int64_t missing = wanted; missing != 0;) {
     const bool adds = missing > 0;

@@ -25,6 +25,15 @@ enum {
 #define MDG_LMP_MAX_NESTED 100000
 #endif
 
+/* Force evaluations times atoms, over all `minimize` commands: some minutes. The fuzz build lowers it. */
+#ifndef MDG_LMP_MAX_RELAXATION
+#define MDG_LMP_MAX_RELAXATION 100000000
+#endif
+
+/* What a type label may stand for. */
+typedef enum { MDG_LMP_ATOM_TYPE, MDG_LMP_BOND_TYPE, MDG_LMP_TYPE_KINDS } mdg_lmp_type_kind;
+#define MDG_LMP_TYPE_KIND_NAMES "atom|bond"
+
 /* A parallelepiped in LAMMPS's terms. */
 typedef struct {
   mdg_vec3 lo, hi;
@@ -56,6 +65,7 @@ typedef enum {
   MDG_LMP_BLOCK,
   MDG_LMP_PRISM,
   MDG_LMP_SPHERE,
+  MDG_LMP_ELLIPSOID,
   MDG_LMP_CYLINDER,
   MDG_LMP_CONE,
   MDG_LMP_PLANE,
@@ -68,7 +78,8 @@ typedef struct mdg_lmp_region {
   bool outside, bounded;
   mdg_lmp_cell cell; /* of any but a prism, the block around it, if it is bounded */
   mdg_vec3 centre;   /* or a point on the axis or plane */
-  mdg_vec3 normal;
+  mdg_vec3 normal, semi_axes;
+  bool planar; /* an ellipsoid in two dimensions ignores z */
   int axis;
   double radius[2]; /* at the lower and upper end of the axis */
   struct mdg_lmp_region **part;
@@ -162,6 +173,12 @@ typedef struct {
   bool shifted;
 } mdg_lmp_pair;
 
+typedef struct {
+  double largest_move;
+  bool is_other, damped; /* min_style is not cg; it is one that takes steps with the velocities */
+  int64_t count, work;   /* of the `minimize` commands so far; their force evaluations times atoms */
+} mdg_lmp_minimizer;
+
 /* The distinct names of commands that get one note between them. */
 typedef struct {
   mdg_place first;
@@ -202,13 +219,15 @@ typedef struct {
   mdg_lmp_lattice lattice;
   mdg_lmp_atom_style atom_style;
   int32_t type_count;
-  double *type_mass; /* 0 until it is set */
+  double *type_mass;                        /* 0 until it is set */
+  mdg_lmp_names labels[MDG_LMP_TYPE_KINDS]; /* the type of each, from 1 */
   mdg_lmp_atoms atoms;
   mdg_lmp_body *bodies;
   int64_t body_count, body_capacity;
   mdg_lmp_bonds bonds;
   char *group_name[MDG_LMP_MAX_GROUPS];
   mdg_lmp_pair pair;
+  mdg_lmp_minimizer minimizer;
   mdg_place odd_run_style; /* line 0 for verlet */
 
   gsl_rng random;
@@ -227,7 +246,16 @@ typedef struct {
   mdg_lmp_time time;
 } mdg_lmp_command_row;
 
+/* Whether a variable may now name results, such as `pe`, that only LAMMPS has. */
+static inline bool mdg_lmp_has_results(const mdg_lmp *lmp) { return lmp->has_run || lmp->minimizer.count > 0; }
+
+/* lammps.c */
+/* Fills an empty case with the atoms and the potential as they now stand, but no fixes. Errors name `place`. */
+mdg_status mdg_lmp_export_forces(mdg_lmp *lmp, mdg_place place, mdg_case *now);
+
 /* script.c */
+/* Adds a command, which is cut at its blanks, to those that LAMMPS itself can be given. */
+mdg_status mdg_lmp_keep_line(mdg_lmp *lmp, const char *line);
 mdg_status mdg_lmp_execute(mdg_lmp *lmp, mdg_place place, const char *line);
 void mdg_lmp_cut_comment(char *line);
 /* Cuts `line` up in place. Quotes group words only where they open one, and are dropped. */
@@ -262,7 +290,7 @@ bool mdg_lmp_forget(mdg_lmp *lmp, mdg_lmp_names *names, const char *name);
 
 /* arguments.c */
 mdg_status mdg_lmp_take_switch(mdg_words *words, const char *what, bool *value);
-mdg_status mdg_lmp_take_type(const mdg_lmp *lmp, mdg_words *words, int32_t *type);
+mdg_status mdg_lmp_take_fraction(mdg_words *words, double *fraction);
 /* N, *, N*, *N or M*N, as the first and last of 1 to `most`. */
 mdg_status mdg_lmp_take_range(mdg_words *words, const char *what, int64_t most, int64_t range[2]);
 /* The unit of length that the word after `units` names. */
@@ -271,6 +299,23 @@ mdg_status mdg_lmp_take_scale(const mdg_lmp *lmp, mdg_words *words, mdg_vec3 *sc
 mdg_status mdg_lmp_take_style(mdg_words *words, const char **style);
 
 static inline mdg_vec3 mdg_lmp_times(mdg_vec3 a, mdg_vec3 b) { return mdg_vec(a.x * b.x, a.y * b.y, a.z * b.z); }
+
+/* labels.c. Types are counted from 1, except by mdg_lmp_take_type. */
+/* A label, a number or a range of numbers, as the first and last type. */
+mdg_status mdg_lmp_take_types(const mdg_lmp *lmp, mdg_words *words, mdg_lmp_type_kind kind, int64_t range[2]);
+/* One atom type, by label or number. */
+mdg_status mdg_lmp_take_type(const mdg_lmp *lmp, mdg_words *words, int32_t *type);
+/* Whether the word has the form of a label. */
+bool mdg_lmp_is_label(const char *word);
+bool mdg_lmp_label_is_next(const mdg_lmp *lmp, const mdg_words *words, mdg_lmp_type_kind kind);
+/* 0 if there is no such label. */
+int64_t mdg_lmp_find_label(const mdg_lmp *lmp, mdg_lmp_type_kind kind, const char *label);
+mdg_status mdg_lmp_take_label(const mdg_lmp *lmp, mdg_words *words, mdg_lmp_type_kind kind, int64_t *type);
+mdg_status mdg_lmp_take_new_label(mdg_words *words, const char **label);
+/* The type of a data file's label: the one that has it already, else the next. */
+mdg_status mdg_lmp_merge_label(mdg_lmp *lmp, const mdg_words *words, mdg_lmp_type_kind kind, const char *label,
+                               int64_t *type);
+mdg_lmp_command mdg_lmp_labelmap;
 
 /* variables.c and formula.c */
 #define MDG_LMP_NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_" MDG_DIGITS
@@ -322,7 +367,7 @@ mdg_status mdg_lmp_take_region(const mdg_lmp *lmp, mdg_words *words, const mdg_l
 bool mdg_lmp_in_region(const mdg_lmp_region *region, mdg_vec3 position);
 mdg_lmp_command mdg_lmp_lattice_command, mdg_lmp_region_command;
 
-/* atoms.c and create_atoms.c */
+/* atoms.c, create_atoms.c, delete_atoms.c and reset_atoms.c */
 /* False if there is no such style. `hybrid` has only the columns that come before those of its parts. */
 bool mdg_lmp_find_atom_style(const char *name, mdg_lmp_atom_style *style);
 mdg_status mdg_lmp_reserve_atoms(mdg_lmp *lmp, const mdg_words *words, double total);
@@ -340,7 +385,8 @@ static inline mdg_lmp_body *mdg_lmp_body_of(const mdg_lmp *lmp, const mdg_lmp_at
 static inline double mdg_lmp_mass_of(const mdg_lmp *lmp, const mdg_lmp_atom *atom) {
   return atom->body ? mdg_lmp_body_of(lmp, atom)->mass : lmp->type_mass[atom->type];
 }
-mdg_lmp_command mdg_lmp_atom_style_command, mdg_lmp_mass, mdg_lmp_replicate, mdg_lmp_delete_atoms, mdg_lmp_create_atoms;
+mdg_lmp_command mdg_lmp_atom_style_command, mdg_lmp_mass, mdg_lmp_replicate;
+mdg_lmp_command mdg_lmp_create_atoms, mdg_lmp_delete_atoms, mdg_lmp_reset_atoms;
 
 /* Runs the statement after it with `atom` at each member of the group. */
 #define MDG_LMP_FOR_GROUP(lmp, group, atom)                                                              \
@@ -365,6 +411,11 @@ double mdg_lmp_gaussian(mdg_lmp *lmp);
 enum { MDG_LMP_MAX_SUBSET_SEED = 900000000 };
 /* Sets exactly `wanted` of `count` marks, which start false. */
 mdg_status mdg_lmp_mark_subset(int32_t seed, int64_t wanted, int64_t count, bool *marked, mdg_error *error);
+/* Sets each of `count` marks with a chance of `fraction`. */
+mdg_status mdg_lmp_mark_fraction(int32_t seed, double fraction, int64_t count, bool *marked, mdg_error *error);
+
+/* minimize.c */
+mdg_lmp_command mdg_lmp_minimize, mdg_lmp_min_style, mdg_lmp_min_modify;
 
 /* fix.c */
 bool mdg_lmp_fix_uses_group(const mdg_lmp *lmp, uint32_t group);

@@ -23,6 +23,15 @@ static bool in_cone(const mdg_lmp_region *cone, mdg_vec3 position) {
   return along >= lo && along <= hi && mdg_norm(across) <= radius;
 }
 
+/* Multiplied out, so that an axis may be zero and a lattice site on the surface rounds as in LAMMPS. */
+static bool in_ellipsoid(const mdg_lmp_region *ellipsoid, mdg_vec3 position) {
+  const double a = ellipsoid->semi_axes.x, b = ellipsoid->semi_axes.y;
+  const double c = ellipsoid->planar ? 1 : ellipsoid->semi_axes.z;
+  const mdg_vec3 weight = mdg_vec(b * c, a * c, ellipsoid->planar ? 0 : a * b);
+  const mdg_vec3 scaled = mdg_lmp_times(weight, mdg_sub(position, ellipsoid->centre));
+  return mdg_dot(scaled, scaled) <= a * a * b * b * c * c;
+}
+
 static bool in_shape(const mdg_lmp_region *region, mdg_vec3 position) {
   switch (region->shape) {
     case MDG_LMP_BLOCK:
@@ -30,6 +39,8 @@ static bool in_shape(const mdg_lmp_region *region, mdg_vec3 position) {
       return in_cell(&region->cell, region->shape == MDG_LMP_PRISM, position);
     case MDG_LMP_SPHERE:
       return mdg_norm(mdg_sub(position, region->centre)) <= region->radius[0];
+    case MDG_LMP_ELLIPSOID:
+      return in_ellipsoid(region, position);
     case MDG_LMP_CYLINDER:
     case MDG_LMP_CONE:
       return in_cone(region, position);
@@ -121,6 +132,17 @@ static mdg_status take_sphere(const mdg_lmp *lmp, mdg_words *words, mdg_vec3 sca
   return MDG_OK;
 }
 
+static mdg_status take_ellipsoid(const mdg_lmp *lmp, mdg_words *words, mdg_vec3 scale, mdg_lmp_region *region) {
+  MDG_TRY(mdg_take_vec3(words, "the centre", &region->centre));
+  for (int a = 0; a < 3; a++) MDG_TRY(mdg_take_not_negative(words, "a semi-axis", &region->semi_axes.at[a]));
+  region->centre = mdg_lmp_times(scale, region->centre);
+  region->semi_axes = mdg_lmp_times(scale, region->semi_axes);
+  region->planar = lmp->dimension == 2;
+  region->cell.lo = mdg_sub(region->centre, region->semi_axes);
+  region->cell.hi = mdg_add(region->centre, region->semi_axes);
+  return MDG_OK;
+}
+
 static mdg_status take_cone(const mdg_lmp *lmp, mdg_words *words, mdg_vec3 scale, mdg_lmp_region *region) {
   MDG_TRY(mdg_take_choice(words, "axis", "x|y|z", &region->axis));
   for (int a = 0; a < 3; a++)
@@ -190,12 +212,14 @@ static mdg_status take_shape(mdg_lmp *lmp, mdg_words *words, mdg_lmp_region *reg
     int value_count; /* 0 where the first value gives it */
     mdg_status (*take)(const mdg_lmp *lmp, mdg_words *words, mdg_vec3 scale, mdg_lmp_region *region);
   } shapes[] = {
-      [MDG_LMP_BLOCK] = {6, take_cell},    [MDG_LMP_PRISM] = {9, take_cell},      [MDG_LMP_SPHERE] = {4, take_sphere},
-      [MDG_LMP_CYLINDER] = {6, take_cone}, [MDG_LMP_CONE] = {7, take_cone},       [MDG_LMP_PLANE] = {6, take_plane},
-      [MDG_LMP_UNION] = {0, take_parts},   [MDG_LMP_INTERSECT] = {0, take_parts},
+      [MDG_LMP_BLOCK] = {6, take_cell},      [MDG_LMP_PRISM] = {9, take_cell},
+      [MDG_LMP_SPHERE] = {4, take_sphere},   [MDG_LMP_ELLIPSOID] = {6, take_ellipsoid},
+      [MDG_LMP_CYLINDER] = {6, take_cone},   [MDG_LMP_CONE] = {7, take_cone},
+      [MDG_LMP_PLANE] = {6, take_plane},     [MDG_LMP_UNION] = {0, take_parts},
+      [MDG_LMP_INTERSECT] = {0, take_parts},
   };
   int shape;
-  MDG_TRY(mdg_take_choice(words, "style", "block|prism|sphere|cylinder|cone|plane|union|intersect", &shape));
+  MDG_TRY(mdg_take_choice(words, "style", "block|prism|sphere|ellipsoid|cylinder|cone|plane|union|intersect", &shape));
   region->shape = (mdg_lmp_shape)shape;
   int value_count = shapes[shape].value_count;
   if (value_count == 0) {

@@ -27,6 +27,23 @@ static mdg_status write_script(FILE *stream, const void *context, mdg_error *err
   return MDG_OK;
 }
 
+/* The box is not read, but LAMMPS wants one of the right kind. */
+static mdg_status write_minimum(FILE *stream, const void *context, mdg_error *error) {
+  (void)error;
+  const mdg_lmp_minimum *minimum = context;
+  MDG_PUT(stream, "ITEM: TIMESTEP\n%" PRId64 "\nITEM: NUMBER OF ATOMS\n%" PRId64 "\n", minimum->step,
+          minimum->atom_count);
+  MDG_PUT(stream, "ITEM: BOX BOUNDS %spp pp pp\n", minimum->tilted ? "xy xz yz " : "");
+  for (int a = 0; a < 3; a++) MDG_PUT(stream, "0 1%s\n", minimum->tilted ? " 0" : "");
+  MDG_PUT(stream, "ITEM: ATOMS id x y z\n");
+  for (int64_t i = 0; i < minimum->atom_count; i++) {
+    MDG_PUT(stream, "%" PRId64, minimum->id[i]);
+    mdg_put_vector(stream, minimum->position[i]);
+    MDG_PUT(stream, "\n");
+  }
+  return MDG_OK;
+}
+
 static bool names_compressed_file(const char *line, size_t length) {
   static const char *const endings[] = {".gz", ".bz2", ".xz", ".lzma", ".lz4", ".zst"};
   for (size_t n = 0; n < sizeof endings / sizeof *endings; n++)
@@ -87,6 +104,8 @@ mdg_status mdg_lmp_prepare_timing(mdg_peer *peer, mdg_error *error) {
   peer->least_warm_up = peer->input->warmup_steps < 0 ? USUAL_WARM_UP : peer->input->warmup_steps;
   MDG_TRY(check_data_paths(peer->input->source.commands, error));
   MDG_TRY(add_setups(peer, error));
+  for (const mdg_lmp_minimum *minimum = peer->input->source.minima; minimum; minimum = minimum->earlier)
+    MDG_TRY(mdg_write_in(peer->runner->folder, minimum->file, write_minimum, minimum, error));
   return mdg_write_in(peer->runner->folder, "case.in", write_script, &peer->input->source, error);
 }
 

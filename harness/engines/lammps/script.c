@@ -87,6 +87,15 @@ static mdg_status keep_command(mdg_lmp *lmp, const mdg_words *words, bool substi
   return MDG_OK;
 }
 
+mdg_status mdg_lmp_keep_line(mdg_lmp *lmp, const char *line) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_words words = {.error = lmp->error};
+  char *copy;
+  MDG_TRY(mdg_text_printf(&scratch, &copy, lmp->error, "%s", line));
+  MDG_TRY(mdg_words_split(&scratch, &words, copy));
+  return keep_command(lmp, &words, false);
+}
+
 static mdg_status dispatch(mdg_lmp *lmp, mdg_words *words) {
   MDG_TRY(refuse_program(words));
   const char *name = words->word[words->next++];
@@ -123,7 +132,7 @@ mdg_status mdg_lmp_execute(mdg_lmp *lmp, mdg_place place, const char *line) {
   if (!strpbrk(words.word[0], "$\"'") && passes_over(lmp, place, words.word[0])) return MDG_OK;
 
   const mdg_status status = mdg_lmp_substitute(lmp, &words, line, &scratch, &expanded);
-  if (status == MDG_ERROR_INPUT && lmp->has_run && mdg_take_if(&words, "variable"))
+  if (status == MDG_ERROR_INPUT && mdg_lmp_has_results(lmp) && mdg_take_if(&words, "variable"))
     return mdg_lmp_spoil_variable(lmp, &words, mdg_words_peek(&words));
   MDG_TRY(status);
   MDG_TRY(mdg_lmp_split_command(&scratch, &words, expanded));

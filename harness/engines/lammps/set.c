@@ -31,7 +31,7 @@ static mdg_status take_selection(mdg_lmp *lmp, mdg_words *words, mdg_arena *aren
   int64_t types[2] = {1, lmp->type_count};
   uint32_t group = MDG_LMP_ALL;
   const mdg_lmp_region *region = NULL;
-  if (style == TYPE) MDG_TRY(mdg_lmp_take_range(words, "the atom type", lmp->type_count, types));
+  if (style == TYPE) MDG_TRY(mdg_lmp_take_types(lmp, words, MDG_LMP_ATOM_TYPE, types));
   if (style == GROUP) MDG_TRY(mdg_lmp_take_group(lmp, words, &group));
   if (style == REGION) MDG_TRY(mdg_lmp_take_region(lmp, words, &region));
   MDG_LMP_FOR_GROUP(lmp, group, atom) {
@@ -41,17 +41,12 @@ static mdg_status take_selection(mdg_lmp *lmp, mdg_words *words, mdg_arena *aren
   return MDG_OK;
 }
 
-static mdg_status take_fraction(mdg_words *words, double *fraction) {
-  MDG_TRY(mdg_take_not_negative(words, "the fraction", fraction));
-  return *fraction <= 1 ? MDG_OK : MDG_BAD(words, "the fraction must be at most 1");
-}
-
 static mdg_status set_type(mdg_lmp *lmp, mdg_words *words, const selection *chosen, bool at_random) {
   int32_t type, seed = 0;
   double fraction = 1;
   MDG_TRY(mdg_lmp_take_type(lmp, words, &type));
   if (at_random) {
-    MDG_TRY(take_fraction(words, &fraction));
+    MDG_TRY(mdg_lmp_take_fraction(words, &fraction));
     MDG_TRY(mdg_lmp_take_seed(words, &seed));
   }
   for (int64_t i = 0; i < chosen->count; i++) {
@@ -69,7 +64,7 @@ static mdg_status set_type_of_subset(mdg_lmp *lmp, mdg_words *words, const selec
   MDG_TRY(mdg_lmp_take_type(lmp, words, &type));
   if (as_ratio) {
     double ratio;
-    MDG_TRY(take_fraction(words, &ratio));
+    MDG_TRY(mdg_lmp_take_fraction(words, &ratio));
     wanted = (int64_t)(ratio * (double)chosen->count);
   } else {
     MDG_TRY(mdg_take_integer(words, "the number of atoms", 0, chosen->count, &wanted));

@@ -127,7 +127,10 @@ mdg_status mdg_lmp_variable(mdg_lmp *lmp, mdg_words *words) {
   MDG_SCOPED_ARENA(scratch);
   char *expanded;
   const mdg_status status = mdg_lmp_substitute(lmp, words, text, &scratch, &expanded);
-  if (status == MDG_ERROR_INPUT && lmp->has_run) return mdg_lmp_spoil_variable(lmp, words, name);
+  if (status == MDG_ERROR_INPUT && mdg_lmp_has_results(lmp)) {
+    lmp->only_output = true;
+    return mdg_lmp_spoil_variable(lmp, words, name);
+  }
   MDG_TRY(status);
   return define(lmp, words, name, STRING, expanded);
 }

@@ -1,4 +1,7 @@
-/* The `velocity` command. */
+/* The `velocity` command.
+ *
+ * For one atom, or atoms on a line, the inertia tensor is singular but for rounding, and what LAMMPS then makes of
+ * the rotation depends on every bit of positions and velocities. So all arithmetic here is in LAMMPS's order. */
 #include <gsl/gsl_linalg.h>
 #include <string.h>
 
@@ -38,6 +41,8 @@ static mdg_status take_options(const mdg_lmp *lmp, mdg_words *words, options *ch
   return MDG_OK;
 }
 
+static mdg_vec3 divided(mdg_vec3 v, double divisor) { return mdg_vec(v.x / divisor, v.y / divisor, v.z / divisor); }
+
 static void zero_momentum(mdg_lmp *lmp, uint32_t group) {
   mdg_vec3 momentum = {0};
   double mass = 0;
@@ -45,11 +50,14 @@ static void zero_momentum(mdg_lmp *lmp, uint32_t group) {
     mass += mdg_lmp_mass_of(lmp, atom);
     momentum = mdg_add_scaled(momentum, mdg_lmp_mass_of(lmp, atom), atom->velocity);
   }
-  MDG_LMP_FOR_GROUP(lmp, group, atom) atom->velocity = mdg_add_scaled(atom->velocity, -1 / mass, momentum);
+  MDG_LMP_FOR_GROUP(lmp, group, atom) atom->velocity = mdg_sub(atom->velocity, divided(momentum, mass));
 }
 
+/* LAMMPS's bound both on a determinant, in any units, and on the ratio of two principal moments. */
+static const double singular = 1e-6;
+
 /* Solves I omega = L. Atoms on a line have no inertia about it, and are given no spin about it. */
-static mdg_vec3 angular_velocity(mdg_mat3 inertia, mdg_vec3 angular_momentum) {
+static mdg_vec3 solve_by_axes(mdg_mat3 inertia, mdg_vec3 angular_momentum) {
   mdg_mat3 axes;
   mdg_vec3 moments, work, omega;
   gsl_matrix_view u = gsl_matrix_view_array((double *)&inertia, 3, 3), v = gsl_matrix_view_array((double *)&axes, 3, 3);
@@ -57,9 +65,32 @@ static mdg_vec3 angular_velocity(mdg_mat3 inertia, mdg_vec3 angular_momentum) {
   gsl_vector_view b = gsl_vector_view_array(angular_momentum.at, 3), x = gsl_vector_view_array(omega.at, 3);
   (void)gsl_linalg_SV_decomp(&u.matrix, &v.matrix, &s.vector, &w.vector);
   for (int a = 1; a < 3; a++)
-    if (moments.at[a] < 1e-12 * moments.at[0]) moments.at[a] = 0;
+    if (moments.at[a] < singular * moments.at[0]) moments.at[a] = 0;
   (void)gsl_linalg_SV_solve(&u.matrix, &v.matrix, &s.vector, &b.vector, &x.vector);
   return omega;
+}
+
+/* By Cramer's rule, with the determinant by that of Sarrus. */
+static mdg_vec3 angular_velocity(const mdg_mat3 *inertia, mdg_vec3 angular_momentum) {
+  const double xx = inertia->at[0][0], yy = inertia->at[1][1], zz = inertia->at[2][2];
+  const double xy = inertia->at[0][1], xz = inertia->at[0][2], yz = inertia->at[1][2];
+  const double determinant = xx * yy * zz + xy * yz * xz + xz * xy * yz - xx * yz * yz - xy * xy * zz - xz * yy * xz;
+  if (!(determinant > singular)) return solve_by_axes(*inertia, angular_momentum);
+  mdg_mat3 inverse;
+  for (int a = 0; a < 3; a++)
+    inverse.row[a] = divided(mdg_cross(inertia->row[(a + 1) % 3], inertia->row[(a + 2) % 3]), determinant);
+  return mdg_apply(&inverse, angular_momentum);
+}
+
+static void add_inertia(mdg_mat3 *inertia, double mass, mdg_vec3 arm) {
+  for (int a = 0; a < 3; a++) {
+    const double u = arm.at[(a + 1) % 3], v = arm.at[(a + 2) % 3];
+    inertia->at[a][a] += mass * (u * u + v * v);
+    for (int b = a + 1; b < 3; b++) {
+      inertia->at[a][b] -= mass * arm.at[a] * arm.at[b];
+      inertia->at[b][a] = inertia->at[a][b];
+    }
+  }
 }
 
 static mdg_status zero_rotation(mdg_lmp *lmp, const mdg_words *words, uint32_t group) {
@@ -69,19 +100,18 @@ static mdg_status zero_rotation(mdg_lmp *lmp, const mdg_words *words, uint32_t g
     total_mass += mdg_lmp_mass_of(lmp, atom);
     centre = mdg_add_scaled(centre, mdg_lmp_mass_of(lmp, atom), mdg_lmp_unwrapped(&lmp->box, atom));
   }
-  centre = mdg_scale(1 / total_mass, centre);
+  centre = divided(centre, total_mass);
   mdg_mat3 inertia = {0};
   MDG_LMP_FOR_GROUP(lmp, group, atom) {
     const double mass = mdg_lmp_mass_of(lmp, atom);
     const mdg_vec3 arm = mdg_sub(mdg_lmp_unwrapped(&lmp->box, atom), centre);
     angular_momentum = mdg_add_scaled(angular_momentum, mass, mdg_cross(arm, atom->velocity));
-    mdg_add_outer(&inertia, -mass, arm, arm);
-    for (int a = 0; a < 3; a++) inertia.at[a][a] += mass * mdg_dot(arm, arm);
+    add_inertia(&inertia, mass, arm);
   }
   /* GSL ends the process if its iteration does not converge. */
   const double trace = inertia.at[0][0] + inertia.at[1][1] + inertia.at[2][2];
   if (!isfinite(trace * trace * trace * trace)) return MDG_BAD(words, "the group's moment of inertia is too large");
-  const mdg_vec3 omega = angular_velocity(inertia, angular_momentum);
+  const mdg_vec3 omega = angular_velocity(&inertia, angular_momentum);
   MDG_LMP_FOR_GROUP(lmp, group, atom) {
     atom->velocity = mdg_sub(atom->velocity, mdg_cross(omega, mdg_sub(mdg_lmp_unwrapped(&lmp->box, atom), centre)));
   }
@@ -97,7 +127,7 @@ static mdg_status rescale(mdg_lmp *lmp, const mdg_words *words, uint32_t group, 
   }
   if (freedoms <= 0 || twice_kinetic == 0)
     return MDG_BAD(words, "the group has no temperature to scale: it is at rest, or has fewer than two atoms");
-  const double present = twice_kinetic * lmp->units.mass_velocity2_to_energy / (freedoms * lmp->units.boltzmann);
+  const double present = twice_kinetic * (lmp->units.mass_velocity2_to_energy / (freedoms * lmp->units.boltzmann));
   const double factor = sqrt(temperature / present);
   MDG_LMP_FOR_GROUP(lmp, group, atom) atom->velocity = mdg_scale(factor, atom->velocity);
   return MDG_OK;
