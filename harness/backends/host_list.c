@@ -21,9 +21,7 @@ typedef struct {
 } host_list;
 
 bool mdg_wants_host_list(const mdg_options *options) {
-  for (int32_t n = options->setting_count - 1; n >= 0; n--)
-    if (strcmp(options->settings[n].key, "neighbor") == 0) return strcmp(options->settings[n].value, "cpu") == 0;
-  return false;
+  return strcmp(mdg_chosen_value(options, "neighbor"), "cpu") == 0;
 }
 
 /* The list's images count from the search's wrapped positions, so the back end gets those too. */

@@ -11,6 +11,12 @@
 
 const char *mdg_precision_name(mdg_precision precision) { return precision == MDG_MIXED ? "mixed" : "double"; }
 
+const char *mdg_chosen_value(const mdg_options *options, const char *key) {
+  for (int32_t n = options->setting_count - 1; n >= 0; n--)
+    if (strcmp(options->settings[n].key, key) == 0) return options->settings[n].value;
+  return "";
+}
+
 static mdg_status validate_setting(const mdg_backend *backend, const mdg_setting *setting, mdg_error *error) {
   for (const mdg_variant *variant = backend->variants; variant && variant->key; variant++) {
     if (strcmp(variant->key, setting->key) != 0) continue;
@@ -55,6 +61,18 @@ mdg_status mdg_instance_open(const mdg_target *target, const mdg_system *system,
   return status;
 }
 
+void mdg_kick(const mdg_system *system, const mdg_outputs *acting, double time, const mdg_state *state) {
+  const double impulse = time / system->units.mass_velocity2_to_energy;
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    if (!system->mobile[i]) continue;
+    if (system->planar) acting->force[i].z = 0;
+    state->velocity[i] = mdg_add_scaled(state->velocity[i], impulse / system->mass[i], acting->force[i]);
+    if (!state->angular_momentum || system->inertia[i].z == 0) continue;
+    if (system->planar) acting->torque[i].x = acting->torque[i].y = 0;
+    state->angular_momentum[i] = mdg_add_scaled(state->angular_momentum[i], impulse, acting->torque[i]);
+  }
+}
+
 /* Adds to the velocities in `state` what the instance's present forces do in `time`. */
 static mdg_status kick(const mdg_instance *instance, double time, const mdg_state *state, mdg_error *error) {
   const mdg_system *system = instance->system;
@@ -62,15 +80,7 @@ static mdg_status kick(const mdg_instance *instance, double time, const mdg_stat
   mdg_outputs outputs;
   MDG_TRY(mdg_outputs_new(&scratch, system->atom_count, mdg_forces_and_torques(system), &outputs, error));
   MDG_TRY(MDG_CALL(instance, forces, error, &outputs));
-  const double impulse = time / system->units.mass_velocity2_to_energy;
-  for (int64_t i = 0; i < system->atom_count; i++) {
-    if (!system->mobile[i]) continue;
-    if (system->planar) outputs.force[i].z = 0;
-    state->velocity[i] = mdg_add_scaled(state->velocity[i], impulse / system->mass[i], outputs.force[i]);
-    if (!state->angular_momentum || system->inertia[i].z == 0) continue;
-    if (system->planar) outputs.torque[i].x = outputs.torque[i].y = 0;
-    state->angular_momentum[i] = mdg_add_scaled(state->angular_momentum[i], impulse, outputs.torque[i]);
-  }
+  mdg_kick(system, &outputs, time, state);
   return MDG_OK;
 }
 

@@ -21,6 +21,9 @@ typedef struct {
 
 const char *mdg_precision_name(mdg_precision precision);
 
+/* That of the key's last setting; empty if it has none. */
+const char *mdg_chosen_value(const mdg_options *options, const char *key);
+
 /* Checks the precision and settings against the table, and that the back end can run here. */
 mdg_status mdg_target_validate(const mdg_target *target, mdg_error *error);
 
@@ -42,6 +45,9 @@ mdg_status mdg_instance_snapshot(const mdg_instance *instance, mdg_system *resul
  * may have wrapped an atom, and a move of a box edge would cost the instance its list. `images` is room for those. */
 mdg_status mdg_instance_follow(const mdg_instance *instance, const mdg_state *state, mdg_vec3 *images,
                                mdg_error *error);
+
+/* Adds to the motion in `state` what these forces and torques do in `time`. In a plane, it zeroes their other parts. */
+void mdg_kick(const mdg_system *system, const mdg_outputs *acting, double time, const mdg_state *state);
 
 /* Harmless on an instance that is closed or was never opened. */
 void mdg_instance_close(mdg_instance *instance);

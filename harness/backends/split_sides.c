@@ -81,30 +81,11 @@ mdg_status mdg_sides_evaluate(mdg_sides *sides, const mdg_outputs *outputs, mdg_
   return MDG_OK;
 }
 
-/* What atom i's velocity, or its angular momentum, gains in `time`. */
-static mdg_vec3 velocity_gain(const mdg_system *system, int64_t i, mdg_vec3 force, double time) {
-  if (system->planar) force.z = 0;
-  return mdg_scale(system->mobile[i] ? time / (system->mass[i] * system->units.mass_velocity2_to_energy) : 0, force);
-}
-
-static bool has_inertia(const mdg_system *system, int64_t i) { return system->inertia && system->inertia[i].x > 0; }
-
-static mdg_vec3 momentum_gain(const mdg_system *system, int64_t i, mdg_vec3 torque, double time) {
-  if (system->planar) torque.x = torque.y = 0;
-  return mdg_scale(system->mobile[i] ? time / system->units.mass_velocity2_to_energy : 0, torque);
-}
-
 mdg_status mdg_sides_kick(mdg_sides *sides, double time, mdg_split_times *times, mdg_error *error) {
   const double start = mdg_wall_seconds();
-  const mdg_system *system = sides->system;
   const mdg_state state = {.velocity = sides->fetched.velocity, .angular_momentum = sides->fetched.angular_momentum};
   MDG_TRY(MDG_CALL(&sides->gpu.inner, get_state, error, NULL, &state));
-  for (int64_t i = 0; i < system->atom_count; i++) {
-    state.velocity[i] = mdg_add(state.velocity[i], velocity_gain(system, i, sides->cpu_part.force[i], time));
-    if (has_inertia(system, i))
-      state.angular_momentum[i] =
-          mdg_add(state.angular_momentum[i], momentum_gain(system, i, sides->cpu_part.torque[i], time));
-  }
+  mdg_kick(sides->system, &sides->cpu_part, time, &state);
   MDG_TRY(MDG_CALL(&sides->gpu.inner, set_state, error, NULL, &state));
   add_copy_time(times, start);
   return MDG_OK;
@@ -122,20 +103,15 @@ mdg_status mdg_sides_observe(mdg_sides *sides, mdg_sample *sample, mdg_error *er
   if (state->orientation) MDG_NEW(&scratch, outputs.torque, system->atom_count, error);
   MDG_TRY(mdg_sides_evaluate(sides, &outputs, &(mdg_split_times){0}, error));
   MDG_TRY(MDG_CALL(&sides->gpu.inner, get_state, error, NULL, state));
-  long double moving = 0, turning = 0, excess = 0;
-  for (int64_t i = 0; i < system->atom_count; i++) {
-    const mdg_vec3 gain = velocity_gain(system, i, outputs.force[i], system->time_step / 2);
-    const mdg_vec3 velocity = mdg_add(state->velocity[i], gain);
-    moving += system->mass[i] * mdg_dot(velocity, velocity) / 2;
-    excess += system->mass[i] * mdg_dot(gain, gain) / 2;
-    if (!outputs.torque || !has_inertia(system, i)) continue;
-    const mdg_vec3 twist = momentum_gain(system, i, outputs.torque[i], system->time_step / 2);
-    turning += mdg_spin_energy(state->orientation[i], system->inertia[i], mdg_add(state->angular_momentum[i], twist));
-    excess += mdg_spin_energy(state->orientation[i], system->inertia[i], twist);
-  }
-  const double unit = system->units.mass_velocity2_to_energy;
-  sample->rotational = unit * (double)turning;
-  sample->kinetic = unit * (double)(moving + turning);
-  sample->kinetic_half_step = unit * (double)(moving + turning + excess);
+  mdg_system now = *system;
+  now.state = state;
+  const size_t bytes = (size_t)system->atom_count * sizeof(mdg_vec3);
+  mdg_kick(system, &outputs, system->time_step / 2, state);
+  sample->kinetic = mdg_kinetic_energy(&now);
+  memset(state->velocity, 0, bytes);
+  sample->rotational = mdg_kinetic_energy(&now);
+  if (state->angular_momentum) memset(state->angular_momentum, 0, bytes);
+  mdg_kick(system, &outputs, system->time_step / 2, state);
+  sample->kinetic_half_step = sample->kinetic + mdg_kinetic_energy(&now);
   return MDG_OK;
 }

@@ -53,9 +53,7 @@ mdg_status mdg_cached_reference(mdg_gate_cache *cache, const mdg_target *referen
 
 mdg_resolution mdg_target_resolution(const mdg_target *target, const mdg_system *system) {
   mdg_resolution resolution = mdg_resolution_of(system, target->options.precision);
-  for (int32_t n = 0; n < target->options.setting_count; n++) {
-    const mdg_setting *setting = &target->options.settings[n];
-    if (strcmp(setting->key, "ewald") == 0) resolution.tabulated = strcmp(setting->value, "table") == 0;
-  }
+  const char *ewald = mdg_chosen_value(&target->options, "ewald");
+  if (*ewald) resolution.tabulated = strcmp(ewald, "table") == 0;
   return resolution;
 }
