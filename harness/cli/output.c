@@ -20,16 +20,6 @@ mdg_status mdg_print_json(const json_t *value, mdg_error *error) {
 
 static void begin_member(const char *key) { printf(",\n \"%s\": ", key); }
 
-static void print_vector(mdg_vec3 v) { printf("[%.17g, %.17g, %.17g]", v.x, v.y, v.z); }
-
-static void print_matrix(const mdg_mat3 *matrix) {
-  for (int a = 0; a < 3; a++) {
-    printf(a ? ", " : "[");
-    print_vector(matrix->row[a]);
-  }
-  putchar(']');
-}
-
 static void print_ids(const mdg_system *system) {
   begin_member("ids");
   putchar('[');
@@ -45,47 +35,31 @@ static void print_energy(const mdg_system *system, const double energy[MDG_TERM_
   putchar('}');
 }
 
-void mdg_print_vector(const char *key, mdg_vec3 vector) {
-  begin_member(key);
-  print_vector(vector);
-}
-
-void mdg_print_matrix(const char *key, const mdg_mat3 *matrix) {
-  begin_member(key);
-  print_matrix(matrix);
-}
-
-static void print_numbers(const char *key, const double *numbers, int64_t count) {
-  begin_member(key);
-  putchar('[');
-  for (int64_t i = 0; i < count; i++) printf("%s\n  %.17g", i ? "," : "", numbers[i]);
-  putchar(']');
-}
-
-void mdg_print_vectors(const char *key, const mdg_vec3 *vectors, int64_t count) {
-  begin_member(key);
-  putchar('[');
-  for (int64_t i = 0; i < count; i++) {
-    printf(i ? ",\n  " : "\n  ");
-    print_vector(vectors ? vectors[i] : mdg_vec(0, 0, 0));
+/* NULL stands for zeros. */
+static void print_item(const double *numbers, mdg_shape shape) {
+  if (shape == MDG_SCALAR) {
+    printf("%.17g", numbers ? *numbers : 0);
+    return;
+  }
+  const mdg_shape part = shape == MDG_MATRIX ? MDG_VECTOR : MDG_SCALAR;
+  for (unsigned n = 0; n < shape; n += part) {
+    printf(n ? ", " : "[");
+    print_item(numbers ? numbers + n : NULL, part);
   }
   putchar(']');
 }
 
-void mdg_print_quaternions(const char *key, const mdg_quaternion *quaternions, int64_t count) {
+void mdg_print_item(const char *key, const void *item, mdg_shape shape) {
   begin_member(key);
-  putchar('[');
-  for (const mdg_quaternion *q = quaternions; q < quaternions + count; q++)
-    printf("%s\n  [%.17g, %.17g, %.17g, %.17g]", q > quaternions ? "," : "", q->w, q->x, q->y, q->z);
-  putchar(']');
+  print_item(item, shape);
 }
 
-static void print_matrices(const char *key, const mdg_mat3 *matrices, int64_t count) {
+void mdg_print_items(const char *key, const void *items, mdg_shape shape, int64_t count) {
   begin_member(key);
   putchar('[');
   for (int64_t i = 0; i < count; i++) {
     printf(i ? ",\n  " : "\n  ");
-    print_matrix(&matrices[i]);
+    print_item(items ? (const double *)items + i * shape : NULL, shape);
   }
   putchar(']');
 }
@@ -93,11 +67,11 @@ static void print_matrices(const char *key, const mdg_mat3 *matrices, int64_t co
 void mdg_print_outputs(const mdg_system *system, const mdg_outputs *outputs) {
   print_ids(system);
   print_energy(system, outputs->energy);
-  mdg_print_matrix("virial", outputs->virial);
-  mdg_print_vectors("forces", outputs->force, system->atom_count);
-  mdg_print_vectors("torques", outputs->torque, system->atom_count);
-  if (outputs->atom_energy) print_numbers("atom_energy", outputs->atom_energy, system->atom_count);
-  if (outputs->atom_virial) print_matrices("atom_virial", outputs->atom_virial, system->atom_count);
+  mdg_print_item("virial", outputs->virial, MDG_MATRIX);
+  mdg_print_items("forces", outputs->force, MDG_VECTOR, system->atom_count);
+  mdg_print_items("torques", outputs->torque, MDG_VECTOR, system->atom_count);
+  if (outputs->atom_energy) mdg_print_items("atom_energy", outputs->atom_energy, MDG_SCALAR, system->atom_count);
+  if (outputs->atom_virial) mdg_print_items("atom_virial", outputs->atom_virial, MDG_MATRIX, system->atom_count);
 }
 
 void mdg_print_joined(const json_t *words, const char *separator) {

@@ -17,11 +17,12 @@ void mdg_print_joined(const json_t *words, const char *separator);
 /* Each check's value, each error and each median, as a measurement for CDash. */
 void mdg_print_measurements(const json_t *record);
 
-void mdg_print_vector(const char *key, mdg_vec3 vector);
-void mdg_print_matrix(const char *key, const mdg_mat3 *matrix);
-/* NULL stands for zeros. */
-void mdg_print_vectors(const char *key, const mdg_vec3 *vectors, int64_t count);
-void mdg_print_quaternions(const char *key, const mdg_quaternion *quaternions, int64_t count);
+/* Each is the number of its doubles. */
+typedef enum { MDG_SCALAR = 1, MDG_VECTOR = 3, MDG_QUATERNION = 4, MDG_MATRIX = 9 } mdg_shape;
+
+/* These print the next member of a JSON object. NULL stands for zeros. */
+void mdg_print_item(const char *key, const void *item, mdg_shape shape);
+void mdg_print_items(const char *key, const void *items, mdg_shape shape, int64_t count);
 /* The ids, and each of the outputs. */
 void mdg_print_outputs(const mdg_system *system, const mdg_outputs *outputs);
 

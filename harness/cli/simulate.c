@@ -125,15 +125,15 @@ static void print_final_state(const final_state *last) {
   const mdg_system *system = &last->system;
   printf(",\n \"final_state\": {\"box\": {\"periodic\": [");
   for (int a = 0; a < 3; a++) printf("%s%s", system->box.periodic[a] ? "true" : "false", a < 2 ? ", " : "]");
-  mdg_print_vector("origin", system->box.origin);
-  mdg_print_matrix("edges", &system->box.edges);
+  mdg_print_item("origin", &system->box.origin, MDG_VECTOR);
+  mdg_print_item("edges", &system->box.edges, MDG_MATRIX);
   putchar('}');
   mdg_print_outputs(system, &last->outputs);
-  mdg_print_vectors("positions", system->state->position, system->atom_count);
-  mdg_print_vectors("velocities", system->state->velocity, system->atom_count);
+  mdg_print_items("positions", system->state->position, MDG_VECTOR, system->atom_count);
+  mdg_print_items("velocities", system->state->velocity, MDG_VECTOR, system->atom_count);
   if (system->state->orientation) {
-    mdg_print_quaternions("orientations", system->state->orientation, system->atom_count);
-    mdg_print_vectors("angular_momenta", system->state->angular_momentum, system->atom_count);
+    mdg_print_items("orientations", system->state->orientation, MDG_QUATERNION, system->atom_count);
+    mdg_print_items("angular_momenta", system->state->angular_momentum, MDG_VECTOR, system->atom_count);
   }
   putchar('}');
 }
