@@ -52,8 +52,8 @@ mdg_status mdg_guard_input(const char *path, mdg_error *error);
 
 /* $TMPDIR, or /tmp. */
 const char *mdg_temporary_parent(void);
-/* A new folder in that, or a hidden one in `parent` unless that is NULL. It is removed with its contents at a stop, or
- * when `removal` is given to mdg_stop_finish. */
+/* A new folder in that, or a hidden one in `parent`, which is made, unless that is NULL. It is removed with its
+ * contents at a stop, or when `removal` is given to mdg_stop_finish. */
 mdg_status mdg_make_temporary_folder(const char *parent, char path[PATH_MAX], mdg_stop_task *removal, mdg_error *error);
 /* As mdg_write_file, with the bytes of `from`, which may be gone afterwards. */
 mdg_status mdg_move_file(const char *from, const char *to, mdg_error *error);

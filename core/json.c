@@ -1,5 +1,6 @@
 #include "core/json.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -15,19 +16,13 @@ json_t *mdg_json_rounded(double value, int digits) {
   return mdg_json_number(strtod(text, NULL));
 }
 
-/* The length of the UTF-8 character at `text`, or 0. The second byte's range rules out overlong forms, surrogates and
- * code points past U+10FFFF (RFC 3629). */
-static int character_length(const unsigned char *text) {
-  const unsigned lead = text[0];
-  if (lead < 0x80) return 1;
-  if (lead < 0xC2 || lead > 0xF4) return 0;
-  const unsigned least = lead == 0xE0 ? 0xA0 : lead == 0xF0 ? 0x90 : 0x80;
-  const unsigned most = lead == 0xED ? 0x9F : lead == 0xF4 ? 0x8F : 0xBF;
-  if (text[1] < least || text[1] > most) return 0;
-  const int length = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-  for (int i = 2; i < length; i++)
-    if ((text[i] & 0xC0) != 0x80) return 0;
-  return length;
+/* The length of the character at `text`, or 0 if Jansson does not take it as UTF-8. */
+static size_t character_length(const char *text) {
+  for (size_t length = 1; length <= 4 && text[length - 1]; length++) {
+    json_auto_t *character = json_stringn(text, length);
+    if (character) return length;
+  }
+  return 0;
 }
 
 json_t *mdg_json_text(const char *text) {
@@ -35,7 +30,7 @@ json_t *mdg_json_text(const char *text) {
   char *copy = strdup(text);
   if (!copy) return NULL;
   for (char *at = copy; *at;) {
-    const int length = character_length((const unsigned char *)at);
+    const size_t length = isascii(*at) ? 1 : character_length(at);
     if (length == 0) *at = '?';
     at += length;
   }
@@ -44,16 +39,16 @@ json_t *mdg_json_text(const char *text) {
   return value;
 }
 
-static mdg_status outcome(int failed, mdg_error *error) {
+mdg_status mdg_json_status(int failed, mdg_error *error) {
   return failed ? MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a JSON value") : MDG_OK;
 }
 
 mdg_status mdg_json_set(json_t *object, const char *key, json_t *value, mdg_error *error) {
-  return outcome(json_object_set_new(object, key, value), error);
+  return mdg_json_status(json_object_set_new(object, key, value), error);
 }
 
 mdg_status mdg_json_append(json_t *array, json_t *value, mdg_error *error) {
-  return outcome(json_array_append_new(array, value), error);
+  return mdg_json_status(json_array_append_new(array, value), error);
 }
 
 mdg_status mdg_json_load(const char *path, json_t **value, mdg_error *error) {
@@ -77,9 +72,10 @@ double mdg_json_get_number(const json_t *object, const char *key) {
   return mdg_json_as_number(json_object_get(object, key));
 }
 
+const char *mdg_json_as_text(const json_t *value) { return json_is_string(value) ? json_string_value(value) : ""; }
+
 const char *mdg_json_get_text(const json_t *object, const char *key) {
-  const char *text = json_string_value(json_object_get(object, key));
-  return text ? text : "";
+  return mdg_json_as_text(json_object_get(object, key));
 }
 
 bool mdg_json_holds(const json_t *array, const json_t *value) {

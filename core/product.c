@@ -31,11 +31,8 @@ static mdg_status locate_list(const mdg_product *product, char path[PATH_MAX], m
 }
 
 static bool is_list(json_t *list) {
-  const char *file;
-  const json_t *fingerprints;
-  json_object_foreach(list, file, fingerprints) {
+  MDG_JSON_MEMBERS (file, fingerprints, list)
     if (strstr(file, "..") || !json_is_object(fingerprints)) return false;
-  }
   return json_is_object(list);
 }
 
@@ -46,7 +43,7 @@ static mdg_status read_list(const mdg_product *product, json_t **list, mdg_error
   MDG_TRY(locate_list(product, path, error));
   if (lstat(path, &about) != 0) {
     *list = json_object();
-    return *list ? MDG_OK : MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for a list of files");
+    return mdg_json_status(!*list, error);
   }
   if (S_ISREG(about.st_mode)) MDG_TRY(mdg_json_load(path, list, error));
   if (is_list(*list)) return MDG_OK;
@@ -54,8 +51,7 @@ static mdg_status read_list(const mdg_product *product, json_t **list, mdg_error
 }
 
 static mdg_status print_list(FILE *stream, const void *list, mdg_error *error) {
-  if (json_dumpf(list, stream, JSON_INDENT(1)) != 0 && !ferror(stream))
-    return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for a list of files");
+  MDG_TRY(mdg_json_status(json_dumpf(list, stream, JSON_INDENT(1)) != 0 && !ferror(stream), error));
   (void)fputc('\n', stream);
   return MDG_OK;
 }
@@ -135,9 +131,7 @@ static mdg_status list_draft(const mdg_product *product, const char *draft, json
 
 /* What an earlier run left must not be taken for part of this one. */
 static mdg_status remove_unless_in(const mdg_product *product, json_t *earlier, const json_t *fresh, mdg_error *error) {
-  const char *file;
-  const json_t *fingerprints;
-  json_object_foreach(earlier, file, fingerprints) {
+  MDG_JSON_MEMBERS (file, fingerprints, earlier) {
     char path[PATH_MAX];
     ownership owner;
     if (json_object_get(fresh, file)) continue;
@@ -159,16 +153,13 @@ mdg_status mdg_product_replace(const mdg_product *product, const char *draft, md
   MDG_UNINTERRUPTED;
   json_auto_t *fresh = json_object();
   json_auto_t *both = NULL;
-  const char *file;
-  const json_t *unused;
   MDG_TRY(read_list(product, &both, error));
   MDG_TRY(list_draft(product, draft, fresh, error));
-  json_object_foreach(fresh, file, unused) MDG_TRY(check_file(product, both, file, error));
-  if (json_object_update_recursive(both, fresh) != 0)
-    return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for a list of files");
+  MDG_JSON_MEMBERS (file, unused, fresh) MDG_TRY(check_file(product, both, file, error));
+  MDG_TRY(mdg_json_status(json_object_update_recursive(both, fresh), error));
   MDG_TRY(write_list(product, both, error));
   MDG_TRY(remove_unless_in(product, both, fresh, error));
-  json_object_foreach(fresh, file, unused) MDG_TRY(move_in(product, draft, file, error));
+  MDG_JSON_MEMBERS (file, unused, fresh) MDG_TRY(move_in(product, draft, file, error));
   return write_list(product, fresh, error);
 }
 
@@ -183,7 +174,6 @@ mdg_status mdg_product_write_file(const char *folder, const char *name, mdg_file
                                   mdg_error *error) {
   char draft[PATH_MAX], path[PATH_MAX];
   __attribute__((cleanup(mdg_stop_finish))) mdg_stop_task removal = {0};
-  MDG_TRY(mdg_make_folders(folder, error));
   MDG_TRY(mdg_make_temporary_folder(folder, draft, &removal, error));
   MDG_TRY(mdg_path(path, error, "%s/%s", draft, name));
   MDG_TRY(mdg_write_file(path, writer, context, error));

@@ -219,6 +219,7 @@ const char *mdg_temporary_parent(void) {
 mdg_status mdg_make_temporary_folder(const char *parent, char path[PATH_MAX], mdg_stop_task *removal,
                                      mdg_error *error) {
   MDG_UNINTERRUPTED;
+  if (parent) MDG_TRY(mdg_make_folders(parent, error));
   const char *where = parent ? parent : mdg_temporary_parent();
   MDG_TRY(mdg_path(path, error, "%s/%smdgauge-XXXXXX", where, parent ? "." : ""));
   if (!mkdtemp(path))

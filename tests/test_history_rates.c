@@ -64,7 +64,7 @@ static int alarms(double noise, double slowdown) {
   for (int c = 0; c < COMPARISONS; c++) {
     json_auto_t *old = noisy_record(&random, noise, 0), *fresh = noisy_record(&random, noise, slowdown);
     mdg_comparison result;
-    assert_ok(mdg_compare(&arena, old, fresh, MDG_DEFAULT_THRESHOLD, &result, &test_error));
+    assert_ok(mdg_compare(&arena, old, fresh, MDG_DEFAULT_THRESHOLD, false, &result, &test_error));
     count += slowdown > 0 ? result.timings.at[0].outcome == MDG_SLOWER : mdg_regressions(&result) > 0;
   }
   print_message("noise %g, slowdown %g: %d alarms in %d\n", noise, slowdown, count, COMPARISONS);
@@ -106,8 +106,7 @@ static void an_unchanged_machine_stays_quiet(void **state) {
 static void the_rank_test_counts_orders(void **state) {
   (void)state;
   double old[] = {1, 2, 6}, fresh[] = {3, 4, 5.9};
-  mdg_difference difference;
-  assert_ok(mdg_logs_differ((mdg_logs){old, 3}, (mdg_logs){fresh, 3}, 10, 0.01, &difference, &test_error));
+  const mdg_difference difference = mdg_logs_differ((mdg_logs){old, 3}, (mdg_logs){fresh, 3}, 10, 0.01);
   assert_close(difference.rank_p, 7.0 / 20, 1e-15);
 }
 

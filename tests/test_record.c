@@ -50,13 +50,13 @@ static void names_hold_only_settings_that_are_not_the_default(void **state) {
   assert_string_equal(name, "a_b-2-5000000000/step/gpu/mixed/block=1/list=half");
 
   mdg_name_parts parts;
-  mdg_record_split_name("a_b-2-5000000000/energy/gpu/mixed/block=1/drift/x", &parts);
+  parts = mdg_parse_name("a_b-2-5000000000/energy/gpu/mixed/block=1/drift/x");
   assert_string_equal(parts.case_name, "a_b-2");
   assert_that(parts.atom_count == 5000000000);
   assert_string_equal(parts.part, "energy");
   assert_string_equal(parts.target, "gpu/mixed/block=1");
   assert_string_equal(parts.rest, "drift/x");
-  mdg_record_split_name("odd-", &parts);
+  parts = mdg_parse_name("odd-");
   assert_that(parts.atom_count == 0 && !*parts.target && strcmp(parts.case_name, "odd-") == 0);
 }
 

@@ -11,7 +11,7 @@ static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error 
   MDG_TRY(mdg_record_load(arguments->operands.at[0], &old, error));
   MDG_TRY(mdg_record_load(arguments->operands.at[1], &fresh, error));
   mdg_comparison comparison;
-  MDG_TRY(mdg_compare(call->arena, old, fresh, arguments->request.threshold / 100, &comparison, error));
+  MDG_TRY(mdg_compare(call->arena, old, fresh, arguments->request.threshold / 100, false, &comparison, error));
   json_auto_t *result = arguments->json ? mdg_comparison_json(&comparison) : NULL;
   MDG_TRY(arguments->json ? mdg_print_json(result, error)
                           : mdg_comparison_print(&comparison, arguments->markdown, true, stdout, error));

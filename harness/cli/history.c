@@ -10,36 +10,6 @@
 #include "harness/records/shelf.h"
 #include "harness/report/table.h"
 
-/* A step, or the creep of a whole series. */
-typedef struct {
-  const mdg_track *track;
-  const char *kind;
-  double ratio;
-  const json_t *before, *after; /* contexts */
-} finding;
-
-typedef struct {
-  finding *at;
-  int64_t count, capacity;
-} findings;
-
-static mdg_status gather(mdg_arena *arena, const mdg_history *history, findings *found, mdg_error *error) {
-  for (int64_t t = 0; t < history->count; t++) {
-    const mdg_track *track = &history->tracks[t];
-    const mdg_point *points = track->points;
-    MDG_RESERVE(arena, found->at, found->capacity, found->count + track->change_count + 1, error);
-    for (int64_t c = 0; c < track->change_count; c++) {
-      const int64_t first = track->changes[c].first;
-      found->at[found->count++] =
-          (finding){track, "step", track->changes[c].ratio, points[first - 1].context, points[first].context};
-    }
-    if (track->creep != 1)
-      found->at[found->count++] =
-          (finding){track, "creep", track->creep, points[0].context, points[track->count - 1].context};
-  }
-  return MDG_OK;
-}
-
 static json_t *side_json(const mdg_shelf *shelf, const json_t *context) {
   int64_t r = 0;
   while (json_object_get(shelf->records[r], "context") != context) r++;
@@ -62,20 +32,26 @@ static json_int_t count_in_latest(const mdg_shelf *shelf, mdg_verdict verdict) {
   return mdg_record_count_checks(shelf->records[shelf->count - 1], "", verdict);
 }
 
-static json_t *finding_json(const mdg_shelf *shelf, const finding *f) {
-  mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES];
-  const int count = mdg_context_changes(f->before, f->after, changes);
-  return json_pack("{ss ss ss so so so so sb}", "name", f->track->name, "quantity", f->track->quantity, "kind", f->kind,
-                   "ratio", mdg_json_rounded(f->ratio, 6), "before", side_json(shelf, f->before), "after",
-                   side_json(shelf, f->after), "changed", mdg_context_changes_json(changes, count), "accepted",
-                   is_accepted_since(shelf, f->after));
+/* A step, or the creep of a whole series, between two of its points. */
+static mdg_status add_finding(const mdg_shelf *shelf, const mdg_track *track, const char *kind, double ratio,
+                              int64_t from, int64_t to, json_t *found, mdg_error *error) {
+  const json_t *before = track->points[from].context, *after = track->points[to].context;
+  json_t *finding = json_pack("{ss ss ss so so so s{} sb}", "name", track->name, "quantity", track->quantity, "kind",
+                              kind, "ratio", mdg_json_rounded(ratio, 6), "before", side_json(shelf, before), "after",
+                              side_json(shelf, after), "changed", "accepted", is_accepted_since(shelf, after));
+  MDG_TRY(mdg_json_append(found, finding, error));
+  return mdg_context_changes(before, after, json_object_get(finding, "changed"), error);
+}
+
+static mdg_status add_findings(const mdg_shelf *shelf, const mdg_track *track, json_t *found, mdg_error *error) {
+  for (const mdg_change *c = track->changes; c - track->changes < track->change_count; c++)
+    MDG_TRY(add_finding(shelf, track, "step", c->ratio, c->first - 1, c->first, found, error));
+  if (track->creep == 1) return MDG_OK;
+  return add_finding(shelf, track, "creep", track->creep, 0, track->count - 1, found, error);
 }
 
 static mdg_status add_json(json_t *machines, const char *folder, const mdg_shelf *shelf, int64_t series_count,
-                           const findings *found, mdg_error *error) {
-  json_auto_t *changes = json_array();
-  for (int64_t f = 0; f < found->count; f++)
-    MDG_TRY(mdg_json_append(changes, finding_json(shelf, &found->at[f]), error));
+                           json_t *changes, mdg_error *error) {
   json_auto_t *latest = json_pack("{so sI sI}", "record", mdg_json_text(shelf->paths[shelf->count - 1]), "failed",
                                   count_in_latest(shelf, MDG_FAILED), "unknown", count_in_latest(shelf, MDG_UNKNOWN));
   return mdg_json_append(
@@ -85,39 +61,38 @@ static mdg_status add_json(json_t *machines, const char *folder, const mdg_shelf
       error);
 }
 
-static void add_commit(mdg_table *table, const json_t *context) {
-  const char *commit = mdg_json_get_text(context, "commit");
+static void add_side(mdg_table *table, const json_t *side) {
+  const char *commit = mdg_json_get_text(side, "commit");
+  mdg_table_add(table, "%.10s", mdg_json_get_text(side, "date"));
   mdg_table_add(table, "%.12s%s", *commit ? commit : "unknown",
-                json_is_true(json_object_get(context, "dirty")) ? "-dirty" : "");
+                json_is_true(json_object_get(side, "dirty")) ? "-dirty" : "");
 }
 
-static void add_row(mdg_table *table, const mdg_shelf *shelf, const finding *f) {
-  mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES];
+static void add_row(mdg_table *table, const json_t *finding) {
   char others[4 * MDG_NAME_SIZE] = "";
-  for (int c = 0, count = mdg_context_changes(f->before, f->after, changes); c < count; c++)
-    mdg_text_append(others, sizeof others, "%s%s %s -> %s", c ? "; " : "", changes[c].key, changes[c].before,
-                    changes[c].after);
-  mdg_table_add(table, "%s", f->track->name);
-  mdg_table_add(table, "%s of %+.1f%% in %s%s", f->kind, 100 * (f->ratio - 1), f->track->quantity,
-                is_accepted_since(shelf, f->after) ? ", accepted" : "");
-  mdg_table_add(table, "%.10s", mdg_json_get_text(f->before, "date"));
-  add_commit(table, f->before);
-  mdg_table_add(table, "%.10s", mdg_json_get_text(f->after, "date"));
-  add_commit(table, f->after);
+  MDG_JSON_MEMBERS (key, values, json_object_get(finding, "changed"))
+    mdg_text_append(others, sizeof others, "%s%s %s -> %s", *others ? "; " : "", key,
+                    mdg_json_as_text(json_array_get(values, 0)), mdg_json_as_text(json_array_get(values, 1)));
+  mdg_table_add(table, "%s", mdg_json_get_text(finding, "name"));
+  mdg_table_add(table, "%s of %+.1f%% in %s%s", mdg_json_get_text(finding, "kind"),
+                100 * (mdg_json_get_number(finding, "ratio") - 1), mdg_json_get_text(finding, "quantity"),
+                json_is_true(json_object_get(finding, "accepted")) ? ", accepted" : "");
+  add_side(table, json_object_get(finding, "before"));
+  add_side(table, json_object_get(finding, "after"));
   mdg_table_add(table, "%s", others);
 }
 
-static mdg_status print_text(const char *folder, const mdg_shelf *shelf, int64_t series_count, const findings *found,
+static mdg_status print_text(const char *folder, const mdg_shelf *shelf, int64_t series_count, const json_t *found,
                              mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_table table = {.arena = &scratch, .error = error};
   mdg_table_start(&table, "Changes", 7,
                   (const char *[]){"series", "change", "from", "commit", "to", "commit", "what else changed", NULL});
-  for (int64_t f = 0; f < found->count; f++) add_row(&table, shelf, &found->at[f]);
+  MDG_JSON_EACH (finding, found) add_row(&table, finding);
   MDG_TRY(table.status);
   MDG_TRY(mdg_table_print_text(&table, stdout));
-  printf("%s: %" PRId64 " change%s in %" PRId64 " series over %" PRId64 " record%s.\n", folder, found->count,
-         found->count == 1 ? "" : "s", series_count, shelf->count, shelf->count == 1 ? "" : "s");
+  printf("%s: %zu change%s in %" PRId64 " series over %" PRId64 " record%s.\n", folder, json_array_size(found),
+         json_array_size(found) == 1 ? "" : "s", series_count, shelf->count, shelf->count == 1 ? "" : "s");
   const long long failed = count_in_latest(shelf, MDG_FAILED), unknown = count_in_latest(shelf, MDG_UNKNOWN);
   if (failed || unknown)
     printf("Of the latest record's checks, %lld failed and %lld could not tell.\n", failed, unknown);
@@ -129,14 +104,14 @@ static mdg_status examine(const mdg_call *call, bool json, const char *folder, j
                           mdg_error *error) {
   MDG_SCOPED_SHELF(shelf);
   mdg_history history;
-  findings found = {0};
+  json_auto_t *found = json_array();
   MDG_TRY(mdg_shelf_read(&shelf, folder, call->log, error));
   if (shelf.count == 0) return MDG_OK;
   *records += shelf.count;
   MDG_TRY(mdg_history_make(&shelf.arena, shelf.records, shelf.count, call->request.threshold / 100, &history, error));
-  MDG_TRY(gather(&shelf.arena, &history, &found, error));
-  return json ? add_json(machines, folder, &shelf, history.count, &found, error)
-              : print_text(folder, &shelf, history.count, &found, error);
+  for (int64_t t = 0; t < history.count; t++) MDG_TRY(add_findings(&shelf, &history.tracks[t], found, error));
+  return json ? add_json(machines, folder, &shelf, history.count, found, error)
+              : print_text(folder, &shelf, history.count, found, error);
 }
 
 static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {

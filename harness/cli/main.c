@@ -56,22 +56,16 @@ static bool is_record_only_printed;
 
 static int exit_status(mdg_status status) {
   if (bisecting && status != MDG_OK && status != MDG_ERROR_UNSTABLE) return EXIT_SKIP_COMMIT;
-  switch (status) {
-    case MDG_OK:
-      return EXIT_PASSED;
-    case MDG_ERROR_UNSTABLE:
-      return EXIT_FAILED;
-    case MDG_ERROR_INPUT:
-    case MDG_ERROR_FILE:
-      return EXIT_BAD_INPUT;
-    case MDG_ERROR_UNAVAILABLE:
-    case MDG_ERROR_NOT_PROVIDED:
-      return EXIT_SKIPPED;
-    case MDG_ERROR_MEMORY:
-    case MDG_ERROR_DEVICE:
-      break;
-  }
-  return EXIT_FAULT;
+  static const int statuses[] = {[MDG_OK] = EXIT_PASSED,
+                                 [MDG_ERROR_UNSTABLE] = EXIT_FAILED,
+                                 [MDG_ERROR_INPUT] = EXIT_BAD_INPUT,
+                                 [MDG_ERROR_FILE] = EXIT_BAD_INPUT,
+                                 [MDG_ERROR_UNAVAILABLE] = EXIT_SKIPPED,
+                                 [MDG_ERROR_NOT_PROVIDED] = EXIT_SKIPPED,
+                                 [MDG_ERROR_MEMORY] = EXIT_FAULT,
+                                 [MDG_ERROR_DEVICE] = EXIT_FAULT};
+  /* A plug-in may return any number. */
+  return status < MDG_LENGTH_OF(statuses) ? statuses[status] : EXIT_FAULT;
 }
 
 static int exit_verdict(const mdg_call *call) {

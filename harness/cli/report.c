@@ -8,7 +8,7 @@
 #include "core/json.h"
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"
-#include "harness/records/record.h"
+#include "harness/records/shelf.h"
 
 static const char KEPT_RECORDS[] = "results/*/*.json";
 
@@ -42,15 +42,10 @@ static mdg_status report(const mdg_call *call, const mdg_arguments *arguments, c
                          mdg_error *error) {
   mdg_report_options options;
   MDG_TRY(read_options(arguments, &options, error));
-  json_t **records;
-  MDG_NEW(call->arena, records, count, error);
-  mdg_status status = MDG_OK;
-  int64_t loaded = 0;
-  while (loaded < count && (status = mdg_record_load(paths[loaded], &records[loaded], error)) == MDG_OK) loaded++;
-  if (status == MDG_OK)
-    status = mdg_report_write(&options, records, (int32_t)count, call->request.out_folder, call->log, error);
-  for (int64_t r = 0; r < loaded; r++) json_decref(records[r]);
-  return status == MDG_OK ? print_page(arguments, count, error) : status;
+  MDG_SCOPED_SHELF(shelf);
+  for (int64_t r = 0; r < count; r++) MDG_TRY(mdg_shelf_add(&shelf, paths[r], error));
+  MDG_TRY(mdg_report_write(&options, shelf.records, (int32_t)count, call->request.out_folder, call->log, error));
+  return print_page(arguments, count, error);
 }
 
 static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {

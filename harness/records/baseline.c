@@ -13,16 +13,12 @@ void mdg_baseline_clear(mdg_baseline *baseline) {
   *baseline = (mdg_baseline){0};
 }
 
-static mdg_status out_of_memory(mdg_error *error) {
-  return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for the baseline");
-}
-
 static mdg_status prepare(mdg_baseline *baseline, mdg_error *error) {
   if (baseline->checks) return MDG_OK;
   *baseline = (mdg_baseline){json_object(), json_object(), json_array()};
   for (const mdg_measure *measure = mdg_measures; measure->gate; measure++)
     MDG_TRY(mdg_json_append(baseline->errors, json_object(), error));
-  return baseline->checks && baseline->timings ? MDG_OK : out_of_memory(error);
+  return mdg_json_status(!baseline->checks || !baseline->timings, error);
 }
 
 static json_t *tracks_of(const mdg_baseline *baseline, const mdg_measure *measure) {
@@ -43,13 +39,11 @@ static mdg_status start_track(json_t *tracks, const char *name, json_t *row, mdg
 
 mdg_status mdg_baseline_of_record(mdg_baseline *baseline, const json_t *record, mdg_error *error) {
   json_auto_t *checks = mdg_checks_by_name(record), *timings = mdg_timings_by_name(record);
-  if (!checks || !timings) return out_of_memory(error);
+  MDG_TRY(mdg_json_status(!checks || !timings, error));
   MDG_TRY(prepare(baseline, error));
   baseline->context = json_object_get(record, "context");
-  const char *name;
-  json_t *row;
-  json_object_foreach(timings, name, row) MDG_TRY(start_track(baseline->timings, name, row, error));
-  json_object_foreach(checks, name, row) {
+  MDG_JSON_MEMBERS (name, row, timings) MDG_TRY(start_track(baseline->timings, name, row, error));
+  MDG_JSON_MEMBERS (name, row, checks) {
     if (mdg_record_verdict(row) != MDG_SKIP) MDG_TRY(mdg_json_set(baseline->checks, name, json_incref(row), error));
     for (const mdg_measure *measure = mdg_measures; measure->gate; measure++)
       if (!isnan(mdg_measured(row, measure))) MDG_TRY(start_track(tracks_of(baseline, measure), name, row, error));
@@ -75,17 +69,14 @@ static void spell_target(const mdg_name_parts *parts, char key[TARGET_KEY_SIZE])
 }
 
 static mdg_status find_failures(night *n, mdg_error *error) {
-  const char *name;
-  json_t *check;
-  json_object_foreach((json_t *)n->checks, name, check) {
+  MDG_JSON_MEMBERS (name, check, n->checks) {
     if (mdg_record_verdict(check) != MDG_FAILED) continue;
-    mdg_name_parts parts;
     char key[TARGET_KEY_SIZE];
-    mdg_record_split_name(name, &parts);
+    const mdg_name_parts parts = mdg_parse_name(name);
     spell_target(&parts, key);
     const bool stops_all_targets = strcmp(parts.part, "warm-up") == 0;
-    if (json_object_set_new_nocheck(n->failed, stops_all_targets ? parts.system : key, json_true()) != 0)
-      return out_of_memory(error);
+    MDG_TRY(mdg_json_status(json_object_set_new_nocheck(n->failed, stops_all_targets ? parts.system : key, json_true()),
+                            error));
     n->clean = false;
   }
   return MDG_OK;
@@ -94,9 +85,8 @@ static mdg_status find_failures(night *n, mdg_error *error) {
 /* What a wrong kernel measured, or left unmeasured, must not count when it is right again. */
 static bool is_of_failed_target(const night *n, const char *name) {
   if (json_object_size(n->failed) == 0) return false;
-  mdg_name_parts parts;
   char key[TARGET_KEY_SIZE];
-  mdg_record_split_name(name, &parts);
+  const mdg_name_parts parts = mdg_parse_name(name);
   spell_target(&parts, key);
   return json_object_get(n->failed, key) || json_object_get(n->failed, parts.system);
 }
@@ -113,7 +103,7 @@ static mdg_status is_steady(const night *n, json_t *row, const mdg_measure *meas
   *steady = true;
   if (measure) return MDG_OK;
   json_auto_t *itself = json_pack("[O]", row);
-  if (!itself) return out_of_memory(error);
+  MDG_TRY(mdg_json_status(!itself, error));
   mdg_contrast result;
   MDG_TRY(contrast(n, itself, row, NULL, &result, error));
   *steady = result.outcome == MDG_SAME && !json_is_true(json_object_get(mdg_timing_row(row), "throttled"));
@@ -188,14 +178,12 @@ mdg_status mdg_baseline_add_night(mdg_baseline *baseline, const json_t *record, 
                                   mdg_error *error) {
   if (!mdg_record_is_whole(record) || mdg_record_all_skipped(record)) return MDG_OK;
   json_auto_t *checks = mdg_checks_by_name(record), *timings = mdg_timings_by_name(record), *failed = json_object();
-  if (!checks || !timings) return out_of_memory(error);
+  MDG_TRY(mdg_json_status(!checks || !timings, error));
   night n = {baseline, rules, accepted, checks, timings, failed, true};
   MDG_TRY(prepare(baseline, error));
   MDG_TRY(find_failures(&n, error));
-  const char *name;
-  json_t *row;
-  json_object_foreach(checks, name, row) MDG_TRY(add_check(&n, name, row, error));
-  json_object_foreach(timings, name, row) MDG_TRY(add_row(&n, name, row, NULL, error));
+  MDG_JSON_MEMBERS (name, row, checks) MDG_TRY(add_check(&n, name, row, error));
+  MDG_JSON_MEMBERS (name, row, timings) MDG_TRY(add_row(&n, name, row, NULL, error));
   handle_absent(&n, baseline->checks, false);
   handle_absent(&n, baseline->timings, true);
   for (const mdg_measure *measure = mdg_measures; measure->gate; measure++)

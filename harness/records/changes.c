@@ -43,8 +43,8 @@ static mdg_status estimate_noise(mdg_arena *arena, series *x, mdg_error *error) 
   mdg_logs differences = {NULL, x->count - 1};
   MDG_NEW(arena, differences.at, differences.count, error);
   for (int64_t i = 0; i < differences.count; i++) differences.at[i] = x->y[i + 1] - x->y[i];
-  MDG_TRY(mdg_logs_spread(differences, &x->sigma, error));
-  x->sigma = fmax(x->sigma / sqrt(2), LEAST_SIGMA);
+  MDG_TRY(mdg_logs_sort(&differences, error));
+  x->sigma = fmax(differences.spread / sqrt(2), LEAST_SIGMA);
   return MDG_OK;
 }
 

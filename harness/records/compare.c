@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/json.h"
+#include "core/words.h"
 
 typedef struct {
   mdg_arena *arena;
@@ -57,9 +58,8 @@ static mdg_status compare_timing(const match *m, const json_t *timing, mdg_error
 /* A build of the list has rows only if one fell within the timed steps, which in a short run is chance. The row of the
  * step then has the back end's counters, but no `list_life`. */
 static bool no_list_was_built(const match *m, const json_t *old_row) {
-  mdg_name_parts name;
   char step_name[3 * MDG_NAME_SIZE];
-  mdg_record_split_name(mdg_json_get_text(old_row, "run_name"), &name);
+  const mdg_name_parts name = mdg_name_in(old_row, "run_name");
   if (strcmp(name.part, "list") != 0 && strcmp(mdg_json_get_text(old_row, "stage"), "list") != 0) return false;
   (void)snprintf(step_name, sizeof step_name, "%s/step/%s", name.system, name.target);
   const json_t *step = mdg_timing_row(json_object_get(m->timings, step_name));
@@ -75,12 +75,9 @@ static mdg_status add_vanished_timing(const match *m, const char *name, mdg_erro
 }
 
 static mdg_status compare_timings(const match *m, mdg_error *error) {
-  const char *name;
-  json_t *timing;
-  json_object_foreach(m->timings, name, timing) MDG_TRY(compare_timing(m, timing, error));
-  json_object_foreach(m->baseline->timings, name, timing) {
+  MDG_JSON_MEMBERS (name, timing, m->timings) MDG_TRY(compare_timing(m, timing, error));
+  MDG_JSON_MEMBERS (name, timing, m->baseline->timings)
     if (!json_object_get(m->timings, name)) MDG_TRY(add_vanished_timing(m, name, error));
-  }
   return MDG_OK;
 }
 
@@ -111,9 +108,7 @@ static mdg_outcome judge_status(const json_t *old, const json_t *fresh) {
 
 /* Most work that is no gate has a check only when it goes wrong, and the timings have rows of their own. */
 static mdg_status compare_checks(const match *m, mdg_error *error) {
-  const char *name;
-  json_t *check;
-  json_object_foreach(m->checks, name, check) {
+  MDG_JSON_MEMBERS (name, check, m->checks) {
     const json_t *old = json_object_get(m->baseline->checks, name);
     mdg_contrast row = mdg_contrast_bare(mdg_json_get_text(check, "name"), "status", judge_status(old, check));
     row.reason = mdg_json_get_text(check, "reason");
@@ -121,42 +116,47 @@ static mdg_status compare_checks(const match *m, mdg_error *error) {
     if (row.outcome != MDG_SAME) MDG_TRY(add(m, &m->result->checks, row, error));
     MDG_TRY(compare_errors(m, check, error));
   }
-  json_object_foreach(m->baseline->checks, name, check) {
+  MDG_JSON_MEMBERS (name, check, m->baseline->checks) {
     const mdg_contrast row = mdg_contrast_bare(mdg_json_get_text(check, "name"), "status", MDG_VANISHED);
     if (!json_object_get(m->checks, name) && mdg_is_gate_check(check)) MDG_TRY(add(m, &m->result->checks, row, error));
   }
   return MDG_OK;
 }
 
-static void compare_contexts(const json_t *old, const json_t *fresh, mdg_comparison *result) {
-  const json_t *contexts[] = {old, fresh};
-  result->change_count = mdg_context_changes(old, fresh, result->changes);
-  for (int c = 0; c < result->change_count; c++) result->other_hardware |= result->changes[c].is_hardware;
+static mdg_status compare_contexts(mdg_comparison *result, mdg_error *error) {
+  const json_t *contexts[] = {result->old_context, result->new_context};
+  json_auto_t *changes = json_object();
+  MDG_TRY(mdg_context_changes(result->old_context, result->new_context, changes, error));
+  MDG_JSON_MEMBERS (key, unused, changes)
+    result->other_hardware |= mdg_choice_index("gpu|multiprocessors|cpu|num_cpus|threads", key) >= 0;
+  result->other_inputs = json_object_get(changes, "inputs");
   for (int side = 0; side < 2; side++) {
     MDG_JSON_EACH (device, json_object_get(contexts[side], "devices"))
       result->throttled |= json_is_true(json_object_get(device, "throttled"));
     result->cut_short |= json_is_true(json_object_get(contexts[side], "cut_short"));
   }
+  return MDG_OK;
 }
 
 mdg_status mdg_compare_with(mdg_arena *arena, const mdg_baseline *baseline, const json_t *fresh, double threshold,
                             bool subset, mdg_comparison *result, mdg_error *error) {
-  *result = (mdg_comparison){.threshold = threshold, .old_date = mdg_json_get_text(baseline->context, "date")};
+  *result = (mdg_comparison){.threshold = threshold, .old_context = baseline->context};
   if (!baseline->checks) return MDG_OK;
   result->baseline_count = 1;
   json_auto_t *checks = mdg_checks_by_name(fresh), *timings = mdg_timings_by_name(fresh);
   if (!checks || !timings) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a record's rows");
   const match m = {arena, baseline, checks, timings, subset, result};
-  compare_contexts(baseline->context, json_object_get(fresh, "context"), result);
+  result->new_context = json_object_get(fresh, "context");
+  MDG_TRY(compare_contexts(result, error));
   MDG_TRY(compare_timings(&m, error));
   return compare_checks(&m, error);
 }
 
-mdg_status mdg_compare(mdg_arena *arena, const json_t *old, const json_t *fresh, double threshold,
+mdg_status mdg_compare(mdg_arena *arena, const json_t *old, const json_t *fresh, double threshold, bool subset,
                        mdg_comparison *result, mdg_error *error) {
   MDG_SCOPED_BASELINE(baseline);
   MDG_TRY(mdg_baseline_of_record(&baseline, old, error));
-  return mdg_compare_with(arena, &baseline, fresh, threshold, false, result, error);
+  return mdg_compare_with(arena, &baseline, fresh, threshold, subset, result, error);
 }
 
 mdg_status mdg_comparison_add_vanished(mdg_arena *arena, mdg_comparison *comparison, const char *name,
@@ -174,9 +174,4 @@ int64_t mdg_regressions(const mdg_comparison *comparison) {
 
 mdg_verdict mdg_comparison_verdict(const mdg_comparison *comparison) {
   return mdg_regressions(comparison) ? MDG_FAILED : comparison->unknowns ? MDG_UNKNOWN : MDG_PASS;
-}
-
-const char *mdg_comparison_doubt(const mdg_comparison *comparison) {
-  if (comparison->other_hardware) return "the records are from different hardware";
-  return comparison->throttled ? "a device was throttled" : NULL;
 }

@@ -77,11 +77,16 @@ mdg_status mdg_record_new(uint64_t seed, json_t **record, mdg_error *error) {
   return MDG_OK;
 }
 
-bool mdg_same_device(const json_t *a, const json_t *b) {
-  static const char *const keys[] = {"backend", "precision", "name", "processors"};
-  for (size_t k = 0; k < sizeof keys / sizeof *keys; k++)
-    if (!json_equal(json_object_get(a, keys[k]), json_object_get(b, keys[k]))) return false;
-  return true;
+static bool have_same(const json_t *a, const json_t *b, const char *key) {
+  return json_equal(json_object_get(a, key), json_object_get(b, key));
+}
+
+json_t *mdg_find_device(const json_t *devices, const json_t *device, bool on_same_hardware) {
+  MDG_JSON_EACH (known, devices) {
+    if (!have_same(known, device, "backend") || !have_same(known, device, "precision")) continue;
+    if (!on_same_hardware || (have_same(known, device, "name") && have_same(known, device, "processors"))) return known;
+  }
+  return NULL;
 }
 
 static mdg_status describe(json_t *entry, const mdg_target *target, const mdg_device *device,
@@ -113,9 +118,9 @@ mdg_status mdg_record_add_device(json_t *record, const mdg_target *target, const
   }
   json_auto_t *entry = json_object();
   MDG_TRY(describe(entry, target, device, ceilings, error));
-  MDG_JSON_EACH (known, devices)
-    if (mdg_same_device(known, entry)) return describe(known, target, device, ceilings, error);
-  return mdg_json_append(devices, json_incref(entry), error);
+  json_t *known = mdg_find_device(devices, entry, true);
+  return known ? mdg_json_status(json_object_update(known, entry), error)
+               : mdg_json_append(devices, json_incref(entry), error);
 }
 
 json_t *mdg_in_context(const json_t *record, const char *key) {

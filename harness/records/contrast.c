@@ -34,8 +34,7 @@ static mdg_status read_logs(mdg_arena *arena, const json_t *timing, mdg_logs *lo
     const json_t *row = repetitions ? json_array_get(rows, i) : mdg_timing_row(timing);
     logs->at[i] = log(fmax(1e-9, mdg_record_microseconds(row)));
   }
-  gsl_sort(logs->at, 1, (size_t)logs->count);
-  return MDG_OK;
+  return mdg_logs_sort(logs, error);
 }
 
 /* For each row its error, or the logarithm of its median time. */
@@ -65,15 +64,6 @@ mdg_status mdg_median_row(const json_t *rows, const mdg_measure *measure, json_t
 
 /* Timings */
 
-static mdg_status spread_between_records(const json_t *timings, double *spread, mdg_error *error) {
-  MDG_SCOPED_ARENA(scratch);
-  mdg_logs medians = {NULL, (int64_t)json_array_size(timings)};
-  *spread = 0;
-  if (medians.count < LEAST_RECORDS_FOR_SPREAD) return MDG_OK;
-  MDG_TRY(read_values(&scratch, timings, NULL, &medians.at, error));
-  return mdg_logs_spread(medians, spread, error);
-}
-
 static void judge_time(const mdg_difference *difference, double spread, mdg_tolerance tolerance, mdg_contrast *row) {
   const double least_shift = fmax(log1p(tolerance.threshold), NIGHTLY_SPREADS * spread);
   const double ruled_out = fmax(log1p(SLOWDOWN_RULED_OUT), 2 * log1p(tolerance.threshold));
@@ -94,14 +84,13 @@ mdg_status mdg_contrast_timing(const json_t *old, const json_t *timing, mdg_tole
                                mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   json_t *baseline;
-  double spread;
-  mdg_logs old_logs, new_logs;
-  mdg_difference d;
+  mdg_logs medians = {NULL, (int64_t)json_array_size(old)}, old_logs, new_logs;
   MDG_TRY(mdg_median_row(old, NULL, &baseline, error));
-  MDG_TRY(spread_between_records(old, &spread, error));
+  MDG_TRY(read_values(&scratch, old, NULL, &medians.at, error));
+  MDG_TRY(mdg_logs_sort(&medians, error));
   MDG_TRY(read_logs(&scratch, baseline, &old_logs, error));
   MDG_TRY(read_logs(&scratch, timing, &new_logs, error));
-  MDG_TRY(mdg_logs_differ(old_logs, new_logs, MDG_DEFAULT_THRESHOLD, tolerance.level, &d, error));
+  const mdg_difference d = mdg_logs_differ(old_logs, new_logs, MDG_DEFAULT_THRESHOLD, tolerance.level);
   *row = (mdg_contrast){.name = mdg_json_get_text(mdg_timing_row(timing), "run_name"),
                         .quantity = "time",
                         .outcome = MDG_SAME,
@@ -113,7 +102,7 @@ mdg_status mdg_contrast_timing(const json_t *old, const json_t *timing, mdg_tole
                         .t_p = d.t_p,
                         .rank_p = d.rank_p,
                         .reason = ""};
-  judge_time(&d, spread, tolerance, row);
+  judge_time(&d, medians.count < LEAST_RECORDS_FOR_SPREAD ? 0 : medians.spread, tolerance, row);
   return MDG_OK;
 }
 
@@ -122,8 +111,7 @@ mdg_status mdg_contrast_timing(const json_t *old, const json_t *timing, mdg_tole
 /* Rounding errors are drawn afresh when the state or the order of a sum changes. The squared ratio of two RMS errors
  * over n atoms is then at most as wide as Fisher's F(n, n), which matters in a system of a few atoms. */
 static double allowed_growth(const char *name, const mdg_measure *measure, double level) {
-  mdg_name_parts parts;
-  mdg_record_split_name(name, &parts);
+  const mdg_name_parts parts = mdg_parse_name(name);
   const double atoms = parts.atom_count > 0 ? fmin((double)parts.atom_count, 200) : 200;
   const double growth = measure->interval_key ? 0 : sqrt(gsl_cdf_fdist_Qinv(level, atoms, atoms));
   return fmax(ERROR_GROWTH, growth) * (measure->is_extreme ? 2 : 1);

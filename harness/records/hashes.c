@@ -47,8 +47,7 @@ mdg_status mdg_hash_case(const mdg_case *input, json_t *list, mdg_error *error) 
     const char *path = input->files.paths[f];
     char hash[MDG_HASH_SIZE];
     if (json_object_get(seen, path)) continue;
-    if (json_object_set_new_nocheck(seen, path, json_true()) != 0)
-      return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for the list of files");
+    MDG_TRY(mdg_json_status(json_object_set_new_nocheck(seen, path, json_true()), error));
     MDG_TRY(mdg_hash_file(path, hash, error));
     json_t *entry = json_pack("{so so}", "file", mdg_json_text(basename(path)), "hash", mdg_json_text(hash));
     MDG_TRY(mdg_json_append(list, entry, error));

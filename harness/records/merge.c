@@ -8,12 +8,6 @@
 #include "harness/records/rows.h"
 #include "harness/records/series.h"
 
-mdg_status mdg_record_mark_shard(json_t *record, int64_t index, int64_t count, const char *plan, mdg_error *error) {
-  return mdg_json_set(json_object_get(record, "context"), "shards",
-                      json_pack("{sI ss s[I]}", "count", (json_int_t)count, "plan", plan, "held", (json_int_t)index),
-                      error);
-}
-
 static bool used_cpu(const json_t *record) {
   MDG_JSON_EACH (device, mdg_in_context(record, "devices"))
     if (!json_is_true(json_object_get(device, "is_gpu"))) return true;
@@ -28,15 +22,13 @@ static mdg_status check_sources(const json_t *a, const json_t *b, const char *a_
   if (differ(mdg_in_context(a, "plugin_hash"), mdg_in_context(b, "plugin_hash")))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s are not of the same plug-in: plugin_hash is '%s' and '%s'",
                     a_name, b_name, mdg_context_text(a, "plugin_hash"), mdg_context_text(b, "plugin_hash"));
-  const char *plugin, *system;
-  json_t *known, *files;
-  json_object_foreach(mdg_in_context(a, "plugins"), plugin, known) {
+  MDG_JSON_MEMBERS (plugin, known, mdg_in_context(a, "plugins")) {
     if (differ(json_object_get(known, "hash"),
                json_object_get(json_object_get(mdg_in_context(b, "plugins"), plugin), "hash")))
       return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s are not of the same build of plug-in %s", a_name, b_name,
                       plugin);
   }
-  json_object_foreach(mdg_in_context(a, "inputs"), system, files) {
+  MDG_JSON_MEMBERS (system, files, mdg_in_context(a, "inputs")) {
     if (differ(files, json_object_get(mdg_in_context(b, "inputs"), system)))
       return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s read %s from different input files", a_name, b_name, system);
   }
@@ -80,17 +72,14 @@ static mdg_status check_devices(const json_t *record, const char *name, mdg_erro
 
 static mdg_status join_devices(json_t *devices, const json_t *more, mdg_error *error) {
   MDG_JSON_EACH (device, more) {
-    json_t *known = NULL;
-    for (size_t d = 0; d < json_array_size(devices) && !known; d++)
-      if (mdg_same_device(json_array_get(devices, d), device)) known = json_array_get(devices, d);
+    json_t *known = mdg_find_device(devices, device, true);
     if (!known) {
       MDG_TRY(mdg_json_append(devices, json_deep_copy(device), error));
       continue;
     }
     if (json_is_true(json_object_get(device, "throttled")))
       MDG_TRY(mdg_json_set(known, "throttled", json_true(), error));
-    if (json_object_update_missing(known, (json_t *)device) != 0)
-      return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a record's devices");
+    MDG_TRY(mdg_json_status(json_object_update_missing(known, (json_t *)device), error));
   }
   return MDG_OK;
 }
@@ -98,9 +87,8 @@ static mdg_status join_devices(json_t *devices, const json_t *more, mdg_error *e
 /* The date is the earliest and a flag is set if any record sets it. Of other members the first that is known counts. */
 static mdg_status join_context(json_t *merged, const json_t *record, const char *name, const mdg_log *log,
                                mdg_error *error) {
-  json_t *context = json_object_get(merged, "context"), *value;
-  const char *key;
-  json_object_foreach(json_object_get(record, "context"), key, value) {
+  json_t *context = json_object_get(merged, "context");
+  MDG_JSON_MEMBERS (key, value, json_object_get(record, "context")) {
     json_t *own = json_object_get(context, key);
     const bool is_date = strcmp(key, "date") == 0;
     const bool is_by_name = strcmp(key, "inputs") == 0 || strcmp(key, "plugins") == 0;
@@ -111,25 +99,13 @@ static mdg_status join_context(json_t *merged, const json_t *record, const char 
     } else if (strcmp(key, "devices") == 0) {
       MDG_TRY(join_devices(own, value, error));
     } else if (is_by_name && json_is_object(own) && json_is_object(value)) {
-      if (json_object_update_missing(own, value) != 0)
-        return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for the list of inputs or plug-ins");
+      MDG_TRY(mdg_json_status(json_object_update_missing(own, value), error));
     } else if (strcmp(key, "shards") == 0) {
-      if (json_array_extend(json_object_get(own, "held"), json_object_get(value, "held")) != 0)
-        return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for the list of shards");
+      MDG_TRY(mdg_json_status(json_array_extend(json_object_get(own, "held"), json_object_get(value, "held")), error));
     } else if (!is_date && (json_is_string(value) || json_is_integer(value)) && !json_equal(own, value) &&
                strcmp(key, "mhz_per_cpu") != 0) {
       MDG_NOTE(log, "%s has another %s than the merged record gives", name, key);
     }
-  }
-  return MDG_OK;
-}
-
-static mdg_status join_checks(json_t *by_name, const json_t *record, mdg_error *error) {
-  MDG_JSON_EACH (check, json_object_get(record, "checks")) {
-    const char *name = mdg_json_get_text(check, "name");
-    const json_t *known = json_object_get(by_name, name);
-    if (mdg_in_context(record, "shards") && json_object_get(check, "missing_shard")) continue;
-    if (!known || mdg_check_outranks(check, known)) MDG_TRY(mdg_json_set(by_name, name, json_incref(check), error));
   }
   return MDG_OK;
 }
@@ -147,6 +123,9 @@ static mdg_status join_rows(json_t *merged, const json_t *record, const char *na
     else if (!mdg_in_context(record, "shards"))
       return MDG_FAIL(error, MDG_ERROR_INPUT, "%s times %s, and so does a record before it", name, run_name);
   }
+  MDG_JSON_EACH (check, json_object_get(record, "checks"))
+    if (!mdg_in_context(record, "shards") || !json_object_get(check, "missing_shard"))
+      MDG_TRY(mdg_json_append(json_object_get(merged, "checks"), json_incref(check), error));
   json_t *kept = json_object_get(merged, "series");
   MDG_JSON_EACH (one, series)
     if (!mdg_json_holds(kept, one)) MDG_TRY(mdg_json_append(kept, json_incref(one), error));
@@ -174,20 +153,17 @@ static mdg_status add_missing_shards(json_t *merged, mdg_error *error) {
 mdg_status mdg_merge(json_t *const *records, const char *const *names, int64_t count, const mdg_log *log,
                      json_t **merged, mdg_error *error) {
   json_auto_t *made = json_pack("{s{} s[] s[] s[]}", "context", "checks", "benchmarks", "series");
-  json_auto_t *checks = json_object();
   for (int64_t r = 0; r < count; r++) {
     MDG_TRY(check_shards(records[r], names[r], error));
     MDG_TRY(check_devices(records[r], names[r], error));
     for (int64_t e = 0; e < r; e++) MDG_TRY(check_pair(records[e], records[r], names[e], names[r], error));
     MDG_TRY(join_context(made, records[r], names[r], log, error));
-    MDG_TRY(join_checks(checks, records[r], error));
     MDG_TRY(join_rows(made, records[r], names[r], error));
   }
-  const char *name;
-  json_t *check;
-  json_object_foreach(checks, name, check) {
+  json_auto_t *checks = mdg_checks_by_name(made);
+  MDG_TRY(mdg_json_status(!checks || json_array_clear(json_object_get(made, "checks")), error));
+  MDG_JSON_MEMBERS (name, check, checks)
     MDG_TRY(mdg_json_append(json_object_get(made, "checks"), json_incref(check), error));
-  }
   MDG_TRY(add_missing_shards(made, error));
   *merged = json_incref(made);
   return MDG_OK;

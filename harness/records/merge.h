@@ -7,9 +7,6 @@
 
 enum { MDG_MAX_SHARDS = 10000 };
 
-/* Marks a record as shard `index`, from 1, of `count`. `plan` is the same text in all shards of a run. */
-mdg_status mdg_record_mark_shard(json_t *record, int64_t index, int64_t count, const char *plan, mdg_error *error);
-
 /* Joins at least one record; messages call them by `names`. Each shard that is missing becomes a failed check. */
 mdg_status mdg_merge(json_t *const *records, const char *const *names, int64_t count, const mdg_log *log,
                      json_t **merged, mdg_error *error);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "core/json.h"
+#include "core/words.h"
 #include "harness/backends/adapter.h"
 #include "harness/records/record.h"
 
@@ -13,15 +14,6 @@ static void append(char name[MDG_NAME_SIZE], const char *separator, const char *
   (void)snprintf(name + start, MDG_NAME_SIZE - start, "%s%.255s", separator, text);
   for (char *at = name + start; *at; at++)
     if (*at == '/' && at >= name + start + strlen(separator)) *at = '_';
-}
-
-/* The last setting of the key counts. NULL when it is the default. */
-static const char *chosen_value(const mdg_variant *variant, const mdg_options *options) {
-  const char *value = NULL;
-  for (int32_t i = 0; i < options->setting_count; i++)
-    if (strcmp(options->settings[i].key, variant->key) == 0) value = options->settings[i].value;
-  const size_t length = strcspn(variant->values, "|");
-  return value && (strlen(value) != length || strncmp(value, variant->values, length) != 0) ? value : NULL;
 }
 
 void mdg_record_name(char name[MDG_NAME_SIZE], const char *case_name, int64_t atom_count, const char *part,
@@ -35,8 +27,8 @@ void mdg_record_name(char name[MDG_NAME_SIZE], const char *case_name, int64_t at
   append(name, "/", target->backend->name);
   append(name, "/", mdg_precision_name(target->options.precision));
   for (const mdg_variant *variant = target->backend->variants; variant && variant->key; variant++) {
-    const char *value = chosen_value(variant, &target->options);
-    if (!value) continue;
+    const char *value = mdg_chosen_value(&target->options, variant->key);
+    if (!*value || mdg_choice_index(variant->values, value) == 0) continue;
     append(name, "/", variant->key);
     append(name, "=", value);
   }
@@ -50,23 +42,21 @@ static const char *take(char part[MDG_NAME_SIZE], const char *start, const char 
   return *end ? end + 1 : end;
 }
 
-void mdg_record_split_name(const char *name, mdg_name_parts *parts) {
-  const char *at = take(parts->system, name, strchrnul(name, '/'));
-  at = take(parts->part, at, strchrnul(at, '/'));
+mdg_name_parts mdg_parse_name(const char *name) {
+  mdg_name_parts parts;
+  const char *at = take(parts.system, name, strchrnul(name, '/'));
+  at = take(parts.part, at, strchrnul(at, '/'));
   const char *end = strchrnul(at, '/');
   if (*end) end = strchrnul(end + 1, '/');
   while (*end && end[1 + strcspn(end + 1, "=/")] == '=') end = strchrnul(end + 1, '/');
-  at = take(parts->target, at, end);
-  (void)take(parts->rest, at, at + strlen(at));
+  at = take(parts.target, at, end);
+  (void)take(parts.rest, at, at + strlen(at));
 
-  const char *dash = strrchr(parts->system, '-');
+  const char *dash = strrchr(parts.system, '-');
   const bool has_count = dash && dash[1] && dash[1 + strspn(dash + 1, "0123456789")] == '\0';
-  parts->atom_count = has_count ? strtoll(dash + 1, NULL, 10) : 0;
-  (void)take(parts->case_name, parts->system, has_count ? dash : parts->system + strlen(parts->system));
-}
-
-mdg_name_parts mdg_name_in(const json_t *row, const char *key) {
-  mdg_name_parts parts;
-  mdg_record_split_name(mdg_json_get_text(row, key), &parts);
+  parts.atom_count = has_count ? strtoll(dash + 1, NULL, 10) : 0;
+  (void)take(parts.case_name, parts.system, has_count ? dash : parts.system + strlen(parts.system));
   return parts;
 }
+
+mdg_name_parts mdg_name_in(const json_t *row, const char *key) { return mdg_parse_name(mdg_json_get_text(row, key)); }

@@ -27,8 +27,7 @@ static objection find_objection(const json_t *record, const char *system, const 
   MDG_JSON_EACH (check, json_object_get(record, "checks")) {
     const char *text = mdg_json_get_text(check, "name");
     if (strncmp(text, system, strlen(system)) != 0) continue;
-    mdg_name_parts name;
-    mdg_record_split_name(text, &name);
+    const mdg_name_parts name = mdg_parse_name(text);
     if (strcmp(name.system, system) != 0 || strcmp(name.target, target) != 0) continue;
     if (weigh(check, name.part) > found.weight) found = (objection){check, weigh(check, name.part)};
   }
@@ -85,9 +84,7 @@ static double sum_stages(const json_t *stages, const char *names, bool may_lack,
  * that a molecular system has. */
 static mdg_status add_sums(json_t *stages, const char *target, mdg_error *error) {
   if (strncmp(target, "ref/", strlen("ref/")) != 0 && strncmp(target, "gpu/", strlen("gpu/")) != 0) return MDG_OK;
-  const char *stage;
-  json_t *entered;
-  json_object_foreach(stages, stage, entered) {
+  MDG_JSON_MEMBERS (stage, entered, stages) {
     if (json_object_get(entered, target)) continue;
     const bool is_all = strcmp(stage, "forces") == 0;
     json_auto_t *times = json_array();
@@ -111,37 +108,30 @@ static mdg_status add_unranked(const json_t *record, const char *system, const c
   return mdg_json_append(ranking, row, error);
 }
 
-static const char *rival(const json_t *contest, size_t index) {
-  const char *target = json_string_value(json_array_get(json_object_get(contest, "rivals"), index));
-  return target ? target : "";
-}
-
 /* A back end that shares no stage with another is shown once, with its first. */
 static mdg_status rank_contest(const json_t *record, const json_t *contest, json_t *ranking, mdg_error *error) {
-  const char *system = mdg_json_get_text(contest, "system"), *stage;
-  const size_t count = json_array_size(json_object_get(contest, "rivals"));
-  json_t *stages = json_object_get(contest, "stages"), *times;
+  const char *system = mdg_json_get_text(contest, "system");
+  const json_t *rivals = json_object_get(contest, "rivals");
+  json_t *stages = json_object_get(contest, "stages");
   json_auto_t *shown = json_object();
-  for (size_t r = 0; r < count; r++) MDG_TRY(add_sums(stages, rival(contest, r), error));
-  for (int alone = 0; alone <= 1; alone++) json_object_foreach(stages, stage, times) {
+  MDG_JSON_EACH (rival, rivals) MDG_TRY(add_sums(stages, mdg_json_as_text(rival), error));
+  for (int alone = 0; alone <= 1; alone++)
+    MDG_JSON_MEMBERS (stage, times, stages) {
       const char *first = json_object_iter_key(json_object_iter(times));
       if (alone ? json_object_get(shown, first) != NULL : json_object_size(times) < 2) continue;
       MDG_TRY(mdg_rank_stage(system, stage, times, ranking, error));
-      if (json_object_update(shown, times) != 0)
-        return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a ranking");
+      MDG_TRY(mdg_json_status(json_object_update(shown, times), error));
     }
-  for (size_t r = 0; r < count; r++)
-    if (!json_object_get(shown, rival(contest, r)))
-      MDG_TRY(add_unranked(record, system, rival(contest, r), ranking, error));
+  MDG_JSON_EACH (rival, rivals)
+    if (!json_object_get(shown, mdg_json_as_text(rival)))
+      MDG_TRY(add_unranked(record, system, mdg_json_as_text(rival), ranking, error));
   return MDG_OK;
 }
 
 mdg_status mdg_rank(const json_t *record, json_t *ranking, mdg_error *error) {
   json_auto_t *contests = json_array(), *timings = mdg_timings_by_name(record);
   if (!timings) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a record's rows");
-  const char *name;
-  json_t *timing;
-  json_object_foreach(timings, name, timing) {
+  MDG_JSON_MEMBERS (name, timing, timings) {
     MDG_TRY(
         take_row(record, json_object_get(timing, "median"), json_object_get(timing, "repetitions"), contests, error));
   }

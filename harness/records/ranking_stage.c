@@ -1,5 +1,4 @@
 /* The order of the back ends in one stage. Two are compared round by round, so what slows a whole round drops out. */
-#include <gsl/gsl_sort_double.h>
 #include <math.h>
 
 #include "core/json.h"
@@ -28,15 +27,15 @@ static mdg_status read_logs(mdg_arena *arena, const entrant *e, const entrant *b
   if (base && (int64_t)json_array_size(base->times) < logs->count) logs->count = (int64_t)json_array_size(base->times);
   MDG_NEW(arena, logs->at, logs->count, error);
   for (int64_t r = 0; r < logs->count; r++) logs->at[r] = log_time(e, r) - (base ? log_time(base, r) : 0);
-  gsl_sort(logs->at, 1, (size_t)logs->count);
-  return MDG_OK;
+  return mdg_logs_sort(logs, error);
 }
 
 static mdg_status log_ratio(const entrant *e, const entrant *base, mdg_interval *ratio, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_logs logs;
   MDG_TRY(read_logs(&scratch, e, base, &logs, error));
-  return mdg_logs_mean_interval(logs, MDG_DEFAULT_THRESHOLD, LEVEL, ratio, error);
+  *ratio = mdg_logs_mean_interval(logs, MDG_DEFAULT_THRESHOLD, LEVEL);
+  return MDG_OK;
 }
 
 /* Sets `key` and `interval_key` from logarithms. */
@@ -90,9 +89,7 @@ mdg_status mdg_rank_stage(const char *system, const char *stage, json_t *times, 
   entrant *all;
   int64_t count = 0;
   MDG_NEW(&scratch, all, (int64_t)json_object_size(times), error);
-  const char *target;
-  json_t *own;
-  json_object_foreach(times, target, own) {
+  MDG_JSON_MEMBERS (target, own, times) {
     entrant *e = &all[count++];
     *e = (entrant){.target = target, .times = own};
     mdg_logs logs;

@@ -59,9 +59,7 @@ bool mdg_record_is_whole(const json_t *record) {
 
 /* Copies the members that `row` lacks. A whole number may be a count, and keeps all the digits that are saved. */
 static mdg_status copy_members(json_t *row, json_t *members, int digits, mdg_error *error) {
-  const char *key = NULL;
-  json_t *value = NULL;
-  json_object_foreach(members, key, value) {
+  MDG_JSON_MEMBERS (key, value, members) {
     if (json_object_get(row, key)) continue;
     const double number = json_real_value(value);
     const int kept = number == floor(number) ? SAVED_DIGITS : digits;

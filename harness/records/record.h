@@ -54,7 +54,7 @@ typedef struct {
   char rest[MDG_NAME_SIZE];   /* what comes after those, without its first slash */
 } mdg_name_parts;
 
-void mdg_record_split_name(const char *name, mdg_name_parts *parts);
+mdg_name_parts mdg_parse_name(const char *name);
 
 /* The same for the name that a row has under `key`. */
 mdg_name_parts mdg_name_in(const json_t *row, const char *key);
@@ -72,8 +72,8 @@ mdg_status mdg_record_add_device(json_t *record, const mdg_target *target, const
 mdg_status mdg_record_measure_device(json_t *record, const mdg_target *target, mdg_device *device,
                                      mdg_ceilings *ceilings, mdg_error *error);
 
-/* Whether two rows of `context.devices` are of one back end and precision on one device. */
-bool mdg_same_device(const json_t *a, const json_t *b);
+/* The row of `context.devices` that is of the same back end and precision as `device`; NULL if there is none. */
+json_t *mdg_find_device(const json_t *devices, const json_t *device, bool on_same_hardware);
 mdg_status mdg_record_add_check(json_t *record, const mdg_check *check, mdg_error *error);
 /* A row for each repetition, then the aggregates: median and quartiles. */
 mdg_status mdg_record_add_timing(json_t *record, const mdg_timing *timing, mdg_error *error);

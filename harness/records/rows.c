@@ -7,7 +7,7 @@
 #include "core/text.h"
 #include "core/words.h"
 
-bool mdg_check_outranks(const json_t *check, const json_t *other) {
+static bool outranks(const json_t *check, const json_t *other) {
   static const int ranks[MDG_VERDICT_COUNT] = {[MDG_SKIP] = 0, [MDG_PASS] = 1, [MDG_UNKNOWN] = 2, [MDG_FAILED] = 3};
   return ranks[mdg_record_verdict(check)] > ranks[mdg_record_verdict(other)];
 }
@@ -17,7 +17,7 @@ json_t *mdg_checks_by_name(const json_t *record) {
   MDG_JSON_EACH (row, json_object_get(record, "checks")) {
     const char *name = mdg_json_get_text(row, "name");
     const json_t *earlier = json_object_get(index, name);
-    if (earlier && !mdg_check_outranks(row, earlier)) continue;
+    if (earlier && !outranks(row, earlier)) continue;
     if (json_object_set(index, name, row) != 0) return NULL;
   }
   return json_incref(index);
@@ -27,11 +27,12 @@ json_t *mdg_timings_by_name(const json_t *record) {
   json_auto_t *index = json_object();
   MDG_JSON_EACH (row, json_object_get(record, "benchmarks")) {
     const char *name = mdg_json_get_text(row, "run_name"), *aggregate = mdg_json_get_text(row, "aggregate_name");
-    if (*aggregate && strcmp(aggregate, "median") != 0) continue;
+    const bool is_quartile = strcmp(aggregate, "q1") == 0 || strcmp(aggregate, "q3") == 0;
+    if (is_quartile ? !json_object_get(index, name) : *aggregate && strcmp(aggregate, "median") != 0) continue;
     if (!json_object_get(index, name) && json_object_set_new(index, name, json_pack("{s[]}", "repetitions")) != 0)
       return NULL;
     json_t *timing = json_object_get(index, name);
-    if (*aggregate ? json_object_set(timing, "median", row)
+    if (*aggregate ? json_object_set(timing, aggregate, row)
                    : json_array_append(json_object_get(timing, "repetitions"), row))
       return NULL;
   }
@@ -92,87 +93,71 @@ static void spell_own_files(const json_t *files, const json_t *others, char text
   }
 }
 
-/* Only the cases that both contexts name are compared. Returns whether any file differs. */
-static bool inputs_change(const json_t *before, const json_t *after, mdg_context_change *change) {
-  *change = (mdg_context_change){.key = "inputs"};
-  const char *system;
-  json_t *old;
-  json_object_foreach(json_object_get(before, "inputs"), system, old) {
+static mdg_status note_change(json_t *changes, const char *key, const char *was, const char *is, mdg_error *error) {
+  if (strcmp(was, is) == 0) return MDG_OK;
+  return mdg_json_set(changes, key, json_pack("[oo]", mdg_json_text(was), mdg_json_text(is)), error);
+}
+
+/* Only the cases that both contexts name are compared. */
+static mdg_status note_inputs(const json_t *before, const json_t *after, json_t *changes, mdg_error *error) {
+  char was[MDG_NAME_SIZE] = "", is[MDG_NAME_SIZE] = "";
+  MDG_JSON_MEMBERS (system, old, json_object_get(before, "inputs")) {
     const json_t *fresh = json_object_get(json_object_get(after, "inputs"), system);
     if (!fresh || json_equal(old, fresh)) continue;
-    spell_own_files(old, fresh, change->before);
-    spell_own_files(fresh, old, change->after);
+    spell_own_files(old, fresh, was);
+    spell_own_files(fresh, old, is);
   }
-  if (!*change->before && !*change->after) return false;
-  if (!*change->before) spell(NULL, change->before);
-  if (!*change->after) spell(NULL, change->after);
-  return true;
+  return note_change(changes, "inputs", *was ? was : "none", *is ? is : "none", error);
 }
 
 /* The same for the plug-ins that both name, unless `plugin_hash` says it. */
-static bool plugins_change(const json_t *before, const json_t *after, mdg_context_change *change) {
-  *change = (mdg_context_change){.key = "plugins"};
-  if (json_object_get(before, "plugin_hash") && json_object_get(after, "plugin_hash")) return false;
-  const char *name;
-  json_t *old;
-  json_object_foreach(json_object_get(before, "plugins"), name, old) {
-    const char *was = mdg_json_get_text(old, "hash");
-    const char *is = mdg_json_get_text(json_object_get(json_object_get(after, "plugins"), name), "hash");
-    if (!*is || strcmp(was, is) == 0) continue;
-    const char *comma = *change->before ? ", " : "";
-    mdg_text_append(change->before, MDG_NAME_SIZE, "%s%s %.12s", comma, name, was);
-    mdg_text_append(change->after, MDG_NAME_SIZE, "%s%s %.12s", comma, name, is);
+static mdg_status note_plugins(const json_t *before, const json_t *after, json_t *changes, mdg_error *error) {
+  if (json_object_get(before, "plugin_hash") && json_object_get(after, "plugin_hash")) return MDG_OK;
+  char was[MDG_NAME_SIZE] = "", is[MDG_NAME_SIZE] = "";
+  MDG_JSON_MEMBERS (name, old, json_object_get(before, "plugins")) {
+    const char *old_hash = mdg_json_get_text(old, "hash");
+    const char *hash = mdg_json_get_text(json_object_get(json_object_get(after, "plugins"), name), "hash");
+    if (!*hash || strcmp(old_hash, hash) == 0) continue;
+    mdg_text_append(was, sizeof was, "%s%s %.12s", *was ? ", " : "", name, old_hash);
+    mdg_text_append(is, sizeof is, "%s%s %.12s", *is ? ", " : "", name, hash);
   }
-  return *change->before != '\0';
+  return note_change(changes, "plugins", was, is, error);
 }
 
-int mdg_context_changes(const json_t *before, const json_t *after,
-                        mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES]) {
+mdg_status mdg_context_changes(const json_t *before, const json_t *after, json_t *changes, mdg_error *error) {
   static const struct {
-    const char *key, *member; /* the same unless `member` is given */
+    const char *key;
     place where;
-    bool is_hardware;
-  } watched[] = {{"gpu", NULL, CONTEXT, true},
-                 {"multiprocessors", "processors", GPU, true},
-                 {"cpu", NULL, CONTEXT, true},
-                 {"num_cpus", NULL, CONTEXT, true},
-                 {"threads", "processors", CPU, true},
-                 {"driver", NULL, CONTEXT, false},
-                 {"toolkit", NULL, CONTEXT, false},
-                 {"clock_mhz", NULL, GPU, false},
-                 {"max_clock_mhz", NULL, GPU, false},
-                 {"memory_clock_mhz", NULL, GPU, false},
-                 {"os", NULL, CONTEXT, false},
-                 {"build_type", NULL, CONTEXT, false},
-                 {"compiler", NULL, CONTEXT, false},
-                 {"flags", NULL, CONTEXT, false},
-                 {"cuda_compiler", NULL, CONTEXT, false},
-                 {"cuda_flags", NULL, CONTEXT, false},
-                 {"kernel_hash", NULL, CONTEXT, false},
-                 {"plugin_hash", NULL, CONTEXT, false},
-                 {"seed", NULL, CONTEXT, false},
-                 {"label", NULL, CONTEXT, false}};
-  _Static_assert(sizeof watched / sizeof *watched + 2 <= MDG_MAX_CONTEXT_CHANGES, "room for each, plug-ins and inputs");
-  int count = 0;
+    const char *member; /* the same as `key` unless it is given */
+  } watched[] = {{"gpu"},
+                 {"multiprocessors", GPU, "processors"},
+                 {"cpu"},
+                 {"num_cpus"},
+                 {"threads", CPU, "processors"},
+                 {"driver"},
+                 {"toolkit"},
+                 {"clock_mhz", GPU},
+                 {"max_clock_mhz", GPU},
+                 {"memory_clock_mhz", GPU},
+                 {"os"},
+                 {"build_type"},
+                 {"compiler"},
+                 {"flags"},
+                 {"cuda_compiler"},
+                 {"cuda_flags"},
+                 {"kernel_hash"},
+                 {"plugin_hash"},
+                 {"seed"},
+                 {"label"}};
   for (size_t w = 0; w < sizeof watched / sizeof *watched; w++) {
     const json_t *a = holder(before, watched[w].where), *b = holder(after, watched[w].where);
     if (!a || !b) continue;
     const char *member = watched[w].member ? watched[w].member : watched[w].key;
-    mdg_context_change *change = &changes[count];
-    *change = (mdg_context_change){.key = watched[w].key, .is_hardware = watched[w].is_hardware};
-    spell(json_object_get(a, member), change->before);
-    spell(json_object_get(b, member), change->after);
-    count += strcmp(change->before, change->after) != 0;
+    char was[MDG_NAME_SIZE], is[MDG_NAME_SIZE];
+    spell(json_object_get(a, member), was);
+    spell(json_object_get(b, member), is);
+    MDG_TRY(note_change(changes, watched[w].key, was, is, error));
   }
-  count += plugins_change(before, after, &changes[count]);
-  return count + inputs_change(before, after, &changes[count]);
-}
-
-json_t *mdg_context_changes_json(const mdg_context_change *changes, int count) {
-  json_auto_t *object = json_object();
-  for (int c = 0; c < count; c++) {
-    json_t *values = json_pack("[oo]", mdg_json_text(changes[c].before), mdg_json_text(changes[c].after));
-    if (json_object_set_new(object, changes[c].key, values) != 0) return NULL;
-  }
-  return json_incref(object);
+  MDG_TRY(note_plugins(before, after, changes, error));
+  return note_inputs(before, after, changes, error);
 }

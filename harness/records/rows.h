@@ -4,14 +4,11 @@
 
 #include "harness/records/record.h"
 
-/* Of two checks with one name a failure counts first, then one that could not tell, a pass, and a skip. */
-bool mdg_check_outranks(const json_t *check, const json_t *other);
-
 /* Each of these makes an object, in the record's order, which the caller releases. NULL if memory runs out. */
 
-/* The check of each name. */
+/* The check of each name. Of two a failure counts first, then one that could not tell, a pass, and a skip. */
 json_t *mdg_checks_by_name(const json_t *record);
-/* For each run_name, {"median": its median's row, if it has one, "repetitions": [the rows of those]}. */
+/* For each run_name, {"median", "q1", "q3": those of these rows that it has, "repetitions": [the rows of those]}. */
 json_t *mdg_timings_by_name(const json_t *record);
 
 /* Of such a timing the median's row, or else its first. */
@@ -33,19 +30,9 @@ extern const mdg_measure mdg_measures[];
 /* Its size; NaN unless the check is of the measure's gate, holds it, and could tell. */
 double mdg_measured(const json_t *check, const mdg_measure *measure);
 
-/* The name of a member of the context that differs between two records, with both values. */
-typedef struct {
-  const char *key;
-  bool is_hardware;
-  char before[MDG_NAME_SIZE], after[MDG_NAME_SIZE];
-} mdg_context_change;
-
-enum { MDG_MAX_CONTEXT_CHANGES = 24 };
-
-/* What differs between two contexts that could change a timing, the commit aside. Returns the count. */
-int mdg_context_changes(const json_t *before, const json_t *after, mdg_context_change changes[MDG_MAX_CONTEXT_CHANGES]);
-/* {KEY: [before, after], ...}; NULL if memory runs out. */
-json_t *mdg_context_changes_json(const mdg_context_change *changes, int count);
+/* Adds KEY: [before, after] to the object `changes` for each difference between two contexts that could change a
+ * timing, the commit aside. */
+mdg_status mdg_context_changes(const json_t *before, const json_t *after, json_t *changes, mdg_error *error);
 
 /* ranking.c. The ranking of back ends that were timed by turns, from a record's rows. docs/timing.md has the method,
  * and docs/records.md the members. */

@@ -47,8 +47,7 @@ static mdg_status add_point(collector *c, const dated *from, const char *name, c
   const json_t *position = json_object_get(c->positions, key);
   const int64_t t = position ? json_integer_value(position) : history->count;
   if (!position) {
-    if (json_object_set_new_nocheck(c->positions, key, json_integer(t)) != 0)
-      return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for the list of series");
+    MDG_TRY(mdg_json_status(json_object_set_new_nocheck(c->positions, key, json_integer(t)), error));
     MDG_RESERVE(c->arena, history->tracks, c->capacity, t + 1, error);
     history->count++;
   }

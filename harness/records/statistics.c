@@ -1,6 +1,7 @@
 #include "harness/records/statistics.h"
 
 #include <gsl/gsl_cdf.h>
+#include <gsl/gsl_sort_double.h>
 #include <gsl/gsl_statistics_double.h>
 #include <math.h>
 
@@ -12,11 +13,12 @@ enum { MOST_EXACT_PAIRS = 625 };
 
 double mdg_logs_median(mdg_logs logs) { return gsl_stats_median_from_sorted_data(logs.at, 1, (size_t)logs.count); }
 
-mdg_status mdg_logs_spread(mdg_logs logs, double *spread, mdg_error *error) {
+mdg_status mdg_logs_sort(mdg_logs *logs, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   double *work;
-  MDG_NEW(&scratch, work, logs.count, error);
-  *spread = gsl_stats_mad(logs.at, 1, (size_t)logs.count, work);
+  MDG_NEW(&scratch, work, logs->count, error);
+  gsl_sort(logs->at, 1, (size_t)logs->count);
+  logs->spread = gsl_stats_mad(logs->at, 1, (size_t)logs->count, work);
   return MDG_OK;
 }
 
@@ -58,25 +60,21 @@ static estimate winsorised(mdg_logs logs, double reach) {
   return (estimate){median + sum / count, fmax(LEAST_VARIANCE, (squares - sum * sum / count) / (count - 1) / count)};
 }
 
-mdg_status mdg_logs_differ(mdg_logs old, mdg_logs fresh, double least_reach, double level, mdg_difference *result,
-                           mdg_error *error) {
-  double old_spread, new_spread;
-  MDG_TRY(mdg_logs_spread(old, &old_spread, error));
-  MDG_TRY(mdg_logs_spread(fresh, &new_spread, error));
-  const double reach = fmax(least_reach, OUTLIER_SPREADS * fmax(old_spread, new_spread));
+mdg_difference mdg_logs_differ(mdg_logs old, mdg_logs fresh, double least_reach, double level) {
+  const double reach = fmax(least_reach, OUTLIER_SPREADS * fmax(old.spread, fresh.spread));
   const estimate a = winsorised(old, reach), b = winsorised(fresh, reach);
   const double shift = b.mean - a.mean;
-  *result = (mdg_difference){a.mean, b.mean, shift, NAN, NAN, shift < 0 ? rank_p(fresh, old) : rank_p(old, fresh), NAN};
-  if (old.count < 2 || fresh.count < 2) return MDG_OK;
+  mdg_difference result = {a.mean, b.mean, shift, NAN, NAN, shift < 0 ? rank_p(fresh, old) : rank_p(old, fresh), NAN};
+  if (old.count < 2 || fresh.count < 2) return result;
   const double variance = a.variance + b.variance;
   /* Welch and Satterthwaite */
   const double freedoms =
       variance * variance /
       (a.variance * a.variance / (double)(old.count - 1) + b.variance * b.variance / (double)(fresh.count - 1));
-  result->margin = gsl_cdf_tdist_Qinv(level, freedoms) * sqrt(variance);
-  result->most = shift + gsl_cdf_tdist_Pinv(CONFIDENCE, freedoms) * sqrt(variance);
-  result->t_p = gsl_cdf_tdist_Q(fabs(shift) / sqrt(variance), freedoms);
-  return MDG_OK;
+  result.margin = gsl_cdf_tdist_Qinv(level, freedoms) * sqrt(variance);
+  result.most = shift + gsl_cdf_tdist_Pinv(CONFIDENCE, freedoms) * sqrt(variance);
+  result.t_p = gsl_cdf_tdist_Q(fabs(shift) / sqrt(variance), freedoms);
+  return result;
 }
 
 mdg_interval mdg_logs_median_interval(mdg_logs logs, double level) {
@@ -87,13 +85,9 @@ mdg_interval mdg_logs_median_interval(mdg_logs logs, double level) {
   return (mdg_interval){mdg_logs_median(logs), logs.at[k], logs.at[logs.count - 1 - k]};
 }
 
-mdg_status mdg_logs_mean_interval(mdg_logs logs, double least_reach, double level, mdg_interval *mean,
-                                  mdg_error *error) {
-  double spread;
-  MDG_TRY(mdg_logs_spread(logs, &spread, error));
-  const estimate found = winsorised(logs, fmax(least_reach, OUTLIER_SPREADS * spread));
+mdg_interval mdg_logs_mean_interval(mdg_logs logs, double least_reach, double level) {
+  const estimate found = winsorised(logs, fmax(least_reach, OUTLIER_SPREADS * logs.spread));
   const double quantile = logs.count < 2 ? NAN : gsl_cdf_tdist_Qinv(level, (double)(logs.count - 1));
   const double margin = quantile * sqrt(found.variance);
-  *mean = (mdg_interval){found.mean, found.mean - margin, found.mean + margin};
-  return MDG_OK;
+  return (mdg_interval){found.mean, found.mean - margin, found.mean + margin};
 }

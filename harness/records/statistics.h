@@ -8,6 +8,7 @@
 typedef struct {
   double *at;
   int64_t count;
+  double spread; /* the standard deviation that the median absolute deviation implies for normal noise */
 } mdg_logs;
 
 /* Of the new logarithms less the old. The p values are one-sided, in the direction of `shift`. */
@@ -19,13 +20,12 @@ typedef struct {
 } mdg_difference;
 
 double mdg_logs_median(mdg_logs logs);
-/* The standard deviation that the median absolute deviation implies for normal noise. The order does not matter. */
-mdg_status mdg_logs_spread(mdg_logs logs, double *spread, mdg_error *error);
+/* Puts the values in order, and works out their spread. */
+mdg_status mdg_logs_sort(mdg_logs *logs, mdg_error *error);
 
 /* Welch's t test and the Mann-Whitney test. Each end of the interval errs with the chance `level`. For the t test an
  * outlier is pulled in to five spreads from its median, or to `least_reach` if that is more. */
-mdg_status mdg_logs_differ(mdg_logs old, mdg_logs fresh, double least_reach, double level, mdg_difference *result,
-                           mdg_error *error);
+mdg_difference mdg_logs_differ(mdg_logs old, mdg_logs fresh, double least_reach, double level);
 
 /* An estimate. Each end errs with the chance `level`, and is NaN with fewer than two values. */
 typedef struct {
@@ -35,7 +35,6 @@ typedef struct {
 /* By order statistics, whatever the noise. If there are too few values for `level`, it is their range. */
 mdg_interval mdg_logs_median_interval(mdg_logs logs, double level);
 /* By Student's t, with outliers pulled in as above. */
-mdg_status mdg_logs_mean_interval(mdg_logs logs, double least_reach, double level, mdg_interval *mean,
-                                  mdg_error *error);
+mdg_interval mdg_logs_mean_interval(mdg_logs logs, double least_reach, double level);
 
 #endif

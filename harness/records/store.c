@@ -27,16 +27,13 @@ static mdg_status drop_folders(json_t *string, mdg_error *error) {
     else
       *end++ = *at;
   }
-  if (json_string_set(string, kept) != 0) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a JSON value");
-  return MDG_OK;
+  return mdg_json_status(json_string_set(string, kept), error);
 }
 
 /* A reason may quote a command or a reader's message, and with it the user's folders. */
 static mdg_status hide_paths(json_t *checks, mdg_error *error) {
   MDG_JSON_EACH (check, checks) {
-    const char *key = NULL;
-    json_t *value = NULL;
-    json_object_foreach(check, key, value) {
+    MDG_JSON_MEMBERS (key, value, check) {
       if (json_is_string(value) && strcmp(key, "name") != 0) MDG_TRY(drop_folders(value, error));
       if (strcmp(key, "shrunk") == 0 && json_is_string(json_object_get(value, "input")))
         MDG_TRY(drop_folders(json_object_get(value, "input"), error));

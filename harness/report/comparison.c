@@ -24,16 +24,10 @@ static const char *const outcome_names[MDG_OUTCOME_COUNT] = {[MDG_SAME] = "same"
 
 enum { MOST_WARNINGS = 6, DIGITS = 6 };
 
-static bool has_changed(const mdg_comparison *comparison, const char *key) {
-  for (int c = 0; c < comparison->change_count; c++)
-    if (strcmp(comparison->changes[c].key, key) == 0) return true;
-  return false;
-}
-
 static int gather_warnings(const mdg_comparison *comparison, const char *warnings[MOST_WARNINGS]) {
   int count = 0;
   if (comparison->other_hardware) warnings[count++] = "The records are from different hardware.";
-  if (has_changed(comparison, "inputs"))
+  if (comparison->other_inputs)
     warnings[count++] = "The input files differ, so rows of one name may not be of the same system.";
   if (comparison->throttled) warnings[count++] = "A device was throttled, so its timings say little of the kernels.";
   if (comparison->cut_short) warnings[count++] = "A record is of a run that was cut short.";
@@ -66,19 +60,20 @@ static json_t *contrasts_json(const mdg_contrasts *list) {
 
 json_t *mdg_comparison_json(const mdg_comparison *comparison) {
   const char *warnings[MOST_WARNINGS];
-  json_auto_t *said = json_array();
+  json_auto_t *said = json_array(), *changes = json_object();
+  mdg_error unused;
+  if (mdg_context_changes(comparison->old_context, comparison->new_context, changes, &unused) != MDG_OK) return NULL;
   for (int w = 0, count = gather_warnings(comparison, warnings); w < count; w++)
     if (json_array_append_new(said, json_string(warnings[w])) != 0) return NULL;
   return json_pack("{ss sI sI sb so sf sf sI sb sb sb sO so so so so}", "status",
                    mdg_verdict_name(mdg_comparison_verdict(comparison)), "regressions",
                    (json_int_t)mdg_regressions(comparison), "unknowns", (json_int_t)comparison->unknowns, "accepted",
-                   comparison->accepted, "old_date", mdg_json_text(comparison->old_date), "threshold",
-                   comparison->threshold, "false_alarm_rate", MDG_FALSE_ALARM_RATE, "baseline_records",
+                   comparison->accepted, "old_date", mdg_json_text(mdg_json_get_text(comparison->old_context, "date")),
+                   "threshold", comparison->threshold, "false_alarm_rate", MDG_FALSE_ALARM_RATE, "baseline_records",
                    (json_int_t)comparison->baseline_count, "other_hardware", comparison->other_hardware, "throttled",
                    comparison->throttled, "between_processes", !comparison->one_process, "warnings", said, "changed",
-                   mdg_context_changes_json(comparison->changes, comparison->change_count), "timings",
-                   contrasts_json(&comparison->timings), "accuracy", contrasts_json(&comparison->accuracy), "checks",
-                   contrasts_json(&comparison->checks));
+                   json_incref(changes), "timings", contrasts_json(&comparison->timings), "accuracy",
+                   contrasts_json(&comparison->accuracy), "checks", contrasts_json(&comparison->checks));
 }
 
 static void explain(const mdg_contrast *row, char *text, size_t size) {
@@ -94,9 +89,8 @@ static void explain(const mdg_contrast *row, char *text, size_t size) {
 }
 
 static mdg_status add_check(const mdg_contrast *row, json_t *record, mdg_error *error) {
-  mdg_name_parts parts;
   char name[MDG_NAME_SIZE], reason[2 * MDG_NAME_SIZE];
-  mdg_record_split_name(row->name, &parts);
+  const mdg_name_parts parts = mdg_parse_name(row->name);
   (void)snprintf(name, sizeof name, "%s/compare/%s/%s", parts.system, parts.target, parts.part);
   explain(row, reason, sizeof reason);
   const mdg_verdict verdict = mdg_is_unknown(row) ? MDG_UNKNOWN : MDG_FAILED;
@@ -163,11 +157,12 @@ static void tabulate_checks(const mdg_comparison *comparison, bool all_rows, mdg
 
 static void tabulate_context(const mdg_comparison *comparison, bool all_rows, mdg_table *table) {
   (void)all_rows;
+  json_auto_t *changes = json_object();
+  table->status = mdg_context_changes(comparison->old_context, comparison->new_context, changes, table->error);
   mdg_table_start(table, "What else changed", 3, (const char *[]){"what", "old", "new", NULL});
-  for (int c = 0; c < comparison->change_count; c++) {
-    mdg_table_add(table, "%s", comparison->changes[c].key);
-    mdg_table_add(table, "%s", comparison->changes[c].before);
-    mdg_table_add(table, "%s", comparison->changes[c].after);
+  MDG_JSON_MEMBERS (key, values, changes) {
+    mdg_table_add(table, "%s", key);
+    MDG_JSON_EACH (value, values) mdg_table_add(table, "%s", mdg_json_as_text(value));
   }
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "core/json.h"
+#include "harness/records/rows.h"
 
 bool mdg_same_run(const mdg_name_parts *a, const mdg_name_parts *b) {
   return strcmp(a->system, b->system) == 0 && strcmp(a->target, b->target) == 0;
@@ -46,10 +47,6 @@ const json_t *mdg_device_of(const mdg_digest *digest, const mdg_name_parts *name
   return NULL;
 }
 
-static bool is_aggregate(const json_t *row, const char *name) {
-  return strcmp(mdg_json_get_text(row, "aggregate_name"), name) == 0;
-}
-
 static mdg_status gather_checks(mdg_arena *arena, mdg_digest *digest, mdg_error *error) {
   const json_t *rows = json_object_get(digest->record, "checks");
   digest->check_count = (int64_t)json_array_size(rows);
@@ -58,39 +55,27 @@ static mdg_status gather_checks(mdg_arena *arena, mdg_digest *digest, mdg_error 
     mdg_checked *check = &digest->checks[i];
     check->row = json_array_get(rows, i);
     check->verdict = mdg_record_verdict(check->row);
-    mdg_record_split_name(mdg_json_get_text(check->row, "name"), &check->name);
+    check->name = mdg_name_in(check->row, "name");
     digest->verdict_count[check->verdict]++;
   }
   return MDG_OK;
 }
 
-static void add_quartile(mdg_digest *digest, const json_t *by_name, const json_t *row) {
-  const json_t *index = json_object_get(by_name, mdg_json_get_text(row, "run_name"));
-  if (!index) return;
-  mdg_timed *timed = &digest->timings[json_integer_value(index)];
-  *(is_aggregate(row, "q1") ? &timed->lower : &timed->upper) = mdg_record_microseconds(row);
-}
-
 static mdg_status gather_timings(mdg_arena *arena, mdg_digest *digest, mdg_error *error) {
-  const json_t *rows = json_object_get(digest->record, "benchmarks");
-  json_auto_t *by_name = json_object();
-  int64_t capacity = 0;
-  MDG_RESERVE(arena, digest->timings, capacity, 1, error);
-  MDG_JSON_EACH (row, rows) {
-    if (!is_aggregate(row, "median")) continue;
-    MDG_RESERVE(arena, digest->timings, capacity, digest->timing_count + 1, error);
-    MDG_TRY(mdg_json_set(by_name, mdg_json_get_text(row, "run_name"), json_integer(digest->timing_count), error));
-    mdg_timed *timed = &digest->timings[digest->timing_count++];
-    *timed = (mdg_timed){.median = mdg_record_microseconds(row),
-                         .lower = NAN,
-                         .upper = NAN,
-                         .is_kernel = strcmp(mdg_json_get_text(row, "kind"), "kernel") == 0,
-                         .row = row};
-    mdg_record_split_name(mdg_json_get_text(row, "run_name"), &timed->name);
+  json_auto_t *timings = mdg_timings_by_name(digest->record);
+  MDG_NEW(arena, digest->timings, (int64_t)json_object_size(timings), error);
+  MDG_JSON_MEMBERS (name, timing, timings) {
+    const json_t *row = json_object_get(timing, "median");
+    if (!row) continue;
+    digest->timings[digest->timing_count++] =
+        (mdg_timed){.name = mdg_parse_name(name),
+                    .median = mdg_record_microseconds(row),
+                    .lower = mdg_record_microseconds(json_object_get(timing, "q1")),
+                    .upper = mdg_record_microseconds(json_object_get(timing, "q3")),
+                    .is_kernel = strcmp(mdg_json_get_text(row, "kind"), "kernel") == 0,
+                    .row = row};
   }
-  MDG_JSON_EACH (row, rows)
-    if (is_aggregate(row, "q1") || is_aggregate(row, "q3")) add_quartile(digest, by_name, row);
-  return MDG_OK;
+  return mdg_json_status(!timings, error);
 }
 
 /* Kernels of two back ends that share a name need not do the same work, so only stages have a baseline. */

@@ -44,8 +44,7 @@ static mdg_status add_machine(const mdg_figure_source *source, int32_t first, md
   MDG_TRY(mdg_history_make(arena, records, count, MDG_DEFAULT_THRESHOLD, &history, error));
   all->machine_count++;
   for (const mdg_track *track = history.tracks; track < history.tracks + history.count; track++) {
-    mdg_name_parts name;
-    mdg_record_split_name(track->name, &name);
+    const mdg_name_parts name = mdg_parse_name(track->name);
     const bool is_step = track->is_time && strcmp(name.part, "step") == 0 && !mdg_is_scaling(&name);
     const bool changed = track->change_count > 0 || track->creep != 1;
     if (track->count < LEAST_POINTS || !(is_step || changed) || !is_wanted(source->cases, &name)) continue;

@@ -20,34 +20,26 @@ static bool is_plain_letter(unsigned code) {
 }
 
 /* These work in both the OT1 and the T1 encoding, and need no package. NULL if the character has no such form. */
-static const char *latex_symbol(unsigned code) {
-  static const struct {
-    unsigned code;
-    const char *text;
-  } symbols[] = {{'\\', "$\\backslash$"},
-                 {'{', "$\\{$"},
-                 {'}', "$\\}$"},
-                 {'<', "$<$"},
-                 {'>', "$>$"},
-                 {'|', "$|$"},
-                 {'^', "\\^{}"},
-                 {'~', "\\~{}"},
-                 {'"', "\\texttt{\\char34}"},
-                 {'$', "{\\char36}"},
-                 {0xB5, "$\\mu$"},
-                 {0xD7, "$\\times$"},
-                 {'#', "\\#"},
-                 {'%', "\\%"},
-                 {'&', "\\&"},
-                 {'_', "\\_"},
-                 {'[', "{[}"},
-                 {'*', "{*}"},
-                 {'`', "\\`{}"},
-                 {'(', "{(}"}};
-  for (size_t s = 0; s < sizeof symbols / sizeof *symbols; s++)
-    if (symbols[s].code == code) return symbols[s].text;
-  return NULL;
-}
+static const char *const latex_symbols[256] = {['\\'] = "$\\backslash$",
+                                               ['{'] = "$\\{$",
+                                               ['}'] = "$\\}$",
+                                               ['<'] = "$<$",
+                                               ['>'] = "$>$",
+                                               ['|'] = "$|$",
+                                               ['^'] = "\\^{}",
+                                               ['~'] = "\\~{}",
+                                               ['"'] = "\\texttt{\\char34}",
+                                               ['$'] = "{\\char36}",
+                                               [0xB5] = "$\\mu$",
+                                               [0xD7] = "$\\times$",
+                                               ['#'] = "\\#",
+                                               ['%'] = "\\%",
+                                               ['&'] = "\\&",
+                                               ['_'] = "\\_",
+                                               ['['] = "{[}",
+                                               ['*'] = "{*}",
+                                               ['`'] = "\\`{}",
+                                               ['('] = "{(}"};
 
 /* pdflatex stops at a character that its fonts lack, so those are given by number. */
 static void print_latex(const char *text, FILE *stream) {
@@ -55,7 +47,7 @@ static void print_latex(const char *text, FILE *stream) {
     const char *at = text;
     const unsigned code = take_character(&text);
     /* After the end of a row or a rule, an opening bracket or a star would be read as an argument. */
-    const char *symbol = code == '(' && at != start ? NULL : latex_symbol(code);
+    const char *symbol = code > 0xFF || (code == '(' && at != start) ? NULL : latex_symbols[code];
     if (symbol)
       (void)fputs(symbol, stream);
     else if (code < ' ' || code == 0x7F)

@@ -125,25 +125,19 @@ static void print_methods(const mdg_page *page, FILE *stream) {
   }
 }
 
+#define TABLES(...) ((const mdg_tabulator[]){__VA_ARGS__, NULL})
+
 mdg_status mdg_page_write(FILE *stream, const void *context, mdg_error *error) {
   const mdg_page *page = context;
-  static const mdg_tabulator failures[] = {mdg_tabulate_failures, NULL};
-  static const mdg_tabulator unknowns[] = {mdg_tabulate_unknowns, NULL};
-  static const mdg_tabulator findings[] = {mdg_tabulate_findings, NULL};
-  static const mdg_tabulator results[] = {mdg_tabulate_ranking,
-                                          mdg_tabulate_steps,
-                                          mdg_tabulate_gates,
-                                          mdg_tabulate_skips,
-                                          mdg_tabulate_timings,
-                                          mdg_tabulate_memory,
-                                          NULL};
-  static const mdg_tabulator provenance[] = {mdg_tabulate_devices, mdg_tabulate_context, NULL};
   (void)fputs(HEAD, stream);
   print_verdict(page, stream);
-  MDG_TRY(print_section(page, page->judged_count, "Failures", failures, stream, error));
-  MDG_TRY(print_section(page, page->judged_count, "Could not tell", unknowns, stream, error));
-  MDG_TRY(print_section(page, page->run_count, "Findings", findings, stream, error));
+  MDG_TRY(print_section(page, page->judged_count, "Failures", TABLES(mdg_tabulate_failures), stream, error));
+  MDG_TRY(print_section(page, page->judged_count, "Could not tell", TABLES(mdg_tabulate_unknowns), stream, error));
+  MDG_TRY(print_section(page, page->run_count, "Findings", TABLES(mdg_tabulate_findings), stream, error));
   print_figures(page, stream);
+  const mdg_tabulator *results = TABLES(mdg_tabulate_ranking, mdg_tabulate_steps, mdg_tabulate_gates,
+                                        mdg_tabulate_skips, mdg_tabulate_timings, mdg_tabulate_memory);
+  const mdg_tabulator *provenance = TABLES(mdg_tabulate_devices, mdg_tabulate_context);
   MDG_TRY(print_section(page, page->run_count, "Tables", results, stream, error));
   MDG_TRY(print_section(page, page->run_count, "Provenance", provenance, stream, error));
   print_methods(page, stream);

@@ -22,9 +22,8 @@ static bool is_better(const panels *all, const panel *a, const panel *b) {
 /* A panel of all sizes of a case has the case's name as its title, and answers to any size. */
 static bool answers_to(const panel *p, const char *name) {
   if (strcmp(p->case_name, name) == 0 || strcmp(p->title, name) == 0) return true;
-  const size_t length = strlen(p->title);
-  return strcmp(p->title, p->case_name) == 0 && strncmp(p->title, name, length) == 0 && name[length] == '-' &&
-         !name[length + 1 + strspn(name + length + 1, "0123456789")];
+  const mdg_name_parts parts = mdg_parse_name(name);
+  return strcmp(p->title, p->case_name) == 0 && strcmp(p->title, parts.case_name) == 0;
 }
 
 static panel *best_named(const panels *all, const char *name) {

@@ -33,12 +33,9 @@ static void add_why_unranked(const json_t *row, mdg_table *table) {
 }
 
 static void add_outcome(const json_t *row, mdg_table *table) {
-  const json_t *ties = json_object_get(row, "tied_with");
   char text[MDG_NAME_SIZE] = "";
-  for (size_t t = 0; t < json_array_size(ties); t++) {
-    const char *other = json_string_value(json_array_get(ties, t));
-    mdg_text_append(text, sizeof text, "%s%s", t ? ", " : "tie with ", other ? other : "");
-  }
+  MDG_JSON_EACH (other, json_object_get(row, "tied_with"))
+    mdg_text_append(text, sizeof text, "%s%s", *text ? ", " : "tie with ", mdg_json_as_text(other));
   const double speedup = mdg_json_get_number(row, "speedup");
   const int decimals = (speedup < 10) + (speedup < 100);
   if (speedup > 0)
@@ -88,9 +85,8 @@ static mdg_status add_point(const mdg_figure_source *source, const mdg_digest *r
                             mdg_plot *plot, mdg_error *error) {
   const char *stage = mdg_json_get_text(row, "stage"), *target = mdg_json_get_text(row, "backend");
   char *text;
-  mdg_name_parts name;
   MDG_TRY(mdg_text_printf(plot->arena, &text, error, "%s/%s/%s", mdg_json_get_text(row, "system"), stage, target));
-  mdg_record_split_name(text, &name);
+  const mdg_name_parts name = mdg_parse_name(text);
   mdg_curve_key key = {.x_label = "", .y_label = "time relative to the fastest"};
   MDG_TRY(mdg_figure_key(source, run, &name, true, &key, error));
   const char *slash = strchr(target, '/'); /* the key has what follows the precision */

@@ -189,7 +189,6 @@ mdg_status mdg_report_write(const mdg_report_options *options, json_t *const *re
   mdg_product product = {&scratch, folder, PRODUCT};
   MDG_TRY(name_files(options, r.page.judged_count, &product, error));
   MDG_TRY(check_folder(&product, error));
-  MDG_TRY(mdg_make_folders(folder, error));
   MDG_TRY(mdg_make_temporary_folder(folder, draft, &removal, error));
   MDG_TRY(write_all(&r, draft, error));
   note_problems(&r.page, log);

@@ -40,8 +40,7 @@ static mdg_status add_names(const json_t *record, json_t *sets, mdg_error *error
 
 static size_t count_shared(json_t *names, const json_t *others) {
   size_t count = 0;
-  for (void *at = json_object_iter(names); at; at = json_object_iter_next(names, at))
-    count += json_object_get(others, json_object_iter_key(at)) != NULL;
+  MDG_JSON_MEMBERS (name, unused, names) count += json_object_get(others, name) != NULL;
   return count;
 }
 
@@ -57,15 +56,6 @@ static bool is_superseded(json_t *const *records, int32_t count, const json_t *s
     alike++;
   }
   return has_newer && alike > MOST_SIDE_BY_SIDE;
-}
-
-static bool has_device(const json_t *devices, const json_t *device) {
-  MDG_JSON_EACH (known, devices) {
-    if (json_equal(json_object_get(known, "backend"), json_object_get(device, "backend")) &&
-        json_equal(json_object_get(known, "precision"), json_object_get(device, "precision")))
-      return true;
-  }
-  return false;
 }
 
 static mdg_status note_commit(json_t *run, const char *commit, mdg_error *error) {
@@ -84,10 +74,9 @@ static mdg_status join(json_t *run, const json_t *record, mdg_error *error) {
       MDG_TRY(mdg_json_append(json_object_get(run, *list), json_incref(row), error));
   }
   json_t *devices = mdg_in_context(run, "devices");
-  const json_t *more = mdg_in_context(record, "devices");
-  for (size_t d = 0; json_is_array(devices) && d < json_array_size(more); d++)
-    if (!has_device(devices, json_array_get(more, d)))
-      MDG_TRY(mdg_json_append(devices, json_incref(json_array_get(more, d)), error));
+  MDG_JSON_EACH (device, mdg_in_context(record, "devices"))
+    if (json_is_array(devices) && !mdg_find_device(devices, device, false))
+      MDG_TRY(mdg_json_append(devices, json_incref(device), error));
   return MDG_OK;
 }
 
@@ -103,8 +92,7 @@ static mdg_status place(const json_t *record, json_t *names, json_t *runs, json_
     MDG_TRY(mdg_json_append(runs, run, error));
     MDG_TRY(mdg_json_append(run_names, json_object(), error));
   }
-  if (json_object_update(json_array_get(run_names, r), names) != 0)
-    return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for the names of a run's results");
+  MDG_TRY(mdg_json_status(json_object_update(json_array_get(run_names, r), names), error));
   return join(json_array_get(runs, r), record, error);
 }
 

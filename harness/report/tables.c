@@ -236,9 +236,7 @@ void mdg_tabulate_memory(const mdg_digest *digest, mdg_table *table) {
 void mdg_tabulate_context(const mdg_digest *digest, mdg_table *table) {
   mdg_table_start(table, "Build and host", 2, MDG_HEADINGS("field", "value"));
   table->group_columns = 1;
-  const char *key = NULL;
-  json_t *value = NULL;
-  json_object_foreach((json_t *)digest->context, key, value) {
+  MDG_JSON_MEMBERS (key, value, digest->context) {
     if (json_is_null(value) || json_is_array(value) || json_is_object(value)) continue;
     mdg_table_add(table, "%s", key);
     if (json_is_integer(value))
@@ -248,7 +246,7 @@ void mdg_tabulate_context(const mdg_digest *digest, mdg_table *table) {
     else
       mdg_table_add(table, "%s", json_is_string(value) ? json_string_value(value) : json_is_true(value) ? "yes" : "no");
   }
-  json_object_foreach(json_object_get(digest->context, "plugins"), key, value) {
+  MDG_JSON_MEMBERS (key, value, json_object_get(digest->context, "plugins")) {
     mdg_table_add(table, "plugin %s", key);
     mdg_table_add(table, "%s %s", mdg_json_get_text(value, "file"), mdg_json_get_text(value, "hash"));
   }

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "core/json.h"
 #include "harness/backends/adapter.h"
 #include "harness/gates/each.h"
 #include "harness/gates/gates.h"
@@ -225,8 +226,8 @@ static mdg_status check_repeat(const campaign *run, const mdg_case *input, bool 
   if (earlier && strcmp(earlier, input->arguments) != 0)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s and %s would both be %s in the record; rename one or run them apart",
                     earlier, input->arguments, name);
-  if (json_object_set_new_nocheck(run->finished, name, json_string_nocheck(input->arguments)) == 0) return MDG_OK;
-  return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for the list of cases");
+  return mdg_json_status(json_object_set_new_nocheck(run->finished, name, json_string_nocheck(input->arguments)),
+                         error);
 }
 
 static bool is_built_in_gpu(const mdg_target *target) { return target->backend->uses_gpu && !mdg_is_foreign(target); }

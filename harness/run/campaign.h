@@ -49,7 +49,7 @@ typedef struct {
   const char *record_path, *report_folder;
   const json_t *against;                          /* a record to compare it with */
   const struct mdg_record_comparison *comparison; /* or a comparison that is made already */
-  /* A report draws the history of these. The oldest is first. */
+  /* A report draws the history of the latest whole ones of these. The oldest is first. */
   json_t *const *earlier;
   int64_t earlier_count;
   bool replaces; /* the record takes the place of one at its path even if this run was stopped */

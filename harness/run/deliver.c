@@ -10,7 +10,7 @@
 #include "harness/run/keep.h"
 
 /* Fewer make no history, and the report would set them beside the new record as its equals. */
-enum { LEAST_EARLIER_DRAWN = 3 };
+enum { LEAST_EARLIER_DRAWN = 3, MOST_EARLIER_DRAWN = 90 };
 
 static mdg_status write_comparison(FILE *stream, const void *comparison, mdg_error *error) {
   return mdg_comparison_print(comparison, true, false, stream, error);
@@ -18,15 +18,15 @@ static mdg_status write_comparison(FILE *stream, const void *comparison, mdg_err
 
 static mdg_status report(const mdg_call *call, json_t *record, const mdg_comparison *comparison, mdg_destination to,
                          mdg_error *error) {
-  json_t **records;
-  MDG_NEW(call->arena, records, to.earlier_count + 1, error);
   json_auto_t *shown = json_deep_copy(record);
   if (!shown) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a copy of the record");
   if (comparison) MDG_TRY(mdg_comparison_add_checks(comparison, shown, error));
-  int32_t count = 0;
-  for (; to.earlier_count >= LEAST_EARLIER_DRAWN && count < to.earlier_count; count++)
-    records[count] = to.earlier[count];
-  records[count++] = shown;
+  json_t *room[MOST_EARLIER_DRAWN + 1], **last = room + MOST_EARLIER_DRAWN, **records = last;
+  *last = shown;
+  for (int64_t r = to.earlier_count - 1; r >= 0 && records > room; r--)
+    if (mdg_record_is_whole(to.earlier[r])) *--records = to.earlier[r];
+  if (last - records < LEAST_EARLIER_DRAWN) records = last;
+  const int32_t count = (int32_t)(last - records) + 1;
   MDG_TRY(mdg_report_write(&(mdg_report_options){.newest_decides = true}, records, count, to.report_folder, call->log,
                            error));
   if (!comparison) return mdg_product_remove_file(to.report_folder, "comparison.md", error);
@@ -74,7 +74,8 @@ static mdg_status judge(mdg_call *call, const json_t *record, mdg_error *error) 
  */
 static mdg_status judge_commit(mdg_call *call, const mdg_comparison *comparison, mdg_error *error) {
   const int64_t *outcomes = comparison->outcomes;
-  const char *doubt = mdg_comparison_doubt(comparison);
+  const char *doubt = comparison->throttled ? "a device was throttled" : NULL;
+  if (comparison->other_hardware) doubt = "the records are from different hardware";
   call->failed = outcomes[MDG_NOW_FAILS] || outcomes[MDG_LESS_ACCURATE] || (outcomes[MDG_SLOWER] && !doubt);
   if (call->failed) return MDG_OK;
   if (outcomes[MDG_STILL_FAILS]) doubt = "a gate fails here and in the record";
@@ -96,11 +97,9 @@ static mdg_status judge_against(mdg_call *call, const mdg_comparison *comparison
 static mdg_status compare(const mdg_call *call, const json_t *record, const json_t *old,
                           const mdg_comparison **comparison, mdg_error *error) {
   if (!old) return MDG_OK;
-  MDG_SCOPED_BASELINE(baseline);
   mdg_comparison *made;
   MDG_NEW(call->arena, made, 1, error);
-  MDG_TRY(mdg_baseline_of_record(&baseline, old, error));
-  MDG_TRY(mdg_compare_with(call->arena, &baseline, record, call->request.threshold / 100, true, made, error));
+  MDG_TRY(mdg_compare(call->arena, old, record, call->request.threshold / 100, true, made, error));
   *comparison = made;
   return MDG_OK;
 }

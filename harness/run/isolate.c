@@ -76,17 +76,9 @@ mdg_status mdg_load_named_plugin(const mdg_call *call, const char *path, const c
 
 /* The child */
 
-/* The parent shows the progress, by its own clock, and gets the notes with the record. */
-static void keep_note(void *notes, mdg_log_kind kind, const char *line) {
-  if (kind == MDG_LOG_NOTE) (void)json_array_append_new(notes, mdg_json_text(line));
-}
-
 mdg_status mdg_do_isolated_part(const mdg_call *call, const mdg_case *input, const mdg_bench *bench, const char *gate,
                                 bool scaling, mdg_error *error) {
-  MDG_TRY(mdg_json_set(bench->record, "notes", json_array(), error));
-  const mdg_log notes = {keep_note, json_object_get(bench->record, "notes")};
   mdg_bench own = *bench;
-  own.log = &notes;
   mdg_device device = {0};
   MDG_TRY(mdg_record_measure_device(own.record, own.target, &device, *gate ? NULL : &own.ceilings, error));
   const mdg_target reference = mdg_reference_target(&call->request);
@@ -95,7 +87,7 @@ mdg_status mdg_do_isolated_part(const mdg_call *call, const mdg_case *input, con
                            .target = own.target,
                            .reference = &reference,
                            .seed = own.seed,
-                           .log = &notes,
+                           .log = own.log,
                            .record = own.record,
                            .energy_steps = call->request.energy_steps};
   if (*gate) return mdg_gate_run(mdg_gate_named(gate), &trial, error);
@@ -115,11 +107,8 @@ static mdg_status take_device(json_t *context, const json_t *child_context, mdg_
   for (const char *const *key = (const char *const[]){"gpu", "driver", "toolkit", NULL}; *key; key++)
     if (json_is_string(json_object_get(child_context, *key)))
       MDG_TRY(mdg_json_set(context, *key, json_incref(json_object_get(child_context, *key)), error));
-  MDG_JSON_EACH (known, devices) {
-    if (!json_equal(json_object_get(known, "backend"), json_object_get(device, "backend"))) continue;
-    if (!json_equal(json_object_get(known, "precision"), json_object_get(device, "precision"))) continue;
-    return json_object_update(known, device) == 0 ? MDG_OK : MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory");
-  }
+  json_t *known = mdg_find_device(devices, device, false);
+  if (known) return mdg_json_status(json_object_update(known, device), error);
   return mdg_json_append(devices, json_incref(device), error);
 }
 
@@ -142,26 +131,23 @@ static mdg_status take_records(json_t *record, const json_t *children, mdg_error
     return mdg_record_add_processes(record, children, error);
   }
   for (const char *const *list = mdg_record_lists; *list; list++)
-    if (json_array_extend(json_object_get(record, *list), json_object_get(first, *list)) != 0)
-      return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory for a record's rows");
+    MDG_TRY(mdg_json_status(json_array_extend(json_object_get(record, *list), json_object_get(first, *list)), error));
   return MDG_OK;
 }
 
 static mdg_status note_roles(const mdg_trial *trial, mdg_error *error) {
   json_t *context = json_object_get(trial->record, "context");
-  json_t *entry = mdg_noted_plugin(trial->record, trial->target), *doer;
+  json_t *entry = mdg_noted_plugin(trial->record, trial->target);
   /* The record of a candidate of --shrink notes no plug-in. */
   if (!entry || json_object_get(entry, "stages")) return MDG_OK;
   json_auto_t *roles = mdg_target_roles(trial->target);
   if (json_object_update(entry, roles) != 0) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory");
   if (json_object_get(context, "plugin_hash")) MDG_TRY(mdg_json_set(context, "plugin", json_incref(roles), error));
   char text[768] = "";
-  const char *stage;
-  json_object_foreach(json_object_get(roles, "stages"), stage, doer) {
+  MDG_JSON_MEMBERS (stage, doer, json_object_get(roles, "stages"))
     mdg_text_append(text, sizeof text, "%s%s by %s", *text ? ", " : "", stage, json_string_value(doer));
-  }
-  const char *term, *separator = "; the plug-in's terms are ";
-  json_object_foreach(json_object_get(roles, "terms"), term, doer) {
+  const char *separator = "; the plug-in's terms are ";
+  MDG_JSON_MEMBERS (term, doer, json_object_get(roles, "terms")) {
     if (!json_equal(doer, json_object_get(roles, "name"))) continue;
     mdg_text_append(text, sizeof text, "%s%s", separator, term);
     separator = ", ";

@@ -11,8 +11,6 @@
 #include "harness/run/keep.h"
 #include "harness/run/nightly.h"
 
-enum { NIGHTS_DRAWN = 90 };
-
 typedef struct {
   const char *folder;
   const mdg_shelf *shelf;
@@ -86,27 +84,16 @@ static mdg_status compare(const mdg_call *call, const night *n, const mdg_compar
   return MDG_OK;
 }
 
-static mdg_status choose_drawn(mdg_arena *arena, const night *n, mdg_destination *to, mdg_error *error) {
-  json_t **drawn;
-  int64_t count = 0;
-  MDG_NEW(arena, drawn, NIGHTS_DRAWN, error);
-  for (int64_t r = n->earlier_count - 1; r >= 0 && count < NIGHTS_DRAWN; r--)
-    if (mdg_record_is_whole(n->shelf->records[r])) drawn[NIGHTS_DRAWN - ++count] = n->shelf->records[r];
-  to->earlier = drawn + NIGHTS_DRAWN - count;
-  to->earlier_count = count;
-  return MDG_OK;
-}
-
 static bool can_be_accepted(const json_t *record) {
   return mdg_record_is_whole(record) && !mdg_record_all_skipped(record);
 }
 
 static mdg_status give_verdict(mdg_call *call, const night *n, mdg_status status, mdg_error *error) {
-  mdg_destination to = {.report_folder = call->request.out_folder};
+  mdg_destination to = {
+      .report_folder = call->request.out_folder, .earlier = n->shelf->records, .earlier_count = n->earlier_count};
   mdg_error cause;
   if (json_array_size(json_object_get(n->record, "checks")) > 0)
     mdg_keep_first_error(call, compare(call, n, &to.comparison, &cause), &cause, &status, error);
-  mdg_keep_first_error(call, choose_drawn(call->arena, n, &to, &cause), &cause, &status, error);
   status = mdg_campaign_conclude(call, n->record, status, to, error);
   const bool is_open = to.comparison && !n->accepted && mdg_comparison_verdict(to.comparison) != MDG_PASS;
   if (is_open && can_be_accepted(n->record) && mdg_record_count_checks(n->record, "", MDG_FAILED) == 0)

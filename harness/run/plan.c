@@ -31,7 +31,7 @@ static mdg_status add_operand(const mdg_call *call, const char *name, bool timed
   const mdg_builtin *builtin;
   MDG_SCOPED_ARENA(scratch);
   MDG_NEW(call->arena, parts, 1, error);
-  mdg_record_split_name(name, parts);
+  *parts = mdg_parse_name(name);
   const bool sized =
       parts->atom_count > 0 && parts->atom_count <= MDG_MAX_ATOMS && !strpbrk(name, "/.") &&
       mdg_case_locate(&scratch, &(mdg_case_request){.name = name}, &builtin, error) != MDG_OK &&
@@ -76,9 +76,9 @@ static mdg_status plan_cases(const mdg_call *call, bool timed, mdg_plan *plan, m
 mdg_status mdg_plan_record(const mdg_call *call, const json_t *record, mdg_plan *plan, mdg_error *error) {
   const json_t *rows = json_object_get(record, "benchmarks");
   if (json_array_size(rows) == 0) rows = json_object_get(record, "checks");
-  mdg_name_parts parts, *last = NULL;
+  mdg_name_parts *last = NULL;
   MDG_JSON_EACH (row, rows) {
-    mdg_record_split_name(json_string_value(json_object_get(row, "name")), &parts);
+    const mdg_name_parts parts = mdg_name_in(row, "name");
     if (parts.atom_count < 1 || (last && strcmp(last->system, parts.system) == 0)) continue;
     MDG_NEW(call->arena, last, 1, error);
     *last = parts;

@@ -57,6 +57,24 @@ static mdg_status time_here(const mdg_bench *bench, int32_t scaling_threads, mdg
 
 /* The child */
 
+/* The parent shows the progress, by its own clock, and gets the notes with the record. */
+static void keep_note(void *notes, mdg_log_kind kind, const char *line) {
+  if (kind == MDG_LOG_NOTE) (void)json_array_append_new(notes, mdg_json_text(line));
+}
+
+/* `bench` has the state, the target, the record and any ceilings. */
+static mdg_status do_part(const mdg_call *call, const mdg_case *input, mdg_bench bench, const char *gate,
+                          int32_t scaling_threads, mdg_error *error) {
+  MDG_TRY(mdg_json_set(bench.record, "notes", json_array(), error));
+  const mdg_log notes = {keep_note, json_object_get(bench.record, "notes")};
+  bench.case_name = input->name;
+  bench.time_limit = call->request.time_limit;
+  bench.seed = (uint64_t)call->request.seed;
+  bench.log = &notes;
+  if (mdg_is_foreign(bench.target)) return mdg_do_isolated_part(call, input, &bench, gate, scaling_threads > 0, error);
+  return time_here(&bench, scaling_threads, error);
+}
+
 static mdg_status time_handed_state(const mdg_call *call, const char *state_path, json_t *record, mdg_error *error) {
   const mdg_request *request = &call->request;
   MDG_SCOPED_CASE(input);
@@ -76,17 +94,8 @@ static mdg_status time_handed_state(const mdg_call *call, const char *state_path
   warm->box = head.box;
   warm->staggered = head.staggered;
   warm->unconstrained = head.unconstrained;
-  const mdg_bench bench = {.case_name = input.name,
-                           .warm = warm,
-                           .target = &target,
-                           .ceilings = head.ceilings,
-                           .time_limit = request->time_limit,
-                           .seed = (uint64_t)request->seed,
-                           .log = call->log,
-                           .record = record};
-  if (mdg_is_foreign(&target))
-    return mdg_do_isolated_part(call, &input, &bench, head.gate, head.scaling_threads > 0, error);
-  return time_here(&bench, head.scaling_threads, error);
+  const mdg_bench bench = {.warm = warm, .target = &target, .ceilings = head.ceilings, .record = record};
+  return do_part(call, &input, bench, head.gate, head.scaling_threads, error);
 }
 
 mdg_status mdg_serve_parent(const mdg_call *call, const char *state_path, const char *rows_path, mdg_error *error) {
@@ -171,19 +180,10 @@ static void give_notes(const mdg_log *log, const json_t *record) {
   MDG_JSON_EACH (note, json_object_get(record, "notes")) MDG_NOTE(log, "%s", json_string_value(note));
 }
 
-static void relay_notes(const mdg_log *log, const char *output) {
-  for (const char *line = output; *line; line += *line == '\n') {
-    const int length = (int)strcspn(line, "\n"), prefix = sizeof "note: " - 1;
-    if (strncmp(line, "note: ", prefix) == 0) MDG_NOTE(log, "%.*s", length - prefix, line + prefix);
-    line += length;
-  }
-}
-
-static mdg_status run_process(const mdg_argv *command, const mdg_log *log, mdg_error *error) {
+static mdg_status run_process(const mdg_argv *command, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_child child;
   if (mdg_run_program(&scratch, command->at, NULL, &child, error) != MDG_OK) return MDG_ERROR_MEMORY;
-  relay_notes(log, child.output);
   if (child.exit_status != 0) {
     const size_t length = strlen(child.output);
     return MDG_FAIL(error, MDG_ERROR_DEVICE, "a timing process ended with status %d: %s", child.exit_status,
@@ -210,13 +210,8 @@ static mdg_status run_here(const mdg_call *call, const mdg_job *job, const mdg_b
   MDG_TRY(mdg_case_load(&job->request, NULL, &input, error));
   MDG_TRY(mdg_record_new((uint64_t)call->request.seed, &record, error));
   if (bench->no_dynamics) input.no_dynamics = bench->no_dynamics;
-  const mdg_bench own = {.case_name = input.name,
-                         .warm = bench->warm,
-                         .target = bench->target,
-                         .time_limit = call->request.time_limit,
-                         .seed = (uint64_t)call->request.seed,
-                         .record = record};
-  const mdg_status status = mdg_do_isolated_part(call, &input, &own, gate, scaling, error);
+  const mdg_bench own = {.warm = bench->warm, .target = bench->target, .record = record};
+  const mdg_status status = do_part(call, &input, own, gate, scaling, error);
   give_notes(bench->log, record);
   return status == MDG_OK ? mdg_json_append(records, json_incref(record), error) : status;
 }
@@ -231,13 +226,12 @@ mdg_status mdg_run_processes(const mdg_call *call, const mdg_job *job, const mdg
   MDG_TRY(open_shared(&state, error));
   MDG_TRY(open_shared(&rows, error));
   MDG_TRY(hand_over(bench, gate, scaling_threads, state.stream, error));
+  MDG_SCOPED_ARENA(scratch);
+  mdg_argv command = {0};
+  MDG_TRY(child_command(&scratch, &call->request, job, bench->target, files, &command, error));
   for (int64_t p = 0; p == 0 || (!*gate && p < call->request.processes); p++) {
-    MDG_SCOPED_ARENA(scratch);
-    mdg_argv command = {0};
-    const mdg_log *log = p == 0 ? bench->log : NULL;
-    MDG_TRY(child_command(&scratch, &call->request, job, bench->target, files, &command, error));
-    MDG_TRY(adapter->is_foreign ? mdg_run_isolated(call, command.at, error) : run_process(&command, log, error));
-    MDG_TRY(take_rows(&rows, log, records, error));
+    MDG_TRY(adapter->is_foreign ? mdg_run_isolated(call, command.at, error) : run_process(&command, error));
+    MDG_TRY(take_rows(&rows, p == 0 ? bench->log : NULL, records, error));
   }
   return MDG_OK;
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <zlib.h>
 
+#include "core/json.h"
 #include "harness/records/merge.h"
 #include "harness/run/campaign.h"
 
@@ -25,5 +26,7 @@ mdg_status mdg_shard_mark(json_t *record, mdg_shard shard, const mdg_plan *plan,
     sum = crc32_z(sum, (const Bytef *)text, strlen(text) + 1);
   }
   (void)snprintf(text, sizeof text, "%08lx", sum);
-  return mdg_record_mark_shard(record, shard.index, shard.count, text, error);
+  json_t *mark =
+      json_pack("{sI ss s[I]}", "count", (json_int_t)shard.count, "plan", text, "held", (json_int_t)shard.index);
+  return mdg_json_set(json_object_get(record, "context"), "shards", mark, error);
 }

@@ -41,9 +41,9 @@ static mdg_status check_below(const mdg_call *call, const char *folder, int dept
 
 /* Whether `system` is CASE-ATOMS for one of the command's cases. The number of atoms is not known yet. */
 static bool may_be_checked(const mdg_names *cases, const char *system) {
-  const char *dash = strrchr(system, '-');
-  if (!dash || !dash[1] || dash[1 + strspn(dash + 1, "0123456789")]) return false;
-  const size_t length = (size_t)(dash - system);
+  const mdg_name_parts parts = mdg_parse_name(system);
+  const size_t length = strlen(parts.case_name);
+  if (!parts.atom_count) return false;
   for (int64_t c = 0; c < cases->count; c++) {
     const char *name = basename(cases->at[c]);
     if (strcmp(name, system) == 0 || (strncmp(name, system, length) == 0 && strchr(".", name[length]))) return true;

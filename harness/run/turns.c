@@ -74,9 +74,8 @@ static mdg_status add_rows(const mdg_call *call, const mdg_trial *trial, const p
 static mdg_status name_rivals(const mdg_rival *rivals, int32_t count, json_t *names, mdg_error *error) {
   for (const mdg_rival *rival = rivals; rival < rivals + count; rival++) {
     char name[MDG_NAME_SIZE];
-    mdg_name_parts parts;
     mdg_record_name(name, rival->trial.input->name, 0, "timing", rival->trial.target);
-    mdg_record_split_name(name, &parts);
+    const mdg_name_parts parts = mdg_parse_name(name);
     MDG_TRY(mdg_json_append(names, mdg_json_text(parts.target), error));
   }
   return MDG_OK;

@@ -115,8 +115,7 @@ mdg_status mdg_self_test_alarms(const mdg_self_test *test, bool with_control, js
   MDG_JSON_EACH (row, rows) {
     passed += json_integer_value(json_array_get(row, 0));
     skipped += json_integer_value(json_array_get(row, 1));
-    if (json_array_extend(alarms, json_array_get(row, 2)) != 0)
-      return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for the results");
+    MDG_TRY(mdg_json_status(json_array_extend(alarms, json_array_get(row, 2)), error));
   }
   for (const mdg_target *target = test->targets; target < test->targets + test->target_count; target++)
     MDG_TRY(mdg_json_append(

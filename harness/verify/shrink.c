@@ -133,7 +133,6 @@ static mdg_status cut_down_and_keep(mdg_arena *arena, search *s, mdg_error *erro
   __attribute__((cleanup(mdg_stop_finish))) mdg_stop_task removal = {0};
   MDG_TRY(mdg_list_written_files(s->task->engine, &product, error));
   MDG_TRY(mdg_product_check(&product, error));
-  MDG_TRY(mdg_make_folders(folder, error));
   MDG_TRY(mdg_make_temporary_folder(folder, s->draft, &removal, error));
   MDG_TRY(mdg_path(s->path, error, "%s/%s", s->draft, s->task->engine->input_file));
   MDG_TRY(cut_down(s, error));

@@ -60,8 +60,7 @@ mdg_status mdg_shrink_gate(const mdg_gate_test *test, const char *folder, json_t
     MDG_NOTE(trial->log, "the gate %s is about the whole case, so its failure is not shrunk", gate->name);
     return MDG_OK;
   }
-  check_test which = {test};
-  mdg_record_split_name(mdg_json_get_text(check, "name"), &which.name);
+  const check_test which = {test, mdg_name_in(check, "name")};
   const mdg_shrinking shrinking = {trial->input->engine, trial->warm, folder, fails_gate, &which, trial->log};
   return mdg_shrink(&shrinking, check, error);
 }
