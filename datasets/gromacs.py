@@ -104,6 +104,14 @@ def without_constraints(top: str, constraints: str) -> str:
     return "\n".join([*lines, ""])
 
 
+def without_single_parents(top: str) -> str:
+    """Before 2023.5, GROMACS loses the force on a site of virtual_sites1. The centre of one atom is the same site."""
+    def as_centres(section: re.Match[str]) -> str:
+        return "[ virtual_sitesn ]" + re.sub(r"^(\d+) (\d+) 1$", r"\1 1 \2", section[1], flags=re.MULTILINE)
+
+    return re.sub(r"\[ virtual_sites1 \]([^[]*)", as_centres, top)
+
+
 class Gromacs:
     """Runs one input in a folder of its own."""
 
@@ -124,7 +132,7 @@ class Gromacs:
     def run(self, top: str, changes: dict[str, str], *options: str) -> None:
         settings = self.settings | REPEATABLE | {"rlist": self.settings["rcoulomb"], "nsteps": "0"} | changes
         (self.folder / "grompp.mdp").write_text("".join(f"{k} = {v}\n" for k, v in settings.items()), encoding="utf-8")
-        (self.folder / "topol.top").write_text(top, encoding="utf-8")
+        (self.folder / "topol.top").write_text(without_single_parents(top), encoding="utf-8")
         # Its warnings, as of a plain Coulomb cut-off, are about the physics and not the arithmetic.
         self.call("grompp", "-maxwarn", "2")
         self.call("mdrun", "-nt", "1", "-notunepme", "-noconfout", *options)
@@ -146,7 +154,7 @@ def forces_frame(program: str, case: Input, ids: list[int]) -> dict[str, Any]:
     """A rerun gives no virial, and a step's has that of the constraints in it, so it comes from a step without them."""
     with tempfile.TemporaryDirectory() as scratch:
         gmx = Gromacs(program, Path(scratch), case)
-        gmx.run(gmx.top, {"nstfout": "1"}, "-rerun", "conf.gro")
+        gmx.run(gmx.top, {"nstfout": "1"}, "-rerun", "conf.gro", "-rerunvsite")
         energies, forces = gmx.energies(), gmx.last_vectors(ids)
         gmx.run(without_constraints(gmx.top, gmx.settings.get("constraints", "none")), {"constraints": "none"})
         free = gmx.energies()

@@ -55,6 +55,7 @@ struct mdg_gpu_molecular {
   struct mdg_gpu_pair *pair;
   struct mdg_gpu_pme *pme[2]; /* Coulomb and Lennard-Jones */
   struct mdg_gpu_bonded *bonded;
+  struct mdg_gpu_sites *sites;
   struct mdg_gpu_lincs *lincs;
   struct mdg_gpu_settle *settle;
   struct mdg_gpu_dynamics *dynamics;
@@ -92,5 +93,6 @@ void mdg_gpu_join(const mdg_gpu *gpu, int side);
 /* Rebuilds and prunes what is stale, and halts the steps after a runaway atom or a twisted constraint. */
 void mdg_gpu_launch_cluster_lists(const mdg_gpu *gpu);
 
-/* Ends a step: copies the positions to their slots, clears the forces, and notes which lists have gone stale. */
+/* Ends a step: places the virtual sites, copies the positions to their slots, clears the forces, and notes which lists
+ * have gone stale. */
 void mdg_gpu_launch_commit(const mdg_gpu *gpu);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 
 #include "gpu/plugin.cuh"
+#include "gpu/potentials/sites.cuh"
 #include "gpu/potentials/tally.cuh"
 #include "gpu/state.cuh"
 #include "gpu/steps.cuh"
@@ -28,7 +29,9 @@ mdg_status mdg_gpu_reframe(mdg_gpu *gpu, const mdg_box *box, const mdg_vec3 *pos
   MDG_TRY(gpu->scheme->reframe(gpu, box, position, error));
   MDG_TRY(mdg_gpu_plugin_reframe(gpu, error));
   MDG_TRY(mdg_gpu_expire_list(gpu, error));
-  return mdg_gpu_put_positions(gpu, position, error);
+  MDG_TRY(mdg_gpu_put_positions(gpu, position, error));
+  mdg_gpu_launch_place_sites(gpu);
+  return MDG_OK;
 }
 
 mdg_status mdg_gpu_catch_up(mdg_gpu *gpu, mdg_error *error) {

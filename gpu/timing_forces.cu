@@ -5,6 +5,7 @@
  * was, and the forces that remain can be checked. */
 #include "gpu/plugin.cuh"
 #include "gpu/plugin.h"
+#include "gpu/potentials/sites.cuh"
 #include "gpu/steps.cuh"
 #include "gpu/timing.cuh"
 #include "mdgauge/device.h"
@@ -100,6 +101,8 @@ mdg_status mdg_gpu_time_forces(void *handle, int32_t repeats, double *seconds, m
 mdg_status mdg_gpu_get_timed_forces(void *handle, mdg_vec3 *force, mdg_vec3 *torque, mdg_error *error) {
   mdg_gpu *gpu = (mdg_gpu *)handle;
   MDG_CUDA(cudaSetDevice(gpu->device));
+  const mdg_gpu_tallies none = {};
+  mdg_gpu_launch_spread_sites(gpu, &none);
   mdg_outputs outputs = {};
   outputs.force = force;
   outputs.torque = torque;

@@ -4,6 +4,7 @@
 #include "ref/device.h"
 #include "ref/forces.h"
 #include "ref/potentials/pme.h"
+#include "ref/potentials/sites.h"
 #include "ref/step/dynamics.h"
 #include "ref/step/leapfrog.h"
 
@@ -23,6 +24,7 @@ static mdg_status get_state(void *handle, mdg_box *box, const mdg_state *state, 
   (void)error;
   const mdg_ref *ref = handle;
   if (box) *box = ref->frame.box;
+  if (state->position) mdg_ref_place_sites(&ref->frame);
   mdg_ref_copy_state(state, &ref->state, ref->frame.system->atom_count);
   return MDG_OK;
 }

@@ -6,6 +6,7 @@
 #include "ref/potentials/gayberne.h"
 #include "ref/potentials/nonbonded.h"
 #include "ref/potentials/pme.h"
+#include "ref/potentials/sites.h"
 #include "ref/potentials/sw.h"
 
 static const mdg_ref_potential *const potentials[] = {
@@ -52,6 +53,7 @@ mdg_status mdg_ref_build_list(mdg_ref *ref, mdg_error *error) {
 }
 
 mdg_status mdg_ref_update_list(mdg_ref *ref, mdg_error *error) {
+  mdg_ref_place_sites(&ref->frame);
   if (!ref->frame.lists || ref->outside_list) return MDG_OK;
   if (ref->own_list_valid && mdg_ref_list_is_exact(&ref->frame, &ref->own_list)) return MDG_OK;
   ref->list_builds++;
@@ -125,6 +127,7 @@ void mdg_ref_take_forces_from(void *handle, mdg_force_source source) { ((mdg_ref
 
 static mdg_status evaluate_outside(const mdg_ref *ref, mdg_outputs outputs, mdg_error *error) {
   const mdg_state state = {.position = ref->state.position, .orientation = ref->state.orientation};
+  mdg_ref_place_sites(&ref->frame);
   outputs.force = ref->force;
   outputs.torque = ref->torque;
   return ref->outside.evaluate(ref->outside.context, &ref->frame.box, &state, &outputs, error);
@@ -137,6 +140,7 @@ mdg_status mdg_ref_forces(mdg_ref *ref, const mdg_outputs *outputs, mdg_error *e
     MDG_TRY(mdg_ref_update_list(ref, error));
     MDG_TRY(mdg_ref_evaluate(ref, UINT64_MAX, outputs, error));
   }
+  mdg_ref_spread_sites(&ref->frame, ref->force, outputs);
   const size_t bytes = (size_t)ref->frame.system->atom_count * sizeof(mdg_vec3);
   if (outputs->force) memcpy(outputs->force, ref->force, bytes);
   if (outputs->torque && ref->torque) memcpy(outputs->torque, ref->torque, bytes);

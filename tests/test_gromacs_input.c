@@ -84,7 +84,7 @@ static void topology_as_saved(void **state) {
       "#include \"field.itp\"\n#undef FIRST\n#ifdef FIRST\n#ifndef X\n#error no\n#else\n#error no\n#endif\n#else\n"
       "[ moleculetype ]\nM 1\n#endif\n[ atoms ]\n1 six 1 R A 1\n2 numbered 1 R B 1\n3 bonded 1 R C 1\n"
       "4 both 1 R D 1 0.5 14 six 0 1\n[ bonds ]\n3 4\n[ moleculetype ]\nunused 1\n[ atoms ]\n1 six 1 R A 1\n"
-      "[ virtual_sites3 ]\n1 1 1 1\n[ moleculetype ]\none 0\n[ atoms ]\n1 six 1 R A 1\n"
+      "[ polarization ]\n1 1 1 1\n[ moleculetype ]\none 0\n[ atoms ]\n1 six 1 R A 1\n"
       "[ system ]\n[ molecules ]\nm 2\nunused 0\none 3");
   assert_int_equal(unsetenv("GMXLIB"), 0);
   assert_that(model->mass[0] == 10 && model->mass[1] == 11 && model->mass[2] == 12 && model->mass[7] == 14);

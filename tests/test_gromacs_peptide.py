@@ -93,7 +93,7 @@ class EachFamily(Peptide):
 
     def test_amber_with_four_site_water(self) -> None:
         self.prepare("amber99sb-ildn", "tip4pew")
-        self.assert_lacks("virtual sites", NVT)
+        self.compare(NVT)
 
 
 if __name__ == "__main__":

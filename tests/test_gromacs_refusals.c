@@ -30,7 +30,7 @@ static void parameters(void **state) {
       {"free_energy = yes", "a.mdp:1: free_energy: 'yes' is not supported"},
       {"fmm-backend = exafmm", "a.mdp:1: fmm-backend: 'exafmm' is not supported"},
       {"nnpot-active = yes", "a.mdp:1: nnpot-active: 'yes' is not supported"},
-      {"mass-repartition-factor = 3", "a.mdp:1: mass-repartition-factor: '3' is not supported"},
+      {"mass-repartition-factor = 0.5", "a.mdp:1: mass-repartition-factor: the factor must be at least 1"},
       {"E-z = 1 0.5 0", "a.mdp:1: E-z: '1' is not supported"},
       {"nwall = 2", "a.mdp:1: nwall: '2' is not supported"},
       {"pbc = xy", "a.mdp:1: pbc: 'xy' is not supported"},
@@ -83,7 +83,7 @@ static void force_fields(void **state) {
   (void)state;
   static const refusal refusals[] = {
       {"[ atomtypes ]\nN 14 0 0.3 0.7", "types.itp:2: atomtypes: expected name"},
-      {"[ atomtypes ]\nO 16 0 V 0 0", "atoms: virtual sites and shells (type O) are not supported"},
+      {"[ atomtypes ]\nO 16 0 S 0 0", "atoms: shells (type O) are not supported"},
       {"[ atomtypes ]\nO 16 0 A 0.3 -1", "a.top: the Lennard-Jones parameters of O with H are not finite"},
       {"[ bondtypes ]\nC O 1 gb_1", "types.itp:2: bondtypes: a parameter must be a finite number, not 'gb_1'"},
       {"[ nonbond_params ]\nC N 1 1 1", "types.itp:2: nonbond_params: there is no atom type N"},
@@ -105,7 +105,7 @@ static void molecules(void **state) {
       {"[ cmap ]\n1 2 3 4 5 1 2", "terms.itp:2: cmap: choosing a map by its number is not supported"},
       {"[ angles ]\n1 2 3", "terms.itp:2: angles: there are no parameters of function 1 for the types H C C"},
       {"[ dihedrals ]\n1 2 3 4 1 0 1 1.5", "terms.itp:2: dihedrals: the multiplicity"},
-      {"[ virtual_sites2 ]\n1 2 3 1 0.5", "terms.itp:2: virtual_sites2: this section is not supported"},
+      {"[ virtual_sites2 ]\n1 2 3 1 0.5", "terms.itp:2: atom 1 is a virtual site, so its mass must be 0"},
       {"[ position_restraints ]\n1 1 9 9 9", "terms.itp:2: position_restraints: this section is not supported"},
       {"[ intermolecular_interactions ]", "terms.itp:1: intermolecular_interactions: this section is not supported"},
       {"[ atoms ]\n7 C 1 LIG C 1", "terms.itp:2: atoms: atom 7 follows atom 5"},

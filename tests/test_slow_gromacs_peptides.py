@@ -25,10 +25,7 @@ class EveryForceField(Peptide):
             for water in waters:
                 with self.subTest(name := f"{field} {water}"):
                     self.prepare(field, water)
-                    if water.startswith(("tip4p", "tip5p")):
-                        self.lacks(name, "virtual sites", NVT)
-                    else:
-                        self.agrees(name, NVT)
+                    self.agrees(name, NVT)
 
     def test_stages(self) -> None:
         for field, water in FAMILIES.items():
@@ -45,9 +42,6 @@ class EveryForceField(Peptide):
             with self.subTest(name := f"{field} {water} -heavyh"):
                 self.prepare(field, water, "-heavyh")
                 self.agrees(name, NVT)
-            with self.subTest(name := f"{field} {water} -vsite"):
-                self.prepare(field, water, "-vsite", "hydrogens")
-                self.lacks(name, "virtual sites", NVT)
 
 
 if __name__ == "__main__":

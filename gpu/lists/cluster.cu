@@ -1,5 +1,6 @@
 /* The layout of the clusters, and the kernel that carries each step's positions into them. */
 #include "gpu/lists/cluster.cuh"
+#include "gpu/potentials/sites.cuh"
 #include "gpu/variants.h"
 
 enum { BLOCK = 256 };
@@ -15,12 +16,37 @@ static double skin_setting(const mdg_options *options, const char *key) {
   return value;
 }
 
+static bool has_lj(const mdg_system *system, int type) {
+  const mdg_lj *row = system->nonbonded->lj + (int64_t)type * system->type_count;
+  for (int other = 0; other < system->type_count; other++)
+    if (row[other].c6 != 0 || row[other].c12 != 0) return true;
+  return false;
+}
+
+/* Leaves the count at 0 if some atom has both kinds of term, or neither. A plug-in is promised every pair, and omits
+ * terms. */
+static mdg_status count_lj_only(const mdg_system *system, int *count, mdg_error *error) {
+  if (system->omitted_terms) return MDG_OK;
+  MDG_SCOPED_ARENA(scratch);
+  bool *of_type;
+  MDG_NEW(&scratch, of_type, system->type_count, error);
+  for (int type = 0; type < system->type_count; type++) of_type[type] = has_lj(system, type);
+  int found = 0;
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    if (of_type[system->type[i]] != (system->charge[i] == 0)) return MDG_OK;
+    found += of_type[system->type[i]];
+  }
+  *count = found;
+  return MDG_OK;
+}
+
 mdg_status mdg_gpu_clusters_create(mdg_gpu *gpu, const mdg_options *options, mdg_error *error) {
   mdg_gpu_clusters *c;
   MDG_NEW(&gpu->arena, c, 1, error);
   gpu->molecular->clusters = c;
   c->skin[OUTER] = skin_setting(options, "skin");
   c->skin[INNER] = skin_setting(options, "pruned-skin");
+  MDG_TRY(count_lj_only(gpu->system, &c->lj_only_count, error));
   const mdg_topology *topology = gpu->system->topology;
   MDG_TRY(mdg_gpu_upload(&gpu->pool, &c->exclusion_first, topology->exclusion_first, (gpu->count + 1) * sizeof(int64_t),
                          gpu->stream, error));
@@ -61,18 +87,39 @@ static mdg_status put_geometry(mdg_gpu *gpu, mdg_error *error) {
   return mdg_gpu_upload(&gpu->pool, &gpu->molecular->geometry, &geometry, sizeof geometry, gpu->stream, error);
 }
 
+/* Of a cube that holds eight of so many atoms. */
+static double cluster_side(const mdg_gpu *gpu, int atoms) {
+  return cbrt(CLUSTER * mdg_determinant(&gpu->frame.box.edges) / fmax(atoms, 1));
+}
+
+/* Columns as wide as that cube make the clusters compact, and a bin for each atom makes the sort short. */
+static column_grid add_grid(const mdg_gpu *gpu, int atoms, column_layout *layout) {
+  const mdg_mat3 *edges = &gpu->frame.box.edges;
+  column_grid grid = {{}, layout->column_count, layout->bin_count};
+  grid.bins.x = (int)fmax(1, rint(edges->at[0][0] / cluster_side(gpu, atoms)));
+  grid.bins.y = (int)fmax(1, rint(edges->at[1][1] / cluster_side(gpu, atoms)));
+  const int columns = grid.bins.x * grid.bins.y;
+  grid.bins.z = atoms / columns + 1;
+  layout->column_count += columns;
+  layout->bin_count += columns * grid.bins.z;
+  return grid;
+}
+
+/* A sparse class would have clusters too long for the fast kernels, so it stays with the other. */
+static column_layout lay_out(const mdg_gpu *gpu) {
+  const int second = gpu->molecular->clusters->lj_only_count, fewer = min(second, gpu->count - second);
+  column_layout layout = {};
+  layout.apart = fewer > 0 && cluster_side(gpu, fewer) < 0.8 * gpu->system->cutoff;
+  layout.grid[0] = add_grid(gpu, layout.apart ? gpu->count - second : gpu->count, &layout);
+  layout.grid[1] = layout.apart ? add_grid(gpu, second, &layout) : layout.grid[0];
+  return layout;
+}
+
 mdg_status mdg_gpu_clusters_reframe(mdg_gpu *gpu, mdg_error *error) {
   mdg_gpu_clusters *c = gpu->molecular->clusters;
   MDG_TRY(put_geometry(gpu, error));
-  /* Columns as wide as a cube of eight atoms make the clusters compact, and a bin for each atom makes the sort short.
-   */
-  const mdg_mat3 *edges = &gpu->frame.box.edges;
-  const double side = cbrt(CLUSTER * mdg_determinant(edges) / fmax(gpu->count, 1));
-  c->bins.x = (int)fmax(1, rint(edges->at[0][0] / side));
-  c->bins.y = (int)fmax(1, rint(edges->at[1][1] / side));
-  const int64_t columns = (int64_t)c->bins.x * c->bins.y;
-  c->bins.z = (int)(gpu->count / columns + 1);
-  const int64_t count = (gpu->count + (CLUSTER - 1) * columns) / CLUSTER + 1;
+  c->layout = lay_out(gpu);
+  const int64_t count = (gpu->count + (CLUSTER - 1) * (int64_t)c->layout.column_count) / CLUSTER + 1;
   if (count * CLUSTER > SLOT_MASK)
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the GPU's cluster lists take at most 16 million atoms");
   c->count = (int)count;
@@ -115,7 +162,10 @@ static void launch_commit(const mdg_gpu *gpu) {
   commit<<<mdg_gpu_blocks(clusters.count * CLUSTER, BLOCK), BLOCK, 0, gpu->stream>>>(molecules_of<real>(gpu), clusters);
 }
 
-void mdg_gpu_launch_commit(const mdg_gpu *gpu) { MDG_IN_PRECISION(gpu, launch_commit, gpu); }
+void mdg_gpu_launch_commit(const mdg_gpu *gpu) {
+  mdg_gpu_launch_place_sites(gpu);
+  MDG_IN_PRECISION(gpu, launch_commit, gpu);
+}
 
 void mdg_gpu_launch_cluster_lists(const mdg_gpu *gpu) {
   mdg_gpu_launch_cluster_sort(gpu, false);

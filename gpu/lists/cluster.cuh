@@ -51,11 +51,26 @@ struct cluster_list {
   int *lengths;
 };
 
+/* The columns of one class of atoms, and where they start among all columns and bins. */
+struct column_grid {
+  int3 bins; /* columns along the first two edges, and bins along each */
+  int first_column, first_bin;
+};
+
+/* Where no atom has both a charge and Lennard-Jones terms, as in four-site and five-site water, the two classes never
+ * interact. Each then has columns, clusters and lists of its own, which leaves 10 of TIP4P's 16 pairs. */
+struct column_layout {
+  column_grid grid[2]; /* of the atoms without such terms, and of those with; the same unless they are apart */
+  int column_count, bin_count;
+  bool apart;
+};
+
 struct mdg_gpu_clusters {
   double skin[2];
-  int3 bins;    /* columns along the first two edges, and bins along each */
-  int count;    /* there is room for this many clusters; the last is always empty */
-  int capacity; /* of each list */
+  column_layout layout;
+  int lj_only_count; /* of the atoms in the second class; 0 unless the system has two */
+  int count;         /* there is room for this many clusters; the last is always empty */
+  int capacity;      /* of each list */
   int sort_blocks;
   bool irregular;
   mdg_gpu_buffer exclusion_first, exclusions, lj_of_atom, has_lj; /* by atom */
@@ -67,7 +82,7 @@ struct mdg_gpu_clusters {
 template <typename real>
 struct cluster_arrays {
   int count, capacity;
-  int3 bins;
+  column_layout layout;
   bool irregular;
   site<real> *placed; /* a slot that pads a cluster repeats one of its atoms, without charge */
   site<real> *home;   /* the position at the last sort, and as its kind the atom, or in padding its complement */
@@ -84,7 +99,7 @@ static cluster_arrays<real> clusters_of(const mdg_gpu *gpu) {
   const mdg_gpu_clusters *c = gpu->molecular->clusters;
   cluster_arrays<real> arrays = {c->count,
                                  c->capacity,
-                                 c->bins,
+                                 c->layout,
                                  c->irregular,
                                  (site<real> *)c->placed.data,
                                  (site<real> *)c->home.data,

@@ -131,8 +131,9 @@ struct run {
 
 /* The slots of column n of the rectangle, in one image along the third edge, that may be in range. */
 template <typename real>
-MDG_INLINE run find_run(const cluster_arrays<real> &clusters, const surroundings &s, int cluster, int n, int image_z) {
-  const int3 bins = clusters.bins;
+MDG_INLINE run find_run(const cluster_arrays<real> &clusters, const column_grid &grid, const surroundings &s,
+                        int cluster, int n, int image_z) {
+  const int3 bins = grid.bins;
   const int x = s.first_x + n % s.width, y = s.home.y + n / s.width;
   const bool own = x == s.home.x && y == s.home.y;
   if (n >= s.columns || (y == s.home.y && x < s.home.x) || (own && image_z < 0)) return {};
@@ -147,7 +148,8 @@ MDG_INLINE run find_run(const cluster_arrays<real> &clusters, const surroundings
 
   const int image_x = x < 0 ? -1 : x >= bins.x, image_y = y >= bins.y;
   const int column = (y - image_y * bins.y) * bins.x + x - image_x * bins.x;
-  const int *below = clusters.bin_first + column * bins.z, first = clusters.column_first[column];
+  const int *below = clusters.bin_first + grid.first_bin + column * bins.z;
+  const int first = clusters.column_first[grid.first_column + column];
   const int begin = first + (below[low] - below[0]) / CLUSTER,
             end = first + (below[high + 1] - below[0] + CLUSTER - 1) / CLUSTER;
   return {CLUSTER * (own && image_z == 0 ? cluster : begin), CLUSTER * end,
@@ -163,11 +165,12 @@ MDG_INLINE int search(const cluster_arrays<real> &clusters, const mdg_gpu_geomet
   const site<float> centre = centre_of(shape, HEADROOM_BITS),
                     own = coarsened(clusters.home[cluster * CLUSTER + lane % CLUSTER], HEADROOM_BITS);
   const sieve near = make_sieve(separation(space, centre, own), geometry->radius[OUTER]);
-  const surroundings round = survey(shape, geometry, clusters.bins);
+  const column_grid &grid = clusters.layout.grid[shape.lj_count > 0];
+  const surroundings round = survey(shape, geometry, grid.bins);
   fill_filter(filter, exclusions, cluster, own.kind);
   int length = 0;
   for (int task = 0; task < 3 * ((round.columns + WARP - 1) / WARP); task++) {
-    const run mine = find_run(clusters, round, cluster, task / 3 * WARP + lane, task % 3 - 1);
+    const run mine = find_run(clusters, grid, round, cluster, task / 3 * WARP + lane, task % 3 - 1);
     for (unsigned runs = __ballot_sync(WHOLE_WARP, mine.begin < mine.end); runs; runs &= runs - 1) {
       const int from = __ffs(runs) - 1, begin = __shfl_sync(WHOLE_WARP, mine.begin, from),
                 end = __shfl_sync(WHOLE_WARP, mine.end, from);
@@ -222,8 +225,8 @@ MDG_INLINE int prune(const cluster_arrays<real> &clusters, const mdg_gpu_geometr
 
 template <typename real>
 __global__ static void __launch_bounds__(BLOCK, 5)
-    renew_lists(molecule_arrays<real> atoms, cluster_arrays<real> clusters, exclusion_arrays exclusions,
-                list_work work) {
+    renew_lists(molecule_arrays<real> atoms, const __grid_constant__ cluster_arrays<real> clusters,
+                exclusion_arrays exclusions, list_work work) {
   __shared__ uint32_t filters[WARPS][FILTER_WORDS];
   const bool searching = work == WHAT_IS_DUE ? atoms.control->search_due : work == SEARCH_ONLY;
   const bool pruning = work == WHAT_IS_DUE ? atoms.control->prune_due : work == PRUNE_ONLY;

@@ -18,10 +18,22 @@ struct sort_scratch {
   slot_labels labels;
 };
 
+struct atom_cell {
+  int column, lowest_bin, bin;
+};
+
 template <typename real>
-MDG_INLINE int bin_of(site<real> s, int3 bins) {
-  const int3 cell = cell_of(s, bins);
-  return (cell.y * bins.x + cell.x) * bins.z + cell.z;
+MDG_INLINE atom_cell locate(const column_layout &layout, const sort_scratch<real> &sort, int atom, site<real> s) {
+  const column_grid grid = layout.apart && sort.has_lj[atom] ? layout.grid[1] : layout.grid[0];
+  const int3 cell = cell_of(s, grid.bins);
+  const int column = cell.y * grid.bins.x + cell.x, lowest_bin = grid.first_bin + column * grid.bins.z;
+  return {grid.first_column + column, lowest_bin, lowest_bin + cell.z};
+}
+
+MDG_INLINE int atoms_in_column(const column_layout &layout, const int *bin_first, int column) {
+  const column_grid grid = column >= layout.grid[1].first_column ? layout.grid[1] : layout.grid[0];
+  const int *lowest = bin_first + grid.first_bin + (column - grid.first_column) * grid.bins.z;
+  return lowest[grid.bins.z] - lowest[0];
 }
 
 /* Within a bin atoms go by height, and then by number, so the result does not depend on the order of the atomics. */
@@ -30,9 +42,9 @@ MDG_INLINE void find_slots(const molecule_arrays<real> &atoms, const cluster_arr
                            const sort_scratch<real> &sort) {
   for (int atom = (int)thread_index(); atom < atoms.count; atom += (int)thread_count()) {
     const site<real> s = atoms.position[atom];
-    const int bin = bin_of(s, clusters.bins), column = bin / clusters.bins.z;
-    const int begin = clusters.bin_first[bin], end = clusters.bin_first[bin + 1];
-    int slot = clusters.column_first[column] * CLUSTER + begin - clusters.bin_first[column * clusters.bins.z];
+    const atom_cell cell = locate(clusters.layout, sort, atom, s);
+    const int begin = clusters.bin_first[cell.bin], end = clusters.bin_first[cell.bin + 1];
+    int slot = clusters.column_first[cell.column] * CLUSTER + begin - clusters.bin_first[cell.lowest_bin];
     for (int m = begin; m < end; m++) {
       const int other = sort.member[m];
       const fixed<real> z = atoms.position[other].z;
@@ -122,19 +134,18 @@ __global__ static void __launch_bounds__(BLOCK)
 
   const cooperative_groups::grid_group grid = cooperative_groups::this_grid();
   const int first = (int)thread_index(), stride = (int)thread_count();
-  const int3 bins = clusters.bins;
-  const int columns = bins.x * bins.y;
+  const column_layout &layout = clusters.layout;
+  const int columns = layout.column_count;
   for (int atom = first; atom < atoms.count; atom += stride)
-    sort.rank[atom] = atomicAdd(&sort.bin_count[bin_of(atoms.position[atom], bins)], 1);
+    sort.rank[atom] = atomicAdd(&sort.bin_count[locate(layout, sort, atom, atoms.position[atom]).bin], 1);
   for (int slot = first; slot < clusters.count * CLUSTER; slot += stride) sort.unordered[slot] = -1;
   grid.sync();
-  scan_counts<BLOCK>(sort.bin_count, clusters.bin_first, columns * bins.z + 1, sort.block_sum, grid);
+  scan_counts<BLOCK>(sort.bin_count, clusters.bin_first, layout.bin_count + 1, sort.block_sum, grid);
   grid.sync();
   for (int atom = first; atom < atoms.count; atom += stride)
-    sort.member[clusters.bin_first[bin_of(atoms.position[atom], bins)] + sort.rank[atom]] = atom;
+    sort.member[clusters.bin_first[locate(layout, sort, atom, atoms.position[atom]).bin] + sort.rank[atom]] = atom;
   for (int c = first; c < columns; c += stride)
-    sort.column_count[c] =
-        (clusters.bin_first[(c + 1) * bins.z] - clusters.bin_first[c * bins.z] + CLUSTER - 1) / CLUSTER;
+    sort.column_count[c] = (atoms_in_column(layout, clusters.bin_first, c) + CLUSTER - 1) / CLUSTER;
   grid.sync();
   scan_counts<BLOCK>(sort.column_count, clusters.column_first, columns + 1, sort.block_sum, grid);
   grid.sync();
@@ -156,8 +167,8 @@ mdg_status mdg_gpu_cluster_sort_prepare(mdg_gpu *gpu, mdg_error *error) {
   MDG_CUDA(MDG_IN_PRECISION(gpu, resident_blocks, &resident));
   c->sort_blocks = min((int)mdg_gpu_blocks(c->count * CLUSTER, BLOCK),
                        gpu->processor_count * min(resident, (int)BLOCKS_PER_PROCESSOR));
-  const size_t columns = (size_t)c->bins.x * c->bins.y, per_bin = (columns * c->bins.z + 1) * sizeof(int),
-               per_column = (columns + 1) * sizeof(int);
+  const size_t per_bin = (c->layout.bin_count + 1) * sizeof(int),
+               per_column = (c->layout.column_count + 1) * sizeof(int);
   MDG_TRY(mdg_gpu_zeroed(pool, &c->bin_count, per_bin, gpu->stream, error));
   MDG_TRY(mdg_gpu_reserve(pool, &c->bin_first, per_bin, error));
   MDG_TRY(mdg_gpu_zeroed(pool, &c->column_count, per_column, gpu->stream, error));

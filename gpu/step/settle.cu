@@ -1,8 +1,8 @@
 /* SETTLE (Miyamoto and Kollman, J. Comput. Chem. 13, 952, 1992), with a thread for each molecule.
  *
  * The kernel is bound by memory. A warp reads and writes its 96 atoms side by side, so that neighbouring lanes share
- * sectors, and hands them to the molecules' threads through shared memory. Where the molecules are alike and follow
- * each other, as in most systems, no load depends on another.
+ * sectors, and hands them to the molecules' threads through shared memory. Where the molecules are alike and evenly
+ * spaced, as in most systems, no load depends on another.
  *
  * Rounding may leave a length off by a few units in the last place, which does no work on average. It must not leave a
  * net force or torque: scaling the rotation of water by 1 + 1e-7 at each step is a drift of 1e-4 kJ/mol/ps an atom. So
@@ -19,13 +19,14 @@ struct alignas(16) rigid_shape {
 
 struct mdg_gpu_settle {
   int count, first_atom;
-  mdg_gpu_buffer atoms;  /* [molecule][site]; empty if they rise from `first_atom` */
+  int gap;               /* atoms between one molecule and the next, such as virtual sites */
+  mdg_gpu_buffer atoms;  /* [molecule][site]; empty if they rise from `first_atom` with that gap */
   mdg_gpu_buffer shapes; /* empty if all are alike */
 };
 
 template <typename real>
 struct rigid_arrays {
-  int count, first_atom;
+  int count, first_atom, gap;
   const int *atoms;
   const rigid_shape<real> *shapes;
   rigid_shape<real> shape;
@@ -84,7 +85,7 @@ MDG_INLINE void solve(const rigid_shape<real> &shape, const moving_bond<real> (&
 
 template <typename real>
 MDG_INLINE int atom_at(const rigid_arrays<real> &rigid, int index) {
-  return rigid.atoms ? rigid.atoms[index] : rigid.first_atom + index;
+  return rigid.atoms ? rigid.atoms[index] : rigid.first_atom + index + rigid.gap * (int)((unsigned)index / SITES);
 }
 
 /* Reads the molecule's atoms from `position` and `velocity`, and leaves their corrections in `velocity`. */
@@ -174,7 +175,7 @@ static mdg_status upload(mdg_gpu *gpu, mdg_gpu_settle *self, mdg_error *error) {
   for (int m = 0; m < self->count; m++) {
     for (int k = 0; k < SITES; k++) {
       atoms[SITES * m + k] = gpu->system->topology->settle[m].atom[k];
-      in_a_row &= atoms[SITES * m + k] - self->first_atom == SITES * m + k;
+      in_a_row &= atoms[SITES * m + k] - self->first_atom == (int64_t)(SITES + self->gap) * m + k;
     }
     shapes[m] = shape_of<real>(gpu->system, m);
     alike &= shapes[m].half_base == shapes->half_base && shapes[m].height == shapes->height &&
@@ -194,14 +195,19 @@ mdg_status mdg_gpu_settle_prepare(mdg_gpu *gpu, mdg_error *error) {
   mdg_gpu_settle *self = gpu->molecular->settle;
   self->count = (int)topology->settle_count;
   self->first_atom = topology->settle[0].atom[0];
+  if (self->count > 1) self->gap = topology->settle[1].atom[0] - self->first_atom - SITES;
   return MDG_IN_PRECISION(gpu, upload, gpu, self, error);
 }
 
 template <typename real>
 static void launch(const mdg_gpu *gpu, const mdg_gpu_move *move) {
   const mdg_gpu_settle *self = gpu->molecular->settle;
-  const rigid_arrays<real> rigid = {self->count, self->first_atom, (const int *)self->atoms.data,
-                                    (const rigid_shape<real> *)self->shapes.data, shape_of<real>(gpu->system, 0)};
+  const rigid_arrays<real> rigid = {self->count,
+                                    self->first_atom,
+                                    self->gap,
+                                    (const int *)self->atoms.data,
+                                    (const rigid_shape<real> *)self->shapes.data,
+                                    shape_of<real>(gpu->system, 0)};
   settle<real><<<mdg_gpu_blocks(self->count, BLOCK), BLOCK, 0, move->stream>>>(arrays_of<real>(gpu, move), rigid);
 }
 

@@ -6,6 +6,7 @@
 #include "harness/backends/feed.h"
 #include "harness/model/model.h"
 #include "harness/model/outputs.h"
+#include "harness/model/sites.h"
 #include "ref/outside.h"
 
 typedef struct {
@@ -51,7 +52,21 @@ static mdg_status open_rest(composite *c, const mdg_target *target, mdg_error *e
   c->rest_system.omitted_terms = MDG_ALL_TERMS;
   MDG_TRY(mdg_instance_open(&rest, &c->rest_system, &c->rest.inner, error));
   mdg_ref_take_forces_from(c->rest.inner.handle, (mdg_force_source){mdg_term_sum_evaluate, &c->sum});
-  return mdg_term_sum_open(&c->rest.arena, &c->own, &rest, c->system, &c->sum, error);
+  mdg_system without_sites = *c->system;
+  MDG_TRY(mdg_release_sites(&c->rest.arena, &without_sites, error));
+  return mdg_term_sum_open(&c->rest.arena, &c->own, &rest, &without_sites, &c->sum, error);
+}
+
+/* The built-in places the sites and spreads their forces. To the plug-in they are ordinary atoms, which it finds at
+ * rest and under no force when it moves atoms. */
+static mdg_status hide_sites(composite *c, mdg_error *error) {
+  if (!mdg_site_count(c->system)) return MDG_OK;
+  if (c->does[MDG_STAGE_LEAPFROG] && !c->plugin->entry.set_forces)
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED,
+                    "the case has virtual sites, so a plug-in's `leapfrog` needs `set_forces` for the spread forces");
+  MDG_TRY(mdg_system_copy(&c->rest.arena, &c->own_system, &c->own_system, error));
+  mdg_place_sites(&c->own_system);
+  return mdg_release_sites(&c->rest.arena, &c->own_system, error);
 }
 
 static mdg_status open_composite(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
@@ -68,6 +83,7 @@ static mdg_status open_composite(const mdg_target *target, const mdg_system *sys
                     target->backend->name);
   /* The same in a gate that isolates its terms as in a step, so that it cannot tell the two apart. */
   c->own_system = mdg_isolate_terms(target, system);
+  MDG_TRY(hide_sites(c, error));
   mdg_stage_row_name(target, system, MDG_STAGE_FORCES, c->force_row);
   MDG_TRY(mdg_feed_open(c->plugin, &c->own_system, &target->options, &c->own, error));
   MDG_TRY(open_rest(c, target, error));
@@ -119,10 +135,11 @@ static mdg_status update_list(void *handle, mdg_error *error) {
   return mdg_feed_update_list(&c->own, error);
 }
 
-/* Not through the built-in, which always asks for forces. */
+/* Not through the built-in, which always asks for forces, unless it has sites' forces to spread. */
 static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *error) {
   composite *c = handle;
-  if (!c->does[MDG_STAGE_FORCES]) return MDG_CALL(&c->rest.inner, forces, error, outputs);
+  const bool spreads = mdg_site_count(c->system) && (outputs->force || outputs->virial || outputs->atom_virial);
+  if (!c->does[MDG_STAGE_FORCES] || spreads) return MDG_CALL(&c->rest.inner, forces, error, outputs);
   MDG_TRY(fetch_input(c, MDG_STAGE_FORCES, error));
   return mdg_term_sum_evaluate(&c->sum, &c->box, &c->input[MDG_STAGE_FORCES], outputs, error);
 }

@@ -91,7 +91,8 @@ static void stop_centre_of_mass(const mdg_system *system) {
     momentum = mdg_add_scaled(momentum, system->mass[i], velocity[i]);
     mass += system->mass[i];
   }
-  for (int64_t i = 0; i < system->atom_count; i++) velocity[i] = mdg_add_scaled(velocity[i], -1 / mass, momentum);
+  for (int64_t i = 0; i < system->atom_count; i++)
+    if (system->mobile[i]) velocity[i] = mdg_add_scaled(velocity[i], -1 / mass, momentum);
 }
 
 static mdg_status ready_state(const mdg_instance *instance, mdg_error *error) {

@@ -7,6 +7,7 @@
 #include "core/files.h"
 #include "harness/backends/adapter.h"
 #include "harness/backends/plugin.h"
+#include "harness/model/sites.h"
 
 enum { LONGEST_NAME = 63, LARGEST_TABLE = 4096 };
 
@@ -109,6 +110,10 @@ static const char *launch_need(const mdg_backend *own, const mdg_plugin *entry) 
 static mdg_status open_whole(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
                              mdg_error *error) {
   const mdg_loaded_plugin *plugin = target->adapter->state;
+  if (mdg_site_count(system) && !(plugin->entry.features & MDG_FEATURE_SITES))
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED,
+                    "the case has virtual sites, and plug-in %s does not name MDG_FEATURE_SITES in its `features`",
+                    plugin->own.name);
   MDG_TRY(mdg_instance_open(&(mdg_target){&plugin->own, target->options}, system, instance, error));
   const bool lacks_list = plugin->entry.list == MDG_HOST_LIST && !mdg_wants_host_list(&target->options);
   return lacks_list ? mdg_host_list_wrap(instance, error) : MDG_OK;

@@ -7,6 +7,7 @@
 #include "harness/backends/adapter.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
+#include "harness/model/sites.h"
 #include "harness/oracle/search.h"
 
 enum {
@@ -99,16 +100,22 @@ static void send_away(journey *way, int64_t atom) {
                   way->warm->id[atom], distance, way->warm->units.length);
 }
 
+/* A virtual site would stay with its parents, so the atom before it goes. */
+static int64_t with_mass(const mdg_system *system, int64_t atom) {
+  while (mdg_is_site(system, atom)) atom = (atom ? atom : system->atom_count) - 1;
+  return atom;
+}
+
 static mdg_status creep_in(journey *way, mdg_error *error) {
   (void)error;
-  send_away(way, mdg_random_index(&way->random, way->warm->atom_count));
+  send_away(way, with_mass(way->warm, mdg_random_index(&way->random, way->warm->atom_count)));
   return MDG_OK;
 }
 
 /* A list that is rebuilt every so many calls is not rebuilt for this. */
 static mdg_status jump_in(journey *way, mdg_error *error) {
   (void)error;
-  send_away(way, way->warm->atom_count - 1);
+  send_away(way, with_mass(way->warm, way->warm->atom_count - 1));
   way->calls = 1;
   return MDG_OK;
 }
@@ -200,6 +207,10 @@ static mdg_status set_flying(mdg_arena *arena, journey *way, mdg_error *error) {
   for (int64_t i = 0; i < system->atom_count; i++) {
     system->mass[i] *= heavier;
     if (system->inertia) system->inertia[i] = mdg_scale(heavier, system->inertia[i]);
+    if (mdg_is_site(system, i)) {
+      system->state->velocity[i] = mdg_vec(0, 0, 0);
+      continue;
+    }
     system->mobile[i] = true;
     system->state->velocity[i] =
         mdg_scale(1 / time, mdg_sub(way->warm->state->position[i], system->state->position[i]));

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "harness/gates/constraints.h"
+#include "harness/model/sites.h"
 #include "harness/oracle/search.h"
 
 static const char *const solver_names[MDG_SOLVERS] = {"LINCS", "SETTLE"};
@@ -213,7 +214,7 @@ void mdg_check_solver(const mdg_examined_step *examined, mdg_solver solver, cons
     }
   }
   for (int64_t atom = 0; atom < examined->system->atom_count; atom++)
-    if (groups->incident_first[atom] == groups->incident_first[atom + 1])
+    if (groups->incident_first[atom] == groups->incident_first[atom + 1] && !mdg_is_site(examined->system, atom))
       compare_atom(examined, atom, (correction){0}, examined->resolution.grid, how, "its free flight", worst);
 }
 

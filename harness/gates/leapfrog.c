@@ -9,6 +9,7 @@
 #include "harness/model/model.h"
 #include "harness/oracle/rotation.h"
 #include "harness/oracle/search.h"
+#include "harness/oracle/sites.h"
 
 /* Of the velocity, the mass, the time step and the operations on them. */
 enum { ROUNDINGS = 8 };
@@ -39,7 +40,7 @@ static outcome step_atom(const exercise *e, int64_t i) {
   const mdg_system *system = e->system;
   const mdg_vec3 before = system->state->velocity[i];
   const double dt = system->mobile[i] ? system->time_step : 0;
-  const double response = dt / (system->mass[i] * system->units.mass_velocity2_to_energy);
+  const double response = system->mobile[i] ? dt / (system->mass[i] * system->units.mass_velocity2_to_energy) : 0;
   mdg_vec3 change = mdg_scale(response, e->direct->exact.force[i]);
   if (system->planar) change.z = 0;
   outcome o = {.velocity = mdg_add(before, change)};
@@ -149,6 +150,7 @@ static mdg_status compare_state(exercise *e, const mdg_instance *instance, const
     const outcome o = step_atom(e, i);
     const mdg_vec3 astray = mdg_sub(mdg_sub(got->position[i], system->state->position[i]), o.move);
     compare_atom(e, how, "velocity", i, mdg_norm(mdg_sub(got->velocity[i], o.velocity)), o.velocity_limit);
+    if (mdg_is_site(system, i)) continue;
     compare_atom(e, how, "position", i, mdg_norm(mdg_shortest_move(&system->box, &reciprocal, astray)), o.move_limit);
     if (!got->orientation) continue;
     const spin s = turn_atom(e, i);
@@ -156,6 +158,11 @@ static mdg_status compare_state(exercise *e, const mdg_instance *instance, const
     compare_atom(e, how, "angular momentum", i, mdg_norm(mdg_sub(got->angular_momentum[i], s.momentum)),
                  s.momentum_limit);
     compare_atom(e, how, "orientation", i, apart, s.orientation_limit);
+  }
+  for (int64_t n = 0; n < mdg_site_count(system); n++) {
+    const mdg_virtual_site *site = &system->topology->site[n];
+    compare_atom(e, how, "constructed position", site->atom, mdg_norm(mdg_site_miss(&e->got, site)),
+                 mdg_site_rounding(&e->got, site, &e->resolution));
   }
   return MDG_OK;
 }

@@ -5,6 +5,7 @@
 #include "harness/gates/each.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
+#include "harness/model/sites.h"
 
 enum { DEFAULT_STEPS = 100, FEW_ATOMS = 4 };
 
@@ -52,6 +53,7 @@ static mdg_status displace_if_quiet(const mdg_case *input, uint64_t seed, const 
   }
   if (quiet) return MDG_OK;
   memcpy(warm->state->position, moved.state->position, (size_t)warm->atom_count * sizeof(mdg_vec3));
+  mdg_place_sites(warm);
   MDG_NOTE(log, "%s has next to no forces as it stands, so its atoms are moved at random by up to %.3g %s", input->name,
            reach, warm->units.length);
   return MDG_OK;

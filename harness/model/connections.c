@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "harness/model/model.h"
+#include "harness/model/sites.h"
 
 typedef struct {
   const mdg_system *source;
@@ -139,12 +140,44 @@ static void *map_terms(mdg_arena *arena, const atom_map *map, term_layout layout
   return made;
 }
 
+/* Adds a copy of `site` to `made`, with its first parent beside it and the others beside that. A site that loses a
+ * parent becomes an ordinary atom. */
+static void map_site(const atom_map *map, int64_t copy, mdg_virtual_site site, const mdg_system *made) {
+  mdg_topology *to = made->topology;
+  const mdg_site_parent *old = mdg_parents_of(map->source, &site);
+  mdg_site_parent *parent = to->site_parent + to->site_parent_count;
+  if (!map_term(map, copy, &site.atom, 1)) return;
+  for (int32_t k = 0; k < site.parent_count; k++) {
+    parent[k] = (mdg_site_parent){partner(map, k ? parent[0].atom : site.atom, old[k].atom), old[k].weight};
+    if (parent[k].atom >= 0) continue;
+    mdg_release_site(made, site.atom);
+    return;
+  }
+  site.first_parent = to->site_parent_count;
+  to->site_parent_count += site.parent_count;
+  to->site[to->site_count++] = site;
+}
+
+/* A parent may be in any copy, so all copies of a site come before those of the next. */
+static mdg_status map_sites(mdg_arena *arena, const atom_map *map, const mdg_system *made, mdg_error *error) {
+  const mdg_topology *from = map->source->topology;
+  mdg_topology *to = made->topology;
+  if (!from->site_count) return MDG_OK;
+  MDG_NEW(arena, to->site, copy_count(map) * from->site_count, error);
+  MDG_NEW(arena, to->site_parent, copy_count(map) * from->site_parent_count, error);
+  to->site_count = to->site_parent_count = 0;
+  for (int64_t n = 0; n < from->site_count; n++)
+    for (int64_t copy = 0; copy < copy_count(map); copy++) map_site(map, copy, from->site[n], made);
+  return MDG_OK;
+}
+
 static mdg_status map_topology(mdg_arena *arena, const atom_map *map, mdg_system *made, mdg_error *error) {
   MDG_UNSHARE(arena, made->topology, 1, error);
   mdg_topology *to = made->topology;
   void *exclusion = to->exclusion;
   MDG_TRY(map_rows(arena, map, sizeof *to->exclusion, &to->exclusion_first, &exclusion, error));
   to->exclusion = exclusion;
+  MDG_TRY(map_sites(arena, map, made, error));
   to->bonded = map_terms(arena, map, LAYOUT(mdg_bonded), to->bonded, &to->bonded_count, error);
   to->constraint = map_terms(arena, map, LAYOUT(mdg_constraint), to->constraint, &to->constraint_count, error);
   to->settle = map_terms(arena, map, LAYOUT(mdg_settle), to->settle, &to->settle_count, error);
@@ -159,7 +192,7 @@ mdg_status mdg_count_freedoms(mdg_arena *arena, mdg_system *system, mdg_error *e
   for (int32_t g = 0; g < coupling->group_count; g++) bath[g].freedoms = 0;
 
   const mdg_topology *topology = system->topology;
-  for (int64_t i = 0; i < system->atom_count; i++) bath[system->group[i]].freedoms += 3;
+  for (int64_t i = 0; i < system->atom_count; i++) bath[system->group[i]].freedoms += mdg_is_site(system, i) ? 0 : 3;
   for (int64_t n = 0; n < topology->constraint_count; n++)
     for (int end = 0; end < 2; end++) bath[system->group[topology->constraint[n].atom[end]]].freedoms -= 0.5;
   for (int64_t n = 0; n < topology->settle_count; n++)

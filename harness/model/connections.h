@@ -14,8 +14,8 @@ mdg_status mdg_connect_selection(mdg_arena *arena, const mdg_system *source, con
 mdg_status mdg_connect_copies(mdg_arena *arena, const mdg_system *source, const int64_t copies[3], mdg_system *made,
                               mdg_error *error);
 
-/* Gives a molecular system a coupling of its own, whose groups have three degrees of freedom an atom, less half of
- * each constraint at each end, less their share of the centre of mass's three where its motion is removed. */
+/* Gives a molecular system a coupling of its own, whose groups have three degrees of freedom per atom with a mass, less
+ * half of each constraint at each end, less their share of the centre of mass's three where its motion is removed. */
 mdg_status mdg_count_freedoms(mdg_arena *arena, mdg_system *system, mdg_error *error);
 
 /* The whole numbers of box edges to add to `separation` that make it shortest. */

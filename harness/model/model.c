@@ -77,6 +77,8 @@ mdg_status mdg_system_unshare(mdg_arena *arena, mdg_system *system, mdg_error *e
   if (system->topology) {
     MDG_UNSHARE(arena, system->topology, 1, error);
     MDG_UNSHARE(arena, system->topology->constraint, system->topology->constraint_count, error);
+    MDG_UNSHARE(arena, system->topology->site, system->topology->site_count, error);
+    MDG_UNSHARE(arena, system->topology->site_parent, system->topology->site_parent_count, error);
   }
   if (system->coupling) {
     MDG_UNSHARE(arena, system->coupling, 1, error);

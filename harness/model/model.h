@@ -15,7 +15,8 @@ mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system 
 
 /* Makes `result` of the `count` atoms order[0], order[1], ... of `source`; a NULL order takes the first `count`.
  * The atoms keep their ids. Per-atom arrays and the state are copied; the potential's parameters are shared.
- * No atom may be taken twice. A term that loses an atom is dropped, and the groups' freedoms are counted again. */
+ * No atom may be taken twice. A term that loses an atom is dropped, a site that loses a parent becomes an ordinary
+ * atom, and the groups' freedoms are counted again. */
 mdg_status mdg_system_select(mdg_arena *arena, const mdg_system *source, const int64_t *order, int64_t count,
                              mdg_system *result, mdg_error *error);
 
@@ -36,7 +37,7 @@ void *mdg_duplicate(mdg_arena *arena, const void *items, int64_t count, size_t i
     if (!(pointer)) return MDG_ERROR_MEMORY;                                                 \
   } while (0)
 
-/* Gives `system` its own copy of every potential's parameters, of the constraints and of the coupling. */
+/* Gives `system` its own copy of every potential's parameters, of the constraints, the sites and the coupling. */
 mdg_status mdg_system_unshare(mdg_arena *arena, mdg_system *system, mdg_error *error);
 
 static inline bool mdg_is_velocity_verlet(const mdg_system *system) {

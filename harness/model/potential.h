@@ -39,7 +39,7 @@ typedef enum {
   MDG_TRUNCATED, /* no correction for what lies beyond the cut-off */
   /* These two also take out the constraints and the coupling. */
   MDG_SMOOTH,    /* fit for numerical derivatives; it may have fewer atoms and another box */
-  MDG_IDEAL_GAS, /* the same cut-offs and exclusions, with atoms that may pass through each other */
+  MDG_IDEAL_GAS, /* the same cut-offs and exclusions, with ordinary atoms that may pass through each other */
   MDG_MODIFIER_COUNT
 } mdg_modifier;
 

@@ -5,6 +5,7 @@
 
 #include "harness/model/connections.h"
 #include "harness/model/model.h"
+#include "harness/model/sites.h"
 
 /* Atoms that constraints held may fall into each other, so the freed system covers less time in a run. */
 enum { FREED_STEPS = 8 };
@@ -61,6 +62,7 @@ static mdg_status cut_out_cluster(mdg_arena *arena, mdg_system *system, mdg_erro
 mdg_status mdg_modify(mdg_arena *arena, mdg_system *system, mdg_modifier modifier, bool *changed, mdg_error *error) {
   mdg_edit edit = {system, false, error};
   if (modifier == MDG_SMOOTH || modifier == MDG_IDEAL_GAS) MDG_TRY(set_free(arena, &edit));
+  if (modifier == MDG_IDEAL_GAS) MDG_TRY(mdg_release_sites(arena, system, error));
   if (modifier == MDG_SMOOTH && mdg_has_trait(system, MDG_DISCONTINUOUS)) {
     MDG_TRY(cut_out_cluster(arena, system, error));
     edit.changed = true;

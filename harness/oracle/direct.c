@@ -5,6 +5,7 @@
 
 #include "harness/model/outputs.h"
 #include "harness/oracle/potential.h"
+#include "harness/oracle/sites.h"
 
 static const double double_roundoff = DBL_EPSILON / 2;
 
@@ -107,10 +108,22 @@ struct mdg_groundwork {
   double typical_energy;
 };
 
+/* Points `system` at a copy whose sites are where they belong. */
+static mdg_status place_sites(mdg_arena *arena, const mdg_system **system, mdg_error *error) {
+  if (!mdg_site_count(*system)) return MDG_OK;
+  mdg_system *placed;
+  MDG_NEW(arena, placed, 1, error);
+  MDG_TRY(mdg_system_copy(arena, *system, placed, error));
+  mdg_place_sites(placed);
+  *system = placed;
+  return MDG_OK;
+}
+
 mdg_status mdg_direct_prepare(mdg_arena *arena, const mdg_system *system, const mdg_groundwork **groundwork,
                               mdg_error *error) {
   mdg_groundwork *made;
   MDG_TRY(mdg_require_potential(system, error));
+  MDG_TRY(place_sites(arena, &system, error));
   MDG_NEW(arena, made, 1, error);
   *made = (mdg_groundwork){.system = system, .typical_energy = mdg_scales_of(system).energy};
   mdg_oracles_of(system, made->oracle);
@@ -136,6 +149,7 @@ mdg_status mdg_direct_finish(mdg_arena *arena, const mdg_groundwork *groundwork,
   enum { BLOCK = 256 };
   mdg_groundwork work = *groundwork;
   const int64_t count = work.system->atom_count, block_count = (count + BLOCK - 1) / BLOCK;
+  MDG_TRY(mdg_allow_for_sites(work.system, &resolution, error));
   for (int p = 0; work.oracle[p]; p++) work.scene[p].resolution = resolution;
   *direct = (mdg_direct){0};
   MDG_TRY(mdg_outputs_new(arena, count, MDG_WANT_ALL, &direct->exact, error));
@@ -166,6 +180,7 @@ mdg_status mdg_direct_finish(mdg_arena *arena, const mdg_groundwork *groundwork,
     blocks[block] = sum;
   }
   store_totals(blocks, block_count, count, direct);
+  mdg_direct_spread(work.system, &resolution, direct);
   return MDG_OK;
 }
 

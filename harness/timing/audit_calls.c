@@ -1,6 +1,7 @@
 /* Single calls of a plug-in's stages. Each gets the stage's real input, disturbed anew by about one step's worth. */
 #include "core/clock.h"
 #include "harness/model/model.h"
+#include "harness/model/sites.h"
 #include "harness/timing/audit.h"
 
 static const double POSITION_NOISE = 1e-3; /* of the cut-off, along each axis */
@@ -15,9 +16,12 @@ static mdg_status new_call(mdg_arena *arena, const mdg_system *warm, mdg_timed_c
 }
 
 static mdg_status calls_of(mdg_audit *audit, mdg_stage stage, mdg_stage_calls **calls, mdg_error *error) {
-  const mdg_system *warm = audit->bench->warm;
   *calls = audit->calls[stage];
   if (*calls) return MDG_OK;
+  /* A stage that is called alone takes virtual sites for ordinary atoms. */
+  mdg_system seen = *audit->bench->warm;
+  const mdg_system *warm = &seen;
+  if (audit->bench->target->adapter->stage_input) MDG_TRY(mdg_release_sites(&audit->arena, &seen, error));
   MDG_NEW(&audit->arena, *calls, 1, error);
   (*calls)->stage = stage;
   MDG_TRY(new_call(&audit->arena, warm, &(*calls)->latest, error));

@@ -2,6 +2,7 @@
 
 #include "harness/model/connections.h"
 #include "harness/model/potential.h"
+#include "harness/oracle/sites.h"
 
 /* The share of the cut-off up to which a force changes as the first power of a separation's error. */
 static const double MOST_UNCERTAINTY = 0.01;
@@ -14,7 +15,7 @@ static mdg_resolution engine_resolution(const mdg_engine *engine, mdg_resolution
 }
 
 /* GROMACS takes 1-4 pairs from cubic splines. The slope of one with spacing h is off by at most h^3 |V''''| / 24. */
-static void allow_pair_tables(const mdg_system *system, mdg_precision precision, mdg_atom_limits *limits) {
+static void allow_pair_tables(const mdg_system *system, mdg_precision precision, double *more) {
   const double h = precision == MDG_MIXED ? 0.002 : 0.0005; /* nm */
   const mdg_topology *topology = system->topology;
   const mdg_vec3 *position = system->state->position;
@@ -26,7 +27,7 @@ static void allow_pair_tables(const mdg_system *system, mdg_precision precision,
     const double *c = pair->parameter;
     const double fourth =
         3024 * fabs(c[0]) / pow(r, 10) + 32760 * fabs(c[1]) / pow(r, 16) + 24 * fabs(c[2]) / pow(r, 5);
-    for (int end = 0; end < 2; end++) limits[pair->atom[end]].force += h * h * h * fourth / 24;
+    for (int end = 0; end < 2; end++) more[pair->atom[end]] += h * h * h * fourth / 24;
   }
 }
 
@@ -59,9 +60,13 @@ static mdg_status sum_limits(mdg_arena *arena, const summing *sum, mdg_resolutio
   MDG_TRY(mdg_direct_finish(arena, sum->groundwork, resolution, &direct, error));
   *limits = direct.limits;
   if (!resolution.atom_grid) return MDG_OK;
-  allow_pair_tables(system, sum->precision, limits->atom);
+  double *more;
+  MDG_NEW(arena, more, system->atom_count, error);
+  allow_pair_tables(system, sum->precision, more);
   /* Where a force fades as exp(-1 / gap), rounding changes it many times over, and a first-order bound fails. */
-  for (int64_t i = 0; i < system->atom_count; i++) limits->atom[i].force += sum->softest * resolution.atom_grid[i];
+  for (int64_t i = 0; i < system->atom_count; i++) more[i] += sum->softest * resolution.atom_grid[i];
+  mdg_spread_limits(system, more);
+  for (int64_t i = 0; i < system->atom_count; i++) limits->atom[i].force += more[i];
   return MDG_OK;
 }
 

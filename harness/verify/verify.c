@@ -6,6 +6,7 @@
 #include "core/text.h"
 #include "harness/model/model.h"
 #include "harness/records/record.h"
+#include "harness/verify/sites.h"
 #include "harness/verify/together.h"
 
 /* The chance that rounding alone fails a file, however many frames it has. */
@@ -188,10 +189,35 @@ typedef struct {
   const mdg_verification *task;
   mdg_verified *result;
   mdg_arena kept; /* of the worst frame so far */
+  bool told_of_sites;
 } survey;
 
-static mdg_status visit(void *context, const mdg_frame *frame, mdg_error *error) {
+static void report_strays(survey *s, const mdg_stray_sites *strays, mdg_worst *worst) {
+  /* A site in the wrong place is the cause of the wrong forces, so it is what the reason names. */
+  if (strays->count && !strays->are_read) {
+    const double excess = fmax(worst->excess, strays->miss / strays->limit);
+    worst->excess = 0;
+    mdg_worst_add(worst, excess,
+                  "the virtual site atom %" PRId64
+                  " is %.3g nm from where its parents put it (limit %.3g), and %" PRId64
+                  " sites in all are off; if the file is from `mdrun -rerun`, add -rerunvsite",
+                  strays->id, strays->miss, strays->limit, strays->count);
+  }
+  if (!strays->are_read || s->told_of_sites) return;
+  s->told_of_sites = true;
+  MDG_NOTE(s->task->log,
+           "%s has its virtual sites as they were read, up to %.3g nm off their constructions, and the forces are "
+           "checked there. With -rerunvsite, `mdrun -rerun` constructs them, and that is checked too",
+           s->task->path, strays->miss);
+}
+
+static mdg_status visit(void *context, const mdg_frame *given, mdg_error *error) {
   survey *s = context;
+  MDG_SCOPED_ARENA(scratch);
+  mdg_frame copy = *given, *frame = &copy;
+  mdg_stray_sites strays;
+  const mdg_precision precision = s->task->precision ? s->task->precision : given->precision;
+  MDG_TRY(mdg_frame_take_sites(&scratch, s->task->input->engine, precision, frame, &strays, error));
   const mdg_verified before = *s->result;
   /* 1 / (n (n + 1)) sums to 1. */
   const double number = (double)before.frames + 1, false_alarm = FALSE_ALARM / (number * (number + 1));
@@ -199,10 +225,12 @@ static mdg_status visit(void *context, const mdg_frame *frame, mdg_error *error)
   MDG_TRY(compare_frame(s->task, frame, false_alarm, &one, error));
   const bool failed = one.worst.excess > 1;
   if (!failed && lacks_digits(&one)) MDG_TRY(try_as_exact(s->task, frame, false_alarm, &one, error));
+  report_strays(s, &strays, &one.worst);
   const bool worst = !before.frames || one.worst.excess > before.worst.excess;
   if (worst && failed) {
     mdg_arena_clear(&s->kept);
     MDG_TRY(mdg_system_copy(&s->kept, &frame->system, &one.system, error));
+    one.system.topology = given->system.topology; /* which outlives this frame */
   }
   if (worst) *s->result = one;
   add_up(&before, &one, s->result);

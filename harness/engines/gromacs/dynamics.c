@@ -181,16 +181,18 @@ mdg_status mdg_gmx_read_dynamics(mdg_gmx *gmx, mdg_system *system) {
 /* As grompp does: Maxwell's distribution, scaled to the temperature over 3 N freedoms, less the centre of mass. */
 static void draw_velocities(const mdg_system *system, const gsl_rng *random, double temperature) {
   mdg_vec3 *velocity = system->state->velocity, momentum = {{0}};
-  double mass = 0, twice_kinetic = 0;
+  double mass = 0, twice_kinetic = 0, freedoms = 0;
   for (int64_t i = 0; i < system->atom_count; i++) {
+    if (!system->mobile[i]) continue;
+    freedoms += 3;
     for (int a = 0; a < 3; a++) velocity[i].at[a] = gsl_ran_gaussian_ziggurat(random, 1 / sqrt(system->mass[i]));
     mass += system->mass[i];
     momentum = mdg_add_scaled(momentum, system->mass[i], velocity[i]);
     twice_kinetic += system->mass[i] * mdg_dot(velocity[i], velocity[i]);
   }
-  const double scale = sqrt(3 * (double)system->atom_count * system->units.boltzmann * temperature / twice_kinetic);
+  const double scale = sqrt(freedoms * system->units.boltzmann * temperature / twice_kinetic);
   for (int64_t i = 0; i < system->atom_count; i++)
-    velocity[i] = mdg_scale(scale, mdg_add_scaled(velocity[i], -1 / mass, momentum));
+    if (system->mobile[i]) velocity[i] = mdg_scale(scale, mdg_add_scaled(velocity[i], -1 / mass, momentum));
 }
 
 mdg_status mdg_gmx_start_motion(mdg_gmx *gmx, mdg_system *system) {

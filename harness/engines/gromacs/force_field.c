@@ -38,7 +38,7 @@ mdg_status mdg_gmx_read_atom_type(mdg_gmx *gmx, mdg_words *line) {
                    "expected name, [bonded type,] [atomic number,] mass, charge, particle type and two parameters");
   int64_t number;
   const bool has_bonded_name = letter == 5 || (letter == 4 && !mdg_text_to_integer(line->word[1], &number));
-  mdg_gmx_atom_type type = {.is_atom = is_one_of(line, letter, "Aa")};
+  mdg_gmx_atom_type type = {.is_site = is_one_of(line, letter, "VDvd"), .is_shell = is_one_of(line, letter, "SBsb")};
   MDG_TRY(mdg_gmx_keep(gmx, line->word[0], &type.name));
   MDG_TRY(mdg_gmx_keep(gmx, line->word[has_bonded_name], &type.bonded_name));
   line->next = letter - 2;

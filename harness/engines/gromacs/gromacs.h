@@ -16,7 +16,14 @@
   "grompp -f " MDG_INPUT_STEM " -c " MDG_INPUT_STEM ".gro -p " MDG_INPUT_STEM " -o " MDG_INPUT_STEM " -maxwarn 100"
 /* Before 2023.5, a rerun with update groups gives wrong forces where the box cuts a constrained molecule. */
 #define MDG_GMX_RERUN_VARIABLE "GMX_NO_UPDATEGROUPS=1"
-#define MDG_GMX_MDRUN_SYSTEM "mdrun -deffnm " MDG_INPUT_STEM " -rerun " MDG_INPUT_STEM ".gro -nt 1 -notunepme"
+#define MDG_GMX_MDRUN_SYSTEM \
+  "mdrun -deffnm " MDG_INPUT_STEM " -rerun " MDG_INPUT_STEM ".gro -rerunvsite -nt 1 -notunepme"
+
+/* sites.c: a kind of site as a line of a topology. The section virtual_sitesn has 0 parents. */
+typedef struct {
+  int parents, function, parameters;
+} mdg_gmx_site_form;
+extern const mdg_gmx_site_form mdg_gmx_site_forms[MDG_SITE_KINDS];
 
 /* write_system.c */
 mdg_system_writer mdg_gmx_write_system;

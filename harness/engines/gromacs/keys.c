@@ -9,7 +9,7 @@ static const char read_keys[] =
     "epsilon-r|epsilon-rf|vdwtype|vdw-modifier|rvdw-switch|rvdw|dispcorr|fourierspacing|fourier-nx|fourier-ny|"
     "fourier-nz|pme-order|ewald-rtol|ewald-rtol-lj|lj-pme-comb-rule|tcoupl|nsttcouple|tc-grps|tau-t|ref-t|pcoupl|"
     "pcoupltype|nstpcouple|tau-p|compressibility|ref-p|annealing|gen-vel|gen-temp|gen-seed|constraints|"
-    "constraint-algorithm|continuation|lincs-order|lincs-iter|lincs-warnangle";
+    "constraint-algorithm|continuation|lincs-order|lincs-iter|lincs-warnangle|mass-repartition-factor";
 
 /* Each of these must be off, which is the value given, zero, or no value. */
 static const struct {
@@ -17,7 +17,6 @@ static const struct {
 } switches[] = {{"pbc", "xyz"},
                 {"cutoff-scheme", "verlet"},
                 {"ewald-geometry", "3d"},
-                {"mass-repartition-factor", "1"},
                 {"ensemble-temperature-setting", "auto"},
                 {"fmm-backend", "inactive"},
                 {"implicit-solvent|qmmm|morse|pull|awh|rotation|disre|orire|free-energy|simulated-tempering|swapcoords|"
@@ -45,8 +44,7 @@ static const char conditional_keys[] =
 
 /* Keys that came after GROMACS 2022. Those that are among the switches must be off, and the rest then do nothing. */
 static const char recent_keys[] =
-    "colvars-*|nnpot-*|fmm-*|deform-init-flow|ensemble-temperature|ensemble-temperature-setting|mass-repartition-"
-    "factor";
+    "colvars-*|nnpot-*|fmm-*|deform-init-flow|ensemble-temperature|ensemble-temperature-setting";
 
 static const char obsolete_keys[] =
     "title|cpp|domain-decomposition|andersen-seed|dihre|dihre-fc|dihre-tau|nstdihreout|nstcheckpoint|optimize-fft|"

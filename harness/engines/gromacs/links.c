@@ -44,5 +44,11 @@ mdg_status mdg_gmx_check_links(const mdg_gmx *gmx, const mdg_system *system) {
   CHECK_TERMS(&limit, "a bonded term", topology->bonded, topology->bonded_count);
   CHECK_TERMS(&limit, "a constraint", topology->constraint, topology->constraint_count);
   CHECK_TERMS(&limit, "[ settles ]", topology->settle, topology->settle_count);
+  for (int64_t n = 0; n < topology->site_count; n++) {
+    const mdg_virtual_site *site = &topology->site[n];
+    const mdg_site_parent *parent = topology->site_parent + site->first_parent;
+    for (int32_t k = 1; k < site->parent_count; k++)
+      MDG_TRY(check_link(&limit, "a virtual site", parent[0].atom, parent[k].atom));
+  }
   return MDG_OK;
 }

@@ -58,7 +58,7 @@ mdg_status mdg_gmx_read_atom(mdg_gmx *gmx, mdg_words *line) {
   const int64_t index = mdg_gmx_find(gmx, "type", &type_name, 1);
   if (index < 0) return MDG_BAD(line, "there is no atom type %.80s", type_name);
   const mdg_gmx_atom_type *type = &gmx->types.at[index];
-  mdg_gmx_atom atom = {.type = (int32_t)index, .mass = type->mass, .charge = type->charge};
+  mdg_gmx_atom atom = {.type = (int32_t)index, .mass = type->mass, .charge = type->charge, .place = line->place};
   MDG_TRY(mdg_gmx_keep(gmx, line->word[3], &atom.residue));
   MDG_TRY(mdg_gmx_keep(gmx, line->word[4], &atom.name));
   line->next = 5;
@@ -66,9 +66,7 @@ mdg_status mdg_gmx_read_atom(mdg_gmx *gmx, mdg_words *line) {
   if (mdg_words_left(line)) MDG_TRY(mdg_take_real(line, "the charge", &atom.charge));
   if (mdg_words_left(line)) MDG_TRY(mdg_take_real(line, "the mass", &atom.mass));
   MDG_GMX_PUSH(gmx, molecule->atoms, atom);
-  if (!type->is_atom)
-    return put_off(gmx, MDG_BAD(line, "virtual sites and shells (type %.80s) are not supported", type_name));
-  if (atom.mass <= 0) return put_off(gmx, MDG_BAD(line, "the mass must be positive; virtual sites are not supported"));
+  if (type->is_shell) return put_off(gmx, MDG_BAD(line, "shells (type %.80s) are not supported", type_name));
   return MDG_OK;
 }
 
@@ -154,6 +152,7 @@ static mdg_status add_term(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_fu
   }
   if (term.kind >= MDG_HARMONIC_ANGLE && term.kind <= MDG_HARMONIC_IMPROPER) parameter[0] *= MDG_GMX_DEGREE;
   if (term.kind == MDG_RYCKAERT_BELLEMANS && function->count == 4) expand_fourier(parameter);
+  if (function->connects) MDG_GMX_PUSH(gmx, molecule->chemical_bonds, molecule->bonded.count);
   if (!has_no_energy(&term)) MDG_GMX_PUSH(gmx, molecule->bonded, term);
   return MDG_OK;
 }

@@ -29,7 +29,7 @@ typedef struct {
 typedef struct {
   const char *name, *bonded_name;
   double mass, charge;
-  bool is_atom; /* not a virtual site or a shell */
+  bool is_site, is_shell; /* by its particle type */
   mdg_gmx_lj lj;
 } mdg_gmx_atom_type;
 
@@ -64,6 +64,7 @@ typedef struct {
   const char *name, *residue;
   int32_t type;
   double mass, charge;
+  mdg_place place;
 } mdg_gmx_atom;
 
 typedef struct {
@@ -71,6 +72,12 @@ typedef struct {
 } mdg_gmx_link;
 
 typedef MDG_GMX_LIST(mdg_gmx_link) mdg_gmx_links;
+
+typedef struct {
+  mdg_virtual_site site;
+  mdg_place place;
+  bool is_derived, is_mirrored; /* its line has no parameters; a negative function */
+} mdg_gmx_site;
 
 typedef struct {
   const char *name;
@@ -81,8 +88,11 @@ typedef struct {
   MDG_GMX_LIST(mdg_bonded) bonded;
   MDG_GMX_LIST(mdg_constraint) constraints;
   MDG_GMX_LIST(mdg_settle) settles;
-  mdg_gmx_links bonds, exclusions; /* from both ends */
-  bool finished;                   /* `exclusions` is complete and sorted */
+  MDG_GMX_LIST(mdg_gmx_site) sites;
+  MDG_GMX_LIST(mdg_site_parent) site_parents;
+  MDG_GMX_LIST(int64_t) chemical_bonds; /* those of `bonded` that count for `nrexcl`, until the sites are finished */
+  mdg_gmx_links bonds, exclusions;      /* from both ends */
+  bool finished;                        /* `exclusions` is complete and sorted */
 } mdg_gmx_molecule;
 
 typedef struct {
@@ -220,6 +230,15 @@ mdg_status mdg_gmx_read_settle(mdg_gmx *gmx, mdg_words *line);
 mdg_status mdg_gmx_read_exclusions(mdg_gmx *gmx, mdg_words *line);
 mdg_status mdg_gmx_refuse_molecule(mdg_gmx *gmx, mdg_words *line);
 mdg_status mdg_gmx_refuse_restraint(mdg_gmx *gmx, mdg_words *line);
+
+/* sites.c and masses.c */
+
+mdg_status mdg_gmx_read_site(mdg_gmx *gmx, mdg_words *line);
+/* Checks a molecule's masses and sites, derives the parameters left out, and removes the terms that sites fix. */
+mdg_status mdg_gmx_finish_sites(mdg_gmx *gmx, mdg_gmx_molecule *molecule);
+/* Gives a system with positions and a box its sites, placed and at rest. */
+mdg_status mdg_gmx_make_sites(mdg_gmx *gmx, const mdg_system *system);
+mdg_status mdg_gmx_repartition_masses(mdg_gmx *gmx);
 
 /* topology.c */
 

@@ -92,6 +92,7 @@ mdg_status mdg_gmx_read_block(mdg_gmx *gmx, mdg_words *line) {
   MDG_GMX_PUSH(gmx, gmx->blocks, block);
   if (molecule->finished) return MDG_OK;
   molecule->finished = true;
+  MDG_TRY(mdg_gmx_finish_sites(gmx, molecule));
   MDG_TRY(check_constraints(gmx, molecule));
   return exclude_neighbours(gmx, molecule);
 }
@@ -178,7 +179,7 @@ mdg_status mdg_gmx_read_topology(mdg_gmx *gmx) {
   MDG_TRY(mdg_gmx_choice(gmx, "constraints", "none|h-bonds|all-bonds", &constrained));
   gmx->constrained = constrained;
   MDG_TRY(mdg_gmx_preprocess(gmx));
-  if (gmx->atom_count > 0) return MDG_OK;
+  if (gmx->atom_count > 0) return mdg_gmx_repartition_masses(gmx);
   return MDG_BAD_AT(gmx->error, ((mdg_place){gmx->input->files.top, 0}),
                     "it has no [ molecules ], or they are all none");
 }

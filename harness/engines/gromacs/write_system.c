@@ -179,6 +179,27 @@ static void put_connections(FILE *stream, const mdg_system *system) {
       if (topology->exclusion[n] > i) MDG_PUT(stream, "%" PRId64 " %d\n", i + 1, topology->exclusion[n] + 1);
 }
 
+static void put_site(FILE *stream, const mdg_virtual_site *site, const mdg_site_parent *parent) {
+  const mdg_gmx_site_form form = mdg_gmx_site_forms[site->kind];
+  MDG_PUT(stream, "%d", site->atom + 1);
+  for (int k = 0; k < form.parents; k++) MDG_PUT(stream, " %d", parent[k].atom + 1);
+  MDG_PUT(stream, " %d", form.function);
+  for (int n = 0; n < form.parameters; n++)
+    MDG_PUT(stream, " %.17g", site->parameter[n] * (n == 0 && site->kind == MDG_SITE_3FAD ? 180 / M_PI : 1));
+  for (int32_t k = 0; k < site->parent_count && site->kind == MDG_SITE_N; k++)
+    MDG_PUT(stream, " %d %.17g", parent[k].atom + 1, parent[k].weight);
+  MDG_PUT(stream, "\n");
+}
+
+static void put_sites(FILE *stream, const mdg_topology *topology) {
+  for (int64_t n = 0; n < topology->site_count; n++) {
+    const mdg_virtual_site *site = &topology->site[n];
+    if (n == 0 || site->kind != site[-1].kind)
+      MDG_PUT(stream, "\n[ virtual_sites%c ]\n", "n1234"[mdg_gmx_site_forms[site->kind].parents]);
+    put_site(stream, site, topology->site_parent + site->first_parent);
+  }
+}
+
 static mdg_status write_top(FILE *stream, const void *context, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   const mdg_system *system = context;
@@ -191,6 +212,7 @@ static mdg_status write_top(FILE *stream, const void *context, mdg_error *error)
     MDG_PUT(stream, "%" PRId64 " T%d 1 CUT A %" PRId64 " %.17g %.17g ; atom %" PRId64 " of the case\n", i + 1,
             types.of_atom[i], i + 1, system->charge[i], system->mass[i], system->id[i]);
   put_bonded(stream, system->topology);
+  put_sites(stream, system->topology);
   put_connections(stream, system);
   MDG_PUT(stream, "\n[ system ]\nWritten by mdgauge\n\n[ molecules ]\nCut 1\n");
   return MDG_OK;

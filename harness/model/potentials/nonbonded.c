@@ -5,9 +5,21 @@
 
 static int64_t pair_count(const mdg_system *system) { return (int64_t)system->type_count * system->type_count; }
 
+static bool is_zero(const mdg_system *system, int32_t first, int32_t second) {
+  const mdg_lj lj = system->nonbonded->lj[(int64_t)first * system->type_count + second];
+  return lj.c6 == 0 && lj.c12 == 0;
+}
+
+/* A bare charge and an uncharged atom, such as the hydrogen and the oxygen of four-site water. */
+static bool never_meet(const mdg_system *system, int64_t bare, int64_t uncharged) {
+  if (system->charge[uncharged] != 0 || system->charge[bare] == 0) return false;
+  const int32_t type = system->type[bare];
+  return is_zero(system, type, type) && is_zero(system, type, system->type[uncharged]);
+}
+
 static double range(const mdg_system *system, int64_t atom, int64_t partner) {
-  (void)atom, (void)partner;
-  if (!mdg_nonbonded_has_pairs(system)) return 0;
+  if (!mdg_nonbonded_has_pairs(system) || never_meet(system, atom, partner) || never_meet(system, partner, atom))
+    return 0;
   return mdg_omits(system, MDG_TERM_COULOMB) ? system->nonbonded->lj_cutoff : system->nonbonded->coulomb_cutoff;
 }
 
