@@ -58,7 +58,7 @@ OPTION(REPLICATE, "replicate", "N", COUNT, INTO(request.replicate), "N x N x N c
        MDG_ATOMS_RANGE)
 OPTION(VAR, "var", "NAME VALUE", TWO_WORDS, INTO(request.variables),
        "a script variable, as LAMMPS's -var; may be repeated")
-OPTION(CONF, "conf", "FILE", WORD, INTO(request.conf), "an .mdp's coordinates (default: STEM.gro, then conf.gro)")
+OPTION(CONF, "conf", "FILE", WORD, INTO(request.conf), "an .mdp's .gro, .g96 or .pdb (default: STEM.gro, then conf.gro)")
 OPTION(TOP, "top", "FILE", WORD, INTO(request.top), "an .mdp's topology (default: STEM.top, then topol.top)")
 OPTION(INDEX, "index", "FILE", WORD, INTO(request.index), "an .ndx file with the groups that an .mdp names")
 OPTION(MDP, "mdp", "KEY=VALUE", ASSIGNMENT, INTO(request.overrides), "replaces a line of an .mdp; may be repeated")

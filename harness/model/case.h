@@ -13,6 +13,7 @@ typedef struct {
   int64_t copies;                 /* along each edge */
   const char *conf, *top, *index; /* NULL in a LAMMPS case */
   const char *molecules;          /* the lines of the topology's last section */
+  const char *labels;             /* the first 20 columns of a .gro file, for each atom of one copy */
   const char *commands;           /* of a script, as obeyed before its first `run`, with files by absolute paths */
   const struct mdg_lmp_minimum *minima; /* that those commands read, the last first; may be NULL */
 } mdg_case_source;

@@ -80,7 +80,7 @@ static bool try_gromacs(const char *mdp, mdg_gromacs_files files) {
 
 /* Each of these finds conf.gro and topol.top where it names no other. */
 bool fuzz_mdp(const char *path) { return try_gromacs(path, (mdg_gromacs_files){0}); }
-bool fuzz_gro(const char *path) { return try_gromacs("molecules.mdp", (mdg_gromacs_files){.conf = path}); }
+bool fuzz_conf(const char *path) { return try_gromacs("molecules.mdp", (mdg_gromacs_files){.conf = path}); }
 bool fuzz_top(const char *path) { return try_gromacs("terms.mdp", (mdg_gromacs_files){.top = path}); }
 bool fuzz_ndx(const char *path) { return try_gromacs("groups.mdp", (mdg_gromacs_files){.index = path}); }
 

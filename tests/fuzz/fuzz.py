@@ -30,6 +30,8 @@ TARGETS = {
     "sw": Target("datasets/*/*.sw", "engines/lammps/sw.c"),
     "mdp": Target("datasets/*/*.mdp", "engines/gromacs/*.c"),
     "gro": Target("datasets/*/*.gro", "engines/gromacs/gro.c"),
+    "pdb": Target("datasets/*/*.pdb", "engines/gromacs/pdb.c"),
+    "g96": Target("datasets/*/*.g96", "engines/gromacs/g96.c"),
     "top": Target("datasets/*/*.top", "engines/gromacs/*.c"),
     "ndx": Target("datasets/*/*.ndx", "engines/gromacs/groups.c"),
     "dump": Target("datasets/*/*.dump", "verify/text.c verify/rows.c verify/fields.c verify/digits.c"),

@@ -24,31 +24,32 @@ static const mdg_units units = {.name = "gromacs",
                                 .mass_velocity2_to_energy = 1,
                                 .energy_density_to_pressure = 16.6053906660};
 
-/* Where ".mdp" or ".mdp.gz" starts, if the path ends so; else NULL. */
-static const char *mdp_ending(const char *path) {
-  static const char *const endings[] = {".mdp", ".mdp.gz"};
-  for (size_t n = 0; n < MDG_LENGTH_OF(endings); n++) {
-    if (strlen(path) < strlen(endings[n])) continue;
-    const char *ending = path + strlen(path) - strlen(endings[n]);
-    if (mdg_gmx_same(ending, endings[n])) return ending;
-  }
-  return NULL;
-}
+static bool claims(const char *path) { return mdg_gmx_ending(path, ".mdp") != NULL; }
 
-static bool claims(const char *path) { return mdp_ending(path) != NULL; }
+/* A file that the user need not name: it has the .mdp's stem, or the one that grompp expects. */
+typedef struct {
+  const char *option, *stem;
+  const char *endings[4]; /* ends with NULL */
+} usual_file;
 
-static mdg_status find_beside(const mdg_gmx *gmx, const char *usual_name, const char *option, const char **path) {
+static const usual_file usual_top = {"--top", "topol", {".top"}};
+static const usual_file usual_conf = {"--conf", "conf", {".gro", ".g96", ".pdb"}};
+
+static mdg_status find_beside(const mdg_gmx *gmx, const usual_file *usual, const char **path) {
   if (*path) return MDG_OK;
   const char *mdp = gmx->input->path, *slash = strrchr(mdp, '/'), *file = slash ? slash + 1 : mdp;
-  const char *ending = mdp_ending(file), *end = ending ? ending : file + strlen(file);
+  const char *mdp_ending = mdg_gmx_ending(file, ".mdp");
+  const int folder = (int)(file - mdp), stem = (int)(mdp_ending ? (size_t)(mdp_ending - mdp) : strlen(mdp));
   mdg_arena *arena = &gmx->result->arena;
-  char *by_stem, *usual;
-  MDG_TRY(mdg_text_printf(arena, &by_stem, gmx->error, "%.*s%s", (int)(end - mdp), mdp, strchr(usual_name, '.')));
-  MDG_TRY(mdg_text_printf(arena, &usual, gmx->error, "%.*s%s", (int)(file - mdp), mdp, usual_name));
-  *path = access(by_stem, F_OK) == 0 ? by_stem : usual;
-  if (access(*path, F_OK) == 0) return MDG_OK;
-  return MDG_FAIL(gmx->error, MDG_ERROR_INPUT, "%s: there is neither %s nor %s; name the file with %s", mdp, by_stem,
-                  usual, option);
+  for (const char *const *ending = usual->endings; *ending; ending++) {
+    char *by_stem, *by_custom;
+    MDG_TRY(mdg_text_printf(arena, &by_stem, gmx->error, "%.*s%s", stem, mdp, *ending));
+    MDG_TRY(mdg_text_printf(arena, &by_custom, gmx->error, "%.*s%s%s", folder, mdp, usual->stem, *ending));
+    *path = access(by_stem, F_OK) == 0 ? by_stem : by_custom;
+    if (access(*path, F_OK) == 0) return MDG_OK;
+  }
+  return MDG_FAIL(gmx->error, MDG_ERROR_INPUT, "%s: there is neither %.*s%s nor %.*s%s%s; name the file with %s", mdp,
+                  stem, mdp, usual->endings[0], folder, mdp, usual->stem, usual->endings[0], usual->option);
 }
 
 static mdg_status keep_mdp_line(const mdg_gmx *gmx, const mdg_words *line, mdg_setting *setting) {
@@ -61,6 +62,17 @@ static mdg_status keep_mdp_line(const mdg_gmx *gmx, const mdg_words *line, mdg_s
     MDG_TRY(mdg_line_append(arena, &value, line->word[n], strlen(line->word[n]), line->place, gmx->error));
   }
   *setting = (mdg_setting){key, value.text ? value.text : ""};
+  return MDG_OK;
+}
+
+/* The names alone matter to grompp. */
+static mdg_status keep_labels(const mdg_gmx *gmx) {
+  char *labels;
+  MDG_NEW(&gmx->result->arena, labels, gmx->atom_count * MDG_GMX_LABEL_WIDTH + 1, gmx->error);
+  for (int64_t i = 0; i < gmx->atom_count; i++)
+    (void)snprintf(labels + i * MDG_GMX_LABEL_WIDTH, MDG_GMX_LABEL_WIDTH + 1, "    1%-5.5s%5.5s    1",
+                   gmx->atom[i]->residue, gmx->atom[i]->name);
+  gmx->result->source.labels = labels;
   return MDG_OK;
 }
 
@@ -83,7 +95,7 @@ static mdg_status keep_source(const mdg_gmx *gmx) {
                                           .top = files->top,
                                           .index = files->index,
                                           .molecules = molecules};
-  return MDG_OK;
+  return keep_labels(gmx);
 }
 
 static mdg_status read_case(mdg_gmx *gmx, mdg_input *input) {
@@ -95,8 +107,8 @@ static mdg_status read_case(mdg_gmx *gmx, mdg_input *input) {
   MDG_NEW(arena, system->coupling, 1, gmx->error);
 
   MDG_TRY(mdg_gmx_read_mdp(gmx));
-  MDG_TRY(find_beside(gmx, "topol.top", "--top", &input->files.top));
-  MDG_TRY(find_beside(gmx, "conf.gro", "--conf", &input->files.conf));
+  MDG_TRY(find_beside(gmx, &usual_top, &input->files.top));
+  MDG_TRY(find_beside(gmx, &usual_conf, &input->files.conf));
   if (input->files.index) {
     MDG_SCOPED_TEXT(index);
     MDG_TRY(mdg_case_open_text(gmx->result, input->files.index, &index, gmx->error));
@@ -142,7 +154,7 @@ const mdg_engine mdg_gromacs = {
     .name = "gromacs",
     .title = "GROMACS",
     .claims = claims,
-    .companions = "*.@(top|itp|gro|ndx|tpr)?(.gz)",
+    .companions = "*.@(top|itp|gro|g96|pdb|ndx|tpr)?(.gz)",
     .advice = "A GROMACS case is named by its .mdp file",
     .read = read_input,
     .input_file = MDG_INPUT_STEM ".mdp",

@@ -22,7 +22,7 @@ static mdg_status check_link(const link_limit *limit, const char *term, int32_t 
   mdg_text_from_real(found, "%.4g", length);
   mdg_text_from_real(most, "%.4g", limit->longest);
   const mdg_gmx *gmx = limit->gmx;
-  return MDG_BAD_AT(gmx->error, ((mdg_place){gmx->input->files.conf, number_of(gmx, to) + 2}),
+  return MDG_BAD_AT(gmx->error, mdg_gmx_place_of(gmx, to % gmx->atom_count),
                     "%s joins atoms %" PRId64 " and %" PRId64
                     ", which are %s nm apart, and this box allows under %s nm; are they in the topology's order?",
                     term, number_of(gmx, from), number_of(gmx, to), found, most);

@@ -66,6 +66,15 @@ bool mdg_gmx_same(const char *a, const char *b) {
   return false;
 }
 
+const char *mdg_gmx_ending(const char *path, const char *ending) {
+  const char *dot = strrchr(path, '.');
+  if (dot && mdg_gmx_same(dot, ".gz")) dot = memrchr(path, '.', (size_t)(dot - path));
+  if (!dot) return NULL;
+  size_t n = 0;
+  while (ending[n] && folded(dot[n]) == ending[n]) n++;
+  return !ending[n] && (!dot[n] || dot[n] == '.') ? dot : NULL;
+}
+
 static bool same_loosely(const char *a, const char *b, size_t b_length) {
   for (const char *end = b + b_length;; a++, b++) {
     a += strspn(a, "-_");

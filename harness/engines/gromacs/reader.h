@@ -132,6 +132,7 @@ typedef struct {
   MDG_GMX_LIST(mdg_gmx_block) blocks;
   int64_t atom_count;        /* before copies are made */
   const mdg_gmx_atom **atom; /* [atom_count] */
+  int64_t *atom_line;        /* [atom_count]: of the file of coordinates */
 } mdg_gmx;
 
 /* names.c */
@@ -145,6 +146,8 @@ mdg_status mdg_gmx_enter(mdg_gmx *gmx, const mdg_words *line, const char *table,
 int64_t mdg_gmx_find_folded(const mdg_gmx *gmx, const char *table, const char *name);
 mdg_status mdg_gmx_enter_folded(mdg_gmx *gmx, const mdg_words *line, const char *table, const char *name,
                                 int64_t number);
+/* Where an ending such as ".mdp" starts, if the path has it in either letter case, or it and ".gz"; else NULL. */
+const char *mdg_gmx_ending(const char *path, const char *ending);
 /* Equality in either letter case. */
 bool mdg_gmx_same(const char *a, const char *b);
 /* mdg_choice_index in either case and without dashes and underscores. A choice such as "pull*" takes any ending. */
@@ -247,10 +250,12 @@ mdg_status mdg_gmx_read_topology(mdg_gmx *gmx);
 /* Makes the atoms and the topology of the system. Its types are still the force field's. */
 mdg_status mdg_gmx_make_atoms(mdg_gmx *gmx, mdg_system *system);
 
-/* gro.c */
+/* coordinates.c */
 
 /* Makes the system's atoms, once the file agrees on their number, and places them. */
 mdg_status mdg_gmx_read_coordinates(mdg_gmx *gmx, mdg_system *system);
+/* Where the coordinates of an atom of the first copy were read. */
+mdg_place mdg_gmx_place_of(const mdg_gmx *gmx, int64_t atom);
 
 /* links.c */
 

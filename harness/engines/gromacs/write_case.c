@@ -126,33 +126,18 @@ static mdg_status lay_out(mdg_arena *arena, const mdg_system *system, int64_t un
   return MDG_OK;
 }
 
-static mdg_status read_labels(const char *path, int64_t count, char *labels, mdg_error *error) {
-  MDG_SCOPED_TEXT(file);
-  MDG_TRY(mdg_text_open(path, &file, error));
-  for (int64_t i = -2; i < count; i++) {
-    char *text;
-    MDG_TRY(mdg_text_next(&file, &text, error));
-    if (!text || (i >= 0 && strlen(text) < MDG_GMX_LABEL_WIDTH))
-      return MDG_BAD_AT(error, file.place, "the file has changed since it was read");
-    if (i >= 0) memcpy(labels + i * MDG_GMX_LABEL_WIDTH, text, MDG_GMX_LABEL_WIDTH);
-  }
-  return MDG_OK;
-}
-
 static mdg_status write_conf(FILE *stream, const void *context, mdg_error *error) {
   const mdg_gmx_job *job = context;
   const mdg_system *system = job->start;
   const int64_t unit = system->atom_count / copy_count(job);
   MDG_SCOPED_ARENA(scratch);
-  char *labels;
   layout whole;
-  MDG_NEW(&scratch, labels, unit * MDG_GMX_LABEL_WIDTH, error);
-  MDG_TRY(read_labels(job->source->conf, unit, labels, error));
   MDG_TRY(lay_out(&scratch, system, unit, &whole, error));
   MDG_PUT(stream, "Written by mdgauge\n%" PRId64 "\n", system->atom_count);
   for (int64_t line = 0; line < system->atom_count; line++) {
     const int64_t i = whole.atom[line];
-    mdg_gmx_put_atom(stream, labels + line % unit * MDG_GMX_LABEL_WIDTH, whole.position[i], system->state->velocity[i]);
+    const char *label = job->source->labels + line % unit * MDG_GMX_LABEL_WIDTH;
+    mdg_gmx_put_atom(stream, label, whole.position[i], system->state->velocity[i]);
   }
   mdg_gmx_put_box(stream, &system->box);
   return MDG_OK;
