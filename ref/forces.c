@@ -37,7 +37,8 @@ mdg_status mdg_ref_create_potentials(mdg_ref *ref, mdg_error *error) {
       ref->potential_data[p] = ref->potential_data[p - 1];
     ref->potential[ref->potential_count++] = *potential;
   }
-  if (provided) return MDG_OK;
+  /* Steps can be taken with the forces of an opaque potential from outside. */
+  if (provided || (ref->frame.system->opaque && mdg_omits(ref->frame.system, MDG_TERM_OPAQUE))) return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the case has no potential that back end ref provides");
 }
 

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "harness/api/entry.h"
+#include "harness/engines/arrays.h"
 #include "harness/records/record.h"
 #include "harness/run/choice.h"
 #include "harness/run/outputs.h"
@@ -15,6 +16,21 @@ mdg_status mdg_case_open(const char *name, const mdg_request *request, mdg_case 
   mdg_case *made = calloc(1, sizeof *made);
   if (!made) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for a case");
   const mdg_status status = mdg_load_one_case(&own, name, own.log, made, error);
+  if (status == MDG_OK)
+    *input = made;
+  else
+    mdg_case_close(made);
+  return status;
+}
+
+mdg_status mdg_case_make(const mdg_atoms *atoms, mdg_case **input, mdg_error *error) {
+  *input = NULL;
+  if (!atoms || atoms->size != sizeof *atoms)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "the atoms' `size` must be sizeof(mdg_atoms) of mdgauge %s", mdg_version());
+  MDG_ENTER(0);
+  mdg_case *made = calloc(1, sizeof *made);
+  if (!made) return MDG_FAIL(error, MDG_ERROR_MEMORY, "out of host memory for a case");
+  const mdg_status status = mdg_case_from_atoms(atoms, made, error);
   if (status == MDG_OK)
     *input = made;
   else

@@ -28,6 +28,8 @@ struct mdg_adapter {
   const char *arguments; /* what follows --backend on a command line, quoted for the shell; NULL for the table's name */
   const char *name_part; /* KEY=VALUE, which ends the names of its checks and rows */
 
+  bool takes_opaque; /* it has a potential of its own for a system with `opaque` */
+
   bool is_foreign;  /* it runs a user's code: in a process of its own, with the timed calls checked */
   const char *file; /* that holds the user's code; NULL if the calling program does, in whose process it then runs */
   /* `time_kernels` is mdgauge's own, and gives each repeat a new input. `get_timed_forces` gives the last repeat's. */
@@ -61,6 +63,9 @@ static inline bool mdg_is_foreign(const mdg_target *target) { return mdg_adapter
 
 /* What follows --backend on a command line. */
 const char *mdg_target_arguments(const mdg_target *target);
+
+/* MDG_ERROR_NOT_PROVIDED if the system is opaque, and the target has no potential for it. */
+mdg_status mdg_require_own_potential(const mdg_target *target, const mdg_system *system, mdg_error *error);
 
 /* Whether the stage is the target's own, and the system has work for it there. */
 bool mdg_target_does(const mdg_target *target, const mdg_system *system, mdg_stage stage);

@@ -5,6 +5,8 @@
 mdg_status mdg_feed_open(const mdg_loaded_plugin *plugin, const mdg_system *system, const mdg_options *options,
                          mdg_feed *feed, mdg_error *error) {
   void *handle = NULL;
+  if (plugin->entry.list != MDG_OWN_LIST && system->opaque && system->opaque->cutoff == 0)
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the harness's list needs a cut-off, and the case gives none");
   MDG_TRY(plugin->own.create(system, options, &handle, error));
   *feed = (mdg_feed){.entry = &plugin->entry, .instance = {&plugin->own, system, handle}, .box = system->box};
   return MDG_OK;

@@ -56,6 +56,7 @@ mdg_status mdg_instance_open(const mdg_target *target, const mdg_system *system,
                              mdg_error *error) {
   MDG_TRY(validate_options(target, error));
   *instance = (mdg_instance){0};
+  if (target->adapter) MDG_TRY(mdg_require_own_potential(target, system, error));
   const mdg_status status = (target->adapter ? target->adapter->open : open_table)(target, system, instance, error);
   if (status != MDG_OK) mdg_instance_close(instance);
   return status;

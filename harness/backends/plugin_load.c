@@ -136,6 +136,7 @@ mdg_status mdg_plugin_adopt(const mdg_plugin *entry, const char *file, const mdg
                                   .state = plugin,
                                   .open = open_whole,
                                   .arguments = file,
+                                  .takes_opaque = plugin->entry.features & MDG_FEATURE_OPAQUE,
                                   .is_foreign = true,
                                   .file = file,
                                   .list_maker = plugin->entry.list == MDG_OWN_LIST ? NULL : "harness"};

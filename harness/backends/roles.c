@@ -5,6 +5,7 @@
 #include "core/text.h"
 #include "harness/backends/adapter.h"
 #include "harness/model/model.h"
+#include "harness/model/potentials/opaque.h"
 #include "ref/outside.h"
 
 const char *const mdg_stage_names[MDG_STAGE_COUNT] = {"forces", "leapfrog", "settle", "lincs"};
@@ -17,6 +18,12 @@ const mdg_adapter *mdg_adapter_of(const mdg_target *target) {
 const char *mdg_target_arguments(const mdg_target *target) {
   const char *arguments = mdg_adapter_of(target)->arguments;
   return arguments ? arguments : target->backend->name;
+}
+
+mdg_status mdg_require_own_potential(const mdg_target *target, const mdg_system *system, mdg_error *error) {
+  if (!mdg_is_opaque(system) || mdg_adapter_of(target)->takes_opaque) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the case has no potential that back end %s knows%s",
+                  target->backend->name, mdg_is_foreign(target) ? ", as its `features` lack MDG_FEATURE_OPAQUE" : "");
 }
 
 static bool is_own(const mdg_target *target, mdg_stage stage) {

@@ -50,6 +50,7 @@ typedef struct {
   mdg_gromacs_files files;
   const mdg_setting *overrides; /* of lines of an .mdp */
   int32_t override_count;
+  const mdg_case *made; /* stands for the input; NULL if `name` does */
 } mdg_case_request;
 
 /* Finds the case without reading it, and checks the request against it. `builtin` is NULL for a file. */

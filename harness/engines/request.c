@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "core/text.h"
+#include "harness/engines/arrays.h"
 #include "harness/engines/catalog.h"
 #include "harness/model/model.h"
 
@@ -33,7 +34,6 @@ static int64_t size_in_name(const mdg_builtin *builtin, const char *name) {
 }
 
 static mdg_status find_builtin(mdg_arena *arena, const char *name, const mdg_builtin **builtin, mdg_error *error) {
-  *builtin = NULL;
   struct stat file;
   const int missing = stat(name, &file) == 0 ? 0 : errno;
   const bool is_path = strpbrk(name, "/.");
@@ -54,7 +54,8 @@ static mdg_status find_builtin(mdg_arena *arena, const char *name, const mdg_bui
 
 mdg_status mdg_case_locate(mdg_arena *arena, const mdg_case_request *request, const mdg_builtin **builtin,
                            mdg_error *error) {
-  MDG_TRY(find_builtin(arena, request->name, builtin, error));
+  *builtin = NULL;
+  if (!request->made) MDG_TRY(find_builtin(arena, request->name, builtin, error));
   const char *size_variable = *builtin ? (*builtin)->size_variable : NULL;
   if (*builtin && size_in_name(*builtin, request->name) && (request->atoms || given(request, size_variable)))
     return MDG_FAIL(error, MDG_ERROR_INPUT, "%s names a size already; say %s to choose another", request->name,
@@ -250,6 +251,7 @@ static mdg_status name_by_stem(const char *path, mdg_case *result, mdg_error *er
 mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, mdg_case *result, mdg_error *error) {
   const mdg_builtin *builtin;
   MDG_TRY(mdg_case_locate(&result->arena, request, &builtin, error));
+  if (request->made) return mdg_case_borrow(request->made, request->replicate, request->atoms, result, error);
   mdg_case_request plain = *request;
   if (builtin && size_in_name(builtin, request->name)) {
     plain.name = builtin->name;

@@ -26,7 +26,9 @@ mdg_status mdg_system_allocate(mdg_arena *arena, int64_t atom_count, mdg_system 
   system->charge = NULL;
   system->group = system->momentum_group = NULL;
   if (state->orientation) MDG_NEW(arena, system->inertia, atom_count, error);
-  if (mdg_has_trait(system, MDG_CHARGES)) MDG_NEW(arena, system->charge, atom_count, error);
+  if (mdg_has_trait(system, MDG_CHARGES) || (system->opaque && system->opaque->has_charges))
+    MDG_NEW(arena, system->charge, atom_count, error);
+  if (system->opaque) MDG_NEW(arena, system->original, atom_count, error);
   if (system->coupling) MDG_NEW(arena, system->group, atom_count, error);
   if (system->coupling && system->coupling->momentum_group_count)
     MDG_NEW(arena, system->momentum_group, atom_count, error);
@@ -47,6 +49,7 @@ static void copy_atom(const mdg_system *source, int64_t from, const mdg_system *
     target->state->angular_momentum[to] = source->state->angular_momentum[from];
     target->inertia[to] = source->inertia[from];
   }
+  if (target->opaque) target->original[to] = source->original[from];
   if (target->charge) target->charge[to] = source->charge[from];
   if (target->group) target->group[to] = source->group[from];
   if (target->momentum_group) target->momentum_group[to] = source->momentum_group[from];

@@ -4,16 +4,18 @@
 #include "harness/model/potentials/gayberne.h"
 #include "harness/model/potentials/mesh.h"
 #include "harness/model/potentials/nonbonded.h"
+#include "harness/model/potentials/opaque.h"
 #include "harness/model/potentials/sw.h"
 
-const mdg_potential *const mdg_potentials[] = {&mdg_sw_kind,   &mdg_gayberne_kind,     &mdg_nonbonded_kind,
-                                               &mdg_mesh_kind, &mdg_bonded_terms_kind, NULL};
+const mdg_potential *const mdg_potentials[] = {
+    &mdg_sw_kind, &mdg_gayberne_kind, &mdg_nonbonded_kind, &mdg_mesh_kind, &mdg_bonded_terms_kind, &mdg_opaque_kind,
+    NULL};
 
 const char *mdg_term_name(mdg_term term) {
-  static const char *const names[] = {"two_body",   "three_body", "gay_berne",    "lj",        "lj_mesh",
-                                      "dispersion", "coulomb",    "coulomb_mesh", "bond",      "angle",
-                                      "proper",     "improper",   "cmap",         "lj_14",     "coulomb_14",
-                                      "embedding",  "eam_pair",   "repulsive",    "bond_order"};
+  static const char *const names[] = {"two_body",   "three_body", "gay_berne",    "lj",         "lj_mesh",
+                                      "dispersion", "coulomb",    "coulomb_mesh", "bond",       "angle",
+                                      "proper",     "improper",   "cmap",         "lj_14",      "coulomb_14",
+                                      "embedding",  "eam_pair",   "repulsive",    "bond_order", "opaque"};
   _Static_assert(sizeof names / sizeof *names == MDG_TERM_COUNT, "each term has a name");
   return names[term];
 }

@@ -5,9 +5,14 @@
 #include "harness/records/record.h"
 #include "harness/run/campaign.h"
 
+/* A NULL name stands for the request's `own_case`. */
 static mdg_status add_job(const mdg_call *call, const char *name, int64_t atoms, bool timed, bool scaling,
                           mdg_plan *plan, mdg_error *error) {
-  const mdg_job job = {mdg_request_case(&call->request, name, atoms), timed, scaling, false};
+  mdg_job job = {mdg_request_case(&call->request, name, atoms), timed, scaling, false};
+  if (!name) {
+    job.request.made = call->request.own_case;
+    job.request.name = job.request.made->name;
+  }
   MDG_SCOPED_ARENA(scratch);
   const mdg_builtin *builtin;
   MDG_TRY(mdg_case_locate(&scratch, &job.request, &builtin, error));
@@ -65,6 +70,7 @@ static bool has_quick_size(const mdg_builtin *builtin) {
 static mdg_status plan_cases(const mdg_call *call, bool timed, mdg_plan *plan, mdg_error *error) {
   const mdg_names *names = &call->request.cases;
   for (int64_t n = 0; n < names->count; n++) MDG_TRY(add_operand(call, names->at[n], timed, plan, error));
+  if (call->request.own_case) return add_sizes_asked_for(call, NULL, timed, plan, error);
   if (names->count > 0) return MDG_OK;
   mdg_catalog catalog;
   MDG_TRY(mdg_catalog_read(call->arena, &catalog, error));
@@ -105,7 +111,7 @@ static mdg_status plan_suite(const mdg_call *call, mdg_suite suite, mdg_plan *pl
 mdg_status mdg_plan_task(const mdg_call *call, mdg_plan *plan, mdg_error *error) {
   const mdg_task task = call->request.task;
   if (task == MDG_CHECK || task == MDG_BENCH) return plan_cases(call, task == MDG_BENCH, plan, error);
-  if (call->request.cases.count || call->request.sizes.count)
+  if (call->request.cases.count || call->request.sizes.count || call->request.own_case)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "a suite has its own cases and sizes");
   return plan_suite(call, task == MDG_FULL_SUITE ? MDG_SUITE_FULL : MDG_SUITE_QUICK, plan, error);
 }

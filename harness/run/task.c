@@ -29,12 +29,15 @@ mdg_status mdg_perform_task(mdg_call *call, mdg_error *error) {
   if (request->bisect && !request->against) return MDG_FAIL(error, MDG_ERROR_INPUT, "--bisect needs --against RECORD");
   if (request->plugin && request->processes > 1)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "the request's `plugin` is in this process, so `processes` cannot time it");
+  if (request->own_case && (!request->plugin || request->backends.count || request->shrink))
+    return MDG_FAIL(error, MDG_ERROR_INPUT,
+                    "the request's `own_case` has no file, so it takes `plugin` alone, and no `shrink`");
   MDG_TRY(choose_destination(call, &to, error));
   if (request->against) MDG_TRY(mdg_record_load(request->against, &call->result->against, error));
   to.against = call->result->against;
   if (to.against && !request->processes && !request->plugin) request->processes = MDG_TRACKING_PROCESSES;
   const bool repeats_record =
-      to.against && request->task == MDG_BENCH && !request->cases.count && !request->sizes.count;
+      to.against && request->task == MDG_BENCH && !request->cases.count && !request->sizes.count && !request->own_case;
   MDG_TRY(repeats_record ? mdg_plan_record(call, to.against, &plan, error) : mdg_plan_task(call, &plan, error));
   return mdg_campaign_deliver(call, &plan, to, error);
 }

@@ -70,6 +70,9 @@ typedef struct {
   /* Is given the result once: before mdg_run returns, or from mdg_stop. Its error becomes that of the run. */
   mdg_status (*show)(void *context, mdg_result *result, mdg_error *error);
   void *show_context;
+
+  const mdg_case *own_case; /* one more case, such as one from mdg_case_make. It is for `plugin`, in this process */
+  const char *liblammps;
 } mdg_request;
 
 #define MDG_DEFAULT_PLUGIN_TIMEOUT 600
@@ -116,6 +119,33 @@ void mdg_result_free(mdg_result *result);
  * [out] input:   the caller closes it; NULL after an error
  * [out] error */
 mdg_status mdg_case_open(const char *name, const mdg_request *request, mdg_case **input, mdg_error *error);
+
+enum { MDG_MAX_TYPES = 1 << 16 };
+
+/* Atoms whose potential only their back end knows. The arrays have an item for each atom. Any member after `position`
+ * may be zero or NULL. */
+typedef struct {
+  uint32_t size; /* sizeof(mdg_atoms) */
+  int64_t count;
+  const mdg_vec3 *position;
+  mdg_box box;         /* an axis that is not periodic needs no edge */
+  const int32_t *type; /* from 0; all 0 by default */
+  const double *mass;  /* 1 by default */
+  const double *charge;
+  const mdg_vec3 *velocity;
+  mdg_names type_names; /* by type, for messages */
+  double cutoff;        /* the longest distance at which two lone atoms interact; 0 if it is not known */
+  double time_step;     /* of timed steps; 1 fs by default, or 0.005 in lj units */
+  const char *units;    /* "metal" (the default: Å, eV, ps, g/mol), "real", "gromacs" or "lj" */
+  const char *name;     /* of the case; "atoms" by default */
+} mdg_atoms;
+
+/* Makes a case for the request's `own_case`. Its back end is a plug-in with MDG_FEATURE_OPAQUE.
+ * [in]  atoms: copied
+ * [out] input: the caller closes it; NULL after an error
+ * [out] error */
+mdg_status mdg_case_make(const mdg_atoms *atoms, mdg_case **input, mdg_error *error);
+
 /* The atoms, box and potentials as read. They last until the case is closed. [in] input. */
 const mdg_system *mdg_case_system(const mdg_case *input);
 /* [in] input: may be NULL. */

@@ -22,7 +22,8 @@ typedef enum {
   MDG_FEATURE_VELOCITY_VERLET = 1 << 1,
   MDG_FEATURE_LANGEVIN = 1 << 2,
   MDG_FEATURE_BERENDSEN_BAROSTAT = 1 << 3,
-  MDG_FEATURE_MOMENTUM_GROUPS = 1 << 4
+  MDG_FEATURE_MOMENTUM_GROUPS = 1 << 4,
+  MDG_FEATURE_OPAQUE = 1 << 5 /* it has a potential of its own for a system with `opaque` */
 } mdg_feature;
 
 struct mdg_device_job;

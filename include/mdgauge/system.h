@@ -143,6 +143,15 @@ typedef struct {
   double shift;             /* length; added to every distance */
 } mdg_tersoff;
 
+/* A potential that only its back end knows. Its whole energy is the term MDG_TERM_OPAQUE. docs/potentials.md says how
+ * it is gated. */
+typedef struct {
+  double cutoff;                          /* 0 where it is not known; the system's own is then a guess */
+  bool has_charges;                       /* the system has the array `charge` */
+  const char *const *type_name;           /* [type], for messages; may be NULL */
+  const struct mdg_opaque_source *source; /* mdgauge's own; NULL in a case that was made from arrays */
+} mdg_opaque;
+
 typedef struct {
   uint64_t size; /* sizeof(mdg_system) in the program that made it */
   mdg_units units;
@@ -187,6 +196,11 @@ typedef struct {
   mdg_tersoff *tersoff;
 
   int32_t *momentum_group; /* from 0, or -1 for an atom in none. Read it only if the coupling counts such groups */
+
+  /* Both are NULL in a case without an opaque potential. The gates renumber, repeat and leave out atoms, so a back end
+   * that keeps data of its own for each atom finds those of atom i at original[i]. */
+  const mdg_opaque *opaque;
+  int64_t *original;
 } mdg_system;
 
 /* The terms of the potential energy. New ones go before MDG_TERM_COUNT. */
@@ -210,6 +224,7 @@ typedef enum {
   MDG_TERM_EAM_PAIR,
   MDG_TERM_REPULSIVE,  /* of Tersoff's potential */
   MDG_TERM_BOND_ORDER, /* its attraction, which the bond order weakens */
+  MDG_TERM_OPAQUE,
   MDG_TERM_COUNT,
   MDG_TERM_CAPACITY = 32
 } mdg_term;
