@@ -81,7 +81,10 @@ typedef struct {
  * `arguments` ends with NULL. MDG_ERROR_UNAVAILABLE if it cannot be started. */
 mdg_status mdg_run_program(mdg_arena *arena, const char *const *arguments, const char *folder, mdg_child *child,
                            mdg_error *error);
-/* The same with its standard output apart, in `product`, which a zero byte follows. */
+/* The same with the file `input` in that folder as its standard input, unless that is NULL. */
+mdg_status mdg_run_program_on(mdg_arena *arena, const char *const *arguments, const char *folder, const char *input,
+                              mdg_child *child, mdg_error *error);
+/* As mdg_run_program with its standard output apart, in `product`, which a zero byte follows. */
 mdg_status mdg_run_program_for(mdg_arena *arena, const char *const *arguments, const char *folder, mdg_bytes *product,
                                mdg_child *child, mdg_error *error);
 

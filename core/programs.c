@@ -74,13 +74,19 @@ static void release_process(process *child) { mdg_stop_remove(&child->killing); 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration */
 #define SCOPED_PROCESS(name) __attribute__((cleanup(release_process))) process name = {0}
 
+/* Where a child runs, and what it reads there. Each may be NULL. */
+typedef struct {
+  const char *folder, *input;
+} surroundings;
+
 /* These three return 0 or an errno value. */
 
-static int arrange(posix_spawn_file_actions_t *actions, const char *folder, int output, int messages) {
+static int arrange(posix_spawn_file_actions_t *actions, surroundings where, int output, int messages) {
   int cause = posix_spawn_file_actions_adddup2(actions, output, STDOUT_FILENO);
   if (!cause) cause = posix_spawn_file_actions_adddup2(actions, messages, STDERR_FILENO);
-  if (!cause) cause = posix_spawn_file_actions_addopen(actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
-  return cause || !folder ? cause : posix_spawn_file_actions_addchdir_np(actions, folder);
+  if (!cause && where.folder) cause = posix_spawn_file_actions_addchdir_np(actions, where.folder);
+  const char *input = where.input ? where.input : "/dev/null";
+  return cause ? cause : posix_spawn_file_actions_addopen(actions, STDIN_FILENO, input, O_RDONLY, 0);
 }
 
 /* We ignore these signals and check our writes. A child that does not check would carry on with its output lost. */
@@ -93,13 +99,13 @@ static int restore_signals(posix_spawnattr_t *attributes) {
   return cause ? cause : posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETSIGDEF);
 }
 
-static int spawn(const char *const *arguments, const char *folder, int output, int messages, pid_t *id) {
+static int spawn(const char *const *arguments, surroundings where, int output, int messages, pid_t *id) {
   posix_spawn_file_actions_t actions;
   posix_spawnattr_t attributes;
   /* Neither can fail in glibc or musl. */
   (void)posix_spawn_file_actions_init(&actions);
   (void)posix_spawnattr_init(&attributes);
-  int cause = arrange(&actions, folder, output, messages);
+  int cause = arrange(&actions, where, output, messages);
   if (!cause) cause = restore_signals(&attributes);
   if (!cause) cause = posix_spawnp(id, arguments[0], &actions, &attributes, (char *const *)arguments, environ);
   (void)posix_spawnattr_destroy(&attributes);
@@ -113,10 +119,10 @@ static mdg_status cannot(const char *action, const char *name, int cause, mdg_er
                   strerror(cause));
 }
 
-static mdg_status start(const char *const *arguments, const char *folder, int output, int messages, process *child,
+static mdg_status start(const char *const *arguments, surroundings where, int output, int messages, process *child,
                         mdg_error *error) {
   MDG_UNINTERRUPTED;
-  const int cause = spawn(arguments, folder, output, messages, &child->id);
+  const int cause = spawn(arguments, where, output, messages, &child->id);
   if (cause) return cannot("start", arguments[0], cause, error);
   child->killing = (mdg_stop_task){end_process, child, NULL};
   mdg_stop_add(&child->killing);
@@ -124,12 +130,12 @@ static mdg_status start(const char *const *arguments, const char *folder, int ou
 }
 
 /* Reads the child's standard output, and its standard error too if `messages` is -1. */
-static mdg_status run(mdg_arena *arena, const char *const *arguments, const char *folder, int messages,
+static mdg_status run(mdg_arena *arena, const char *const *arguments, surroundings where, int messages,
                       mdg_bytes *output, int *exit_status, mdg_error *error) {
   SCOPED_PROCESS(child);
   int channel[2], ending = 0;
   if (pipe2(channel, O_CLOEXEC) != 0) return cannot("start", arguments[0], errno, error);
-  mdg_status status = start(arguments, folder, channel[1], messages < 0 ? channel[1] : messages, &child, error);
+  mdg_status status = start(arguments, where, channel[1], messages < 0 ? channel[1] : messages, &child, error);
   (void)close(channel[1]);
   if (status == MDG_OK) status = mdg_read_to_end(arena, channel[0], arguments[0], &output->at, &output->size, error);
   (void)close(channel[0]);
@@ -142,8 +148,14 @@ static mdg_status run(mdg_arena *arena, const char *const *arguments, const char
 
 mdg_status mdg_run_program(mdg_arena *arena, const char *const *arguments, const char *folder, mdg_child *child,
                            mdg_error *error) {
+  return mdg_run_program_on(arena, arguments, folder, NULL, child, error);
+}
+
+mdg_status mdg_run_program_on(mdg_arena *arena, const char *const *arguments, const char *folder, const char *input,
+                              mdg_child *child, mdg_error *error) {
   mdg_bytes output = {0};
-  const mdg_status status = run(arena, arguments, folder, -1, &output, &child->exit_status, error);
+  const mdg_status status =
+      run(arena, arguments, (surroundings){folder, input}, -1, &output, &child->exit_status, error);
   child->output = output.at;
   return status;
 }
@@ -153,7 +165,7 @@ mdg_status mdg_run_program_for(mdg_arena *arena, const char *const *arguments, c
   int64_t size;
   const int messages = memfd_create("mdgauge", MFD_CLOEXEC);
   if (messages < 0) return cannot("start", arguments[0], errno, error);
-  mdg_status status = run(arena, arguments, folder, messages, product, &child->exit_status, error);
+  mdg_status status = run(arena, arguments, (surroundings){folder}, messages, product, &child->exit_status, error);
   (void)lseek(messages, 0, SEEK_SET);
   if (status == MDG_OK) status = mdg_read_to_end(arena, messages, arguments[0], &child->output, &size, error);
   (void)close(messages);
@@ -162,7 +174,8 @@ mdg_status mdg_run_program_for(mdg_arena *arena, const char *const *arguments, c
 
 mdg_status mdg_run_program_within(const char *const *arguments, double seconds, mdg_ending *ending, mdg_error *error) {
   SCOPED_PROCESS(child);
-  if (start(arguments, NULL, STDERR_FILENO, STDERR_FILENO, &child, error) != MDG_OK) return MDG_ERROR_MEMORY;
+  if (start(arguments, (surroundings){0}, STDERR_FILENO, STDERR_FILENO, &child, error) != MDG_OK)
+    return MDG_ERROR_MEMORY;
   const double deadline = mdg_wall_seconds() + seconds;
   int how = 0;
   pid_t ended;

@@ -53,14 +53,14 @@ class Coordinates(ProgramTest):
 
     def state(self, name: str, content: str | bytes) -> Any:
         (self.folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return self.json("simulate", "run.mdp", "--conf", name, "--steps", 0, "--final-state", "--backend", "ref")
+        return self.json("simulate", "run.mdp", "--conf", name, "--steps", 0, "--final-state", "--backend", "ref")["final_state"]
 
     def assert_close(self, got: Any, expected: Any, delta: float = 1e-12) -> None:
         for mine, theirs in zip(got, expected, strict=True):
             self.assertLess(math.dist(mine, theirs), delta, (mine, theirs))
 
     def assert_holds(self, state: Any, positions: Any, velocities: Any, edges: tuple[float, ...] = (3, 3.1, 3.2)) -> None:
-        self.assert_close(state["box"], [(edges[0], 0, 0), (0, edges[1], 0), (0, 0, edges[2])])
+        self.assert_close(state["box"]["edges"], [(edges[0], 0, 0), (0, edges[1], 0), (0, 0, edges[2])])
         self.assert_close(state["velocities"], velocities)
         apart = [[math.remainder(a - b, edge) for a, b, edge in zip(got, given, edges)]
                  for got, given in zip(state["positions"], positions)]
@@ -123,9 +123,11 @@ class Coordinates(ProgramTest):
                            capture_output=True)
         for first, second in (("a.pdb", "from-pdb.g96"), ("rings.gro", "a.g96")):
             ours, theirs = (self.json("simulate", "rings.mdp", "--conf", name, "--steps", 0, "--final-state", "--mdp",
-                                      "continuation=yes", "--backend", "ref") for name in (first, second))
-            self.assertNotEqual(ours["box"][1][0], 0)
-            for key in ("box", "positions", "velocities"):
+                                      "continuation=yes", "--backend", "ref")["final_state"]
+                            for name in (first, second))
+            self.assertNotEqual(ours["box"]["edges"][1][0], 0)
+            self.assert_close(ours["box"]["edges"], theirs["box"]["edges"], 1e-6)
+            for key in ("positions", "velocities"):
                 self.assert_close(ours[key], theirs[key], 1e-6)
 
 

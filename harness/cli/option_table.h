@@ -13,7 +13,7 @@ OPTION(SHRINK, "shrink", "", FLAG, INTO(request.shrink), "cut a failure down to 
 OPTION(SHRINK_FOLDER, "shrink-out", "DIR", WORD, INTO(request.shrink_folder), "where --shrink writes",
        MDG_DEFAULT_SHRINK_FOLDER)
 OPTION(LMP, "lmp", "PATH", WORD, INTO(engine.lmp), "the LAMMPS program (default: from PATH)")
-OPTION(GMX, "gmx", "PATH", WORD, INTO(engine.gmx), "the GROMACS program (default: from PATH)")
+OPTION(GMX, "gmx", "PATH", WORD, INTO(request.gmx), "the GROMACS program, which also reads a .tpr (default: from PATH)")
 OPTION(GATE, "gate", "NAME", WORDS, INTO(request.gates), "only this gate; may be repeated")
 OPTION(ENERGY_STEPS, "energy-steps", "N", COUNT, INTO(request.energy_steps),
        "steps that `energy` fits its drift to (default: a few seconds' worth)", NULL, MDG_ENERGY_STEPS_RANGE)
@@ -58,7 +58,8 @@ OPTION(REPLICATE, "replicate", "N", COUNT, INTO(request.replicate), "N x N x N c
        MDG_ATOMS_RANGE)
 OPTION(VAR, "var", "NAME VALUE", TWO_WORDS, INTO(request.variables),
        "a script variable, as LAMMPS's -var; may be repeated")
-OPTION(CONF, "conf", "FILE", WORD, INTO(request.conf), "an .mdp's .gro, .g96 or .pdb (default: STEM.gro, then conf.gro)")
+OPTION(CONF, "conf", "FILE", WORD, INTO(request.conf),
+       "an .mdp's .gro, .g96 or .pdb (default: STEM.gro, then conf.gro)")
 OPTION(TOP, "top", "FILE", WORD, INTO(request.top), "an .mdp's topology (default: STEM.top, then topol.top)")
 OPTION(INDEX, "index", "FILE", WORD, INTO(request.index), "an .ndx file with the groups that an .mdp names")
 OPTION(MDP, "mdp", "KEY=VALUE", ASSIGNMENT, INTO(request.overrides), "replaces a line of an .mdp; may be repeated")

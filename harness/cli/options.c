@@ -190,6 +190,7 @@ mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, uint64
       MDG_TRY(store(arena, &options[o], optarg, second, result, error));
     }
   }
+  result->operands_before_dashes = result->operands.count;
   while (optind < count) MDG_TRY(add_word(arena, &result->operands, words[optind++], error));
   result->request.cases = result->operands;
   if (result->atoms) result->request.sizes = (mdg_counts){&result->atoms, 1};

@@ -19,8 +19,9 @@ typedef enum {
 #define MDG_TARGET_OPTIONS                                                                               \
   (MDG_TAKES(BACKEND) | MDG_TAKES(PRECISION) | MDG_TAKES(SET) | MDG_TAKES(THREADS) | MDG_TAKES(DEVICE) | \
    MDG_TAKES(GPU_SPLIT) | MDG_TAKES(SEED) | MDG_TAKES(REQUIRE_GPU) | MDG_TAKES(REST))
-#define MDG_CASE_OPTIONS \
-  (MDG_TAKES(REPLICATE) | MDG_TAKES(VAR) | MDG_TAKES(CONF) | MDG_TAKES(TOP) | MDG_TAKES(INDEX) | MDG_TAKES(MDP))
+#define MDG_CASE_OPTIONS                                                                                          \
+  (MDG_TAKES(REPLICATE) | MDG_TAKES(VAR) | MDG_TAKES(CONF) | MDG_TAKES(TOP) | MDG_TAKES(INDEX) | MDG_TAKES(GMX) | \
+   MDG_TAKES(MDP))
 #define MDG_CHECK_OPTIONS                                                                              \
   (MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(PLUGIN_TIMEOUT) | MDG_TAKES(OUT_FILE) |       \
    MDG_TAKES(ATOMS_LIST) | MDG_TAKES(CDASH) | MDG_TAKES(SHARD) | MDG_TAKES(LABEL) | MDG_CASE_OPTIONS | \
@@ -29,6 +30,7 @@ typedef enum {
 /* A parsed command line. An option that was not given is zero or NULL, unless its row has a default for it. */
 typedef struct {
   mdg_names operands;
+  int64_t operands_before_dashes; /* those that come before a `--`, or all */
   mdg_request request;
   mdg_night_request night;
   mdg_engine_request engine;

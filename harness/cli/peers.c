@@ -18,6 +18,6 @@ const mdg_command mdg_peers_command = {
         "the step in that engine and here by turns. With no case it takes the built-in ones at their quick sizes.\n"
         "Without --backend it uses the GPU if there is one, else the reference.",
     .most_operands = INT64_MAX,
-    .options = MDG_TAKES(GMX) | MDG_TAKES(LMP) | MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(OUT_FILE) |
+    .options = MDG_TAKES(LMP) | MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(OUT_FILE) |
                MDG_TAKES(TIME_LIMIT) | MDG_TAKES(ATOMS_LIST) | MDG_TAKES(LABEL) | MDG_CASE_OPTIONS | MDG_TARGET_OPTIONS,
     .run = run_peers};

@@ -51,6 +51,7 @@ typedef struct {
   const mdg_setting *overrides; /* of lines of an .mdp */
   int32_t override_count;
   const mdg_case *made; /* stands for the input; NULL if `name` does */
+  const char *gmx; /* the program, if the user has named one */
 } mdg_case_request;
 
 /* Finds the case without reading it, and checks the request against it. `builtin` is NULL for a file. */

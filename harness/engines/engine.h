@@ -4,7 +4,7 @@
 
 #include "core/product.h"
 #include "core/text.h"
-#include "harness/engines/runner.h"
+#include "harness/engines/own_run.h"
 
 /* Every file of a system that has been written is named by this and an extension. */
 #define MDG_INPUT_STEM "shrunk"
@@ -19,8 +19,9 @@ typedef struct {
   const mdg_setting *settings; /* variables of a script, or lines of an .mdp; of two with one key, the first holds */
   int32_t setting_count;
   mdg_gromacs_files files;
-  int64_t copies; /* along each edge; 0 to go by `atoms` */
-  int64_t atoms;  /* about how many the copies should hold; 0 for one copy */
+  int64_t copies;  /* along each edge; 0 to go by `atoms` */
+  int64_t atoms;   /* about how many the copies should hold; 0 for one copy */
+  const char *gmx; /* the GROMACS program; NULL for a usual name */
 } mdg_input;
 
 /* Fills the empty case `result`, but for `name`, `arguments` and `known_path`, and what `input` leaves open of `files`
@@ -57,6 +58,7 @@ typedef struct mdg_engine {
   double least_roundoff; /* of its own arithmetic, where that is coarser than a double's */
   bool numbers_types;    /* its output gives an atom's type by the number that the system has, from 1 */
   mdg_forces_run *run_forces;
+  mdg_own_runner *run_own;
   mdg_timing_preparation *prepare_timing;
   mdg_timed_run *run_timed;
 

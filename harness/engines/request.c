@@ -154,6 +154,7 @@ static bool take_settings(const mdg_engine *engine, const mdg_builtin *builtin, 
   input->settings = request->overrides;
   input->setting_count = request->override_count;
   input->files = request->files;
+  input->gmx = request->gmx;
   return has_gromacs_options(request);
 }
 
@@ -221,6 +222,7 @@ mdg_status mdg_add_case_options(mdg_arena *arena, mdg_argv *words, const mdg_cas
   MDG_TRY(mdg_add_option(arena, words, "--conf", request->files.conf, error));
   MDG_TRY(mdg_add_option(arena, words, "--top", request->files.top, error));
   MDG_TRY(mdg_add_option(arena, words, "--index", request->files.index, error));
+  MDG_TRY(mdg_add_option(arena, words, "--gmx", request->gmx, error));
   for (int32_t n = 0; n < request->override_count; n++) {
     MDG_TRY(mdg_add_word(arena, words, error, "--mdp"));
     MDG_TRY(mdg_add_word(arena, words, error, "%s=%s", request->overrides[n].key, request->overrides[n].value));

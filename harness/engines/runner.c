@@ -1,6 +1,7 @@
 #include "harness/engines/runner.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -102,6 +103,11 @@ static mdg_status take_version(mdg_runner *runner, const mdg_engine *engine, mdg
                          version);
 }
 
+mdg_status mdg_check_program(const mdg_engine *engine, const char *path, mdg_error *error) {
+  if (!path || !strchr(path, '/') || access(path, X_OK) == 0) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_INPUT, "%s %s: %s", engine->option, path, strerror(errno));
+}
+
 mdg_status mdg_runner_open(mdg_runner *runner, const mdg_engine *engine, const char *named, mdg_error *error) {
   MDG_TRY(mdg_make_temporary_folder(NULL, runner->folder, &runner->removal, error));
   const char *const only[] = {named, NULL};
@@ -131,32 +137,43 @@ void mdg_runner_close(mdg_runner *runner) {
 }
 
 /* The words before the program's name that set its environment. */
-static mdg_status start_with_env(mdg_runner *runner, const char *environment, mdg_words *words) {
+static mdg_status start_with_env(mdg_runner *runner, const mdg_engine_command *command, mdg_words *words) {
+  const char *environment = command->environment;
   /* With these an engine would choose a GPU for itself. */
   static const char dropped[] = "-uGMX_GPU_ID -uGMX_GPUTASKS -uKOKKOS_DEVICE_ID -uKOKKOS_VISIBLE_DEVICES";
   /* env would take a path with '=' in it for a variable. */
   const char *plain_starter = strchr(runner->program, '=') ? "nohup" : "";
   char *line;
   MDG_TRY(mdg_text_printf(&runner->arena, &line, words->error, "env %s %s %s", environment ? dropped : "",
-                          environment ? environment : runner->variables, plain_starter));
+                          environment ? environment : command->variables, plain_starter));
   return mdg_words_split(&runner->arena, words, line);
 }
 
-mdg_status mdg_runner_call(mdg_runner *runner, const char *environment, const char *arguments, mdg_engine_call *call,
-                           mdg_error *error) {
+/* Adds the user's options to both the words and the command that is shown. */
+static mdg_status add_options(mdg_runner *runner, mdg_words *words, char **shown) {
+  for (int64_t n = 0; n < runner->options.count; n++) {
+    MDG_TRY(mdg_words_add(&runner->arena, words, (char *)runner->options.at[n]));
+    MDG_TRY(mdg_text_printf(&runner->arena, shown, words->error, "%s %s", *shown, runner->options.at[n]));
+  }
+  return MDG_OK;
+}
+
+mdg_status mdg_runner_run(mdg_runner *runner, const mdg_engine_command *command, mdg_engine_call *call,
+                          mdg_error *error) {
   mdg_arena *arena = &runner->arena;
   char *line, *shown;
   mdg_words words = {.error = error};
-  if (environment || runner->variables) MDG_TRY(start_with_env(runner, environment, &words));
+  if (command->environment || command->variables) MDG_TRY(start_with_env(runner, command, &words));
   MDG_TRY(mdg_words_add(arena, &words, runner->program));
-  MDG_TRY(mdg_text_printf(arena, &line, error, "%s", arguments));
+  MDG_TRY(mdg_text_printf(arena, &line, error, "%s", command->arguments));
   for (char *rest = NULL, *word = strtok_r(line, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
     MDG_TRY(mdg_words_add(arena, &words, word));
+  MDG_TRY(mdg_text_printf(arena, &shown, error, "%s %s %s", command->environment ? command->environment : "",
+                          basename(runner->program), command->arguments));
+  if (command->with_options) MDG_TRY(add_options(runner, &words, &shown));
   MDG_TRY(mdg_words_add(arena, &words, NULL));
-  MDG_TRY(mdg_text_printf(arena, &shown, error, "%s %s %s", environment ? environment : "", basename(runner->program),
-                          arguments));
   mdg_child child;
-  MDG_TRY(mdg_run_program(arena, (const char *const *)words.word, runner->folder, &child, error));
-  *call = (mdg_engine_call){.output = child.output, .command = shown + strspn(shown, " ")};
-  return judge_exit(runner, arguments, &child, error);
+  MDG_TRY(mdg_run_program_on(arena, (const char *const *)words.word, runner->folder, command->input, &child, error));
+  *call = (mdg_engine_call){child.output, shown + strspn(shown, " "), .crashed = child.exit_status > 128};
+  return judge_exit(runner, command->arguments, &child, error);
 }

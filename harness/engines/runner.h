@@ -5,6 +5,7 @@
 
 #include "core/files.h"
 #include "harness/model/case.h"
+#include "mdgauge/mdgauge.h"
 
 typedef struct {
   mdg_arena arena;
@@ -12,8 +13,11 @@ typedef struct {
   mdg_stop_task removal; /* of a folder of its own */
   const char *about;     /* what the program says of its build */
   char *version;
-  const char *variables; /* words NAME=VALUE for each call that has no environment of its own, or NULL */
+  mdg_names options; /* the user's, for the calls that compute */
 } mdg_runner;
+
+/* Refuses a mistyped path, which may be NULL. A bare name is looked for on PATH later. */
+mdg_status mdg_check_program(const struct mdg_engine *engine, const char *path, mdg_error *error);
 
 /* Makes a folder and finds the program, which is `named` unless that is NULL. MDG_ERROR_UNAVAILABLE if there is none.
  */
@@ -26,12 +30,26 @@ void mdg_runner_close(mdg_runner *runner);
 typedef struct {
   const char *output;
   const char *command; /* without absolute paths */
+  bool crashed;        /* a signal ended it */
 } mdg_engine_call;
 
-/* Runs the program in the folder. `environment` and `arguments` are words with blanks between them. Unless the first is
- * NULL, it replaces the variables by which an engine chooses a GPU. */
-mdg_status mdg_runner_call(mdg_runner *runner, const char *environment, const char *arguments, mdg_engine_call *call,
-                           mdg_error *error);
+/* The first three are words with blanks between them. All but the arguments may be left out. */
+typedef struct {
+  const char *environment; /* replaces the variables by which an engine chooses a GPU, and is shown in the command */
+  const char *variables;   /* for env, where there is no environment */
+  const char *arguments;
+  bool with_options;
+  const char *input; /* a file of the folder, as standard input */
+} mdg_engine_command;
+
+/* Runs the program in the folder. `call` is filled if it ran, even if it failed. */
+mdg_status mdg_runner_run(mdg_runner *runner, const mdg_engine_command *command, mdg_engine_call *call,
+                          mdg_error *error);
+
+static inline mdg_status mdg_runner_call(mdg_runner *runner, const char *environment, const char *arguments,
+                                         mdg_engine_call *call, mdg_error *error) {
+  return mdg_runner_run(runner, &(mdg_engine_command){.environment = environment, .arguments = arguments}, call, error);
+}
 
 /* What follows the first `label` in `text`, without leading spaces; "" if there is none. */
 const char *mdg_output_after(const char *text, const char *label);

@@ -12,6 +12,7 @@ typedef struct {
   int32_t setting_count;
   int64_t copies;                 /* along each edge */
   const char *conf, *top, *index; /* NULL in a LAMMPS case */
+  const char *tpr;                /* the .tpr that the case is just as it stands, or NULL */
   const char *molecules;          /* the lines of the topology's last section */
   const char *labels;             /* the first 20 columns of a .gro file, for each atom of one copy */
   const char *commands;           /* of a script, as obeyed before its first `run`, with files by absolute paths */

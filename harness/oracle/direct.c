@@ -51,6 +51,7 @@ typedef struct {
   long double energy[MDG_TERM_COUNT], virial[3][3];
   double energy_limit[MDG_TERM_COUNT], virial_limit, energy_limit_squared;
   double energy_size[MDG_TERM_COUNT], virial_size;
+  double energy_squares[MDG_TERM_COUNT], virial_squares; /* of the limits */
 } totals;
 
 static void store_share(const mdg_share *share, int64_t atom, const mdg_direct *direct, totals *sum) {
@@ -69,10 +70,12 @@ static void store_share(const mdg_share *share, int64_t atom, const mdg_direct *
     sum->energy[t] += share->energy[t];
     sum->energy_limit[t] += share->energy_limit[t];
     sum->energy_size[t] += fabs(share->energy[t]);
+    sum->energy_squares[t] += share->energy_limit[t] * share->energy_limit[t];
   }
   for (int a = 0; a < 3; a++)
     for (int b = 0; b < 3; b++) sum->virial[a][b] += share->virial.at[a][b];
   sum->virial_limit += share->virial_limit;
+  sum->virial_squares += share->virial_limit * share->virial_limit;
   sum->virial_size += mdg_matrix_distance(&share->virial, &(mdg_mat3){0});
   sum->energy_limit_squared += pow(limits->energy - share->energy_steady, 2);
 }
@@ -88,10 +91,14 @@ static void store_totals(const totals *blocks, int64_t block_count, int64_t atom
       energy[t] += block->energy[t];
       limits->energy[t] += block->energy_limit[t] + summing * block->energy_size[t];
       limits->energy_noise += summing * block->energy_size[t];
+      limits->energy_size[t] += block->energy_size[t];
+      limits->energy_scatter[t] = hypot(limits->energy_scatter[t], sqrt(block->energy_squares[t]));
     }
     for (int a = 0; a < 3; a++)
       for (int b = 0; b < 3; b++) virial[a][b] += block->virial[a][b];
     limits->virial += block->virial_limit + summing * block->virial_size;
+    limits->virial_size += block->virial_size;
+    limits->virial_scatter = hypot(limits->virial_scatter, sqrt(block->virial_squares));
     squares += block->energy_limit_squared;
   }
   limits->energy_noise += sqrt(squares);

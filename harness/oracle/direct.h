@@ -36,6 +36,8 @@ typedef struct {
   mdg_atom_limits *atom;
   double energy[MDG_TERM_CAPACITY], virial;
   double energy_noise; /* the part of the total energy's error that changes as atoms move */
+  /* Over the atoms: the sum of their shares' sizes, and the root of the sum of their limits' squares. */
+  double energy_size[MDG_TERM_CAPACITY], virial_size, energy_scatter[MDG_TERM_CAPACITY], virial_scatter;
 } mdg_limits;
 
 typedef struct {

@@ -26,9 +26,9 @@ typedef struct {
   mdg_names words; /* what follows `mdgauge nightly` to ask for the same record again */
 } mdg_night_request;
 
-/* What `verify` and `peers` add: an engine's output, and the engines' programs. Each may be NULL. */
+/* What `verify` and `peers` add: an engine's output, and the LAMMPS program. Each may be NULL. */
 typedef struct {
-  const char *forces, *lmp, *gmx;
+  const char *forces, *lmp;
 } mdg_engine_request;
 
 /* One request being served. */

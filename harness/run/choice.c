@@ -214,6 +214,7 @@ mdg_case_request mdg_request_case(const mdg_request *request, const char *name, 
                             .variables = request->variables.at,
                             .variable_count = (int32_t)request->variables.count,
                             .files = {request->conf, request->top, request->index},
+                            .gmx = request->gmx,
                             .overrides = request->overrides.at,
                             .override_count = (int32_t)request->overrides.count};
 }

@@ -1,18 +1,8 @@
 /* `peers`: a campaign on one target, whose timings take turns with an engine's. */
 #include "harness/run/campaign.h"
 
-#include <errno.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "core/files.h"
 #include "harness/run/destination.h"
-
-/* A mistyped path should not wait for the gates. A bare name is looked for on PATH later. */
-static mdg_status check_program(const char *option, const char *path, mdg_error *error) {
-  if (!path || !strchr(path, '/') || access(path, X_OK) == 0) return MDG_OK;
-  return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s %s: %s", option, path, strerror(errno));
-}
 
 static mdg_status check_device(int32_t device, mdg_error *error) {
   char name[MDG_DEVICE_NAME_SIZE];
@@ -44,12 +34,12 @@ static mdg_status narrow_to_one_target(mdg_call *call, mdg_error *error) {
 
 mdg_status mdg_perform_peers(mdg_call *call, mdg_error *error) {
   const mdg_engine_request *engine = &call->engine;
-  mdg_peers peers = {.programs.of = {{"gromacs", engine->gmx}, {"lammps", engine->lmp}}};
+  mdg_peers peers = {.programs.of = {{"gromacs", call->request.gmx}, {"lammps", engine->lmp}}};
   mdg_plan plan = {.peers = &peers};
   call->request.task = MDG_BENCH;
   MDG_TRY(mdg_check_destinations(call, error));
-  MDG_TRY(check_program("gmx", engine->gmx, error));
-  MDG_TRY(check_program("lmp", engine->lmp, error));
+  MDG_TRY(mdg_check_program(&mdg_gromacs, call->request.gmx, error));
+  MDG_TRY(mdg_check_program(&mdg_lammps, engine->lmp, error));
   MDG_TRY(check_device((int32_t)call->request.device, error));
   MDG_TRY(check_temporary_folder(error));
   MDG_TRY(narrow_to_one_target(call, error));

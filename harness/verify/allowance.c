@@ -14,8 +14,9 @@ static mdg_resolution engine_resolution(const mdg_engine *engine, mdg_resolution
   return resolution;
 }
 
-/* GROMACS takes 1-4 pairs from cubic splines. The slope of one with spacing h is off by at most h^3 |V''''| / 24. */
-static void allow_pair_tables(const mdg_system *system, mdg_precision precision, double *more) {
+/* GROMACS takes 1-4 pairs from cubic splines. The slope of one with spacing h is off by at most h^3 |V''''| / 24,
+ * and its value by h^4 |V''''| / 384. */
+static void allow_pair_tables(const mdg_system *system, mdg_precision precision, double *more, mdg_limits *limits) {
   const double h = precision == MDG_MIXED ? 0.002 : 0.0005; /* nm */
   const mdg_topology *topology = system->topology;
   const mdg_vec3 *position = system->state->position;
@@ -25,9 +26,12 @@ static void allow_pair_tables(const mdg_system *system, mdg_precision precision,
     const mdg_vec3 d = mdg_sub(position[pair->atom[1]], position[pair->atom[0]]);
     const double r = mdg_norm(mdg_nearest_image(&system->box, d));
     const double *c = pair->parameter;
-    const double fourth =
-        3024 * fabs(c[0]) / pow(r, 10) + 32760 * fabs(c[1]) / pow(r, 16) + 24 * fabs(c[2]) / pow(r, 5);
-    for (int end = 0; end < 2; end++) more[pair->atom[end]] += h * h * h * fourth / 24;
+    const double lj = 3024 * fabs(c[0]) / pow(r, 10) + 32760 * fabs(c[1]) / pow(r, 16);
+    const double coulomb = 24 * fabs(c[2]) / pow(r, 5), force = h * h * h * (lj + coulomb) / 24;
+    for (int end = 0; end < 2; end++) more[pair->atom[end]] += force;
+    mdg_widen_virial(limits, force * r);
+    mdg_widen_energy(limits, MDG_TERM_LJ_14, pow(h, 4) * lj / 384);
+    mdg_widen_energy(limits, MDG_TERM_COULOMB_14, pow(h, 4) * coulomb / 384);
   }
 }
 
@@ -62,7 +66,7 @@ static mdg_status sum_limits(mdg_arena *arena, const summing *sum, mdg_resolutio
   if (!resolution.atom_grid) return MDG_OK;
   double *more;
   MDG_NEW(arena, more, system->atom_count, error);
-  allow_pair_tables(system, sum->precision, more);
+  allow_pair_tables(system, sum->precision, more, limits);
   /* Where a force fades as exp(-1 / gap), rounding changes it many times over, and a first-order bound fails. */
   for (int64_t i = 0; i < system->atom_count; i++) more[i] += sum->softest * resolution.atom_grid[i];
   mdg_spread_limits(system, more);

@@ -20,6 +20,17 @@ static inline bool mdg_is_smooth(const mdg_allowance *allowance, int64_t atom) {
   return !allowance->unresolved[atom] && !allowance->all.atom[atom].at_jump;
 }
 
+/* These two allow for an error that may have one sign in every term. */
+static inline void mdg_widen_energy(mdg_limits *limits, mdg_term term, double error) {
+  limits->energy[term] += error;
+  limits->energy_scatter[term] += error;
+}
+
+static inline void mdg_widen_virial(mdg_limits *limits, double error) {
+  limits->virial += error;
+  limits->virial_scatter += error;
+}
+
 /* uncertainty.c. How unsure the separations are that each atom's force depends on. */
 
 /* Each is [atom], a length, and 0 for an atom without a partner. */

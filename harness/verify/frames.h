@@ -36,6 +36,8 @@ typedef struct {
   const mdg_log *log;
   mdg_status (*visit)(void *context, const mdg_frame *frame, mdg_error *error);
   void *context;
+  const int64_t *order;  /* of a .trr file: the atom at each place; NULL where they are in order */
+  bool reads_velocities; /* of a .trr file; else a frame keeps the case's */
 } mdg_frame_source;
 
 /* Visits each frame that has forces. A file with none, of other atoms, or cut short is MDG_ERROR_INPUT. */

@@ -39,6 +39,6 @@ mdg_status mdg_shrink_gate(const mdg_gate_test *test, const char *folder, json_t
 
 /* mdg_shrink of the worst frame, running the case's engine on each candidate. */
 mdg_status mdg_shrink_engine(const mdg_verification *task, const mdg_verified *result, const mdg_programs *programs,
-                             const char *folder, json_t *check, mdg_error *error);
+                             mdg_names options, const char *folder, json_t *check, mdg_error *error);
 
 #endif

@@ -68,15 +68,16 @@ mdg_status mdg_shrink_gate(const mdg_gate_test *test, const char *folder, json_t
 typedef struct {
   const mdg_verification *task;
   const char *program;
+  mdg_names options;
 } engine_test;
 
 /* Runs the written `input` in its folder. `forces` becomes the path of what that leaves. */
-static mdg_status run_engine(const mdg_engine *engine, const char *program, const char *input, char forces[PATH_MAX],
-                             mdg_error *error) {
-  __attribute__((cleanup(mdg_runner_close))) mdg_runner runner = {0};
+static mdg_status run_engine(const mdg_engine *engine, const engine_test *test, const char *input,
+                             char forces[PATH_MAX], mdg_error *error) {
+  __attribute__((cleanup(mdg_runner_close))) mdg_runner runner = {.options = test->options};
   char folder[PATH_MAX];
   MDG_TRY(mdg_path(folder, error, "%s", input));
-  MDG_TRY(mdg_runner_open_in(&runner, program, dirname(folder), error));
+  MDG_TRY(mdg_runner_open_in(&runner, test->program, dirname(folder), error));
   MDG_TRY(mdg_path(forces, error, "%s/%s", runner.folder, engine->forces_file));
   if (remove(forces) != 0 && errno != ENOENT)
     return MDG_FAIL(error, MDG_ERROR_FILE, "cannot replace %s: %s", forces, strerror(errno));
@@ -88,7 +89,7 @@ static mdg_status fails_in_engine(const void *context, const char *input, const 
   MDG_SCOPED_ARENA(scratch);
   const engine_test *test = context;
   char path[PATH_MAX];
-  MDG_TRY(run_engine(candidate->engine, test->program, input, path, error));
+  MDG_TRY(run_engine(candidate->engine, test, input, path, error));
   const mdg_verification task = {path, candidate, test->task->reference, test->task->precision, NULL};
   mdg_verified result;
   MDG_TRY(mdg_verify(&scratch, &task, &result, error));
@@ -97,10 +98,10 @@ static mdg_status fails_in_engine(const void *context, const char *input, const 
 }
 
 mdg_status mdg_shrink_engine(const mdg_verification *task, const mdg_verified *result, const mdg_programs *programs,
-                             const char *folder, json_t *check, mdg_error *error) {
+                             mdg_names options, const char *folder, json_t *check, mdg_error *error) {
   const mdg_engine *engine = task->input->engine;
   const char *named = mdg_named_program(engine, programs);
   const char *usual = result->precision == MDG_DOUBLE ? engine->double_program : engine->programs[0];
-  const engine_test test = {task, named ? named : usual};
+  const engine_test test = {task, named ? named : usual, options};
   return mdg_shrink(&(mdg_shrinking){engine, &result->system, folder, fails_in_engine, &test, task->log}, check, error);
 }

@@ -55,8 +55,11 @@ static mdg_status read_real(const reader *in, double *value) {
 /* A NULL `vectors` skips the block. */
 static mdg_status read_block(const reader *in, int block, mdg_vec3 *vectors) {
   double unused;
-  for (int64_t n = 0; n < in->field[block] / in->real_bytes; n++)
-    MDG_TRY(read_real(in, vectors ? &vectors[n / 3].at[n % 3] : &unused));
+  const int64_t *order = block >= X ? in->source->order : NULL;
+  for (int64_t n = 0; n < in->field[block] / in->real_bytes; n++) {
+    const int64_t row = order ? order[n / 3] : n / 3;
+    MDG_TRY(read_real(in, vectors ? &vectors[row].at[n % 3] : &unused));
+  }
   return MDG_OK;
 }
 
@@ -104,7 +107,7 @@ static mdg_status read_frame(reader *in, mdg_frame *frame) {
   MDG_TRY(read_block(in, VIRIAL, NULL));
   MDG_TRY(read_block(in, PRESSURE, NULL));
   MDG_TRY(read_block(in, X, system->state->position));
-  MDG_TRY(read_block(in, V, NULL));
+  MDG_TRY(read_block(in, V, in->source->reads_velocities ? system->state->velocity : NULL));
   MDG_TRY(read_block(in, F, frame->force));
   frame->step = in->field[STEP];
   frame->precision = in->real_bytes == 4 ? MDG_MIXED : MDG_DOUBLE;

@@ -97,18 +97,40 @@ static void compare_together(const mdg_comparison *c, const mdg_projection fits[
                 got.z);
 }
 
+typedef struct {
+  const mdg_verification *task;
+  mdg_verified *result;
+  mdg_arena kept; /* of the worst frame so far */
+  mdg_constraint_virial constraints[MDG_MOST_TOTALS];
+  bool told_of_sites;
+} survey;
+
+/* A wrong force says more about the fault than a total does. */
+static void compare_totals(const mdg_totals_test *test, mdg_verified *one) {
+  mdg_worst worst = {0};
+  mdg_compare_start(test, &worst);
+  if (worst.excess <= 1) mdg_compare_totals(test, &worst, &one->totals);
+  const int64_t comparisons = one->worst.comparisons + worst.comparisons;
+  if (one->worst.excess <= 1 && worst.excess > one->worst.excess) one->worst = worst;
+  one->worst.comparisons = comparisons;
+}
+
 /* Fills what `one` says of a single frame. */
-static mdg_status compare_frame(const mdg_verification *task, const mdg_frame *frame, double false_alarm,
-                                mdg_verified *one, mdg_error *error) {
+static mdg_status compare_frame(const survey *s, const mdg_frame *frame, double false_alarm, mdg_verified *one,
+                                mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
+  const mdg_verification *task = s->task;
   const mdg_system *system = &frame->system;
+  const unsigned wanted = MDG_WANT_FORCE | MDG_WANT_TORQUE | (task->run ? MDG_WANT_ENERGY | MDG_WANT_VIRIAL : 0);
   const mdg_outputs got = {.force = frame->force, .torque = frame->torque};
-  *one = (mdg_verified){
-      .format = frame->format, .precision = task->precision ? task->precision : frame->precision, .step = frame->step};
+  *one = (mdg_verified){.format = frame->format,
+                        .precision = task->precision ? task->precision : frame->precision,
+                        .step = frame->step,
+                        .totals = {INFINITY, INFINITY}};
   mdg_outputs expected;
   mdg_allowance allowance;
   mdg_projection fit[MDG_PART_COUNT];
-  MDG_TRY(mdg_evaluate_once(&scratch, task->reference, system, MDG_WANT_FORCE | MDG_WANT_TORQUE, &expected, error));
+  MDG_TRY(mdg_evaluate_once(&scratch, task->reference, system, wanted, &expected, error));
   MDG_TRY(mdg_allowance_find(&scratch, frame, task->input->engine, one->precision, &allowance, error));
   MDG_TRY(mdg_project(&(mdg_together){frame, task->reference, &expected, &allowance, false_alarm}, fit, error));
   if (system->planar) flatten(frame, &expected);
@@ -125,6 +147,9 @@ static mdg_status compare_frame(const mdg_verification *task, const mdg_frame *f
   const spread torque = spread_of(&comparison, &allowance, one->precision, true);
   compare_spread(&force, "force", occasion, &one->worst);
   compare_spread(&torque, "torque", occasion, &one->worst);
+  if (task->run)
+    compare_totals(&(mdg_totals_test){task->run, s->constraints, frame, one->precision, &expected, &allowance.all},
+                   one);
   one->has_torques = frame->torque != NULL;
   one->rms_error = force.error;
   one->rms_limit = force.limit;
@@ -154,15 +179,15 @@ static bool lacks_digits(const mdg_verified *one) {
 }
 
 /* A round number such as 2.5 may be exact. Agreement on that assumption is evidence, and disagreement is none. */
-static mdg_status try_as_exact(const mdg_verification *task, const mdg_frame *frame, double false_alarm,
-                               mdg_verified *one, mdg_error *error) {
+static mdg_status try_as_exact(const survey *s, const mdg_frame *frame, double false_alarm, mdg_verified *one,
+                               mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_frame exact = *frame;
   mdg_verified sharper;
   MDG_NEW(&scratch, exact.rounding.position, frame->system.atom_count, error);
   exact.rounding.edges = (mdg_mat3){0};
   exact.rounding.turn = 0;
-  MDG_TRY(compare_frame(task, &exact, false_alarm, &sharper, error));
+  MDG_TRY(compare_frame(s, &exact, false_alarm, &sharper, error));
   if (sharper.worst.excess <= 1) *one = sharper;
   return MDG_OK;
 }
@@ -178,19 +203,15 @@ static void add_up(const mdg_verified *before, const mdg_verified *one, mdg_veri
   result->worst.comparisons = before->worst.comparisons + one->worst.comparisons;
   result->has_torques = before->has_torques || one->has_torques;
   if (!before->frames) return;
+  result->totals = (mdg_totals_seen){fmin(before->totals.energy, one->totals.energy),
+                                     fmin(before->totals.virial, one->totals.virial),
+                                     before->totals.has_known_error || one->totals.has_known_error};
   result->atom_limit = fmax(before->atom_limit, one->atom_limit);
   result->unresolved_atoms =
       before->unresolved_atoms > one->unresolved_atoms ? before->unresolved_atoms : one->unresolved_atoms;
   for (mdg_part part = 0; part < MDG_PART_COUNT; part++)
     result->sight[part] = sharper_of(before->sight[part], one->sight[part]);
 }
-
-typedef struct {
-  const mdg_verification *task;
-  mdg_verified *result;
-  mdg_arena kept; /* of the worst frame so far */
-  bool told_of_sites;
-} survey;
 
 static void report_strays(survey *s, const mdg_stray_sites *strays, mdg_worst *worst) {
   /* A site in the wrong place is the cause of the wrong forces, so it is what the reason names. */
@@ -213,6 +234,7 @@ static void report_strays(survey *s, const mdg_stray_sites *strays, mdg_worst *w
 
 static mdg_status visit(void *context, const mdg_frame *given, mdg_error *error) {
   survey *s = context;
+  if (s->task->run && given->step % MDG_OWN_FRAME_STEPS != 0) return MDG_OK;
   MDG_SCOPED_ARENA(scratch);
   mdg_frame copy = *given, *frame = &copy;
   mdg_stray_sites strays;
@@ -222,9 +244,9 @@ static mdg_status visit(void *context, const mdg_frame *given, mdg_error *error)
   /* 1 / (n (n + 1)) sums to 1. */
   const double number = (double)before.frames + 1, false_alarm = FALSE_ALARM / (number * (number + 1));
   mdg_verified one;
-  MDG_TRY(compare_frame(s->task, frame, false_alarm, &one, error));
+  MDG_TRY(compare_frame(s, frame, false_alarm, &one, error));
   const bool failed = one.worst.excess > 1;
-  if (!failed && lacks_digits(&one)) MDG_TRY(try_as_exact(s->task, frame, false_alarm, &one, error));
+  if (!failed && lacks_digits(&one)) MDG_TRY(try_as_exact(s, frame, false_alarm, &one, error));
   report_strays(s, &strays, &one.worst);
   const bool worst = !before.frames || one.worst.excess > before.worst.excess;
   if (worst && failed) {
@@ -240,8 +262,15 @@ static mdg_status visit(void *context, const mdg_frame *given, mdg_error *error)
 mdg_status mdg_verify(mdg_arena *arena, const mdg_verification *task, mdg_verified *result, mdg_error *error) {
   *result = (mdg_verified){0};
   survey s = {task, result};
-  const mdg_frame_source source = {task->path, task->input->engine, &task->input->system, task->log, visit, &s};
+  const mdg_own_run *run = task->run;
+  const mdg_frame_source source = {task->path, task->input->engine,    &task->input->system, task->log, visit,
+                                   &s,         run ? run->order : NULL};
+  if (run) MDG_TRY(mdg_find_constraint_virials(&source, run, s.constraints, error));
   mdg_status status = mdg_frames_read(&source, error);
+  /* The user did not write this file, so what is wrong with it is the engine's fault. */
+  if (run && status == MDG_OK && result->frames != MDG_OWN_STEPS / MDG_OWN_FRAME_STEPS + 1)
+    status = MDG_FAIL(error, MDG_ERROR_UNSTABLE, "%s stopped after %" PRId64 " frames", run->command, result->frames);
+  if (run && status == MDG_ERROR_INPUT) status = MDG_ERROR_UNSTABLE;
   if (status == MDG_OK && result->failed_frames)
     status = mdg_system_copy(arena, &result->system, &result->system, error);
   mdg_arena_clear(&s.kept);

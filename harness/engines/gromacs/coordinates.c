@@ -70,17 +70,32 @@ mdg_status mdg_gmx_make_box(const mdg_words *line, const double *numbers, int64_
   return isnormal(mdg_determinant(&box->edges)) ? MDG_OK : MDG_BAD(line, "its volume is out of range");
 }
 
-static mdg_gmx_frame_reader *reader_of(const char *path) {
-  if (mdg_gmx_ending(path, ".pdb") || mdg_gmx_ending(path, ".ent") || mdg_gmx_ending(path, ".brk"))
-    return mdg_gmx_read_pdb;
-  return mdg_gmx_ending(path, ".g96") ? mdg_gmx_read_g96 : mdg_gmx_read_gro;
+typedef struct {
+  const char *ending;
+  mdg_gmx_frame_reader *read;
+  const char *box; /* what gives it */
+} format;
+
+/* The last takes any other name. */
+static const format formats[] = {{".pdb", mdg_gmx_read_pdb, "a CRYST1 line"},
+                                 {".ent", mdg_gmx_read_pdb, "a CRYST1 line"},
+                                 {".brk", mdg_gmx_read_pdb, "a CRYST1 line"},
+                                 {".g96", mdg_gmx_read_g96, "a block BOX"},
+                                 {".gro", mdg_gmx_read_gro, "a last line"}};
+
+static const format *format_of(const char *path) {
+  size_t n = 0;
+  while (n + 1 < MDG_LENGTH_OF(formats) && !mdg_gmx_ending(path, formats[n].ending)) n++;
+  return &formats[n];
 }
+
+const char *mdg_gmx_coordinates_ending(const char *path) { return format_of(path)->ending; }
 
 mdg_status mdg_gmx_read_frame(mdg_gmx *gmx, const char *path, mdg_gmx_frame *frame) {
   MDG_SCOPED_TEXT(file);
   MDG_TRY(mdg_case_open_text(gmx->result, path, &file, gmx->error));
   *frame = (mdg_gmx_frame){.name_width = MDG_GMX_NAME_WIDTH};
-  MDG_TRY(reader_of(path)(gmx, &file, frame));
+  MDG_TRY(format_of(path)->read(gmx, &file, frame));
   return mdg_gmx_check_count(gmx, file.place, frame->atoms.count);
 }
 
@@ -113,7 +128,7 @@ mdg_status mdg_gmx_read_coordinates(mdg_gmx *gmx, mdg_system *system) {
   MDG_TRY(mdg_gmx_read_frame(gmx, path, &frame));
   if (!frame.box.periodic[0])
     return MDG_BAD_AT(gmx->error, ((mdg_place){path, 0}), "there is no box: its first frame needs %s",
-                      reader_of(path) == mdg_gmx_read_pdb ? "a CRYST1 line" : "a block BOX");
+                      format_of(path)->box);
   system->box = frame.box;
   MDG_TRY(mdg_gmx_make_atoms(gmx, system));
   MDG_NEW(&gmx->arena, gmx->atom_line, gmx->atom_count, gmx->error);

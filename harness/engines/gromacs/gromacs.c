@@ -169,6 +169,7 @@ const mdg_engine mdg_gromacs = {
     .usual_precision = "mixed",
     .least_roundoff = 0x1p-44, /* its SIMD functions are good to 44 bits in double precision */
     .run_forces = mdg_gmx_run_forces,
+    .run_own = mdg_gmx_run_own,
     .prepare_timing = mdg_gmx_prepare_timing,
     .run_timed = mdg_gmx_run_timed,
     .answers = &mdg_gmx_answers,

@@ -16,8 +16,8 @@
   "grompp -f " MDG_INPUT_STEM " -c " MDG_INPUT_STEM ".gro -p " MDG_INPUT_STEM " -o " MDG_INPUT_STEM " -maxwarn 100"
 /* Before 2023.5, a rerun with update groups gives wrong forces where the box cuts a constrained molecule. */
 #define MDG_GMX_RERUN_VARIABLE "GMX_NO_UPDATEGROUPS=1"
-#define MDG_GMX_MDRUN_SYSTEM \
-  "mdrun -deffnm " MDG_INPUT_STEM " -rerun " MDG_INPUT_STEM ".gro -rerunvsite -nt 1 -notunepme"
+#define MDG_GMX_RERUN_SYSTEM "-deffnm " MDG_INPUT_STEM " -rerun " MDG_INPUT_STEM ".gro -rerunvsite"
+#define MDG_GMX_MDRUN_SYSTEM "mdrun " MDG_GMX_RERUN_SYSTEM " -nt 1 -notunepme"
 
 /* sites.c: a kind of site as a line of a topology. The section virtual_sitesn has 0 parents. */
 typedef struct {
@@ -38,10 +38,30 @@ typedef struct {
   const mdg_case_source *source;
   const mdg_system *start;
   const char *run_lines; /* of the .mdp: the number of steps and the output */
+  const char *replaced;  /* further keys that those lines take the place of, as choices; may be NULL */
+  bool as_read; /* the start is the case's, so grompp reads its coordinates and chooses its mesh where it can */
+  bool draws;   /* grompp draws the velocities, and mdrun constrains the start */
 } mdg_gmx_job;
 
-/* Writes grompp.mdp, topol.top, conf.gro and, if the case has one, index.ndx. */
-mdg_status mdg_gmx_write_case(const mdg_gmx_job *job, const char *folder, mdg_error *error);
+typedef struct {
+  const char *grompp;   /* the arguments that make a .tpr of the files */
+  const int64_t *order; /* the atom that each of GROMACS's is */
+} mdg_gmx_written;
+
+/* Writes grompp.mdp, topol.top, the coordinates and, if the case has one, index.ndx. */
+mdg_status mdg_gmx_write_case(mdg_arena *arena, const mdg_gmx_job *job, const char *folder, mdg_gmx_written *written,
+                              mdg_error *error);
+/* The value of the first of these keys that the case's .mdp has; "" if it has none. */
+const char *mdg_gmx_setting(const mdg_case_source *source, const char *keys);
+
+/* own_run.c */
+mdg_own_runner mdg_gmx_run_own;
+/* mdrun with these arguments and the runner's options. `one_rank` is given unless those choose the ranks. */
+mdg_status mdg_gmx_mdrun(mdg_runner *runner, const char *arguments, const char *one_rank, mdg_engine_call *call,
+                         mdg_error *error);
+
+/* energies.c: the first `count` frames of STEM.edr, but for their steps. */
+mdg_status mdg_gmx_read_energies(mdg_runner *runner, const char *stem, mdg_totals *rows, int count, mdg_error *error);
 
 /* run.c */
 mdg_forces_run mdg_gmx_run_forces;

@@ -254,6 +254,8 @@ mdg_status mdg_gmx_make_atoms(mdg_gmx *gmx, mdg_system *system);
 
 /* Makes the system's atoms, once the file agrees on their number, and places them. */
 mdg_status mdg_gmx_read_coordinates(mdg_gmx *gmx, mdg_system *system);
+/* ".gro", ".pdb" or ".g96": the format that a file is read in. */
+const char *mdg_gmx_coordinates_ending(const char *path);
 /* Where the coordinates of an atom of the first copy were read. */
 mdg_place mdg_gmx_place_of(const mdg_gmx *gmx, int64_t atom);
 

@@ -16,17 +16,14 @@ static const double SECONDS_A_DAY = 86400, PS_A_NS = 1000;
 
 mdg_status mdg_gmx_run_forces(mdg_runner *runner, mdg_error *error) {
   mdg_engine_call call;
-  runner->variables = MDG_GMX_RERUN_VARIABLE;
   MDG_TRY(mdg_runner_call(runner, NULL, MDG_GMX_GROMPP_SYSTEM " -nobackup", &call, error));
-  return mdg_runner_call(runner, NULL, MDG_GMX_MDRUN_SYSTEM " -nobackup", &call, error);
+  return mdg_gmx_mdrun(runner, MDG_GMX_RERUN_SYSTEM " -nobackup", "-nt 1", &call, error);
 }
 
 /* mdrun refuses to change the interval of a list whose buffer is set by hand. */
 static bool chooses_buffer(const mdg_case_source *source) {
-  for (const mdg_setting *line = source->settings; line < source->settings + source->setting_count; line++)
-    if (mdg_gmx_choice_index("verlet-buffer-tolerance|verlet-buffer-drift", line->key) >= 0 && *line->value)
-      return strtod(line->value, NULL) > 0;
-  return true;
+  const char *tolerance = mdg_gmx_setting(source, "verlet-buffer-tolerance|verlet-buffer-drift");
+  return !*tolerance || strtod(tolerance, NULL) > 0;
 }
 
 static bool build_has(const mdg_peer *peer, const char *label, const char *word) {
@@ -75,9 +72,11 @@ mdg_status mdg_gmx_prepare_timing(mdg_peer *peer, mdg_error *error) {
   MDG_TRY(add_setup(peer, CPU, "", "-nb cpu", error));
   const mdg_gmx_job job = {&peer->input->source, peer->start,
                            "nsteps = -1\nnstlog = 0\nnstenergy = 0\nnstcalcenergy = 1000\n"};
-  MDG_TRY(mdg_gmx_write_case(&job, peer->runner->folder, error));
+  mdg_gmx_written written;
+  MDG_TRY(mdg_gmx_write_case(&peer->runner->arena, &job, peer->runner->folder, &written, error));
   /* Its warnings, as of a plain cut-off or Berendsen's thermostat, are about the choice of physics. */
-  const char *grompp = job.source->index ? "grompp -maxwarn 20 -n index.ndx" : "grompp -maxwarn 20";
+  char *grompp;
+  MDG_TRY(mdg_text_printf(&peer->runner->arena, &grompp, error, "%s -maxwarn 20", written.grompp));
   mdg_engine_call call;
   return mdg_runner_call(peer->runner, "", grompp, &call, error);
 }

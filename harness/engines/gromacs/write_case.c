@@ -12,6 +12,12 @@ static int64_t copy_count(const mdg_gmx_job *job) {
   return edge * edge * edge;
 }
 
+const char *mdg_gmx_setting(const mdg_case_source *source, const char *keys) {
+  for (const mdg_setting *line = source->settings; line < source->settings + source->setting_count; line++)
+    if (mdg_gmx_choice_index(keys, line->key) >= 0 && *line->value) return line->value;
+  return "";
+}
+
 /* grompp runs in another folder. A folder that is not there holds no includes. */
 static mdg_status write_includes(FILE *stream, const char *value, mdg_error *error) {
   (void)fputs("include =", stream);
@@ -30,20 +36,25 @@ static mdg_status write_includes(FILE *stream, const char *value, mdg_error *err
   return MDG_OK;
 }
 
-static mdg_status write_mdp(FILE *stream, const void *context, mdg_error *error) {
-  static const char replaced[] =
+static bool is_replaced(const mdg_gmx_job *job, const char *key) {
+  static const char always[] =
       "nsteps|init-step|gen-vel|continuation|nstxout|nstvout|nstfout|nstxout-compressed|nstxtcout|nstlog|nstenergy|"
-      "nstcalcenergy|energygrps|compressed-x-grps|xtc-grps|fourier-nx|fourier-ny|fourier-nz|nsttcouple|nstpcouple|"
-      "tau-p";
+      "nstcalcenergy|energygrps|compressed-x-grps|xtc-grps|nsttcouple|nstpcouple|tau-p";
+  if (mdg_gmx_choice_index("fourier-nx|fourier-ny|fourier-nz", key) >= 0) return !job->as_read;
+  return mdg_gmx_choice_index(always, key) >= 0 || (job->replaced && mdg_gmx_choice_index(job->replaced, key) >= 0);
+}
+
+static mdg_status write_mdp(FILE *stream, const void *context, mdg_error *error) {
   const mdg_gmx_job *job = context;
   const mdg_case_source *source = job->source;
   for (const mdg_setting *line = source->settings; line < source->settings + source->setting_count; line++) {
     if (mdg_gmx_choice_index("include", line->key) >= 0)
       MDG_TRY(write_includes(stream, line->value, error));
-    else if (mdg_gmx_choice_index(replaced, line->key) < 0 && !mdg_gmx_is_needless_key(line->key))
+    else if (!is_replaced(job, line->key) && !mdg_gmx_is_needless_key(line->key))
       MDG_PUT(stream, "%s = %s\n", line->key, line->value);
   }
-  MDG_PUT(stream, "gen-vel = no\ncontinuation = yes\n%s", job->run_lines);
+  MDG_PUT(stream, "%s%s", job->draws ? "gen-vel = yes\n" : "gen-vel = no\ncontinuation = yes\n", job->run_lines);
+  if (job->as_read) return MDG_OK;
   /* The defaults of these change with the version of GROMACS, and the mesh with a box that has been scaled. */
   const mdg_coupling *coupling = job->start->coupling;
   MDG_PUT(stream, "nsttcouple = %d\nnstpcouple = %d\ntau-p = %.15g\n", coupling->temperature_interval,
@@ -126,26 +137,57 @@ static mdg_status lay_out(mdg_arena *arena, const mdg_system *system, int64_t un
   return MDG_OK;
 }
 
-static mdg_status write_conf(FILE *stream, const void *context, mdg_error *error) {
-  const mdg_gmx_job *job = context;
-  const mdg_system *system = job->start;
-  const int64_t unit = system->atom_count / copy_count(job);
-  MDG_SCOPED_ARENA(scratch);
+typedef struct {
+  const mdg_gmx_job *job;
   layout whole;
-  MDG_TRY(lay_out(&scratch, system, unit, &whole, error));
+} laid_out;
+
+static mdg_status write_conf(FILE *stream, const void *context, mdg_error *error) {
+  (void)error;
+  const laid_out *atoms = context;
+  const mdg_system *system = atoms->job->start;
+  const int64_t unit = system->atom_count / copy_count(atoms->job);
   MDG_PUT(stream, "Written by mdgauge\n%" PRId64 "\n", system->atom_count);
   for (int64_t line = 0; line < system->atom_count; line++) {
-    const int64_t i = whole.atom[line];
-    const char *label = job->source->labels + line % unit * MDG_GMX_LABEL_WIDTH;
-    mdg_gmx_put_atom(stream, label, whole.position[i], system->state->velocity[i]);
+    const int64_t i = atoms->whole.atom[line];
+    const char *label = atoms->job->source->labels + line % unit * MDG_GMX_LABEL_WIDTH;
+    mdg_gmx_put_atom(stream, label, atoms->whole.position[i], system->state->velocity[i]);
   }
   mdg_gmx_put_box(stream, &system->box);
   return MDG_OK;
 }
 
-mdg_status mdg_gmx_write_case(const mdg_gmx_job *job, const char *folder, mdg_error *error) {
+/* The lines of a file, unpacked and without a byte-order mark. */
+static mdg_status copy_lines(FILE *stream, const void *path, mdg_error *error) {
+  MDG_SCOPED_TEXT(file);
+  MDG_TRY(mdg_text_open(path, &file, error));
+  for (char *line;;) {
+    MDG_TRY(mdg_text_next(&file, &line, error));
+    if (!line) return MDG_OK;
+    MDG_PUT(stream, "%s\n", line);
+  }
+}
+
+static mdg_status write_coordinates(mdg_arena *arena, const mdg_gmx_job *job, const char *folder, char name[16],
+                                    mdg_gmx_written *written, mdg_error *error) {
+  const bool is_own = job->as_read && copy_count(job) == 1;
+  (void)snprintf(name, 16, "conf%s", is_own ? mdg_gmx_coordinates_ending(job->source->conf) : ".gro");
+  if (is_own) return mdg_write_in(folder, name, copy_lines, job->source->conf, error);
+  laid_out atoms = {job};
+  MDG_TRY(lay_out(arena, job->start, job->start->atom_count / copy_count(job), &atoms.whole, error));
+  written->order = atoms.whole.atom;
+  return mdg_write_in(folder, name, write_conf, &atoms, error);
+}
+
+mdg_status mdg_gmx_write_case(mdg_arena *arena, const mdg_gmx_job *job, const char *folder, mdg_gmx_written *written,
+                              mdg_error *error) {
+  char conf[16], *grompp;
+  *written = (mdg_gmx_written){0};
   MDG_TRY(mdg_write_in(folder, "grompp.mdp", write_mdp, job, error));
   MDG_TRY(mdg_write_in(folder, "topol.top", write_top, job, error));
   if (job->source->index) MDG_TRY(mdg_write_in(folder, "index.ndx", write_index, job, error));
-  return mdg_write_in(folder, "conf.gro", write_conf, job, error);
+  MDG_TRY(write_coordinates(arena, job, folder, conf, written, error));
+  MDG_TRY(mdg_text_printf(arena, &grompp, error, "grompp -c %s%s", conf, job->source->index ? " -n index.ndx" : ""));
+  written->grompp = grompp;
+  return MDG_OK;
 }

@@ -142,6 +142,7 @@ const mdg_engine mdg_lammps = {
     .usual_precision = "double",
     .numbers_types = true,
     .run_forces = mdg_lmp_run_forces,
+    .run_own = mdg_lmp_run_own,
     .prepare_timing = mdg_lmp_prepare_timing,
     .run_timed = mdg_lmp_run_timed,
     .answers = &mdg_lmp_answers,

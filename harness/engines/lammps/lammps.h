@@ -27,6 +27,17 @@ mdg_forces_run mdg_lmp_run_forces;
 mdg_timing_preparation mdg_lmp_prepare_timing;
 mdg_timed_run mdg_lmp_run_timed;
 
+void mdg_lmp_put_variables(FILE *stream, const mdg_case_source *source);
+void mdg_lmp_put_copies(FILE *stream, const mdg_case_source *source);
+/* Writes the files that the commands need beside them, and refuses paths that LAMMPS cannot take. */
+mdg_status mdg_lmp_prepare_commands(const mdg_case_source *source, const char *folder, mdg_error *error);
+
+/* own_run.c */
+mdg_own_runner mdg_lmp_run_own;
+/* Comments out, among a case's commands, those that choose LAMMPS's kernels. `verify` obeys them, and `peers` chooses.
+ */
+#define MDG_LMP_TUNING_MARK "#tuning "
+
 /* answers.c */
 extern const mdg_answers_format mdg_lmp_answers;
 

@@ -8,17 +8,26 @@ enum { USUAL_WARM_UP = 100 };
 
 mdg_status mdg_lmp_run_forces(mdg_runner *runner, mdg_error *error) {
   mdg_engine_call call;
-  return mdg_runner_call(runner, NULL, "-in " MDG_INPUT_STEM ".in -log none -nocite", &call, error);
+  const mdg_engine_command command = {.arguments = "-in " MDG_INPUT_STEM ".in -log none -nocite", .with_options = true};
+  return mdg_runner_run(runner, &command, &call, error);
+}
+
+void mdg_lmp_put_variables(FILE *stream, const mdg_case_source *source) {
+  for (const mdg_setting *variable = source->settings; variable < source->settings + source->setting_count; variable++)
+    MDG_PUT(stream, "variable %s index \"%s\"\n", variable->key, variable->value);
+}
+
+void mdg_lmp_put_copies(FILE *stream, const mdg_case_source *source) {
+  if (source->copies > 1)
+    MDG_PUT(stream, "replicate %" PRId64 " %" PRId64 " %" PRId64 "\n", source->copies, source->copies, source->copies);
 }
 
 static mdg_status write_script(FILE *stream, const void *context, mdg_error *error) {
   (void)error;
   const mdg_case_source *source = context;
-  for (const mdg_setting *variable = source->settings; variable < source->settings + source->setting_count; variable++)
-    MDG_PUT(stream, "variable %s index \"%s\"\n", variable->key, variable->value);
+  mdg_lmp_put_variables(stream, source);
   (void)fputs(source->commands, stream);
-  if (source->copies > 1)
-    MDG_PUT(stream, "replicate %" PRId64 " %" PRId64 " %" PRId64 "\n", source->copies, source->copies, source->copies);
+  mdg_lmp_put_copies(stream, source);
   (void)fputs(
       "thermo_style custom step pe\nthermo_modify norm no\n"
       "run 0 post no\nprint \"Potential energy: $(pe:%.15g)\"\n"
@@ -99,13 +108,17 @@ static mdg_status add_setups(mdg_peer *peer, mdg_error *error) {
   return add_setup(peer, SERIAL, "double", "", error);
 }
 
+mdg_status mdg_lmp_prepare_commands(const mdg_case_source *source, const char *folder, mdg_error *error) {
+  for (const mdg_lmp_minimum *minimum = source->minima; minimum; minimum = minimum->earlier)
+    MDG_TRY(mdg_write_in(folder, minimum->file, write_minimum, minimum, error));
+  return check_data_paths(source->commands, error);
+}
+
 mdg_status mdg_lmp_prepare_timing(mdg_peer *peer, mdg_error *error) {
   peer->start = &peer->input->system;
   peer->least_warm_up = peer->input->warmup_steps < 0 ? USUAL_WARM_UP : peer->input->warmup_steps;
-  MDG_TRY(check_data_paths(peer->input->source.commands, error));
+  MDG_TRY(mdg_lmp_prepare_commands(&peer->input->source, peer->runner->folder, error));
   MDG_TRY(add_setups(peer, error));
-  for (const mdg_lmp_minimum *minimum = peer->input->source.minima; minimum; minimum = minimum->earlier)
-    MDG_TRY(mdg_write_in(peer->runner->folder, minimum->file, write_minimum, minimum, error));
   return mdg_write_in(peer->runner->folder, "case.in", write_script, &peer->input->source, error);
 }
 

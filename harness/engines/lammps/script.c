@@ -1,6 +1,7 @@
 /* One command of a script: its comment, quotes and words, and whether it is obeyed, passed over or refused. */
 #include <string.h>
 
+#include "harness/engines/lammps/lammps.h"
 #include "harness/engines/lammps/reader.h"
 
 static const char triple_quote[] = "\"\"\"";
@@ -96,6 +97,13 @@ mdg_status mdg_lmp_keep_line(mdg_lmp *lmp, const char *line) {
   return keep_command(lmp, &words, false);
 }
 
+static mdg_status keep_tuning(mdg_lmp *lmp, const char *line) {
+  MDG_SCOPED_ARENA(scratch);
+  char *marked;
+  MDG_TRY(mdg_text_printf(&scratch, &marked, lmp->error, MDG_LMP_TUNING_MARK "%s", line));
+  return mdg_lmp_keep_line(lmp, marked);
+}
+
 static mdg_status dispatch(mdg_lmp *lmp, mdg_words *words) {
   MDG_TRY(refuse_program(words));
   const char *name = words->word[words->next++];
@@ -107,10 +115,11 @@ static mdg_status dispatch(mdg_lmp *lmp, mdg_words *words) {
   if (command->time == MDG_LMP_AFTER_BOX && !lmp->box.defined)
     return MDG_BAD(words, "there is no box yet: create_box or read_data must come first");
   lmp->only_output = false;
+  const mdg_words whole = *words; /* a command may cut off its last words */
   MDG_TRY(command->act(lmp, words));
   if (!lmp->has_run && !lmp->only_output &&
       mdg_choice_index("include|if|jump|label|quit|write_data|write_restart", name) < 0)
-    MDG_TRY(keep_command(lmp, words, true));
+    MDG_TRY(keep_command(lmp, &whole, true));
   return mdg_words_end(words);
 }
 
@@ -129,6 +138,8 @@ mdg_status mdg_lmp_execute(mdg_lmp *lmp, mdg_place place, const char *line) {
     MDG_TRY(mdg_lmp_note_output(lmp, place, line));
   if (!lmp->has_run && mdg_choice_index("atom_modify|comm_modify|box", words.word[0]) >= 0)
     MDG_TRY(keep_command(lmp, &words, false));
+  if (!lmp->has_run && mdg_choice_index("package|suffix|newton|processors|comm_style", words.word[0]) >= 0)
+    MDG_TRY(keep_tuning(lmp, line));
   if (!strpbrk(words.word[0], "$\"'") && passes_over(lmp, place, words.word[0])) return MDG_OK;
 
   const mdg_status status = mdg_lmp_substitute(lmp, &words, line, &scratch, &expanded);

@@ -1,0 +1,152 @@
+#include "harness/verify/totals.h"
+
+#include <float.h>
+#include <inttypes.h>
+
+#include "harness/model/model.h"
+#include "harness/oracle/search.h"
+
+static double roundoff_of(mdg_precision precision) {
+  return precision == MDG_MIXED ? FLT_EPSILON / 2 : DBL_EPSILON / 2;
+}
+
+static double size_of(const mdg_mat3 *matrix) { return mdg_matrix_distance(matrix, &(mdg_mat3){0}); }
+
+/* Of a sum over the atoms. */
+typedef struct {
+  double worst;   /* the sum of their limits */
+  double scatter; /* the root of the sum of those limits' squares */
+  double size;    /* the sum of their shares' sizes */
+} sum_limits;
+
+/* What the `known` gate allows GROMACS's tables. */
+static const double TABLE_ACCURACY = 2e-5;
+
+/* No engine errs by its whole limit, and with one sign, on every atom. What the atoms' errors have in common is held to
+ * the accuracy that is asked of the forces, and the rest adds at random. So do the roundings of the sum itself. */
+static double limit_of(const mdg_totals_test *test, const mdg_totals *got, sum_limits sum) {
+  const double summing = 4 * sqrt((double)test->frame->system.atom_count) * roundoff_of(test->precision) * sum.size;
+  const double likely = (TABLE_ACCURACY + mdg_rms_share(test->precision)) * sum.size + 2 * sum.scatter;
+  return (got->has_other_digits ? sum.worst : fmin(sum.worst, likely)) + summing + got->rounding;
+}
+
+static double term_limit(const mdg_totals_test *test, const mdg_totals *got, mdg_term term) {
+  const mdg_limits *limits = test->limits;
+  const sum_limits sum = {limits->energy[term], limits->energy_scatter[term], limits->energy_size[term]};
+  const double share = term == MDG_TERM_DISPERSION ? test->run->dispersion_share : 0;
+  return limit_of(test, got, sum) + share * sum.size;
+}
+
+static void compare_energy(const char *occasion, const char *name, double got, double expected, double limit,
+                           mdg_worst *worst) {
+  mdg_worst_add(worst, mdg_excess(got - expected, limit),
+                "%s, the %s energy is off by %.3g (limit %.3g): it is %.12g, expected %.12g", occasion, name,
+                fabs(got - expected), limit, got, expected);
+}
+
+static void compare_energies(const mdg_totals_test *test, const mdg_totals *got, const char *occasion, mdg_worst *worst,
+                             mdg_totals_seen *seen) {
+  const double *expected = test->expected->energy;
+  double limit = 0, size = 0;
+  for (mdg_term term = 0; term < MDG_TERM_COUNT; term++) {
+    if (got->energy[term] == 0 && !mdg_system_has_term(&test->frame->system, term)) continue;
+    const double own_limit = term_limit(test, got, term);
+    if (got->by_term)
+      compare_energy(occasion, mdg_term_name(term), got->energy[term], expected[term], own_limit, worst);
+    limit += own_limit;
+    size += fabs(expected[term]);
+  }
+  compare_energy(occasion, "potential", got->potential, mdg_potential_energy(expected), limit, worst);
+  seen->energy = fmin(seen->energy, 2 * limit / size);
+}
+
+static double virial_limit(const mdg_totals_test *test, const mdg_totals *got) {
+  const mdg_system *system = &test->frame->system;
+  const mdg_limits *limits = test->limits;
+  const double limit = limit_of(test, got, (sum_limits){limits->virial, limits->virial_scatter, limits->virial_size});
+  if (!mdg_system_has_term(system, MDG_TERM_DISPERSION)) return limit;
+  const double count = (double)system->atom_count;
+  const double element = system->nonbonded->dispersion_virial * count * count / mdg_determinant(&system->box.edges);
+  return limit + test->run->dispersion_share * sqrt(3) * fabs(element);
+}
+
+/* The reference's virial as the engine would report it. */
+static mdg_mat3 expected_virial(const mdg_totals_test *test, const mdg_totals *got) {
+  mdg_mat3 virial = *test->expected->virial;
+  for (int a = 0; a < 3 && got->is_mirrored; a++)
+    for (int b = 0; b < a; b++) virial.at[a][b] = virial.at[b][a];
+  for (int a = 0; a < 3 && test->frame->system.planar; a++) virial.at[a][2] = virial.at[2][a] = 0;
+  return virial;
+}
+
+static void compare_virial(const mdg_totals_test *test, int number, const char *occasion, mdg_worst *worst,
+                           mdg_totals_seen *seen) {
+  const mdg_totals *totals = &test->run->totals[number];
+  const mdg_constraint_virial *constraints = &test->constraints[number];
+  const mdg_mat3 expected = expected_virial(test, totals);
+  const double limit = virial_limit(test, totals) + constraints->limit;
+  mdg_mat3 got = totals->virial;
+  mdg_add_matrix(&got, -1, &constraints->virial);
+  mdg_mat3 corrected = got;
+  for (int a = 0; a < 3; a++) corrected.at[a][a] -= test->run->background_error;
+  const double plain_miss = mdg_matrix_distance(&got, &expected);
+  const double corrected_miss = mdg_matrix_distance(&corrected, &expected);
+  seen->has_known_error |= plain_miss > limit && corrected_miss <= limit;
+  if (corrected_miss < plain_miss) got = corrected;
+
+  int furthest = 0;
+  mdg_mat3 miss = got;
+  mdg_add_matrix(&miss, -1, &expected);
+  for (int n = 1; n < 9; n++)
+    if (!(fabs(miss.at[n / 3][n % 3]) <= fabs(miss.at[furthest / 3][furthest % 3]))) furthest = n;
+  const int row = furthest / 3, column = furthest % 3;
+  mdg_worst_add(worst, mdg_excess(size_of(&miss), limit),
+                "%s, the virial is off by %.3g (limit %.3g), most of all in %c%c: it is %.12g, expected %.12g",
+                occasion, size_of(&miss), limit, 'x' + row, 'x' + column, got.at[row][column],
+                expected.at[row][column]);
+  seen->virial = fmin(seen->virial, 2 * limit / size_of(&expected));
+}
+
+void mdg_compare_totals(const mdg_totals_test *test, mdg_worst *worst, mdg_totals_seen *seen) {
+  for (int n = 0; n < test->run->totals_count; n++) {
+    const mdg_totals *totals = &test->run->totals[n];
+    if (totals->step != test->frame->step) continue;
+    char occasion[96];
+    (void)snprintf(occasion, sizeof occasion, "at step %" PRId64 "%s%s", totals->step, totals->origin ? " " : "",
+                   totals->origin ? totals->origin : "");
+    compare_energies(test, totals, occasion, worst, seen);
+    if (totals->has_virial) compare_virial(test, n, occasion, worst, seen);
+  }
+}
+
+/* A position is read, scaled and wrapped, in a few operations each. */
+enum { START_ROUNDINGS = 64 };
+
+static void compare_box(const mdg_totals_test *test, mdg_worst *worst) {
+  const mdg_box *given = &test->run->input->system.box, *got = &test->frame->system.box;
+  const double limit =
+      START_ROUNDINGS * roundoff_of(test->precision) * (size_of(&given->edges) + mdg_norm(given->origin));
+  for (int a = 0; a < 3; a++) {
+    const double miss = mdg_norm(mdg_sub(got->edges.row[a], given->edges.row[a]));
+    if (!given->periodic[a] || miss <= limit) continue;
+    mdg_worst_add(worst, miss / limit, "the engine starts with another box: edge %d is off by %.3g", a + 1, miss);
+  }
+}
+
+void mdg_compare_start(const mdg_totals_test *test, mdg_worst *worst) {
+  const mdg_own_run *run = test->run;
+  const mdg_system *given = &run->input->system, *got = &test->frame->system;
+  if (test->frame->step != 0) return;
+  compare_box(test, worst);
+  if (run->numbers_freely || (run->constrains_start && mdg_has_constraints(given))) return;
+  const mdg_mat3 reciprocal = mdg_reciprocal(&given->box.edges);
+  for (int64_t i = 0; i < given->atom_count; i++) {
+    if (given->mass[i] == 0) continue; /* a virtual site, which the engine places */
+    const mdg_vec3 x = given->state->position[i];
+    const double miss = mdg_norm(mdg_shortest_move(&given->box, &reciprocal, mdg_sub(got->state->position[i], x)));
+    const double limit = START_ROUNDINGS * roundoff_of(test->precision) * (mdg_norm(x) + size_of(&given->box.edges));
+    if (miss <= limit) continue;
+    mdg_worst_add(worst, miss / limit, "the engine starts atom %" PRId64 " %.3g away from where the case has it",
+                  given->id[i], miss);
+  }
+}
