@@ -22,13 +22,15 @@ TERMS = {
     "dispersion": ["Disper. corr."],
     "coulomb": ["Coulomb (SR)"],
     "coulomb_mesh": ["Coul. recip."],
-    "bond": ["Bond", "G96Bond"],
-    "angle": ["Angle", "G96Angle", "U-B"],
-    "proper": ["Proper Dih.", "Ryckaert-Bell."],
+    "bond": ["Bond", "G96Bond", "Harmonic Pot.", "Morse", "Cubic Bonds", "FENE Bonds"],
+    "angle": ["Angle", "G96Angle", "U-B", "Bond-Cross", "BA-Cross", "Quartic Angles", "Lin. Angle", "Restr. Angles"],
+    "proper": ["Proper Dih.", "Ryckaert-Bell.", "Fourier Dih.", "Restr. Dih.", "CBT Dih."],
     "improper": ["Improper Dih.", "Per. Imp. Dih."],
     "cmap": ["CMAP Dih."],
     "lj_14": ["LJ-14"],
     "coulomb_14": ["Coulomb-14"],
+    "restraint": ["Restraint Pot.", "Angle Rest.", "Angle Rest. Z", "Dih. Rest."],
+    "position_restraint": ["Position Rest.", "Flat-b. P-R.", "Flat-bottom posres"],
 }
 
 PLAIN_FORMS = {"vdwtype": "cut-off", "vdw-modifier": "potential-shift", "rvdw": "0.85", "coulombtype": "PME"}
@@ -122,6 +124,9 @@ class Gromacs:
             conf = replicate_conf(conf, copies)
             self.top += self.top.split("[ molecules ]")[1] * (copies**3 - 1)
         (folder / "conf.gro").write_text(conf, encoding="utf-8")
+        points = case.mdp.with_name(f"{case.mdp.stem}-restraints.gro")
+        points_text = replicate_conf(points.read_text(encoding="utf-8"), copies) if points.exists() else conf
+        (folder / "restraint.gro").write_text(points_text, encoding="utf-8")
 
     def call(self, *arguments: str, answer: str = "") -> None:
         done = subprocess.run([self.program, "-nobackup", *arguments], cwd=self.folder, env=os.environ | ENVIRONMENT,
@@ -134,7 +139,7 @@ class Gromacs:
         (self.folder / "grompp.mdp").write_text("".join(f"{k} = {v}\n" for k, v in settings.items()), encoding="utf-8")
         (self.folder / "topol.top").write_text(without_single_parents(top), encoding="utf-8")
         # Its warnings, as of a plain Coulomb cut-off, are about the physics and not the arithmetic.
-        self.call("grompp", "-maxwarn", "2")
+        self.call("grompp", "-r", "restraint.gro", "-maxwarn", "2")
         self.call("mdrun", "-nt", "1", "-notunepme", "-noconfout", *options)
 
     def energies(self) -> dict[str, float]:

@@ -37,6 +37,8 @@ static mdg_status create(mdg_gpu *gpu, const mdg_options *options, mdg_error *er
   MDG_TRY(mdg_gpu_pair_create(gpu, options, error));
   MDG_TRY(mdg_gpu_pme_create(gpu, error));
   MDG_TRY(mdg_gpu_bonded_create(gpu, error));
+  MDG_TRY(mdg_gpu_rare_bonded_create(gpu, error));
+  MDG_TRY(mdg_gpu_restraints_create(gpu, error));
   MDG_TRY(mdg_gpu_sites_create(gpu, error));
   return mdg_gpu_dynamics_create(gpu, options, error);
 }
@@ -105,11 +107,13 @@ static void launch_forces(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
   const cudaStream_t mesh_stream = mesh ? mdg_gpu_fork(gpu, MESH_STREAM) : NULL;
   for (const mdg_gpu_pme *pme : molecular->pme)
     if (pme) mdg_gpu_launch_pme(gpu, pme, tallies, mesh_stream);
-  if (molecular->bonded) mdg_gpu_launch_bonded(gpu, tallies, mdg_gpu_fork(gpu, BONDED_STREAM));
+  const cudaStream_t bonded_stream = molecular->listed_count ? mdg_gpu_fork(gpu, BONDED_STREAM) : NULL;
+  for (int n = 0; n < molecular->listed_count; n++)
+    molecular->listed[n].launch(gpu, molecular->listed[n].own, tallies, bonded_stream);
   mdg_gpu_launch_pair(gpu, tallies);
   mdg_gpu_launch_plugin(gpu, tallies);
   if (mesh) mdg_gpu_join(gpu, MESH_STREAM);
-  if (molecular->bonded) mdg_gpu_join(gpu, BONDED_STREAM);
+  if (molecular->listed_count) mdg_gpu_join(gpu, BONDED_STREAM);
   mdg_gpu_launch_spread_sites(gpu, tallies);
 }
 
@@ -162,14 +166,15 @@ static mdg_status count_entries(mdg_gpu *gpu, int64_t *entries, mdg_error *error
   return mdg_gpu_count_cluster_entries(gpu, INNER, entries, error);
 }
 
-/* These come first. The pair kernel follows, each mesh's, the bonded one, that of the sites, and those that move the
+/* These come first. The pair kernel follows, each mesh's, the listed ones, that of the sites, and those that move the
  * atoms. DECIDE is what the sort and the search cost on a step that keeps both lists. */
 enum { DECIDE, SORT, SEARCH, COMMIT, PRUNE, FIXED_KERNELS };
 
 static int force_kernel_count(const mdg_gpu *gpu) {
   const mdg_gpu_molecular *molecular = gpu->molecular;
   const int meshes = !!molecular->pme[COULOMB_MESH] + !!molecular->pme[LJ_MESH_SUM];
-  return FIXED_KERNELS + mdg_gpu_has_pair_kernel(gpu) + PME_KERNELS * meshes + !!molecular->bonded + !!molecular->sites;
+  return FIXED_KERNELS + mdg_gpu_has_pair_kernel(gpu) + PME_KERNELS * meshes + molecular->listed_count +
+         !!molecular->sites;
 }
 
 static mdg_status list_kernels(mdg_gpu *gpu, mdg_kernel *kernels, int32_t *count, mdg_error *error) {
@@ -191,7 +196,7 @@ static mdg_status list_kernels(mdg_gpu *gpu, mdg_kernel *kernels, int32_t *count
     *next++ = {"pair", "nonbonded", false, 2.5 * column + sizeof(int) * inner, mdg_gpu_pair_flops(gpu) * pairs};
   for (const mdg_gpu_pme *pme : gpu->molecular->pme)
     for (int kernel = 0; pme && kernel < PME_KERNELS; kernel++) *next++ = mdg_gpu_describe_pme_kernel(gpu, pme, kernel);
-  if (gpu->molecular->bonded) mdg_gpu_describe_bonded(gpu, next++);
+  for (int n = 0; n < gpu->molecular->listed_count; n++) *next++ = gpu->molecular->listed[n].kernel;
   if (gpu->molecular->sites) mdg_gpu_describe_sites(gpu, next++);
   *count = (int32_t)(next - kernels) + mdg_gpu_dynamics_list_kernels(gpu, next);
   return MDG_OK;
@@ -218,7 +223,9 @@ static void launch_kernels(const mdg_gpu *gpu, uint64_t chosen) {
   for (const mdg_gpu_pme *pme : gpu->molecular->pme)
     for (int kernel = 0; pme && kernel < PME_KERNELS; kernel++)
       if (chosen >> bit++ & 1) mdg_gpu_launch_pme_kernel(gpu, pme, kernel);
-  if (gpu->molecular->bonded && chosen >> bit++ & 1) mdg_gpu_launch_bonded(gpu, &none, gpu->stream);
+  const mdg_gpu_listed *listed = gpu->molecular->listed;
+  for (int n = 0; n < gpu->molecular->listed_count; n++)
+    if (chosen >> bit++ & 1) listed[n].launch(gpu, listed[n].own, &none, gpu->stream);
   if (gpu->molecular->sites && chosen >> bit++ & 1) mdg_gpu_launch_spread_sites(gpu, &none);
   if (chosen >> bit) mdg_gpu_dynamics_launch_kernels(gpu, chosen >> bit);
 }

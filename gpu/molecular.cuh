@@ -44,22 +44,37 @@ MDG_INLINE void deform_box(mdg_gpu_geometry *geometry, const triangle<double> &e
 
 enum { MESH_STREAM, BONDED_STREAM, SIDE_STREAMS };
 
+/* A kernel that adds the forces of a fixed list of terms. These run one after another, on the bonded stream. */
+struct mdg_gpu_listed {
+  mdg_kernel kernel;
+  const void *own;
+  void (*launch)(const mdg_gpu *gpu, const void *own, const mdg_gpu_tallies *tallies, cudaStream_t stream);
+};
+enum { MOST_LISTED = 3 };
+
 struct mdg_gpu_molecular {
   mdg_gpu_buffer geometry;
   mdg_gpu_buffer slot_of; /* by atom */
   cudaStream_t side[SIDE_STREAMS];
   cudaEvent_t forked[SIDE_STREAMS], joined[SIDE_STREAMS];
+  mdg_gpu_listed listed[MOST_LISTED];
+  int listed_count;
 
   /* Each part keeps its own struct, in the handle's arena. NULL where the case has no need of it. */
   struct mdg_gpu_clusters *clusters;
   struct mdg_gpu_pair *pair;
   struct mdg_gpu_pme *pme[2]; /* Coulomb and Lennard-Jones */
-  struct mdg_gpu_bonded *bonded;
   struct mdg_gpu_sites *sites;
   struct mdg_gpu_lincs *lincs;
   struct mdg_gpu_settle *settle;
   struct mdg_gpu_dynamics *dynamics;
 };
+
+static inline mdg_gpu_listed *mdg_gpu_add_listed(const mdg_gpu *gpu, mdg_gpu_listed listed) {
+  mdg_gpu_listed *added = &gpu->molecular->listed[gpu->molecular->listed_count++];
+  *added = listed;
+  return added;
+}
 
 /* The handle's arrays with their types, for a kernel. */
 template <typename real>

@@ -6,21 +6,13 @@
 #include "ref/potentials/gayberne.h"
 #include "ref/potentials/nonbonded.h"
 #include "ref/potentials/pme.h"
+#include "ref/potentials/restraints.h"
 #include "ref/potentials/sites.h"
 #include "ref/potentials/sw.h"
 
 static const mdg_ref_potential *const potentials[] = {
-    &mdg_ref_sw,
-    &mdg_ref_gayberne,
-    &mdg_ref_nonbonded,
-    &mdg_ref_dispersion,
-    &mdg_ref_bonded,
-    &mdg_ref_pme[0],
-    &mdg_ref_pme[1],
-    &mdg_ref_pme[2],
-    &mdg_ref_pme[3],
-    &mdg_ref_pme[4],
-    NULL,
+    &mdg_ref_sw,     &mdg_ref_gayberne, &mdg_ref_nonbonded, &mdg_ref_dispersion, &mdg_ref_bonded, &mdg_ref_restraints,
+    &mdg_ref_pme[0], &mdg_ref_pme[1],   &mdg_ref_pme[2],    &mdg_ref_pme[3],     &mdg_ref_pme[4], NULL,
 };
 
 mdg_status mdg_ref_create_potentials(mdg_ref *ref, mdg_error *error) {

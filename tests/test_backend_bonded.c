@@ -26,6 +26,20 @@ static const struct {
     [MDG_RYCKAERT_BELLEMANS] = {4, {9.3, 12.2, -13.1, -3.1, 26.2, -31.5}},
     [MDG_PAIR_14] = {2, {3.1e-6, 7e-12, -4.3}},
     [MDG_CMAP] = {5, {1}},
+    [MDG_MORSE_BOND] = {2, {0.097, 410, 21}},
+    [MDG_CUBIC_BOND] = {2, {0.123, 1.4e5, -19}},
+    [MDG_FENE_BOND] = {2, {0.15, 2300}},
+    [MDG_CROSS_BOND_BOND] = {3, {0.095, 0.127, -3.1e4}},
+    [MDG_CROSS_BOND_ANGLE] = {3, {0.093, 0.104, 0.24, 2.7e4}},
+    [MDG_QUARTIC_ANGLE] = {3, {1.83, 1.9, -7, 230, -61, 140}},
+    [MDG_LINEAR_ANGLE] = {3, {0.43, 5200}},
+    [MDG_RESTRICTED_ANGLE] = {3, {2.2, 47}},
+    [MDG_RESTRICTED_DIHEDRAL] = {4, {1.9, 13}},
+    [MDG_BENDING_TORSION] = {4, {2.6, 1.7, -2.9, 0.6, 4.1, -1.3}},
+    [MDG_BOND_RESTRAINT] = {2, {0.05, 0.07, 0.09, 8300}},
+    [MDG_ANGLE_RESTRAINT] = {4, {0.9, 23, 2}},
+    [MDG_Z_ANGLE_RESTRAINT] = {2, {1.2, 17, 3}},
+    [MDG_DIHEDRAL_RESTRAINT] = {4, {-2.6, 0.4, 110}},
 };
 
 static double surface(int map, double phi, double psi) { return (map + 2) * cos(phi - 0.7) + 1.3 * sin(phi + psi); }
@@ -113,6 +127,7 @@ static mdg_system twisted_chains(int32_t count, test_shape shape, int only_kind)
 static void test_closed_forms(void **unused) {
   (void)unused;
   const double r = 0.11, theta = 1.5, phi = M_PI / 3, psi = -M_PI / 4, span = 2 * r * sin(theta / 2);
+  const double bent = theta - 1.83, skew = acos(cos(theta) * cos(theta) - sin(theta) * sin(theta) * cos(phi));
   const double expected[MDG_BONDED_KINDS] = {
       [MDG_HARMONIC_BOND] = 2.7e5 * pow(r - 0.117, 2) / 2,
       [MDG_QUARTIC_BOND] = 8.3e6 * pow(r * r - 0.104 * 0.104, 2) / 4,
@@ -125,6 +140,20 @@ static void test_closed_forms(void **unused) {
       [MDG_RYCKAERT_BELLEMANS] = 9.3 - 12.2 / 2 - 13.1 / 4 + 3.1 / 8 + 26.2 / 16 + 31.5 / 32,
       [MDG_PAIR_14] = 7e-12 / pow(r, 12) - 3.1e-6 / pow(r, 6) - 4.3 / r,
       [MDG_CMAP] = surface(1, phi, psi),
+      [MDG_MORSE_BOND] = 410 * pow(1 - exp(-21 * (r - 0.097)), 2),
+      [MDG_CUBIC_BOND] = 1.4e5 * (pow(r - 0.123, 2) - 19 * pow(r - 0.123, 3)),
+      [MDG_FENE_BOND] = -2300 * 0.15 * 0.15 * log(1 - pow(r / 0.15, 2)) / 2,
+      [MDG_CROSS_BOND_BOND] = -3.1e4 * (r - 0.095) * (r - 0.127),
+      [MDG_CROSS_BOND_ANGLE] = 2.7e4 * (span - 0.24) * (2 * r - 0.093 - 0.104),
+      [MDG_QUARTIC_ANGLE] = 1.9 - 7 * bent + 230 * pow(bent, 2) - 61 * pow(bent, 3) + 140 * pow(bent, 4),
+      [MDG_LINEAR_ANGLE] = 5200 * r * r * (0.43 * 0.43 + 0.57 * 0.57 + 2 * 0.43 * 0.57 * cos(theta)) / 2,
+      [MDG_RESTRICTED_ANGLE] = 47 * pow((cos(theta) - cos(2.2)) / sin(theta), 2) / 2,
+      [MDG_RESTRICTED_DIHEDRAL] = 13 * pow((cos(phi) - cos(1.9)) / sin(phi), 2) / 2,
+      [MDG_BENDING_TORSION] = 2.6 * pow(sin(theta), 6) * (1.7 - 2.9 / 2 + 0.6 / 4 + 4.1 / 8 - 1.3 / 16),
+      [MDG_BOND_RESTRAINT] = 8300 * 0.02 * (2 * r - 0.09 - 0.07) / 2,
+      [MDG_ANGLE_RESTRAINT] = 23 * (1 - cos(2 * (skew - 0.9))),
+      [MDG_Z_ANGLE_RESTRAINT] = 17 * (1 - cos(3 * (acos(6.0 / 7) - 1.2))),
+      [MDG_DIHEDRAL_RESTRAINT] = 110 * pow(phi + 2.6 - 2 * M_PI + 0.4, 2) / 2,
   };
   for (int kind = 0; kind < MDG_BONDED_KINDS; kind++) {
     const mdg_system system = bare_chains(1, TEST_TRICLINIC);
@@ -197,6 +226,10 @@ static void test_straight_angles_and_flat_dihedrals(void **unused) {
   for (int64_t i = 0; i < system.atom_count; i++) assert_that(direct.limits.atom[i].force < 0.2);
 }
 
+static bool has_pole(int kind) {
+  return kind == MDG_PAIR_14 || kind == MDG_RESTRICTED_ANGLE || kind == MDG_RESTRICTED_DIHEDRAL;
+}
+
 static void test_atoms_in_line_or_on_one_spot_stay_finite(void **unused) {
   (void)unused;
   const mdg_system system = bare_chains(2, TEST_CUBE);
@@ -205,12 +238,42 @@ static void test_atoms_in_line_or_on_one_spot_stay_finite(void **unused) {
     system.state->position[CHAIN + k] = mdg_vec(1, 1, 1);
   }
   for (int n = 0; n < 2 * MDG_BONDED_KINDS; n++)
-    if (n / 2 != MDG_PAIR_14) add_term(&system, n / 2, n % 2);
+    if (!has_pole(n / 2) && n / 2 != MDG_Z_ANGLE_RESTRAINT) add_term(&system, n / 2, n % 2);
   mdg_outputs got;
   assert_ok(mdg_evaluate_once(&test_arena, &test_target, &system, MDG_WANT_ALL, &got, &test_error));
   assert_that(isfinite(mdg_potential_energy(got.energy)));
   for (int64_t i = 0; i < system.atom_count; i++) assert_close(hypot(got.force[i].y, got.force[i].z), 0, 0);
   for (int64_t i = CHAIN; i < system.atom_count; i++) assert_close(got.force[i].x, 0, 0);
+}
+
+static void test_each_range_of_a_bond_restraint(void **unused) {
+  (void)unused;
+  static const double lengths[][3] = {{0.14, 0.2, 0.3}, {0.1, 0.12, 0.3}, {0.02, 0.07, 0.3}, {0, 0, 0}};
+  const double expected[] = {8300 * 0.03 * 0.03 / 2, 0, 8300 * 0.04 * 0.04 / 2, 0};
+  for (int n = 0; n < 4; n++) {
+    const mdg_system system = bare_chains(1, TEST_TRICLINIC);
+    shape_chain(&system, 0, 2, 1, 1);
+    memcpy(add_term(&system, MDG_BOND_RESTRAINT, 0)->parameter, lengths[n], sizeof lengths[n]);
+    assert_close(assert_matches_direct_sum(&system), expected[n], 1e-5 * expected[n]);
+  }
+}
+
+static void test_an_angle_restraint_may_name_an_atom_twice(void **unused) {
+  (void)unused;
+  const mdg_system system = bare_chains(1, TEST_TRICLINIC);
+  shape_chain(&system, 0, 2, 1, 1);
+  memcpy(add_term(&system, MDG_ANGLE_RESTRAINT, 0)->atom, (const int32_t[]){1, 0, 1, 2}, sizeof(int32_t[4]));
+  assert_close(assert_matches_direct_sum(&system), 23 * (1 - cos(2 * (2 - 0.9))), 1e-4);
+}
+
+static void test_a_broken_fene_bond_has_no_force(void **unused) {
+  (void)unused;
+  const mdg_system system = bare_chains(1, TEST_CUBE);
+  shape_chain(&system, 0, 2, 1, 1);
+  add_term(&system, MDG_FENE_BOND, 0)->parameter[0] = 0.1;
+  mdg_outputs got;
+  const mdg_status status = mdg_evaluate_once(&test_arena, &test_target, &system, MDG_WANT_FORCE, &got, &test_error);
+  assert_that(status == MDG_ERROR_UNSTABLE || (status == MDG_OK && isnan(got.force[0].x)));
 }
 
 static void test_owned_ranges_add_up(void **unused) {
@@ -240,6 +303,9 @@ int main(int argc, char **argv) {
       cmocka_unit_test(test_forces_are_the_gradient),
       cmocka_unit_test(test_straight_angles_and_flat_dihedrals),
       cmocka_unit_test(test_atoms_in_line_or_on_one_spot_stay_finite),
+      cmocka_unit_test(test_each_range_of_a_bond_restraint),
+      cmocka_unit_test(test_an_angle_restraint_may_name_an_atom_twice),
+      cmocka_unit_test(test_a_broken_fene_bond_has_no_force),
       cmocka_unit_test(test_owned_ranges_add_up),
   };
   return cmocka_run_group_tests(tests, NULL, test_clear_arena);

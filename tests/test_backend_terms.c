@@ -67,6 +67,9 @@ static void test_each_term_alone_and_omitted(void **unused) {
   MDG_SCOPED_CASE(input);
   assert_ok(mdg_case_load(&(mdg_case_request){.name = "rings"}, NULL, &input, &test_error));
   seen |= try_each_term(input.system);
+  MDG_SCOPED_CASE(restrained);
+  assert_ok(mdg_case_load(&(mdg_case_request){.name = "tethers"}, NULL, &restrained, &test_error));
+  seen |= try_each_term(restrained.system);
   assert_int_equal(seen, (1U << MDG_TERM_COUNT) - 1);
 }
 

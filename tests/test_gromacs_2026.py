@@ -101,15 +101,6 @@ class Gromacs2026(ProgramTest):
         term = "P Q P Q 9 25 4 3\n"
         self.assert_energy(16.6359, CHAIN.replace(term, 2 * term))
 
-    def test_a_map_by_residue_is_not_replaced_by_a_general_one(self) -> None:
-        grid = " 1 4 4" + " 1" * 16
-        maps = f"[ cmaptypes ]\nP-* Q-R P-R Q-R P-*{grid}\nP Q P Q P{grid}\n[ moleculetype ]"
-        longer = CHAIN.replace("[ moleculetype ]", maps).replace("[ bonds ]", "5 P 1 R A 5\n[ bonds ]")
-        self.evaluate(longer, 5)
-        with_map = longer.replace("[ exclusions ]", "[ cmap ]\n1 2 3 4 5 1\n[ exclusions ]")
-        (self.folder / "topol.top").write_text(with_map, encoding="utf-8")
-        self.refused("eval", "run.mdp", saying="cmap: maps by residue, as in amber19sb, are not supported")
-
     def test_keys_of_methods_that_are_off(self) -> None:
         self.assert_energy(CHAIN_ENERGY, CHAIN, fmm_backend="inactive", fmm_exafmm_order=7, nnpot_active="false",
                            init_wl_histogram_counts=3, lmc_stats="no", swap_frequency=2)

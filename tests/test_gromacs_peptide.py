@@ -57,7 +57,7 @@ class Peptide(GromacsTest):
         """Returns the worst differences: of an energy term, of an atom's force and of the virial, each relative."""
         mdp = write_mdp(self.folder / "run.mdp", settings)
         ours = self.json("eval", mdp, "--backend", "ref")
-        self.gmx("grompp", "-f", mdp, "-pp", "whole.top", "-maxwarn", 2)
+        self.gmx("grompp", "-f", mdp, "-r", "conf.gro", "-pp", "whole.top", "-maxwarn", 2)
         still = {"integrator": "md", "pcoupl": "no", "define": ""}
         case = Input(mdp, self.folder / "conf.gro", self.folder / "whole.top", still)
         theirs = forces_frame("gmx_d", case, ours["ids"])
@@ -83,9 +83,8 @@ class Peptide(GromacsTest):
 class EachFamily(Peptide):
     def test_charmm_with_cmap_and_a_force_switch(self) -> None:
         self.prepare("charmm27", "tips3p")
-        self.compare(FORCE_SWITCH)
+        self.compare(FORCE_SWITCH | {"define": "-DPOSRES"})
         self.assertIn("cmap", self.json("eval", "run.mdp")["energy"])
-        self.assert_lacks("position_restraints: this section is not supported", NVT | {"define": "-DPOSRES"})
 
     def test_gromos_with_parameters_in_macros(self) -> None:
         self.prepare("gromos54a7", "spc")

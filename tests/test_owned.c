@@ -3,7 +3,7 @@
 #include "tests/support/check.h"
 #include "tests/support/gated.h"
 
-static const char *const cases[] = {"narrow-280", "narrow-pure-280", "bonded-images", "rings"};
+static const char *const cases[] = {"narrow-280", "narrow-pure-280", "bonded-images", "rings", "tethers"};
 
 /* What the back end under test adds to the range that it is given. */
 static int64_t first_error, count_error;

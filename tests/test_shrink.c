@@ -18,9 +18,9 @@ static void load(const char *name, int64_t atoms, mdg_case *input) {
 static void written_inputs_are_the_same_system(void **state) {
   (void)state;
   static const char *const names[] = {
-      "alloy",    "slab",     "null-types", "two-body", "octahedron",           "ellipsoid-pairs",
-      "shapes",   "ellipses", "rings",      "alkane",   "mixture-dodecahedron", "mixture-octahedron",
-      "water-rf", "salt"};
+      "alloy",    "slab",  "null-types", "two-body", "octahedron",           "ellipsoid-pairs",    "shapes",
+      "ellipses", "rings", "tethers",    "alkane",   "mixture-dodecahedron", "mixture-octahedron", "water-rf",
+      "salt"};
   for (size_t n = 0; n < sizeof names / sizeof *names; n++) {
     MDG_SCOPED_CASE(input);
     load(names[n], 1, &input);

@@ -35,7 +35,7 @@ class EveryForceField(Peptide):
                     self.agrees(name, settings)
             for macro in ("-DPOSRES", "-DPOSRES_WATER"):
                 with self.subTest(name := f"{field} {water} {macro}"):
-                    self.lacks(name, "position_restraints", NVT | {"define": macro})
+                    self.agrees(name, NVT | {"define": macro})
 
     def test_options_of_pdb2gmx(self) -> None:
         for field, water in FAMILIES.items():

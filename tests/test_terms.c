@@ -82,6 +82,9 @@ static void each_term_alone_is_its_share_of_the_whole(void **unused) {
   MDG_SCOPED_CASE(input);
   assert_ok(mdg_case_load(&(mdg_case_request){.name = "rings"}, NULL, &input, &test_error));
   seen |= assert_shares_add_up(&input.system);
+  MDG_SCOPED_CASE(restrained);
+  assert_ok(mdg_case_load(&(mdg_case_request){.name = "tethers"}, NULL, &restrained, &test_error));
+  seen |= assert_shares_add_up(&restrained.system);
   assert_int_equal(seen, (1u << MDG_TERM_COUNT) - 1);
 }
 

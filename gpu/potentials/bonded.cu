@@ -1,18 +1,16 @@
-/* One kernel for all bonded terms, a thread for each. The terms are sorted by kind and each kind is padded to whole
- * warps, so a warp never diverges. A protein has too few terms to fill the device, and what counts is latency: each
- * term carries its own parameters, so there are two rounds of loads, and the slowest kinds start first.
- *
- * A term's atoms form a chain. With G_k the gradient of its energy by link k, atom k feels G_k - G_(k-1). */
+/* One kernel for the bonded terms of common force fields, a thread for each. The terms are sorted by kind and each kind
+ * is padded to whole warps, so a warp never diverges. A protein has too few terms to fill the device, and what counts
+ * is latency: each term carries its own parameters, so there are two rounds of loads, and the slowest kinds start
+ * first. */
 #include "gpu/potentials/bonded.cuh"
+#include "gpu/potentials/bonded_chain.cuh"
 #include "gpu/potentials/cmap.cuh"
-#include "gpu/potentials/tally.cuh"
 
-enum { BLOCK = 128, MAX_ATOMS = 5, LINKS = MAX_ATOMS - 1 };
+enum { BLOCK = 128 };
 
 struct mdg_gpu_bonded {
   mdg_gpu_buffer atoms, parameters, high_powers, cmap_cells;
-  int end[MDG_BONDED_KINDS + 1]; /* kind k has the threads from end[k + 1] up to end[k] */
-  double bytes, flops;
+  int end[COMMON_KINDS + 1]; /* kind k has the threads from end[k + 1] up to end[k] */
 };
 
 template <typename real>
@@ -21,25 +19,13 @@ struct term_arrays {
   const vec4<real> *parameters;  /* see `pack` */
   const vec4<real> *high_powers; /* C4 and C5 of the Ryckaert-Bellemans terms */
   const vec4<real> *cmap_cells;
-  int end[MDG_BONDED_KINDS + 1];
+  int end[COMMON_KINDS + 1];
   int cmap_size;
-};
-
-template <typename real>
-struct chain {
-  vec3<real> link[LINKS], gradient[LINKS];
-  real energy, coulomb;
 };
 
 static __host__ __device__ inline int atoms_in(int kind) {
   if (kind <= MDG_QUARTIC_BOND || kind == MDG_PAIR_14) return 2;
   return kind <= MDG_UREY_BRADLEY ? 3 : kind == MDG_CMAP ? 5 : 4;
-}
-
-/* A gradient has no direction where this square vanishes; such a term exerts no force. */
-template <typename real>
-MDG_INLINE real inverse_root_or_zero(real square) {
-  return square > real(1e-30) ? inverse_root(square) : 0;
 }
 
 /* Returns the gradient by `span`. */
@@ -91,31 +77,6 @@ MDG_INLINE void three_atoms(chain<real> &c, int kind, vec4<real> p) {
   c.gradient[0] += pull, c.gradient[1] += pull;
 }
 
-/* A dihedral angle, and its gradient by its three links. The sine comes from a triple product, not from the cosine,
- * so both are accurate when the angle is flat. */
-template <typename real>
-struct torsion {
-  real cosine, sine;
-  vec3<real> by_link[3];
-};
-
-template <typename real>
-MDG_INLINE torsion<real> torsion_of(vec3<real> a, vec3<real> axis, vec3<real> b) {
-  const vec3<real> m = cross(a, axis), n = cross(axis, b);
-  const real inverse_m = inverse_root_or_zero(dot(m, m)), inverse_n = inverse_root_or_zero(dot(n, n));
-  if (inverse_m == 0 || inverse_n == 0) return {1};
-  const real inverse_axis = inverse_root(dot(axis, axis)), length = dot(axis, axis) * inverse_axis;
-  const vec3<real> by_a = length * inverse_m * inverse_m * m, by_b = length * inverse_n * inverse_n * n;
-  const vec3<real> by_axis = -inverse_axis * inverse_axis * (dot(a, axis) * by_a + dot(b, axis) * by_b);
-  return {dot(m, n) * inverse_m * inverse_n, length * dot(a, n) * inverse_m * inverse_n, {by_a, by_axis, by_b}};
-}
-
-template <int FIRST, typename real>
-MDG_INLINE void twist(chain<real> &c, const torsion<real> &angle, real slope) {
-#pragma unroll
-  for (int k = 0; k < 3; k++) c.gradient[FIRST + k] += slope * angle.by_link[k];
-}
-
 template <typename real>
 MDG_INLINE void four_atoms(chain<real> &c, int kind, vec4<real> p, vec4<real> high) {
   const torsion<real> phi = torsion_of(c.link[0], c.link[1], c.link[2]);
@@ -154,32 +115,9 @@ MDG_INLINE void five_atoms(chain<real> &c, const term_arrays<real> &terms, int m
   twist<1>(c, psi, by_psi);
 }
 
-/* Every lane of the warp must call it. One without a term has an empty chain and no atoms. */
-template <typename real>
-MDG_INLINE void tally(const mdg_gpu_tallies &tallies, int term, const chain<real> &c, const int (&atom)[MAX_ATOMS],
-                      int count) {
-  tensor<real> virial = {};
-#pragma unroll
-  for (int k = 0; k < LINKS; k++) add_outer(virial, c.link[k], -c.gradient[k]);
-  if (tallies.totals) {
-    add_total(tallies.totals, term, c.energy);
-    if (term == MDG_TERM_LJ_14) add_total(tallies.totals, MDG_TERM_COULOMB_14, c.coulomb);
-    add_total_virial(tallies.totals, virial);
-  }
-#pragma unroll
-  for (int k = 0; k < MAX_ATOMS; k++) {
-    if (k >= count) break;
-    if (tallies.atom_energy) atomicAdd(&tallies.atom_energy[atom[k]], ((double)c.energy + c.coulomb) / count);
-#pragma unroll
-    for (int n = 0; n < LINKS; n++)
-      if (tallies.atom_virial && n + 1 < count)
-        add_atom_virial(tallies.atom_virial, atom[k], -1.0 / count, c.link[n], c.gradient[n]);
-  }
-}
-
 /* mdg_bonded_term of each kind. */
 struct term_table {
-  int of_kind[MDG_BONDED_KINDS];
+  int of_kind[COMMON_KINDS];
 };
 
 template <typename real, bool TALLY>
@@ -191,7 +129,7 @@ __global__ static void __launch_bounds__(BLOCK)
   const vec4<real> p = terms.parameters[index];
   int kind = 0, term = table.of_kind[0];
 #pragma unroll
-  for (int k = 1; k < MDG_BONDED_KINDS; k++)
+  for (int k = 1; k < COMMON_KINDS; k++)
     if (index < terms.end[k]) kind = k, term = table.of_kind[k];
   const vec4<real> high =
       kind == MDG_RYCKAERT_BELLEMANS ? terms.high_powers[index - terms.end[MDG_RYCKAERT_BELLEMANS + 1]] : vec4<real>{};
@@ -224,8 +162,8 @@ __global__ static void __launch_bounds__(BLOCK)
 }
 
 template <typename real>
-static void launch(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, cudaStream_t stream) {
-  const mdg_gpu_bonded *own = gpu->molecular->bonded;
+static void launch(const mdg_gpu *gpu, const void *data, const mdg_gpu_tallies *tallies, cudaStream_t stream) {
+  const mdg_gpu_bonded *own = (const mdg_gpu_bonded *)data;
   term_arrays<real> terms = {(const int4 *)own->atoms.data,
                              (const vec4<real> *)own->parameters.data,
                              (const vec4<real> *)own->high_powers.data,
@@ -234,14 +172,10 @@ static void launch(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, cudaStrea
                              gpu->system->topology->cmap_size};
   memcpy(terms.end, own->end, sizeof terms.end);
   term_table table;
-  for (int kind = 0; kind < MDG_BONDED_KINDS; kind++) table.of_kind[kind] = mdg_bonded_term((mdg_bonded_kind)kind);
+  for (int kind = 0; kind < COMMON_KINDS; kind++) table.of_kind[kind] = mdg_bonded_term((mdg_bonded_kind)kind);
   const auto kernel =
       tallies->totals || tallies->atom_energy || tallies->atom_virial ? bonded<real, true> : bonded<real, false>;
   kernel<<<mdg_gpu_blocks(own->end[0], BLOCK), BLOCK, 0, stream>>>(molecules_of<real>(gpu), terms, table, *tallies);
-}
-
-void mdg_gpu_launch_bonded(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, cudaStream_t stream) {
-  MDG_IN_PRECISION(gpu, launch, gpu, tallies, stream);
 }
 
 /* The parameters as the kernel wants them, worked out in double. */
@@ -271,7 +205,8 @@ static vec4<real> pack(const mdg_bonded *term) {
   }
 }
 
-static bool is_omitted(const mdg_gpu *gpu, mdg_bonded_kind kind) {
+static bool is_left_out(const mdg_gpu *gpu, mdg_bonded_kind kind) {
+  if ((int)kind >= COMMON_KINDS) return true;
   return mdg_omits(gpu->system, mdg_bonded_term(kind)) &&
          (kind != MDG_PAIR_14 || mdg_omits(gpu->system, MDG_TERM_COULOMB_14));
 }
@@ -296,10 +231,10 @@ static mdg_status upload_terms(mdg_gpu *gpu, mdg_gpu_bonded *own, mdg_error *err
   MDG_NEW(&scratch, parameters, count, error);
   MDG_NEW(&scratch, high, high_count, error);
   for (int n = 0; n < count; n++) atoms[n].x = -1;
-  int next[MDG_BONDED_KINDS];
+  int next[COMMON_KINDS];
   memcpy(next, own->end + 1, sizeof next);
   for (const mdg_bonded *term = topology->bonded; term < topology->bonded + topology->bonded_count; term++) {
-    if (is_omitted(gpu, term->kind)) continue;
+    if (is_left_out(gpu, term->kind)) continue;
     const mdg_bonded kept = kept_part(gpu, *term);
     const int n = next[term->kind]++;
     atoms[n] = {term->atom[0], term->atom[1], term->atom[2], term->atom[3]};
@@ -316,33 +251,28 @@ mdg_status mdg_gpu_bonded_create(mdg_gpu *gpu, mdg_error *error) {
   const mdg_topology *topology = gpu->system->topology;
   if (topology->bonded_count > INT32_MAX - WARP * MDG_BONDED_KINDS)
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end gpu takes fewer than 2^31 bonded terms");
-  int of_kind[MDG_BONDED_KINDS] = {}, count = 0;
+  int of_kind[COMMON_KINDS] = {}, count = 0;
   for (int64_t n = 0; n < topology->bonded_count; n++) {
-    if (is_omitted(gpu, topology->bonded[n].kind)) continue;
+    if (is_left_out(gpu, topology->bonded[n].kind)) continue;
     of_kind[topology->bonded[n].kind]++;
     count++;
   }
   if (count == 0) return MDG_OK;
   mdg_gpu_bonded *own;
   MDG_NEW(&gpu->arena, own, 1, error);
-  gpu->molecular->bonded = own;
+  mdg_gpu_listed *listed =
+      mdg_gpu_add_listed(gpu, {{"bonded", "bonded"}, own, gpu->mixed ? launch<float> : launch<double>});
 
   static const int flops_by_atoms[MAX_ATOMS + 1] = {0, 0, 35, 110, 160, 350};
   const double vector_bytes = (double)mdg_gpu_column_bytes(gpu) / gpu->count;
   double visits = 0;
-  for (int kind = MDG_BONDED_KINDS - 1; kind >= 0; kind--) {
+  for (int kind = COMMON_KINDS - 1; kind >= 0; kind--) {
     own->end[kind] = own->end[kind + 1] + (of_kind[kind] + WARP - 1) / WARP * WARP;
-    own->flops += (double)of_kind[kind] * flops_by_atoms[atoms_in(kind)];
+    listed->kernel.flops += (double)of_kind[kind] * flops_by_atoms[atoms_in(kind)];
     visits += (double)of_kind[kind] * atoms_in(kind);
   }
-  own->bytes =
+  listed->kernel.bytes =
       (double)count * (sizeof(int4) + vector_bytes) + fmin(visits, gpu->count) * (sizeof(int) + 2 * vector_bytes);
   MDG_TRY(mdg_gpu_upload_cmap(gpu, &own->cmap_cells, error));
   return MDG_IN_PRECISION(gpu, upload_terms, gpu, own, error);
-}
-
-void mdg_gpu_describe_bonded(const mdg_gpu *gpu, mdg_kernel *kernel) {
-  *kernel = {"bonded", "bonded"};
-  kernel->bytes = gpu->molecular->bonded->bytes;
-  kernel->flops = gpu->molecular->bonded->flops;
 }

@@ -7,6 +7,7 @@ mdg_status mdg_feed_open(const mdg_loaded_plugin *plugin, const mdg_system *syst
   void *handle = NULL;
   if (plugin->entry.list != MDG_OWN_LIST && system->opaque && system->opaque->cutoff == 0)
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the harness's list needs a cut-off, and the case gives none");
+  MDG_TRY(mdg_plugin_knows_terms(plugin, system, error));
   MDG_TRY(plugin->own.create(system, options, &handle, error));
   *feed = (mdg_feed){.entry = &plugin->entry, .instance = {&plugin->own, system, handle}, .box = system->box};
   return MDG_OK;

@@ -32,6 +32,7 @@ static mdg_status open_on_device(const mdg_target *target, const mdg_system *sys
   const mdg_loaded_plugin *plugin = target->adapter->state;
   if (!mdg_target_does(target, system, MDG_STAGE_FORCES))
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "plug-in %s provides no term that this case has", plugin->own.name);
+  MDG_TRY(mdg_plugin_knows_terms(plugin, system, error));
   MDG_TRY(mdg_wrapper_new(target->backend, system, sizeof(on_device), instance, error));
   on_device *d = instance->handle;
   d->own_terms = mdg_isolate_terms(target, system);

@@ -22,6 +22,11 @@ mdg_status mdg_plugin_load(const char *path, const mdg_backend *rest, mdg_loaded
 mdg_status mdg_plugin_adopt(const mdg_plugin *entry, const char *file, const mdg_backend *rest,
                             mdg_loaded_plugin *plugin, mdg_error *error);
 
+/* features.c */
+
+/* MDG_ERROR_NOT_PROVIDED if the plug-in would evaluate terms of the system that its `features` do not name. */
+mdg_status mdg_plugin_knows_terms(const mdg_loaded_plugin *plugin, const mdg_system *system, mdg_error *error);
+
 /* compose.c */
 
 /* Makes the plug-in's adapter one that leaves to `rest` what the plug-in lacks. */

@@ -114,6 +114,7 @@ static mdg_status open_whole(const mdg_target *target, const mdg_system *system,
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED,
                     "the case has virtual sites, and plug-in %s does not name MDG_FEATURE_SITES in its `features`",
                     plugin->own.name);
+  MDG_TRY(mdg_plugin_knows_terms(plugin, system, error));
   MDG_TRY(mdg_instance_open(&(mdg_target){&plugin->own, target->options}, system, instance, error));
   const bool lacks_list = plugin->entry.list == MDG_HOST_LIST && !mdg_wants_host_list(&target->options);
   return lacks_list ? mdg_host_list_wrap(instance, error) : MDG_OK;

@@ -61,6 +61,8 @@ OPTION(VAR, "var", "NAME VALUE", TWO_WORDS, INTO(request.variables),
 OPTION(CONF, "conf", "FILE", WORD, INTO(request.conf),
        "an .mdp's .gro, .g96 or .pdb (default: STEM.gro, then conf.gro)")
 OPTION(TOP, "top", "FILE", WORD, INTO(request.top), "an .mdp's topology (default: STEM.top, then topol.top)")
+OPTION(RESTRAINTS, "restraints", "FILE", WORD, INTO(request.restraints),
+       "the points of position restraints, as grompp's -r (default: the coordinates)")
 OPTION(INDEX, "index", "FILE", WORD, INTO(request.index), "an .ndx file with the groups that an .mdp names")
 OPTION(MDP, "mdp", "KEY=VALUE", ASSIGNMENT, INTO(request.overrides), "replaces a line of an .mdp; may be repeated")
 OPTION(BACKEND, "backend", "ref|gpu|PATH.so", WORDS, INTO(request.backends),

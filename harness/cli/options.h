@@ -21,7 +21,7 @@ typedef enum {
    MDG_TAKES(GPU_SPLIT) | MDG_TAKES(SEED) | MDG_TAKES(REQUIRE_GPU) | MDG_TAKES(REST))
 #define MDG_CASE_OPTIONS                                                                                          \
   (MDG_TAKES(REPLICATE) | MDG_TAKES(VAR) | MDG_TAKES(CONF) | MDG_TAKES(TOP) | MDG_TAKES(INDEX) | MDG_TAKES(GMX) | \
-   MDG_TAKES(MDP))
+   MDG_TAKES(RESTRAINTS) | MDG_TAKES(MDP))
 #define MDG_CHECK_OPTIONS                                                                              \
   (MDG_TAKES(GATE) | MDG_TAKES(ENERGY_STEPS) | MDG_TAKES(PLUGIN_TIMEOUT) | MDG_TAKES(OUT_FILE) |       \
    MDG_TAKES(ATOMS_LIST) | MDG_TAKES(CDASH) | MDG_TAKES(SHARD) | MDG_TAKES(LABEL) | MDG_CASE_OPTIONS | \

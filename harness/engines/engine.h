@@ -12,6 +12,7 @@
 typedef struct {
   const char *conf, *top; /* NULL: beside the .mdp with its stem, else conf.gro and topol.top */
   const char *index;      /* NULL: the default groups */
+  const char *restraints; /* their points; NULL: STEM-restraints.gro, else the coordinates */
 } mdg_gromacs_files;
 
 typedef struct {

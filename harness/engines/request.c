@@ -20,7 +20,8 @@ static bool has_sizes(const mdg_builtin *builtin) {
 }
 
 static bool has_gromacs_options(const mdg_case_request *request) {
-  return request->files.conf || request->files.top || request->files.index || request->override_count > 0;
+  return request->files.conf || request->files.top || request->files.index || request->files.restraints ||
+         request->override_count > 0;
 }
 
 /* The listed size that `name` stands for, if it is CASE-ATOMS as in a record; else 0. */
@@ -143,7 +144,8 @@ static bool take_settings(const mdg_engine *engine, const mdg_builtin *builtin, 
                           const mdg_log *log, mdg_input *input) {
   if (engine->takes_variables) {
     if (has_gromacs_options(request))
-      MDG_NOTE(log, "%s: --conf, --top, --index and --mdp are passed over, as this is no .mdp file", request->name);
+      MDG_NOTE(log, "%s: --conf, --top, --index, --restraints and --mdp are passed over, as this is no .mdp file",
+               request->name);
     input->settings = request->variables;
     input->setting_count = request->variable_count;
     return request->variable_count > 0;
@@ -222,6 +224,7 @@ mdg_status mdg_add_case_options(mdg_arena *arena, mdg_argv *words, const mdg_cas
   MDG_TRY(mdg_add_option(arena, words, "--conf", request->files.conf, error));
   MDG_TRY(mdg_add_option(arena, words, "--top", request->files.top, error));
   MDG_TRY(mdg_add_option(arena, words, "--index", request->files.index, error));
+  MDG_TRY(mdg_add_option(arena, words, "--restraints", request->files.restraints, error));
   MDG_TRY(mdg_add_option(arena, words, "--gmx", request->gmx, error));
   for (int32_t n = 0; n < request->override_count; n++) {
     MDG_TRY(mdg_add_word(arena, words, error, "--mdp"));

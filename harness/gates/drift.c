@@ -283,6 +283,8 @@ static mdg_status prepare(mdg_arena *arena, inquiry *q, mdg_system *system, mdg_
     /* A barostat's own energy is conserved only to first order in the strain, which would hide the kernels' drift. */
     MDG_UNSHARE(arena, system->coupling, 1, error);
     system->coupling->barostat = MDG_NO_BAROSTAT;
+    /* Restraints set the centre of mass in motion, and stopping it would take that energy away. */
+    if (mdg_is_external(system)) system->coupling->momentum_interval = 0;
   }
   return mdg_modify(arena, system, MDG_SHIFTED, &q->smoothed, error);
 }

@@ -146,7 +146,8 @@ static mdg_status apply_strain(probe *p, const mdg_mat3 *strain, const char *nam
   return differentiate(p, &way, error);
 }
 
-/* Turning everything changes nothing, so the virial's antisymmetric part balances the sum of the torques. */
+/* Turning everything changes nothing, so the virial's antisymmetric part balances the sum of the torques. What
+ * holds atoms to the box's axes adds a torque of its own, which the direct sum's virial shows. */
 static void balance_torques(probe *p) {
   mdg_vec3 torque = {0};
   double limit = 2 * p->direct->limits.virial;
@@ -156,6 +157,8 @@ static void balance_torques(probe *p) {
   }
   for (int c = 0; c < 3; c++) {
     const int a = (c + 1) % 3, b = (c + 2) % 3;
+    if (mdg_is_external(&p->system))
+      torque.at[c] += p->direct->exact.virial->at[b][a] - p->direct->exact.virial->at[a][b];
     const double asymmetry = p->at_rest.virial->at[b][a] - p->at_rest.virial->at[a][b];
     mdg_worst_add(&p->worst, mdg_excess(asymmetry - torque.at[c], limit),
                   "the virial's %c%c and %c%c differ by %.6g, and the torques about %c add up to %.6g", 'x' + b,

@@ -30,7 +30,7 @@ static mdg_status move(mdg_arena *arena, const mdg_system *original, const gsl_r
       if (original->box.periodic[a]) shift.at[a] += (double)mdg_random_index(random, 5) - 2;
     *position = mdg_add(*position, mdg_combine_rows(&original->box.edges, shift));
   }
-  return MDG_OK;
+  return mdg_translate_anchors(arena, &result->system, common, error);
 }
 
 /* The rotation that lays `first` along x, and `second` in the xy plane. */
@@ -118,6 +118,7 @@ static mdg_status replicate(mdg_arena *arena, const mdg_system *original, const 
 
 enum { DISGUISE_COUNT = 4 };
 static disguiser *const in_any_box[DISGUISE_COUNT] = {move, turn, renumber, replicate};
+static disguiser *const with_same_axes[DISGUISE_COUNT] = {move, move, renumber, replicate};
 static disguiser *const in_same_box[DISGUISE_COUNT] = {move, move, renumber, renumber};
 
 /* R^T M R */
@@ -165,17 +166,17 @@ static mdg_status compare_disguise(const mdg_target *target, const disguise *d, 
   return MDG_OK;
 }
 
-/* Each term's forces cancel, whatever its parameters round to, so what is left adds as a random walk. A mesh's do
- * not, and leave the direct sum's net force. */
+/* Each term's forces cancel, whatever its parameters round to, so what is left adds as a random walk. A mesh's and
+ * a position restraint's do not, and leave the direct sum's net force. */
 static void compare_net_force(const mdg_system *system, const mdg_vec3 *force, const mdg_direct *direct,
                               mdg_worst *worst) {
   const mdg_limits *limits = &direct->limits;
   const int64_t count = system->atom_count;
   long double sum[3] = {0};
   double squares = 0;
-  const bool has_mesh = mdg_has_mesh(system);
+  const bool has_net_force = mdg_has_mesh(system) || mdg_is_external(system);
   for (int64_t i = 0; i < count; i++) {
-    for (int a = 0; a < 3; a++) sum[a] += force[i].at[a] - (has_mesh ? direct->exact.force[i].at[a] : 0);
+    for (int a = 0; a < 3; a++) sum[a] += force[i].at[a] - (has_net_force ? direct->exact.force[i].at[a] : 0);
     squares += limits->atom[i].force * limits->atom[i].force;
   }
   const double net = mdg_norm(mdg_vec((double)sum[0], (double)sum[1], (double)sum[2]));
@@ -193,7 +194,9 @@ mdg_status mdg_gate_invariance(const mdg_trial *trial, mdg_error *error) {
   MDG_TRY(mdg_evaluate_offered_once(&arena, trial->target, system, wanted, MDG_WANT_FORCE, &original, error));
   MDG_TRY(mdg_random_new(&arena, trial->seed, &random, error));
 
-  disguiser *const *disguisers = mdg_feels_box(system) ? in_same_box : in_any_box;
+  disguiser *const *disguisers = mdg_feels_box(system)     ? in_same_box
+                                 : mdg_is_external(system) ? with_same_axes
+                                                           : in_any_box;
 
   /* A larger box or larger coordinates resolve less, so the limits are those of the coarsest disguise. */
   disguise disguises[DISGUISE_COUNT];

@@ -179,9 +179,10 @@ static mdg_status map_topology(mdg_arena *arena, const atom_map *map, mdg_system
   to->exclusion = exclusion;
   MDG_TRY(map_sites(arena, map, made, error));
   to->bonded = map_terms(arena, map, LAYOUT(mdg_bonded), to->bonded, &to->bonded_count, error);
+  to->restraint = map_terms(arena, map, LAYOUT(mdg_position_restraint), to->restraint, &to->restraint_count, error);
   to->constraint = map_terms(arena, map, LAYOUT(mdg_constraint), to->constraint, &to->constraint_count, error);
   to->settle = map_terms(arena, map, LAYOUT(mdg_settle), to->settle, &to->settle_count, error);
-  return to->bonded && to->constraint && to->settle ? MDG_OK : MDG_ERROR_MEMORY;
+  return to->bonded && to->restraint && to->constraint && to->settle ? MDG_OK : MDG_ERROR_MEMORY;
 }
 
 mdg_status mdg_count_freedoms(mdg_arena *arena, mdg_system *system, mdg_error *error) {

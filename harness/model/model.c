@@ -160,6 +160,15 @@ mdg_status mdg_system_replicate(mdg_arena *arena, const mdg_system *source, cons
   return MDG_OK;
 }
 
+mdg_status mdg_translate_anchors(mdg_arena *arena, mdg_system *system, mdg_vec3 edges, mdg_error *error) {
+  for (const mdg_potential *const *kind = mdg_potentials; *kind; kind++) {
+    if (!(*kind)->translate || !(*kind)->terms(system)) continue;
+    MDG_TRY((*kind)->unshare(arena, system, error));
+    (*kind)->translate(system, edges);
+  }
+  return MDG_OK;
+}
+
 int64_t mdg_nearest_edge(int64_t unit, int64_t atoms) {
   int64_t n = 1;
   while (unit * n * n * n < atoms) n++;

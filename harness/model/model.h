@@ -62,6 +62,9 @@ double mdg_state_bytes(const mdg_state *state, int64_t atom_count);
 mdg_status mdg_system_replicate(mdg_arena *arena, const mdg_system *source, const int64_t copies[3], mdg_system *result,
                                 mdg_error *error);
 
+/* Moves what the atoms are tied to by so many box edges, in parameters of the system's own. The atoms stay. */
+mdg_status mdg_translate_anchors(mdg_arena *arena, mdg_system *system, mdg_vec3 edges, mdg_error *error);
+
 /* The n, at least 1, for which unit n^3 is nearest to `atoms` and is not too many. */
 int64_t mdg_nearest_edge(int64_t unit, int64_t atoms);
 

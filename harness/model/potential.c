@@ -5,17 +5,19 @@
 #include "harness/model/potentials/mesh.h"
 #include "harness/model/potentials/nonbonded.h"
 #include "harness/model/potentials/opaque.h"
+#include "harness/model/potentials/restraints.h"
 #include "harness/model/potentials/sw.h"
 
 const mdg_potential *const mdg_potentials[] = {
-    &mdg_sw_kind, &mdg_gayberne_kind, &mdg_nonbonded_kind, &mdg_mesh_kind, &mdg_bonded_terms_kind, &mdg_opaque_kind,
-    NULL};
+    &mdg_sw_kind,           &mdg_gayberne_kind,   &mdg_nonbonded_kind, &mdg_mesh_kind,
+    &mdg_bonded_terms_kind, &mdg_restraints_kind, &mdg_opaque_kind,    NULL};
 
 const char *mdg_term_name(mdg_term term) {
-  static const char *const names[] = {"two_body",   "three_body", "gay_berne",    "lj",         "lj_mesh",
-                                      "dispersion", "coulomb",    "coulomb_mesh", "bond",       "angle",
-                                      "proper",     "improper",   "cmap",         "lj_14",      "coulomb_14",
-                                      "embedding",  "eam_pair",   "repulsive",    "bond_order", "opaque"};
+  static const char *const names[] = {"two_body",   "three_body",        "gay_berne",    "lj",         "lj_mesh",
+                                      "dispersion", "coulomb",           "coulomb_mesh", "bond",       "angle",
+                                      "proper",     "improper",          "cmap",         "lj_14",      "coulomb_14",
+                                      "embedding",  "eam_pair",          "repulsive",    "bond_order", "opaque",
+                                      "restraint",  "position_restraint"};
   _Static_assert(sizeof names / sizeof *names == MDG_TERM_COUNT, "each term has a name");
   return names[term];
 }
@@ -67,6 +69,12 @@ mdg_body mdg_body_of(const mdg_system *system, int64_t atom) {
 bool mdg_feels_box(const mdg_system *system) {
   for (const mdg_potential *const *kind = mdg_potentials; *kind; kind++)
     if ((*kind)->feels_box && (*kind)->terms(system) && (*kind)->feels_box(system)) return true;
+  return false;
+}
+
+bool mdg_is_external(const mdg_system *system) {
+  for (const mdg_potential *const *kind = mdg_potentials; *kind; kind++)
+    if ((*kind)->is_external && (*kind)->terms(system) && (*kind)->is_external(system)) return true;
   return false;
 }
 

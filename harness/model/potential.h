@@ -63,11 +63,15 @@ typedef struct {
   mdg_body (*body)(const mdg_system *system, int64_t atom);
   /* Whether the box's extent decides which terms there are: turns and copies then differ, and the energy jumps. */
   bool (*feels_box)(const mdg_system *system);
+  /* Whether it ties atoms to points or axes of the box: forces or torques then do not cancel, and turns differ. */
+  bool (*is_external)(const mdg_system *system);
 
   /* Points the system at a copy of its parameters. The functions below need it, since they write to that copy. */
   mdg_status (*unshare)(mdg_arena *arena, mdg_system *system, mdg_error *error);
   /* Fits the parameters to a box of so many copies along each edge. */
   void (*replicate)(mdg_system *system, const int64_t copies[3]);
+  /* Moves the points that it ties atoms to, by so many box edges. */
+  void (*translate)(mdg_system *system, mdg_vec3 edges);
   /* MDG_ERROR_NOT_PROVIDED, with the reason, if there is no such variant. */
   mdg_status (*modify[MDG_MODIFIER_COUNT])(mdg_edit *edit);
 } mdg_potential;
@@ -97,6 +101,7 @@ bool mdg_has_trait(const mdg_system *system, mdg_trait trait);
 mdg_scales mdg_scales_of(const mdg_system *system);
 mdg_body mdg_body_of(const mdg_system *system, int64_t atom);
 bool mdg_feels_box(const mdg_system *system);
+bool mdg_is_external(const mdg_system *system);
 
 /* These go by the terms that are not omitted. */
 double mdg_pair_range(const mdg_system *system, int64_t atom, int64_t partner);

@@ -8,7 +8,8 @@ enum {
   LJ = 1u << MDG_TERM_LJ | 1u << MDG_TERM_LJ_MESH,
   COULOMB = 1u << MDG_TERM_COULOMB | 1u << MDG_TERM_COULOMB_MESH,
   BONDED = 1u << MDG_TERM_BOND | 1u << MDG_TERM_ANGLE | 1u << MDG_TERM_PROPER | 1u << MDG_TERM_IMPROPER |
-           1u << MDG_TERM_CMAP | 1u << MDG_TERM_LJ_14 | 1u << MDG_TERM_COULOMB_14
+           1u << MDG_TERM_CMAP | 1u << MDG_TERM_LJ_14 | 1u << MDG_TERM_COULOMB_14 | 1u << MDG_TERM_RESTRAINT |
+           1u << MDG_TERM_POSITION_RESTRAINT
 };
 
 const mdg_part_kind mdg_parts[MDG_PART_COUNT] = {

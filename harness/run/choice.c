@@ -213,7 +213,7 @@ mdg_case_request mdg_request_case(const mdg_request *request, const char *name, 
                             .replicate = request->replicate,
                             .variables = request->variables.at,
                             .variable_count = (int32_t)request->variables.count,
-                            .files = {request->conf, request->top, request->index},
+                            .files = {request->conf, request->top, request->index, request->restraints},
                             .gmx = request->gmx,
                             .overrides = request->overrides.at,
                             .override_count = (int32_t)request->overrides.count};

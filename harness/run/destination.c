@@ -10,8 +10,8 @@
 /* The files that these include are found out when they are read. */
 mdg_status mdg_guard_inputs(const mdg_call *call, const char *output, mdg_error *error) {
   const mdg_request *request = &call->request;
-  const char *const named[] = {request->conf,       request->top,     request->index, request->against,
-                               call->engine.forces, call->engine.lmp, request->gmx};
+  const char *const named[] = {request->conf,    request->top,        request->index,   request->restraints,
+                               request->against, call->engine.forces, call->engine.lmp, request->gmx};
   mdg_guard_output(output);
   for (size_t n = 0; n < sizeof named / sizeof *named; n++)
     if (named[n]) MDG_TRY(mdg_guard_input(named[n], error));

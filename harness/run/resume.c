@@ -31,7 +31,8 @@ static int add_library(struct dl_phdr_info *library, size_t size, void *context)
 }
 
 static bool names_pipe(const mdg_case_request *request) {
-  const char *const paths[] = {request->name, request->files.conf, request->files.top, request->files.index};
+  const char *const paths[] = {request->name, request->files.conf, request->files.top, request->files.index,
+                               request->files.restraints};
   struct stat about;
   for (size_t p = 0; p < sizeof paths / sizeof *paths; p++)
     if (paths[p] && stat(paths[p], &about) == 0 && S_ISFIFO(about.st_mode)) return true;

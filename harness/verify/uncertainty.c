@@ -1,5 +1,6 @@
 #include "harness/verify/allowance.h"
 
+#include "harness/model/potentials/restraints.h"
 #include "harness/oracle/search.h"
 
 /* Two ends, a shift by the box, and their difference. */
@@ -104,6 +105,17 @@ static void meet_bonded(const survey *s, const mdg_bonded *term) {
   for (int m = 0; m < count; m++) s->worst[term->atom[m]] = worse(s->worst[term->atom[m]], worst);
 }
 
+/* A point moves with the edges that it is a fraction of, and with those that bring its image to the atom. */
+static void meet_restraint(const survey *s, const mdg_position_restraint *restraint) {
+  const mdg_system *system = &s->frame->system;
+  const int32_t i = restraint->atom[0];
+  const mdg_vec3 x = system->state->position[i], point = mdg_restraint_point(&system->box, restraint);
+  const mdg_vec3 edges = mdg_apply(&s->reciprocal, mdg_sub(mdg_sub(x, system->box.origin), restraint->offset));
+  const double longest = mdg_norm(x) + mdg_norm(s->sieve.position[i]) + mdg_norm(point) + mdg_norm(restraint->offset);
+  const doubt d = {ROUNDINGS * s->roundoff * longest, s->displacement[i] + rounding_of_edges(s, edges)};
+  s->worst[i] = worse(s->worst[i], d);
+}
+
 /* How far rounding may have moved an atom against the box. */
 static double reach_of(const survey *s, int64_t atom) {
   const mdg_system *system = &s->frame->system;
@@ -134,6 +146,8 @@ mdg_status mdg_uncertainty_find(mdg_arena *arena, const mdg_frame *frame, double
   if (mdg_is_many_body(system)) MDG_TRY(widen(&scratch, &s, meet_partners_of_partner, error));
   for (int64_t n = 0; system->topology && n < system->topology->bonded_count; n++)
     meet_bonded(&s, &system->topology->bonded[n]);
+  for (int64_t n = 0; system->topology && n < system->topology->restraint_count; n++)
+    meet_restraint(&s, &system->topology->restraint[n]);
 
   MDG_NEW(arena, uncertainty->arithmetic, count, error);
   MDG_NEW(arena, uncertainty->printed, count, error);

@@ -74,6 +74,7 @@ typedef struct {
   const mdg_case *own_case; /* one more case, such as one from mdg_case_make. It is for `plugin`, in this process */
   const char *liblammps;
   const char *gmx; /* the GROMACS program, which reads a .tpr */
+  const char *restraints;
 } mdg_request;
 
 #define MDG_DEFAULT_PLUGIN_TIMEOUT 600

@@ -48,17 +48,31 @@ typedef struct {
 
 /* With their parameters. Angles are in radians; docs/bonded.md has the equations. */
 typedef enum {
-  MDG_HARMONIC_BOND,      /* length, k */
-  MDG_QUARTIC_BOND,       /* length, k: k (r^2 - length^2)^2 / 4 */
-  MDG_HARMONIC_ANGLE,     /* angle, k */
-  MDG_COSINE_ANGLE,       /* angle, k: k (cos theta - cos angle)^2 / 2 */
-  MDG_UREY_BRADLEY,       /* angle, k, 1-3 length, its k */
-  MDG_PROPER_DIHEDRAL,    /* phase, k, multiplicity */
-  MDG_PERIODIC_IMPROPER,  /* the same, counted as an improper */
-  MDG_HARMONIC_IMPROPER,  /* angle, k */
-  MDG_RYCKAERT_BELLEMANS, /* C0 to C5 */
-  MDG_PAIR_14,            /* c6, c12, and the Coulomb energy times r; all already scaled */
-  MDG_CMAP,               /* the index of its map */
+  MDG_HARMONIC_BOND,       /* length, k */
+  MDG_QUARTIC_BOND,        /* length, k: k (r^2 - length^2)^2 / 4 */
+  MDG_HARMONIC_ANGLE,      /* angle, k */
+  MDG_COSINE_ANGLE,        /* angle, k: k (cos theta - cos angle)^2 / 2 */
+  MDG_UREY_BRADLEY,        /* angle, k, 1-3 length, its k */
+  MDG_PROPER_DIHEDRAL,     /* phase, k, multiplicity */
+  MDG_PERIODIC_IMPROPER,   /* the same, counted as an improper */
+  MDG_HARMONIC_IMPROPER,   /* angle, k */
+  MDG_RYCKAERT_BELLEMANS,  /* C0 to C5 */
+  MDG_PAIR_14,             /* c6, c12, and the Coulomb energy times r; all already scaled */
+  MDG_CMAP,                /* the index of its map */
+  MDG_MORSE_BOND,          /* length, depth, beta */
+  MDG_CUBIC_BOND,          /* length, k, the cubic term's factor */
+  MDG_FENE_BOND,           /* greatest length, k */
+  MDG_CROSS_BOND_BOND,     /* two lengths, k */
+  MDG_CROSS_BOND_ANGLE,    /* two lengths, 1-3 length, k */
+  MDG_QUARTIC_ANGLE,       /* angle, C0 to C4 */
+  MDG_LINEAR_ANGLE,        /* the first atom's weight in the middle one's place of rest, k */
+  MDG_RESTRICTED_ANGLE,    /* angle, k */
+  MDG_RESTRICTED_DIHEDRAL, /* angle, k */
+  MDG_BENDING_TORSION,     /* k, a0 to a4 */
+  MDG_BOND_RESTRAINT,      /* three rising lengths, k */
+  MDG_ANGLE_RESTRAINT,     /* angle, k, multiplicity; between the first link and the third, which may share atoms */
+  MDG_Z_ANGLE_RESTRAINT,   /* the same, between a link and the z axis */
+  MDG_DIHEDRAL_RESTRAINT,  /* angle, half the width of the flat bottom, k */
   MDG_BONDED_KINDS
 } mdg_bonded_kind;
 
@@ -67,6 +81,19 @@ typedef struct {
   int32_t atom[5]; /* -1 past the kind's last */
   double parameter[6];
 } mdg_bonded;
+
+/* A flat-bottomed restraint keeps its atom within a radius, or beyond it. */
+typedef enum { MDG_HARMONIC_WELL, MDG_KEEP_WITHIN, MDG_KEEP_BEYOND } mdg_restraint_shape;
+
+/* Ties an atom to the nearest image of the point `fraction` box edges plus `offset` from the box's origin. The first
+ * part follows the box, and the second does not. docs/restraints.md has the equations. */
+typedef struct {
+  mdg_restraint_shape shape;
+  int32_t atom[1];
+  mdg_vec3 weight;  /* along x, y and z: a harmonic well's k; else 1 where the axis counts in the distance, or 0 */
+  double k, radius; /* of a flat-bottomed one */
+  mdg_vec3 fraction, offset;
+} mdg_position_restraint;
 
 typedef struct {
   int32_t atom[2];
@@ -130,6 +157,9 @@ typedef struct {
   mdg_virtual_site *site; /* a parent that is itself a site comes first, and is of an earlier kind */
   mdg_site_parent *site_parent;
   bool sites_as_given; /* they stay at the positions given, as in `mdrun -rerun`. Only `ref` is ever asked for this */
+
+  int64_t restraint_count;
+  mdg_position_restraint *restraint;
 } mdg_topology;
 
 /* docs/dynamics.md has the equations. MDG_LANGEVIN is friction and noise on each atom at every step, under leap-frog.

@@ -23,7 +23,10 @@ typedef enum {
   MDG_FEATURE_LANGEVIN = 1 << 2,
   MDG_FEATURE_BERENDSEN_BAROSTAT = 1 << 3,
   MDG_FEATURE_MOMENTUM_GROUPS = 1 << 4,
-  MDG_FEATURE_OPAQUE = 1 << 5 /* it has a potential of its own for a system with `opaque` */
+  MDG_FEATURE_OPAQUE = 1 << 5, /* it has a potential of its own for a system with `opaque` */
+  /* These two concern only a plug-in that evaluates a term which has them. */
+  MDG_FEATURE_RARE_BONDED = 1 << 6, /* the kinds of bonded term after MDG_CMAP */
+  MDG_FEATURE_POSITION_RESTRAINTS = 1 << 7
 } mdg_feature;
 
 struct mdg_device_job;

@@ -225,6 +225,8 @@ typedef enum {
   MDG_TERM_REPULSIVE,  /* of Tersoff's potential */
   MDG_TERM_BOND_ORDER, /* its attraction, which the bond order weakens */
   MDG_TERM_OPAQUE,
+  MDG_TERM_RESTRAINT, /* of distances, angles and dihedrals */
+  MDG_TERM_POSITION_RESTRAINT,
   MDG_TERM_COUNT,
   MDG_TERM_CAPACITY = 32
 } mdg_term;
@@ -237,7 +239,11 @@ static inline mdg_term mdg_bonded_term(mdg_bonded_kind kind) {
   if (kind <= MDG_UREY_BRADLEY) return MDG_TERM_ANGLE;
   if (kind == MDG_PROPER_DIHEDRAL || kind == MDG_RYCKAERT_BELLEMANS) return MDG_TERM_PROPER;
   if (kind == MDG_PAIR_14) return MDG_TERM_LJ_14;
-  return kind == MDG_CMAP ? MDG_TERM_CMAP : MDG_TERM_IMPROPER;
+  if (kind <= MDG_HARMONIC_IMPROPER) return MDG_TERM_IMPROPER;
+  if (kind == MDG_CMAP) return MDG_TERM_CMAP;
+  if (kind <= MDG_FENE_BOND) return MDG_TERM_BOND;
+  if (kind <= MDG_RESTRICTED_ANGLE) return MDG_TERM_ANGLE;
+  return kind <= MDG_BENDING_TORSION ? MDG_TERM_PROPER : MDG_TERM_RESTRAINT;
 }
 
 #endif

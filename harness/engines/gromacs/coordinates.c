@@ -4,8 +4,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-enum { MAX_BOXES_AWAY = 1000000 };
-
 const char *mdg_gmx_field(const char *line, size_t column, size_t width, char text[MDG_GMX_MAX_FIELD + 1]) {
   if (strnlen(line, column) < column) return "";
   size_t length = strnlen(line + column, width);
@@ -116,9 +114,9 @@ static void compare_names(const mdg_gmx *gmx, const mdg_gmx_frame *frame) {
 static mdg_status check_distances(const mdg_gmx *gmx, const mdg_system *system) {
   for (int64_t i = 0; i < system->atom_count; i++)
     for (int a = 0; a < 3; a++)
-      if (fabs(system->state->position[i].at[a]) > MAX_BOXES_AWAY * system->box.edges.at[a][a])
+      if (fabs(system->state->position[i].at[a]) > MDG_GMX_MAX_BOXES_AWAY * system->box.edges.at[a][a])
         return MDG_BAD_AT(gmx->error, mdg_gmx_place_of(gmx, i), "the atom is over %d box lengths from the box",
-                          MAX_BOXES_AWAY);
+                          MDG_GMX_MAX_BOXES_AWAY);
   return MDG_OK;
 }
 

@@ -4,7 +4,7 @@
 
 #include "harness/engines/gromacs/reader.h"
 
-enum { MDG_GMX_NAME_WIDTH = 5, MDG_GMX_MAX_FIELD = 40 };
+enum { MDG_GMX_NAME_WIDTH = 5, MDG_GMX_MAX_FIELD = 40, MDG_GMX_MAX_BOXES_AWAY = 1000000 };
 
 typedef struct {
   mdg_vec3 position, velocity;

@@ -61,18 +61,16 @@ mdg_status mdg_gmx_read_atom_type(mdg_gmx *gmx, mdg_words *line) {
 }
 
 typedef struct {
-  char table[16];
+  const char *table;
   const char *name[5];
   int count;
 } key;
 
-/* Of the two directions, which mean the same to all but a CMAP, the key has the one that sorts first. */
+/* Of the two directions, which mean the same, the key has the one that sorts first. */
 static key make_key(const mdg_gmx_function *function, const char *const *name) {
-  key made = {.table = {(char)('a' + function->family), (char)('0' + function->table)},
-              .count = mdg_gmx_family_size(function->family)};
+  key made = {.table = function->type, .count = mdg_gmx_family_size(function->family)};
   int order = 0;
-  for (int n = 0; n < made.count && order == 0 && function->kind != MDG_CMAP; n++)
-    order = strcmp(name[n], name[made.count - 1 - n]);
+  for (int n = 0; n < made.count && order == 0; n++) order = strcmp(name[n], name[made.count - 1 - n]);
   for (int n = 0; n < made.count; n++) made.name[n] = name[order > 0 ? made.count - 1 - n : n];
   return made;
 }
@@ -130,25 +128,6 @@ static mdg_status store(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_funct
   return MDG_OK;
 }
 
-static mdg_status take_map(mdg_gmx *gmx, mdg_words *line, double *index) {
-  int64_t size, second_size;
-  MDG_TRY(mdg_take_integer(line, "the map's size", 4, 720, &size));
-  MDG_TRY(mdg_take_integer(line, "the map's second size", 4, 720, &second_size));
-  if (size != second_size || (gmx->cmap_size && size != gmx->cmap_size))
-    return MDG_BAD(line, "the maps must be square and of one size");
-  if (mdg_words_left(line) != size * size)
-    return MDG_BAD(line, "the map has %" PRId64 " values, not %" PRId64, mdg_words_left(line), size * size);
-  gmx->cmap_size = size;
-  const int64_t maps_before = gmx->cmap.count / (size * size);
-  *index = (double)maps_before;
-  while (mdg_words_left(line)) {
-    double energy;
-    MDG_TRY(mdg_take_real(line, "a value of the map", &energy));
-    MDG_GMX_PUSH(gmx, gmx->cmap, energy);
-  }
-  return MDG_OK;
-}
-
 static bool goes_by_atom_type(mdg_gmx_family family) { return family == MDG_GMX_PAIRS || family == MDG_GMX_NONBONDED; }
 
 static mdg_status take_names(const mdg_gmx *gmx, mdg_words *line, mdg_gmx_family family, const char *name[5]) {
@@ -168,23 +147,6 @@ static mdg_status take_names(const mdg_gmx *gmx, mdg_words *line, mdg_gmx_family
   return MDG_OK;
 }
 
-/* The names are TYPE-RESIDUE. Only the types are kept, so that a term which might take the map can be refused. */
-static mdg_status mark_residue_map(mdg_gmx *gmx, const mdg_words *line, const char *const *name) {
-  const char *type[5];
-  for (int n = 0; n < 5; n++) {
-    char *cut;
-    MDG_TRY(mdg_text_printf(&gmx->arena, &cut, gmx->error, "%.*s", (int)strcspn(name[n], "-"), name[n]));
-    type[n] = cut;
-  }
-  return mdg_gmx_enter(gmx, line, "residue-map", type, 5, 0);
-}
-
-bool mdg_gmx_has_residue_map(const mdg_gmx *gmx, const int32_t *type) {
-  const char *name[5];
-  for (int n = 0; n < 5; n++) name[n] = gmx->types.at[type[n]].bonded_name;
-  return mdg_gmx_find(gmx, "residue-map", name, 5) >= 0;
-}
-
 mdg_status mdg_gmx_read_parameters(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family family) {
   const char *name[5] = {"", "", "", "", ""};
   MDG_TRY(take_names(gmx, line, family, name));
@@ -195,18 +157,10 @@ mdg_status mdg_gmx_read_parameters(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family
   if (!function)
     return goes_by_atom_type(family) ? MDG_BAD(line, "function %" PRId64 " is not supported", number) : MDG_OK;
   mdg_gmx_parameters entry = {.next = -1};
-  if (family == MDG_GMX_CMAPS && strchr(name[0], '-')) return mark_residue_map(gmx, line, name);
-  if (family != MDG_GMX_CMAPS) {
-    /* Of a dihedral type alone, grompp reads no further than state B. */
-    if (family == MDG_GMX_DIHEDRALS && mdg_words_left(line) > function->count_with_b)
-      line->count = line->next + function->count_with_b;
-    MDG_TRY(mdg_gmx_take_parameters(line, function, entry.parameter));
-  } else if (find(gmx, function, name) < 0) {
-    MDG_TRY(take_map(gmx, line, &entry.parameter[0]));
-  } else {
-    mdg_gmx_note(gmx, line, "these types have a map already, which holds");
-    return MDG_OK;
-  }
+  /* Of a dihedral type alone, grompp reads no further than state B. */
+  if (family == MDG_GMX_DIHEDRALS && mdg_words_left(line) > function->count_with_b)
+    line->count = line->next + function->count_with_b;
+  MDG_TRY(mdg_gmx_take_parameters(line, function, entry.parameter));
   return store(gmx, line, function, name, &entry);
 }
 

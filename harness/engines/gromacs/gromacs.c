@@ -52,6 +52,17 @@ static mdg_status find_beside(const mdg_gmx *gmx, const usual_file *usual, const
                   stem, mdp, usual->endings[0], folder, mdp, usual->stem, usual->endings[0], usual->option);
 }
 
+/* A written case has its restraints' points beside it. */
+static mdg_status find_restraints(const mdg_gmx *gmx, const char **path) {
+  const char *mdp = gmx->input->path, *ending = mdg_gmx_ending(mdp, ".mdp");
+  if (*path || !ending) return MDG_OK;
+  char *by_stem;
+  MDG_TRY(mdg_text_printf(&gmx->result->arena, &by_stem, gmx->error, "%.*s" MDG_GMX_POINTS_ENDING, (int)(ending - mdp),
+                          mdp));
+  if (access(by_stem, F_OK) == 0) *path = by_stem;
+  return MDG_OK;
+}
+
 static mdg_status keep_mdp_line(const mdg_gmx *gmx, const mdg_words *line, mdg_setting *setting) {
   mdg_arena *arena = &gmx->result->arena;
   char *key;
@@ -109,6 +120,7 @@ static mdg_status read_case(mdg_gmx *gmx, mdg_input *input) {
   MDG_TRY(mdg_gmx_read_mdp(gmx));
   MDG_TRY(find_beside(gmx, &usual_top, &input->files.top));
   MDG_TRY(find_beside(gmx, &usual_conf, &input->files.conf));
+  MDG_TRY(find_restraints(gmx, &input->files.restraints));
   if (input->files.index) {
     MDG_SCOPED_TEXT(index);
     MDG_TRY(mdg_case_open_text(gmx->result, input->files.index, &index, gmx->error));
@@ -116,6 +128,7 @@ static mdg_status read_case(mdg_gmx *gmx, mdg_input *input) {
   MDG_TRY(mdg_gmx_read_topology(gmx));
   MDG_TRY(mdg_gmx_read_coordinates(gmx, system));
   MDG_TRY(mdg_gmx_make_sites(gmx, system));
+  MDG_TRY(mdg_gmx_place_restraints(gmx, system));
   MDG_TRY(mdg_gmx_make_type_table(gmx, system));
   MDG_TRY(mdg_gmx_read_dynamics(gmx, system));
   MDG_TRY(mdg_count_freedoms(arena, system, gmx->error));
@@ -124,6 +137,7 @@ static mdg_status read_case(mdg_gmx *gmx, mdg_input *input) {
   if (input->copies == 0) input->copies = mdg_nearest_edge(system->atom_count, input->atoms);
   const int64_t copies[3] = {input->copies, input->copies, input->copies};
   if (input->copies > 1) MDG_TRY(mdg_system_replicate(arena, system, copies, system, gmx->error));
+  mdg_gmx_rescale_restraints(gmx, system);
   MDG_TRY(mdg_gmx_read_nonbonded(gmx, system));
   MDG_TRY(mdg_gmx_check_links(gmx, system));
   MDG_TRY(mdg_gmx_start_motion(gmx, system));
@@ -147,6 +161,7 @@ static mdg_status read_input(mdg_input *input, const mdg_log *log, mdg_case *res
 
 static mdg_status list_files(mdg_product *product, mdg_error *error) {
   MDG_TRY(mdg_product_add(product, error, MDG_INPUT_STEM ".gro"));
+  MDG_TRY(mdg_product_add(product, error, MDG_GMX_POINTS_FILE));
   return mdg_product_add(product, error, MDG_INPUT_STEM ".top");
 }
 

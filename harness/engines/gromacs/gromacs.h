@@ -14,6 +14,10 @@
  * net charge. */
 #define MDG_GMX_GROMPP_SYSTEM \
   "grompp -f " MDG_INPUT_STEM " -c " MDG_INPUT_STEM ".gro -p " MDG_INPUT_STEM " -o " MDG_INPUT_STEM " -maxwarn 100"
+/* The points of a system's position restraints are in a file of their own. */
+#define MDG_GMX_POINTS_ENDING "-restraints.gro"
+#define MDG_GMX_POINTS_FILE MDG_INPUT_STEM MDG_GMX_POINTS_ENDING
+#define MDG_GMX_POINTS_OPTION " -r " MDG_GMX_POINTS_FILE
 /* Before 2023.5, a rerun with update groups gives wrong forces where the box cuts a constrained molecule. */
 #define MDG_GMX_RERUN_VARIABLE "GMX_NO_UPDATEGROUPS=1"
 #define MDG_GMX_RERUN_SYSTEM "-deffnm " MDG_INPUT_STEM " -rerun " MDG_INPUT_STEM ".gro -rerunvsite"
@@ -32,6 +36,8 @@ enum { MDG_GMX_LABEL_WIDTH = 20 }; /* of the residue and atom columns of a .gro 
 /* One atom's line of a .gro file, and the last line. */
 void mdg_gmx_put_atom(FILE *stream, const char label[MDG_GMX_LABEL_WIDTH], mdg_vec3 position, mdg_vec3 velocity);
 void mdg_gmx_put_box(FILE *stream, const mdg_box *box);
+/* A copy of `system` in which each restrained atom is at its point, for grompp's -r. */
+mdg_status mdg_gmx_put_at_points(mdg_arena *arena, const mdg_system *system, mdg_system *points, mdg_error *error);
 
 /* write_case.c */
 typedef struct {
@@ -48,7 +54,7 @@ typedef struct {
   const int64_t *order; /* the atom that each of GROMACS's is */
 } mdg_gmx_written;
 
-/* Writes grompp.mdp, topol.top, the coordinates and, if the case has one, index.ndx. */
+/* Writes grompp.mdp, topol.top, the coordinates and, if the case has them, index.ndx and its restraints' points. */
 mdg_status mdg_gmx_write_case(mdg_arena *arena, const mdg_gmx_job *job, const char *folder, mdg_gmx_written *written,
                               mdg_error *error);
 /* The value of the first of these keys that the case's .mdp has; "" if it has none. */

@@ -19,11 +19,6 @@ mdg_status mdg_gmx_refuse_molecule(mdg_gmx *gmx, mdg_words *line) {
   return put_off(gmx, MDG_BAD(line, "this section is not supported"));
 }
 
-mdg_status mdg_gmx_refuse_restraint(mdg_gmx *gmx, mdg_words *line) {
-  return put_off(
-      gmx, MDG_BAD(line, "this section is not supported; if -DPOSRES or the like brings it in, try --mdp define="));
-}
-
 mdg_status mdg_gmx_read_molecule(mdg_gmx *gmx, mdg_words *line) {
   mdg_gmx_molecule molecule = {.place = line->place};
   MDG_TRY(mdg_gmx_keep(gmx, line->word[line->next++], &molecule.name));
@@ -113,7 +108,7 @@ mdg_status mdg_gmx_read_settle(mdg_gmx *gmx, mdg_words *line) {
 /* GROMACS knows a hydrogen by the first letter of its name. */
 static bool is_constraint(const mdg_gmx *gmx, const mdg_gmx_function *function, const int32_t *atom) {
   if (function->family == MDG_GMX_CONSTRAINTS) return true;
-  if (!function->connects || gmx->constrained == MDG_GMX_NO_BONDS) return false;
+  if (!function->constrainable || gmx->constrained == MDG_GMX_NO_BONDS) return false;
   const mdg_gmx_atom *atoms = newest(gmx)->atoms.at;
   return gmx->constrained == MDG_GMX_ALL_BONDS || strchr("Hh", atoms[atom[0]].name[0]) ||
          strchr("Hh", atoms[atom[1]].name[0]);
@@ -129,10 +124,21 @@ static bool has_no_energy(const mdg_bonded *term) {
   if (term->kind == MDG_PROPER_DIHEDRAL || term->kind == MDG_PERIODIC_IMPROPER) return term->parameter[1] == 0;
   for (int n = 0; n < 6; n++)
     if (term->parameter[n] != 0) return false;
-  return term->kind == MDG_RYCKAERT_BELLEMANS;
+  return term->kind == MDG_RYCKAERT_BELLEMANS || term->kind > MDG_CMAP;
 }
 
-/* `term` has the file's parameters. A pair's third becomes its scaled product of charges, as yet without units. */
+/* Gives a pair c6, c12 and its scaled product of charges, as yet without units. Its line ends with the Lennard-Jones
+ * parameters. Before them it may have the two charges, and before those their factor. */
+static void convert_pair(const mdg_gmx *gmx, int count, mdg_bonded *pair) {
+  const mdg_gmx_atom *atoms = newest(gmx)->atoms.at;
+  double *p = pair->parameter;
+  double charges = count == 2 ? gmx->fudge_qq * atoms[pair->atom[0]].charge * atoms[pair->atom[1]].charge : 1;
+  for (int n = 0; n < count - 2; n++) charges *= p[n];
+  const mdg_lj lj = mdg_gmx_coefficients(gmx, (mdg_gmx_lj){p[count - 2], p[count - 1]});
+  memcpy(p, (const double[6]){lj.c6, lj.c12, charges}, sizeof pair->parameter);
+}
+
+/* `term` has the file's parameters. */
 static mdg_status add_term(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_function *function, mdg_bonded term) {
   mdg_gmx_molecule *molecule = newest(gmx);
   if (molecule->bonded.count + molecule->constraints.count >= MAX_TERMS_PER_ATOM * molecule->atoms.count)
@@ -144,36 +150,61 @@ static mdg_status add_term(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_fu
     return MDG_OK;
   }
   if (term.kind == MDG_PAIR_14) {
-    const mdg_lj lj = mdg_gmx_coefficients(gmx, (mdg_gmx_lj){parameter[0], parameter[1]});
-    if (!isfinite(lj.c6 + lj.c12)) return put_off(gmx, MDG_BAD(line, "the pair's parameters are not finite"));
-    parameter[0] = lj.c6;
-    parameter[1] = lj.c12;
-    parameter[2] = gmx->fudge_qq * molecule->atoms.at[term.atom[0]].charge * molecule->atoms.at[term.atom[1]].charge;
+    convert_pair(gmx, function->count, &term);
+    if (!isfinite(parameter[0] + parameter[1] + parameter[2]))
+      return put_off(gmx, MDG_BAD(line, "the pair's parameters are not finite"));
   }
-  if (term.kind >= MDG_HARMONIC_ANGLE && term.kind <= MDG_HARMONIC_IMPROPER) parameter[0] *= MDG_GMX_DEGREE;
+  const char *fault = mdg_gmx_parameter_fault(term.kind, parameter);
+  if (fault) return put_off(gmx, MDG_BAD(line, "%s", fault));
+  for (int n = 0; n < function->angles; n++) parameter[n] *= MDG_GMX_DEGREE;
   if (term.kind == MDG_RYCKAERT_BELLEMANS && function->count == 4) expand_fourier(parameter);
-  if (function->connects) MDG_GMX_PUSH(gmx, molecule->chemical_bonds, molecule->bonded.count);
+  if (function->constrainable) MDG_GMX_PUSH(gmx, molecule->chemical_bonds, molecule->bonded.count);
   if (!has_no_energy(&term)) MDG_GMX_PUSH(gmx, molecule->bonded, term);
   return MDG_OK;
 }
 
-static mdg_status add_by_type(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_function *function,
-                              const int32_t *type, mdg_bonded term) {
+static mdg_status refuse_types(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_function *function,
+                               const int32_t *type) {
   char names[256] = "";
   for (int n = 0; n < mdg_gmx_family_size(function->family); n++)
     (void)snprintf(names + strlen(names), sizeof names - strlen(names), " %.40s", gmx->types.at[type[n]].name);
-  if (term.kind == MDG_CMAP && mdg_gmx_has_residue_map(gmx, type))
-    return put_off(gmx, MDG_BAD(line, "maps by residue, as in amber19sb, are not supported; the types are%s", names));
-  int64_t at = mdg_gmx_find_parameters(gmx, function, type);
-  if (at < 0 && term.kind == MDG_PAIR_14 && gmx->generates_pairs) {
+  return put_off(gmx, MDG_BAD(line, "there are no parameters of function %d for the types%s", function->number, names));
+}
+
+static mdg_status add_map(mdg_gmx *gmx, mdg_words *line, const mdg_gmx_function *function, const int32_t *type,
+                          mdg_bonded term) {
+  const mdg_gmx_atom *atom[5];
+  for (int n = 0; n < 5; n++) atom[n] = &newest(gmx)->atoms.at[term.atom[n]];
+  int64_t map;
+  MDG_TRY(mdg_gmx_choose_map(gmx, line, atom, &map));
+  if (map < 0) return refuse_types(gmx, line, function, type);
+  term.parameter[0] = (double)map;
+  return add_term(gmx, line, function, term);
+}
+
+/* For function 2 grompp looks the types up as for function 1, and then leaves their parameters out. */
+static mdg_status add_pair_by_type(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_function *function,
+                                   const int32_t *type, mdg_bonded term) {
+  const mdg_gmx_function *plain = mdg_gmx_function_of(MDG_GMX_PAIRS, 1);
+  const int64_t at = mdg_gmx_find_parameters(gmx, plain, type);
+  if (at < 0 && !gmx->generates_pairs) return refuse_types(gmx, line, function, type);
+  if (function != plain) {
+    mdg_gmx_note(gmx, line, "without parameters, a pair of function 2 has no Lennard-Jones term, as in grompp");
+  } else if (at >= 0) {
+    memcpy(term.parameter, gmx->parameters.at[at].parameter, sizeof term.parameter);
+  } else {
     const mdg_gmx_lj lj = mdg_gmx_mix(gmx, type[0], type[1]);
     term.parameter[0] = gmx->rule == 1 ? gmx->fudge_lj * lj.v : lj.v;
     term.parameter[1] = gmx->fudge_lj * lj.w;
-    return add_term(gmx, line, function, term);
   }
-  if (at < 0)
-    return put_off(gmx,
-                   MDG_BAD(line, "there are no parameters of function %d for the types%s", function->number, names));
+  return add_term(gmx, line, plain, term);
+}
+
+static mdg_status add_by_type(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_function *function,
+                              const int32_t *type, mdg_bonded term) {
+  if (function->family == MDG_GMX_PAIRS) return add_pair_by_type(gmx, line, function, type, term);
+  int64_t at = mdg_gmx_find_parameters(gmx, function, type);
+  if (at < 0) return refuse_types(gmx, line, function, type);
   for (; at >= 0; at = gmx->parameters.at[at].next) {
     memcpy(term.parameter, gmx->parameters.at[at].parameter, sizeof term.parameter);
     MDG_TRY(add_term(gmx, line, function, term));
@@ -187,7 +218,8 @@ mdg_status mdg_gmx_read_term(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family famil
   for (int n = 0; n < mdg_gmx_family_size(family); n++) {
     MDG_TRY(take_atom(gmx, line, &term.atom[n]));
     type[n] = newest(gmx)->atoms.at[term.atom[n]].type;
-    for (int earlier = 0; earlier < n; earlier++)
+    /* The two pairs of an angle restraint may share an atom. */
+    for (int earlier = family == MDG_GMX_ANGLE_RESTRAINTS && n >= 2 ? 2 : 0; earlier < n; earlier++)
       if (term.atom[earlier] == term.atom[n]) return MDG_BAD(line, "atom %d is named twice", term.atom[n] + 1);
   }
   int64_t number = 1;
@@ -197,9 +229,8 @@ mdg_status mdg_gmx_read_term(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family famil
   if (function->connects) MDG_TRY(join(gmx, &newest(gmx)->bonds, term.atom[0], term.atom[1]));
   const bool has_parameters = mdg_gmx_numbers_left(line) > 0;
   if (family == MDG_GMX_BONDS && function->count == 0) return has_parameters ? mdg_words_end(line) : MDG_OK;
-  if (family == MDG_GMX_CMAPS && has_parameters)
-    return put_off(gmx, MDG_BAD(line, "choosing a map by its number is not supported"));
   term.kind = function->kind;
+  if (family == MDG_GMX_CMAPS) return add_map(gmx, line, function, type, term);
   MDG_TRY(mdg_gmx_order_as_leap(gmx, line, function, type, term.atom));
   if (!has_parameters && mdg_words_left(line))
     mdg_gmx_note(gmx, line, "'%.80s' is neither a number nor a macro, so the types give the parameters",

@@ -41,16 +41,23 @@ typedef enum {
   MDG_GMX_NONBONDED,
   MDG_GMX_ANGLES,
   MDG_GMX_DIHEDRALS,
-  MDG_GMX_CMAPS
+  MDG_GMX_CMAPS,
+  MDG_GMX_PAIRS_NB,
+  MDG_GMX_ANGLE_RESTRAINTS,
+  MDG_GMX_Z_ANGLE_RESTRAINTS,
+  MDG_GMX_DIHEDRAL_RESTRAINTS
 } mdg_gmx_family;
 
+/* A row of the table in functions.c. */
 typedef struct {
   mdg_gmx_family family;
   int number;
-  int table;               /* the function whose table of types it shares */
+  const char *type;        /* GROMACS's name for it, as `gmx dump` prints it. Rows with one name share their types */
   int count, count_with_b; /* of parameters, without and with those of free energy's state B */
   mdg_bonded_kind kind;    /* MDG_BONDED_KINDS where it has no energy */
+  int angles;              /* how many of the first parameters are in degrees */
   bool connects;           /* it counts as a bond for `nrexcl` */
+  bool constrainable;      /* the key `constraints` may make a constraint of it */
 } mdg_gmx_function;
 
 /* The parameters of one line of a section of types. */
@@ -88,9 +95,10 @@ typedef struct {
   MDG_GMX_LIST(mdg_bonded) bonded;
   MDG_GMX_LIST(mdg_constraint) constraints;
   MDG_GMX_LIST(mdg_settle) settles;
+  MDG_GMX_LIST(mdg_position_restraint) restraints; /* as yet without their points */
   MDG_GMX_LIST(mdg_gmx_site) sites;
   MDG_GMX_LIST(mdg_site_parent) site_parents;
-  MDG_GMX_LIST(int64_t) chemical_bonds; /* those of `bonded` that count for `nrexcl`, until the sites are finished */
+  MDG_GMX_LIST(int64_t) chemical_bonds; /* those of `bonded` that are `constrainable`, until the sites are finished */
   mdg_gmx_links bonds, exclusions;      /* from both ends */
   bool finished;                        /* `exclusions` is complete and sorted */
 } mdg_gmx_molecule;
@@ -126,6 +134,7 @@ typedef struct {
   int64_t last_proper; /* the newest of `parameters` that is a proper dihedral's */
   MDG_GMX_LIST(double) cmap;
   int64_t cmap_size;
+  int scaling; /* of the restraints' points */
 
   mdg_gmx_constrained constrained;
   MDG_GMX_LIST(mdg_gmx_molecule) molecules;
@@ -197,13 +206,43 @@ mdg_status mdg_gmx_spend(mdg_gmx *gmx, mdg_place place, size_t bytes);
 /* sections.c */
 
 mdg_status mdg_gmx_topology_line(mdg_gmx *gmx, mdg_words *line, char *text);
+
+/* functions.c */
+
 int mdg_gmx_family_size(mdg_gmx_family family);
+/* The name of the section of a molecule that has the family's terms. */
+const char *mdg_gmx_family_section(mdg_gmx_family family);
 /* NULL for one that is not supported. */
 const mdg_gmx_function *mdg_gmx_function_of(mdg_gmx_family family, int64_t number);
+/* The function that a kind of term is written as. */
+const mdg_gmx_function *mdg_gmx_function_for(mdg_bonded_kind kind);
 /* How many of the remaining words grompp would scan as numbers. It ignores the text after them. */
 int64_t mdg_gmx_numbers_left(const mdg_words *line);
 /* Takes the rest of the line. */
 mdg_status mdg_gmx_take_parameters(mdg_words *line, const mdg_gmx_function *function, double parameter[6]);
+/* Why a kind of term has no continuous energy with these parameters, or NULL. */
+const char *mdg_gmx_parameter_fault(mdg_bonded_kind kind, const double parameter[6]);
+
+/* cmap.c */
+
+mdg_status mdg_gmx_read_map(mdg_gmx *gmx, mdg_words *line);
+/* The map that the rest of a term's line names by number, or else the first that fits its atoms; -1 if there is none.
+ */
+mdg_status mdg_gmx_choose_map(const mdg_gmx *gmx, mdg_words *line, const mdg_gmx_atom *const atom[5], int64_t *map);
+/* Gives the topology the maps that its terms use. */
+mdg_status mdg_gmx_export_maps(mdg_gmx *gmx, mdg_topology *topology);
+
+/* restraints.c */
+
+mdg_status mdg_gmx_read_position_restraint(mdg_gmx *gmx, mdg_words *line);
+/* Sets the shape and the weights of a flat-bottomed restraint from GROMACS's geometry and signed radius. */
+mdg_position_restraint mdg_gmx_flat_bottom(int geometry, double radius, double k);
+/* The geometry that a flat-bottomed restraint is written with. */
+int mdg_gmx_geometry_of(const mdg_position_restraint *restraint);
+/* Gives the system, of one copy, its position restraints and their points. */
+mdg_status mdg_gmx_place_restraints(mdg_gmx *gmx, mdg_system *system);
+/* Once the copies are made, makes the points follow the whole box as `refcoord-scaling` says. */
+void mdg_gmx_rescale_restraints(const mdg_gmx *gmx, const mdg_system *system);
 
 /* force_field.c */
 
@@ -212,8 +251,6 @@ mdg_status mdg_gmx_read_atom_type(mdg_gmx *gmx, mdg_words *line);
 mdg_status mdg_gmx_read_parameters(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family family);
 /* The first of the `parameters` for these atom types, or -1. */
 int64_t mdg_gmx_find_parameters(const mdg_gmx *gmx, const mdg_gmx_function *function, const int32_t *type);
-/* Whether these atom types have a CMAP for particular residues. */
-bool mdg_gmx_has_residue_map(const mdg_gmx *gmx, const int32_t *type);
 mdg_gmx_lj mdg_gmx_mix(const mdg_gmx *gmx, int32_t first, int32_t second);
 mdg_lj mdg_gmx_coefficients(const mdg_gmx *gmx, mdg_gmx_lj lj);
 
@@ -232,7 +269,6 @@ mdg_status mdg_gmx_read_term(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family famil
 mdg_status mdg_gmx_read_settle(mdg_gmx *gmx, mdg_words *line);
 mdg_status mdg_gmx_read_exclusions(mdg_gmx *gmx, mdg_words *line);
 mdg_status mdg_gmx_refuse_molecule(mdg_gmx *gmx, mdg_words *line);
-mdg_status mdg_gmx_refuse_restraint(mdg_gmx *gmx, mdg_words *line);
 
 /* sites.c and masses.c */
 
@@ -261,7 +297,7 @@ mdg_place mdg_gmx_place_of(const mdg_gmx *gmx, int64_t atom);
 
 /* links.c */
 
-/* Refuses a term whose neighbouring atoms are half the box's least width apart, or more. */
+/* Refuses a term whose neighbouring atoms are half the box's least width apart or more, and a broken FENE bond. */
 mdg_status mdg_gmx_check_links(const mdg_gmx *gmx, const mdg_system *system);
 
 /* groups.c */

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "harness/engines/gromacs/reader.h"
 
@@ -16,7 +17,11 @@ static const double SECONDS_A_DAY = 86400, PS_A_NS = 1000;
 
 mdg_status mdg_gmx_run_forces(mdg_runner *runner, mdg_error *error) {
   mdg_engine_call call;
-  MDG_TRY(mdg_runner_call(runner, NULL, MDG_GMX_GROMPP_SYSTEM " -nobackup", &call, error));
+  char points[PATH_MAX];
+  MDG_TRY(mdg_path(points, error, "%s/" MDG_GMX_POINTS_FILE, runner->folder));
+  const char *grompp = access(points, F_OK) == 0 ? MDG_GMX_GROMPP_SYSTEM MDG_GMX_POINTS_OPTION " -nobackup"
+                                                 : MDG_GMX_GROMPP_SYSTEM " -nobackup";
+  MDG_TRY(mdg_runner_call(runner, NULL, grompp, &call, error));
   return mdg_gmx_mdrun(runner, MDG_GMX_RERUN_SYSTEM " -nobackup", "-nt 1", &call, error);
 }
 

@@ -1,5 +1,4 @@
-/* The sections of a topology, their order, and the functions that their lines may name. */
-#include <inttypes.h>
+/* The sections of a topology, and their order. */
 #include <string.h>
 
 #include "harness/engines/gromacs/reader.h"
@@ -31,7 +30,7 @@ static const section sections[] = {
     {"nonbond_params", FORCE_FIELD, FAMILY(NONBONDED)},
     {"angletypes", FORCE_FIELD, FAMILY(ANGLES)},
     {"dihedraltypes", FORCE_FIELD, FAMILY(DIHEDRALS)},
-    {"cmaptypes", FORCE_FIELD, FAMILY(CMAPS)},
+    {"cmaptypes", FORCE_FIELD, .read = mdg_gmx_read_map},
     {"implicit_genborn_params|implicit_surface_params", FORCE_FIELD, .read = NULL},
     {"moleculetype", MOLECULE_NAME, .read = mdg_gmx_read_molecule},
     {"atoms", MOLECULE, .read = mdg_gmx_read_atom},
@@ -41,72 +40,21 @@ static const section sections[] = {
     {"angles", MOLECULE, FAMILY(ANGLES)},
     {"dihedrals", MOLECULE, FAMILY(DIHEDRALS)},
     {"cmap", MOLECULE, FAMILY(CMAPS)},
+    {"pairs_nb", MOLECULE, FAMILY(PAIRS_NB)},
+    {"angle_restraints", MOLECULE, FAMILY(ANGLE_RESTRAINTS)},
+    {"angle_restraints_z", MOLECULE, FAMILY(Z_ANGLE_RESTRAINTS)},
+    {"dihedral_restraints", MOLECULE, FAMILY(DIHEDRAL_RESTRAINTS)},
+    {"position_restraints", MOLECULE, .read = mdg_gmx_read_position_restraint},
     {"settles", MOLECULE, .read = mdg_gmx_read_settle},
-    {"virtual_sites1|virtual_sites2|virtual_sites3|virtual_sites4|virtual_sitesn", MOLECULE, .read = mdg_gmx_read_site},
-    {"dummies1|dummies2|dummies3|dummies4|dummiesn", MOLECULE, .read = mdg_gmx_read_site},
     {"exclusions", MOLECULE, .read = mdg_gmx_read_exclusions},
     /* These act only when the .mdp switches them on, which is refused there. */
     {"distance_restraints|orientation_restraints", MOLECULE, .read = NULL},
-    {"pairs_nb|polarization|water_polarization|thole_polarization", MOLECULE, .read = mdg_gmx_refuse_molecule},
-    {"position_restraints|angle_restraints|angle_restraints_z|dihedral_restraints", MOLECULE,
-     .read = mdg_gmx_refuse_restraint},
+    {"virtual_sites1|virtual_sites2|virtual_sites3|virtual_sites4|virtual_sitesn", MOLECULE, .read = mdg_gmx_read_site},
+    {"dummies1|dummies2|dummies3|dummies4|dummiesn", MOLECULE, .read = mdg_gmx_read_site},
+    {"polarization|water_polarization|thole_polarization", MOLECULE, .read = mdg_gmx_refuse_molecule},
     {"system", SYSTEM, .read = NULL},
     {"molecules", SYSTEM, .read = mdg_gmx_read_block},
     {"intermolecular_interactions", SYSTEM, .read = refuse}};
-
-static const mdg_gmx_function functions[] = {{MDG_GMX_BONDS, 1, 1, 2, 4, MDG_HARMONIC_BOND, true},
-                                             {MDG_GMX_BONDS, 2, 2, 2, 4, MDG_QUARTIC_BOND, true},
-                                             {MDG_GMX_BONDS, 5, 5, 0, 0, MDG_BONDED_KINDS, true},
-                                             {MDG_GMX_BONDS, 6, 6, 2, 4, MDG_HARMONIC_BOND, false},
-                                             {MDG_GMX_CONSTRAINTS, 1, 1, 1, 2, MDG_BONDED_KINDS, true},
-                                             {MDG_GMX_CONSTRAINTS, 2, 2, 1, 2, MDG_BONDED_KINDS, false},
-                                             {MDG_GMX_PAIRS, 1, 1, 2, 4, MDG_PAIR_14, false},
-                                             {MDG_GMX_NONBONDED, 1, 1, 2, 2, MDG_BONDED_KINDS, false},
-                                             {MDG_GMX_ANGLES, 1, 1, 2, 4, MDG_HARMONIC_ANGLE, false},
-                                             {MDG_GMX_ANGLES, 2, 2, 2, 4, MDG_COSINE_ANGLE, false},
-                                             {MDG_GMX_ANGLES, 5, 5, 4, 8, MDG_UREY_BRADLEY, false},
-                                             {MDG_GMX_DIHEDRALS, 1, 1, 3, 6, MDG_PROPER_DIHEDRAL, false},
-                                             {MDG_GMX_DIHEDRALS, 2, 2, 2, 4, MDG_HARMONIC_IMPROPER, false},
-                                             {MDG_GMX_DIHEDRALS, 3, 3, 6, 12, MDG_RYCKAERT_BELLEMANS, false},
-                                             {MDG_GMX_DIHEDRALS, 4, 4, 3, 6, MDG_PERIODIC_IMPROPER, false},
-                                             {MDG_GMX_DIHEDRALS, 5, 5, 4, 8, MDG_RYCKAERT_BELLEMANS, false},
-                                             {MDG_GMX_DIHEDRALS, 9, 1, 3, 6, MDG_PROPER_DIHEDRAL, false},
-                                             {MDG_GMX_CMAPS, 1, 1, 0, 0, MDG_CMAP, false}};
-
-int mdg_gmx_family_size(mdg_gmx_family family) {
-  return family < MDG_GMX_ANGLES ? 2 : 3 + (int)family - MDG_GMX_ANGLES;
-}
-
-const mdg_gmx_function *mdg_gmx_function_of(mdg_gmx_family family, int64_t number) {
-  for (size_t n = 0; n < MDG_LENGTH_OF(functions); n++)
-    if (functions[n].family == family && functions[n].number == number) return &functions[n];
-  return NULL;
-}
-
-/* A word that only starts like a number counts, and so is refused when it is taken. */
-int64_t mdg_gmx_numbers_left(const mdg_words *line) {
-  int64_t end = line->next;
-  while (end < line->count &&
-         (strchr("+-." MDG_DIGITS, line->word[end][0]) || mdg_gmx_choice_index("inf*|nan*", line->word[end]) >= 0))
-    end++;
-  return end - line->next;
-}
-
-mdg_status mdg_gmx_take_parameters(mdg_words *line, const mdg_gmx_function *function, double parameter[6]) {
-  const int64_t numbers = mdg_gmx_numbers_left(line);
-  const bool complete = numbers == function->count || numbers == function->count_with_b;
-  const int64_t count = complete ? numbers : mdg_words_left(line);
-  for (int64_t n = 0; n < count; n++) {
-    double of_state_b;
-    MDG_TRY(mdg_take_real(line, "a parameter", n < function->count ? &parameter[n] : &of_state_b));
-  }
-  if (count != function->count && count != function->count_with_b)
-    return MDG_BAD(line, "function %d takes %d parameters, not %" PRId64, function->number, function->count, count);
-  const bool periodic = function->kind == MDG_PROPER_DIHEDRAL || function->kind == MDG_PERIODIC_IMPROPER;
-  if (periodic && (parameter[2] != rint(parameter[2]) || fabs(parameter[2]) > 99))
-    return MDG_BAD(line, "the multiplicity must be a whole number from -99 to 99");
-  return MDG_OK;
-}
 
 static mdg_status check_order(const mdg_gmx *gmx, const mdg_words *line, part next) {
   const part now = gmx->section ? gmx->section->part : DEFAULTS;

@@ -8,7 +8,10 @@ static inline const mdg_site_parent *mdg_gmx_parents(const mdg_gmx_molecule *mol
   return molecule->site_parents.at + site->site.first_parent;
 }
 
-static inline bool mdg_gmx_is_angle(const mdg_bonded *term) { return term->atom[2] >= 0 && term->atom[3] < 0; }
+static inline bool mdg_gmx_is_angle(const mdg_bonded *term) {
+  const bool is_cross_term = term->kind == MDG_CROSS_BOND_BOND || term->kind == MDG_CROSS_BOND_ANGLE;
+  return mdg_bonded_term(term->kind) == MDG_TERM_ANGLE && !is_cross_term;
+}
 
 /* site_geometry.c. A molecule's bonds, constraints and angles as they were read, by their atoms. */
 

@@ -153,27 +153,6 @@ static void place_atoms(const mdg_gmx *gmx, const mdg_gmx_molecule *molecule, in
   }
 }
 
-/* Keeps the maps that are in use. */
-static mdg_status export_maps(mdg_gmx *gmx, mdg_topology *topology) {
-  const int64_t points = gmx->cmap_size * gmx->cmap_size;
-  if (points == 0) return MDG_OK;
-  int32_t *kept_as; /* from 1 */
-  int64_t capacity = 0;
-  MDG_NEW(&gmx->arena, kept_as, gmx->cmap.count / points, gmx->error);
-  for (mdg_bonded *term = topology->bonded; term < topology->bonded + topology->bonded_count; term++) {
-    if (term->kind != MDG_CMAP) continue;
-    const int64_t map = (int64_t)term->parameter[0];
-    if (!kept_as[map]) {
-      MDG_RESERVE(&gmx->result->arena, topology->cmap, capacity, (topology->cmap_count + 1) * points, gmx->error);
-      memcpy(topology->cmap + topology->cmap_count * points, gmx->cmap.at + map * points, points * sizeof(double));
-      kept_as[map] = ++topology->cmap_count;
-      topology->cmap_size = (int32_t)gmx->cmap_size;
-    }
-    term->parameter[0] = kept_as[map] - 1;
-  }
-  return MDG_OK;
-}
-
 mdg_status mdg_gmx_read_topology(mdg_gmx *gmx) {
   int constrained = MDG_GMX_NO_BONDS;
   MDG_TRY(mdg_gmx_choice(gmx, "constraints", "none|h-bonds|all-bonds", &constrained));
@@ -196,5 +175,5 @@ mdg_status mdg_gmx_make_atoms(mdg_gmx *gmx, mdg_system *system) {
       place_terms(molecule, offset, system->topology);
     }
   }
-  return export_maps(gmx, system->topology);
+  return mdg_gmx_export_maps(gmx, system->topology);
 }

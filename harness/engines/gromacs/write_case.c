@@ -168,6 +168,17 @@ static mdg_status copy_lines(FILE *stream, const void *path, mdg_error *error) {
   }
 }
 
+/* Its lines are in the order of the coordinates': that of the case, unless `order` gives another. */
+static mdg_status write_points(const mdg_gmx_job *job, const int64_t *order, const char *folder, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_system points;
+  MDG_TRY(mdg_gmx_put_at_points(&scratch, job->start, &points, error));
+  laid_out atoms = {job, {.position = points.state->position}};
+  MDG_NEW(&scratch, atoms.whole.atom, points.atom_count, error);
+  for (int64_t line = 0; line < points.atom_count; line++) atoms.whole.atom[line] = order ? order[line] : line;
+  return mdg_write_in(folder, MDG_GMX_POINTS_FILE, write_conf, &atoms, error);
+}
+
 static mdg_status write_coordinates(mdg_arena *arena, const mdg_gmx_job *job, const char *folder, char name[16],
                                     mdg_gmx_written *written, mdg_error *error) {
   const bool is_own = job->as_read && copy_count(job) == 1;
@@ -187,7 +198,10 @@ mdg_status mdg_gmx_write_case(mdg_arena *arena, const mdg_gmx_job *job, const ch
   MDG_TRY(mdg_write_in(folder, "topol.top", write_top, job, error));
   if (job->source->index) MDG_TRY(mdg_write_in(folder, "index.ndx", write_index, job, error));
   MDG_TRY(write_coordinates(arena, job, folder, conf, written, error));
-  MDG_TRY(mdg_text_printf(arena, &grompp, error, "grompp -c %s%s", conf, job->source->index ? " -n index.ndx" : ""));
+  /* grompp wants points even for restraints without a force constant, and otherwise does not read them. */
+  MDG_TRY(write_points(job, written->order, folder, error));
+  MDG_TRY(mdg_text_printf(arena, &grompp, error, "grompp -c %s" MDG_GMX_POINTS_OPTION "%s", conf,
+                          job->source->index ? " -n index.ndx" : ""));
   written->grompp = grompp;
   return MDG_OK;
 }

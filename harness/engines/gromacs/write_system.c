@@ -1,7 +1,9 @@
 /* A molecular system as a GROMACS input: one molecule, with every parameter and exclusion spelled out. */
 #include <inttypes.h>
 
-#include "harness/engines/gromacs/gromacs.h"
+#include "harness/engines/gromacs/reader.h"
+#include "harness/model/model.h"
+#include "harness/model/potentials/restraints.h"
 
 static void put_coulomb(FILE *stream, const mdg_nonbonded *form) {
   const double cutoff = form->coulomb_cutoff, field = form->k_rf * cutoff * cutoff * cutoff;
@@ -27,17 +29,30 @@ static void put_lennard_jones(FILE *stream, const mdg_nonbonded *form) {
           form->lj_mesh == MDG_MIX_GEOMETRIC ? "Geometric" : "Lorentz-Berthelot", exp(-x) * (1 + x + x * x / 2));
 }
 
+/* The centre that `com` takes is that of the atoms written, so their forces are the system's, but not their virial. */
+static void put_scaling(FILE *stream, const mdg_topology *topology) {
+  bool scaled = false, fixed = false;
+  for (int64_t n = 0; n < topology->restraint_count; n++) {
+    scaled |= mdg_norm(topology->restraint[n].fraction) > 0;
+    fixed |= mdg_norm(topology->restraint[n].offset) > 0;
+  }
+  if (scaled) MDG_PUT(stream, "refcoord-scaling = %s\n", fixed ? "com" : "all");
+}
+
 static mdg_status write_mdp(FILE *stream, const void *context, mdg_error *error) {
   (void)error;
   const mdg_system *system = context;
   const mdg_nonbonded *form = system->nonbonded;
-  MDG_PUT(stream, "; Written by mdgauge. In this folder:\n;   gmx " MDG_GMX_GROMPP_SYSTEM
-                  "\n;   " MDG_GMX_RERUN_VARIABLE " gmx " MDG_GMX_MDRUN_SYSTEM "\n");
+  MDG_PUT(stream,
+          "; Written by mdgauge. In this folder:\n;   gmx " MDG_GMX_GROMPP_SYSTEM "%s\n;   " MDG_GMX_RERUN_VARIABLE
+          " gmx " MDG_GMX_MDRUN_SYSTEM "\n",
+          system->topology->restraint_count ? MDG_GMX_POINTS_OPTION : "");
   MDG_PUT(stream, "integrator = md\ndt = %.17g\nnsteps = 0\nnstxout = 1\nnstfout = 1\ncontinuation = yes\n",
           system->time_step);
   MDG_PUT(stream, "comm-mode = None\nperiodic-molecules = yes\nnstlist = 1\nverlet-buffer-tolerance = -1\n");
   MDG_PUT(stream, "lincs-order = %d\nlincs-iter = %d\n", system->topology->lincs_order,
           system->topology->lincs_iterations);
+  put_scaling(stream, system->topology);
   put_coulomb(stream, form);
   put_lennard_jones(stream, form);
   if (form->mesh_order)
@@ -71,7 +86,28 @@ static mdg_status write_gro(FILE *stream, const void *context, mdg_error *error)
   return MDG_OK;
 }
 
-/* A map is found by its atoms' types, so each atom of a CMAP term gets a type of its own. */
+mdg_status mdg_gmx_put_at_points(mdg_arena *arena, const mdg_system *system, mdg_system *points, mdg_error *error) {
+  MDG_TRY(mdg_system_copy(arena, system, points, error));
+  for (int64_t n = 0; n < system->topology->restraint_count; n++) {
+    const mdg_position_restraint *restraint = &system->topology->restraint[n];
+    points->state->position[restraint->atom[0]] = mdg_restraint_point(&system->box, restraint);
+  }
+  return MDG_OK;
+}
+
+/* The folder may have the points of an earlier system. */
+static mdg_status write_points(const mdg_system *system, const char *folder, mdg_error *error) {
+  char path[PATH_MAX];
+  MDG_TRY(mdg_path(path, error, "%s/" MDG_GMX_POINTS_FILE, folder));
+  (void)remove(path);
+  if (system->topology->restraint_count == 0) return MDG_OK;
+  MDG_SCOPED_ARENA(scratch);
+  mdg_system points;
+  MDG_TRY(mdg_gmx_put_at_points(&scratch, system, &points, error));
+  return mdg_write_in(folder, MDG_GMX_POINTS_FILE, write_gro, &points, error);
+}
+
+/* Before GROMACS 2025 a map is found only by its atoms' types, so each atom of a CMAP term gets a type of its own. */
 typedef struct {
   int32_t count;
   int32_t *of_atom; /* from 1 */
@@ -97,13 +133,16 @@ static mdg_status make_types(mdg_arena *arena, const mdg_system *system, atom_ty
   return MDG_OK;
 }
 
-/* The model keeps each 1-4 pair's scaled product of charges, and GROMACS the one factor. */
+static double unscaled_coulomb(const mdg_system *system, const mdg_bonded *pair) {
+  return system->nonbonded->coulomb_factor * system->charge[pair->atom[0]] * system->charge[pair->atom[1]];
+}
+
+/* The model keeps each 1-4 pair's scaled product of charges, and GROMACS one factor for those of function 1. */
 static double fudge_qq(const mdg_system *system) {
   const mdg_topology *topology = system->topology;
   for (const mdg_bonded *term = topology->bonded; term < topology->bonded + topology->bonded_count; term++)
-    if (term->kind == MDG_PAIR_14 && term->parameter[2] != 0)
-      return term->parameter[2] /
-             (system->nonbonded->coulomb_factor * system->charge[term->atom[0]] * system->charge[term->atom[1]]);
+    if (term->kind == MDG_PAIR_14 && term->parameter[2] != 0 && unscaled_coulomb(system, term) != 0)
+      return term->parameter[2] / unscaled_coulomb(system, term);
   return 0;
 }
 
@@ -137,30 +176,42 @@ static void put_maps(FILE *stream, const mdg_topology *topology, const atom_type
   }
 }
 
-static void put_bonded(FILE *stream, const mdg_topology *topology) {
-  static const struct {
-    const char *section;
-    int function, parameters;
-    bool starts_with_angle;
-  } forms[MDG_BONDED_KINDS] = {[MDG_HARMONIC_BOND] = {"bonds", 1, 2},
-                               [MDG_QUARTIC_BOND] = {"bonds", 2, 2},
-                               [MDG_HARMONIC_ANGLE] = {"angles", 1, 2, true},
-                               [MDG_COSINE_ANGLE] = {"angles", 2, 2, true},
-                               [MDG_UREY_BRADLEY] = {"angles", 5, 4, true},
-                               [MDG_PROPER_DIHEDRAL] = {"dihedrals", 9, 3, true},
-                               [MDG_PERIODIC_IMPROPER] = {"dihedrals", 4, 3, true},
-                               [MDG_HARMONIC_IMPROPER] = {"dihedrals", 2, 2, true},
-                               [MDG_RYCKAERT_BELLEMANS] = {"dihedrals", 3, 6},
-                               [MDG_PAIR_14] = {"pairs", 1, 2},
-                               [MDG_CMAP] = {"cmap", 1, 0}};
+/* Whether function 1 would give the pair another Coulomb energy, by more than rounding. */
+static bool has_own_charges(const mdg_system *system, const mdg_bonded *pair, double fudge) {
+  const double own = pair->parameter[2];
+  return fabs(fudge * unscaled_coulomb(system, pair) - own) > 1e-15 * fabs(own);
+}
+
+static void put_bonded(FILE *stream, const mdg_system *system) {
+  const mdg_topology *topology = system->topology;
+  const double fudge = fudge_qq(system);
+  int64_t maps = 0;
   for (const mdg_bonded *term = topology->bonded; term < topology->bonded + topology->bonded_count; term++) {
+    const mdg_gmx_function *function = mdg_gmx_function_for(term->kind);
     if (term == topology->bonded || term->kind != term[-1].kind)
-      MDG_PUT(stream, "\n[ %s ]\n", forms[term->kind].section);
+      MDG_PUT(stream, "\n[ %s ]\n", mdg_gmx_family_section(function->family));
     for (int n = 0; n < 5 && term->atom[n] >= 0; n++) MDG_PUT(stream, "%d ", term->atom[n] + 1);
-    MDG_PUT(stream, "%d", forms[term->kind].function);
-    for (int n = 0; n < forms[term->kind].parameters; n++)
-      MDG_PUT(stream, " %.17g", term->parameter[n] * (n == 0 && forms[term->kind].starts_with_angle ? 180 / M_PI : 1));
+    if (term->kind == MDG_PAIR_14 && has_own_charges(system, term, fudge))
+      MDG_PUT(stream, "2 1 1 %.17g",
+              term->parameter[2] == 0 ? 0 : term->parameter[2] / system->nonbonded->coulomb_factor);
+    else
+      MDG_PUT(stream, "%d", function->number);
+    for (int n = 0; n < function->count; n++)
+      MDG_PUT(stream, " %.17g", term->parameter[n] * (n < function->angles ? 180 / M_PI : 1));
+    if (term->kind == MDG_CMAP) MDG_PUT(stream, " %" PRId64, ++maps);
     MDG_PUT(stream, "\n");
+  }
+}
+
+static void put_restraints(FILE *stream, const mdg_topology *topology) {
+  if (topology->restraint_count) MDG_PUT(stream, "\n[ position_restraints ]\n");
+  for (int64_t n = 0; n < topology->restraint_count; n++) {
+    const mdg_position_restraint *r = &topology->restraint[n];
+    if (r->shape == MDG_HARMONIC_WELL)
+      MDG_PUT(stream, "%d 1 %.17g %.17g %.17g\n", r->atom[0] + 1, r->weight.x, r->weight.y, r->weight.z);
+    else
+      MDG_PUT(stream, "%d 2 %d %.17g %.17g\n", r->atom[0] + 1, mdg_gmx_geometry_of(r),
+              r->shape == MDG_KEEP_BEYOND ? -r->radius : r->radius, r->k);
   }
 }
 
@@ -211,7 +262,8 @@ static mdg_status write_top(FILE *stream, const void *context, mdg_error *error)
   for (int64_t i = 0; i < system->atom_count; i++)
     MDG_PUT(stream, "%" PRId64 " T%d 1 CUT A %" PRId64 " %.17g %.17g ; atom %" PRId64 " of the case\n", i + 1,
             types.of_atom[i], i + 1, system->charge[i], system->mass[i], system->id[i]);
-  put_bonded(stream, system->topology);
+  put_bonded(stream, system);
+  put_restraints(stream, system->topology);
   put_sites(stream, system->topology);
   put_connections(stream, system);
   MDG_PUT(stream, "\n[ system ]\nWritten by mdgauge\n\n[ molecules ]\nCut 1\n");
@@ -221,6 +273,7 @@ static mdg_status write_top(FILE *stream, const void *context, mdg_error *error)
 /* The atoms are numbered from 1. */
 mdg_status mdg_gmx_write_system(const mdg_system *system, const char *folder, mdg_error *error) {
   MDG_TRY(mdg_write_in(folder, MDG_INPUT_STEM ".gro", write_gro, system, error));
+  MDG_TRY(write_points(system, folder, error));
   MDG_TRY(mdg_write_in(folder, MDG_INPUT_STEM ".top", write_top, system, error));
   return mdg_write_in(folder, mdg_gromacs.input_file, write_mdp, system, error);
 }

@@ -14,5 +14,13 @@ static mdg_status drop_all(mdg_edit *edit) {
   return MDG_OK;
 }
 
-const mdg_potential mdg_bonded_terms_kind = {
-    .terms = mdg_ref_bonded_terms, .unshare = unshare, .modify = {[MDG_IDEAL_GAS] = drop_all}};
+static bool is_external(const mdg_system *system) {
+  for (int64_t n = 0; n < system->topology->bonded_count; n++)
+    if (system->topology->bonded[n].kind == MDG_Z_ANGLE_RESTRAINT) return true;
+  return false;
+}
+
+const mdg_potential mdg_bonded_terms_kind = {.terms = mdg_ref_bonded_terms,
+                                             .is_external = is_external,
+                                             .unshare = unshare,
+                                             .modify = {[MDG_IDEAL_GAS] = drop_all}};
