@@ -35,8 +35,9 @@ neigh_modify every 1 delay 0 check yes
 group sample id {ids}
 compute energy all pe/atom
 compute stress all stress/atom NULL virial
+compute stresses all reduce sum c_stress[1]
 compute virial all pressure NULL virial
-thermo_style custom step pe c_virial[*]
+thermo_style custom step pe c_virial[*] c_stresses
 thermo_modify norm no
 thermo {steps}
 {before_dump}
@@ -48,6 +49,7 @@ run {steps}
 ORIENTATIONS = "compute orientation all property/atom quatw quati quatj quatk"
 ROTATION_COLUMNS = "tqx tqy tqz angmomx angmomy angmomz c_orientation[*]"
 TOTALS = " ".join(["$(step) $(atoms) $(pe:%.17g)"] + [f"$(c_virial[{k}]*vol:%.17g)" for k in range(1, 7)])
+TAIL = "$(etail:%.17g) $(c_virial[1]*vol+c_stresses:%.17g)"
 
 
 @dataclass(frozen=True)
@@ -116,7 +118,7 @@ def read_frames(folder: Path, units: str) -> list[dict[str, Any]]:
     dumps = (folder / "sample.dump").read_text(encoding="utf-8").split("ITEM: TIMESTEP")[1:]
     frames = []
     for line, dump in zip(totals, dumps, strict=True):
-        step, atom_count, energy, *virial = map(float, line.split())
+        step, atom_count, energy, *virial, tail_energy, tail_virial = map(float, line.split())
         rows = [[float(word) for word in row.split()] for row in dump.split("ITEM: ATOMS")[1].splitlines()[1:]]
         atoms = [
             {
@@ -134,6 +136,9 @@ def read_frames(folder: Path, units: str) -> list[dict[str, Any]]:
                 # LAMMPS gives a point no quaternion.
                 orientation = rotation[6:] if any(rotation[6:]) else [1.0, 0.0, 0.0, 0.0]
                 atom.update(torque=rotation[:3], angular_momentum=rotation[3:6], orientation=orientation)
+            # LAMMPS gives the tail correction to no atom. Here each has an equal share.
+            atom["energy"] += tail_energy / atom_count
+            atom["virial"][:3] = [component + tail_virial / factor / atom_count for component in atom["virial"][:3]]
         virial = [component / factor for component in virial]
         frames.append({"step": int(step), "count": int(atom_count), "energy": energy, "virial": virial, "atoms": atoms})
     return frames
@@ -146,8 +151,9 @@ def run_lammps(lmp: str, case: Case, ids: list[int], steps: int) -> dict[str, An
         script = Path(scratch, "datasets", case.script.relative_to(DATASETS))
         commands = set_up(script)
         before_dump, more_columns = (ORIENTATIONS, ROTATION_COLUMNS) if "gayberne" in commands else ("", "")
+        totals = f"{TOTALS} {TAIL if 'tail yes' in commands else '0 0'}"
         measure = MEASURE.format(
-            ids=" ".join(map(str, ids)), steps=steps, totals=TOTALS, before_dump=before_dump, more_columns=more_columns
+            ids=" ".join(map(str, ids)), steps=steps, totals=totals, before_dump=before_dump, more_columns=more_columns
         )
         script.write_text(commands + measure, encoding="utf-8")
         command = [lmp, "-in", script.name, "-log", "none", "-nocite"]

@@ -88,16 +88,19 @@ static mdg_status set_owned(void *handle, int64_t first, int64_t count, mdg_erro
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end ref does not divide a mesh among ranges of atoms");
   ref->frame.owned_first = first;
   ref->frame.owned_count = count;
+  mdg_ref_choose_lists(ref);
   return MDG_OK;
 }
 
 static mdg_status set_list(void *handle, const mdg_list *list, mdg_error *error) {
   mdg_ref *ref = handle;
-  if (list && ref->frame.lists & MDG_REF_HALF_LIST)
+  if (list && ref->frame.lists & MDG_REF_HALF_LIST && ref->frame.system->topology)
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end ref takes no outside list for a molecular system");
   ref->frame.list = list ? *list : (mdg_list){0};
+  ref->frame.half_list = NULL;
   ref->outside_list = list;
   ref->own_list_valid = false;
+  mdg_ref_choose_lists(ref);
   return MDG_OK;
 }
 

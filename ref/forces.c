@@ -4,6 +4,7 @@
 
 #include "ref/potentials/bonded.h"
 #include "ref/potentials/gayberne.h"
+#include "ref/potentials/lj_cut.h"
 #include "ref/potentials/nonbonded.h"
 #include "ref/potentials/pme.h"
 #include "ref/potentials/restraints.h"
@@ -11,9 +12,33 @@
 #include "ref/potentials/sw.h"
 
 static const mdg_ref_potential *const potentials[] = {
-    &mdg_ref_sw,     &mdg_ref_gayberne, &mdg_ref_nonbonded, &mdg_ref_dispersion, &mdg_ref_bonded, &mdg_ref_restraints,
-    &mdg_ref_pme[0], &mdg_ref_pme[1],   &mdg_ref_pme[2],    &mdg_ref_pme[3],     &mdg_ref_pme[4], NULL,
+    &mdg_ref_sw,
+    &mdg_ref_gayberne,
+    &mdg_ref_lj_cut,
+    &mdg_ref_nonbonded,
+    &mdg_ref_dispersion,
+    &mdg_ref_bonded,
+    &mdg_ref_restraints,
+    &mdg_ref_pme[0],
+    &mdg_ref_pme[1],
+    &mdg_ref_pme[2],
+    &mdg_ref_pme[3],
+    &mdg_ref_pme[4],
+    NULL,
 };
+
+/* A half list has no rows to own, and an outside list is a full one. */
+void mdg_ref_choose_lists(mdg_ref *ref) {
+  unsigned lists = 0;
+  for (int p = 0; p < ref->potential_count; p++) lists |= ref->potential[p]->reads;
+  const bool owns_all = ref->frame.owned_count == ref->frame.system->atom_count;
+  if (lists == MDG_REF_EITHER_LIST && owns_all && !ref->outside_list)
+    lists = MDG_REF_HALF_LIST;
+  else if (lists & MDG_REF_EITHER_LIST)
+    lists = (lists & MDG_REF_HALF_LIST) | MDG_REF_FULL_LIST;
+  if (lists != ref->frame.lists) ref->own_list_valid = false;
+  ref->frame.lists = lists;
+}
 
 mdg_status mdg_ref_create_potentials(mdg_ref *ref, mdg_error *error) {
   uint32_t provided = 0;
@@ -21,7 +46,6 @@ mdg_status mdg_ref_create_potentials(mdg_ref *ref, mdg_error *error) {
     const uint32_t terms = (*potential)->terms(ref->frame.system);
     provided |= terms;
     if (!(terms & ~ref->frame.system->omitted_terms)) continue;
-    ref->frame.lists |= (*potential)->reads;
     const int p = ref->potential_count;
     if ((*potential)->create)
       MDG_TRY((*potential)->create(&ref->arena, &ref->frame, &ref->potential_data[p], error));
@@ -29,6 +53,7 @@ mdg_status mdg_ref_create_potentials(mdg_ref *ref, mdg_error *error) {
       ref->potential_data[p] = ref->potential_data[p - 1];
     ref->potential[ref->potential_count++] = *potential;
   }
+  mdg_ref_choose_lists(ref);
   /* Steps can be taken with the forces of an opaque potential from outside. */
   if (provided || (ref->frame.system->opaque && mdg_omits(ref->frame.system, MDG_TERM_OPAQUE))) return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the case has no potential that back end ref provides");

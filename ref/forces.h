@@ -7,6 +7,8 @@
 mdg_status mdg_ref_create_potentials(mdg_ref *ref, mdg_error *error);
 void mdg_ref_destroy_potentials(const mdg_ref *ref);
 
+/* For the potentials, the owned atoms and the outside list as they now are. */
+void mdg_ref_choose_lists(mdg_ref *ref);
 mdg_status mdg_ref_build_list(mdg_ref *ref, mdg_error *error);
 mdg_status mdg_ref_update_list(mdg_ref *ref, mdg_error *error);
 

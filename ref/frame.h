@@ -4,8 +4,9 @@
 
 #include "mdgauge/backend.h"
 
-/* A full list has each pair from both ends. A half list has it once, and marks the exclusions. */
-typedef enum { MDG_REF_FULL_LIST = 1, MDG_REF_HALF_LIST = 2 } mdg_ref_list_kind;
+/* A full list has each pair from both ends. A half list has it once, and marks the exclusions. A potential that
+ * can read either gets the full one if there is any need for that. */
+typedef enum { MDG_REF_FULL_LIST = 1, MDG_REF_HALF_LIST = 2, MDG_REF_EITHER_LIST = 4 } mdg_ref_list_kind;
 
 typedef struct {
   const mdg_system *system;

@@ -45,7 +45,7 @@ typedef struct {
   mdg_status (*time_kernels)(mdg_ref *ref, uint64_t chosen, int32_t repeats, double *seconds, mdg_error *error);
 } mdg_ref_integrator;
 
-enum { MDG_REF_MAX_POTENTIALS = 12 };
+enum { MDG_REF_MAX_POTENTIALS = 16 };
 
 struct mdg_ref {
   mdg_arena arena;

@@ -29,7 +29,9 @@ static void refused_scripts(void **state) {
       {"bond_style harmonic", "in:1: bond_style: style 'harmonic'"},
       {"special_bonds lj 0 0.5 2", "in:1: special_bonds: a factor must be from 0 to 1"},
       {"special_bonds fene angle yes", "in:1: special_bonds: the value 'yes'"},
-      {"pair_style hybrid gayberne 1 1 1 4 sw", "in:1: pair_style: sw and gayberne in one hybrid"},
+      {BOX "pair_style hybrid gayberne 1 1 1 4 gayberne 1 1 2 4\npair_coeff * * gayberne 1 1 1 1 1 1 1 1 1\n"
+           "pair_coeff 2 2 gayberne 2 1 1 1 1 1 1 1 1",
+       "in:5: more than one gayberne, with different gamma, upsilon or mu"},
       {BOX HYBRID "pair_coeff * * zero", "in:5: pair style gayberne has no pair_coeff"},
       {BOX HYBRID "pair_coeff 1 1 gayberne 1 1 1 1 1 1 1 1\npair_coeff 2 2 zero", "in:5: types 1 and 2 have no"},
       {"dimension 2\nlattice fcc 1", "in:2: lattice: style fcc needs three dimensions"},
@@ -48,7 +50,7 @@ static void refused_scripts(void **state) {
       {BOX STYLE "pair_coeff * * 1 1 1 0 1 0 0 0", "in:6: pair_coeff: a type's three well depths must be above zero"},
       {BOX STYLE "pair_coeff * * 1 1 0 0 0 0 0 0", "in:5: no pair_coeff gives the well depths of type 1"},
       {BOX STYLE "pair_coeff * * 1 1 1 1 2 0 0 0", "in:5: type 1 has unequal well depths, but its atoms are points"},
-      {BOX STYLE "pair_coeff * * 1 1e40 1 1 1 0 0 0", "in:5: the coefficients of types 1 and 1 are too large"},
+      {BOX STYLE "pair_coeff * * 1 1e40 1 1 1 0 0 0", "in:5: types 1 and 1 have coefficients that are too large"},
       {BOX STYLE "pair_coeff * * 1 1 1e-300 1e-300 1e-300 0 0 0", "in:5: the well depths of type 1 are too far from 1"},
       {BOX STYLE "pair_coeff 1 * 1 1 1 1 1 1 1 1", "in:5: atom type 2 has no pair_coeff"},
       {PLANE "set atom 1 quat 1 0 0 30", "in:9: set: in two dimensions the axis must be along z"},
@@ -79,7 +81,6 @@ static void refused_data(void **state) {
       {BONDED "Bonds\n1 2 1 2\n", "data:13: Bonds: the bond type"},
       {BONDED "Bonds\n1 1 2 2\n", "data:13: Bonds: atom 2 is bonded to itself"},
       {BONDED "Bonds\n1 1 1 2\nBond Coeffs\n1\n", "data:15: Bond Coeffs: bond_style zero must come first"},
-      {BONDED "Bonds\n1 1 1 2\n", "data:12: bonds whose special_bonds factors are not all 1"},
   };
   MDG_SCOPED_CASE(input);
   for (size_t i = 0; i < MDG_LENGTH_OF(refusals); i++) {
@@ -88,6 +89,7 @@ static void refused_data(void **state) {
         test_read_script("atom_style hybrid ellipsoid bond\nread_data data\npair_style zero 1\npair_coeff * *", &input),
         MDG_ERROR_INPUT, refusals[i].message);
   }
+  test_write("data", BONDED "Bonds\n1 1 1 2\n");
   assert_fails(test_read_script("atom_style hybrid ellipsoid bond\nread_data data\ndelete_atoms group all", &input),
                MDG_ERROR_INPUT, "in:3: delete_atoms: not supported in a system with bonds");
 }

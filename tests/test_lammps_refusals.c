@@ -133,15 +133,16 @@ static void commands_on_a_crystal(void **state) {
       {"variable a equal v_a\ntimestep $a", "needs itself"},
       {"variable a index 1\nvariable a equal 2", "another style"},
       {"run 1\nvariable n equal $(pe)\nrun $n", "more:3: variable 'n'"},
-      {"pair_style tersoff", "style 'tersoff'"},
+      {"pair_style tersoff/zbl", "style 'tersoff/zbl'"},
       {"pair_style none", "no pair_style"},
       {"pair_style sw", "more:1: pair style sw has no pair_coeff"},
       {"pair_style sw\npair_coeff 1 1 one.sw A A", "pair_coeff * *"},
       {"pair_style sw\npair_coeff * * one.sw A", "as many element names"},
       {"pair_style sw\npair_coeff * * one.sw A B", "more:2: pair_coeff: one.sw has no entry A A B"},
-      {"pair_style hybrid sw sw", "more than one sw"},
+      {"pair_style hybrid sw sw\npair_coeff * * sw one.sw A A", "the sub-style's number"},
       {"pair_style hybrid sw\npair_coeff * * sw one.sw A NULL", "type 2 has no pair_coeff"},
-      {"pair_style hybrid sw\npair_coeff * * sw one.sw A A\npair_coeff 1 2 none", "takes types 1 and 2 away"},
+      {"pair_style hybrid/overlay sw sw\npair_coeff * * sw 1 one.sw A A\npair_coeff * * sw 2 one.sw NULL A",
+       "more:1: types 2 and 2 have more than one sw"},
   };
   assert_refused("include crystal\ninclude more\n", "more", refusals, MDG_LENGTH_OF(refusals));
 }

@@ -2,6 +2,7 @@
 
 #include "harness/model/potentials/bonded.h"
 #include "harness/model/potentials/gayberne.h"
+#include "harness/model/potentials/lj_cut.h"
 #include "harness/model/potentials/mesh.h"
 #include "harness/model/potentials/nonbonded.h"
 #include "harness/model/potentials/opaque.h"
@@ -9,8 +10,10 @@
 #include "harness/model/potentials/sw.h"
 
 const mdg_potential *const mdg_potentials[] = {
-    &mdg_sw_kind,           &mdg_gayberne_kind,   &mdg_nonbonded_kind, &mdg_mesh_kind,
-    &mdg_bonded_terms_kind, &mdg_restraints_kind, &mdg_opaque_kind,    NULL};
+    &mdg_sw_kind,         &mdg_gayberne_kind, &mdg_lj_cut_kind,
+    &mdg_nonbonded_kind,  &mdg_mesh_kind,     &mdg_bonded_terms_kind,
+    &mdg_restraints_kind, &mdg_opaque_kind,   NULL,
+};
 
 const char *mdg_term_name(mdg_term term) {
   static const char *const names[] = {"two_body",   "three_body",        "gay_berne",    "lj",         "lj_mesh",

@@ -136,7 +136,9 @@ mdg_status mdg_direct_prepare(mdg_arena *arena, const mdg_system *system, const 
   mdg_oracles_of(system, made->oracle);
   /* Far enough for the resolution of a copy that is many times larger. */
   const mdg_resolution coarse = mdg_resolution_of(system, MDG_MIXED);
-  const double radius = system->cutoff + 32 * mdg_resolution_at(&coarse, system->cutoff);
+  /* And for the longest sweep of a numerical derivative. */
+  const double sweep = mdg_has_trait(system, MDG_PIECEWISE) ? 0.005 * system->cutoff : 0;
+  const double radius = system->cutoff + sweep + 32 * mdg_resolution_at(&coarse, system->cutoff);
   for (int p = 0; made->oracle[p]; p++) {
     const mdg_oracle *oracle = made->oracle[p];
     mdg_scene *scene = &made->scene[p];
@@ -144,6 +146,7 @@ mdg_status mdg_direct_prepare(mdg_arena *arena, const mdg_system *system, const 
     MDG_TRY(oracle->prepare
                 ? oracle->prepare(arena, system, &scene->tables, error)
                 : mdg_neighbors_find(arena, system, NULL, system->atom_count, radius, &scene->neighbors, error));
+    if (oracle->tabulate) MDG_TRY(oracle->tabulate(arena, scene, error));
     const int64_t bytes = (scene->neighbors.longest_row + 1) * (int64_t)oracle->scratch_bytes;
     if (bytes > made->scratch_bytes) made->scratch_bytes = bytes;
   }

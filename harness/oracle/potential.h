@@ -22,13 +22,15 @@ typedef struct {
   const mdg_system *system;
   mdg_neighbors neighbors; /* of every atom, to a little past the cut-off; empty for a potential with `prepare` */
   mdg_resolution resolution;
-  const void *tables; /* from the potential's `prepare` */
+  const void *tables; /* from the potential's `prepare` or `tabulate` */
 } mdg_scene;
 
 typedef struct {
   const mdg_potential *kind;
   /* May be NULL. Makes, in place of the neighbour lists, what `sum_atom` needs at any resolution. */
   mdg_status (*prepare)(mdg_arena *arena, const mdg_system *system, const void **tables, mdg_error *error);
+  /* May be NULL. The same from a scene that has its neighbour lists, which it keeps. */
+  mdg_status (*tabulate)(mdg_arena *arena, mdg_scene *scene, mdg_error *error);
   /* Adds the terms that the system does not omit to `share`, from any thread. `scratch` has `scratch_bytes` for each
    * entry of the longest row. */
   void (*sum_atom)(const mdg_scene *scene, int64_t atom, void *scratch, mdg_share *share);

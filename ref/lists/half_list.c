@@ -67,6 +67,7 @@ static mdg_status search_slots(search *s, int64_t begin, int64_t end, mdg_error 
   for (s->slot = begin; s->slot < end; s->slot++) {
     const int64_t before = s->found.partner_count;
     MDG_TRY(mdg_ref_cells_search(s->grid, s->grid->position[s->slot], s->slot, try_slots, s, error));
+    if (!s->frame->system->topology) continue;
     mark_exclusions(s->frame->system->topology, s->grid->atom[s->slot], (int32_t *)s->found.partners.items + before,
                     s->found.partner_count - before);
   }

@@ -1,4 +1,4 @@
-/* A Verlet list that has each pair once and knows which are excluded, for molecular systems. At hundreds of entries an
+/* A Verlet list that has each pair once, and knows which a molecular system excludes. At hundreds of entries per
  * atom its size matters: an entry has four bytes, and the list stays in the parts that the threads made. */
 #ifndef MDG_REF_LISTS_HALF_LIST_H
 #define MDG_REF_LISTS_HALF_LIST_H

@@ -11,6 +11,7 @@
 
 #include <inttypes.h>
 
+#include "ref/lists/partners.h"
 #include "ref/step/rotation.h"
 
 typedef struct {
@@ -150,19 +151,6 @@ static int64_t find_partners(const mdg_ref_frame *frame, int64_t i, const mdg_ga
   return count;
 }
 
-/* Only the nearest image of a bonded partner is bonded. */
-static double special_factor(const mdg_ref_frame *frame, int64_t i, const partner *to) {
-  const mdg_system *system = frame->system;
-  if (!system->special_first) return 1;
-  for (int64_t s = system->special_first[i]; s < system->special_first[i + 1]; s++) {
-    if (system->special[s].atom != to->atom) continue;
-    for (int a = 0; a < 3; a++)
-      if (frame->box.periodic[a] && fabs(to->d.at[a]) > frame->box.edges.at[a][a] / 2) return 1;
-    return system->gayberne->special_factor[system->special[s].bonds];
-  }
-  return 1;
-}
-
 static mdg_term term_of(const bool spherical[2]) {
   return spherical[0] && spherical[1] ? MDG_TERM_LJ : MDG_TERM_GAY_BERNE;
 }
@@ -197,7 +185,8 @@ static mdg_status evaluate(const mdg_ref_frame *frame, const void *data, int64_t
     for (const partner *to = partners; to < last; to++) {
       const int32_t type = system->type[to->atom];
       const bool spherical[2] = {model->type[system->type[i]].spherical, model->type[type].spherical};
-      const double weight = special_factor(frame, i, to) * (is_owned(frame, to->atom) ? 1 : 0.5);
+      const double factor = model->special_factor[mdg_ref_bonds_between(frame, i, to->atom, to->d)];
+      const double weight = factor * (is_owned(frame, to->atom) ? 1 : 0.5);
       if (weight == 0 || mdg_omits(system, term_of(spherical))) continue;
       interaction pair;
       if (spherical[0] && spherical[1])

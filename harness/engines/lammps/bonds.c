@@ -117,11 +117,6 @@ mdg_status mdg_lmp_finish_bonds(mdg_lmp *lmp) {
   const double *factor = lmp->bonds.special_factor;
   if (lmp->bonds.count == 0 || (factor[0] == 1 && factor[1] == 1 && factor[2] == 1)) return MDG_OK;
   mdg_system *system = &lmp->result->system;
-  const mdg_lmp_style *style = mdg_lmp_style_of(system);
-  if (!style->special_factors)
-    return MDG_BAD_AT(lmp->error, lmp->bonds.place,
-                      "bonds whose special_bonds factors are not all 1 are not supported with pair style %s",
-                      style->name);
   MDG_SCOPED_ARENA(scratch);
   bond_graph graph = {0};
   MDG_TRY(make_graph(lmp, &scratch, &graph));
@@ -137,5 +132,5 @@ mdg_status mdg_lmp_finish_bonds(mdg_lmp *lmp) {
     qsort(system->special + first, (size_t)(graph.count - first), sizeof *system->special, compare_specials);
     system->special_first[i + 1] = graph.count;
   }
-  return MDG_OK;
+  return mdg_lmp_finish_specials(lmp);
 }

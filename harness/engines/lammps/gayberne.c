@@ -57,36 +57,10 @@ static mdg_status take_coefficients(mdg_lmp *lmp, const mdg_lmp_part *part, mdg_
   return MDG_OK;
 }
 
-static double mix_lengths(const mdg_lmp_pair *settings, double a, double b) {
-  if (settings->mixing == MDG_LMP_GEOMETRIC) return sqrt(a * b);
-  return settings->mixing == MDG_LMP_ARITHMETIC ? (a + b) / 2 : pow((pow(a, 6) + pow(b, 6)) / 2, 1.0 / 6);
-}
-
-static mdg_gayberne_pair mix(const mdg_lmp_pair *settings, const mdg_gayberne_pair *a, const mdg_gayberne_pair *b) {
-  mdg_gayberne_pair mixed = {.epsilon = sqrt(a->epsilon * b->epsilon),
-                             .sigma = mix_lengths(settings, a->sigma, b->sigma),
-                             .cutoff = mix_lengths(settings, a->cutoff, b->cutoff)};
-  if (settings->mixing == MDG_LMP_SIXTH_POWER) mixed.epsilon *= pow(a->sigma * b->sigma, 3) / pow(mixed.sigma, 6);
-  return mixed;
-}
-
-/* Of the types i <= j. A pair without coefficients of its own gets them by mixing. */
-static bool acts_between(const mdg_lmp *lmp, const mdg_lmp_part *part, int64_t i, int64_t j) {
-  const uint16_t *assigned = lmp->pair.assigned, own = assigned[mdg_lmp_pair_index(lmp, i, j)];
-  return (own ? own : assigned[mdg_lmp_pair_index(lmp, i, i)]) & part->bit;
-}
-
-static mdg_status check_assignment(const mdg_lmp *lmp, const mdg_lmp_part *part) {
-  bool used = false;
-  for (int32_t i = 0; i < lmp->type_count; i++)
-    for (int32_t j = i; j < lmp->type_count; j++) {
-      used |= acts_between(lmp, part, i, j);
-      if (!lmp->pair.assigned[mdg_lmp_pair_index(lmp, i, j)] &&
-          acts_between(lmp, part, i, i) != acts_between(lmp, part, j, j))
-        return MDG_BAD_AT(lmp->error, lmp->pair.place, "types %d and %d have no pair_coeff, and styles that do not mix",
-                          i + 1, j + 1);
-    }
-  return used ? MDG_OK : MDG_BAD_AT(lmp->error, lmp->pair.place, "pair style gayberne has no pair_coeff");
+static mdg_gayberne_pair mix(const mdg_lmp_part *part, const mdg_gayberne_pair *a, const mdg_gayberne_pair *b) {
+  return (mdg_gayberne_pair){.epsilon = mdg_lmp_mix_energies(part, a->epsilon, b->epsilon, a->sigma, b->sigma),
+                             .sigma = mdg_lmp_mix_lengths(part, a->sigma, b->sigma),
+                             .cutoff = mdg_lmp_mix_lengths(part, a->cutoff, b->cutoff)};
 }
 
 static mdg_status finish_pairs(const mdg_lmp *lmp, const mdg_lmp_part *part, mdg_system *system) {
@@ -94,17 +68,17 @@ static mdg_status finish_pairs(const mdg_lmp *lmp, const mdg_lmp_part *part, mdg
   const int64_t types = lmp->type_count;
   for (int64_t i = 0; i < types; i++)
     for (int64_t j = i; j < types; j++) {
+      if (!mdg_lmp_acts_between(lmp, part, i, j)) continue;
+      if (system->gayberne->pair[i * types + j].cutoff > 0)
+        return MDG_LMP_BAD_PAIR(lmp, i, j, "have more than one gayberne, which is not supported");
       mdg_gayberne_pair pair = given[i * types + j];
-      if (!acts_between(lmp, part, i, j)) pair = (mdg_gayberne_pair){.sigma = 1};
-      if (pair.sigma == 0) pair = mix(&lmp->pair, &given[i * types + i], &given[j * types + j]);
-      if (lmp->pair.shifted && pair.cutoff > 0) {
+      if (pair.sigma == 0) pair = mix(part, &given[i * types + i], &given[j * types + j]);
+      if (part->shifted && pair.cutoff > 0) {
         const double rho6 = pow(pair.sigma / pair.cutoff, 6);
         pair.offset = 4 * pair.epsilon * rho6 * (rho6 - 1);
       }
       if (!isfinite(pair.epsilon * pow(pair.sigma, 12) + pair.offset + pair.cutoff * pair.cutoff))
-        return MDG_BAD_AT(lmp->error, lmp->pair.place,
-                          "the coefficients of types %" PRId64 " and %" PRId64 " are too large to compute with", i + 1,
-                          j + 1);
+        return MDG_LMP_BAD_PAIR(lmp, i, j, "have coefficients that are too large to compute with");
       system->gayberne->pair[i * types + j] = system->gayberne->pair[j * types + i] = pair;
       system->cutoff = fmax(system->cutoff, pair.cutoff);
     }
@@ -113,18 +87,12 @@ static mdg_status finish_pairs(const mdg_lmp *lmp, const mdg_lmp_part *part, mdg
 
 static bool all_equal(mdg_vec3 v) { return v.x == v.y && v.y == v.z; }
 
-static bool takes_part(const mdg_lmp *lmp, const mdg_lmp_part *part, int32_t type) {
-  for (int32_t other = 0; other < lmp->type_count; other++)
-    if (acts_between(lmp, part, other < type ? other : type, other < type ? type : other)) return true;
-  return false;
-}
-
 /* `example` is an atom of the type; NULL if it has none. */
 static mdg_status finish_type(const mdg_lmp *lmp, const mdg_lmp_part *part, int32_t type, const mdg_lmp_atom *example,
                               mdg_gayberne_type *made) {
   const gayberne_style *style = part->state;
   const double mu = style->mu;
-  const wells even = {mdg_vec(1, 1, 1), mu}, *given = takes_part(lmp, part, type) ? &style->wells[type] : &even;
+  const wells even = {mdg_vec(1, 1, 1), mu}, *given = mdg_lmp_acts_on(lmp, part, type) ? &style->wells[type] : &even;
   const mdg_place place = lmp->pair.place;
   if (given->depth.x == 0)
     return MDG_BAD_AT(lmp->error, place, "no pair_coeff gives the well depths of type %d", type + 1);
@@ -142,6 +110,13 @@ static mdg_status finish_type(const mdg_lmp *lmp, const mdg_lmp_part *part, int3
   return MDG_OK;
 }
 
+/* By an earlier sub-style of a hybrid. */
+static bool is_taken(const mdg_lmp *lmp, const mdg_lmp_part *part, int32_t type) {
+  for (const mdg_lmp_part *earlier = lmp->pair.parts; earlier < part; earlier++)
+    if (earlier->style == part->style && mdg_lmp_acts_on(lmp, earlier, type)) return true;
+  return false;
+}
+
 static mdg_status finish_types(const mdg_lmp *lmp, const mdg_lmp_part *part, mdg_gayberne_type *types) {
   const mdg_lmp_atom *example[MDG_LMP_MAX_TYPES] = {NULL};
   MDG_LMP_FOR_GROUP(lmp, MDG_LMP_ALL, atom) {
@@ -153,48 +128,79 @@ static mdg_status finish_types(const mdg_lmp *lmp, const mdg_lmp_part *part, mdg
                         " of type %d differ",
                         example[atom->type]->id, atom->id, atom->type + 1);
   }
-  for (int32_t type = 0; type < lmp->type_count; type++)
-    MDG_TRY(finish_type(lmp, part, type, example[type], &types[type]));
+  for (int32_t type = 0; type < lmp->type_count; type++) {
+    mdg_gayberne_type made;
+    MDG_TRY(finish_type(lmp, part, type, example[type], &made));
+    if (!is_taken(lmp, part, type))
+      types[type] = made;
+    else if (mdg_lmp_acts_on(lmp, part, type) && mdg_norm(mdg_sub(made.well, types[type].well)) != 0)
+      return MDG_BAD_AT(lmp->error, lmp->pair.place,
+                        "more than one gayberne, with different well depths for type %d, is not supported", type + 1);
+  }
+  return MDG_OK;
+}
+
+static mdg_status start_model(mdg_lmp *lmp, const mdg_lmp_part *part) {
+  const gayberne_style *style = part->state;
+  const int64_t pairs = (int64_t)lmp->type_count * lmp->type_count;
+  mdg_arena *arena = &lmp->result->arena;
+  mdg_gayberne *model;
+  MDG_NEW(arena, model, 1, lmp->error);
+  *model = (mdg_gayberne){.gamma = style->gamma, .upsilon = style->upsilon, .mu = style->mu};
+  MDG_NEW(arena, model->type, lmp->type_count, lmp->error);
+  MDG_NEW(arena, model->pair, pairs, lmp->error);
+  for (int64_t n = 0; n < pairs; n++) model->pair[n].sigma = 1;
+  lmp->result->system.gayberne = model;
   return MDG_OK;
 }
 
 static mdg_status finish(mdg_lmp *lmp, const mdg_lmp_part *part) {
-  MDG_TRY(check_assignment(lmp, part));
   if (!lmp->atom_style.ellipsoid)
     return MDG_BAD_AT(lmp->error, lmp->pair.place, "pair style gayberne needs atom style ellipsoid");
+  mdg_system *system = &lmp->result->system;
+  if (!system->gayberne) MDG_TRY(start_model(lmp, part));
   const gayberne_style *style = part->state;
-  const double *factor = lmp->bonds.special_factor;
-  mdg_arena *arena = &lmp->result->arena;
-  mdg_gayberne *model;
-  MDG_NEW(arena, model, 1, lmp->error);
-  *model = (mdg_gayberne){.gamma = style->gamma,
-                          .upsilon = style->upsilon,
-                          .mu = style->mu,
-                          .special_factor = {1, factor[0], factor[1], factor[2]}};
-  MDG_NEW(arena, model->type, lmp->type_count, lmp->error);
-  MDG_NEW(arena, model->pair, (int64_t)lmp->type_count * lmp->type_count, lmp->error);
-  lmp->result->system.gayberne = model;
+  mdg_gayberne *model = system->gayberne;
+  if (style->gamma != model->gamma || style->upsilon != model->upsilon || style->mu != model->mu)
+    return MDG_BAD_AT(lmp->error, lmp->pair.place,
+                      "more than one gayberne, with different gamma, upsilon or mu, is not supported");
+  MDG_TRY(mdg_lmp_join_special_factors(lmp, part, model->special_factor));
   MDG_TRY(finish_types(lmp, part, model->type));
-  return finish_pairs(lmp, part, &lmp->result->system);
+  return finish_pairs(lmp, part, system);
 }
 
-static bool is_in(const mdg_system *system) { return system->gayberne; }
+static const mdg_gayberne_pair *pair_of(const mdg_system *system, int64_t a, int64_t b) {
+  return &system->gayberne->pair[a * system->type_count + b];
+}
 
-static void put_commands(FILE *stream, const mdg_system *system) {
-  const mdg_gayberne *model = system->gayberne;
-  MDG_PUT(stream, "pair_style gayberne %.17g %.17g %.17g %.17g\n", model->gamma, model->upsilon, model->mu,
-          system->cutoff);
-  bool shifted = false;
+static mdg_lmp_shift shift_of(const mdg_system *system, int32_t a, int32_t b) {
+  const mdg_gayberne_pair *pair = pair_of(system, a, b);
+  if (pair->offset != 0) return MDG_LMP_SHIFTED;
+  return pair->epsilon * pair->cutoff == 0 || pair->sigma == pair->cutoff ? MDG_LMP_EITHER : MDG_LMP_UNSHIFTED;
+}
+
+static int count_parts(const mdg_system *system) {
+  return system->gayberne ? mdg_lmp_count_shifts(system, shift_of) : 0;
+}
+
+static void put_settings(FILE *stream, const mdg_lmp_written *part) {
+  const mdg_gayberne *model = part->system->gayberne;
+  MDG_PUT(stream, " %.17g %.17g %.17g %.17g", model->gamma, model->upsilon, model->mu, part->system->cutoff);
+}
+
+static void put_coefficients(FILE *stream, const mdg_lmp_written *part) {
+  const mdg_system *system = part->system;
+  const mdg_lmp_shift shift = mdg_lmp_shift_of_part(part, shift_of);
   for (int32_t a = 0; a < system->type_count; a++)
     for (int32_t b = a; b < system->type_count; b++) {
-      const mdg_gayberne_pair *pair = &model->pair[a * system->type_count + b];
-      shifted |= pair->offset != 0;
-      MDG_PUT(stream, "pair_coeff %d %d %.17g %.17g", a + 1, b + 1, pair->epsilon, pair->sigma);
-      mdg_put_vector(stream, model->type[a].well);
-      mdg_put_vector(stream, model->type[b].well);
+      if (!mdg_lmp_goes_in_part(part, shift, shift_of(system, a, b))) continue;
+      const mdg_gayberne_pair *pair = pair_of(system, a, b);
+      MDG_PUT(stream, "pair_coeff %d %d%s %.17g %.17g", a + 1, b + 1, part->label, pair->epsilon, pair->sigma);
+      mdg_put_vector(stream, system->gayberne->type[a].well);
+      mdg_put_vector(stream, system->gayberne->type[b].well);
       MDG_PUT(stream, " %.17g\n", pair->cutoff);
     }
-  if (shifted) MDG_PUT(stream, "pair_modify shift yes\n");
+  if (shift == MDG_LMP_SHIFTED) MDG_PUT(stream, "%s shift yes\n", part->modify);
 }
 
 static const double *special_factors(const mdg_system *system) { return system->gayberne->special_factor; }
@@ -213,8 +219,9 @@ const mdg_lmp_style mdg_lmp_gayberne = {
     .finish = finish,
     .mixes = true,
     .lacks_kokkos = true,
-    .is_in = is_in,
-    .put_commands = put_commands,
+    .count_parts = count_parts,
+    .put_settings = put_settings,
+    .put_coefficients = put_coefficients,
     .special_factors = special_factors,
     .shape = shape,
 };

@@ -126,7 +126,7 @@ static mdg_status read_input(mdg_input *input, const mdg_log *log, mdg_case *res
 const mdg_engine mdg_lammps = {
     .name = "lammps",
     .title = "LAMMPS",
-    .companions = "@(*.data|data.*|*.sw)?(.gz)",
+    .companions = "@(*.data|data.*|*.sw|*.eam|*.eam.alloy|*.eam.fs|*.tersoff)?(.gz)",
     .advice = "A LAMMPS case is named by its input script",
     .takes_variables = true,
     .read = read_input,

@@ -14,7 +14,7 @@ enum {
   MDG_LMP_MAX_TYPES = 1024,
   MDG_LMP_MAX_ELEMENTS = 64,
   MDG_LMP_MAX_GROUPS = 32,
-  MDG_LMP_MAX_STYLES = 16,
+  MDG_LMP_MAX_PARTS = 15,     /* of a hybrid */
   MDG_LMP_MAX_NAMES = 100000, /* each of variables, regions, fixes, scripts and the labels of one */
   MDG_LMP_MAX_DEPTH = 16,     /* of include and if */
   MDG_LMP_MAX_IMAGE = 1000000 /* box lengths between an atom and the box */
@@ -153,8 +153,13 @@ typedef struct {
 
 /* A pair style that is in use, alone or under `hybrid`. */
 typedef struct {
-  uint16_t bit; /* that stands for it in `assigned`; 0 while it is not in use */
+  const struct mdg_lmp_style *style;
+  uint16_t bit; /* that stands for it in `assigned` */
   void *state;
+  /* From pair_modify. */
+  enum { MDG_LMP_GEOMETRIC, MDG_LMP_ARITHMETIC, MDG_LMP_SIXTH_POWER } mixing;
+  bool shifted, tail, has_special;
+  double special_factor[3];
 } mdg_lmp_part;
 
 /* The first and last types, counted from 1, of the two ranges that one pair_coeff line names. */
@@ -167,10 +172,10 @@ typedef struct {
   const struct mdg_lmp_style *style; /* NULL before pair_style */
   char spelling[32];                 /* its name, with any suffix */
   mdg_place place;
-  mdg_lmp_part parts[MDG_LMP_MAX_STYLES]; /* by their rows in the table */
-  uint16_t *assigned;                     /* [type][type]: the parts that pair_coeff has given to the pair */
-  enum { MDG_LMP_GEOMETRIC, MDG_LMP_ARITHMETIC, MDG_LMP_SIXTH_POWER } mixing;
-  bool shifted;
+  mdg_lmp_part parts[MDG_LMP_MAX_PARTS]; /* one, unless the style is a hybrid */
+  int part_count;
+  uint16_t *assigned; /* [i][j] for i <= j: the parts that pair_coeff has given to the pair */
+  bool tail;          /* the last that pair_modify said of any part; without it, none has a tail */
 } mdg_lmp_pair;
 
 typedef struct {

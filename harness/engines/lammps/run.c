@@ -96,7 +96,7 @@ static mdg_status add_setups(mdg_peer *peer, mdg_error *error) {
   static const char kokkos_api[] = "KOKKOS package API:", gpu_precision[] = "GPU package precision:";
   const char *about = peer->runner->about;
   const bool has_kokkos = mdg_output_says(about, kokkos_api, "CUDA") || mdg_output_says(about, kokkos_api, "HIP");
-  if (has_kokkos && !mdg_lmp_style_of(peer->start)->lacks_kokkos)
+  if (has_kokkos && mdg_lmp_suits_kokkos(peer->start))
     MDG_TRY(add_setup(peer, GPU, "double", "-k on g 1 -sf kk -pk kokkos newton on neigh half", error));
   const char *precision = mdg_output_says(about, gpu_precision, "double")   ? "double"
                           : mdg_output_says(about, gpu_precision, "single") ? "single"

@@ -7,11 +7,13 @@ static bool turns(const mdg_system *system, int64_t atom) { return system->inert
 
 /* The semi-axes of each type; zero for a point. Particles of one type must be written alike. */
 static mdg_status find_shapes(mdg_arena *arena, const mdg_system *system, mdg_vec3 **semi_axes, mdg_error *error) {
-  const mdg_lmp_style *style = mdg_lmp_style_of(system);
   MDG_NEW(arena, *semi_axes, system->type_count, error);
-  for (int64_t i = 0; style->shape && i < system->atom_count; i++) {
-    mdg_vec3 axes;
-    if (style->shape(system, system->type[i], &axes) || turns(system, i)) (*semi_axes)[system->type[i]] = axes;
+  for (const mdg_lmp_style *const *style = mdg_lmp_styles; *style; style++) {
+    if (!(*style)->shape || !(*style)->count_parts(system)) continue;
+    for (int64_t i = 0; i < system->atom_count; i++) {
+      mdg_vec3 axes;
+      if ((*style)->shape(system, system->type[i], &axes) || turns(system, i)) (*semi_axes)[system->type[i]] = axes;
+    }
   }
   return MDG_OK;
 }
@@ -160,21 +162,17 @@ static mdg_status write_script(FILE *stream, const void *context, mdg_error *err
   (void)error;
   const mdg_system *system = context;
   const mdg_box box = enclosing_box(system);
-  const mdg_lmp_style *style = mdg_lmp_style_of(system);
   const bool bonded = put_bonds(NULL, system) > 0, ellipsoid = system->state->orientation;
   MDG_PUT(stream, "# Written by mdgauge. In this folder: lmp -in " MDG_INPUT_STEM ".in\n");
   MDG_PUT(stream, "units %s\ndimension %d\nboundary", system->units.name, system->planar ? 2 : 3);
   for (int a = 0; a < 3; a++) MDG_PUT(stream, box.periodic[a] || (a == 2 && system->planar) ? " p" : " f");
   MDG_PUT(stream, bonded ? "\natom_style hybrid %s bond\n" : "\natom_style %s\n", ellipsoid ? "ellipsoid" : "atomic");
   if (is_tilted(&box, 0.499)) MDG_PUT(stream, "box tilt large\n");
-  if (bonded) {
-    const double *factor = style->special_factors(system);
-    MDG_PUT(stream, "bond_style zero\nspecial_bonds lj %.17g %.17g %.17g\n", factor[1], factor[2], factor[3]);
-  }
+  if (bonded) mdg_lmp_put_bond_styles(stream, system);
   MDG_PUT(stream, "read_data " MDG_INPUT_STEM ".data\n%s", bonded ? "bond_coeff 1\n" : "");
   if (system->planar) put_heights(stream, system);
   if (bonded || !ellipsoid) put_masses(stream, system);
-  style->put_commands(stream, system);
+  mdg_lmp_put_pair_styles(stream, system, bonded);
   MDG_PUT(stream, "neighbor %.17g bin\nneigh_modify every 1 delay 0 check yes\ntimestep %.17g\n", system->skin,
           system->time_step);
   put_integrator(stream, system, false);
@@ -188,8 +186,7 @@ static mdg_status write_script(FILE *stream, const void *context, mdg_error *err
 }
 
 mdg_status mdg_lmp_write_system(const mdg_system *system, const char *folder, mdg_error *error) {
-  const mdg_lmp_style *style = mdg_lmp_style_of(system);
-  if (style->file) MDG_TRY(mdg_write_in(folder, style->file, style->write_file, system, error));
+  MDG_TRY(mdg_lmp_write_potentials(system, folder, error));
   MDG_TRY(mdg_write_in(folder, MDG_INPUT_STEM ".data", write_data, system, error));
   return mdg_write_in(folder, mdg_lammps.input_file, write_script, system, error);
 }

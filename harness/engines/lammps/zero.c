@@ -41,8 +41,16 @@ static mdg_status finish(mdg_lmp *lmp, const mdg_lmp_part *part) {
   return MDG_OK;
 }
 
-static void put_commands(FILE *stream, const mdg_system *system) {
-  MDG_PUT(stream, "pair_style zero %.17g\npair_coeff * *\n", system->cutoff);
+/* It is no potential. The writer adds it where the potentials leave a pair of types without a style. */
+static int count_parts(const mdg_system *system) {
+  (void)system;
+  return 0;
+}
+
+static void put_settings(FILE *stream, const mdg_lmp_written *part) { MDG_PUT(stream, " %.17g", part->system->cutoff); }
+
+static void put_coefficients(FILE *stream, const mdg_lmp_written *part) {
+  MDG_PUT(stream, "pair_coeff * *%s\n", part->label);
 }
 
 const mdg_lmp_style mdg_lmp_zero = {
@@ -51,5 +59,7 @@ const mdg_lmp_style mdg_lmp_zero = {
     .settings = take_settings,
     .coefficients = take_coefficients,
     .finish = finish,
-    .put_commands = put_commands,
+    .count_parts = count_parts,
+    .put_settings = put_settings,
+    .put_coefficients = put_coefficients,
 };

@@ -1,24 +1,9 @@
 #include "harness/model/potentials/gayberne.h"
 
-#include "harness/model/connections.h"
 #include "harness/model/model.h"
 #include "ref/potentials/gayberne.h"
 
 static int64_t pair_count(const mdg_system *system) { return (int64_t)system->type_count * system->type_count; }
-
-double mdg_gayberne_factor(const mdg_system *system, int64_t atom, int64_t partner) {
-  if (!system->special_first) return 1;
-  for (int64_t s = system->special_first[atom]; s < system->special_first[atom + 1]; s++)
-    if (system->special[s].atom == partner) return system->gayberne->special_factor[system->special[s].bonds];
-  return 1;
-}
-
-double mdg_beyond_nearest(const mdg_box *box, mdg_vec3 d) {
-  double excess = -INFINITY;
-  for (int a = 0; a < 3; a++)
-    if (box->periodic[a]) excess = fmax(excess, fabs(d.at[a]) - box->edges.at[a][a] / 2);
-  return excess;
-}
 
 static double range(const mdg_system *system, int64_t atom, int64_t partner) {
   if (mdg_gayberne_factor(system, atom, partner) == 0 || mdg_omits(system, mdg_gayberne_term(system, atom, partner)))
@@ -26,29 +11,12 @@ static double range(const mdg_system *system, int64_t atom, int64_t partner) {
   return mdg_gayberne_pair_of(system, atom, partner)->cutoff;
 }
 
-/* A bonded pair is in range at an image other than its nearest, or its nearest does not count as bonded. */
-static bool is_bonded_ambiguously(const mdg_system *system, int64_t atom, int64_t partner) {
-  const mdg_box *box = &system->box;
-  const mdg_vec3 apart = mdg_sub(system->state->position[partner], system->state->position[atom]);
-  const mdg_vec3 nearest = mdg_nearest_image(box, apart);
-  for (int n = 0; n < 27; n++) {
-    mdg_vec3 image;
-    for (int a = 0, rest = n; a < 3; a++, rest /= 3) image.at[a] = box->periodic[a] ? rest % 3 - 1 : 0;
-    const mdg_vec3 d = mdg_add(nearest, mdg_combine_rows(&box->edges, image));
-    if (mdg_norm(d) < mdg_gayberne_pair_of(system, atom, partner)->cutoff &&
-        (mdg_norm(image) > 0 || mdg_beyond_nearest(box, d) > 0))
-      return true;
-  }
-  return false;
+static double cutoff_of(const mdg_system *system, int64_t atom, int64_t partner) {
+  return mdg_gayberne_pair_of(system, atom, partner)->cutoff;
 }
 
 static bool feels_box(const mdg_system *system) {
-  for (int64_t i = 0; system->special_first && i < system->atom_count; i++)
-    for (int64_t s = system->special_first[i]; s < system->special_first[i + 1]; s++)
-      if (system->gayberne->special_factor[system->special[s].bonds] != 1 &&
-          is_bonded_ambiguously(system, i, system->special[s].atom))
-        return true;
-  return false;
+  return mdg_specials_feel_box(system, system->gayberne->special_factor, cutoff_of);
 }
 
 static mdg_scales scales(const mdg_system *system) {

@@ -3,6 +3,7 @@
 #define MDG_HARNESS_MODEL_POTENTIALS_GAYBERNE_H
 
 #include "harness/model/potential.h"
+#include "harness/model/potentials/special.h"
 
 extern const mdg_potential mdg_gayberne_kind;
 
@@ -21,10 +22,8 @@ static inline mdg_term mdg_gayberne_term(const mdg_system *system, int64_t atom,
   return spheres ? MDG_TERM_LJ : MDG_TERM_GAY_BERNE;
 }
 
-/* The special factor of the partner's nearest image. */
-double mdg_gayberne_factor(const mdg_system *system, int64_t atom, int64_t partner);
-
-/* How far d reaches beyond the block that holds the nearest images. */
-double mdg_beyond_nearest(const mdg_box *box, mdg_vec3 d);
+static inline double mdg_gayberne_factor(const mdg_system *system, int64_t atom, int64_t partner) {
+  return system->gayberne->special_factor[mdg_bonds_between(system, atom, partner)];
+}
 
 #endif
