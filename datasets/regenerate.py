@@ -3,6 +3,7 @@
 
 import argparse
 import json
+import os
 import random
 import re
 import shutil
@@ -159,7 +160,8 @@ def run_lammps(lmp: str, case: Case, ids: list[int], steps: int) -> dict[str, An
         command = [lmp, "-in", script.name, "-log", "none", "-nocite"]
         for name, value in case.variables.items():
             command += ["-var", name, value]
-        result = subprocess.run(command, cwd=script.parent, capture_output=True, text=True, check=False)
+        environment = {"LAMMPS_POTENTIALS": "/usr/share/lammps/potentials", **os.environ}
+        result = subprocess.run(command, cwd=script.parent, env=environment, capture_output=True, text=True, check=False)
         version = re.search(r"^LAMMPS \((.*)\)$", result.stdout, re.MULTILINE)
         units = re.search(r"Unit style\s*: (\w+)", result.stdout)
         if result.returncode != 0 or not version or not units:

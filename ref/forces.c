@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "ref/potentials/bonded.h"
+#include "ref/potentials/eam.h"
 #include "ref/potentials/gayberne.h"
 #include "ref/potentials/lj_cut.h"
 #include "ref/potentials/nonbonded.h"
@@ -12,19 +13,13 @@
 #include "ref/potentials/sw.h"
 
 static const mdg_ref_potential *const potentials[] = {
-    &mdg_ref_sw,
-    &mdg_ref_gayberne,
-    &mdg_ref_lj_cut,
-    &mdg_ref_nonbonded,
-    &mdg_ref_dispersion,
-    &mdg_ref_bonded,
-    &mdg_ref_restraints,
-    &mdg_ref_pme[0],
-    &mdg_ref_pme[1],
-    &mdg_ref_pme[2],
-    &mdg_ref_pme[3],
-    &mdg_ref_pme[4],
-    NULL,
+    &mdg_ref_sw,        &mdg_ref_gayberne,
+    &mdg_ref_lj_cut,    &mdg_ref_eam,
+    &mdg_ref_nonbonded, &mdg_ref_dispersion,
+    &mdg_ref_bonded,    &mdg_ref_restraints,
+    &mdg_ref_pme[0],    &mdg_ref_pme[1],
+    &mdg_ref_pme[2],    &mdg_ref_pme[3],
+    &mdg_ref_pme[4],    NULL,
 };
 
 /* A half list has no rows to own, and an outside list is a full one. */

@@ -52,7 +52,7 @@ static mdg_status exercise_catalog(mdg_error *error) {
     int64_t atoms = 0;
     for (const mdg_case_size *size = builtin->sizes; size < builtin->sizes + builtin->size_count; size++)
       if (size->atoms > atoms && size->atoms <= MOST_ATOMS) atoms = size->atoms;
-    if (atoms) MDG_TRY(exercise_case(builtin->name, atoms, error));
+    if (atoms && !builtin->needs) MDG_TRY(exercise_case(builtin->name, atoms, error));
   }
   return MDG_OK;
 }

@@ -33,7 +33,9 @@ static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error 
   MDG_TRY(mdg_plan_task(call, &plan, error));
   for (const mdg_job *job = plan.jobs; job < plan.jobs + plan.count; job++) {
     MDG_SCOPED_CASE(input);
-    MDG_TRY(mdg_case_load(&job->request, NULL, &input, error));
+    const mdg_status loaded = mdg_case_load(&job->request, NULL, &input, error);
+    if (loaded == MDG_ERROR_UNAVAILABLE && !own_cases) continue;
+    MDG_TRY(loaded);
     for (int32_t t = 0; t < count; t++) {
       const mdg_trial trial = {.input = &input, .warm = &input.system, .target = &candidates[t].target};
       if (mdg_job_covers(job, trial.target)) MDG_TRY(print_gates(job, &trial, error));

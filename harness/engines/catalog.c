@@ -99,10 +99,11 @@ static mdg_status read_case(const reader *in, json_t *entry, mdg_builtin *builti
   json_error_t cause;
   json_t *variables = NULL, *sizes;
   json_int_t cubic = 0;
-  if (json_unpack_ex(entry, &cause, JSON_STRICT, "{s:s, s:s, s:s, s?o, s?s, s:o, s?I, s?s, s?s, s?s}", "name",
+  if (json_unpack_ex(entry, &cause, JSON_STRICT, "{s:s, s:s, s:s, s?o, s?s, s:o, s?I, s?s, s?s, s?s, s?s}", "name",
                      &builtin->name, "description", &builtin->description, "input", &builtin->path, "variables",
                      &variables, "size_variable", &builtin->size_variable, "sizes", &sizes, "cubic", &cubic, "conf",
-                     &builtin->files.conf, "top", &builtin->files.top, "index", &builtin->files.index) != 0)
+                     &builtin->files.conf, "top", &builtin->files.top, "index", &builtin->files.index, "needs",
+                     &builtin->needs) != 0)
     return refuse(in, cause.text);
   builtin->cubic = cubic;
   builtin->size_count = (int32_t)json_array_size(sizes);
@@ -110,6 +111,7 @@ static mdg_status read_case(const reader *in, json_t *entry, mdg_builtin *builti
   if (!builtin->size_variable && cubic) return refuse(in, "cubic needs a size_variable");
   MDG_TRY(keep(in, &builtin->name));
   MDG_TRY(keep(in, &builtin->description));
+  MDG_TRY(keep(in, &builtin->needs));
   MDG_TRY(keep(in, &builtin->size_variable));
   MDG_TRY(keep_path(in, &builtin->path));
   MDG_TRY(keep_files(in, &builtin->files));

@@ -23,6 +23,7 @@ typedef struct {
 
 typedef struct {
   const char *name, *description, *path;
+  const char *needs;         /* may be NULL; a potential file of LAMMPS's that the project does not have */
   const char *size_variable; /* may be NULL; "replicate", or the key of a setting */
   int64_t cubic;             /* any whole value n of the size variable gives this many times n^3 atoms; 0 if not so */
   mdg_gromacs_files files;
@@ -58,7 +59,8 @@ typedef struct {
 mdg_status mdg_case_locate(mdg_arena *arena, const mdg_case_request *request, const mdg_builtin **builtin,
                            mdg_error *error);
 
-/* Fills the empty case `result`. The caller frees it even on failure, when it has its name if it was found. */
+/* Fills the empty case `result`. The caller frees it even on failure, when it has its name if it was found.
+ * MDG_ERROR_UNAVAILABLE for a built-in case that needs a file which this machine lacks. */
 mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, mdg_case *result, mdg_error *error);
 
 /* Adds the options that ask for this case again, but for its name. */

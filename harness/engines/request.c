@@ -9,6 +9,7 @@
 #include "core/text.h"
 #include "harness/engines/arrays.h"
 #include "harness/engines/catalog.h"
+#include "harness/engines/lammps/lammps.h"
 #include "harness/model/model.h"
 
 static const char *given(const mdg_case_request *request, const char *variable) {
@@ -253,6 +254,15 @@ static mdg_status name_by_stem(const char *path, mdg_case *result, mdg_error *er
   return MDG_OK;
 }
 
+static mdg_status check_needs(const mdg_builtin *builtin, mdg_error *error) {
+  char path[PATH_MAX];
+  if (!builtin || !builtin->needs || mdg_lmp_find_potential(builtin->needs, path)) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE,
+                  "%s needs %s, which comes with LAMMPS; install Debian's lammps-data, or set LAMMPS_POTENTIALS to the "
+                  "folder that has it",
+                  builtin->name, builtin->needs);
+}
+
 mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, mdg_case *result, mdg_error *error) {
   const mdg_builtin *builtin;
   MDG_TRY(mdg_case_locate(&result->arena, request, &builtin, error));
@@ -264,6 +274,7 @@ mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, md
     request = &plain;
   }
   MDG_TRY(name_by_stem(request->name, result, error));
+  MDG_TRY(check_needs(builtin, error));
   chosen_size chosen = {.size.warmup = -1};
   MDG_NEW(&result->arena, chosen.value, CHOSEN_VALUE_SIZE, error);
   if (builtin) choose_size(builtin, request, &chosen);

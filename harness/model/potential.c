@@ -1,6 +1,7 @@
 #include "harness/model/potential.h"
 
 #include "harness/model/potentials/bonded.h"
+#include "harness/model/potentials/eam.h"
 #include "harness/model/potentials/gayberne.h"
 #include "harness/model/potentials/lj_cut.h"
 #include "harness/model/potentials/mesh.h"
@@ -10,9 +11,8 @@
 #include "harness/model/potentials/sw.h"
 
 const mdg_potential *const mdg_potentials[] = {
-    &mdg_sw_kind,         &mdg_gayberne_kind, &mdg_lj_cut_kind,
-    &mdg_nonbonded_kind,  &mdg_mesh_kind,     &mdg_bonded_terms_kind,
-    &mdg_restraints_kind, &mdg_opaque_kind,   NULL,
+    &mdg_sw_kind,   &mdg_gayberne_kind,     &mdg_lj_cut_kind,     &mdg_eam_kind,    &mdg_nonbonded_kind,
+    &mdg_mesh_kind, &mdg_bonded_terms_kind, &mdg_restraints_kind, &mdg_opaque_kind, NULL,
 };
 
 const char *mdg_term_name(mdg_term term) {

@@ -5,6 +5,8 @@
 enum {
   TWO_BODY = 1u << MDG_TERM_TWO_BODY,
   THREE_BODY = 1u << MDG_TERM_THREE_BODY,
+  EMBEDDING = 1u << MDG_TERM_EMBEDDING,
+  EAM_PAIR = 1u << MDG_TERM_EAM_PAIR,
   LJ = 1u << MDG_TERM_LJ | 1u << MDG_TERM_LJ_MESH,
   COULOMB = 1u << MDG_TERM_COULOMB | 1u << MDG_TERM_COULOMB_MESH,
   BONDED = 1u << MDG_TERM_BOND | 1u << MDG_TERM_ANGLE | 1u << MDG_TERM_PROPER | 1u << MDG_TERM_IMPROPER |
@@ -19,7 +21,10 @@ const mdg_part_kind mdg_parts[MDG_PART_COUNT] = {
     [MDG_PART_THREE_BODY] = {"three_body", "three-body forces", true, THREE_BODY, TWO_BODY},
     [MDG_PART_LJ] = {"lj", "Lennard-Jones forces", false, LJ, COULOMB},
     [MDG_PART_COULOMB] = {"coulomb", "Coulomb forces", false, COULOMB, LJ},
-    [MDG_PART_BONDED] = {"bonded", "bonded forces", false, BONDED, LJ}};
+    [MDG_PART_BONDED] = {"bonded", "bonded forces", false, BONDED, LJ},
+    [MDG_PART_EMBEDDING] = {"embedding", "embedding forces", true, EMBEDDING, EAM_PAIR},
+    [MDG_PART_EAM_PAIR] = {"eam_pair", "EAM pair forces", true, EAM_PAIR, EMBEDDING},
+};
 
 bool mdg_has_part(const mdg_system *system, mdg_part part) {
   if (part == MDG_PART_FORCES) return true;

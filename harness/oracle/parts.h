@@ -12,6 +12,8 @@ typedef enum {
   MDG_PART_LJ,
   MDG_PART_COULOMB,
   MDG_PART_BONDED,
+  MDG_PART_EMBEDDING,
+  MDG_PART_EAM_PAIR,
   MDG_PART_COUNT
 } mdg_part;
 

@@ -310,7 +310,9 @@ static mdg_status run_targets(campaign *run, visit *at, bool ready, mdg_error *e
 
 static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
   bool repeated, ready = false;
-  MDG_TRY(mdg_case_load(&at->job->request, run->call->log, at->input, error));
+  const mdg_status loaded = mdg_case_load(&at->job->request, run->call->log, at->input, error);
+  if (loaded == MDG_ERROR_UNAVAILABLE) return absorb(run, at, MDG_ERROR_NOT_PROVIDED, error);
+  MDG_TRY(loaded);
   at->atoms = at->input->system.atom_count;
   MDG_TRY(check_repeat(run, at->input, &repeated, error));
   if (repeated) return MDG_OK;

@@ -41,4 +41,8 @@ mdg_own_runner mdg_lmp_run_own;
 /* answers.c */
 extern const mdg_answers_format mdg_lmp_answers;
 
+/* paths.c. Looks where potential files are installed: in the folders of $LAMMPS_POTENTIALS, in Debian's, and in
+ * $MDGAUGE_TRUTH/lammps-metals. */
+bool mdg_lmp_find_potential(const char *name, char path[PATH_MAX]);
+
 #endif

@@ -5,6 +5,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "harness/engines/lammps/lammps.h"
 #include "harness/engines/lammps/reader.h"
 
 /* Sets `path`, unless it is set already, if the first `length` bytes of `folder` name a folder with that file. */
@@ -26,15 +27,29 @@ static size_t folder_length(const char *path) {
   return slash ? (size_t)(slash - path) + 1 : 0;
 }
 
-static mdg_status look_for_potential(mdg_lmp *lmp, const char *name, const char **path) {
+static bool is_in_folder(const char *folder, size_t length, const char *more, const char *name, char path[PATH_MAX]) {
+  const char *separator = length > 0 && folder[length - 1] != '/' ? "/" : "";
+  struct stat status;
+  return snprintf(path, PATH_MAX, "%.*s%s%s%s", (int)length, folder, separator, more, name) < PATH_MAX &&
+         stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
+bool mdg_lmp_find_potential(const char *name, char path[PATH_MAX]) {
   static const char installed[] = "/usr/share/lammps/potentials";
   name += folder_length(name);
   for (const char *folders = getenv("LAMMPS_POTENTIALS"); folders && *folders;) {
     const size_t length = strcspn(folders, ":");
-    MDG_TRY(look_in(lmp, folders, length, name, path));
+    if (is_in_folder(folders, length, "", name, path)) return true;
     folders += length + (folders[length] != '\0');
   }
-  return look_in(lmp, installed, strlen(installed), name, path);
+  const char *truth = getenv("MDGAUGE_TRUTH");
+  return is_in_folder(installed, strlen(installed), "", name, path) ||
+         (truth && is_in_folder(truth, strlen(truth), "lammps-metals/", name, path));
+}
+
+static mdg_status look_for_potential(mdg_lmp *lmp, const char *name, const char **path) {
+  char found[PATH_MAX];
+  return mdg_lmp_find_potential(name, found) ? look_in(lmp, "", 0, found, path) : MDG_OK;
 }
 
 mdg_status mdg_lmp_take_file(mdg_lmp *lmp, mdg_words *words, bool potential, const char **path) {

@@ -171,8 +171,9 @@ static mdg_status write_script(FILE *stream, const void *context, mdg_error *err
   if (bonded) mdg_lmp_put_bond_styles(stream, system);
   MDG_PUT(stream, "read_data " MDG_INPUT_STEM ".data\n%s", bonded ? "bond_coeff 1\n" : "");
   if (system->planar) put_heights(stream, system);
-  if (bonded || !ellipsoid) put_masses(stream, system);
   mdg_lmp_put_pair_styles(stream, system, bonded);
+  /* After the pair styles, since an EAM file sets masses too. */
+  if (bonded || !ellipsoid) put_masses(stream, system);
   MDG_PUT(stream, "neighbor %.17g bin\nneigh_modify every 1 delay 0 check yes\ntimestep %.17g\n", system->skin,
           system->time_step);
   put_integrator(stream, system, false);
