@@ -48,7 +48,7 @@ static int share_count(const mdg_ref_frame *frame) {
 }
 
 static mdg_status start(mdg_ref *ref, const mdg_system *system, const mdg_options *options, mdg_error *error) {
-  ref->integrator = system->topology ? &mdg_ref_dynamics : &mdg_ref_leapfrog;
+  ref->integrator = system->coupling ? &mdg_ref_dynamics : &mdg_ref_leapfrog;
   MDG_TRY(mdg_ref_clone_state(&ref->arena, system->state, system->atom_count, &ref->state, error));
   ref->frame = (mdg_ref_frame){.system = system,
                                .box = system->box,
@@ -138,6 +138,13 @@ static mdg_status observe(void *handle, mdg_sample *sample, mdg_error *error) {
   return integrator_of(handle)->observe(handle, sample, error);
 }
 
+static mdg_status get_level_velocities(void *handle, mdg_vec3 *velocity, mdg_error *error) {
+  const mdg_coupling *coupling = ((const mdg_ref *)handle)->frame.system->coupling;
+  if (!coupling || coupling->integrator != MDG_VELOCITY_VERLET)
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "only velocity Verlet has velocities at the time of the positions");
+  return integrator_of(handle)->get_level_velocities(handle, velocity, error);
+}
+
 static mdg_status visit_pairs(void *handle, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
                               mdg_error *error) {
   const mdg_ref_frame *frame = &((const mdg_ref *)handle)->frame;
@@ -224,6 +231,7 @@ const mdg_backend *mdg_ref_backend(void) {
                                     .get_counters = get_counters,
                                     .list_kernels = list_kernels,
                                     .time_kernels = time_kernels,
-                                    .couple = couple};
+                                    .couple = couple,
+                                    .get_level_velocities = get_level_velocities};
   return &table;
 }

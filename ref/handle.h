@@ -39,6 +39,7 @@ typedef struct {
   /* One whole step, forces included. */
   mdg_status (*step)(mdg_ref *ref, mdg_error *error);
   mdg_status (*observe)(mdg_ref *ref, mdg_sample *sample, mdg_error *error);
+  mdg_status (*get_level_velocities)(mdg_ref *ref, mdg_vec3 *velocity, mdg_error *error);
   /* Returns how many kernels it described. */
   int32_t (*list_kernels)(const mdg_ref *ref, mdg_kernel *kernels);
   /* The seconds of `repeats` runs of the chosen kernels, which leave the state as it was. */

@@ -190,8 +190,16 @@ static void default_intervals(void **state) {
 static void forces_without_steps(void **state) {
   (void)state;
   static const char *const lines[] = {
-      "integrator = sd",     "tcoupl = andersen", "pcoupl = berendsen", "pcoupl = c-rescale",
-      "comm-mode = angular", "comm-grps = LIG",   "annealing = single", "mts = yes"};
+      "integrator = sd",
+      "integrator = md-vv-avek",
+      "tcoupl = andersen",
+      "pcoupl = mttk",
+      "pcoupl = c-rescale",
+      "comm-mode = angular",
+      "pcoupl = parrinello-rahman\nintegrator = md-vv",
+      "pcoupl = berendsen\nintegrator = md-vv\ntcoupl = nose-hoover\ntc-grps = System\ntau-t = 1\nref-t = 1",
+      "annealing = single",
+      "mts = yes"};
   for (size_t n = 0; n < MDG_LENGTH_OF(lines); n++) {
     read_with("a.mdp", lines[n]);
     assert_that(input.no_dynamics && strncmp(input.no_dynamics + strlen("a.mdp:1: "), lines[n], 3) == 0);

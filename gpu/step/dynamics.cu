@@ -29,6 +29,10 @@ static double *virial_part(const mdg_gpu *gpu, int part) {
 static unsigned duties_at(const mdg_gpu *gpu, int64_t step) { return mdg_gpu_duties(gpu->system->coupling, step); }
 
 mdg_status mdg_gpu_dynamics_create(mdg_gpu *gpu, const mdg_options *options, mdg_error *error) {
+  const mdg_coupling *c = gpu->system->coupling;
+  if (c->integrator || c->thermostat == MDG_LANGEVIN || c->barostat == MDG_BERENDSEN_BAROSTAT ||
+      c->momentum_group_count)
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end gpu does not provide this integrator or coupling");
   MDG_NEW(&gpu->arena, gpu->molecular->dynamics, 1, error);
   MDG_TRY(mdg_gpu_settle_prepare(gpu, error));
   MDG_TRY(mdg_gpu_lincs_prepare(gpu, options, error));

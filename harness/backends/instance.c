@@ -85,24 +85,38 @@ static mdg_status kick(const mdg_instance *instance, double time, const mdg_stat
   return MDG_OK;
 }
 
-static void stop_centre_of_mass(const mdg_system *system) {
+static void stop_centre_of_mass(const mdg_system *system, const int32_t *group_of, int32_t group) {
   mdg_vec3 *velocity = system->state->velocity, momentum = {{0}};
   double mass = 0;
   for (int64_t i = 0; i < system->atom_count; i++) {
+    if (group_of && group_of[i] != group) continue;
     momentum = mdg_add_scaled(momentum, system->mass[i], velocity[i]);
     mass += system->mass[i];
   }
-  for (int64_t i = 0; i < system->atom_count; i++)
-    if (system->mobile[i]) velocity[i] = mdg_add_scaled(velocity[i], -1 / mass, momentum);
+  for (int64_t i = 0; i < system->atom_count && mass > 0; i++)
+    if (system->mobile[i] && (!group_of || group_of[i] == group))
+      velocity[i] = mdg_add_scaled(velocity[i], -1 / mass, momentum);
+}
+
+static mdg_status constrain_start(const mdg_system *system, mdg_error *error) {
+  MDG_TRY(mdg_shake_start(system, error));
+  const mdg_coupling *coupling = system->coupling;
+  if (!coupling || !coupling->momentum_interval) return MDG_OK;
+  if (coupling->momentum_group_count == 0) stop_centre_of_mass(system, NULL, 0);
+  for (int32_t g = 0; g < coupling->momentum_group_count; g++) stop_centre_of_mass(system, system->momentum_group, g);
+  return MDG_OK;
 }
 
 static mdg_status ready_state(const mdg_instance *instance, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_system copy;
   MDG_TRY(mdg_system_copy(&scratch, instance->system, &copy, error));
-  if (!copy.staggered) MDG_TRY(kick(instance, -copy.time_step / 2, copy.state, error));
-  if (copy.unconstrained) MDG_TRY(mdg_shake_start(&copy, error));
-  if (copy.unconstrained && copy.coupling && copy.coupling->momentum_interval) stop_centre_of_mass(&copy);
+  if (copy.unconstrained) {
+    MDG_TRY(constrain_start(&copy, error));
+    MDG_TRY(MDG_CALL(instance, set_state, error, NULL, copy.state));
+  }
+  if (copy.staggered) return MDG_OK;
+  MDG_TRY(kick(instance, -copy.time_step / 2, copy.state, error));
   return MDG_CALL(instance, set_state, error, NULL, copy.state);
 }
 
@@ -117,7 +131,10 @@ mdg_status mdg_instance_start(const mdg_target *target, const mdg_system *system
 mdg_status mdg_instance_snapshot(const mdg_instance *instance, mdg_system *result, mdg_error *error) {
   MDG_TRY(MDG_CALL(instance, get_state, error, &result->box, result->state));
   result->unconstrained = false;
-  return instance->system->staggered ? MDG_OK : kick(instance, instance->system->time_step / 2, result->state, error);
+  if (result->staggered) return MDG_OK;
+  if (mdg_is_velocity_verlet(instance->system) && instance->backend->get_level_velocities)
+    return MDG_CALL(instance, get_level_velocities, error, result->state->velocity);
+  return kick(instance, instance->system->time_step / 2, result->state, error);
 }
 
 mdg_status mdg_instance_follow(const mdg_instance *instance, const mdg_state *state, mdg_vec3 *images,

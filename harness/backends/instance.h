@@ -37,8 +37,8 @@ mdg_status mdg_instance_open(const mdg_target *target, const mdg_system *system,
 mdg_status mdg_instance_start(const mdg_target *target, const mdg_system *system, mdg_instance *instance,
                               mdg_error *error);
 
-/* Reads the state of a started instance into `result`, a copy of its system, with velocities that keep time as the
- * system's do. `result` may be the instance's own system. */
+/* Reads the state of a started instance into `result`, a copy of its system, with velocities that keep time as its
+ * `staggered` says. `result` may be the instance's own system. */
 mdg_status mdg_instance_snapshot(const mdg_instance *instance, mdg_system *result, mdg_error *error);
 
 /* `set_state` in the same box, with each atom at its image nearest to where the instance has it. Either of the two

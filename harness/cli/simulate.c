@@ -36,8 +36,9 @@ static mdg_status observe(const mdg_instance *instance, int64_t step, log_line *
   mdg_sample sample = {0};
   MDG_TRY(MDG_CALL(instance, observe, error, &sample));
   const double potential = mdg_potential_energy(sample.energy);
-  /* Each engine's own: GROMACS averages the half steps, which is what its baths see. */
-  const double kinetic = system->topology ? sample.kinetic_half_step : sample.kinetic;
+  /* Each engine's own: under leap-frog GROMACS averages the half steps, which is what its coupling sees. */
+  const double kinetic =
+      system->topology && !mdg_is_velocity_verlet(system) ? sample.kinetic_half_step : sample.kinetic;
   mdg_system now = *system;
   if (system->coupling) now.box = sample.box;
   mdg_add_matrix(&sample.virial, 1, &sample.constraint_virial);
@@ -115,6 +116,7 @@ typedef struct {
 static mdg_status read_final_state(mdg_arena *arena, const mdg_instance *instance, final_state *last,
                                    mdg_error *error) {
   MDG_TRY(mdg_system_copy(arena, instance->system, &last->system, error));
+  if (mdg_is_velocity_verlet(instance->system)) last->system.staggered = false;
   MDG_TRY(mdg_instance_snapshot(instance, &last->system, error));
   MDG_TRY(mdg_require_finite(&last->system, "position", last->system.state->position, 3, error));
   MDG_TRY(mdg_require_finite(&last->system, "velocity", last->system.state->velocity, 3, error));

@@ -185,25 +185,51 @@ static mdg_status map_topology(mdg_arena *arena, const atom_map *map, mdg_system
   return to->bonded && to->restraint && to->constraint && to->settle ? MDG_OK : MDG_ERROR_MEMORY;
 }
 
+/* Adds to each group three for each of its atoms, less half of each constraint at each of its ends. */
+static void sum_freedoms(const mdg_system *system, const int32_t *group_of, double *sum) {
+  for (int64_t i = 0; i < system->atom_count; i++) sum[group_of[i]] += mdg_is_site(system, i) ? 0 : 3;
+  const mdg_topology *topology = system->topology;
+  for (int64_t n = 0; n < topology->constraint_count; n++)
+    for (int end = 0; end < 2; end++) sum[group_of[topology->constraint[n].atom[end]]] -= 0.5;
+  for (int64_t n = 0; n < topology->settle_count; n++)
+    for (int site = 0; site < 3; site++) sum[group_of[topology->settle[n].atom[site]]] -= 1;
+}
+
+/* As in grompp, a thermostat's group keeps the mean, over its atoms, of the share of its own freedoms that each atom's
+ * momentum group keeps. */
+static mdg_status discount_momentum_groups(const mdg_system *system, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  const mdg_coupling *coupling = system->coupling;
+  double *room, *kept, *members;
+  MDG_NEW(&scratch, room, coupling->momentum_group_count + 1, error);
+  MDG_NEW(&scratch, kept, coupling->group_count, error);
+  MDG_NEW(&scratch, members, coupling->group_count, error);
+  double *freedoms = room + 1; /* the atoms that are in no group count under -1 */
+  sum_freedoms(system, system->momentum_group, freedoms);
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    const double all = freedoms[system->momentum_group[i]], removed = system->momentum_group[i] < 0 ? 0 : 3;
+    kept[system->group[i]] += all > removed ? (all - removed) / all : 0;
+    members[system->group[i]]++;
+  }
+  for (int32_t g = 0; g < coupling->group_count; g++)
+    if (members[g] > 0) coupling->group[g].freedoms *= kept[g] / members[g];
+  return MDG_OK;
+}
+
 mdg_status mdg_count_freedoms(mdg_arena *arena, mdg_system *system, mdg_error *error) {
   MDG_UNSHARE(arena, system->coupling, 1, error);
   mdg_coupling *coupling = system->coupling;
   MDG_UNSHARE(arena, coupling->group, coupling->group_count, error);
-  mdg_bath *bath = coupling->group;
-  for (int32_t g = 0; g < coupling->group_count; g++) bath[g].freedoms = 0;
-
-  const mdg_topology *topology = system->topology;
-  for (int64_t i = 0; i < system->atom_count; i++) bath[system->group[i]].freedoms += mdg_is_site(system, i) ? 0 : 3;
-  for (int64_t n = 0; n < topology->constraint_count; n++)
-    for (int end = 0; end < 2; end++) bath[system->group[topology->constraint[n].atom[end]]].freedoms -= 0.5;
-  for (int64_t n = 0; n < topology->settle_count; n++)
-    for (int site = 0; site < 3; site++) bath[system->group[topology->settle[n].atom[site]]].freedoms -= 1;
-  const double removed = coupling->momentum_interval ? 3 : 0;
-  double total = 0;
-  for (int32_t g = 0; g < coupling->group_count; g++) total += bath[g].freedoms;
+  MDG_SCOPED_ARENA(scratch);
+  double *freedoms, total = 0;
+  MDG_NEW(&scratch, freedoms, coupling->group_count, error);
+  sum_freedoms(system, system->group, freedoms);
+  for (int32_t g = 0; g < coupling->group_count; g++) total += freedoms[g];
+  const double removed = coupling->momentum_interval && !coupling->momentum_group_count ? 3 : 0;
   for (int32_t g = 0; g < coupling->group_count; g++)
-    bath[g].freedoms = total > removed ? fmax(bath[g].freedoms, 0) * (total - removed) / total : 0;
-  return MDG_OK;
+    coupling->group[g].freedoms = total > removed ? fmax(freedoms[g], 0) * (total - removed) / total : 0;
+  return coupling->momentum_interval && coupling->momentum_group_count ? discount_momentum_groups(system, error)
+                                                                       : MDG_OK;
 }
 
 static mdg_status connect(mdg_arena *arena, const atom_map *map, mdg_system *made, mdg_error *error) {

@@ -87,6 +87,36 @@ mdg_status mdg_shake_solve(const mdg_shake *shake, const mdg_vec3 *before, const
                   system->units.length, constraint->length);
 }
 
+/* Each bond in turn stops stretching, until none does by more than the rounding of the fastest atom's velocity. */
+static void project_group(const mdg_shake *shake, int64_t group, const mdg_vec3 *bonds, mdg_vec3 *velocity) {
+  const mdg_groups *groups = &shake->groups;
+  double fastest = 0, worst = INFINITY;
+  for (int64_t k = groups->atom_first[group]; k < groups->atom_first[group + 1]; k++)
+    fastest = fmax(fastest, mdg_norm(velocity[groups->atom[k]]));
+  for (int sweep = 0; sweep < MAX_SWEEPS && worst > tolerance * fastest; sweep++) {
+    worst = 0;
+    for (int64_t k = groups->constraint_first[group]; k < groups->constraint_first[group + 1]; k++) {
+      const int32_t c = groups->constraint[k], i = shake->constraint[c].atom[0], j = shake->constraint[c].atom[1];
+      const mdg_vec3 along = mdg_scale(1 / mdg_norm(bonds[c]), bonds[c]);
+      const double rate = mdg_dot(along, mdg_sub(velocity[i], velocity[j]));
+      const double wi = 1 / shake->system->mass[i], wj = 1 / shake->system->mass[j];
+      velocity[i] = mdg_add_scaled(velocity[i], -rate * wi / (wi + wj), along);
+      velocity[j] = mdg_add_scaled(velocity[j], rate * wj / (wi + wj), along);
+      worst = fmax(worst, fabs(rate));
+    }
+  }
+}
+
+mdg_status mdg_shake_project(const mdg_shake *shake, const mdg_vec3 *position, mdg_vec3 *velocity, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_vec3 *bonds;
+  MDG_NEW(&scratch, bonds, shake->count, error);
+  for (int64_t c = 0; c < shake->count; c++) bonds[c] = mdg_shake_bond(shake, position, c);
+#pragma omp parallel for schedule(dynamic, 64) if (shake->count > MDG_PARALLEL_ATOMS)
+  for (int64_t group = 0; group < shake->groups.count; group++) project_group(shake, group, bonds, velocity);
+  return MDG_OK;
+}
+
 mdg_status mdg_shake_start(const mdg_system *system, mdg_error *error) {
   if (!mdg_has_constraints(system)) return MDG_OK;
   MDG_SCOPED_ARENA(scratch);
@@ -101,6 +131,7 @@ mdg_status mdg_shake_start(const mdg_system *system, mdg_error *error) {
     position[i] = mdg_add(position[i], correction[i]);
     earlier[i] = mdg_add_scaled(position[i], -system->time_step, velocity[i]);
   }
+  if (!system->staggered) return mdg_shake_project(&shake, position, velocity, error);
   if (system->time_step == 0) return MDG_OK;
   MDG_TRY(mdg_shake_solve(&shake, position, earlier, correction, error));
   for (int64_t i = 0; i < system->atom_count; i++)

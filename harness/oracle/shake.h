@@ -24,7 +24,11 @@ mdg_vec3 mdg_shake_bond(const mdg_shake *shake, const mdg_vec3 *position, int64_
 mdg_status mdg_shake_solve(const mdg_shake *shake, const mdg_vec3 *before, const mdg_vec3 *position,
                            mdg_vec3 *correction, mdg_error *error);
 
-/* Constrains the system's positions, and then its velocities so that a step back in time keeps the lengths too. */
+/* RATTLE: takes out of `velocity` what would change a length at `position`. */
+mdg_status mdg_shake_project(const mdg_shake *shake, const mdg_vec3 *position, mdg_vec3 *velocity, mdg_error *error);
+
+/* Constrains the system's positions, and then its velocities: staggered ones so that a step back in time keeps the
+ * lengths too, and others by mdg_shake_project. */
 mdg_status mdg_shake_start(const mdg_system *system, mdg_error *error);
 
 #endif

@@ -1,16 +1,18 @@
 /*   v(t + dt/2) = keep v(t - dt/2) + gain (dt F(t) / m - drag v(t - dt/2))
  *   x(t + dt)   = x(t) + dt v(t + dt/2)
  *
- * ref/step/coupling.c supplies the three factors. The constraints then correct x and v, and `couple` ends the step. */
+ * ref/step/coupling.c supplies the three factors. The constraints then correct x and v, and `couple` ends the step.
+ * Velocity Verlet first makes v(t) with half of the force, and takes that in place of v(t - dt/2) with a gain of 1/2.
+ */
 #include "ref/step/dynamics.h"
 
 #include <omp.h>
 #include <string.h>
 
 #include "ref/forces.h"
-#include "ref/step/coupling.h"
 #include "ref/step/lincs.h"
 #include "ref/step/settle.h"
+#include "ref/step/velocities.h"
 
 typedef struct {
   mdg_ref_lincs *lincs;
@@ -25,7 +27,7 @@ static mdg_status create(mdg_ref *ref, mdg_error *error) {
   const mdg_system *system = ref->frame.system;
   dynamics *own;
   MDG_NEW(&ref->arena, own, 1, error);
-  MDG_NEW(&ref->arena, own->bath.group, system->coupling->group_count, error);
+  MDG_TRY(mdg_ref_bath_new(&ref->arena, system->coupling, NULL, &own->bath, error));
   MDG_NEW(&ref->arena, own->before, system->atom_count, error);
   memcpy(own->before, ref->state.position, (size_t)system->atom_count * sizeof(mdg_vec3));
   ref->integrator_data = own;
@@ -38,18 +40,13 @@ static void restart(mdg_ref *ref) {
   own->measured = own->under_way;
 }
 
-/* In the units of energy; an atom that does not move counts for nothing. */
-static double moving_mass(const mdg_system *system, int64_t i) {
-  return system->mobile[i] ? system->mass[i] * system->units.mass_velocity2_to_energy : 0;
-}
+static bool is_velocity_verlet(const mdg_system *system) { return system->coupling->integrator == MDG_VELOCITY_VERLET; }
 
-static void measure(const mdg_system *system, const mdg_vec3 *velocity, mdg_ref_bath *bath) {
-  bath->motion = (mdg_mat3){0};
-  for (int32_t g = 0; g < system->coupling->group_count; g++) bath->group[g].kinetic = 0;
-  for (int64_t i = 0; i < system->atom_count; i++) {
-    mdg_add_outer(&bath->motion, moving_mass(system, i), velocity[i], velocity[i]);
-    bath->group[system->group[i]].kinetic += moving_mass(system, i) * mdg_dot(velocity[i], velocity[i]) / 2;
-  }
+/* What the force does to the velocity of a mobile atom in `time`. */
+static mdg_vec3 kick(const mdg_ref *ref, int64_t i, double time) {
+  const mdg_system *system = ref->frame.system;
+  const mdg_vec3 force = mdg_vec(ref->force[i].x, ref->force[i].y, system->planar ? 0 : ref->force[i].z);
+  return mdg_scale(time / mdg_ref_moving_mass(system, i), force);
 }
 
 /* Moves `state` on from `before`. Without `drag` the bath's matrix is not read. */
@@ -61,7 +58,7 @@ static mdg_status advance(const mdg_ref *ref, const mdg_ref_bath *bath, bool dra
   for (int64_t i = 0; i < system->atom_count; i++) {
     if (!system->mobile[i]) continue;
     const mdg_ref_group *group = &bath->group[system->group[i]];
-    mdg_vec3 change = mdg_scale(system->time_step / moving_mass(system, i), ref->force[i]);
+    mdg_vec3 change = kick(ref, i, system->time_step);
     if (drag) change = mdg_sub(change, mdg_apply(&bath->drag, state->velocity[i]));
     state->velocity[i] = mdg_add_scaled(mdg_scale(group->keep, state->velocity[i]), group->gain, change);
     const mdg_vec3 move = mdg_scale(system->time_step, state->velocity[i]);
@@ -76,18 +73,51 @@ static mdg_status advance(const mdg_ref *ref, const mdg_ref_bath *bath, bool dra
                   ref->steps + 1, system->id[runaway]);
 }
 
-/* The free move of the next step, on the handle's own state and bath or on copies of them. */
-static mdg_status update(const mdg_ref *ref, mdg_ref_bath *bath, const mdg_vec3 *before, const mdg_state *state,
-                         mdg_error *error) {
-  const mdg_system *system = ref->frame.system;
-  if (!((const dynamics *)ref->integrator_data)->measured) measure(system, state->velocity, bath);
-  mdg_ref_bath_begin_step(system, &ref->frame.box, ref->steps, bath);
-  return advance(ref, bath, mdg_ref_duties_of(system->coupling, ref->steps).drag, before, state, error);
-}
-
 static mdg_ref_move move_of(const mdg_ref *ref, const mdg_vec3 *before, const mdg_state *state, int64_t step) {
   return (mdg_ref_move){ref->frame.system, &ref->frame.box, before, state->position, state->velocity, step,
                         ref->frame.threads};
+}
+
+/* Velocity Verlet's first part, which brings the velocities level with the positions. */
+static mdg_status level(const mdg_ref *ref, mdg_ref_duties due, mdg_ref_bath *bath, const mdg_state *state,
+                        mdg_error *error) {
+  const mdg_system *system = ref->frame.system;
+  mdg_vec3 *velocity = state->velocity;
+#pragma omp parallel for num_threads(ref->frame.threads)
+  for (int64_t i = 0; i < system->atom_count; i++)
+    if (system->mobile[i]) velocity[i] = mdg_add(velocity[i], kick(ref, i, system->time_step / 2));
+  if (system->topology) {
+    const mdg_ref_move move = move_of(ref, state->position, state, ref->steps + 1);
+    mdg_ref_settle_project(&move);
+    mdg_ref_lincs_project(((const dynamics *)ref->integrator_data)->lincs, &move);
+  }
+  if (due.kinetic) mdg_ref_measure(system, velocity, bath);
+  if (due.momentum) MDG_TRY(mdg_ref_remove_momentum(system, velocity, &bath->heat, error));
+  if (!due.closing) return MDG_OK;
+  mdg_ref_bath_close_chains(system, bath);
+  for (int64_t i = 0; i < system->atom_count; i++)
+    if (system->mobile[i]) velocity[i] = mdg_scale(bath->group[system->group[i]].keep, velocity[i]);
+  return MDG_OK;
+}
+
+/* What comes before the thermostat in the next step, on the handle's own state and bath or on copies of them. */
+static mdg_status prepare(const mdg_ref *ref, mdg_ref_duties due, mdg_ref_bath *bath, const mdg_state *state,
+                          mdg_error *error) {
+  const mdg_system *system = ref->frame.system;
+  if (is_velocity_verlet(system)) return level(ref, due, bath, state, error);
+  if (!((const dynamics *)ref->integrator_data)->measured) mdg_ref_measure(system, state->velocity, bath);
+  return MDG_OK;
+}
+
+static mdg_ref_duties next_duties(const mdg_ref *ref) {
+  return mdg_ref_duties_of(ref->frame.system->coupling, ref->steps);
+}
+
+/* The free move that follows `prepare`. */
+static mdg_status update(const mdg_ref *ref, mdg_ref_bath *bath, const mdg_vec3 *before, const mdg_state *state,
+                         mdg_error *error) {
+  mdg_ref_bath_begin_step(ref->frame.system, &ref->frame.box, ref->steps, bath);
+  return advance(ref, bath, next_duties(ref).drag, before, state, error);
 }
 
 static bool needs_virial(const mdg_ref *ref, int64_t step) {
@@ -97,6 +127,7 @@ static bool needs_virial(const mdg_ref *ref, int64_t step) {
 static mdg_status begin_step(mdg_ref *ref, mdg_error *error) {
   dynamics *own = ref->integrator_data;
   memcpy(own->before, ref->state.position, (size_t)ref->frame.system->atom_count * sizeof(mdg_vec3));
+  MDG_TRY(prepare(ref, next_duties(ref), &own->bath, &ref->state, error));
   const mdg_status status = update(ref, &own->bath, own->before, &ref->state, error);
   own->measured = own->under_way = true;
   ref->steps++;
@@ -115,6 +146,7 @@ typedef enum { SETTLE, LINCS } solver;
 /* Adds to `virial`, unless it is NULL. */
 static mdg_status solve(const dynamics *own, solver which, const mdg_ref_move *move, mdg_mat3 *virial,
                         mdg_error *error) {
+  if (!move->system->topology) return MDG_OK;
   mdg_mat3 part = {0}, *wanted = virial ? &part : NULL;
   MDG_TRY(which == LINCS ? mdg_ref_lincs_apply(own->lincs, move, wanted, error)
                          : mdg_ref_settle_apply(move, wanted, error));
@@ -122,12 +154,15 @@ static mdg_status solve(const dynamics *own, solver which, const mdg_ref_move *m
   return MDG_OK;
 }
 
+/* Under velocity Verlet the solvers see half of the constraint forces, since the velocities have had the other half. */
+static double virial_weight(const mdg_system *system) { return is_velocity_verlet(system) ? 2 : 1; }
+
 static mdg_status constrain(mdg_ref *ref, solver which, mdg_mat3 *virial, mdg_error *error) {
   dynamics *own = ref->integrator_data;
   const mdg_ref_move move = move_of(ref, own->before, &ref->state, ref->steps);
   mdg_mat3 part = {0};
   MDG_TRY(solve(own, which, &move, virial || needs_virial(ref, ref->steps - 1) ? &part : NULL, error));
-  mdg_add_matrix(&own->virial, 1, &part);
+  mdg_add_matrix(&own->virial, virial_weight(move.system), &part);
   if (virial) *virial = part;
   return MDG_OK;
 }
@@ -140,18 +175,17 @@ static mdg_status settle(mdg_ref *ref, mdg_mat3 *virial, mdg_error *error) {
   return constrain(ref, SETTLE, virial, error);
 }
 
-/* Returns the kinetic energy that it removed. */
-static double remove_momentum(const mdg_system *system, mdg_vec3 *velocity) {
-  mdg_vec3 momentum = {0};
-  double mass = 0;
-  for (int64_t i = 0; i < system->atom_count; i++) {
-    momentum = mdg_add_scaled(momentum, moving_mass(system, i), velocity[i]);
-    mass += moving_mass(system, i);
-  }
-  if (mass == 0) return 0;
-  for (int64_t i = 0; i < system->atom_count; i++)
-    if (system->mobile[i]) velocity[i] = mdg_add_scaled(velocity[i], -1 / mass, momentum);
-  return mdg_dot(momentum, momentum) / (2 * mass);
+/* The constraints' second pass has no virial. */
+static mdg_status exchange_heat(mdg_ref *ref, mdg_error *error) {
+  dynamics *own = ref->integrator_data;
+  mdg_ref_move move = move_of(ref, own->before, &ref->state, ref->steps);
+  move.from_halfway = true;
+  const double before = mdg_ref_kinetic_energy(move.system, move.velocity);
+  mdg_ref_apply_friction(&move, ref->steps - 1);
+  MDG_TRY(solve(own, SETTLE, &move, NULL, error));
+  MDG_TRY(solve(own, LINCS, &move, NULL, error));
+  own->bath.heat += before - mdg_ref_kinetic_energy(move.system, move.velocity);
+  return MDG_OK;
 }
 
 static mdg_status deform(mdg_ref *ref, const mdg_mat3 *strain, mdg_error *error) {
@@ -181,16 +215,20 @@ static mdg_status couple(mdg_ref *ref, mdg_error *error) {
   own->under_way = false;
   mdg_ref_bath *bath = &own->bath;
   const mdg_ref_duties due = mdg_ref_duties_of(system->coupling, ref->steps - 1);
+  if (system->coupling->thermostat == MDG_LANGEVIN) MDG_TRY(exchange_heat(ref, error));
+  /* Velocity Verlet has measured at t already, so the mean of the two below is that one value. */
   const mdg_mat3 earlier = bath->motion;
-  if (due.kinetic) measure(system, ref->state.velocity, bath);
+  if (due.kinetic && !is_velocity_verlet(system)) mdg_ref_measure(system, ref->state.velocity, bath);
   if (due.pressure) {
     const double scale = system->units.energy_density_to_pressure / mdg_determinant(&ref->frame.box.edges);
+    bath->virial = own->virial;
     bath->pressure = (mdg_mat3){0};
     mdg_add_matrix(&bath->pressure, scale / 2, &earlier);
     mdg_add_matrix(&bath->pressure, scale / 2, &bath->motion);
     mdg_add_matrix(&bath->pressure, scale, &own->virial);
   }
-  if (due.momentum) bath->heat += remove_momentum(system, ref->state.velocity);
+  if (due.momentum && !is_velocity_verlet(system))
+    MDG_TRY(mdg_ref_remove_momentum(system, ref->state.velocity, &bath->heat, error));
   mdg_mat3 strain;
   return mdg_ref_bath_strain(system, &ref->frame.box, ref->steps - 1, bath, &strain) ? deform(ref, &strain, error)
                                                                                      : MDG_OK;
@@ -231,37 +269,62 @@ typedef struct {
   mdg_ref_bath bath;
 } trial;
 
-/* Copies the state and the bath, and makes the next step's free move on the copies. */
-static mdg_status begin_trial(mdg_arena *arena, const mdg_ref *ref, trial *copy, mdg_error *error) {
+/* Copies the state and the bath, and takes them through `prepare`. */
+static mdg_status prepare_trial(mdg_arena *arena, const mdg_ref *ref, mdg_ref_duties due, trial *copy,
+                                mdg_error *error) {
   const mdg_system *system = ref->frame.system;
   const dynamics *own = ref->integrator_data;
   MDG_TRY(mdg_ref_clone_state(arena, &ref->state, system->atom_count, &copy->state, error));
-  copy->bath = own->bath;
-  MDG_NEW(arena, copy->bath.group, system->coupling->group_count, error);
-  memcpy(copy->bath.group, own->bath.group, (size_t)system->coupling->group_count * sizeof(mdg_ref_group));
-  return update(ref, &copy->bath, ref->state.position, &copy->state, error);
+  MDG_TRY(mdg_ref_bath_new(arena, system->coupling, &own->bath, &copy->bath, error));
+  return prepare(ref, due, &copy->bath, &copy->state, error);
+}
+
+static mdg_status constrain_trial(const mdg_ref *ref, const trial *next, mdg_sample *sample, mdg_error *error) {
+  if (!ref->frame.system->topology) return MDG_OK;
+  const mdg_ref_move move = move_of(ref, ref->state.position, &next->state, ref->steps + 1);
+  mdg_mat3 virial = {0};
+  MDG_TRY(solve(ref->integrator_data, SETTLE, &move, &virial, error));
+  MDG_TRY(solve(ref->integrator_data, LINCS, &move, &virial, error));
+  mdg_add_matrix(&sample->constraint_virial, virial_weight(move.system), &virial);
+  measure_deviation(&move, sample);
+  return MDG_OK;
 }
 
 static mdg_status observe(mdg_ref *ref, mdg_sample *sample, mdg_error *error) {
   const mdg_system *system = ref->frame.system;
+  const mdg_box *box = &ref->frame.box;
   const dynamics *own = ref->integrator_data;
   MDG_TRY(mdg_ref_forces(ref, &(mdg_outputs){.energy = sample->energy, .virial = &sample->virial}, error));
   MDG_SCOPED_ARENA(scratch);
   trial next;
-  MDG_TRY(begin_trial(&scratch, ref, &next, error));
-  const mdg_ref_move move = move_of(ref, ref->state.position, &next.state, ref->steps + 1);
-  MDG_TRY(solve(own, SETTLE, &move, &sample->constraint_virial, error));
-  MDG_TRY(solve(own, LINCS, &move, &sample->constraint_virial, error));
-  measure_deviation(&move, sample);
+  mdg_ref_duties due = next_duties(ref);
+  due.momentum = false; /* an engine logs the kinetic energy from before that */
+  MDG_TRY(prepare_trial(&scratch, ref, due, &next, error));
+  const double level_kinetic = mdg_ref_kinetic_energy(system, next.state.velocity);
+  const double level_energy = mdg_ref_bath_energy(system, box, &next.bath);
+  MDG_TRY(update(ref, &next.bath, ref->state.position, &next.state, error));
+  MDG_TRY(constrain_trial(ref, &next, sample, error));
   for (int64_t i = 0; i < system->atom_count; i++) {
     const mdg_vec3 early = ref->state.velocity[i], late = next.state.velocity[i], sum = mdg_add(early, late);
-    sample->kinetic += moving_mass(system, i) * mdg_dot(sum, sum) / 8;
-    sample->kinetic_half_step += moving_mass(system, i) * (mdg_dot(early, early) + mdg_dot(late, late)) / 4;
+    sample->kinetic += mdg_ref_moving_mass(system, i) * mdg_dot(sum, sum) / 8;
+    sample->kinetic_half_step += mdg_ref_moving_mass(system, i) * (mdg_dot(early, early) + mdg_dot(late, late)) / 4;
   }
   /* That mean of two kinetic energies has seen half of what the baths do in this step. */
-  sample->bath_energy = (mdg_ref_bath_energy(system, &ref->frame.box, &own->bath) +
-                         mdg_ref_bath_energy(system, &ref->frame.box, &next.bath)) /
-                        2;
+  sample->bath_energy =
+      (mdg_ref_bath_energy(system, box, &own->bath) + mdg_ref_bath_energy(system, box, &next.bath)) / 2;
+  if (!is_velocity_verlet(system)) return MDG_OK;
+  sample->kinetic = level_kinetic;
+  sample->kinetic_half_step += sample->bath_energy - level_energy;
+  sample->bath_energy = level_energy;
+  return MDG_OK;
+}
+
+static mdg_status get_level_velocities(mdg_ref *ref, mdg_vec3 *velocity, mdg_error *error) {
+  MDG_TRY(mdg_ref_forces(ref, &(mdg_outputs){0}, error));
+  MDG_SCOPED_ARENA(scratch);
+  trial next;
+  MDG_TRY(prepare_trial(&scratch, ref, next_duties(ref), &next, error));
+  mdg_ref_copy_state(&(mdg_state){.velocity = velocity}, &next.state, ref->frame.system->atom_count);
   return MDG_OK;
 }
 
@@ -271,6 +334,7 @@ static int32_t list_kernels(const mdg_ref *ref, mdg_kernel *kernels) {
   mdg_kernel *next = kernels;
   *next++ =
       (mdg_kernel){.name = "update", .stage = "leapfrog", .bytes = 5 * atoms * sizeof(mdg_vec3), .flops = 18 * atoms};
+  if (!system->topology) return 1;
   if (system->topology->settle_count) {
     *next = (mdg_kernel){.name = "rigid", .stage = "settle"};
     mdg_ref_settle_cost(system, &next->bytes, &next->flops);
@@ -287,11 +351,12 @@ static int32_t list_kernels(const mdg_ref *ref, mdg_kernel *kernels) {
 /* Each repeat starts from the same input, which is put back outside the clock. */
 static mdg_status time_kernels(mdg_ref *ref, uint64_t chosen, int32_t repeats, double *seconds, mdg_error *error) {
   const mdg_system *system = ref->frame.system;
-  const int lincs_bit = system->topology->settle_count ? 2 : 1;
+  const int lincs_bit = system->topology && system->topology->settle_count ? 2 : 1;
   MDG_SCOPED_ARENA(scratch);
   trial unsolved;
   mdg_state work;
-  MDG_TRY(begin_trial(&scratch, ref, &unsolved, error));
+  MDG_TRY(prepare_trial(&scratch, ref, next_duties(ref), &unsolved, error));
+  MDG_TRY(update(ref, &unsolved.bath, ref->state.position, &unsolved.state, error));
   MDG_TRY(mdg_ref_clone_state(&scratch, &ref->state, system->atom_count, &work, error));
   const mdg_ref_move move = move_of(ref, ref->state.position, &work, ref->steps + 1);
   for (int32_t repeat = 0; repeat < repeats; repeat++) {
@@ -313,5 +378,6 @@ const mdg_ref_integrator mdg_ref_dynamics = {.create = create,
                                              .couple = couple,
                                              .step = step,
                                              .observe = observe,
+                                             .get_level_velocities = get_level_velocities,
                                              .list_kernels = list_kernels,
                                              .time_kernels = time_kernels};

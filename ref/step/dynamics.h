@@ -1,4 +1,4 @@
-/* The step of a molecular system: coupled leap-frog, constraints, then the box. */
+/* The step of a system with coupling, which a molecular one always has: the free move, constraints, then the box. */
 #ifndef MDG_REF_STEP_DYNAMICS_H
 #define MDG_REF_STEP_DYNAMICS_H
 

@@ -8,6 +8,8 @@
  * (I - A)^-1 is summed as I + A + ... + A^order. The first projection has e = B x - d. That leaves a bond that has
  * turned with a length l > d, so each iteration projects again with e = d - sqrt(2 d^2 - l^2).
  *
+ * Velocities need one projection, with v in place of x and e = B v.
+ *
  * A has an eigenvalue near 0.7 in a triangle of constraints, against 0.4 in a chain, so the series goes on for `order`
  * more terms with only the couplings inside triangles (Hess, J. Chem. Theory Comput. 4, 116, 2008). */
 #include "ref/step/lincs.h"
@@ -90,7 +92,7 @@ mdg_status mdg_ref_lincs_create(mdg_arena *arena, const mdg_system *system, mdg_
   mdg_ref_lincs *lincs;
   MDG_NEW(arena, lincs, 1, error);
   lincs->system = system;
-  lincs->count = system->topology->constraint_count;
+  lincs->count = system->topology ? system->topology->constraint_count : 0;
   *result = lincs;
   if (lincs->count == 0) return MDG_OK;
   MDG_NEW(arena, lincs->scale, lincs->count, error);
@@ -157,19 +159,22 @@ static void sum_series(const mdg_ref_lincs *lincs) {
   }
 }
 
+/* Atom i's part of -M^-1 B^T lambda, for the last series. */
+static mdg_vec3 correction_of(const mdg_ref_lincs *lincs, int64_t i) {
+  mdg_vec3 pull = {{0}};
+  for (int64_t k = lincs->end_first[i]; k < lincs->end_first[i + 1]; k++) {
+    const int32_t c = lincs->end[k].constraint;
+    pull = mdg_add_scaled(pull, -lincs->end[k].sign * lincs->scale[c] * lincs->sum[c], lincs->direction[c]);
+  }
+  return mdg_scale(1 / lincs->system->mass[i], pull);
+}
+
 static void move_atoms(const mdg_ref_lincs *lincs, const mdg_ref_move *move) {
 #pragma omp for nowait
   for (int64_t c = 0; c < lincs->count; c++) lincs->lambda[c] += lincs->scale[c] * lincs->sum[c];
 #pragma omp for schedule(static, 256)
-  for (int64_t i = 0; i < move->system->atom_count; i++) {
-    if (lincs->end_first[i] == lincs->end_first[i + 1]) continue;
-    mdg_vec3 pull = {{0}};
-    for (int64_t k = lincs->end_first[i]; k < lincs->end_first[i + 1]; k++) {
-      const int32_t c = lincs->end[k].constraint;
-      pull = mdg_add_scaled(pull, -lincs->end[k].sign * lincs->scale[c] * lincs->sum[c], lincs->direction[c]);
-    }
-    mdg_ref_correct(move, (int32_t)i, mdg_scale(1 / move->system->mass[i], pull));
-  }
+  for (int64_t i = 0; i < move->system->atom_count; i++)
+    if (lincs->end_first[i] < lincs->end_first[i + 1]) mdg_ref_correct(move, (int32_t)i, correction_of(lincs, i));
 }
 
 /* The force on a bond's first atom is -lambda B / dt^2. */
@@ -205,6 +210,25 @@ mdg_status mdg_ref_lincs_apply(mdg_ref_lincs *lincs, const mdg_ref_move *move, m
                                  error);
   if (virial) *virial = sum_virial(lincs, move);
   return MDG_OK;
+}
+
+void mdg_ref_lincs_project(const mdg_ref_lincs *lincs, const mdg_ref_move *move) {
+  if (lincs->count == 0) return;
+  mdg_vec3 *velocity = move->velocity;
+#pragma omp parallel num_threads(move->threads) if (lincs->count >= LEAST_TO_SHARE)
+  {
+    build_matrix(lincs, move);
+#pragma omp for
+    for (int64_t c = 0; c < lincs->count; c++) {
+      const int32_t *atom = move->system->topology->constraint[c].atom;
+      const double excess = mdg_dot(lincs->direction[c], mdg_sub(velocity[atom[0]], velocity[atom[1]]));
+      lincs->sum[c] = lincs->term[0][c] = lincs->scale[c] * excess;
+    }
+    sum_series(lincs);
+#pragma omp for schedule(static, 256)
+    for (int64_t i = 0; i < move->system->atom_count; i++)
+      if (lincs->end_first[i] < lincs->end_first[i + 1]) velocity[i] = mdg_add(velocity[i], correction_of(lincs, i));
+  }
 }
 
 void mdg_ref_lincs_cost(const mdg_ref_lincs *lincs, double *bytes, double *flops) {

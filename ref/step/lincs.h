@@ -13,6 +13,9 @@ mdg_status mdg_ref_lincs_create(mdg_arena *arena, const mdg_system *system, mdg_
  * MDG_ERROR_UNSTABLE, with the step and the atoms, when a bond turns too far. */
 mdg_status mdg_ref_lincs_apply(mdg_ref_lincs *lincs, const mdg_ref_move *move, mdg_mat3 *virial, mdg_error *error);
 
+/* Takes out of the move's velocities what would change a length at `before`. Positions are left alone. */
+void mdg_ref_lincs_project(const mdg_ref_lincs *lincs, const mdg_ref_move *move);
+
 /* The least that one call with velocities must move and compute. */
 void mdg_ref_lincs_cost(const mdg_ref_lincs *lincs, double *bytes, double *flops);
 

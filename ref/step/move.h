@@ -16,6 +16,7 @@ typedef struct {
   mdg_vec3 *velocity;     /* at t + dt/2; gains the correction over dt, unless NULL */
   int64_t step;           /* for messages */
   int threads;
+  bool from_halfway; /* the constraint forces act from t + dt/2, so a velocity gains the correction over dt/2 */
 } mdg_ref_move;
 
 /* From atom j to the nearest image of atom i. A bond is far shorter than any width of the box. */
@@ -31,8 +32,8 @@ static inline mdg_vec3 mdg_ref_bond(const mdg_ref_move *move, const mdg_vec3 *po
 
 static inline void mdg_ref_correct(const mdg_ref_move *move, int32_t atom, mdg_vec3 correction) {
   move->position[atom] = mdg_add(move->position[atom], correction);
-  if (move->velocity)
-    move->velocity[atom] = mdg_add_scaled(move->velocity[atom], 1 / move->system->time_step, correction);
+  const double rate = (move->from_halfway ? 2 : 1) / move->system->time_step;
+  if (move->velocity) move->velocity[atom] = mdg_add_scaled(move->velocity[atom], rate, correction);
 }
 
 /* The force that moves a unit mass by a unit length in one step. */

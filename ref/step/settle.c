@@ -8,6 +8,8 @@
  * about the old positions, which gives theta from  alpha sin(theta) + beta cos(theta) = gamma. */
 #include "ref/step/settle.h"
 
+enum { LEAST_TO_SHARE = 200 };
+
 typedef struct {
   mdg_vec3 at[3];
 } triangle;
@@ -81,7 +83,7 @@ static int constrain(const mdg_ref_move *move, const mdg_settle *settle, double 
 
 mdg_status mdg_ref_settle_apply(const mdg_ref_move *move, mdg_mat3 *virial, mdg_error *error) {
   /* Fixed shares, summed in order, give the same virial with any number of threads. */
-  enum { SHARES = 64, LEAST_TO_SHARE = 200 };
+  enum { SHARES = 64 };
   const mdg_topology *topology = move->system->topology;
   const int64_t count = topology->settle_count;
   const double least_cosine = cos(topology->max_rotation);
@@ -105,6 +107,38 @@ mdg_status mdg_ref_settle_apply(const mdg_ref_move *move, mdg_mat3 *virial, mdg_
   for (int share = 0; share < SHARES; share++)
     mdg_add_matrix(virial, mdg_ref_force_per_move(move->system), &moments[share]);
   return MDG_OK;
+}
+
+/* Side k runs from atom k + 1 to atom k. An impulse along it changes its own rate of stretching, and that of the two
+ * sides that share its ends. The three impulses that stop all stretching solve a symmetric system. */
+static void project(const mdg_ref_move *move, const int32_t *atom) {
+  mdg_vec3 side[3], rate;
+  double weight[3];
+  for (int k = 0; k < 3; k++) {
+    const int32_t i = atom[k], j = atom[(k + 1) % 3];
+    side[k] = mdg_ref_bond(move, move->before, i, j);
+    rate.at[k] = mdg_dot(side[k], mdg_sub(move->velocity[i], move->velocity[j]));
+    weight[k] = 1 / move->system->mass[i];
+  }
+  mdg_mat3 response;
+  for (int k = 0; k < 3; k++) {
+    const int next = (k + 1) % 3;
+    response.at[k][k] = (weight[k] + weight[next]) * mdg_dot(side[k], side[k]);
+    response.at[k][next] = response.at[next][k] = -weight[next] * mdg_dot(side[k], side[next]);
+  }
+  const mdg_mat3 inverse = mdg_reciprocal(&response);
+  const mdg_vec3 impulse = mdg_apply(&inverse, rate);
+  for (int k = 0; k < 3; k++) {
+    const int last = (k + 2) % 3;
+    const mdg_vec3 pull = mdg_sub(mdg_scale(impulse.at[last], side[last]), mdg_scale(impulse.at[k], side[k]));
+    move->velocity[atom[k]] = mdg_add_scaled(move->velocity[atom[k]], weight[k], pull);
+  }
+}
+
+void mdg_ref_settle_project(const mdg_ref_move *move) {
+  const mdg_topology *topology = move->system->topology;
+#pragma omp parallel for num_threads(move->threads) if (topology->settle_count >= LEAST_TO_SHARE)
+  for (int64_t m = 0; m < topology->settle_count; m++) project(move, topology->settle[m].atom);
 }
 
 void mdg_ref_settle_cost(const mdg_system *system, double *bytes, double *flops) {

@@ -8,6 +8,9 @@
  * MDG_ERROR_UNSTABLE, with the step and the atoms, when a molecule turns too far. A system may have none. */
 mdg_status mdg_ref_settle_apply(const mdg_ref_move *move, mdg_mat3 *virial, mdg_error *error);
 
+/* Takes out of the move's velocities what would change a length at `before`. Positions are left alone. */
+void mdg_ref_settle_project(const mdg_ref_move *move);
+
 /* The least that one call with velocities must move and compute. */
 void mdg_ref_settle_cost(const mdg_system *system, double *bytes, double *flops);
 

@@ -4,7 +4,7 @@
 
 #include "harness/engines/gromacs/reader.h"
 
-enum { LONGEST_DEFAULT_INTERVAL = 100, UNCOUPLED_INTERVAL = 10 };
+enum { LONGEST_DEFAULT_INTERVAL = 100, UNCOUPLED_INTERVAL = 10, LONGEST_CHAIN = 1000 };
 
 /* The default is the largest divisor of 100 that fits `samples` times into the coupling time. */
 static mdg_status read_interval(const mdg_gmx *gmx, const char *key, double steps_in_time, int samples,
@@ -57,20 +57,38 @@ static mdg_status read_baths(mdg_gmx *gmx, const mdg_system *system) {
     if (bath->time > 0 && bath->temperature == 0 && coupling->thermostat == MDG_NOSE_HOOVER)
       return MDG_BAD(&temperatures, "Nose-Hoover needs a temperature above 0");
   }
+  if (coupling->thermostat == MDG_LANGEVIN) return MDG_OK;
   const int samples = coupling->thermostat == MDG_NOSE_HOOVER ? 20 : 5;
   return read_interval(gmx, "nsttcouple", shortest / system->time_step, samples, &coupling->temperature_interval);
+}
+
+/* grompp makes a shorter chain 1 long, and leap-frog has none. */
+static mdg_status read_chain(const mdg_gmx *gmx, mdg_coupling *coupling) {
+  if (coupling->thermostat != MDG_NOSE_HOOVER || coupling->integrator != MDG_VELOCITY_VERLET) return MDG_OK;
+  int64_t length = 10;
+  MDG_TRY(mdg_gmx_integer(gmx, "nh-chain-length", INT32_MIN, LONGEST_CHAIN, &length));
+  coupling->chain = (mdg_chain){.length = length < 1 ? 1 : (int32_t)length, .loops = 5, .weighted = true};
+  return MDG_OK;
 }
 
 static mdg_status read_thermostat(mdg_gmx *gmx, const mdg_system *system) {
   enum { OLD_BERENDSEN = MDG_NOSE_HOOVER + 1 };
   int kind = MDG_NO_THERMOSTAT;
   MDG_TRY(mdg_gmx_choice(gmx, "tcoupl", "No|V-rescale|Berendsen|Nose-Hoover|yes|Andersen|Andersen-massive", &kind));
-  if (kind > OLD_BERENDSEN) return mdg_gmx_forbid_steps(gmx, "tcoupl", "");
-  system->coupling->thermostat = kind == OLD_BERENDSEN ? MDG_BERENDSEN : (mdg_thermostat)kind;
+  mdg_coupling *coupling = system->coupling;
+  if (coupling->thermostat == MDG_LANGEVIN) {
+    if (mdg_gmx_option(gmx, "tc-grps").count == 0) return mdg_gmx_forbid_steps(gmx, "integrator", " without tc-grps");
+    const mdg_words line = mdg_gmx_option(gmx, "tcoupl");
+    if (kind != MDG_NO_THERMOSTAT) mdg_gmx_note(gmx, &line, "ignored, as sd is its own thermostat");
+  } else {
+    if (kind > OLD_BERENDSEN) return mdg_gmx_forbid_steps(gmx, "tcoupl", "");
+    coupling->thermostat = kind == OLD_BERENDSEN ? MDG_BERENDSEN : (mdg_thermostat)kind;
+  }
+  MDG_TRY(read_chain(gmx, coupling));
   const mdg_words annealing = mdg_gmx_option(gmx, "annealing");
   for (int64_t n = 0; n < annealing.count; n++)
     if (!mdg_gmx_same(annealing.word[n], "no")) MDG_TRY(mdg_gmx_forbid_steps(gmx, "annealing", " but for all 'no'"));
-  return kind == MDG_NO_THERMOSTAT ? MDG_OK : read_baths(gmx, system);
+  return coupling->thermostat == MDG_NO_THERMOSTAT ? MDG_OK : read_baths(gmx, system);
 }
 
 /* One number, two (xy and z), or six (xx, yy, zz, xy, xz, yz). GROMACS passes over any more. */
@@ -92,11 +110,17 @@ static mdg_status read_tensor(const mdg_gmx *gmx, const char *key, mdg_box_freed
 
 static mdg_status read_barostat(mdg_gmx *gmx, const mdg_system *system) {
   mdg_coupling *coupling = system->coupling;
+  enum { OLD_BERENDSEN = MDG_BERENDSEN_BAROSTAT + 1 };
   int kind = MDG_NO_BAROSTAT, freedom = MDG_ISOTROPIC;
   MDG_TRY(mdg_gmx_choice(gmx, "pcoupl", "No|Parrinello-Rahman|C-rescale|Berendsen|Isotropic|MTTK", &kind));
   MDG_TRY(mdg_gmx_choice(gmx, "pcoupltype", "Isotropic|Semiisotropic|Anisotropic|Surface-Tension", &freedom));
   if (kind == MDG_NO_BAROSTAT) return MDG_OK;
-  if (kind > MDG_C_RESCALE) return mdg_gmx_forbid_steps(gmx, "pcoupl", "");
+  if (kind > OLD_BERENDSEN) return mdg_gmx_forbid_steps(gmx, "pcoupl", "");
+  if (kind == OLD_BERENDSEN) kind = MDG_BERENDSEN_BAROSTAT;
+  if (kind == MDG_PARRINELLO_RAHMAN && coupling->integrator == MDG_VELOCITY_VERLET)
+    return mdg_gmx_forbid_steps(gmx, "pcoupl", " with md-vv");
+  if (kind == MDG_BERENDSEN_BAROSTAT && coupling->chain.length)
+    return mdg_gmx_forbid_steps(gmx, "pcoupl", " with md-vv and Nose-Hoover");
   if (freedom > MDG_ANISOTROPIC) return mdg_gmx_forbid_steps(gmx, "pcoupltype", "");
   if (kind == MDG_C_RESCALE && freedom == MDG_ANISOTROPIC)
     return mdg_gmx_forbid_steps(gmx, "pcoupltype", " with C-rescale");
@@ -111,12 +135,13 @@ static mdg_status read_barostat(mdg_gmx *gmx, const mdg_system *system) {
   double sum = 0;
   for (int a = 0; a < 3; a++) sum += mdg_norm(coupling->compressibility.row[a]);
   if (sum == 0) return MDG_GMX_BAD(gmx, "compressibility", "a barostat needs a value above 0");
-  const int samples = kind == MDG_C_RESCALE ? 25 : 200;
+  const int samples = kind == MDG_PARRINELLO_RAHMAN ? 200 : 25;
   return read_interval(gmx, "nstpcouple", coupling->pressure_time / system->time_step, samples,
                        &coupling->pressure_interval);
 }
 
-static mdg_status read_momentum_removal(mdg_gmx *gmx, mdg_coupling *coupling) {
+static mdg_status read_momentum_removal(mdg_gmx *gmx, mdg_system *system) {
+  mdg_coupling *coupling = system->coupling;
   enum { LINEAR, NONE };
   int mode = LINEAR;
   int64_t interval = 100;
@@ -128,10 +153,12 @@ static mdg_status read_momentum_removal(mdg_gmx *gmx, mdg_coupling *coupling) {
   const mdg_words names = mdg_gmx_option(gmx, "comm-grps");
   if (names.count == 0) return MDG_OK;
   int32_t *group;
-  MDG_NEW(&gmx->arena, group, gmx->atom_count, gmx->error);
-  if (names.count == 1) MDG_TRY(mdg_gmx_assign_groups(gmx, &names, group));
+  MDG_NEW(&gmx->result->arena, group, gmx->atom_count, gmx->error);
+  MDG_TRY(mdg_gmx_assign_groups(gmx, &names, group));
   if (names.count == 1 && first_outside(gmx, group) < 0) return MDG_OK;
-  return mdg_gmx_forbid_steps(gmx, "comm-grps", ", but only one group of all the atoms");
+  coupling->momentum_group_count = (int32_t)names.count;
+  system->momentum_group = group;
+  return MDG_OK;
 }
 
 static mdg_status read_lincs(mdg_gmx *gmx, mdg_topology *topology) {
@@ -149,13 +176,17 @@ static mdg_status read_lincs(mdg_gmx *gmx, mdg_topology *topology) {
 }
 
 static mdg_status read_integrator(mdg_gmx *gmx, mdg_system *system) {
-  int integrator = 0, multiple_steps = 0, continues = 0;
-  MDG_TRY(mdg_gmx_choice(gmx, "integrator", "md|md-vv|md-vv-avek|sd|bd|steep|cg|l-bfgs|nm", &integrator));
+  enum { MD, MD_VV, SD };
+  int integrator = MD, multiple_steps = 0, continues = 0;
+  MDG_TRY(mdg_gmx_choice(gmx, "integrator", "md|md-vv|sd|md-vv-avek|bd|steep|cg|l-bfgs|nm", &integrator));
   MDG_TRY(mdg_gmx_choice(gmx, "mts", "no|yes", &multiple_steps));
   MDG_TRY(mdg_gmx_choice(gmx, "continuation", "no|yes", &continues));
-  if (integrator) MDG_TRY(mdg_gmx_forbid_steps(gmx, "integrator", ""));
+  if (integrator > SD) MDG_TRY(mdg_gmx_forbid_steps(gmx, "integrator", ""));
   if (multiple_steps) MDG_TRY(mdg_gmx_forbid_steps(gmx, "mts", ""));
-  system->staggered = true;
+  if (integrator == MD_VV) system->coupling->integrator = MDG_VELOCITY_VERLET;
+  if (integrator == SD) system->coupling->thermostat = MDG_LANGEVIN;
+  /* mdrun takes md-vv's velocities to be level with the positions only in a new run. */
+  system->staggered = integrator != MD_VV || continues;
   system->unconstrained = !continues;
   system->time_step = 0.001;
   MDG_TRY(mdg_gmx_real(gmx, "dt", mdg_take_positive, &system->time_step));
@@ -174,7 +205,7 @@ mdg_status mdg_gmx_read_dynamics(mdg_gmx *gmx, mdg_system *system) {
   MDG_TRY(read_lincs(gmx, system->topology));
   MDG_TRY(read_thermostat(gmx, system));
   MDG_TRY(read_barostat(gmx, system));
-  MDG_TRY(read_momentum_removal(gmx, coupling));
+  MDG_TRY(read_momentum_removal(gmx, system));
   return read_seed(gmx, "ld-seed", &coupling->seed);
 }
 

@@ -9,7 +9,8 @@ static const char read_keys[] =
     "epsilon-r|epsilon-rf|vdwtype|vdw-modifier|rvdw-switch|rvdw|dispcorr|fourierspacing|fourier-nx|fourier-ny|"
     "fourier-nz|pme-order|ewald-rtol|ewald-rtol-lj|lj-pme-comb-rule|tcoupl|nsttcouple|tc-grps|tau-t|ref-t|pcoupl|"
     "pcoupltype|nstpcouple|tau-p|compressibility|ref-p|annealing|gen-vel|gen-temp|gen-seed|constraints|"
-    "constraint-algorithm|continuation|lincs-order|lincs-iter|lincs-warnangle|mass-repartition-factor|refcoord-scaling";
+    "constraint-algorithm|continuation|lincs-order|lincs-iter|lincs-warnangle|nh-chain-length|mass-repartition-factor|"
+    "refcoord-scaling";
 
 /* Each of these must be off, which is the value given, zero, or no value. */
 static const struct {
@@ -29,7 +30,7 @@ static const struct {
 
 /* These belong to a method that is off or refused, and so do nothing. */
 static const char dormant_keys[] =
-    "mts-*|bd-fric|emtol|emstep|niter|fcstep|nstcgsteep|nbfgscorr|rtpi|rcoulomb-switch|table-extension|nh-chain-length|"
+    "mts-*|bd-fric|emtol|emstep|niter|fcstep|nstcgsteep|nbfgscorr|rtpi|rcoulomb-switch|table-extension|"
     "qmmm-*|annealing-*|shake-sor|shake-tol|wall-*|pull-*|awh*|rot-*|disre-*|orire-*|nstdisreout|"
     "nstorireout|couple-*|init-lambda*|delta-lambda|nstdhdl|fep-lambdas|foreign-lambda|mass-lambdas|coul-lambdas|"
     "vdw-lambdas|bonded-lambdas|restraint-lambdas|temperature-lambdas|calc-lambda-neighbors|dhdl-*|sc-*|dh-hist-*|"
