@@ -114,6 +114,8 @@ static mdg_system twisted_chains(int32_t count, test_shape shape, int only_kind)
   const mdg_system system = bare_chains(count, shape);
   for (int32_t c = 0; c < count; c++) {
     shape_chain(&system, c, 1.7 + 0.6 * sin(c), 1.1 + 2.4 * c, 0.3 - 1.7 * c);
+    /* One dihedral at its pole would outweigh all the others. */
+    if (only_kind == MDG_RESTRICTED_DIHEDRAL && fabs(sin(1.1 + 2.4 * c)) < 0.1) continue;
     for (int kind = 0; kind < MDG_BONDED_KINDS; kind++)
       if (only_kind < 0 || kind == only_kind) add_term(&system, kind, c);
   }
@@ -170,7 +172,8 @@ static void test_each_kind_alone(void **unused) {
     const mdg_system system = twisted_chains(33, TEST_BRICK, kind);
     assert_matches_direct_sum(&system);
     const mdg_direct direct = direct_sum(&system);
-    assert_that(mdg_direct_force_signal(&direct, system.atom_count) > 2000);
+    const double signal = mdg_direct_force_signal(&direct, system.atom_count);
+    if (!(signal > 2000)) test_fail_at(__FILE__, __LINE__, "kind %d has forces of only %g limits", kind, signal);
   }
 }
 

@@ -14,16 +14,17 @@ static void add_harmonic(const term *t, coordinate q, double rest, double k) {
   add(t, q, square(k, q.value - rest, 1, 1, 0));
 }
 
-/* Where the curvature changes by k, `gap` from the coordinate's value, a numerical derivative that reaches across is
- * off by no more than the slope that builds up on the far side. */
+/* The curvature changes by k, `gap` from the coordinate's value. Each atom moves by up to half the sweep, and a strain,
+ * which is sized by half the cut-off, moves a longer arm further. */
 static void allow_kink(const term *t, const coordinate *q, double gap, double k) {
   double swept = 0;
-  for (int n = 0; n < t->count; n++) swept += q->size[n] * t->scene->resolution.sweep;
-  /* A strain is sized by half the cut-off, so it moves a longer link further. */
-  swept *= fmax(1, 2 * mdg_norm(t->at[t->count - 1]) / t->scene->system->cutoff);
-  const double slope = fabs(k) * fmax(swept - fabs(gap), 0);
-  t->share->force_limit += slope * q->size[t->own];
-  t->share->virial_limit += slope * q->size[t->own] * mdg_norm(t->at[t->own]);
+  for (int n = 0; n < t->count; n++) {
+    const double lever = fmax(1, 2 * mdg_norm(t->at[n]) / t->scene->system->cutoff);
+    swept += mdg_norm(q->gradient[n]) * lever * t->scene->resolution.sweep / 2;
+  }
+  const double limit = mdg_kink_limit(k, gap, swept) * mdg_norm(q->gradient[t->own]);
+  t->share->force_limit += limit;
+  t->share->virial_limit += limit * mdg_norm(t->at[t->own]);
 }
 
 /* A distance less its value at rest, which is rounded too. */

@@ -85,7 +85,7 @@ static limits limits_of(const mdg_scene *scene, const mdg_position_restraint *re
   const double rounding = ROUNDINGS * scene->resolution.roundoff, k = fabs(restraint->k);
   limits sum = {.force = w.stiffness * error + rounding * mdg_norm(w.force)};
   /* The curvature changes at the radius, and a force that pushes outwards turns round at the middle. */
-  if (restraint->shape != MDG_HARMONIC_WELL) sum.force += k * fmax(swept - fabs(w.distance - restraint->radius), 0);
+  if (restraint->shape != MDG_HARMONIC_WELL) sum.force += mdg_kink_limit(k, w.distance - restraint->radius, swept / 2);
   sum.at_jump = restraint->shape == MDG_KEEP_BEYOND && w.distance <= error + swept;
   if (sum.at_jump) sum.force += 2 * k * restraint->radius;
   const double pull = mdg_norm(w.force) + sum.force + w.stiffness * swept;
