@@ -5,6 +5,7 @@
 #include "gpu/lists/sort.cuh"
 #include "gpu/plugin.cuh"
 #include "gpu/potentials/gayberne.cuh"
+#include "gpu/potentials/lj_cut.cuh"
 #include "gpu/potentials/sw.cuh"
 #include "gpu/potentials/tally.cuh"
 #include "gpu/state.cuh"
@@ -14,7 +15,7 @@
 #include "mdgauge/device.h"
 
 /* One that lays out the lists in its own way comes first, so that the others find that out. */
-static const mdg_gpu_potential *(*const potentials[])(void) = {mdg_gpu_gayberne, mdg_gpu_sw};
+static const mdg_gpu_potential *(*const potentials[])(void) = {mdg_gpu_gayberne, mdg_gpu_sw, mdg_gpu_lj_cut};
 
 /* With several potentials, each type is a kind of its own. */
 static int kind_of_type(const mdg_gpu *gpu, int type) {
