@@ -4,6 +4,7 @@
 #include "gpu/lists/neighbor.cuh"
 #include "gpu/lists/sort.cuh"
 #include "gpu/plugin.cuh"
+#include "gpu/potentials/eam.cuh"
 #include "gpu/potentials/gayberne.cuh"
 #include "gpu/potentials/lj_cut.cuh"
 #include "gpu/potentials/sw.cuh"
@@ -15,7 +16,8 @@
 #include "mdgauge/device.h"
 
 /* One that lays out the lists in its own way comes first, so that the others find that out. */
-static const mdg_gpu_potential *(*const potentials[])(void) = {mdg_gpu_gayberne, mdg_gpu_sw, mdg_gpu_lj_cut};
+static const mdg_gpu_potential *(*const potentials[])(void) = {mdg_gpu_gayberne, mdg_gpu_sw, mdg_gpu_lj_cut,
+                                                               mdg_gpu_eam};
 
 /* With several potentials, each type is a kind of its own. */
 static int kind_of_type(const mdg_gpu *gpu, int type) {
