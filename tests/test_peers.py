@@ -122,7 +122,7 @@ class Peers(unittest.TestCase):
         return log.read_text().splitlines()
 
     def test_the_engine_gets_the_same_gpu(self) -> None:
-        lammps = (r"Massively Parallel Simulator - 1\nKOKKOS package API: CUDA\nInstalled packages:\n\nGPU KOKKOS\n\n",
+        lammps = (r"Massively Parallel Simulator - 1\nKOKKOS package API: CUDA\n* Pair styles:\nsw sw/gpu sw/kk\n",
                   "--lmp", ["silicon-64"])
         gromacs = (r"GROMACS version: 1\nGPU support: CUDA\n", "--gmx", self.dimers())
         lists = ("3,2", 0, "3"), ("3, 2", 1, "2"), ("GPU-1f,MIG-2e", 1, "MIG-2e"), ("", 0, "")
@@ -130,7 +130,7 @@ class Peers(unittest.TestCase):
             for listed, device, seen in lists:
                 *on_gpu, _ = self.attempts(*engine, device, CUDA_VISIBLE_DEVICES=listed, GMX_GPU_ID="7",
                                            GMX_GPUTASKS="77", KOKKOS_VISIBLE_DEVICES="7")
-                self.assertEqual([line.split()[0] for line in on_gpu], [f"[{seen}]"] * 4)
+                self.assertEqual([line.split()[0] for line in on_gpu], [f"[{seen}]"] * (5 if engine is lammps else 4))
                 self.assertNotIn("-gpu_id", str(on_gpu))
             self.assertEqual(self.attempts(*engine, 10)[0].split()[0], "[10]")
         sycl = self.attempts(gromacs[0].replace("CUDA", "SYCL"), *gromacs[1:], 10)

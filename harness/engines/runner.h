@@ -58,7 +58,7 @@ bool mdg_output_says(const char *text, const char *label, const char *word);
 /* The number at the start of `text`, which moves past it; NaN if there is none. */
 double mdg_output_number(const char **text);
 
-enum { MDG_MAX_SETUPS = 8 };
+enum { MDG_MAX_SETUPS = 12 };
 
 /* One way to run an engine. The fastest that works in the lowest tier is timed. */
 typedef struct {

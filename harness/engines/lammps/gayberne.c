@@ -218,7 +218,6 @@ const mdg_lmp_style mdg_lmp_gayberne = {
     .coefficients = take_coefficients,
     .finish = finish,
     .mixes = true,
-    .lacks_kokkos = true,
     .count_parts = count_parts,
     .put_settings = put_settings,
     .put_coefficients = put_coefficients,

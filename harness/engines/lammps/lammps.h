@@ -38,6 +38,9 @@ mdg_own_runner mdg_lmp_run_own;
  */
 #define MDG_LMP_TUNING_MARK "#tuning "
 
+/* accelerators.c */
+mdg_timing_preparation mdg_lmp_add_setups;
+
 /* answers.c */
 extern const mdg_answers_format mdg_lmp_answers;
 

@@ -27,7 +27,6 @@ typedef struct mdg_lmp_style {
   bool mixes;         /* it reads pair_modify's `mix` and `shift` */
   bool has_tail;      /* and `tail` */
   bool maps_elements; /* a type that it maps to NULL is left without a style */
-  bool lacks_kokkos;  /* Kokkos would run it on the host */
 
   /* How many times a script must name it for the system's potential. NULL for a style that is only read. */
   int (*count_parts)(const mdg_system *system);
@@ -90,7 +89,6 @@ mdg_status mdg_lmp_finish_specials(mdg_lmp *lmp);
 
 /* write_pair.c */
 
-bool mdg_lmp_suits_kokkos(const mdg_system *system);
 /* Adds the data file, and every style's own. */
 mdg_status mdg_lmp_list_files(mdg_product *product, mdg_error *error);
 mdg_status mdg_lmp_write_potentials(const mdg_system *system, const char *folder, mdg_error *error);

@@ -2,7 +2,7 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "harness/engines/lammps/pair.h"
+#include "harness/engines/lammps/lammps.h"
 
 enum { USUAL_WARM_UP = 100 };
 
@@ -74,40 +74,6 @@ static mdg_status check_data_paths(const char *commands, mdg_error *error) {
   return MDG_OK;
 }
 
-static bool has_package(const char *about, const char *name) {
-  const char *list = mdg_output_after(about, "Installed packages:\n\n"), *end = strstr(list, "\n\n");
-  const size_t length = strlen(name);
-  for (const char *at = strstr(list, name); at && (!end || at < end); at = strstr(at + 1, name))
-    if (strchr(" \n", at[-1]) && strchr(" \n", at[length])) return true;
-  return false;
-}
-
-/* The tiers. */
-enum { GPU, THREADS, SERIAL };
-
-static mdg_status add_setup(mdg_peer *peer, int tier, const char *precision, const char *options, mdg_error *error) {
-  const mdg_peer_setup setup = {tier, tier == GPU, precision, tier == THREADS ? peer->threads : 1, "", options};
-  return mdg_peer_add_setup(peer, setup, setup.uses_gpu, error);
-}
-
-static mdg_status add_setups(mdg_peer *peer, mdg_error *error) {
-  static const char *const gpu_options[] = {"-sf gpu -pk gpu 1 tpa 1", "-sf gpu -pk gpu 1 tpa 4",
-                                            "-sf gpu -pk gpu 1 tpa 16"};
-  static const char kokkos_api[] = "KOKKOS package API:", gpu_precision[] = "GPU package precision:";
-  const char *about = peer->runner->about;
-  const bool has_kokkos = mdg_output_says(about, kokkos_api, "CUDA") || mdg_output_says(about, kokkos_api, "HIP");
-  if (has_kokkos && mdg_lmp_suits_kokkos(peer->start))
-    MDG_TRY(add_setup(peer, GPU, "double", "-k on g 1 -sf kk -pk kokkos newton on neigh half", error));
-  const char *precision = mdg_output_says(about, gpu_precision, "double")   ? "double"
-                          : mdg_output_says(about, gpu_precision, "single") ? "single"
-                                                                            : "mixed";
-  for (size_t n = 0; n < MDG_LENGTH_OF(gpu_options) && has_package(about, "GPU"); n++)
-    MDG_TRY(add_setup(peer, GPU, precision, gpu_options[n], error));
-  if (peer->threads > 1 && (has_package(about, "OPENMP") || has_package(about, "USER-OMP")))
-    MDG_TRY(add_setup(peer, THREADS, "double", "-sf omp", error));
-  return add_setup(peer, SERIAL, "double", "", error);
-}
-
 mdg_status mdg_lmp_prepare_commands(const mdg_case_source *source, const char *folder, mdg_error *error) {
   for (const mdg_lmp_minimum *minimum = source->minima; minimum; minimum = minimum->earlier)
     MDG_TRY(mdg_write_in(folder, minimum->file, write_minimum, minimum, error));
@@ -118,7 +84,7 @@ mdg_status mdg_lmp_prepare_timing(mdg_peer *peer, mdg_error *error) {
   peer->start = &peer->input->system;
   peer->least_warm_up = peer->input->warmup_steps < 0 ? USUAL_WARM_UP : peer->input->warmup_steps;
   MDG_TRY(mdg_lmp_prepare_commands(&peer->input->source, peer->runner->folder, error));
-  MDG_TRY(add_setups(peer, error));
+  MDG_TRY(mdg_lmp_add_setups(peer, error));
   return mdg_write_in(peer->runner->folder, "case.in", write_script, &peer->input->source, error);
 }
 

@@ -41,12 +41,6 @@ static bool describe_part(const mdg_system *system, const mdg_lmp_style *style, 
   for (const mdg_lmp_style *const *(style) = mdg_lmp_styles; *(style); (style)++) \
     for (int number = 0; describe_part((system), *(style), number, &(part)); number++)
 
-bool mdg_lmp_suits_kokkos(const mdg_system *system) {
-  for (const mdg_lmp_style *const *style = mdg_lmp_styles; *style; style++)
-    if ((*style)->lacks_kokkos && count_parts(*style, system)) return false;
-  return true;
-}
-
 mdg_status mdg_lmp_list_files(mdg_product *product, mdg_error *error) {
   MDG_TRY(mdg_product_add(product, error, MDG_INPUT_STEM ".data"));
   for (const mdg_lmp_style *const *style = mdg_lmp_styles; *style; style++)
