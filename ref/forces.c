@@ -11,15 +11,12 @@
 #include "ref/potentials/restraints.h"
 #include "ref/potentials/sites.h"
 #include "ref/potentials/sw.h"
+#include "ref/potentials/tersoff.h"
 
 static const mdg_ref_potential *const potentials[] = {
-    &mdg_ref_sw,        &mdg_ref_gayberne,
-    &mdg_ref_lj_cut,    &mdg_ref_eam,
-    &mdg_ref_nonbonded, &mdg_ref_dispersion,
-    &mdg_ref_bonded,    &mdg_ref_restraints,
-    &mdg_ref_pme[0],    &mdg_ref_pme[1],
-    &mdg_ref_pme[2],    &mdg_ref_pme[3],
-    &mdg_ref_pme[4],    NULL,
+    &mdg_ref_sw,        &mdg_ref_gayberne,   &mdg_ref_lj_cut, &mdg_ref_eam,        &mdg_ref_tersoff,
+    &mdg_ref_nonbonded, &mdg_ref_dispersion, &mdg_ref_bonded, &mdg_ref_restraints, &mdg_ref_pme[0],
+    &mdg_ref_pme[1],    &mdg_ref_pme[2],     &mdg_ref_pme[3], &mdg_ref_pme[4],     NULL,
 };
 
 /* A half list has no rows to own, and an outside list is a full one. */

@@ -9,10 +9,20 @@
 #include "harness/model/potentials/opaque.h"
 #include "harness/model/potentials/restraints.h"
 #include "harness/model/potentials/sw.h"
+#include "harness/model/potentials/tersoff.h"
 
 const mdg_potential *const mdg_potentials[] = {
-    &mdg_sw_kind,   &mdg_gayberne_kind,     &mdg_lj_cut_kind,     &mdg_eam_kind,    &mdg_nonbonded_kind,
-    &mdg_mesh_kind, &mdg_bonded_terms_kind, &mdg_restraints_kind, &mdg_opaque_kind, NULL,
+    &mdg_sw_kind,
+    &mdg_gayberne_kind,
+    &mdg_lj_cut_kind,
+    &mdg_eam_kind,
+    &mdg_tersoff_kind,
+    &mdg_nonbonded_kind,
+    &mdg_mesh_kind,
+    &mdg_bonded_terms_kind,
+    &mdg_restraints_kind,
+    &mdg_opaque_kind,
+    NULL,
 };
 
 const char *mdg_term_name(mdg_term term) {

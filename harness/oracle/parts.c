@@ -7,6 +7,8 @@ enum {
   THREE_BODY = 1u << MDG_TERM_THREE_BODY,
   EMBEDDING = 1u << MDG_TERM_EMBEDDING,
   EAM_PAIR = 1u << MDG_TERM_EAM_PAIR,
+  REPULSIVE = 1u << MDG_TERM_REPULSIVE,
+  BOND_ORDER = 1u << MDG_TERM_BOND_ORDER,
   LJ = 1u << MDG_TERM_LJ | 1u << MDG_TERM_LJ_MESH,
   COULOMB = 1u << MDG_TERM_COULOMB | 1u << MDG_TERM_COULOMB_MESH,
   BONDED = 1u << MDG_TERM_BOND | 1u << MDG_TERM_ANGLE | 1u << MDG_TERM_PROPER | 1u << MDG_TERM_IMPROPER |
@@ -24,6 +26,8 @@ const mdg_part_kind mdg_parts[MDG_PART_COUNT] = {
     [MDG_PART_BONDED] = {"bonded", "bonded forces", false, BONDED, LJ},
     [MDG_PART_EMBEDDING] = {"embedding", "embedding forces", true, EMBEDDING, EAM_PAIR},
     [MDG_PART_EAM_PAIR] = {"eam_pair", "EAM pair forces", true, EAM_PAIR, EMBEDDING},
+    [MDG_PART_REPULSIVE] = {"repulsive", "repulsive forces", true, REPULSIVE, BOND_ORDER},
+    [MDG_PART_BOND_ORDER] = {"bond_order", "bond-order forces", true, BOND_ORDER, REPULSIVE},
 };
 
 bool mdg_has_part(const mdg_system *system, mdg_part part) {

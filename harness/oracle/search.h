@@ -43,4 +43,10 @@ static inline mdg_vec3 mdg_neighbors_separation(const mdg_neighbors *found, int6
                  mdg_combine_rows(&found->edges, image));
 }
 
+/* Whether `back`, an entry of the row of `out`, is the same pair from its other end, which is `atom`. */
+static inline bool mdg_leads_back(mdg_neighbor out, mdg_neighbor back, int64_t atom) {
+  return back.atom == atom && back.image[0] == -out.image[0] && back.image[1] == -out.image[1] &&
+         back.image[2] == -out.image[2];
+}
+
 #endif

@@ -154,11 +154,6 @@ static void add_bond(const mdg_scene *scene, int64_t centre, const bond *bonds, 
   }
 }
 
-static bool leads_back(mdg_neighbor out, mdg_neighbor back, int64_t atom) {
-  return back.atom == atom && back.image[0] == -out.image[0] && back.image[1] == -out.image[1] &&
-         back.image[2] == -out.image[2];
-}
-
 static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_share *share) {
   bond *bonds = scratch;
   const int64_t own_count = find_bonds(scene, atom, bonds);
@@ -168,7 +163,7 @@ static void sum_atom(const mdg_scene *scene, int64_t atom, void *scratch, mdg_sh
     const mdg_neighbor centre = scene->neighbors.neighbor[n];
     const int64_t count = find_bonds(scene, centre.atom, bonds);
     for (int64_t j = 0; j < count; j++)
-      if (leads_back(centre, bonds[j].end, atom)) add_bond(scene, centre.atom, bonds, count, j, 0, share);
+      if (mdg_leads_back(centre, bonds[j].end, atom)) add_bond(scene, centre.atom, bonds, count, j, 0, share);
   }
 }
 
