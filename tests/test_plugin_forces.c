@@ -57,6 +57,7 @@ static void the_steps_take_the_torques_of_the_plugin(void **state) {
 static mdg_target borrowed_terms(uint32_t terms, mdg_precision precision) {
   mdg_target target = borrowed();
   plugin.entry.terms = plugin.adapter.terms = terms;
+  plugin.entry.features = MDG_FEATURE_RARE_BONDED | MDG_FEATURE_POSITION_RESTRAINTS;
   plugin.adapter.table.precisions = target.options.precision = precision;
   return target;
 }
@@ -99,6 +100,23 @@ static void each_term_is_gated_alone(void **state) {
   expect_each_term_to_be_gated_alone(1U << MDG_TERM_COULOMB_MESH | 1U << MDG_TERM_ANGLE | 1U << MDG_TERM_LJ_14);
   load((mdg_case_request){.name = "free-shapes"});
   expect_each_term_to_be_gated_alone(1U << MDG_TERM_GAY_BERNE | 1U << MDG_TERM_LJ);
+  load((mdg_case_request){.name = "tethers"});
+  expect_each_term_to_be_gated_alone(1U << MDG_TERM_RESTRAINT | 1U << MDG_TERM_POSITION_RESTRAINT);
+}
+
+static void expect_with_features(uint32_t terms, uint64_t features, const char *status, const char *phrase) {
+  const mdg_target target = borrowed_terms(terms, MDG_DOUBLE);
+  plugin.entry.features = features;
+  test_run_gate("forces", target);
+  test_expect(0, status, phrase);
+}
+
+static void a_plugin_is_not_judged_on_terms_that_it_does_not_know(void **state) {
+  (void)state;
+  load((mdg_case_request){.name = "tethers"});
+  expect_with_features(1U << MDG_TERM_LJ_14, 0, "skip", "MDG_FEATURE_RARE_BONDED");
+  expect_with_features(0, MDG_FEATURE_RARE_BONDED, "skip", "MDG_FEATURE_POSITION_RESTRAINTS");
+  expect_with_features(1U << MDG_TERM_LJ, 0, "pass", "");
 }
 
 static const uint32_t bonded = 1U << MDG_TERM_BOND | 1U << MDG_TERM_ANGLE | 1U << MDG_TERM_PROPER |
@@ -166,6 +184,7 @@ int main(void) {
                                      cmocka_unit_test(molecules),
                                      cmocka_unit_test(the_steps_take_the_torques_of_the_plugin),
                                      cmocka_unit_test(each_term_is_gated_alone),
+                                     cmocka_unit_test(a_plugin_is_not_judged_on_terms_that_it_does_not_know),
                                      cmocka_unit_test(the_reference_supplies_the_other_terms_in_steps),
                                      cmocka_unit_test(the_other_terms_keep_their_list_for_atoms_outside_the_box),
                                      cmocka_unit_test(a_row_is_named_for_its_terms)};

@@ -48,8 +48,8 @@ static function series(const double *coefficient, int degree, double x, double r
 }
 
 /* The same of sign cos x. */
-static function cosine_series(const double *coefficient, int degree, double sign, double x) {
-  function f = series(coefficient, degree, sign * cos(x), 1);
+static function cosine_series(const double *coefficient, int degree, double sign, double x, double reach) {
+  function f = series(coefficient, degree, sign * cos(x), reach);
   f.slope *= -sign * sin(x);
   f.curvature += f.slope_size;
   return f;
@@ -226,7 +226,7 @@ static void dihedral_restraint(const term *t, const double *p) {
 
 static void ryckaert_bellemans(const term *t, const double *p) {
   const coordinate phi = dihedral(t, 0);
-  add(t, phi, cosine_series(p, 5, -1, phi.value));
+  add(t, phi, cosine_series(p, 5, -1, phi.value, 1));
 }
 
 static void restricted_dihedral(const term *t, const double *p) { add_restricted(t, dihedral(t, 0), p[0], p[1]); }
@@ -238,7 +238,8 @@ static function sine_cubed(double x) {
 
 static void bending_torsion(const term *t, const double *p) {
   const coordinate q[3] = {angle(t, 1), angle(t, 2), dihedral(t, 0)};
-  const function f[3] = {sine_cubed(q[0].value), sine_cubed(q[1].value), cosine_series(p + 1, 4, 1, q[2].value)};
+  const function torsion = cosine_series(p + 1, 4, 1, q[2].value, fabs(cos(q[2].value)) + q[2].error);
+  const function f[3] = {sine_cubed(q[0].value), sine_cubed(q[1].value), torsion};
   add_product(t, p[0], 3, q, f);
 }
 
