@@ -11,6 +11,7 @@ from support.program import SKIPPED, SOURCE
 SITES = SOURCE / "datasets/sites"
 TOPOLOGY = (SITES / "sites.top").read_text(encoding="utf-8")
 CASE = (SITES / "sites.mdp", "--conf", SITES / "sites.gro")
+PAIRS = BUILT / "pairs.so"
 BRIEFLY = ("--time-limit", 0.01)
 
 
@@ -35,7 +36,8 @@ class Reader(Sites):
 
     def test_the_files_positions_and_velocities_of_sites_do_not_count(self) -> None:
         lines = (SITES / "sites.gro").read_text(encoding="utf-8").splitlines()
-        moved = [line[:20] + 3 * "   0.00000" + 3 * "  9.000000" if "V" in line[10:15] else line for line in lines[2:-1]]
+        anywhere = 3 * "   0.00000" + 3 * "  9.000000"
+        moved = [line[:20] + anywhere if "V" in line[10:15] else line for line in lines[2:-1]]
         (self.folder / "moved.gro").write_text("\n".join([*lines[:2], *moved, lines[-1], ""]), encoding="utf-8")
         run = ("simulate", SITES / "sites.mdp", "--backend", "ref", "--steps", 5, "--conf")
         self.assertEqual(self.json(*run, "moved.gro")["log"], self.json(*run, SITES / "sites.gro")["log"])
@@ -73,20 +75,33 @@ class Reader(Sites):
                      saying="atom 2 of ALL is light and has several bonds")
 
 
+class Steps(Sites):
+    def test_each_integrator_and_coupling(self) -> None:
+        bath = {"tc-grps": "ALL SOL", "tau-t": "0.5 0.7", "ref-t": "350 330"}
+        box = {"tcoupl": "berendsen", "pcoupl": "berendsen", "ref-p": 1, "compressibility": 4e-4}
+        for changes in ({"integrator": "md-vv"}, bath | {"integrator": "sd"}, bath | box | {"comm-grps": "ALL SOL"}):
+            with self.subTest(changes):
+                settings = {"coulombtype": "reaction-field", "epsilon-rf": 0} | changes
+                options = [word for key, value in settings.items() for word in ("--mdp", f"{key}={value}")]
+                record = self.json("check", *CASE, *options, "--backend", "ref", "--gate", "energy", "--gate",
+                                   "constraints", "--energy-steps", 200)
+                self.assertLessEqual({"energy/leapfrog", "constraints"}, set(checks(record, "pass")))
+
+
 class PlugIns(Sites):
     """None of these libraries knows of sites."""
 
     def test_pair_terms_pass_and_are_timed(self) -> None:
-        record = self.plugin(BUILT / "pairs.so", "", "bench", "sites", "--gate", "forces", "--gate", "gradient", *BRIEFLY)
+        record = self.plugin(PAIRS, "", "bench", "sites", "--gate", "forces", "--gate", "gradient", *BRIEFLY)
         self.assertLessEqual({"forces", "gradient", "timing"}, set(checks(record, "pass")))
 
     def test_their_forces_are_spread_with_the_others(self) -> None:
-        got, expected = self.plugin(BUILT / "pairs.so", "", "eval", "sites"), self.evaluate("sites")
+        got, expected = self.plugin(PAIRS, "", "eval", "sites"), self.evaluate("sites")
         self.assert_same(got, expected)
         self.assertLess(math.dist(flat(got["virial"]), flat(expected["virial"])), 1e-8)
 
     def test_a_fault_shrinks_to_a_piece_that_can_be_read(self) -> None:
-        record = self.plugin(BUILT / "pairs.so", "exclusions", "check", "sites", "--gate", "forces", "--shrink", status=1)
+        record = self.plugin(PAIRS, "exclusions", "check", "sites", "--gate", "forces", "--shrink", status=1)
         self.assertEqual(checks(record, "fail")["forces"]["shrunk"]["atoms"], 2)
 
     def test_an_integrator_that_divides_by_every_mass_passes(self) -> None:

@@ -5,16 +5,16 @@ import re
 import shutil
 import struct
 import subprocess
-from pathlib import Path
 from typing import Any
+
+from test_against_gmx import GromacsComparison, main
 
 from support.engines import GMX, needs_gmx
 from support.mdp import write_mdp
 from support.program import SOURCE
-from test_against_gmx import GromacsComparison, main
 
 SITES = SOURCE / "datasets/sites"
-STILL = dict(nsteps=0, nstxout=1, nstfout=1, continuation="yes", rcoulomb=0.75, rvdw=0.75)
+STILL = {"nsteps": 0, "nstxout": 1, "nstfout": 1, "continuation": "yes", "rcoulomb": 0.75, "rvdw": 0.75}
 
 # Its sites' parameters are left out, in the ways that pdb2gmx never takes. Atom 11 is mirrored.
 DERIVED = """[ defaults ]
@@ -151,8 +151,9 @@ class Current(Engine):
         self.prepare(GMX, coulombtype="PME", nsteps=4)
         self.mdrun(GMX)
         self.assertEqual(self.verify()["frames"], 5)
-        wrong = Path(self.folder, "wrong.top")
-        wrong.write_text((SITES / "sites.top").read_text(encoding="utf-8").replace("-0.047", "-0.0472"), encoding="utf-8")
+        wrong = self.folder / "wrong.top"
+        right = (SITES / "sites.top").read_text(encoding="utf-8")
+        wrong.write_text(right.replace("-0.047", "-0.0472"), encoding="utf-8")
         self.assertIn("from where its parents put it", self.verify("--top", wrong, status=1)["reason"])
 
     def test_a_rerun_is_verified_with_its_sites_as_read_or_constructed(self) -> None:

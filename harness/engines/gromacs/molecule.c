@@ -158,8 +158,9 @@ static mdg_status add_term(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_fu
   if (fault) return put_off(gmx, MDG_BAD(line, "%s", fault));
   for (int n = 0; n < function->angles; n++) parameter[n] *= MDG_GMX_DEGREE;
   if (term.kind == MDG_RYCKAERT_BELLEMANS && function->count == 4) expand_fourier(parameter);
+  if (has_no_energy(&term)) return MDG_OK;
   if (function->constrainable) MDG_GMX_PUSH(gmx, molecule->chemical_bonds, molecule->bonded.count);
-  if (!has_no_energy(&term)) MDG_GMX_PUSH(gmx, molecule->bonded, term);
+  MDG_GMX_PUSH(gmx, molecule->bonded, term);
   return MDG_OK;
 }
 
