@@ -3,6 +3,7 @@
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "mdgauge/arena.h"
@@ -56,6 +57,11 @@ static double arithmetic_seconds(int threads) {
   return omp_get_wtime() - start;
 }
 
+/* Faulting in small pages takes several times as long as the copies that are timed. */
+static void ask_for_large_pages(char *block, size_t bytes) {
+  (void)madvise(block - (uintptr_t)block % (uintptr_t)sysconf(_SC_PAGESIZE), bytes, MADV_HUGEPAGE);
+}
+
 mdg_status mdg_ref_measure_ceilings(const mdg_options *options, mdg_ceilings *ceilings, mdg_error *error) {
   const int threads = mdg_ref_threads(options);
   const int64_t bytes = (int64_t)COPY_BLOCK * COPY_BLOCKS;
@@ -63,6 +69,7 @@ mdg_status mdg_ref_measure_ceilings(const mdg_options *options, mdg_ceilings *ce
   char *buffer[2];
   MDG_NEW(&scratch, buffer[0], bytes, error);
   MDG_NEW(&scratch, buffer[1], bytes, error);
+  for (int n = 0; n < 2; n++) ask_for_large_pages(buffer[n], (size_t)bytes);
   /* Until it is written, a new block is one page of zeros mapped many times. */
   (void)copy_seconds(buffer[1], buffer[0], threads);
   double copy = INFINITY, arithmetic = INFINITY;
