@@ -53,7 +53,7 @@ class InCTest(ProgramTest):
         (self.folder / "CTestTestfile.cmake").write_text(f'subdirs("{PROGRAM.parent}/tests")')
         tests = self.registered(".", "-R", "/(ref|gpu)/")
         self.assertEqual({name.split("/")[1] for name in tests if not name.startswith("test_")},
-                         {gate["name"] for gate in self.json("list")["gates"]} | {"timing"})
+                         {gate["name"] for gate in self.json("list")["gates"]} - {"continuity"} | {"timing"})
         checks = self.json("check", "narrow-16", "--backend", "ref", "--threads", 1)["checks"]
         self.assertEqual({name.split("/")[1] for name in tests if name.startswith("narrow/") and "/ref/" in name},
                          {check["name"].split("/")[1] for check in checks if check["status"] == "pass"})

@@ -28,6 +28,7 @@ struct mdg_adapter {
   const char *arguments; /* what follows --backend on a command line, quoted for the shell; NULL for the table's name */
   const char *name_part; /* KEY=VALUE, which ends the names of its checks and rows */
 
+  bool reads_input;  /* it is an engine, which takes the potential from the case's input and not from its parameters */
   bool takes_opaque; /* it has a potential of its own for a system with `opaque` */
 
   bool is_foreign;  /* it runs a user's code: in a process of its own, with the timed calls checked */
@@ -60,6 +61,9 @@ static inline mdg_target mdg_adapter_target(const mdg_adapter *adapter, mdg_opti
 const mdg_adapter *mdg_adapter_of(const mdg_target *target);
 
 static inline bool mdg_is_foreign(const mdg_target *target) { return mdg_adapter_of(target)->is_foreign; }
+
+/* Whether it is an engine's accelerated form, which is held against the plain one: the same without its settings. */
+bool mdg_is_variant(const mdg_target *target);
 
 /* What follows --backend on a command line. */
 const char *mdg_target_arguments(const mdg_target *target);

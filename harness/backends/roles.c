@@ -15,6 +15,12 @@ const mdg_adapter *mdg_adapter_of(const mdg_target *target) {
   return target->adapter ? target->adapter : &none;
 }
 
+bool mdg_is_variant(const mdg_target *target) {
+  const mdg_options *options = &target->options;
+  return mdg_adapter_of(target)->reads_input && options->setting_count &&
+         strcmp(options->settings[options->setting_count - 1].value, "none") != 0;
+}
+
 const char *mdg_target_arguments(const mdg_target *target) {
   const char *arguments = mdg_adapter_of(target)->arguments;
   return arguments ? arguments : target->backend->name;

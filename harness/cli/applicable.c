@@ -14,6 +14,7 @@ static void print_line(const char *gate, const mdg_trial *trial) {
 
 static mdg_status print_gates(const mdg_job *job, const mdg_trial *trial, mdg_error *error) {
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
+    if (!mdg_gate_is_usual(gate, trial->target, trial->warm)) continue;
     const mdg_status status = mdg_gate_applies(gate, trial, error);
     if (status == MDG_ERROR_NOT_PROVIDED) continue;
     MDG_TRY(status);

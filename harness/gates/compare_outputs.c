@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "harness/gates/evaluate.h"
 #include "harness/model/model.h"
+#include "harness/model/potentials/opaque.h"
 
 static bool is_worse(const mdg_worst *worst, double excess) { return !worst->comparisons || excess > worst->excess; }
 
@@ -100,7 +101,7 @@ static mdg_status compare_atoms(const mdg_comparison *c, quantity q, mdg_worst *
   char detail[512] = "";
   if (excess > 1 && is_worse(worst, excess)) {
     append_atom(detail, sizeof detail, c, q, atom);
-    if (q == FORCE) MDG_TRY(mdg_blame_partner(c, atom, detail, sizeof detail, error));
+    if (q == FORCE && !mdg_is_opaque(c->system)) MDG_TRY(mdg_blame_partner(c, atom, detail, sizeof detail, error));
   }
   mdg_worst_add(worst, excess, "%s, the %s atom %" PRId64 " %s %.3g (limit %.3g)%s", c->occasion, names[q],
                 c->system->id[atom], fault_of(d.error), d.error, d.limit, detail);
@@ -132,8 +133,9 @@ static void compare_matrix(const mdg_comparison *c, const char *name, const mdg_
 
 static void compare_totals(const mdg_comparison *c, mdg_worst *worst) {
   for (int t = 0; t < MDG_TERM_CAPACITY && c->got->energy && c->expected->energy; t++) {
-    char name[64];
-    (void)snprintf(name, sizeof name, "the %s energy", t < MDG_TERM_COUNT ? mdg_term_name((mdg_term)t) : "unused");
+    char name[64] = "the energy";
+    if (t != MDG_TERM_OPAQUE)
+      (void)snprintf(name, sizeof name, "the %s energy", t < MDG_TERM_COUNT ? mdg_term_name((mdg_term)t) : "unused");
     compare_number(c, name, c->got->energy[t], c->expected->energy[t], c->widen * c->limits->energy[t], worst);
   }
   if (c->got->virial && c->expected->virial)

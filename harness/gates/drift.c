@@ -253,6 +253,16 @@ static mdg_status judge(const inquiry *q, const attempt *own, const attempt *las
                               last->changes, outcome);
 }
 
+mdg_status mdg_add_energy_series(const mdg_trial *trial, const mdg_system *system, int64_t count, const double *time,
+                                 const double *change, mdg_error *error) {
+  char name[MDG_NAME_SIZE], x_label[64], y_label[64];
+  mdg_gate_check_name(name, trial, "energy", NULL);
+  (void)snprintf(x_label, sizeof x_label, "time (%s)", system->units.time);
+  (void)snprintf(y_label, sizeof y_label, "energy change (%s/atom)", system->units.energy);
+  const mdg_series series = {name, "energy", x_label, y_label, count, time, change};
+  return mdg_record_add_series(trial->record, &series, error);
+}
+
 static mdg_status add_series(const mdg_trial *trial, const mdg_drift_run *run, mdg_error *error) {
   const mdg_system *system = trial->warm;
   double time[MDG_MOST_DRIFT_SAMPLES], change[MDG_MOST_DRIFT_SAMPLES];
@@ -261,12 +271,7 @@ static mdg_status add_series(const mdg_trial *trial, const mdg_drift_run *run, m
     change[n] = (run->total[n] - run->total[0]) / (double)system->atom_count;
     if (run->blew_up || !isfinite(change[n])) return MDG_OK;
   }
-  char name[MDG_NAME_SIZE], x_label[64], y_label[64];
-  mdg_gate_check_name(name, trial, "energy", NULL);
-  (void)snprintf(x_label, sizeof x_label, "time (%s)", system->units.time);
-  (void)snprintf(y_label, sizeof y_label, "energy change (%s/atom)", system->units.energy);
-  const mdg_series series = {name, "energy", x_label, y_label, run->plan.sample_count, time, change};
-  return mdg_record_add_series(trial->record, &series, error);
+  return mdg_add_energy_series(trial, system, run->plan.sample_count, time, change, error);
 }
 
 /* A pair that crosses a discontinuity changes the energy under any integrator. So energies are shifted to zero at their

@@ -29,6 +29,10 @@ mdg_status mdg_gate_owned(const mdg_trial *trial, mdg_error *error);
 /* The check energy. */
 mdg_status mdg_gate_drift(const mdg_trial *trial, mdg_error *error);
 
+/* The data of that check's figure: the change of the energy per atom over time. */
+mdg_status mdg_add_energy_series(const mdg_trial *trial, const mdg_system *system, int64_t count, const double *time,
+                                 const double *change, mdg_error *error);
+
 /* The check energy/.../order. */
 mdg_status mdg_gate_order(const mdg_trial *trial, mdg_error *error);
 

@@ -6,7 +6,9 @@
 #include "harness/backends/adapter.h"
 #include "harness/gates/each.h"
 #include "harness/gates/known.h"
+#include "harness/gates/opaque/gates.h"
 #include "harness/model/model.h"
+#include "harness/model/potentials/opaque.h"
 
 enum {
   FORCES = 1U << MDG_STAGE_FORCES,
@@ -31,27 +33,44 @@ static mdg_status needs_answers(const mdg_trial *trial, mdg_error *error) {
 
 const mdg_gate mdg_gates[] = {
     {"forces", "forces, energies and virials agree with the reference, whatever is asked for", mdg_gate_forces,
-     .stages = FORCES, .isolates = true, .shrinks = true},
+     .stages = FORCES, .isolates = true, .shrinks = true, .without_reference = mdg_opaque_forces},
     {"pairs", "the list holds each pair within the cut-off once, all through its life", mdg_gate_pairs,
      .stages = FORCES, .reads_list = true, .shrinks = true},
     {"gradient", "forces and virial are the derivatives of the energy", mdg_gate_gradient, .stages = FORCES,
-     .isolates = true, .shrinks = true},
+     .isolates = true, .shrinks = true, .without_reference = mdg_opaque_gradient},
     {"invariance", "moving, turning, renumbering or replicating changes nothing", mdg_gate_invariance, .stages = FORCES,
-     .isolates = true, .shrinks = true},
+     .isolates = true, .shrinks = true, .without_reference = mdg_opaque_invariance},
     {"energy", "steps are leap-frog's, and conserve energy", mdg_gate_energy, .applies = needs_dynamics,
-     .stages = WHOLE_STEP, .shrinks = true},
+     .stages = WHOLE_STEP, .shrinks = true, .without_reference = mdg_opaque_energy},
     {"constraints", "lengths, velocities, momentum and virial are right after LINCS and SETTLE", mdg_gate_constraints,
      .applies = needs_constraints, .stages = CONSTRAINTS, .shrinks = true},
     {"ensemble", "with coupling on, kinetic energy and volume have the promised distribution", mdg_gate_ensemble,
      .applies = mdg_ensemble_applies, .stages = WHOLE_STEP},
     {"known", "stored engine answers and published values are reproduced", mdg_gate_known, .applies = needs_answers,
      .stages = FORCES, .cold = true},
+    {"continuity", "two atoms are drawn through each cut-off, and discontinuities are reported", .stages = FORCES,
+     .isolates = true, .shrinks = true, .without_reference = mdg_opaque_continuity},
     {NULL}};
 
 const mdg_gate *mdg_gate_named(const char *name) {
   const mdg_gate *gate = mdg_gates;
   while (gate->name && strcmp(gate->name, name) != 0) gate++;
   return gate;
+}
+
+bool mdg_lacks_reference(const mdg_target *target, const mdg_system *system) {
+  return mdg_is_opaque(system) || mdg_adapter_of(target)->reads_input;
+}
+
+bool mdg_gate_is_usual(const mdg_gate *gate, const mdg_target *target, const mdg_system *system) {
+  return gate->run || mdg_lacks_reference(target, system);
+}
+
+static mdg_status applies_to_case(const mdg_gate *gate, const mdg_trial *trial, mdg_error *error) {
+  const mdg_system *system = &trial->input->system;
+  if (!mdg_lacks_reference(trial->target, system)) return gate->applies ? gate->applies(trial, error) : MDG_OK;
+  MDG_TRY(mdg_require_own_potential(trial->target, system, error));
+  return gate->without_reference ? MDG_OK : MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "this gate needs a reference");
 }
 
 static bool checks_own_work(const mdg_gate *gate, const mdg_trial *trial) {
@@ -65,7 +84,7 @@ mdg_status mdg_gate_applies(const mdg_gate *gate, const mdg_trial *trial, mdg_er
   if (mdg_adapter_of(trial->target)->rest && !checks_own_work(gate, trial))
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "plug-in %s provides nothing that this gate checks in this case",
                     trial->target->backend->name);
-  return gate->applies ? gate->applies(trial, error) : MDG_OK;
+  return applies_to_case(gate, trial, error);
 }
 
 mdg_status mdg_gate_run(const mdg_gate *gate, const mdg_trial *trial, mdg_error *error) {
@@ -81,8 +100,9 @@ mdg_status mdg_gate_run(const mdg_gate *gate, const mdg_trial *trial, mdg_error 
     cached.warm = &isolated;
     cached.cache = &cache;
   }
-  mdg_status status = gate->applies ? gate->applies(trial, error) : MDG_OK;
-  if (status == MDG_OK) status = gate->run(&cached, error);
+  const bool with_reference = gate->run && !mdg_lacks_reference(trial->target, &trial->input->system);
+  mdg_status status = applies_to_case(gate, trial, error);
+  if (status == MDG_OK) status = (with_reference ? gate->run : gate->without_reference)(&cached, error);
   return mdg_gate_settle(trial, gate->name, NULL, status, error);
 }
 

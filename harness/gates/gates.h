@@ -31,6 +31,9 @@ typedef struct {
   bool cold;       /* it starts from the case as read, and needs no warm-up */
   bool shrinks;    /* a few of the atoms can show its failure; else that is about the whole case */
   bool isolates;   /* it takes no steps and needs no stored answer, so it gets the target's own terms alone */
+  /* Stands for `run` and `applies` where no reference takes part; NULL if the gate needs one. A gate that has only this
+   * is run on other cases if it is asked for by name. */
+  mdg_status (*without_reference)(const mdg_trial *trial, mdg_error *error);
 } mdg_gate;
 
 /* In the order that they run; ends with a NULL name. */
@@ -38,6 +41,12 @@ extern const mdg_gate mdg_gates[];
 
 /* The end of the table if there is none. */
 const mdg_gate *mdg_gate_named(const char *name);
+
+/* Whether the target evaluates a potential of its own, which the gates can neither sum nor make variants of. */
+bool mdg_lacks_reference(const mdg_target *target, const mdg_system *system);
+
+/* Whether a run that names no gates has this one. */
+bool mdg_gate_is_usual(const mdg_gate *gate, const mdg_target *target, const mdg_system *system);
 
 /* MDG_ERROR_NOT_PROVIDED, with the reason, if the gate could only skip the case, or would try only the target's `rest`.
  * For this, the trial needs only `input`, `warm` and `target`, and `warm` may be the case as read. */

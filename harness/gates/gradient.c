@@ -6,10 +6,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "harness/gates/deform.h"
 #include "harness/gates/each.h"
 #include "harness/model/model.h"
 #include "harness/model/random.h"
-#include "harness/oracle/rotation.h"
 
 enum { SINGLE_ATOMS = 8, RANDOM_PATHS = 3 };
 
@@ -36,25 +36,12 @@ typedef struct {
   double truncation_cap;
 } path;
 
-static bool is_upper(const mdg_mat3 *m) { return m->at[1][0] == 0 && m->at[2][0] == 0 && m->at[2][1] == 0; }
-
 static mdg_status energy_at(const probe *p, const path *way, double t, double *energy, mdg_error *error) {
-  const mdg_state *rest = p->system.state;
-  const bool new_box = way->strain && is_upper(way->strain);
-  mdg_box box = p->system.box;
-  for (int a = 0; a < 3 && new_box; a++)
-    box.edges.row[a] = mdg_add_scaled(box.edges.row[a], t, mdg_apply(way->strain, box.edges.row[a]));
-#pragma omp parallel for if (p->system.atom_count > MDG_PARALLEL_ATOMS)
-  for (int64_t i = 0; i < p->system.atom_count; i++) {
-    const mdg_vec3 rate =
-        way->strain ? mdg_apply(way->strain, mdg_sub(rest->position[i], box.origin)) : p->direction[i];
-    p->moved[i] = mdg_add_scaled(rest->position[i], p->turning ? 0 : t, rate);
-    if (p->turned)
-      p->turned[i] =
-          mdg_quaternion_times(mdg_quaternion_from_angle(mdg_scale(p->turning ? t : 0, rate)), rest->orientation[i]);
-  }
-  MDG_TRY(MDG_CALL(&p->instance, set_state, error, new_box ? &box : NULL,
-                   &(mdg_state){.position = p->moved, .orientation = p->turned}));
+  const mdg_state moved = {.position = p->moved, .orientation = p->turned};
+  mdg_box box;
+  const bool new_box =
+      mdg_deform(&p->system, &(mdg_deformation){way->strain, p->direction, p->turning}, t, &box, &moved);
+  MDG_TRY(MDG_CALL(&p->instance, set_state, error, new_box ? &box : NULL, &moved));
   double terms[MDG_TERM_CAPACITY];
   MDG_TRY(mdg_evaluate(&p->instance, &(mdg_outputs){.energy = terms}, error));
   *energy = mdg_potential_energy(terms);

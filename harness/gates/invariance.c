@@ -1,24 +1,14 @@
 /* The `invariance` gate: the back end against itself, on systems that are the same but for how they are written. */
+#include "harness/gates/disguise.h"
 #include "harness/gates/each.h"
 #include "harness/model/model.h"
 #include "harness/model/potentials/mesh.h"
 #include "harness/model/random.h"
 #include "harness/oracle/rotation.h"
 
-/* Atom i of the disguise is a copy of atom source[i]; with no `source`, of atom i modulo the original count. */
-typedef struct {
-  const char *occasion;
-  mdg_system system;
-  int64_t *source;
-  mdg_mat3 rotation; /* from the original's axes to these */
-} disguise;
-
-typedef mdg_status disguiser(mdg_arena *arena, const mdg_system *original, const gsl_rng *random, disguise *result,
-                             mdg_error *error);
-
 /* All atoms by one vector, which is of whole cells if there is a mesh, and each by a few box edges of its own. */
-static mdg_status move(mdg_arena *arena, const mdg_system *original, const gsl_rng *random, disguise *result,
-                       mdg_error *error) {
+mdg_status mdg_disguise_move(mdg_arena *arena, const mdg_system *original, const gsl_rng *random, mdg_disguise *result,
+                             mdg_error *error) {
   result->occasion = "after a move";
   MDG_TRY(mdg_system_copy(arena, original, &result->system, error));
   mdg_vec3 common;
@@ -33,8 +23,7 @@ static mdg_status move(mdg_arena *arena, const mdg_system *original, const gsl_r
   return mdg_translate_anchors(arena, &result->system, common, error);
 }
 
-/* The rotation that lays `first` along x, and `second` in the xy plane. */
-static mdg_mat3 frame_of(mdg_vec3 first, mdg_vec3 second) {
+mdg_mat3 mdg_frame_of(mdg_vec3 first, mdg_vec3 second) {
   const mdg_vec3 x = mdg_scale(1 / mdg_norm(first), first), normal = mdg_cross(first, second);
   const mdg_vec3 across = mdg_add_scaled(normal, -mdg_dot(normal, x), x);
   const mdg_vec3 z = mdg_scale(1 / mdg_norm(across), across);
@@ -50,7 +39,7 @@ static mdg_mat3 turn_box(const mdg_system *original, mdg_box *box) {
     box->periodic[a] = original->box.periodic[source[a]];
     box->edges.row[a] = mdg_scale(source == swapped ? -1 : 1, original->box.edges.row[source[a]]);
   }
-  const mdg_mat3 rotation = frame_of(box->edges.row[0], box->edges.row[1]);
+  const mdg_mat3 rotation = mdg_frame_of(box->edges.row[0], box->edges.row[1]);
   for (int a = 0; a < 3; a++) {
     box->edges.row[a] = mdg_apply(&rotation, box->edges.row[a]);
     for (int b = a + 1; b < 3; b++) box->edges.at[a][b] = 0;
@@ -58,9 +47,22 @@ static mdg_mat3 turn_box(const mdg_system *original, mdg_box *box) {
   return rotation;
 }
 
+void mdg_disguise_turn_atoms(mdg_disguise *d) {
+  d->system.box.origin = mdg_apply(&d->rotation, d->system.box.origin);
+  const mdg_state *state = d->system.state;
+  const mdg_quaternion rotation = mdg_quaternion_from_matrix(&d->rotation);
+  for (int64_t i = 0; i < d->system.atom_count; i++) {
+    state->position[i] = mdg_apply(&d->rotation, state->position[i]);
+    state->velocity[i] = mdg_apply(&d->rotation, state->velocity[i]);
+    if (!state->orientation) continue;
+    state->orientation[i] = mdg_quaternion_times(rotation, state->orientation[i]);
+    state->angular_momentum[i] = mdg_apply(&d->rotation, state->angular_momentum[i]);
+  }
+}
+
 /* An open cluster may turn any way. */
-static mdg_status turn(mdg_arena *arena, const mdg_system *original, const gsl_rng *random, disguise *result,
-                       mdg_error *error) {
+mdg_status mdg_disguise_turn(mdg_arena *arena, const mdg_system *original, const gsl_rng *random, mdg_disguise *result,
+                             mdg_error *error) {
   result->occasion = "after a turn";
   MDG_TRY(mdg_system_copy(arena, original, &result->system, error));
   const mdg_box *old = &original->box;
@@ -69,25 +71,16 @@ static mdg_status turn(mdg_arena *arena, const mdg_system *original, const gsl_r
     result->rotation = turn_box(original, box);
   } else {
     const mdg_vec3 first = mdg_random_direction(random);
-    result->rotation = frame_of(first, mdg_random_direction(random));
+    result->rotation = mdg_frame_of(first, mdg_random_direction(random));
   }
-  box->origin = mdg_apply(&result->rotation, old->origin);
   result->system.planar = false;
   if (mdg_has_mesh(original)) MDG_TRY(mdg_mesh_swap_axes(arena, &result->system, error));
-  const mdg_state *state = result->system.state;
-  const mdg_quaternion rotation = mdg_quaternion_from_matrix(&result->rotation);
-  for (int64_t i = 0; i < original->atom_count; i++) {
-    state->position[i] = mdg_apply(&result->rotation, state->position[i]);
-    state->velocity[i] = mdg_apply(&result->rotation, state->velocity[i]);
-    if (!state->orientation) continue;
-    state->orientation[i] = mdg_quaternion_times(rotation, state->orientation[i]);
-    state->angular_momentum[i] = mdg_apply(&result->rotation, state->angular_momentum[i]);
-  }
+  mdg_disguise_turn_atoms(result);
   return MDG_OK;
 }
 
-static mdg_status renumber(mdg_arena *arena, const mdg_system *original, const gsl_rng *random, disguise *result,
-                           mdg_error *error) {
+mdg_status mdg_disguise_renumber(mdg_arena *arena, const mdg_system *original, const gsl_rng *random,
+                                 mdg_disguise *result, mdg_error *error) {
   const int64_t count = original->atom_count;
   result->occasion = "after renumbering";
   MDG_NEW(arena, result->source, count, error);
@@ -103,8 +96,8 @@ static bool can_repeat(const mdg_system *system, int64_t axis) {
 }
 
 /* Two copies along each periodic axis, or in a large system along one. An open cluster is left as it is. */
-static mdg_status replicate(mdg_arena *arena, const mdg_system *original, const gsl_rng *random, disguise *result,
-                            mdg_error *error) {
+mdg_status mdg_disguise_replicate(mdg_arena *arena, const mdg_system *original, const gsl_rng *random,
+                                  mdg_disguise *result, mdg_error *error) {
   result->occasion = "after replicating";
   int64_t copies[3] = {1, 1, 1};
   const int64_t first = mdg_random_index(random, 3);
@@ -117,9 +110,12 @@ static mdg_status replicate(mdg_arena *arena, const mdg_system *original, const 
 }
 
 enum { DISGUISE_COUNT = 4 };
-static disguiser *const in_any_box[DISGUISE_COUNT] = {move, turn, renumber, replicate};
-static disguiser *const with_same_axes[DISGUISE_COUNT] = {move, move, renumber, replicate};
-static disguiser *const in_same_box[DISGUISE_COUNT] = {move, move, renumber, renumber};
+static mdg_disguiser *const in_any_box[DISGUISE_COUNT] = {mdg_disguise_move, mdg_disguise_turn, mdg_disguise_renumber,
+                                                          mdg_disguise_replicate};
+static mdg_disguiser *const with_same_axes[DISGUISE_COUNT] = {mdg_disguise_move, mdg_disguise_move,
+                                                              mdg_disguise_renumber, mdg_disguise_replicate};
+static mdg_disguiser *const in_same_box[DISGUISE_COUNT] = {mdg_disguise_move, mdg_disguise_move, mdg_disguise_renumber,
+                                                           mdg_disguise_renumber};
 
 /* R^T M R */
 static mdg_mat3 turn_back(const mdg_mat3 *rotation, const mdg_mat3 *m) {
@@ -128,8 +124,7 @@ static mdg_mat3 turn_back(const mdg_mat3 *rotation, const mdg_mat3 *m) {
   return result;
 }
 
-/* Writes what one copy of `count` atoms in the disguise says about the original. */
-static void unmask(const disguise *d, const mdg_outputs *got, int64_t copy, int64_t count, const mdg_outputs *plain) {
+void mdg_unmask(const mdg_disguise *d, const mdg_outputs *got, int64_t copy, int64_t count, const mdg_outputs *plain) {
   const double share = (double)count / (double)d->system.atom_count;
   for (int t = 0; t < MDG_TERM_CAPACITY && got->energy; t++) plain->energy[t] = share * got->energy[t];
   if (got->virial) {
@@ -148,7 +143,7 @@ static void unmask(const disguise *d, const mdg_outputs *got, int64_t copy, int6
   }
 }
 
-static mdg_status compare_disguise(const mdg_target *target, const disguise *d, unsigned wanted,
+static mdg_status compare_disguise(const mdg_target *target, const mdg_disguise *d, unsigned wanted,
                                    mdg_comparison comparison, mdg_worst *worst, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   const int64_t count = comparison.system->atom_count;
@@ -160,7 +155,7 @@ static mdg_status compare_disguise(const mdg_target *target, const disguise *d, 
   comparison.got = &plain;
   comparison.occasion = d->occasion;
   for (int64_t copy = 0; copy * count < d->system.atom_count; copy++) {
-    unmask(d, &got, copy, count, &plain);
+    mdg_unmask(d, &got, copy, count, &plain);
     MDG_TRY(mdg_compare_outputs(&comparison, worst, error));
   }
   return MDG_OK;
@@ -194,15 +189,15 @@ mdg_status mdg_gate_invariance(const mdg_trial *trial, mdg_error *error) {
   MDG_TRY(mdg_evaluate_offered_once(&arena, trial->target, system, wanted, MDG_WANT_FORCE, &original, error));
   MDG_TRY(mdg_random_new(&arena, trial->seed, &random, error));
 
-  disguiser *const *disguisers = mdg_feels_box(system)     ? in_same_box
-                                 : mdg_is_external(system) ? with_same_axes
-                                                           : in_any_box;
+  mdg_disguiser *const *disguisers = mdg_feels_box(system)     ? in_same_box
+                                     : mdg_is_external(system) ? with_same_axes
+                                                               : in_any_box;
 
   /* A larger box or larger coordinates resolve less, so the limits are those of the coarsest disguise. */
-  disguise disguises[DISGUISE_COUNT];
+  mdg_disguise disguises[DISGUISE_COUNT];
   mdg_resolution resolution = mdg_target_resolution(trial->target, system);
   for (int n = 0; n < DISGUISE_COUNT; n++) {
-    disguises[n] = (disguise){.rotation = {{{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}}};
+    disguises[n] = MDG_NO_DISGUISE;
     MDG_TRY(disguisers[n](&arena, system, &random, &disguises[n], error));
     resolution.grid = fmax(resolution.grid, mdg_resolution_of(&disguises[n].system, precision).grid);
   }

@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "harness/gates/each.h"
+#include "harness/gates/opaque/gates.h"
 #include "harness/model/model.h"
+#include "harness/model/potentials/opaque.h"
 #include "harness/model/random.h"
 #include "harness/model/sites.h"
 
@@ -88,7 +90,13 @@ mdg_status mdg_blows_up_unasked(const mdg_case *input, const mdg_target *referen
 }
 
 mdg_status mdg_settle_unstable_timing(const mdg_trial *trial, const char *cause, bool *settled, mdg_error *error) {
-  *settled = false;
+  *settled = mdg_lacks_reference(trial->target, trial->warm) && !strstr(cause, "timed") && !strstr(cause, "clock");
+  if (*settled)
+    return mdg_gate_cannot_tell(trial, (mdg_measurement){"timing", NULL, NAN, NAN, NULL}, error,
+                                "the timed steps blow up (%s), and no reference can say whether they should; a shorter "
+                                "time step or a relaxed start would let it tell",
+                                cause);
+  if (mdg_is_opaque(trial->warm)) return MDG_OK;
   if (trial->input->built_in || steps_asked(trial->input) != 0) return MDG_OK;
   *settled = mdg_target_is_reference(trial);
   if (!*settled) MDG_TRY(blows_up_within(trial->warm, trial->reference, DEFAULT_STEPS, settled, error));
@@ -101,10 +109,20 @@ mdg_status mdg_settle_unstable_timing(const mdg_trial *trial, const char *cause,
                               "would let it tell");
 }
 
+/* Without a reference nothing can be trusted to take steps, or to say whether the atoms are on a lattice. */
+static mdg_status scatter(const mdg_case *input, uint64_t seed, const mdg_log *log, const mdg_system *warm,
+                          mdg_error *error) {
+  const double distance = 0.03 * mdg_atom_spacing(warm);
+  MDG_NOTE(log, "%s is gated without a reference, with each atom moved at random by %.2g %s", input->name, distance,
+           warm->units.length);
+  return mdg_scatter_atoms(warm, distance, seed, error);
+}
+
 mdg_status mdg_warm_up(mdg_arena *arena, const mdg_case *input, const mdg_target *target, uint64_t seed,
                        const mdg_log *log, mdg_system *warm, mdg_error *error) {
   MDG_TRY(mdg_require_potential(&input->system, error));
   MDG_TRY(mdg_system_copy(arena, &input->system, warm, error));
+  if (mdg_is_opaque(warm)) return scatter(input, seed, log, warm, error);
   const mdg_backend *backend = target->backend;
   const bool can_step = !input->no_dynamics && backend->run && backend->set_state && backend->get_state;
   const int64_t steps = can_step ? steps_of_warm_up(input) : 0;

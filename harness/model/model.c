@@ -1,13 +1,14 @@
 #include "harness/model/model.h"
 
 #include "harness/model/connections.h"
+#include "harness/model/potentials/opaque.h"
 
 mdg_status mdg_state_new(mdg_arena *arena, const mdg_system *system, bool with_motion, mdg_state *state,
                          mdg_error *error) {
   *state = (mdg_state){0};
   MDG_NEW(arena, state->position, system->atom_count, error);
   if (with_motion) MDG_NEW(arena, state->velocity, system->atom_count, error);
-  if (!mdg_has_trait(system, MDG_ORIENTATIONS)) return MDG_OK;
+  if (!mdg_has_trait(system, MDG_ORIENTATIONS) && !mdg_opaque_source_of(system)->has_orientations) return MDG_OK;
   MDG_NEW(arena, state->orientation, system->atom_count, error);
   if (with_motion) MDG_NEW(arena, state->angular_momentum, system->atom_count, error);
   return MDG_OK;

@@ -51,10 +51,10 @@ typedef struct {
   mdg_rival *rival; /* the target's place in the turns; NULL if it is timed at once */
 } visit;
 
-static bool is_chosen(const mdg_names *names, const mdg_gate *gate) {
+static bool is_chosen(const mdg_names *names, const mdg_gate *gate, const visit *at) {
   for (int64_t n = 0; n < names->count; n++)
     if (strcmp(names->at[n], gate->name) == 0) return true;
-  return names->count == 0;
+  return names->count == 0 && mdg_gate_is_usual(gate, at->target, &at->input->system);
 }
 
 static mdg_status check_gate_names(const mdg_names *names, mdg_error *error) {
@@ -96,7 +96,7 @@ static mdg_status skip_gates(const campaign *run, visit *at, const mdg_candidate
   const mdg_verdict verdict = candidate->is_broken ? MDG_FAILED : MDG_SKIP;
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
     at->part = gate->name;
-    if (is_chosen(&run->call->request.gates, gate)) MDG_TRY(record_part(run, at, verdict, reason, error));
+    if (is_chosen(&run->call->request.gates, gate, at)) MDG_TRY(record_part(run, at, verdict, reason, error));
   }
   return MDG_OK;
 }
@@ -128,7 +128,7 @@ static mdg_status run_gates(const campaign *run, visit *at, size_t first, mdg_er
   const mdg_request *request = &run->call->request;
   const mdg_trial trial = trial_of(run, at);
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
-    if (!is_chosen(&request->gates, gate)) continue;
+    if (!is_chosen(&request->gates, gate, at)) continue;
     MDG_TRY(begin_part(run, at, gate->name, error));
     MDG_TRY(mdg_is_foreign(at->target) ? mdg_isolated_gate(run->call, at->job, gate, &trial, error)
                                        : mdg_gate_run(gate, &trial, error));

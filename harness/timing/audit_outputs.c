@@ -1,7 +1,9 @@
 /* The outputs of timed calls against the reference's on the same inputs. */
 #include "harness/gates/cache.h"
 #include "harness/gates/evaluate.h"
+#include "harness/gates/opaque/gates.h"
 #include "harness/model/model.h"
+#include "harness/model/potentials/opaque.h"
 #include "harness/oracle/rotation.h"
 #include "harness/records/record.h"
 #include "harness/timing/audit.h"
@@ -75,6 +77,10 @@ static mdg_status check_forces(mdg_audit *audit, const mdg_timed_call *call, con
   MDG_SCOPED_ARENA(scratch);
   const mdg_target *target = audit->bench->target;
   const mdg_system system = mdg_isolate_terms(target, &call->input);
+  if (mdg_is_opaque(&system)) {
+    MDG_TRY(mdg_compare_with_untimed(target, &system, &call->forces, occasion, &audit->worst, error));
+    return conclude(audit, error);
+  }
   mdg_direct direct;
   MDG_TRY(mdg_direct_sum(&scratch, &system, mdg_target_resolution(target, &system), &direct, error));
   const mdg_comparison comparison = {&system, &call->forces, &direct.exact, &direct.limits, 1, occasion};
@@ -103,6 +109,7 @@ static mdg_status check_move(mdg_audit *audit, mdg_stage stage, mdg_timed_call *
                              mdg_error *error) {
   mdg_coupling coupling;
   mdg_system system = mdg_uncoupled(&call->input, &coupling);
+  if (mdg_is_opaque(&system)) system.omitted_terms = MDG_ALL_TERMS;
   const mdg_state before_move = {call->step_start, call->input.state->velocity};
   if (stage != MDG_STAGE_LEAPFROG) system.state = &before_move;
   MDG_SCOPED_INSTANCE(instance);

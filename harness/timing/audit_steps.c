@@ -5,7 +5,9 @@
 #include <string.h>
 
 #include "core/clock.h"
+#include "harness/gates/opaque/gates.h"
 #include "harness/model/model.h"
+#include "harness/model/potentials/opaque.h"
 #include "harness/records/record.h"
 #include "harness/timing/audit.h"
 
@@ -55,11 +57,17 @@ static mdg_status take_round(mdg_audit *audit, const mdg_instance *instance, wit
 
 static double step_seconds(const witness *w) { return (w->short_run - w->one_step) / (SHORT_RUN - 1); }
 
-static mdg_status check_short_run(mdg_audit *audit, const witness *w, mdg_error *error) {
+static mdg_status follow_short_run(const mdg_audit *audit, const mdg_system *start, mdg_error *error) {
+  if (mdg_is_opaque(start))
+    return mdg_leapfrog_on_forces(audit->bench->target, start, SHORT_RUN, audit->after.state, error);
   MDG_SCOPED_INSTANCE(instance);
-  MDG_TRY(mdg_instance_open(audit->reference, &w->start, &instance, error));
+  MDG_TRY(mdg_instance_open(audit->reference, start, &instance, error));
   MDG_TRY(MDG_CALL(&instance, run, error, SHORT_RUN));
-  MDG_TRY(MDG_CALL(&instance, get_state, error, NULL, audit->after.state));
+  return MDG_CALL(&instance, get_state, error, NULL, audit->after.state);
+}
+
+static mdg_status check_short_run(mdg_audit *audit, const witness *w, mdg_error *error) {
+  MDG_TRY(follow_short_run(audit, &w->start, error));
   return mdg_audit_motion(audit, &w->start, SHORT_RUN, w->end.state, audit->after.state, MDG_LEAST_ERROR_SEEN,
                           "after its fastest timed run of five steps", error);
 }

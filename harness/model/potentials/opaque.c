@@ -21,6 +21,14 @@ mdg_status mdg_opaque_edit(mdg_arena *arena, mdg_system *system, struct mdg_opaq
   return MDG_OK;
 }
 
+void mdg_name_type(const mdg_system *system, int32_t type, char *name, size_t size) {
+  const mdg_opaque *opaque = system->opaque;
+  if (opaque && opaque->type_name)
+    (void)snprintf(name, size, "%s", opaque->type_name[type]);
+  else
+    (void)snprintf(name, size, "%d", type + (!opaque || mdg_opaque_source_of(system)->script));
+}
+
 /* A core and its shell lie almost on top of each other, so a partner ten times nearer than the next does not count. */
 static double nearest_distance(const mdg_system *system, const mdg_mat3 *reciprocal, int64_t atom) {
   const mdg_vec3 *position = system->state->position;

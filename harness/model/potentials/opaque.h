@@ -13,7 +13,8 @@ struct mdg_opaque_source {
   unsigned approximations; /* mdg_approximation bits: those that it has */
   /* Those that the back end is to take out: exact functions for tables, no tail correction, a much finer mesh. */
   unsigned refined;
-  bool without_mesh;      /* it is to leave the k-space sum out, which has no cut-off */
+  bool is_lone_pair;      /* it is to leave out bonds, and the k-space sum, which have no cut-off */
+  bool has_orientations;  /* of ellipsoids or dipoles */
   bool has_z_axis;        /* the potential treats z apart from x and y */
   const char *alteration; /* a finding on how the potential was changed to be gated; NULL if it was not */
   const char *no_energy;  /* why its forces are not meant to have an energy; NULL if they are */
@@ -32,6 +33,9 @@ const struct mdg_opaque_source *mdg_opaque_source_of(const mdg_system *system);
 
 /* Gives `system` an mdg_opaque and a source of its own, and points `*source` at the second. */
 mdg_status mdg_opaque_edit(mdg_arena *arena, mdg_system *system, struct mdg_opaque_source **source, mdg_error *error);
+
+/* The type's name, or its number: from 1 in an engine's case, and from 0 in one that was made from arrays. */
+void mdg_name_type(const mdg_system *system, int32_t type, char *name, size_t size);
 
 /* The median distance from an atom to the nearest other, in a sample of the atoms. It is the length that steps and
  * limits go by where nothing is known of the potential. */
