@@ -108,6 +108,14 @@ static mdg_status observe(void *handle, mdg_sample *sample, mdg_error *error) {
   return gpu->scheme->observe(gpu, sample, error);
 }
 
+static mdg_status get_level_velocities(void *handle, mdg_vec3 *velocity, mdg_error *error) {
+  ENTER(handle);
+  const mdg_coupling *coupling = gpu->system->coupling;
+  if (!coupling || coupling->integrator != MDG_VELOCITY_VERLET || !gpu->scheme->get_level_velocities)
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "only velocity Verlet has velocities at the time of the positions");
+  return gpu->scheme->get_level_velocities(gpu, velocity, error);
+}
+
 static mdg_status leapfrog(void *handle, mdg_error *error) {
   ENTER(handle);
   return gpu->scheme->leapfrog(gpu, error);
@@ -187,6 +195,7 @@ static mdg_backend make_table() {
   table.couple = couple;
   table.run = run;
   table.observe = observe;
+  table.get_level_velocities = get_level_velocities;
   table.visit_pairs = visit_pairs;
   table.get_counters = get_counters;
   table.list_kernels = list_kernels;

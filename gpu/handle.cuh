@@ -73,6 +73,7 @@ struct mdg_gpu_scheme {
   /* Queues steps from step number `seen.steps`. The forces are zero before and after. */
   mdg_status (*queue_steps)(mdg_gpu *gpu, int64_t steps, mdg_error *error);
   mdg_status (*observe)(mdg_gpu *gpu, mdg_sample *sample, mdg_error *error);
+  mdg_status (*get_level_velocities)(mdg_gpu *gpu, mdg_vec3 *velocity, mdg_error *error);
   mdg_status (*visit_pairs)(mdg_gpu *gpu, const int64_t *atoms, int64_t count, mdg_pair_visitor visit, void *context,
                             mdg_error *error);
   mdg_status (*count_entries)(mdg_gpu *gpu, int64_t *entries, mdg_error *error);

@@ -246,6 +246,7 @@ static mdg_gpu_scheme make_scheme() {
   scheme.couple = mdg_gpu_dynamics_couple;
   scheme.queue_steps = mdg_gpu_dynamics_queue_steps;
   scheme.observe = mdg_gpu_dynamics_observe;
+  scheme.get_level_velocities = mdg_gpu_dynamics_get_level_velocities;
   scheme.visit_pairs = mdg_gpu_visit_cluster_pairs;
   scheme.count_entries = count_entries;
   scheme.list_kernels = list_kernels;

@@ -17,6 +17,8 @@ typedef struct {
   mdg_box_freedom freedom;
   bool constrained;
   int heat_interval, box_interval;
+  mdg_integrator integrator;
+  int centres; /* groups for the centre of mass */
 } variant;
 
 static void *zeroed(int64_t count, size_t size) {
@@ -59,6 +61,10 @@ static mdg_system make_system(variant v) {
   }
   c->barostat = v.barostat, c->box_freedom = v.freedom, c->pressure_interval = v.box_interval ? v.box_interval : 3;
   c->pressure_time = 0.4, c->momentum_interval = 5, c->seed = 11;
+  c->integrator = v.integrator, c->chain = (mdg_chain){v.groups, 2, v.constrained};
+  c->momentum_group_count = v.centres;
+  system.momentum_group = zeroed(system.atom_count, sizeof(int32_t));
+  for (int32_t i = 0; i < system.atom_count; i++) system.momentum_group[i] = i / 3 % (v.centres + 1) - 1;
   c->pressure = c->compressibility = (mdg_mat3){0};
   for (int a = 0; a < 3; a++) {
     c->pressure.at[a][a] = 700;
@@ -78,6 +84,15 @@ static void for_each_variant(void (*check)(variant v)) {
           check((variant){heat, groups, press, (mdg_box_freedom)shape, n % 5 < 3, n % 7 == 3, n % 11 < 2});
       }
 }
+
+static const variant further_variants[] = {
+    {.integrator = MDG_VELOCITY_VERLET},
+    {MDG_NOSE_HOOVER, 1, .heat_interval = 1, .integrator = MDG_VELOCITY_VERLET},
+    {MDG_NOSE_HOOVER, 3, MDG_C_RESCALE, MDG_SEMI_ISOTROPIC, true, .integrator = MDG_VELOCITY_VERLET, .centres = 2},
+    {MDG_V_RESCALE, 3, MDG_BERENDSEN_BAROSTAT, MDG_ANISOTROPIC, true, .integrator = MDG_VELOCITY_VERLET},
+    {MDG_LANGEVIN, 1, MDG_BERENDSEN_BAROSTAT, MDG_ISOTROPIC, .centres = 1},
+    {MDG_LANGEVIN, 3, MDG_PARRINELLO_RAHMAN, MDG_ANISOTROPIC, true},
+    {MDG_BERENDSEN, 3, MDG_BERENDSEN_BAROSTAT, MDG_SEMI_ISOTROPIC, true, .centres = 3}};
 
 static mdg_system snapshot_of(const mdg_instance *instance) {
   mdg_system copy;
@@ -116,6 +131,15 @@ static void assert_same_sample(mdg_sample got, mdg_sample expected) {
     assert_close(mdg_norm(mdg_sub(got.constraint_virial.row[a], expected.constraint_virial.row[a])), 0, 200 * energy);
 }
 
+static void assert_same_level_velocities(const mdg_instance *instance, const mdg_instance *other) {
+  const int64_t count = instance->system->atom_count;
+  mdg_vec3 *got = zeroed(count, sizeof *got), *expected = zeroed(count, sizeof *expected);
+  assert_ok(MDG_CALL(instance, get_level_velocities, &test_error, got));
+  assert_ok(MDG_CALL(other, get_level_velocities, &test_error, expected));
+  for (int64_t i = 0; i < count; i++)
+    assert_close(mdg_norm(mdg_sub(got[i], expected[i])), 0, is_mixed() ? 1e-4 : 1e-10);
+}
+
 static void free_move(const mdg_instance *instance) {
   assert_ok(MDG_CALL(instance, forces, &test_error, &(mdg_outputs){0}));
   assert_ok(MDG_STAGE(instance, leapfrog, &test_error));
@@ -140,6 +164,7 @@ static void check_stages(variant v) {
   enum { STEPS = 8 };
   for (int step = 0; step < STEPS; step++) {
     assert_same_sample(sample_of(&staged), sample_of(&model));
+    if (v.integrator == MDG_VELOCITY_VERLET) assert_same_level_velocities(&staged, &model);
     free_move(&staged), free_move(&model);
     assert_same_state(&staged, &model);
     finish_step(&staged), finish_step(&model);
@@ -158,6 +183,11 @@ static void test_stages_with_observations_match_a_run_and_the_reference(void **u
   for_each_variant(check_stages);
 }
 
+static void test_further_integrators_match_the_reference(void **unused) {
+  (void)unused;
+  for (size_t n = 0; n < sizeof further_variants / sizeof *further_variants; n++) check_stages(further_variants[n]);
+}
+
 static double conserved(mdg_sample s) { return mdg_potential_energy(s.energy) + s.kinetic_half_step + s.bath_energy; }
 
 /* The baths move a good part of the energy, and the conserved energy accounts for it. */
@@ -168,7 +198,10 @@ static void test_each_bath_has_its_conserved_energy(void **unused) {
       {MDG_BERENDSEN, 1, .constrained = true},
       {MDG_NOSE_HOOVER, 3, .constrained = true, .heat_interval = 1},
       {.barostat = MDG_PARRINELLO_RAHMAN, .freedom = MDG_ANISOTROPIC, .constrained = true, .box_interval = 1},
-      {.barostat = MDG_C_RESCALE, .freedom = MDG_SEMI_ISOTROPIC}};
+      {.barostat = MDG_C_RESCALE, .freedom = MDG_SEMI_ISOTROPIC},
+      {MDG_NOSE_HOOVER, 3, .constrained = true, .integrator = MDG_VELOCITY_VERLET, .centres = 2},
+      {MDG_LANGEVIN, 3, .constrained = true},
+      {.barostat = MDG_BERENDSEN_BAROSTAT, .freedom = MDG_ANISOTROPIC, .box_interval = 1}};
   for (size_t n = 0; n < sizeof variants / sizeof *variants; n++) {
     const mdg_system system = make_system(variants[n]);
     MDG_SCOPED_INSTANCE(instance);
@@ -246,6 +279,20 @@ static void test_momentum_is_removed_when_due(void **unused) {
   }
 }
 
+static void test_noise_does_not_depend_on_the_threads(void **unused) {
+  (void)unused;
+  mdg_system system = make_system((variant){MDG_LANGEVIN, 3});
+  assert_ok(mdg_system_replicate(&test_arena, &system, (const int64_t[]){2, 2, 1}, &system, &test_error));
+  MDG_SCOPED_INSTANCE(instance);
+  MDG_SCOPED_INSTANCE(threaded);
+  assert_ok(mdg_instance_start(&test_target, &system, &instance, &test_error));
+  assert_ok(mdg_instance_start(&(mdg_target){mdg_ref_backend(), {.precision = MDG_DOUBLE, .threads = 3}}, &system,
+                               &threaded, &test_error));
+  assert_ok(MDG_CALL(&instance, run, &test_error, 3));
+  assert_ok(MDG_CALL(&threaded, run, &test_error, 3));
+  assert_same_state(&instance, &threaded);
+}
+
 static void test_a_blow_up_names_its_step(void **unused) {
   (void)unused;
   const mdg_system fast = make_system((variant){MDG_V_RESCALE, 1, .barostat = MDG_NO_BAROSTAT}),
@@ -288,10 +335,12 @@ int main(int argc, char **argv) {
   test_choose_target(argc, argv, 1);
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(test_stages_with_observations_match_a_run_and_the_reference),
+      cmocka_unit_test(test_further_integrators_match_the_reference),
       cmocka_unit_test(test_each_bath_has_its_conserved_energy),
       cmocka_unit_test(test_isotropic_coupling_keeps_a_triclinic_shape),
       cmocka_unit_test(test_the_list_stays_exact_in_a_shrinking_box),
       cmocka_unit_test(test_momentum_is_removed_when_due),
+      cmocka_unit_test(test_noise_does_not_depend_on_the_threads),
       cmocka_unit_test(test_a_blow_up_names_its_step),
       cmocka_unit_test(test_timing_changes_nothing),
   };

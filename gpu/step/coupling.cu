@@ -11,16 +11,23 @@ enum { SUM_MOMENTUM = ELEMENTS, SUM_MASS = SUM_MOMENTUM + 3, SUM_GROUPS, SUM_ROW
 
 static __device__ const double TWO_PI = 6.283185307179586;
 
+static bool has_chains(const mdg_coupling *coupling) {
+  return coupling->integrator == MDG_VELOCITY_VERLET && coupling->thermostat == MDG_NOSE_HOOVER;
+}
+
 unsigned mdg_gpu_duties(const mdg_coupling *coupling, int64_t step) {
+  const bool level = coupling->integrator == MDG_VELOCITY_VERLET;
   unsigned duties = 0;
-  if (coupling->thermostat != MDG_NO_THERMOSTAT && coupling->temperature_interval > 0) {
+  if (coupling->thermostat != MDG_NO_THERMOSTAT && coupling->thermostat != MDG_LANGEVIN &&
+      coupling->temperature_interval > 0) {
     const int64_t every = coupling->temperature_interval, phase = step % every;
     if (phase == 0) duties |= DUTY_KINETIC;
-    if (phase == 1 % every) duties |= DUTY_THERMOSTAT;
+    if (phase == (level ? 0 : 1 % every)) duties |= DUTY_THERMOSTAT;
+    if (phase == 1 % every && step > 0 && has_chains(coupling)) duties |= DUTY_KINETIC | DUTY_CLOSING;
   }
   if (coupling->barostat != MDG_NO_BAROSTAT && coupling->pressure_interval > 0) {
     const int64_t every = coupling->pressure_interval, phase = step % every;
-    if (phase == every - 1) duties |= DUTY_KINETIC;
+    if (phase == every - 1 && !level) duties |= DUTY_KINETIC;
     if (phase == 0) duties |= DUTY_KINETIC | DUTY_PRESSURE;
     if (phase == 1 % every && step > 0 && coupling->barostat == MDG_PARRINELLO_RAHMAN) duties |= DUTY_DRAG;
   }
@@ -38,6 +45,8 @@ struct settings {
   uint64_t seed;
   double boltzmann, heat_span, box_span, box_time, shortest_edge;
   double pressure[ELEMENTS], compressibility[ELEMENTS];
+  bool level;      /* velocity Verlet */
+  mdg_chain chain; /* of length 0 without chains */
 };
 
 static settings settings_of(const mdg_gpu *gpu, const mdg_gpu_coupler *coupler) {
@@ -54,6 +63,8 @@ static settings settings_of(const mdg_gpu *gpu, const mdg_gpu_coupler *coupler) 
                 c->pressure_interval * system->time_step,
                 c->pressure_time,
                 2 * system->cutoff};
+  s.level = c->integrator == MDG_VELOCITY_VERLET;
+  if (has_chains(c)) s.chain = c->chain;
   for (int a = 0, n = 0; a < 3; a++)
     for (int b = 0; b <= a; b++, n++) {
       s.pressure[n] = c->pressure.at[a][b] / system->units.energy_density_to_pressure;
@@ -64,7 +75,9 @@ static settings settings_of(const mdg_gpu *gpu, const mdg_gpu_coupler *coupler) 
 
 mdg_status mdg_gpu_coupler_create(mdg_gpu *gpu, mdg_gpu_coupler *coupler, mdg_error *error) {
   const mdg_coupling *coupling = gpu->system->coupling;
-  const size_t groups = coupling->group_count, bytes = sizeof(mdg_gpu_bath) + groups * sizeof(mdg_gpu_group);
+  const size_t groups = coupling->group_count, links = has_chains(coupling) ? groups * coupling->chain.length : 0;
+  const size_t bytes = sizeof(mdg_gpu_bath) + groups * sizeof(mdg_gpu_group) + links * sizeof(mdg_gpu_link);
+  MDG_TRY(mdg_gpu_centres_create(gpu, &coupler->centres, error));
   MDG_TRY(mdg_gpu_zeroed(&gpu->pool, &coupler->bath, bytes, gpu->stream, error));
   MDG_TRY(mdg_gpu_zeroed(&gpu->pool, &coupler->trial_bath, bytes, gpu->stream, error));
   MDG_TRY(mdg_gpu_zeroed(&gpu->pool, &coupler->sums, SUM_ROWS * (SUM_GROUPS + groups) * sizeof(double), gpu->stream,
@@ -79,6 +92,27 @@ MDG_INLINE double square(double x) { return x * x; }
 
 MDG_INLINE double thermal_energy(const settings &s, int group) {
   return s.boltzmann * fmax(s.wanted[group].temperature, 0.0);
+}
+
+MDG_INLINE chain_view chain_of(const settings &s, mdg_gpu_bath *bath, int g) {
+  mdg_gpu_link *links = (mdg_gpu_link *)(groups_of(bath) + s.group_count);
+  return {links + (int64_t)g * s.chain.length, s.chain, s.wanted[g].freedoms, thermal_energy(s, g),
+          TWO_PI / s.wanted[g].time};
+}
+
+/* Half an interval. Each group's `growth` and `kinetic` go on from what they are, and the kinetic tensor follows. */
+MDG_INLINE void advance_chains(const settings &s, mdg_gpu_bath *bath, bool closing) {
+  double before = 0, after = 0;
+  for (int g = 0; g < s.group_count; g++) {
+    mdg_gpu_group &group = groups_of(bath)[g];
+    const chain_view chain = chain_of(s, bath, g);
+    const bool coupled = s.wanted[g].time > 0 && chain.freedoms > 0 && chain.thermal > 0;
+    const double factor = coupled ? advance_chain(chain, s.heat_span / 2, group.kinetic) : 1;
+    group.growth = (1 + group.growth) * factor - 1;
+    before += group.kinetic;
+    after += group.kinetic *= square(factor);
+  }
+  for (int n = 0; n < ELEMENTS && closing && before > 0; n++) bath->motion[n] *= after / before;
 }
 
 /* Returns the energy that the bath takes. */
@@ -148,6 +182,8 @@ MDG_INLINE double bath_energy(const settings &s, const mdg_gpu_geometry *geometr
   for (int g = 0; g < s.group_count; g++)
     energy += s.wanted[g].freedoms * thermal_energy(s, g) *
               square(groups_of(bath)[g].friction * s.wanted[g].time / TWO_PI) / 2;
+  for (int g = 0; g < s.group_count; g++) energy += chain_energy(chain_of(s, bath, g));
+  for (const double heat : bath->friction_heat) energy += heat;
   if (s.barostat != MDG_PARRINELLO_RAHMAN) return energy;
   const triangle<double> &v = bath->box_velocity;
   const double speed[ELEMENTS] = {v.xx, v.yx, v.yy, v.zx, v.zy, v.zz}, lightness = box_lightness(s, geometry->edges);
@@ -160,7 +196,14 @@ __global__ static void begin_step(settings s, const mdg_gpu_control *control, co
                                   mdg_gpu_bath *bath, unsigned duties, bool trial) {
   if (control->halted) return;
   const double before = trial ? bath_energy(s, geometry, bath) : 0;
-  for (int g = 0; g < s.group_count && duties & DUTY_THERMOSTAT; g++)
+  for (int g = 0; g < s.group_count && s.chain.length; g++) groups_of(bath)[g].growth = 0, groups_of(bath)[g].gain = 1;
+  if (duties & DUTY_CLOSING) advance_chains(s, bath, true);
+  if (trial && s.level) {
+    bath->level_energy = bath_energy(s, geometry, bath);
+    bath->level_kinetic = (bath->motion[XX] + bath->motion[YY] + bath->motion[ZZ]) / 2;
+  }
+  if (duties & DUTY_THERMOSTAT && s.chain.length) advance_chains(s, bath, false);
+  for (int g = 0; g < s.group_count && duties & DUTY_THERMOSTAT && !s.chain.length; g++)
     bath->exchanged += couple_group(s, control->steps, g, groups_of(bath)[g]);
   if (duties & DUTY_DRAG) accelerate_box(s, geometry, bath);
   if (trial) bath->trial_energy = (before + bath_energy(s, geometry, bath)) / 2;
@@ -170,7 +213,7 @@ void mdg_gpu_launch_begin_step(const mdg_gpu *gpu, const mdg_gpu_coupler *couple
                                unsigned duties) {
   const bool trial = bath != coupler->bath.data;
   const molecule_arrays<float> atoms = molecules_of<float>(gpu);
-  if (trial || duties & (DUTY_THERMOSTAT | DUTY_DRAG))
+  if (trial || duties & (DUTY_THERMOSTAT | DUTY_DRAG | DUTY_CLOSING))
     begin_step<<<1, 1, 0, gpu->stream>>>(settings_of(gpu, coupler), atoms.control, atoms.geometry, bath, duties, trial);
 }
 
@@ -229,6 +272,22 @@ MDG_INLINE triangle<double> rescale_cell(const settings &s, int64_t step, double
   return {expm1(across), 0, expm1(across), 0, 0, expm1(along)};
 }
 
+/* Berendsen's. An element off the diagonal stands for its mirror image too. */
+MDG_INLINE triangle<double> relax_cell(const settings &s, const double (&virial)[ELEMENTS], mdg_gpu_bath *bath) {
+  double p[ELEMENTS], e[ELEMENTS];
+#pragma unroll
+  for (int n = 0; n < ELEMENTS; n++) p[n] = bath->pressure[n];
+  if (s.freedom == MDG_ISOTROPIC) p[XX] = p[YY] = p[ZZ] = (p[XX] + p[YY] + p[ZZ]) / 3;
+  if (s.freedom == MDG_SEMI_ISOTROPIC) p[XX] = p[YY] = (p[XX] + p[YY]) / 2;
+#pragma unroll
+  for (int n = 0; n < ELEMENTS; n++) {
+    const double copies = n == XX || n == YY || n == ZZ ? 1 : s.freedom == MDG_ANISOTROPIC ? 2 : 0;
+    e[n] = copies * s.compressibility[n] * s.box_span / (3 * s.box_time) * (p[n] - s.pressure[n]);
+    bath->exchanged += e[n] * virial[n];
+  }
+  return {e[XX], e[YX], e[YY], e[ZX], e[ZY], e[ZZ]};
+}
+
 MDG_INLINE void strain_box(const settings &s, const triangle<double> &strain, mdg_gpu_control *control,
                            mdg_gpu_geometry *geometry) {
   const triangle<double> old = geometry->edges, d = product(old, strain);
@@ -253,7 +312,11 @@ __global__ static void end_step(settings s, mdg_gpu_control *control, mdg_gpu_ge
     if (threadIdx.x == 0 && duties & DUTY_KINETIC) groups_of(bath)[g].kinetic = kinetic;
   }
   for (int row = threadIdx.x; row < rows && duties & DUTY_PRESSURE; row += WARP) {
-    const double *w = totals + row * TOTAL_COUNT + TOTAL_VIRIAL;
+    /* Under velocity Verlet the solvers make half of the constraint forces. */
+    const double weight = s.level && row >= TOTAL_ROWS ? 2 : 1;
+    double w[9];
+#pragma unroll
+    for (int n = 0; n < 9; n++) w[n] = weight * totals[row * TOTAL_COUNT + TOTAL_VIRIAL + n];
     virial[XX] += w[0], virial[YY] += w[4], virial[ZZ] += w[8];
     virial[YX] += (w[1] + w[3]) / 2, virial[ZX] += (w[2] + w[6]) / 2, virial[ZY] += (w[5] + w[7]) / 2;
   }
@@ -264,7 +327,8 @@ __global__ static void end_step(settings s, mdg_gpu_control *control, mdg_gpu_ge
   const double volume = volume_of(geometry);
 #pragma unroll
   for (int n = 0; n < ELEMENTS; n++) {
-    if (duties & DUTY_PRESSURE) bath->pressure[n] = ((bath->motion[n] + sum[n]) / 2 + virial[n]) / volume;
+    const double motion = s.level ? bath->motion[n] : (bath->motion[n] + sum[n]) / 2;
+    if (duties & DUTY_PRESSURE) bath->pressure[n] = (motion + virial[n]) / volume;
     if (duties & DUTY_KINETIC) bath->motion[n] = sum[n];
   }
   bath->drift = bath->slowing = {0, 0, 0};
@@ -272,6 +336,8 @@ __global__ static void end_step(settings s, mdg_gpu_control *control, mdg_gpu_ge
     bath->drift = 1 / sum[SUM_MASS] * vec3<double>{sum[SUM_MOMENTUM], sum[SUM_MOMENTUM + 1], sum[SUM_MOMENTUM + 2]};
     bath->exchanged += sum[SUM_MASS] * dot(bath->drift, bath->drift) / 2;
   }
+  if (duties & DUTY_PRESSURE && s.barostat == MDG_BERENDSEN_BAROSTAT)
+    strain_box(s, relax_cell(s, virial, bath), control, geometry);
   const bool rescales = duties & DUTY_PRESSURE && s.barostat == MDG_C_RESCALE;
   if (!rescales && !(duties & DUTY_DRAG)) return;
   strain_box(s, rescales ? rescale_cell(s, control->steps - 1, volume, bath) : bath->drag, control, geometry);
@@ -290,23 +356,35 @@ __global__ static void adjust_velocities(molecule_arrays<real> atoms, const mdg_
 }
 
 template <typename real>
-static void launch_end_step(const mdg_gpu *gpu, const mdg_gpu_coupler *coupler, unsigned duties, const double *totals,
-                            int rows) {
-  const molecule_arrays<real> atoms = molecules_of<real>(gpu);
+static void launch_duties(const mdg_gpu *gpu, const mdg_gpu_coupler *coupler, mdg_gpu_bath *bath, void *velocity,
+                          unsigned duties, const double *totals, int rows) {
+  molecule_arrays<real> atoms = molecules_of<real>(gpu);
+  atoms.velocity = (vec4<real> *)velocity;
   const settings s = settings_of(gpu, coupler);
   const unsigned blocks = mdg_gpu_blocks(gpu->count, BLOCK);
-  mdg_gpu_bath *bath = (mdg_gpu_bath *)coupler->bath.data;
   double *sums = (double *)coupler->sums.data;
   const dim3 grid(min(blocks, 2u * gpu->processor_count), s.group_count);
+  const bool by_group = duties & DUTY_MOMENTUM && coupler->centres.sums.data;
+  if (by_group) duties &= ~DUTY_MOMENTUM;
   if (duties & (DUTY_KINETIC | DUTY_MOMENTUM))
     measure<<<grid, BLOCK, 0, gpu->stream>>>(atoms, (const double *)gpu->mass.data, (const int *)coupler->group_of.data,
                                              sums);
-  end_step<<<1, WARP, 0, gpu->stream>>>(s, atoms.control, atoms.geometry, bath, duties, sums, totals, rows);
+  if (by_group) mdg_gpu_launch_stop_centres(gpu, &coupler->centres, velocity, &bath->exchanged);
+  if (duties) end_step<<<1, WARP, 0, gpu->stream>>>(s, atoms.control, atoms.geometry, bath, duties, sums, totals, rows);
   if (duties & DUTY_MOMENTUM || (duties & DUTY_PRESSURE && s.barostat == MDG_C_RESCALE))
     adjust_velocities<<<blocks, BLOCK, 0, gpu->stream>>>(atoms, bath);
 }
 
+void mdg_gpu_launch_measure(const mdg_gpu *gpu, const mdg_gpu_coupler *coupler, mdg_gpu_bath *bath, void *velocity,
+                            unsigned duties) {
+  duties &= DUTY_KINETIC | DUTY_MOMENTUM;
+  if (duties) MDG_IN_PRECISION(gpu, launch_duties, gpu, coupler, bath, velocity, duties, NULL, 0);
+}
+
 void mdg_gpu_launch_end_step(const mdg_gpu *gpu, const mdg_gpu_coupler *coupler, unsigned duties, const double *totals,
                              int rows) {
-  if (duties & ~DUTY_THERMOSTAT) MDG_IN_PRECISION(gpu, launch_end_step, gpu, coupler, duties, totals, rows);
+  duties &= gpu->system->coupling->integrator == MDG_VELOCITY_VERLET ? DUTY_PRESSURE : ~DUTY_THERMOSTAT;
+  if (duties)
+    MDG_IN_PRECISION(gpu, launch_duties, gpu, coupler, (mdg_gpu_bath *)coupler->bath.data, gpu->column[VELOCITY].data,
+                     duties, totals, rows);
 }

@@ -15,7 +15,7 @@ MDG_INLINE uint64_t draw_bits(random_stream &random) {
   return bits ^ (bits >> 31);
 }
 
-MDG_INLINE random_stream stream_of(uint64_t seed, int64_t step, int number) {
+MDG_INLINE random_stream stream_of(uint64_t seed, int64_t step, int64_t number) {
   random_stream by_seed = {seed}, by_step = {draw_bits(by_seed) + step}, by_number = {draw_bits(by_step) + number};
   return {draw_bits(by_number)};
 }
@@ -23,8 +23,9 @@ MDG_INLINE random_stream stream_of(uint64_t seed, int64_t step, int number) {
 /* Never 0 or 1. */
 MDG_INLINE double draw_uniform(random_stream &random) { return (double)(draw_bits(random) >> 11 | 1) * 0x1p-53; }
 
-MDG_INLINE double draw_normal(random_stream &random) {
-  const double first = draw_uniform(random), second = draw_uniform(random);
+template <typename real = double>
+MDG_INLINE real draw_normal(random_stream &random) {
+  const real first = (real)draw_uniform(random), second = (real)draw_uniform(random);
   return sqrt(-2 * log(first)) * cospi(2 * second);
 }
 

@@ -1,7 +1,9 @@
 /* The order of a molecular step. Its duties follow from its number, so the host queues one graph for each run of steps
  * with the same duties and waits for nothing. A plain step adds leap-frog and the two solvers to the forces. */
+#include "gpu/state.cuh"
 #include "gpu/step/dynamics.cuh"
 #include "gpu/step/dynamics_update.cuh"
+#include "gpu/step/langevin.cuh"
 #include "gpu/step/lincs.cuh"
 #include "gpu/step/settle.cuh"
 #include "gpu/steps.cuh"
@@ -12,6 +14,7 @@ static const size_t PART_BYTES = sizeof(double[TOTAL_ROWS][TOTAL_COUNT]);
 
 struct mdg_gpu_dynamics {
   mdg_gpu_coupler coupler;
+  mdg_gpu_langevin langevin;
   mdg_gpu_buffer virial;
   bool under_way; /* between the stages `leapfrog` and `couple` */
 
@@ -28,15 +31,14 @@ static double *virial_part(const mdg_gpu *gpu, int part) {
 
 static unsigned duties_at(const mdg_gpu *gpu, int64_t step) { return mdg_gpu_duties(gpu->system->coupling, step); }
 
+static bool is_velocity_verlet(const mdg_gpu *gpu) { return gpu->system->coupling->integrator == MDG_VELOCITY_VERLET; }
+
 mdg_status mdg_gpu_dynamics_create(mdg_gpu *gpu, const mdg_options *options, mdg_error *error) {
-  const mdg_coupling *c = gpu->system->coupling;
-  if (c->integrator || c->thermostat == MDG_LANGEVIN || c->barostat == MDG_BERENDSEN_BAROSTAT ||
-      c->momentum_group_count)
-    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "back end gpu does not provide this integrator or coupling");
   MDG_NEW(&gpu->arena, gpu->molecular->dynamics, 1, error);
   MDG_TRY(mdg_gpu_settle_prepare(gpu, error));
   MDG_TRY(mdg_gpu_lincs_prepare(gpu, options, error));
   MDG_TRY(mdg_gpu_zeroed(&gpu->pool, &own_of(gpu)->virial, PARTS * PART_BYTES, gpu->stream, error));
+  MDG_TRY(mdg_gpu_langevin_create(gpu, &own_of(gpu)->langevin, error));
   return mdg_gpu_coupler_create(gpu, &own_of(gpu)->coupler, error);
 }
 
@@ -56,14 +58,6 @@ static mdg_gpu_tallies begin_tallies(const mdg_gpu *gpu, unsigned duties) {
   return tallies;
 }
 
-static void launch_free_move(const mdg_gpu *gpu, const mdg_gpu_move *move, const mdg_gpu_buffer *bath,
-                             unsigned duties) {
-  const mdg_gpu_coupler *coupler = &own_of(gpu)->coupler;
-  mdg_gpu_launch_begin_step(gpu, coupler, (mdg_gpu_bath *)bath->data, duties);
-  mdg_gpu_launch_update(gpu, move, gpu->system->time_step, duties, (mdg_gpu_bath *)bath->data,
-                        (const int *)coupler->group_of.data);
-}
-
 /* The solvers share no atom, so they run side by side. */
 static void launch_constraints(const mdg_gpu *gpu, const mdg_gpu_move *move) {
   const bool both = gpu->molecular->settle && gpu->molecular->lincs;
@@ -74,7 +68,40 @@ static void launch_constraints(const mdg_gpu *gpu, const mdg_gpu_move *move) {
   if (both) mdg_gpu_join(gpu, BONDED_STREAM);
 }
 
+/* Velocity Verlet's first part, up to the thermostat. Where nothing would come between its two half kicks, it is left
+ * out and the step is leap-frog's. Returns whether it ran. */
+static bool launch_levelling(const mdg_gpu *gpu, const mdg_gpu_move *move, mdg_gpu_bath *bath, unsigned duties) {
+  if (!is_velocity_verlet(gpu) || !(duties || gpu->molecular->settle || gpu->molecular->lincs)) return false;
+  mdg_gpu_move projection = mdg_gpu_move_in_place(gpu, NULL);
+  projection.velocity = projection.new_velocity = move->new_velocity;
+  projection.projects = true;
+  mdg_gpu_launch_half_kick(gpu, move);
+  launch_constraints(gpu, &projection);
+  mdg_gpu_launch_measure(gpu, &own_of(gpu)->coupler, bath, move->new_velocity, duties);
+  return true;
+}
+
+/* With a `time_step` of 0, velocity Verlet ends at its velocities at t, as the coupling of `duties` leaves them. */
+static void launch_free_move(const mdg_gpu *gpu, const mdg_gpu_move *move, const mdg_gpu_buffer *bath_buffer,
+                             unsigned duties, double time_step) {
+  const mdg_gpu_coupler *coupler = &own_of(gpu)->coupler;
+  mdg_gpu_bath *bath = (mdg_gpu_bath *)bath_buffer->data;
+  const bool kicked = launch_levelling(gpu, move, bath, duties);
+  mdg_gpu_launch_begin_step(gpu, coupler, bath, duties);
+  mdg_gpu_launch_update(gpu, move, time_step, duties, bath, (const int *)coupler->group_of.data, kicked);
+}
+
+static void launch_langevin(const mdg_gpu *gpu) {
+  const mdg_gpu_dynamics *own = own_of(gpu);
+  mdg_gpu_launch_friction(gpu, &own->langevin, &own->coupler);
+  if (!own->langevin.earlier.data) return;
+  const mdg_gpu_move move = mdg_gpu_move_in_place(gpu, NULL);
+  launch_constraints(gpu, &move);
+  mdg_gpu_launch_end_friction(gpu, &own->langevin, &own->coupler);
+}
+
 static void launch_ending(const mdg_gpu *gpu, unsigned duties) {
+  if (gpu->system->coupling->thermostat == MDG_LANGEVIN) launch_langevin(gpu);
   mdg_gpu_launch_end_step(gpu, &own_of(gpu)->coupler, duties, virial_part(gpu, OF_FORCES), PARTS * TOTAL_ROWS);
   mdg_gpu_launch_commit(gpu);
 }
@@ -85,7 +112,7 @@ static void launch_step(const mdg_gpu *gpu, uint64_t argument) {
   mdg_gpu_launch_cluster_lists(gpu);
   const mdg_gpu_tallies tallies = begin_tallies(gpu, duties);
   gpu->scheme->launch_forces(gpu, &tallies);
-  launch_free_move(gpu, &move, &own_of(gpu)->coupler.bath, duties);
+  launch_free_move(gpu, &move, &own_of(gpu)->coupler.bath, duties, gpu->system->time_step);
   launch_constraints(gpu, &move);
   launch_ending(gpu, duties);
 }
@@ -118,7 +145,7 @@ mdg_status mdg_gpu_dynamics_leapfrog(mdg_gpu *gpu, mdg_error *error) {
   }
   measure_new_velocities(gpu);
   const mdg_gpu_move move = mdg_gpu_move_in_place(gpu, NULL);
-  launch_free_move(gpu, &move, &own_of(gpu)->coupler.bath, duties);
+  launch_free_move(gpu, &move, &own_of(gpu)->coupler.bath, duties, gpu->system->time_step);
   own_of(gpu)->under_way = true;
   return end_stage(gpu, error);
 }
@@ -161,8 +188,8 @@ static mdg_gpu_move move_between(const mdg_gpu *gpu, const mdg_gpu_buffer *from,
   return {from->data, (char *)from->data + bytes, to->data, (char *)to->data + bytes, NULL, gpu->stream};
 }
 
-/* Evaluates the forces, and makes the next step's free move into `trial` with a copy of the bath. */
-static mdg_status begin_trial(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_gpu_tallies *tallies, mdg_error *error) {
+/* Evaluates the forces, and copies the bath. */
+static mdg_status prepare_trial(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_gpu_tallies *tallies, mdg_error *error) {
   mdg_gpu_dynamics *own = own_of(gpu);
   const mdg_gpu_coupler *coupler = &own->coupler;
   MDG_TRY(mdg_gpu_reserve(&gpu->pool, &own->trial, 2 * mdg_gpu_column_bytes(gpu), error));
@@ -170,9 +197,33 @@ static mdg_status begin_trial(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_gpu_
   measure_new_velocities(gpu);
   MDG_CUDA(cudaMemcpyAsync(coupler->trial_bath.data, coupler->bath.data, coupler->bath.bytes, cudaMemcpyDeviceToDevice,
                            gpu->stream));
-  const mdg_gpu_move move = move_between(gpu, &own->trial, &own->trial);
-  launch_free_move(gpu, &move, &coupler->trial_bath, duties_at(gpu, gpu->seen.steps));
   return MDG_OK;
+}
+
+/* A free move into `trial`. It always measures, since velocity Verlet's samples need that. */
+static void launch_trial(const mdg_gpu *gpu, unsigned left_out, double time_step) {
+  const mdg_gpu_dynamics *own = own_of(gpu);
+  const mdg_gpu_move move = move_between(gpu, &own->trial, &own->trial);
+  const unsigned duties = (duties_at(gpu, gpu->seen.steps) | DUTY_KINETIC) & ~left_out;
+  launch_free_move(gpu, &move, &own->coupler.trial_bath, duties, time_step);
+}
+
+/* The next step's free move. An engine logs the kinetic energy from before it stops the centre of mass. */
+static mdg_status begin_trial(mdg_gpu *gpu, const mdg_outputs *outputs, mdg_gpu_tallies *tallies, mdg_error *error) {
+  MDG_TRY(prepare_trial(gpu, outputs, tallies, error));
+  launch_trial(gpu, DUTY_MOMENTUM, gpu->system->time_step);
+  return MDG_OK;
+}
+
+mdg_status mdg_gpu_dynamics_get_level_velocities(mdg_gpu *gpu, mdg_vec3 *velocity, mdg_error *error) {
+  const mdg_outputs none = {};
+  mdg_gpu_tallies tallies;
+  MDG_TRY(prepare_trial(gpu, &none, &tallies, error));
+  launch_trial(gpu, DUTY_THERMOSTAT, 0);
+  const size_t bytes = mdg_gpu_column_bytes(gpu);
+  const mdg_gpu_buffer view = {(char *)own_of(gpu)->trial.data + bytes, bytes};
+  MDG_TRY(mdg_gpu_get_vectors(gpu, &view, velocity, error));
+  return mdg_gpu_catch_up(gpu, error);
 }
 
 static int64_t length_count(const mdg_topology *topology) {
@@ -215,10 +266,14 @@ mdg_status mdg_gpu_dynamics_observe(mdg_gpu *gpu, mdg_sample *sample, mdg_error 
 
   mdg_gpu_bath bath;
   MDG_TRY(mdg_gpu_download(&bath, &own->coupler.trial_bath, sizeof bath, gpu->stream, error));
-  sample->bath_energy = bath.trial_energy;
+  sample->bath_energy = is_velocity_verlet(gpu) ? bath.level_energy : bath.trial_energy;
+  sample->kinetic_half_step += bath.trial_energy - sample->bath_energy;
+  if (is_velocity_verlet(gpu)) sample->kinetic = bath.level_kinetic;
   if (count) {
     mdg_gpu_deviation deviation;
     MDG_TRY(fetch_virial(gpu, OF_LINCS, &sample->constraint_virial, error));
+    /* Under velocity Verlet the solvers make half of the constraint forces. */
+    if (is_velocity_verlet(gpu)) mdg_add_matrix(&sample->constraint_virial, 1, &sample->constraint_virial);
     MDG_TRY(mdg_gpu_download(&deviation, &own->deviation, sizeof deviation, gpu->stream, error));
     sample->constraint_rms = sqrt(deviation.squares / (double)count);
     memcpy(&sample->constraint_worst, &deviation.worst, sizeof deviation.worst);
@@ -248,7 +303,7 @@ void mdg_gpu_dynamics_launch_kernels(const mdg_gpu *gpu, uint64_t chosen) {
   const mdg_gpu_dynamics *own = own_of(gpu);
   const mdg_gpu_move in_place = mdg_gpu_move_in_place(gpu, NULL);
   /* A step of no length moves the same bytes and changes none. */
-  if (chosen & 1) mdg_gpu_launch_update(gpu, &in_place, 0, 0, NULL, NULL);
+  if (chosen & 1) mdg_gpu_launch_update(gpu, &in_place, 0, 0, NULL, NULL, false);
   if (!own->solved.data) return;
   const mdg_gpu_move move = move_between(gpu, &own->trial, &own->solved);
   const int lincs_bit = gpu->molecular->settle ? 2 : 1;

@@ -11,6 +11,7 @@ mdg_status mdg_gpu_dynamics_settle(mdg_gpu *gpu, mdg_mat3 *virial, mdg_error *er
 mdg_status mdg_gpu_dynamics_couple(mdg_gpu *gpu, mdg_error *error);
 mdg_status mdg_gpu_dynamics_queue_steps(mdg_gpu *gpu, int64_t steps, mdg_error *error);
 mdg_status mdg_gpu_dynamics_observe(mdg_gpu *gpu, mdg_sample *sample, mdg_error *error);
+mdg_status mdg_gpu_dynamics_get_level_velocities(mdg_gpu *gpu, mdg_vec3 *velocity, mdg_error *error);
 
 /* Returns how many kernels it described. The bits of `chosen` count from the first of them. */
 int mdg_gpu_dynamics_list_kernels(const mdg_gpu *gpu, mdg_kernel *kernels);

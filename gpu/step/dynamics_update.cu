@@ -10,10 +10,12 @@ struct scaling {
   const int *group_of;          /* NULL with one group */
   const triangle<double> *drag; /* NULL without Parrinello-Rahman scaling on this step */
   bool sheared;                 /* the drag is not diagonal */
+  bool kicked;                  /* the velocities have had half of the force */
 };
 
 template <typename real>
 MDG_INLINE vec3<real> coupled_change(const scaling &s, int atom, vec3<real> v, vec3<real> change) {
+  if (s.kicked) change = real(0.5) * change;
   if (s.drag) {
     const triangle<double> &m = *s.drag;
     change -= vec3<real>{(real)m.xx * v.x, (real)m.yy * v.y, (real)m.zz * v.z};
@@ -52,18 +54,41 @@ __global__ static void __launch_bounds__(BLOCK)
 
 template <typename real>
 static void launch_update(const mdg_gpu *gpu, const mdg_gpu_move *move, double time_step, const scaling &s) {
-  const auto kernel = s.groups || s.drag ? update<real, true> : update<real, false>;
+  const auto kernel = s.groups || s.drag || s.kicked ? update<real, true> : update<real, false>;
   const double cutoff = gpu->system->cutoff;
-  kernel<<<mdg_gpu_blocks(gpu->count, BLOCK), BLOCK, 0, gpu->stream>>>(
-      molecules_of<real>(gpu), (site<real> *)move->new_position, (vec4<real> *)move->new_velocity, (real)time_step,
-      (real)(cutoff * cutoff), s);
+  molecule_arrays<real> atoms = molecules_of<real>(gpu);
+  if (s.kicked) atoms.velocity = (vec4<real> *)move->new_velocity;
+  kernel<<<mdg_gpu_blocks(gpu->count, BLOCK), BLOCK, 0, gpu->stream>>>(atoms, (site<real> *)move->new_position,
+                                                                       (vec4<real> *)move->new_velocity,
+                                                                       (real)time_step, (real)(cutoff * cutoff), s);
 }
 
 void mdg_gpu_launch_update(const mdg_gpu *gpu, const mdg_gpu_move *move, double time_step, unsigned duties,
-                           mdg_gpu_bath *bath, const int *group_of) {
-  const scaling s = {duties & DUTY_THERMOSTAT ? groups_of(bath) : NULL, group_of,
-                     duties & DUTY_DRAG ? &bath->drag : NULL, gpu->system->coupling->box_freedom == MDG_ANISOTROPIC};
+                           mdg_gpu_bath *bath, const int *group_of, bool kicked) {
+  const scaling s = {duties & (DUTY_THERMOSTAT | DUTY_CLOSING) ? groups_of(bath) : NULL, group_of,
+                     duties & DUTY_DRAG ? &bath->drag : NULL, gpu->system->coupling->box_freedom == MDG_ANISOTROPIC,
+                     kicked};
   MDG_IN_PRECISION(gpu, launch_update, gpu, move, time_step, s);
+}
+
+template <typename real>
+__global__ static void __launch_bounds__(BLOCK)
+    half_kick(molecule_arrays<real> atoms, vec4<real> *new_velocity, real half_step) {
+  const int64_t atom = thread_index();
+  if (atom >= atoms.count) return;
+  const vec4<real> old = atoms.velocity[atom], force = atoms.force[atoms.slot_of[atom]];
+  const bool mobile = old.w != 0 && !atoms.control->halted;
+  new_velocity[atom] = mobile ? with_w(xyz(old) + half_step * old.w * xyz(force), old.w) : old;
+}
+
+template <typename real>
+static void launch_half_kick(const mdg_gpu *gpu, const mdg_gpu_move *move) {
+  half_kick<real><<<mdg_gpu_blocks(gpu->count, BLOCK), BLOCK, 0, gpu->stream>>>(
+      molecules_of<real>(gpu), (vec4<real> *)move->new_velocity, (real)(gpu->system->time_step / 2));
+}
+
+void mdg_gpu_launch_half_kick(const mdg_gpu *gpu, const mdg_gpu_move *move) {
+  MDG_IN_PRECISION(gpu, launch_half_kick, gpu, move);
 }
 
 template <typename real>

@@ -5,6 +5,7 @@
  * multipliers so far. Then one constraint of each atom moves it, so there are no atomics and a result repeats to the
  * bit. */
 #include <cooperative_groups.h>
+#include <limits.h>
 
 #include "gpu/step/lincs_teams.cuh"
 
@@ -71,7 +72,7 @@ MDG_INLINE void begin_first(const move_arrays<real> &move, const metric<real> &s
   const vec3<real> direction = inverse_root(dot(bond.before, bond.before)) * bond.before;
   own.direction = with_w(direction, dot(direction, bond.before));
   own.unsolved = with_w(bond.unsolved, real(0));
-  own.lambda[0] = own.term[0] = r.reduced_mass * first_excess(direction, bond.unsolved, r.length);
+  own.lambda[0] = own.term[0] = r.reduced_mass * first_excess(move, direction, bond.unsolved, r.length);
 }
 
 template <typename real>
@@ -133,9 +134,10 @@ MDG_INLINE void wait_for_team() {
     __syncthreads();
 }
 
-template <bool GRID, typename real>
+template <bool GRID, typename real, bool PROJECTS>
 __global__ static void __launch_bounds__(TEAM_BLOCK_SIZE, 2)
     lincs_coupled(move_arrays<real> move, coupled_arrays<real> team) {
+  move.projects = PROJECTS;
   if constexpr (!GRID) {
     __shared__ bond_state<real> state[TEAM_BLOCK_SIZE];
     team.state = state;
@@ -226,8 +228,13 @@ static mdg_status add_row(host_tables<real> *t, int c, mdg_error *error) {
 
 template <typename real>
 static mdg_status prepare_grid(mdg_gpu *gpu, mdg_gpu_coupled *coupled, mdg_error *error) {
-  int resident;
-  MDG_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, lincs_coupled<true, real>, TEAM_BLOCK_SIZE, 0));
+  int resident, projecting = INT_MAX;
+  MDG_CUDA(
+      cudaOccupancyMaxActiveBlocksPerMultiprocessor(&resident, lincs_coupled<true, real, false>, TEAM_BLOCK_SIZE, 0));
+  if (gpu->system->coupling->integrator == MDG_VELOCITY_VERLET)
+    MDG_CUDA(cudaOccupancyMaxActiveBlocksPerMultiprocessor(&projecting, lincs_coupled<true, real, true>,
+                                                           TEAM_BLOCK_SIZE, 0));
+  resident = min(resident, projecting);
   if (coupled->blocks > resident * gpu->processor_count) coupled->blocks = resident * gpu->processor_count;
   return mdg_gpu_zeroed(&gpu->pool, &coupled->workspace, sizeof(bond_state<real>) * coupled->row_count, gpu->stream,
                         error);
@@ -271,12 +278,13 @@ static void launch(const mdg_gpu *gpu, const mdg_gpu_coupled *coupled, const mdg
                                (const row<real> *)coupled->rows.data, (const coupling<real> *)coupled->couplings.data,
                                (bond_state<real> *)coupled->workspace.data};
   void *arguments[] = {&arrays, &team};
+  const auto in_grid = move->projects ? lincs_coupled<true, real, true> : lincs_coupled<true, real, false>;
+  const auto in_blocks = move->projects ? lincs_coupled<false, real, true> : lincs_coupled<false, real, false>;
   /* As with any launch, a failure shows at the next cudaGetLastError. */
   if (team.state)
-    (void)cudaLaunchCooperativeKernel((void *)lincs_coupled<true, real>, coupled->blocks, TEAM_BLOCK_SIZE, arguments, 0,
-                                      move->stream);
+    (void)cudaLaunchCooperativeKernel((void *)in_grid, coupled->blocks, TEAM_BLOCK_SIZE, arguments, 0, move->stream);
   else
-    lincs_coupled<false, real><<<coupled->blocks, TEAM_BLOCK_SIZE, 0, move->stream>>>(arrays, team);
+    in_blocks<<<coupled->blocks, TEAM_BLOCK_SIZE, 0, move->stream>>>(arrays, team);
 }
 
 void mdg_gpu_launch_coupled(const mdg_gpu *gpu, const mdg_gpu_coupled *coupled, const mdg_gpu_move *move) {

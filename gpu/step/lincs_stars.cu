@@ -34,7 +34,7 @@ MDG_INLINE vec3<real> bond_now(const star<real> &s, int ray) {
 }
 
 template <typename real>
-MDG_INLINE void solve(star<real> &s, int order, int iterations) {
+MDG_INLINE void solve(const move_arrays<real> &move, star<real> &s) {
   real matrix[STAR_RAYS][2], term[STAR_RAYS]; /* a row's entries are for the next ray and the one after */
 #pragma unroll
   for (int ray = 0; ray < STAR_RAYS; ray++) {
@@ -42,14 +42,14 @@ MDG_INLINE void solve(star<real> &s, int order, int iterations) {
     for (int k = 0; k < 2; k++)
       matrix[ray][k] =
           -s.reduced_mass[ray] * s.centre_weight * dot(s.direction[ray], s.direction[(ray + 1 + k) % STAR_RAYS]);
-    term[ray] = s.reduced_mass[ray] * first_excess(s.direction[ray], s.unsolved[ray], s.length[ray]);
+    term[ray] = s.reduced_mass[ray] * first_excess(move, s.direction[ray], s.unsolved[ray], s.length[ray]);
     s.lambda[ray] = 0;
   }
   for (int iteration = 0;; iteration++) {
     /* Horner's rule, which adds the small terms first. */
     real sum[STAR_RAYS] = {term[0], term[1], term[2]};
 #pragma unroll 1
-    for (int power = 0; power < order; power++) {
+    for (int power = 0; power < move.order; power++) {
       const real last[STAR_RAYS] = {sum[0], sum[1], sum[2]};
 #pragma unroll
       for (int ray = 0; ray < STAR_RAYS; ray++)
@@ -58,7 +58,7 @@ MDG_INLINE void solve(star<real> &s, int order, int iterations) {
     }
 #pragma unroll
     for (int ray = 0; ray < STAR_RAYS; ray++) s.lambda[ray] += sum[ray];
-    if (iteration >= iterations) return;
+    if (iteration >= move.iterations) return;
 #pragma unroll
     for (int ray = 0; ray < STAR_RAYS; ray++)
       term[ray] = s.reduced_mass[ray] * rotation_excess(bond_now(s, ray), s.length[ray]);
@@ -88,7 +88,7 @@ MDG_INLINE void constrain_star(const move_arrays<real> &move, int4 atoms, vec4<r
     s.reduced_mass[ray] = (s.length[ray] > 0) * inverse(s.centre_weight + s.tip_weight[ray]);
     old_length[ray] = dot(s.direction[ray], bond.before);
   }
-  solve(s, move.order, move.iterations);
+  solve(move, s);
   /* Tested this late so that no load waits for it. */
   if (halted) return;
 
@@ -102,9 +102,10 @@ MDG_INLINE void constrain_star(const move_arrays<real> &move, int4 atoms, vec4<r
   }
 }
 
-template <typename real>
+template <typename real, bool PROJECTS>
 __global__ static void __launch_bounds__(BLOCK)
     lincs_stars(move_arrays<real> move, int count, const int4 *atoms, const vec4<real> *lengths) {
+  move.projects = PROJECTS;
   const int64_t index = thread_index();
   tensor<real> virial = {};
   if (index < count) constrain_star(move, atoms[index], lengths[index], virial);
@@ -155,9 +156,10 @@ mdg_status mdg_gpu_stars_prepare(mdg_gpu *gpu, const mdg_gpu_lincs_plan *plan, m
 
 template <typename real>
 static void launch(const mdg_gpu *gpu, const mdg_gpu_stars *stars, const mdg_gpu_move *move) {
-  lincs_stars<real><<<mdg_gpu_blocks(stars->count, BLOCK), BLOCK, 0, move->stream>>>(
-      arrays_of<real>(gpu, move), stars->count, (const int4 *)stars->atoms.data,
-      (const vec4<real> *)stars->lengths.data);
+  const auto kernel = move->projects ? lincs_stars<real, true> : lincs_stars<real, false>;
+  kernel<<<mdg_gpu_blocks(stars->count, BLOCK), BLOCK, 0, move->stream>>>(arrays_of<real>(gpu, move), stars->count,
+                                                                          (const int4 *)stars->atoms.data,
+                                                                          (const vec4<real> *)stars->lengths.data);
 }
 
 void mdg_gpu_launch_stars(const mdg_gpu *gpu, const mdg_gpu_stars *stars, const mdg_gpu_move *move) {

@@ -44,8 +44,8 @@ void mdg_gpu_launch_coupled(const mdg_gpu *gpu, const mdg_gpu_coupled *coupled, 
 
 /* What the first projection takes off a bond. */
 template <typename real>
-MDG_INLINE real first_excess(vec3<real> direction, vec3<real> bond, real length) {
-  return dot(direction, bond) - length;
+MDG_INLINE real first_excess(const move_arrays<real> &move, vec3<real> direction, vec3<real> bond, real length) {
+  return move.projects ? dot(direction, bond) : dot(direction, bond) - length;
 }
 
 /* What a later one does: d - sqrt(2 d^2 - l^2), without the difference of two nearly equal roots. */

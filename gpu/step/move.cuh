@@ -13,6 +13,7 @@ struct mdg_gpu_move {
   void *new_position, *new_velocity; /* may be the same two; without the second, velocities are not corrected */
   double *totals;                    /* unless NULL, its virial gains the sum of r_a F_b of the constraint forces */
   cudaStream_t stream;
+  bool projects; /* only takes out of the velocities what would change a length, and writes no position */
 };
 
 /* The handle's own state, on its stream. */
@@ -34,6 +35,7 @@ struct move_arrays {
   real time_step, inverse_time_step;
   real least_cosine2; /* of the angle that a bond may turn, squared and with its sign */
   int order, iterations;
+  bool projects; /* each kernel sets it from its template argument, so that no branch on it is left */
 };
 
 template <typename real>
@@ -51,7 +53,7 @@ static move_arrays<real> arrays_of(const mdg_gpu *gpu, const mdg_gpu_move *move)
           (real)(1 / dt),
           (real)(cosine * fabs(cosine)),
           topology->lincs_order,
-          topology->lincs_iterations};
+          move->projects ? 0 : topology->lincs_iterations};
 }
 
 template <typename real>
@@ -68,11 +70,12 @@ MDG_INLINE moving_atom<real> load_atom(const move_arrays<real> &move, int atom) 
 template <typename real>
 MDG_INLINE void store_corrected(const move_arrays<real> &move, const metric<real> &space, int atom,
                                 const moving_atom<real> &unsolved, vec3<real> correction) {
-  move.new_position[atom] = moved(space, unsolved.position, correction);
+  if (!move.projects) move.new_position[atom] = moved(space, unsolved.position, correction);
   if (move.new_velocity)
     move.new_velocity[atom] = with_w(xyz(unsolved.velocity) + move.inverse_time_step * correction, unsolved.velocity.w);
 }
 
+/* In a projection, `unsolved` is what a step would add to the bond. */
 template <typename real>
 struct moving_bond {
   vec3<real> before, unsolved;
@@ -82,6 +85,7 @@ template <typename real>
 MDG_INLINE moving_bond<real> bond_between(const move_arrays<real> &move, const metric<real> &space,
                                           const moving_atom<real> &from, const moving_atom<real> &to) {
   const vec3<real> unsolved = separation(space, from.position, to.position);
+  if (move.projects) return {unsolved, move.time_step * (xyz(to.velocity) - xyz(from.velocity))};
   return {unsolved - move.time_step * (xyz(to.velocity) - xyz(from.velocity)), unsolved};
 }
 
@@ -89,7 +93,7 @@ MDG_INLINE moving_bond<real> bond_between(const move_arrays<real> &move, const m
 template <typename real>
 MDG_INLINE bool turned_too_far(const move_arrays<real> &move, vec3<real> before, vec3<real> after) {
   const real along = dot(before, after);
-  return !(along * fabs(along) >= move.least_cosine2 * dot(before, before) * dot(after, after));
+  return !move.projects && !(along * fabs(along) >= move.least_cosine2 * dot(before, before) * dot(after, after));
 }
 
 /* The first thread to come names its bond. The next list kernel halts the steps. */

@@ -83,6 +83,25 @@ MDG_INLINE void solve(const rigid_shape<real> &shape, const moving_bond<real> (&
                 (gap[h].y + sine * tilted[h].x - versine * tilted[h].y) * y;
 }
 
+/* The same for velocities: three impulses, along the O-H bonds and along the base, stop all three from stretching. */
+template <typename real>
+MDG_INLINE void project(const rigid_shape<real> &shape, const moving_bond<real> (&bond)[2], vec3<real> (&change)[2]) {
+  const vec3<real> a = bond[0].before, b = bond[1].before, base = b - a;
+  const real recoil = shape.hydrogen_share * inverse(1 - 2 * shape.hydrogen_share); /* m_H / m_O */
+  const vec3<real> rate = {dot(a, bond[0].unsolved), dot(b, bond[1].unsolved),
+                           dot(base, bond[1].unsolved - bond[0].unsolved)};
+  const vec3<real> first = {(1 + recoil) * dot(a, a), recoil * dot(a, b), -dot(a, base)};
+  const vec3<real> second = {first.y, (1 + recoil) * dot(b, b), dot(b, base)};
+  const vec3<real> third = {first.z, second.z, 2 * dot(base, base)};
+  /* Cramer's rule. */
+  const vec3<real> impulse =
+      -inverse(dot(first, cross(second, third))) *
+      (rate.x * cross(second, third) + rate.y * cross(third, first) + rate.z * cross(first, second));
+  const vec3<real> shared = recoil * (impulse.x * a + impulse.y * b);
+  change[0] = shared + impulse.x * a - impulse.z * base;
+  change[1] = shared + impulse.y * b + impulse.z * base;
+}
+
 template <typename real>
 MDG_INLINE int atom_at(const rigid_arrays<real> &rigid, int index) {
   return rigid.atoms ? rigid.atoms[index] : rigid.first_atom + index + rigid.gap * (int)((unsigned)index / SITES);
@@ -98,7 +117,7 @@ MDG_INLINE void settle_molecule(const move_arrays<real> &move, const rigid_array
   const moving_bond<real> bond[2] = {bond_between(move, space, oxygen, {position[1], velocity[1]}),
                                      bond_between(move, space, oxygen, {position[2], velocity[2]})};
   vec3<real> change[2];
-  solve(shape, bond, change);
+  move.projects ? project(shape, bond, change) : solve(shape, bond, change);
 #pragma unroll
   for (int h = 0; h < 2; h++) {
     if (!turned_too_far(move, bond[h].before, bond[h].unsolved + change[h])) continue;
@@ -117,10 +136,11 @@ MDG_INLINE void settle_molecule(const move_arrays<real> &move, const rigid_array
   }
 }
 
-template <typename real>
+template <typename real, bool PROJECTS>
 __global__ static void __launch_bounds__(BLOCK) settle(move_arrays<real> move, rigid_arrays<real> rigid) {
   __shared__ site<real> positions[BLOCK / WARP][SITES * WARP];
   __shared__ vec4<real> velocities[BLOCK / WARP][SITES * WARP];
+  move.projects = PROJECTS;
   site<real> *position = positions[threadIdx.x / WARP];
   vec4<real> *velocity = velocities[threadIdx.x / WARP];
   const int lane = threadIdx.x % WARP, molecule = (int)thread_index();
@@ -208,7 +228,8 @@ static void launch(const mdg_gpu *gpu, const mdg_gpu_move *move) {
                                     (const int *)self->atoms.data,
                                     (const rigid_shape<real> *)self->shapes.data,
                                     shape_of<real>(gpu->system, 0)};
-  settle<real><<<mdg_gpu_blocks(self->count, BLOCK), BLOCK, 0, move->stream>>>(arrays_of<real>(gpu, move), rigid);
+  const auto kernel = move->projects ? settle<real, true> : settle<real, false>;
+  kernel<<<mdg_gpu_blocks(self->count, BLOCK), BLOCK, 0, move->stream>>>(arrays_of<real>(gpu, move), rigid);
 }
 
 void mdg_gpu_launch_settle(const mdg_gpu *gpu, const mdg_gpu_move *move) {
