@@ -38,6 +38,14 @@ class Ensemble(Gate):
     def test_parrinello_rahman_passes(self) -> None:
         self.assert_all_pass(self.checks("npt", pcoupl="parrinello-rahman", tau_p=2.5, nstpcouple=1), 4)
 
+    def test_velocity_verlet_passes_with_a_chain(self) -> None:
+        self.assert_all_pass(self.checks("nvt", integrator="md-vv", tcoupl="nose-hoover", tau_t=1, nh_chain_length=3), 2)
+
+    def test_berendsen_leaves_the_volume_too_narrow(self) -> None:
+        checks = self.checks("npt", integrator="sd", pcoupl="berendsen")
+        self.assertEqual(checks["volume"]["status"], "pass")
+        self.assertIn("Berendsen's barostat", checks["volume"]["finding"])
+
     def test_a_barostat_that_is_given_too_little_noise(self) -> None:
         """C-rescale takes its temperature from the first group, coupled or not."""
         checks = self.checks("npt", tc_grps="Kr Ar", tau_t="-1 0.1", ref_t="80 240")

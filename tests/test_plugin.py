@@ -42,6 +42,14 @@ class Stages(SmallTest):
         self.assertEqual(timed(record), {"step", "settle", "settle_call"})
         self.assertIn("constraints", checks(self.small("wrong settle", "check", *water, status=1), "fail"))
 
+    def test_a_stage_under_another_integrator(self) -> None:
+        for case in ("md-vv", "sd"):
+            energy = ("check", case, "--gate", "energy", "--energy-steps", 300)
+            self.assertIn("energy/integrator", checks(self.small("lincs", *energy), "pass"))
+            record = self.small("leapfrog", *energy)
+            self.assertIn("energy/leapfrog", checks(record, "pass"))
+            self.assertIn("without its `run`", checks(record, "skip")["energy/integrator"]["reason"])
+
     def test_a_case_without_the_stage_is_a_skip(self) -> None:
         self.assertEqual(checks(self.small("lincs", "check", *CRYSTAL, status=SKIPPED), "pass"), {})
 

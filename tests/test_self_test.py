@@ -37,6 +37,8 @@ REASONS = {
     "berendsen-too-warm": "the reference is off by",
     "stale-barostat-matrix": "coupled steps",
     "box-sheared": "the box is off",
+    "constraint-virial-halved": "constraint virial",
+    "noise-too-weak": "the noise",
 }
 
 

@@ -148,9 +148,10 @@ static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *er
 static mdg_status leapfrog(void *handle, mdg_error *error) {
   composite *c = handle;
   const mdg_coupling *coupling = c->system->coupling;
-  if (c->does[MDG_STAGE_LEAPFROG] && coupling && (coupling->thermostat != MDG_NO_THERMOSTAT || has_barostat(c->system)))
+  if (c->does[MDG_STAGE_LEAPFROG] && coupling &&
+      (coupling->thermostat != MDG_NO_THERMOSTAT || has_barostat(c->system) || mdg_is_velocity_verlet(c->system)))
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED,
-                    "a plug-in's `leapfrog` takes no thermostat or barostat without its `run`");
+                    "a plug-in's `leapfrog` takes no thermostat, barostat or velocity Verlet without its `run`");
   if (c->does[MDG_STAGE_FORCES] || c->does[MDG_STAGE_LEAPFROG])
     MDG_TRY(MDG_CALL(&c->rest.inner, forces, error, &c->acting));
   if (c->does[MDG_STAGE_LINCS] || c->does[MDG_STAGE_SETTLE])

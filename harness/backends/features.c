@@ -1,4 +1,4 @@
-/* A plug-in that was written before a kind of term existed would leave it out, or take it for another. */
+/* A plug-in that was written before a kind of term or of step existed would leave it out, or take it for another. */
 #include "harness/backends/plugin.h"
 #include "harness/model/potential.h"
 
@@ -24,5 +24,57 @@ mdg_status mdg_plugin_knows_terms(const mdg_loaded_plugin *plugin, const mdg_sys
     return decline(plugin, "kinds of bonded term after MDG_CMAP", "MDG_FEATURE_RARE_BONDED", error);
   if (own & 1U << MDG_TERM_POSITION_RESTRAINT && !(entry->features & MDG_FEATURE_POSITION_RESTRAINTS))
     return decline(plugin, "position restraints", "MDG_FEATURE_POSITION_RESTRAINTS", error);
+  return MDG_OK;
+}
+
+static mdg_status knows_steps(const mdg_loaded_plugin *plugin, const mdg_coupling *coupling, mdg_error *error) {
+  const uint64_t features = plugin->entry.features;
+  if (coupling->integrator == MDG_VELOCITY_VERLET && !(features & MDG_FEATURE_VELOCITY_VERLET))
+    return decline(plugin, "velocity Verlet", "MDG_FEATURE_VELOCITY_VERLET", error);
+  if (coupling->thermostat == MDG_LANGEVIN && !(features & MDG_FEATURE_LANGEVIN))
+    return decline(plugin, "Langevin dynamics", "MDG_FEATURE_LANGEVIN", error);
+  if (coupling->barostat == MDG_BERENDSEN_BAROSTAT && !(features & MDG_FEATURE_BERENDSEN_BAROSTAT))
+    return decline(plugin, "Berendsen's barostat", "MDG_FEATURE_BERENDSEN_BAROSTAT", error);
+  if (coupling->momentum_group_count && coupling->momentum_interval && !(features & MDG_FEATURE_MOMENTUM_GROUPS))
+    return decline(plugin, "groups for the centre of mass", "MDG_FEATURE_MOMENTUM_GROUPS", error);
+  return MDG_OK;
+}
+
+typedef struct {
+  mdg_wrapper base;
+  mdg_backend table;
+  mdg_error reason;
+} stepless;
+
+static mdg_status decline_stage(void *handle, mdg_error *error) {
+  *error = ((const stepless *)handle)->reason;
+  return MDG_ERROR_NOT_PROVIDED;
+}
+
+static mdg_status decline_run(void *handle, int64_t steps, mdg_error *error) {
+  (void)steps;
+  return decline_stage(handle, error);
+}
+
+static mdg_status decline_sample(void *handle, mdg_sample *sample, mdg_error *error) {
+  (void)sample;
+  return decline_stage(handle, error);
+}
+
+mdg_status mdg_plugin_limit_steps(const mdg_loaded_plugin *plugin, mdg_instance *instance, mdg_error *error) {
+  const mdg_instance inner = *instance;
+  mdg_error reason;
+  if (!inner.system->coupling || knows_steps(plugin, inner.system->coupling, &reason) == MDG_OK) return MDG_OK;
+  MDG_TRY(mdg_wrapper_new(NULL, inner.system, sizeof(stepless), instance, error));
+  stepless *own = instance->handle;
+  own->base.inner = inner;
+  own->reason = reason;
+  own->table = *inner.backend;
+  mdg_wrapper_inherit(&own->table, inner.backend);
+  own->table.leapfrog = own->table.couple = decline_stage;
+  own->table.run = decline_run;
+  own->table.observe = decline_sample;
+  own->table.get_level_velocities = NULL;
+  instance->backend = &own->table;
   return MDG_OK;
 }

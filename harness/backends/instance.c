@@ -17,6 +17,19 @@ const char *mdg_chosen_value(const mdg_options *options, const char *key) {
   return "";
 }
 
+mdg_status mdg_target_with(mdg_arena *arena, const mdg_target *target, const mdg_setting *setting, mdg_target *result,
+                           mdg_error *error) {
+  const int32_t count = target->options.setting_count;
+  mdg_setting *settings;
+  MDG_NEW(arena, settings, count + 1, error);
+  for (int32_t n = 0; n < count; n++) settings[n] = target->options.settings[n];
+  settings[count] = *setting;
+  *result = *target;
+  result->options.settings = settings;
+  result->options.setting_count = count + 1;
+  return MDG_OK;
+}
+
 static mdg_status validate_setting(const mdg_backend *backend, const mdg_setting *setting, mdg_error *error) {
   for (const mdg_variant *variant = backend->variants; variant && variant->key; variant++) {
     if (strcmp(variant->key, setting->key) != 0) continue;

@@ -2,6 +2,7 @@
 #ifndef MDG_HARNESS_BACKENDS_INSTANCE_H
 #define MDG_HARNESS_BACKENDS_INSTANCE_H
 
+#include "mdgauge/arena.h"
 #include "mdgauge/backend.h"
 
 typedef struct mdg_adapter mdg_adapter;
@@ -23,6 +24,10 @@ const char *mdg_precision_name(mdg_precision precision);
 
 /* That of the key's last setting; empty if it has none. */
 const char *mdg_chosen_value(const mdg_options *options, const char *key);
+
+/* `target` with one more setting, which overrides an earlier one of its key. */
+mdg_status mdg_target_with(mdg_arena *arena, const mdg_target *target, const mdg_setting *setting, mdg_target *result,
+                           mdg_error *error);
 
 /* Checks the precision and settings against the table, and that the back end can run here. */
 mdg_status mdg_target_validate(const mdg_target *target, mdg_error *error);

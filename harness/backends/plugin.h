@@ -27,6 +27,10 @@ mdg_status mdg_plugin_adopt(const mdg_plugin *entry, const char *file, const mdg
 /* MDG_ERROR_NOT_PROVIDED if the plug-in would evaluate terms of the system that its `features` do not name. */
 mdg_status mdg_plugin_knows_terms(const mdg_loaded_plugin *plugin, const mdg_system *system, mdg_error *error);
 
+/* Where the `features` of a whole back end lack the system's integrator or coupling, wraps its instance so that the
+ * entries which take steps say so, and the others work on. */
+mdg_status mdg_plugin_limit_steps(const mdg_loaded_plugin *plugin, mdg_instance *instance, mdg_error *error);
+
 /* compose.c */
 
 /* Makes the plug-in's adapter one that leaves to `rest` what the plug-in lacks. */

@@ -117,7 +117,8 @@ static mdg_status open_whole(const mdg_target *target, const mdg_system *system,
   MDG_TRY(mdg_plugin_knows_terms(plugin, system, error));
   MDG_TRY(mdg_instance_open(&(mdg_target){&plugin->own, target->options}, system, instance, error));
   const bool lacks_list = plugin->entry.list == MDG_HOST_LIST && !mdg_wants_host_list(&target->options);
-  return lacks_list ? mdg_host_list_wrap(instance, error) : MDG_OK;
+  if (lacks_list) MDG_TRY(mdg_host_list_wrap(instance, error));
+  return mdg_plugin_limit_steps(plugin, instance, error);
 }
 
 mdg_status mdg_plugin_adopt(const mdg_plugin *entry, const char *file, const mdg_backend *rest,

@@ -96,11 +96,7 @@ static mdg_status check_variant(examination *x, const mdg_setting *setting, bool
   MDG_SCOPED_ARENA(scratch);
   MDG_SCOPED_INSTANCE(instance);
   mdg_target target = *x->trial->target;
-  mdg_setting *settings;
-  MDG_NEW(&scratch, settings, target.options.setting_count + 1, error);
-  for (int32_t n = 0; n < target.options.setting_count; n++) settings[n] = target.options.settings[n];
-  if (setting) settings[target.options.setting_count++] = *setting;
-  target.options.settings = settings;
+  if (setting) MDG_TRY(mdg_target_with(&scratch, x->trial->target, setting, &target, error));
 
   char how[128];
   (void)snprintf(how, sizeof how, "%s the virial", virials ? "with" : "without");

@@ -50,8 +50,12 @@ static mdg_status make_system(mdg_arena *arena, const mdg_system *warm, mdg_syst
   MDG_UNSHARE(arena, c->group, c->group_count, error);
   for (int32_t g = 0; g < c->group_count; g++) {
     if (c->group[g].time >= 0) c->group[g].time = COUPLING_STEPS * system->time_step;
-    if (c->thermostat == MDG_V_RESCALE || (c->barostat == MDG_C_RESCALE && g == 0)) c->group[g].temperature = 0;
+    const bool is_random = c->thermostat == MDG_V_RESCALE || c->thermostat == MDG_LANGEVIN;
+    if (is_random || (c->barostat == MDG_C_RESCALE && g == 0)) c->group[g].temperature = 0;
   }
+  /* The first atoms may all be of one group. Here they take turns, and some are in none. */
+  for (int64_t i = 0; i < system->atom_count && c->momentum_group_count; i++)
+    system->momentum_group[i] = (int32_t)((i + 1) % (c->momentum_group_count + 1)) - 1;
   return MDG_OK;
 }
 

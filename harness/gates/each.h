@@ -39,7 +39,17 @@ mdg_status mdg_gate_order(const mdg_trial *trial, mdg_error *error);
 /* The check energy/.../leapfrog. */
 mdg_status mdg_gate_leapfrog(const mdg_trial *trial, mdg_error *error);
 
-/* The check energy/.../coupled, for a system with a thermostat or a barostat. */
+/* The same comparisons under the case's own integrator and thermostat, with no group coupled, which must change
+ * nothing. */
+mdg_status mdg_compare_idle_step(const mdg_trial *trial, mdg_worst *worst, mdg_error *error);
+
+/* The check energy/.../integrator, for velocity Verlet and Langevin dynamics. */
+mdg_status mdg_gate_integrator(const mdg_trial *trial, mdg_error *error);
+
+/* The check energy/.../noise, for Langevin dynamics. */
+mdg_status mdg_gate_noise(const mdg_trial *trial, mdg_error *error);
+
+/* The check energy/.../coupled, for a system with a thermostat, a barostat or groups for the centre of mass. */
 mdg_status mdg_gate_coupled(const mdg_trial *trial, mdg_error *error);
 
 /* Adds the check whose value is the worst error over its limit. `details` may be NULL, and is released. */

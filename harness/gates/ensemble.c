@@ -62,18 +62,20 @@ mdg_status mdg_ensemble_applies(const mdg_trial *trial, mdg_error *error) {
   return reason ? MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "%s", reason) : MDG_OK;
 }
 
-/* Every group is under v-rescale, and C-rescale holds the gas at its own pressure if the case has a barostat.
- * Parrinello-Rahman acts a step after it measures, which drives a box that nothing but the thermostat damps. */
+/* Every group is under v-rescale or the case's Langevin friction, and C-rescale holds the gas at its own pressure if
+ * the case has a barostat. Parrinello-Rahman acts a step after it measures, which drives a box that nothing but the
+ * thermostat damps. */
 static mdg_status couple_gas(mdg_arena *arena, const mdg_coupling *given, mdg_system *gas, mdg_error *error) {
   const double temperature = mdg_common_temperature(given), volume = mdg_determinant(&gas->box.edges);
   mdg_coupling *c = gas->coupling;
-  *c = (mdg_coupling){.thermostat = MDG_V_RESCALE,
+  *c = (mdg_coupling){.thermostat = given->thermostat == MDG_LANGEVIN ? MDG_LANGEVIN : MDG_V_RESCALE,
                       .temperature_interval = 1,
                       .group_count = given->group_count,
                       .barostat = given->barostat == MDG_NO_BAROSTAT ? MDG_NO_BAROSTAT : MDG_C_RESCALE,
                       .pressure_interval = 1,
                       .pressure_time = GAS_BAROSTAT_STEPS * gas->time_step,
-                      .seed = given->seed};
+                      .seed = given->seed,
+                      .integrator = given->integrator};
   MDG_NEW(arena, c->group, c->group_count, error);
   for (int32_t g = 0; g < c->group_count; g++)
     c->group[g] = (mdg_bath){temperature, GAS_THERMOSTAT_STEPS * gas->time_step, 0};
@@ -154,6 +156,8 @@ static bool differs_from_reference(const inquiry *q, mdg_score score) {
 /* A cause that theory gives for a score, or NULL. */
 static const char *known_cause(const mdg_coupling *coupling, mdg_score score) {
   if (coupling->thermostat == MDG_BERENDSEN) return "Berendsen's thermostat, which is not canonical";
+  if (score == MDG_VOLUME && coupling->barostat == MDG_BERENDSEN_BAROSTAT)
+    return "Berendsen's barostat, which does not give the volume its fluctuations";
   const bool of_box = score >= MDG_VOLUME && coupling->barostat == MDG_C_RESCALE;
   if (of_box && coupling->group[0].temperature != mdg_common_temperature(coupling))
     return "C-rescale, which takes its temperature from the first group";
@@ -165,6 +169,8 @@ static const char *likely_cause(const inquiry *q, mdg_score score) {
   const bool has_barostat = q->own.score_count > MDG_VOLUME;
   if (q->own.blew_up) return has_barostat ? "the barostat, or a box that is too small for it" : "the time step";
   if (known_cause(coupling, score)) return known_cause(coupling, score);
+  if (coupling->momentum_group_count && coupling->thermostat != MDG_LANGEVIN)
+    return "stopping the centres of mass of groups that push each other";
   if (coupling->thermostat == MDG_NOSE_HOOVER) return "Nosé-Hoover, which is not ergodic in a small or stiff system";
   if (score >= MDG_VOLUME) return "the compressibility, the time step, or a box far from equilibrium";
   return "the time step, or a start far from equilibrium";

@@ -9,6 +9,7 @@
 #include <gsl/gsl_cdf.h>
 #include <gsl/gsl_statistics_double.h>
 
+#include "harness/model/connections.h"
 #include "harness/model/model.h"
 
 enum { BLOCKS = 30, SETTLING_STEPS = 2000, MOST_SAMPLES = MDG_FIRST_SAMPLES << (MDG_ENSEMBLE_LOOKS - 1) };
@@ -64,6 +65,13 @@ static mdg_status quicken(mdg_arena *arena, const mdg_system *warm, study *s, md
       c->compressibility.at[a][a] = given->at[axis][axis];
     }
   }
+  /* Noise heats a centre of mass that was stopped, and with a quick thermostat it does so at once. */
+  if (c->thermostat == MDG_LANGEVIN && c->momentum_interval) {
+    c->momentum_interval = 0;
+    MDG_TRY(mdg_count_freedoms(arena, &s->system, error));
+    *c = *s->system.coupling;
+    s->system.coupling = c;
+  }
   s->thermal = warm->units.boltzmann * mdg_common_temperature(c);
   s->pressure = c->pressure.at[axis][axis] / warm->units.energy_density_to_pressure;
   s->score_count = c->barostat != MDG_NO_BAROSTAT && given->at[axis][axis] > 0 ? MDG_SCORES : MDG_VOLUME;
@@ -71,30 +79,32 @@ static mdg_status quicken(mdg_arena *arena, const mdg_system *warm, study *s, md
 }
 
 /* The pressure is that along the axes which move. */
-static mdg_status sample_pressure(const mdg_instance *instance, study *s, mdg_error *error) {
-  mdg_sample sample = {.kinetic_half_step = NAN};
-  MDG_TRY(MDG_CALL(instance, observe, error, &sample));
+static void note_pressure(study *s, const mdg_sample *sample) {
   double virial = 0, axes = 0;
   for (int a = 0; a < 3; a++)
     if (s->coupling.compressibility.at[a][a] > 0)
-      virial += sample.virial.at[a][a] + sample.constraint_virial.at[a][a], axes++;
-  s->volume[s->count] = mdg_determinant(&sample.box.edges);
-  const mdg_vec3 *edge = sample.box.edges.row;
+      virial += sample->virial.at[a][a] + sample->constraint_virial.at[a][a], axes++;
+  s->volume[s->count] = mdg_determinant(&sample->box.edges);
+  const mdg_vec3 *edge = sample->box.edges.row;
   const double shortest = fmin(mdg_norm(edge[0]), fmin(mdg_norm(edge[1]), mdg_norm(edge[2])));
   s->narrowest = fmin(s->narrowest, shortest);
   s->widest = fmax(s->widest, shortest);
-  s->excess[s->count] = (2 * sample.kinetic_half_step / 3 + virial / axes) / s->volume[s->count] - s->pressure;
-  return MDG_OK;
+  const double kinetic = mdg_is_velocity_verlet(&s->system) ? sample->kinetic : sample->kinetic_half_step;
+  s->excess[s->count] = (2 * kinetic / 3 + virial / axes) / s->volume[s->count] - s->pressure;
 }
 
-/* The thermostats act on the velocities of the half steps, so those are the ones that are ranked. */
+/* What is ranked is what the thermostat acts on: under leap-frog, the velocities of the half steps. */
 static mdg_status sample_until(const mdg_instance *instance, study *s, int64_t count, mdg_error *error) {
+  const bool level = mdg_is_velocity_verlet(&s->system), has_barostat = s->score_count > MDG_VOLUME;
   for (; s->count < count; s->count++) {
+    mdg_sample sample = {.kinetic = NAN, .kinetic_half_step = NAN};
     MDG_TRY(MDG_CALL(instance, run, error, MDG_ENSEMBLE_STRIDE));
-    MDG_TRY(MDG_CALL(instance, get_state, error, NULL, &(mdg_state){.velocity = s->system.state->velocity}));
-    const double kinetic = mdg_kinetic_energy(&s->system);
+    if (!level)
+      MDG_TRY(MDG_CALL(instance, get_state, error, NULL, &(mdg_state){.velocity = s->system.state->velocity}));
+    if (level || has_barostat) MDG_TRY(MDG_CALL(instance, observe, error, &sample));
+    const double kinetic = level ? sample.kinetic : mdg_kinetic_energy(&s->system);
     s->rank[s->count] = isfinite(kinetic) ? gsl_cdf_gamma_P(kinetic, mdg_freedoms(&s->system) / 2, s->thermal) : NAN;
-    if (s->score_count > MDG_VOLUME) MDG_TRY(sample_pressure(instance, s, error));
+    if (has_barostat) note_pressure(s, &sample);
   }
   return MDG_OK;
 }

@@ -201,29 +201,58 @@ static bool anything_moves(const exercise *e) {
   return false;
 }
 
-mdg_status mdg_gate_leapfrog(const mdg_trial *trial, mdg_error *error) {
-  MDG_SCOPED_ARENA(arena);
-  MDG_SCOPED_INSTANCE(instance);
+static mdg_status begin(const mdg_trial *trial, exercise *e, mdg_error *error) {
   mdg_subject *subject;
   MDG_TRY(mdg_gate_subject(trial, !mdg_has_trait(trial->warm, MDG_DISCONTINUOUS), &subject, error));
-  const mdg_system *system = subject->system;
-  exercise e = {.system = system, .direct = &subject->direct, .resolution = subject->resolution};
+  *e = (exercise){.system = subject->system, .direct = &subject->direct, .resolution = subject->resolution};
+  return MDG_OK;
+}
+
+static mdg_status compare_step(mdg_arena *arena, const mdg_trial *trial, exercise *e, mdg_error *error) {
+  MDG_SCOPED_INSTANCE(instance);
+  const mdg_system *system = e->system;
   const mdg_backend *backend = trial->target->backend;
-  MDG_TRY(mdg_system_copy(&arena, system, &e.got, error));
+  MDG_TRY(mdg_system_copy(arena, system, &e->got, error));
   MDG_TRY(mdg_instance_open(trial->target, system, &instance, error));
-  if (backend->observe) MDG_TRY(compare_sample(&e, &instance, error));
+  if (backend->observe) MDG_TRY(compare_sample(e, &instance, error));
   /* A whole step may take another path than its stages do, such as one fused kernel. */
   if (backend->run || !backend->leapfrog) {
     MDG_TRY(MDG_CALL(&instance, run, error, 1));
-    MDG_TRY(compare_state(&e, &instance, "a run of one step", error));
-    if (system->inertia || system->planar) MDG_TRY(compare_later(&e, &instance, error));
+    MDG_TRY(compare_state(e, &instance, "a run of one step", error));
+    if (system->inertia || system->planar) MDG_TRY(compare_later(e, &instance, error));
   }
   if (backend->leapfrog) {
     if (backend->run) MDG_TRY(MDG_CALL(&instance, set_state, error, NULL, system->state));
     MDG_TRY(mdg_evaluate(&instance, &(mdg_outputs){0}, error));
     MDG_TRY(MDG_STAGE(&instance, leapfrog, error));
-    MDG_TRY(compare_state(&e, &instance, "the stages of one step", error));
+    MDG_TRY(compare_state(e, &instance, "the stages of one step", error));
   }
+  return MDG_OK;
+}
+
+mdg_status mdg_compare_idle_step(const mdg_trial *trial, mdg_worst *worst, mdg_error *error) {
+  MDG_SCOPED_ARENA(arena);
+  exercise e;
+  MDG_TRY(begin(trial, &e, error));
+  mdg_coupling coupling;
+  const mdg_system system = mdg_uncoupled(e.system, &coupling);
+  coupling.integrator = trial->warm->coupling->integrator;
+  coupling.thermostat = trial->warm->coupling->thermostat;
+  coupling.temperature_interval = 1;
+  MDG_UNSHARE(&arena, coupling.group, coupling.group_count, error);
+  for (int32_t g = 0; g < coupling.group_count; g++) coupling.group[g].time = -1;
+  e.system = &system;
+  e.worst = *worst;
+  MDG_TRY(compare_step(&arena, trial, &e, error));
+  *worst = e.worst;
+  return MDG_OK;
+}
+
+mdg_status mdg_gate_leapfrog(const mdg_trial *trial, mdg_error *error) {
+  MDG_SCOPED_ARENA(arena);
+  exercise e;
+  MDG_TRY(begin(trial, &e, error));
+  MDG_TRY(compare_step(&arena, trial, &e, error));
   if (e.worst.excess <= 1 && !anything_moves(&e))
     return mdg_gate_cannot_tell(trial, (mdg_measurement){"energy", "leapfrog", NAN, NAN, NULL}, error,
                                 "a step moves nothing; atoms with velocities or forces would let it tell");

@@ -140,6 +140,28 @@ static mdg_status box_sheared(mdg_faulty *f, mdg_error *error) {
   return MDG_OK;
 }
 
+static void chain_cut_short(mdg_system *system) { system->coupling->chain.length = 2; }
+
+static void centres_merged(mdg_system *system) { system->coupling->momentum_group_count = 0; }
+
+static void constraint_virial_halved(mdg_faulty *f, mdg_sample *sample) {
+  if (mdg_is_velocity_verlet(&f->now)) mdg_scale_vectors(sample->constraint_virial.row, 3, 0.5);
+}
+
+static void noise_too_weak(mdg_system *system) { system->coupling->group->temperature *= 0.95; }
+
+static mdg_status friction_moves_whole_step(mdg_faulty *f, mdg_error *error) {
+  (void)error;
+  const mdg_system *system = &f->now;
+  if (system->coupling->thermostat != MDG_LANGEVIN || mdg_has_constraints(system)) return MDG_OK;
+  for (int64_t i = 0; i < system->atom_count; i++)
+    system->state->position[i] =
+        mdg_add_scaled(f->before.state->position[i], system->time_step, system->state->velocity[i]);
+  return MDG_OK;
+}
+
+static void relaxation_too_quick(mdg_system *system) { system->coupling->pressure_time *= 0.9; }
+
 const mdg_fault mdg_step_faults[] = {
     {"heating", "each step adds a millionth to the kinetic energy", "crystal", "energy", .step = heating},
     {"blow-up", "the first step blows up", "crystal", "energy", .step = blow_up},
@@ -175,4 +197,12 @@ const mdg_fault mdg_step_faults[] = {
      .step = stale_barostat_matrix},
     {"box-sheared", "one FP32 rounding shears a tilted box under isotropic coupling", "molecules", "energy",
      .in_double = true, .step = box_sheared},
+    {"chain-cut-short", "a Nose-Hoover chain has two links, not ten", "md-vv", "energy", .model = chain_cut_short},
+    {"centres-merged", "the groups' centres of mass are stopped as one", "md-vv", "energy", .model = centres_merged},
+    {"constraint-virial-halved", "velocity Verlet counts only the positions' half of the constraint forces", "md-vv",
+     "energy", .observe = constraint_virial_halved},
+    {"noise-too-weak", "Langevin noise has 95% of its variance", "sd", "energy", .model = noise_too_weak},
+    {"friction-too-early", "friction and noise move atoms for a whole step, not half", "sd", "energy",
+     .step = friction_moves_whole_step},
+    {"relaxation-too-quick", "Berendsen's barostat is 10% too quick", "sd", "energy", .model = relaxation_too_quick},
     {NULL}};

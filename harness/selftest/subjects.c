@@ -22,6 +22,9 @@ const mdg_self_case mdg_self_cases[] = {
     {"gas", "ensemble-nvt", "forces energy ensemble", .warmup_steps = 200},
     {"unsteady", VAPOUR, "energy", 0, 100, .settings = {{"tau-t", "0.05"}, {"dt", "0.003"}, {"lincs-iter", "1"}}},
     {"berendsen", "ensemble/nvt.mdp", "ensemble", 0, 200, .settings = {{"tcoupl", "Berendsen"}}},
+    {"md-vv", VAPOUR, "energy", 0, 100,
+     .settings = {{"integrator", "md-vv"}, {"tcoupl", "Nose-Hoover"}, {"pcoupl", "no"}, {"comm-grps", "BRA BNT"}}},
+    {"sd", VAPOUR, "energy", 0, 100, .settings = {{"integrator", "sd"}, {"pcoupl", "Berendsen"}}},
     {"liquid", "argon", "pairs", 256, .warmup_steps = 10},
     {"stored", "narrow", "known", 16, .warmup_steps = 0},
     {NULL}};

@@ -10,7 +10,7 @@ typedef struct {
   const char *gates; /* those that it is there for, joined by spaces */
   int64_t atoms;     /* the built-in case's size; 0 for its default */
   int64_t warmup_steps;
-  mdg_setting settings[3]; /* script variables or lines of the .mdp */
+  mdg_setting settings[4]; /* script variables or lines of the .mdp */
 } mdg_self_case;
 
 /* Ends with a NULL name. */
