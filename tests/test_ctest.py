@@ -57,7 +57,8 @@ class InCTest(ProgramTest):
         checks = self.json("check", "narrow-16", "--backend", "ref", "--threads", 1)["checks"]
         self.assertEqual({name.split("/")[1] for name in tests if name.startswith("narrow/") and "/ref/" in name},
                          {check["name"].split("/")[1] for check in checks if check["status"] == "pass"})
-        self.assertEqual(tests["ensemble-nvt/ensemble/ref/double"]["LABELS"], ["cpu", "long"])
+        self.assertEqual(tests["ensemble-nvt/ensemble/ref/double"]["LABELS"], ["cpu"])
+        self.assertEqual(tests["silicon/energy/ref/double"]["LABELS"], ["cpu", "long"])
         self.assertEqual(tests["water-pme/constraints/gpu/mixed"]["LABELS"], ["gpu"])
         self.assertIn("RESOURCE_GROUPS", tests["water-pme/constraints/gpu/mixed"])
         self.assertTrue(tests["silicon/timing/gpu/mixed"]["RUN_SERIAL"])
