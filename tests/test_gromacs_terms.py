@@ -160,6 +160,14 @@ class Current(Terms):
         """GROMACS counts pairs_nb with the pairs of its list."""
         self.edit("topol.top", "[ angles ]", "3 6 2\n[ pairs_nb ]\n4 7 1 0.4 -0.3 0.27 0.6\n[ angles ]")
         self.compare(merged=("lj", "coulomb", "lj_14", "coulomb_14"), epsilon_r=1.7)
+        top = (self.folder / "topol.top").read_text(encoding="utf-8")
+        self.edit("topol.top", top[top.index("[ position_restraints ]"):top.index("[ system ]")], "")
+        self.json("verify", "grompp.mdp", "--gmx", GMX)
+
+    def test_peers_gives_the_engine_the_points(self) -> None:
+        record = self.json("peers", self.write(nsteps=-1), "--restraints", "points.gro", "--gmx", GMX, "--backend", "ref",
+                           "--gate", "forces", "--time-limit", 0.05)
+        self.assertEqual([check["status"] for check in record["checks"] if "/peer/" in check["name"]], ["pass"])
 
     def test_parameters_by_type_and_of_state_b(self) -> None:
         types = "[ bondtypes ]\nB A 3 0.19 170 13\n[ angletypes ]\nA B A 10 112 130\n"

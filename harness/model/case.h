@@ -32,6 +32,7 @@ typedef struct mdg_case {
   const char *no_dynamics; /* why the case cannot take steps, as "FILE:LINE: cause"; NULL when it can */
   const char *name;        /* the built-in name or the file's stem */
   const char *arguments;   /* what names this very case on a command line, quoted for the shell */
+  bool has_pairs_nb;       /* which GROMACS counts under other terms of the energy than the model does */
   const char *known_path;  /* the stored answers for this system; NULL where there are none */
   bool built_in;
   bool own_warmup;                 /* the warm-up is mdgauge's, and `run_steps` is all that the input asks for, or -1 */

@@ -230,6 +230,7 @@ mdg_status mdg_gmx_read_term(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family famil
   if (function->connects) MDG_TRY(join(gmx, &newest(gmx)->bonds, term.atom[0], term.atom[1]));
   const bool has_parameters = mdg_gmx_numbers_left(line) > 0;
   if (family == MDG_GMX_BONDS && function->count == 0) return has_parameters ? mdg_words_end(line) : MDG_OK;
+  newest(gmx)->has_pairs_nb |= family == MDG_GMX_PAIRS_NB;
   term.kind = function->kind;
   if (family == MDG_GMX_CMAPS) return add_map(gmx, line, function, type, term);
   MDG_TRY(mdg_gmx_order_as_leap(gmx, line, function, type, term.atom));

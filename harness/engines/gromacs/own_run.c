@@ -124,5 +124,7 @@ mdg_status mdg_gmx_run_own(mdg_runner *runner, mdg_own_run *run, mdg_error *erro
   run->background_error = background_error(system);
   MDG_TRY(write_inputs(runner, run, error));
   MDG_TRY(take_steps(runner, run, error));
-  return run->input->source.tpr ? rerun_tpr(runner, run, error) : MDG_OK;
+  if (run->input->source.tpr) MDG_TRY(rerun_tpr(runner, run, error));
+  for (int n = 0; n < run->totals_count && run->input->has_pairs_nb; n++) run->totals[n].by_term = false;
+  return MDG_OK;
 }

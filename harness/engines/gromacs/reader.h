@@ -90,6 +90,7 @@ typedef struct {
   const char *name;
   mdg_place place;
   int64_t excluded_bonds;
+  bool has_pairs_nb;
   const char *refusal; /* why it cannot be used, which matters only if it is */
   MDG_GMX_LIST(mdg_gmx_atom) atoms;
   MDG_GMX_LIST(mdg_bonded) bonded;
