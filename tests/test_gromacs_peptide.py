@@ -53,9 +53,18 @@ class Peptide(GromacsTest):
         self.gmx("grompp", "-f", "ions.mdp", "-c", "wet.gro", "-maxwarn", 2)
         self.gmx("genion", "-p", "-o", "conf.gro", "-neutral", "-conc", 0.15, "-seed", 1, typing="SOL\n")
 
+    def write_points(self) -> None:
+        """Of position restraints, where both programs find them, and a little off the atoms."""
+        title, count, *atoms, box = (self.folder / "conf.gro").read_text(encoding="utf-8").splitlines()
+        lines = [atom[:20] + "".join(f"{float(atom[at:at + 8]) + 0.03 * math.sin(n + at):10.5f}" for at in (20, 28, 36))
+                 for n, atom in enumerate(atoms)]
+        (self.folder / "run-restraints.gro").write_text("\n".join([title, count, *lines, box, ""]), encoding="utf-8")
+
     def compare(self, settings: Mapping[str, object]) -> dict[str, float]:
         """Returns the worst differences: of an energy term, of an atom's force and of the virial, each relative."""
         mdp = write_mdp(self.folder / "run.mdp", settings)
+        if "POSRES" in str(settings.get("define")):
+            self.write_points()
         ours = self.json("eval", mdp, "--backend", "ref")
         self.gmx("grompp", "-f", mdp, "-r", "conf.gro", "-pp", "whole.top", "-maxwarn", 2)
         still = {"integrator": "md", "pcoupl": "no", "define": ""}
@@ -72,9 +81,12 @@ class Peptide(GromacsTest):
         worst = max(math.dist(got, force) / max(usual, math.hypot(*force))
                     for got, force in zip(ours["forces"], forces, strict=True))
         self.assertLessEqual(worst, ACCURACY, "forces")
+        # GROMACS's virial has position restraints only on its diagonal.
+        elements = slice(None, None, 4 if "position_restraint" in terms else 1)
+        virials = flat(ours["virial"])[elements], tensor(theirs["virial"])[elements]
         return {"term": max(self.assert_near(term, [ours["energy"][term]], [terms[term]], ACCURACY) for term in terms),
                 "force": worst,
-                "virial": self.assert_near("virial", flat(ours["virial"]), tensor(theirs["virial"]), ACCURACY)}
+                "virial": self.assert_near("virial", *virials, ACCURACY)}
 
     def assert_lacks(self, what: str, settings: Mapping[str, object]) -> None:
         self.refused("eval", write_mdp(self.folder / "run.mdp", settings), saying=what)

@@ -20,7 +20,7 @@ from gromacs import TERMS, replicate_conf
 
 TETHERS = SOURCE / "datasets/tethers"
 BOX = (TETHERS / "tethers.gro").read_text(encoding="utf-8").splitlines()[-1]
-EXACT = dict(nsteps=0, continuation="yes", nstfout=1, nstlist=1, verlet_buffer_tolerance=-1, rlist=0.7)
+EXACT = {"nsteps": 0, "continuation": "yes", "nstfout": 1, "nstlist": 1, "verlet_buffer_tolerance": -1, "rlist": 0.7}
 
 
 class Terms(ProgramTest):
@@ -30,8 +30,8 @@ class Terms(ProgramTest):
 
     def setUp(self) -> None:
         super().setUp()
-        for name, copy in (("tethers.gro", "conf.gro"), ("tethers.top", "topol.top"), ("tethers-restraints.gro", "points.gro")):
-            shutil.copy(TETHERS / name, self.folder / copy)
+        for ending, copy in ((".gro", "conf.gro"), (".top", "topol.top"), ("-restraints.gro", "points.gro")):
+            shutil.copy(TETHERS / f"tethers{ending}", self.folder / copy)
 
     def edit(self, name: str, old: str, new: str) -> None:
         text = (self.folder / name).read_text(encoding="utf-8")
@@ -40,8 +40,8 @@ class Terms(ProgramTest):
 
     def gmx(self, *arguments: object, typing: str = "") -> None:
         environment = {**self.environment, "OMP_NUM_THREADS": "1", "GMX_MAXBACKUP": "-1", "GMX_DD_SINGLE_RANK": "0"}
-        done = subprocess.run([self.program, "-quiet", *map(str, arguments)], cwd=self.folder, input=typing, env=environment,
-                              encoding="utf-8", errors="replace", capture_output=True, check=False)
+        done = subprocess.run([self.program, "-quiet", *map(str, arguments)], cwd=self.folder, input=typing,
+                              env=environment, encoding="utf-8", errors="replace", capture_output=True, check=False)
         self.assertEqual(done.returncode, 0, done.stderr[-2000:])
 
     def run_gromacs(self, *options: object) -> dict[str, float]:
@@ -102,7 +102,8 @@ class DoublePrecision(Terms):
 
     def test_copies_are_those_of_one_larger_input(self) -> None:
         title, count, *atoms, box = (self.folder / "conf.gro").read_text(encoding="utf-8").splitlines()
-        moved = [f"{atom[:20]}{float(atom[20:30]) + 0.05 * math.sin(n):10.5f}{atom[30:]}" for n, atom in enumerate(atoms)]
+        moved = [f"{atom[:20]}{float(atom[20:30]) + 0.05 * math.sin(n):10.5f}{atom[30:]}"
+                 for n, atom in enumerate(atoms)]
         (self.folder / "points.gro").write_text("\n".join([title, count, *moved, box, ""]), encoding="utf-8")
         for name in ("conf", "points"):
             text = replicate_conf((self.folder / f"{name}.gro").read_text(encoding="utf-8"), 2)
@@ -113,8 +114,8 @@ class DoublePrecision(Terms):
             with self.subTest(scaling):
                 mdp = self.write(refcoord_scaling=scaling)
                 copies = self.json("eval", mdp, "--restraints", "points.gro", "--replicate", 2, "--backend", "ref")
-                whole = self.json("eval", mdp, "--restraints", "all-points.gro", "--conf", "all-conf.gro", "--top", "all.top",
-                                  "--backend", "ref")
+                whole = self.json("eval", mdp, "--restraints", "all-points.gro", "--conf", "all-conf.gro",
+                                  "--top", "all.top", "--backend", "ref")
                 self.assert_near("forces", flat(copies["forces"]), flat(whole["forces"]))
                 self.assert_near("virial", flat(copies["virial"]), flat(whole["virial"]))
 
@@ -124,16 +125,19 @@ class DoublePrecision(Terms):
             self.edit(name, BOX, "3.5 3.6 3.4")
         for scaling in ("no", "all", "com"):
             with self.subTest(scaling):
-                mdp = self.write(refcoord_scaling=scaling, nsteps=20, nstfout=0, nstxout=20, rlist=0.75, nstcalcenergy=1,
-                                 pcoupl="parrinello-rahman", tau_p=0.3, nstpcouple=2, ref_p=900, compressibility=3e-4)
-                state = self.json("simulate", mdp, "--restraints", "points.gro", "--final-state", "--backend", "ref")["final_state"]
+                mdp = self.write(refcoord_scaling=scaling, nsteps=20, nstfout=0, nstxout=20, rlist=0.75,
+                                 nstcalcenergy=1, pcoupl="parrinello-rahman", tau_p=0.3, nstpcouple=2, ref_p=900,
+                                 compressibility=3e-4)
+                run = self.json("simulate", mdp, "--restraints", "points.gro", "--final-state", "--backend", "ref")
+                state = run["final_state"]
                 self.run_gromacs()
                 numbers = self.last_numbers(9 + 3 * len(state["positions"]))
                 self.assert_near("box", flat(state["box"]["edges"]), numbers[:9])
                 for i, position in enumerate(state["positions"]):
-                    apart = [ours - theirs for ours, theirs in zip(position, numbers[9 + 3 * i:])]
+                    apart = [ours - theirs for ours, theirs in zip(position, numbers[9 + 3 * i:][:3], strict=True)]
                     for axis, edge in reversed(list(enumerate(state["box"]["edges"]))):
-                        apart = [d - round(apart[axis] / edge[axis]) * e for d, e in zip(apart, edge)]
+                        images = round(apart[axis] / edge[axis])
+                        apart = [d - images * e for d, e in zip(apart, edge, strict=True)]
                     self.assertLess(math.hypot(*apart), 1e-6)
 
 
@@ -165,8 +169,8 @@ class Current(Terms):
         self.json("verify", "grompp.mdp", "--gmx", GMX)
 
     def test_peers_gives_the_engine_the_points(self) -> None:
-        record = self.json("peers", self.write(nsteps=-1), "--restraints", "points.gro", "--gmx", GMX, "--backend", "ref",
-                           "--gate", "forces", "--time-limit", 0.05)
+        record = self.json("peers", self.write(nsteps=-1), "--restraints", "points.gro", "--gmx", GMX,
+                           "--backend", "ref", "--gate", "forces", "--time-limit", 0.05)
         self.assertEqual([check["status"] for check in record["checks"] if "/peer/" in check["name"]], ["pass"])
 
     def test_parameters_by_type_and_of_state_b(self) -> None:
@@ -183,8 +187,8 @@ class Current(Terms):
 
     def test_maps_by_residue_and_by_number(self) -> None:
         chance = random.Random(2)
-        names = ("A-* B-HLD A-* B-* A-*", "A-* B-CHN A-CHN B-* A-END", "A-* B-* A-CHN B-* A-*", "A-CHN B-CHN A-CHN B-CHN A-CHN",
-                 "B A B A B", "B-* A-CHN B-CHN A-CHN B-*")
+        names = ("A-* B-HLD A-* B-* A-*", "A-* B-CHN A-CHN B-* A-END", "A-* B-* A-CHN B-* A-*",
+                 "A-CHN B-CHN A-CHN B-CHN A-CHN", "B A B A B", "B-* A-CHN B-CHN A-CHN B-*")
         maps = [f"{name} 1 8 8 " + " ".join(f"{chance.uniform(-9, 9):.2f}" for _ in range(64)) for name in names]
         self.edit("topol.top", "[ moleculetype ]", "\n".join(["[ cmaptypes ]", *maps, "[ moleculetype ]"]))
         self.edit("topol.top", "7 A 1 CHN", "7 A 2 END")

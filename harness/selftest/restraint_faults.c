@@ -2,9 +2,12 @@
 #include "harness/model/potentials/restraints.h"
 #include "harness/selftest/faulty.h"
 
-#define EACH_TERM(term, system)                       \
-  for (mdg_bonded *term = (system)->topology->bonded; \
-       term < (system)->topology->bonded + (system)->topology->bonded_count; term++)
+/* The first term of this kind from `term` on, or NULL. */
+static mdg_bonded *find(const mdg_system *system, mdg_bonded_kind kind, mdg_bonded *term) {
+  const mdg_bonded *end = system->topology->bonded + system->topology->bonded_count;
+  while (term < end && term->kind != kind) term++;
+  return term < end ? term : NULL;
+}
 
 static void points_stay_fixed(mdg_system *system) {
   for (int64_t n = 0; n < system->topology->restraint_count; n++) {
@@ -37,20 +40,24 @@ static void points_ignore_tilt(mdg_system *system) {
 }
 
 static void flat_bottom_halved(mdg_system *system) {
-  EACH_TERM(term, system) if (term->kind == MDG_DIHEDRAL_RESTRAINT) term->parameter[1] /= 2;
+  for (mdg_bonded *term = system->topology->bonded; (term = find(system, MDG_DIHEDRAL_RESTRAINT, term)); term++)
+    term->parameter[1] /= 2;
 }
 
 static void bending_unrestricted(mdg_system *system) {
-  EACH_TERM(term, system) if (term->kind == MDG_RESTRICTED_ANGLE) term->kind = MDG_COSINE_ANGLE;
+  for (mdg_bonded *term = system->topology->bonded; (term = find(system, MDG_RESTRICTED_ANGLE, term)); term++)
+    term->kind = MDG_COSINE_ANGLE;
 }
 
 static void torsion_from_trans(mdg_system *system) {
-  EACH_TERM(term, system) if (term->kind == MDG_BENDING_TORSION) term->parameter[2] *= -1, term->parameter[4] *= -1;
+  for (mdg_bonded *term = system->topology->bonded; (term = find(system, MDG_BENDING_TORSION, term)); term++) {
+    term->parameter[2] *= -1;
+    term->parameter[4] *= -1;
+  }
 }
 
 static void cross_lengths_swapped(mdg_system *system) {
-  EACH_TERM(term, system) {
-    if (term->kind != MDG_CROSS_BOND_BOND) continue;
+  for (mdg_bonded *term = system->topology->bonded; (term = find(system, MDG_CROSS_BOND_BOND, term)); term++) {
     const double first = term->parameter[0];
     term->parameter[0] = term->parameter[1];
     term->parameter[1] = first;
@@ -59,8 +66,7 @@ static void cross_lengths_swapped(mdg_system *system) {
 
 static void pairs_take_atoms_charges(mdg_system *system) {
   const double fudge = 0.8; /* the subject's */
-  EACH_TERM(term, system) {
-    if (term->kind != MDG_PAIR_14) continue;
+  for (mdg_bonded *term = system->topology->bonded; (term = find(system, MDG_PAIR_14, term)); term++) {
     const double charges = system->charge[term->atom[0]] * system->charge[term->atom[1]];
     term->parameter[2] = fudge * system->nonbonded->coulomb_factor * charges;
   }
