@@ -124,8 +124,9 @@ struct mdg_gpu {
   const mdg_system *system;
   mdg_gpu_part *parts;
   int part_count;
-  mdg_gpu_kinds kinds;           /* of the Verlet scheme */
-  struct mdg_gpu_plugin *plugin; /* NULL without one */
+  mdg_gpu_kinds kinds;                   /* of the Verlet scheme */
+  struct mdg_gpu_thermostat *thermostat; /* of the Verlet scheme; NULL under plain leap-frog */
+  struct mdg_gpu_plugin *plugin;         /* NULL without one */
   int device, processor_count;
   bool mixed;
   bool velocities_set; /* since the baths last measured them */

@@ -11,6 +11,7 @@
 #include "gpu/potentials/tally.cuh"
 #include "gpu/state.cuh"
 #include "gpu/step/leapfrog.cuh"
+#include "gpu/step/thermostat.cuh"
 #include "gpu/steps.cuh"
 #include "gpu/verlet.cuh"
 #include "mdgauge/device.h"
@@ -54,6 +55,7 @@ static mdg_status create(mdg_gpu *gpu, const mdg_options *options, mdg_error *er
   MDG_TRY(make_kinds(gpu, error));
   for (mdg_gpu_part *part = gpu->parts; part < gpu->parts + gpu->part_count; part++)
     MDG_TRY(part->potential->prepare(gpu, options, part, error));
+  MDG_TRY(mdg_gpu_thermostat_create(gpu, error));
   return mdg_gpu_state_create(gpu, error);
 }
 
@@ -150,7 +152,8 @@ static mdg_status observe(mdg_gpu *gpu, mdg_sample *sample, mdg_error *error) {
   mdg_gpu_tallies tallies;
   MDG_TRY(mdg_gpu_evaluate(gpu, &totals, &tallies, error));
   mdg_gpu_launch_kinetic(gpu, tallies.totals);
-  return mdg_gpu_tally_end(gpu, &totals, sample, error);
+  MDG_TRY(mdg_gpu_tally_end(gpu, &totals, sample, error));
+  return gpu->thermostat ? mdg_gpu_thermostat_observe(gpu, sample, error) : MDG_OK;
 }
 
 static mdg_status count_entries(mdg_gpu *gpu, int64_t *entries, mdg_error *error) {
@@ -177,6 +180,7 @@ static mdg_status list_kernels(mdg_gpu *gpu, mdg_kernel *kernels, int32_t *count
   }
   const bool turns = gpu->torque.data;
   kernels[update] = {"update", "leapfrog", false, (turns ? 14 : 7) * column, (turns ? 250.0 : 38.0) * gpu->count};
+  if (gpu->thermostat) kernels[update] = {"update", "leapfrog", false, 9 * column, 70.0 * gpu->count};
   *count = update + 1;
   return MDG_OK;
 }
@@ -203,6 +207,7 @@ static mdg_gpu_scheme make_scheme() {
   scheme.leapfrog = leapfrog;
   scheme.queue_steps = queue_steps;
   scheme.observe = observe;
+  scheme.get_level_velocities = mdg_gpu_thermostat_level_velocities;
   scheme.visit_pairs = mdg_gpu_visit_pairs;
   scheme.count_entries = count_entries;
   scheme.list_kernels = list_kernels;

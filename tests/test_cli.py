@@ -250,7 +250,7 @@ class Simulate(CommandTest):
         self.refused("simulate", "mine.in", "--var", "dt", 0.5, "--json", saying="blown up", status=1)
 
     def test_an_unsupported_integrator_allows_forces_only(self) -> None:
-        self.write("nvt.in", SCRIPT.replace("all nve", "all nvt temp 900 900 0.1"))
+        self.write("nvt.in", SCRIPT.replace("all nve", "all nvt temp 900 300 0.1"))
         self.refused("simulate", "nvt.in", saying="nvt.in:15:")
         self.assertIn("nvt.in:15:", self.mdgauge("eval", "nvt.in").stderr)
         record = self.json("bench", "nvt.in", "--gate", "forces")

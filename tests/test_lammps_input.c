@@ -48,13 +48,21 @@ static void runs_and_later_commands(void **state) {
 static void fixes_decide_what_moves(void **state) {
   (void)state;
   MDG_SCOPED_CASE(input);
-  assert_ok(test_read_script(METAL ZERO "group g id 2\nfix 1 g nve\nfix 2 all nvt\nunfix 2\ngroup g id 5\n", &input));
+  assert_ok(test_read_script(METAL ZERO "group g id 2\nfix 1 g nve\nfix 2 all npt\nunfix 2\ngroup g id 5\n", &input));
   assert_null(input.no_dynamics);
   for (int64_t i = 0; i < 8; i++) assert_that(input.system.mobile[i] == (i == 1 || i == 4));
 
   static const char *const stopped[][2] = {
       {METAL ZERO "run 1\n", "in:9: no fix nve"},
-      {METAL ZERO "fix 1 all nvt temp 1 1 1\n", "in:9: fix nvt is not supported"},
+      {METAL ZERO "fix 1 all nph iso 1 1 1\n", "in:9: fix nph is not supported"},
+      {METAL ZERO "fix 1 all nvt temp 1 2 1\n", "in:9: fix nvt with a ramp"},
+      {METAL ZERO "fix 1 all nvt temp 1 1 1 drag 0.2\n", "in:9: fix nvt with drag"},
+      {METAL ZERO "fix 1 all nvt temp 1 1 1\ncompute t all temp/com\nfix_modify 1 temp t\n", "another temperature"},
+      {METAL ZERO "group g id 1:4\nfix 1 g nvt temp 1 1 1\nfix_modify 1 temp thermo_temp\n", "another temperature"},
+      {METAL ZERO "fix 1 all nvt temp 1 1 1\ncompute_modify 1_temp extra/dof 0\n", "another temperature"},
+      {METAL ZERO "group g id 1:4\ngroup h id 5:8\nfix 1 g nvt temp 1 1 1\nfix 2 h nvt temp 1 1 1 tchain 2\n",
+       "in:12: fix nvt with another tchain"},
+      {METAL ZERO "fix 1 all nve\nfix 2 all nvt temp 1 1 1\n", "in:10: fix nvt moves atoms that another"},
       {METAL ZERO "fix 1 all nve\nfix 2 all langevin 1 1 1 1\n", "in:10: fix langevin"},
       {METAL ZERO "fix 1 all nve\nfix 2 all dt/reset 1 NULL 1 1\n", "in:10: fix dt/reset"},
       {METAL ZERO "fix 1 all nve\nfix 2 all nve\n", "in:10: fix nve moves atoms that another"},

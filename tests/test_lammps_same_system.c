@@ -88,6 +88,10 @@ static example examples[] = {
     {"choices in formulas",
      BLOCK "set atom 1 vx $(ternary(2>1,3,4)) vy $(ternary(0,3,ternary(-0.5,5,6))^2) vz $(sign(0)-3*sign(-2))\n"},
     {"writing without wrapping", BLOCK "set atom 3 x 20\nwrite_data written noinit\n" BY_POSITION},
+    {"words without effect",
+     "atom_style full\n" DIAMOND "region box block 0 2 0 2 0 2\ncreate_box 2 box bond/types 2 extra/bond/per/atom 3\n"
+     "create_atoms 1 box\n" MASSES "set group all charge 0.5 mol 3\nfix p all property/atom d_w\ngroup g id 5:50\n"
+     "compute t g temp\nvelocity g create 300 5 temp t dist gaussian\nvelocity all scale 9 temp thermo_temp\n"},
     {"reduced units", "lattice fcc 0.8442\nregion box block 0 3 0 2 0 2\n" FILL SHAKE},
     {"named lattices", "units real\nlattice hcp 3.2 origin 0.1 0.25 0\nregion box block 0 3 0 2 0 2\n" FILL
                        "lattice bcc 4.1\ncreate_atoms 2 box basis 2 3\nlattice sc 3.3 spacing 1 2 0.5 origin .5 .5 .5\n"

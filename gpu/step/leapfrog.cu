@@ -3,6 +3,7 @@
 #include "gpu/potentials/tally.cuh"
 #include "gpu/step/leapfrog.cuh"
 #include "gpu/step/rotation.cuh"
+#include "gpu/step/thermostat.cuh"
 
 enum { BLOCK = 256 };
 
@@ -37,11 +38,6 @@ MDG_INLINE rotor<real> load_rotor(const rotor_arrays<real> &rotors, int64_t slot
 }
 
 template <typename real>
-MDG_INLINE vec3<real> acting(vec4<real> force, bool planar) {
-  return {force.x, force.y, planar ? 0 : force.z};
-}
-
-template <typename real>
 MDG_INLINE void turn(const rotor_arrays<real> &rotors, int64_t slot, const rotor<real> &body, real time_step) {
   if (body.inverse_inertia.x == 0) return;
   const vec3<real> momentum = body.momentum + time_step / rotors.energy_unit * body.torque;
@@ -53,23 +49,27 @@ MDG_INLINE void turn(const rotor_arrays<real> &rotors, int64_t slot, const rotor
       with_w(kept * xyz(body.orientation) + taken * xyz(next), kept * body.orientation.w + taken * next.w);
 }
 
-template <typename real, bool TURNS>
-__global__ static void __launch_bounds__(BLOCK) leapfrog(atom_arrays<real> atoms, rotor_arrays<real> rotors,
-                                                         real time_step, real half_skin, real cutoff, bool planar) {
+template <typename real, bool TURNS, bool COUPLED>
+__global__ static void __launch_bounds__(BLOCK)
+    leapfrog(atom_arrays<real> atoms, rotor_arrays<real> rotors, real time_step, real half_skin, real cutoff,
+             bool planar, scaling_arrays scaling) {
   const int64_t slot = thread_index();
   if (slot >= atoms.count) return;
   const vec4<real> force = atoms.force[slot], old = atoms.velocity[slot];
   const site<real> position = atoms.position[slot], built_at = atoms.built_at[slot];
   rotor<real> body = {};
   if (TURNS) body = load_rotor(rotors, slot, planar);
+  const real growth = COUPLED ? (real)scaling.of_group[group_at(scaling.group_of, atoms.atom_of, slot)].growth : 0;
   if (atoms.control->halted) return;
   if (slot == 0) atoms.control->steps++;
   atoms.force[slot] = {};
-  if (TURNS) rotors.torque[slot] = {};
+  if (TURNS || (COUPLED && rotors.torque)) rotors.torque[slot] = {};
   if (old.w == 0) return;
   if (TURNS) turn(rotors, slot, body, time_step);
 
-  const vec3<real> velocity = xyz(old) + time_step * old.w * acting(force, planar), move = time_step * velocity;
+  vec3<real> change = time_step * old.w * acting(force, planar);
+  if (COUPLED) change += growth * (xyz(old) + real(0.5) * change);
+  const vec3<real> velocity = xyz(old) + change, move = time_step * velocity;
   atoms.velocity[slot] = with_w(velocity, old.w);
   if (!(dot(move, move) <= cutoff * cutoff)) {
     atomicMax(&atoms.control->runaway, atoms.atom_of[slot] + 1);
@@ -82,13 +82,18 @@ __global__ static void __launch_bounds__(BLOCK) leapfrog(atom_arrays<real> atoms
 
 template <typename real>
 static void launch(const mdg_gpu *gpu, double time_step) {
-  const auto kernel = gpu->torque.data ? leapfrog<real, true> : leapfrog<real, false>;
-  kernel<<<mdg_gpu_blocks(gpu->count, BLOCK), BLOCK, 0, gpu->stream>>>(atoms_of<real>(gpu), rotors_of<real>(gpu),
-                                                                       (real)time_step, (real)mdg_gpu_leeway(gpu),
-                                                                       (real)gpu->system->cutoff, gpu->system->planar);
+  const auto kernel = gpu->thermostat    ? leapfrog<real, false, true>
+                      : gpu->torque.data ? leapfrog<real, true, false>
+                                         : leapfrog<real, false, false>;
+  kernel<<<mdg_gpu_blocks(gpu->count, BLOCK), BLOCK, 0, gpu->stream>>>(
+      atoms_of<real>(gpu), rotors_of<real>(gpu), (real)time_step, (real)mdg_gpu_leeway(gpu), (real)gpu->system->cutoff,
+      gpu->system->planar, scaling_of(gpu));
 }
 
-void mdg_gpu_launch_leapfrog(const mdg_gpu *gpu, double time_step) { MDG_IN_PRECISION(gpu, launch, gpu, time_step); }
+void mdg_gpu_launch_leapfrog(const mdg_gpu *gpu, double time_step) {
+  if (gpu->thermostat) mdg_gpu_launch_thermostat(gpu, time_step);
+  MDG_IN_PRECISION(gpu, launch, gpu, time_step);
+}
 
 /* With h = F dt / 2m, the velocity at t is v + h, and the mean square of v and v + 2h is |v + h|^2 + |h|^2.
  * The same holds for angular momenta. */

@@ -76,6 +76,11 @@ static mdg_status observe(void *handle, mdg_sample *sample, mdg_error *error) {
   return MDG_CALL(&((host_list *)handle)->base.inner, observe, error, sample);
 }
 
+static mdg_status get_level_velocities(void *handle, mdg_vec3 *velocity, mdg_error *error) {
+  MDG_TRY(update_list(handle, error));
+  return MDG_CALL(&((host_list *)handle)->base.inner, get_level_velocities, error, velocity);
+}
+
 static mdg_status get_counters(void *handle, mdg_counters *counters, mdg_error *error) {
   const host_list *host = handle;
   MDG_TRY(MDG_CALL(&host->base.inner, get_counters, error, counters));
@@ -128,6 +133,7 @@ static void fill_table(mdg_backend *table, const mdg_backend *inner) {
   table->update_list = update_list;
   table->forces = forces;
   MDG_WHERE_PROVIDED(table, inner, run);
+  MDG_WHERE_PROVIDED(table, inner, get_level_velocities);
   MDG_WHERE_PROVIDED(table, inner, observe);
   MDG_WHERE_PROVIDED(table, inner, get_counters);
   MDG_WHERE_PROVIDED(table, inner, list_kernels);

@@ -76,7 +76,15 @@ static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *er
   return mdg_sides_evaluate(sides, outputs, &(mdg_split_times){0}, error);
 }
 
+/* The CPU's forces reach the velocities outside the GPU's step, where a thermostat would measure them at a wrong time.
+ */
+static mdg_status require_plain_step(const mdg_sides *sides, mdg_error *error) {
+  if (!mdg_is_velocity_verlet(sides->system) || !mdg_sides_share(sides)) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "--gpu-split takes no steps under fix nvt");
+}
+
 static mdg_status advance(mdg_sides *sides, mdg_split_times *times, mdg_error *error) {
+  MDG_TRY(require_plain_step(sides, error));
   if (mdg_sides_share(sides)) MDG_TRY(mdg_sides_kick(sides, sides->system->time_step, times, error));
   sides->cpu_is_behind = true;
   return MDG_STAGE(&sides->gpu.inner, leapfrog, error);
@@ -103,10 +111,17 @@ static mdg_status run(void *handle, int64_t steps, mdg_error *error) {
   return MDG_OK;
 }
 
+static mdg_status get_level_velocities(void *handle, mdg_vec3 *velocity, mdg_error *error) {
+  mdg_sides *sides = handle;
+  MDG_TRY(require_plain_step(sides, error));
+  return MDG_CALL(&sides->gpu.inner, get_level_velocities, error, velocity);
+}
+
 static mdg_status observe(void *handle, mdg_sample *sample, mdg_error *error) {
   mdg_sides *sides = handle;
   MDG_TRY(mdg_sides_calibrate(sides, error));
   if (!mdg_sides_share(sides)) return MDG_CALL(&sides->gpu.inner, observe, error, sample);
+  MDG_TRY(require_plain_step(sides, error));
   return mdg_sides_observe(sides, sample, error);
 }
 
@@ -177,6 +192,7 @@ static void fill_table(mdg_backend *table, const mdg_backend *gpu) {
   table->leapfrog = leapfrog;
   table->run = run;
   table->observe = observe;
+  MDG_WHERE_PROVIDED(table, gpu, get_level_velocities);
   MDG_WHERE_PROVIDED(table, gpu, visit_pairs);
   MDG_WHERE_PROVIDED(table, gpu, get_counters);
   MDG_WHERE_PROVIDED(table, gpu, list_kernels);

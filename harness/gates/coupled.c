@@ -33,14 +33,29 @@ static void stiffen(const mdg_system *system, mdg_coupling *coupling) {
     coupling->compressibility.row[a] = mdg_scale(1 / strain, coupling->compressibility.row[a]);
 }
 
+/* A script's group may lie anywhere among its atoms, so each gives its first few. Molecules are taken whole. */
+static mdg_status select_atoms(mdg_arena *arena, const mdg_system *warm, mdg_system *system, mdg_error *error) {
+  if (warm->topology)
+    return mdg_system_select(arena, warm, NULL, warm->atom_count < MOST_ATOMS ? warm->atom_count : MOST_ATOMS, system,
+                             error);
+  MDG_SCOPED_ARENA(scratch);
+  const int32_t groups = warm->coupling->group_count;
+  const int64_t share = MOST_ATOMS / groups + 2;
+  int64_t *order, *taken, count = 0;
+  MDG_NEW(&scratch, order, groups * share, error);
+  MDG_NEW(&scratch, taken, groups, error);
+  for (int64_t i = 0; i < warm->atom_count; i++)
+    if (taken[warm->group[i]]++ < share) order[count++] = i;
+  return mdg_system_select(arena, warm, order, count, system, error);
+}
+
 static mdg_status make_system(mdg_arena *arena, const mdg_system *warm, mdg_system *system, mdg_error *error) {
-  MDG_TRY(mdg_system_select(arena, warm, NULL, warm->atom_count < MOST_ATOMS ? warm->atom_count : MOST_ATOMS, system,
-                            error));
+  MDG_TRY(select_atoms(arena, warm, system, error));
   const mdg_coupling given = *system->coupling;
   MDG_TRY(mdg_modify(arena, system, MDG_IDEAL_GAS, NULL, error));
   mdg_coupling *c = system->coupling;
   *c = given;
-  c->temperature_interval = HEAT_INTERVAL;
+  if (system->topology) c->temperature_interval = HEAT_INTERVAL; /* LAMMPS has no interval but 1 */
   c->pressure_interval = BOX_INTERVAL;
   c->momentum_interval = given.momentum_interval ? MOMENTUM_INTERVAL : 0;
   c->pressure_time = 2 * COUPLING_STEPS * system->time_step;
@@ -56,6 +71,7 @@ static mdg_status make_system(mdg_arena *arena, const mdg_system *warm, mdg_syst
   /* The first atoms may all be of one group. Here they take turns, and some are in none. */
   for (int64_t i = 0; i < system->atom_count && c->momentum_group_count; i++)
     system->momentum_group[i] = (int32_t)((i + 1) % (c->momentum_group_count + 1)) - 1;
+  mdg_weigh_down(system);
   return MDG_OK;
 }
 

@@ -15,6 +15,8 @@ enum { LEAST_FREEDOMS = 30, MOST_ATOMS = 3000, TEXT_SIZE = 1200 };
 enum { GAS_ATOMS = 64, GAS_EDGE = 8 };
 /* Its time constants, in steps. An Euler step widens the volume's variance by 1/80, inside its allowance. */
 enum { GAS_THERMOSTAT_STEPS = 6, GAS_BAROSTAT_STEPS = 40 };
+/* The chain's period is no multiple of the stride between samples. */
+enum { GAS_CHAIN_STEPS = 37, GAS_CHAIN_LENGTH = 6 };
 
 /* Pair terms per step that a CPU is given: about a second for a built-in case and some minutes for a user's own. */
 static const double built_in_work = 1500, own_work = 5e5;
@@ -40,14 +42,15 @@ typedef struct {
 
 static double work_of_step(const mdg_system *system) {
   const double atoms = (double)system->atom_count;
-  return mdg_pair_work(system) - 5 * atoms + 5 * (double)system->topology->bonded_count + mdg_mesh_work(system);
+  const double bonded = system->topology ? (double)system->topology->bonded_count : 0;
+  return mdg_pair_work(system) - 5 * atoms + 5 * bonded + mdg_mesh_work(system);
 }
 
 static const char *reason_to_skip(const mdg_trial *trial, const mdg_system *system) {
   if (trial->input->no_dynamics) return trial->input->no_dynamics;
   if (!system->coupling || system->coupling->thermostat == MDG_NO_THERMOSTAT) return "the case has no thermostat";
   if (mdg_common_temperature(system->coupling) == 0) return "the groups are not coupled to one temperature above zero";
-  if (mdg_freedoms(system) < LEAST_FREEDOMS) return "so few atoms do not share their energy out";
+  if (mdg_ranked_freedoms(system) < LEAST_FREEDOMS) return "so few atoms do not share their energy out";
   if (system->atom_count > MOST_ATOMS) return "the gate takes up to 200,000 steps, so it stops at 3,000 atoms";
   if (!trial->target->backend->uses_gpu && work_of_step(system) > (trial->input->built_in ? built_in_work : own_work))
     return "the case's steps cost too much on a CPU for the tens of thousands that the gate takes";
@@ -89,6 +92,26 @@ static mdg_status couple_gas(mdg_arena *arena, const mdg_coupling *given, mdg_sy
   return MDG_OK;
 }
 
+/* Without a topology, back ends have no thermostat but the chain. A long one leaves no doubt either. */
+static mdg_status chain_gas(mdg_arena *arena, const mdg_coupling *given, mdg_system *gas, mdg_error *error) {
+  mdg_coupling *c = gas->coupling;
+  *c = *given;
+  c->group_count = 1;
+  c->chain.length = GAS_CHAIN_LENGTH;
+  MDG_NEW(arena, c->group, 1, error);
+  *c->group = (mdg_bath){mdg_common_temperature(given), GAS_CHAIN_STEPS * gas->time_step, 3 * (double)gas->atom_count};
+  for (int64_t i = 0; i < gas->atom_count; i++) {
+    gas->group[i] = 0;
+    gas->mobile[i] = true;
+  }
+  mdg_weigh_down(gas);
+  return MDG_OK;
+}
+
+static const char *gas_coupling(const inquiry *q) {
+  return q->system.topology ? "stochastic coupling" : "a long Nosé-Hoover chain";
+}
+
 /* The first atoms, without forces or constraints, scattered over a cube. */
 static mdg_status make_gas(mdg_arena *arena, const inquiry *q, mdg_system *gas, mdg_error *error) {
   const mdg_system *system = &q->system;
@@ -107,7 +130,7 @@ static mdg_status make_gas(mdg_arena *arena, const inquiry *q, mdg_system *gas, 
       gas->state->position[i].at[a] = edge * gsl_rng_uniform(&random);
       gas->state->velocity[i].at[a] = gsl_ran_gaussian(&random, speed);
     }
-  return couple_gas(arena, system->coupling, gas, error);
+  return (system->topology ? couple_gas : chain_gas)(arena, system->coupling, gas, error);
 }
 
 static mdg_estimate last_estimate(const mdg_ensemble_run *run, mdg_score score) {
@@ -209,17 +232,16 @@ static mdg_status judge_on_gas(const inquiry *q, mdg_score score, mdg_error *err
   const mdg_measurement measured = measure(q, &q->gas, score);
   if (mdg_is_undecided(last_estimate(&q->gas, score)))
     return mdg_gate_cannot_tell(q->trial, measured, error,
-                                "even in an ideal gas under stochastic coupling, %s; another --seed may let it tell",
+                                "even in an ideal gas under %s, %s; another --seed may let it tell", gas_coupling(q),
                                 on_gas);
   if (!holds(&q->gas, score))
-    return mdg_gate_judge(q->trial, measured, error, "even in an ideal gas under stochastic coupling, %s", on_gas);
+    return mdg_gate_judge(q->trial, measured, error, "even in an ideal gas under %s, %s", gas_coupling(q), on_gas);
   if (!q->has_reference && (q->own.blew_up || !known_cause(q->system.coupling, score)))
     return mdg_gate_cannot_tell(q->trial, measured, error,
                                 "%s; the reference cannot afford the same run, so a smaller system would let it tell",
                                 method);
-  mdg_set_finding(measured.details,
-                  "%s%s. The likely cause is %s; the kernels hold the limit in an ideal gas under stochastic coupling",
-                  q->has_reference ? "on the reference, " : "", method, likely_cause(q, score));
+  mdg_set_finding(measured.details, "%s%s. The likely cause is %s; the kernels hold the limit in an ideal gas under %s",
+                  q->has_reference ? "on the reference, " : "", method, likely_cause(q, score), gas_coupling(q));
   return mdg_gate_judge(q->trial, measured, error, "%s", on_gas);
 }
 

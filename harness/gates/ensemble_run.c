@@ -93,17 +93,49 @@ static void note_pressure(study *s, const mdg_sample *sample) {
   s->excess[s->count] = (2 * kinetic / 3 + virial / axes) / s->volume[s->count] - s->pressure;
 }
 
+/* A script's atoms without a thermostat may be frozen, or take long to reach the temperature. */
+static bool is_ranked(const mdg_system *system, int32_t group) {
+  return system->topology || system->coupling->group[group].time >= 0;
+}
+
+static bool ranks_all(const mdg_system *system) {
+  for (int32_t g = 0; g < system->coupling->group_count; g++)
+    if (!is_ranked(system, g)) return false;
+  return true;
+}
+
+double mdg_ranked_freedoms(const mdg_system *system) {
+  double freedoms = 0;
+  for (int32_t g = 0; g < system->coupling->group_count; g++)
+    if (is_ranked(system, g)) freedoms += system->coupling->group[g].freedoms;
+  return freedoms;
+}
+
+static mdg_status measure_ranked_atoms(const mdg_instance *instance, const mdg_system *system, double *kinetic,
+                                       mdg_error *error) {
+  mdg_vec3 *velocity = system->state->velocity;
+  if (mdg_is_velocity_verlet(system))
+    MDG_TRY(MDG_CALL(instance, get_level_velocities, error, velocity));
+  else
+    MDG_TRY(MDG_CALL(instance, get_state, error, NULL, &(mdg_state){.velocity = velocity}));
+  for (int64_t i = 0; i < system->atom_count; i++)
+    if (!is_ranked(system, system->group[i])) velocity[i] = mdg_vec(0, 0, 0);
+  *kinetic = mdg_kinetic_energy(system);
+  return MDG_OK;
+}
+
 /* What is ranked is what the thermostat acts on: under leap-frog, the velocities of the half steps. */
 static mdg_status sample_until(const mdg_instance *instance, study *s, int64_t count, mdg_error *error) {
-  const bool level = mdg_is_velocity_verlet(&s->system), has_barostat = s->score_count > MDG_VOLUME;
+  const mdg_system *system = &s->system;
+  const bool has_barostat = s->score_count > MDG_VOLUME;
+  const bool from_sample = mdg_is_velocity_verlet(system) && ranks_all(system);
   for (; s->count < count; s->count++) {
     mdg_sample sample = {.kinetic = NAN, .kinetic_half_step = NAN};
     MDG_TRY(MDG_CALL(instance, run, error, MDG_ENSEMBLE_STRIDE));
-    if (!level)
-      MDG_TRY(MDG_CALL(instance, get_state, error, NULL, &(mdg_state){.velocity = s->system.state->velocity}));
-    if (level || has_barostat) MDG_TRY(MDG_CALL(instance, observe, error, &sample));
-    const double kinetic = level ? sample.kinetic : mdg_kinetic_energy(&s->system);
-    s->rank[s->count] = isfinite(kinetic) ? gsl_cdf_gamma_P(kinetic, mdg_freedoms(&s->system) / 2, s->thermal) : NAN;
+    if (from_sample || has_barostat) MDG_TRY(MDG_CALL(instance, observe, error, &sample));
+    double kinetic = sample.kinetic;
+    if (!from_sample) MDG_TRY(measure_ranked_atoms(instance, system, &kinetic, error));
+    s->rank[s->count] = isfinite(kinetic) ? gsl_cdf_gamma_P(kinetic, mdg_ranked_freedoms(system) / 2, s->thermal) : NAN;
     if (has_barostat) note_pressure(s, &sample);
   }
   return MDG_OK;

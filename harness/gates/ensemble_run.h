@@ -37,6 +37,9 @@ static inline bool mdg_is_undecided(mdg_estimate e) { return mdg_is_within(e) &&
 /* The one temperature that the coupled groups have; 0 if there is none. */
 double mdg_common_temperature(const mdg_coupling *coupling);
 
+/* Of the atoms whose kinetic energy is ranked. */
+double mdg_ranked_freedoms(const mdg_system *system);
+
 /* Takes that many looks, or with 0 as many as it takes to decide every score. `seed` is added to the coupling's.
  * A blow-up is a result, and returns MDG_OK. */
 mdg_status mdg_ensemble_sample(const mdg_target *target, const mdg_system *system, uint64_t seed, int looks,

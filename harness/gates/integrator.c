@@ -67,6 +67,7 @@ static mdg_status prepare(mdg_arena *arena, const mdg_trial *trial, exercise *e,
   mdg_vec3 *velocity = system->state->velocity;
   for (int64_t i = 0; i < system->atom_count; i++)
     velocity[i] = mdg_add_scaled(velocity[i], mdg_norm(velocity[i]) / 4, mdg_random_direction(&random));
+  mdg_weigh_down(system);
   set_limits(e);
   MDG_NEW(arena, e->velocity, system->atom_count, error);
   MDG_NEW(arena, e->position, system->atom_count, error);
@@ -147,7 +148,7 @@ static mdg_status compare_level_sample(exercise *e, const mdg_instance *instance
   MDG_TRY(observe(instance, &sample, error));
   double kinetic = 0, limit = 0;
   for (int64_t i = 0; i < system->atom_count; i++) {
-    const double mass = system->mobile[i] ? system->mass[i] * system->units.mass_velocity2_to_energy : 0;
+    const double mass = system->mass[i] * system->units.mass_velocity2_to_energy;
     kinetic += mass * mdg_dot(e->velocity[i], e->velocity[i]) / 2;
     limit += mass * (mdg_norm(e->velocity[i]) + e->speed_limit) * e->speed_limit;
   }

@@ -252,6 +252,9 @@ mdg_status mdg_gate_leapfrog(const mdg_trial *trial, mdg_error *error) {
   MDG_SCOPED_ARENA(arena);
   exercise e;
   MDG_TRY(begin(trial, &e, error));
+  mdg_coupling coupling;
+  const mdg_system system = mdg_uncoupled(e.system, &coupling); /* a smooth variant is so already */
+  e.system = &system;
   MDG_TRY(compare_step(&arena, trial, &e, error));
   if (e.worst.excess <= 1 && !anything_moves(&e))
     return mdg_gate_cannot_tell(trial, (mdg_measurement){"energy", "leapfrog", NAN, NAN, NULL}, error,

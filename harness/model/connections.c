@@ -216,10 +216,24 @@ static mdg_status discount_momentum_groups(const mdg_system *system, mdg_error *
   return MDG_OK;
 }
 
+/* As in LAMMPS, each thermostat leaves out the centre of mass of its own group, whether or not that is at rest. */
+static void count_atomic_freedoms(const mdg_system *system) {
+  const int dimensions = system->planar ? 2 : 3;
+  mdg_bath *bath = system->coupling->group;
+  for (int32_t g = 0; g < system->coupling->group_count; g++) bath[g].freedoms = bath[g].time < 0 ? 0 : -dimensions;
+  for (int64_t i = 0; i < system->atom_count; i++)
+    bath[system->group[i]].freedoms += system->mobile[i] ? dimensions : 0;
+  for (int32_t g = 0; g < system->coupling->group_count; g++) bath[g].freedoms = fmax(bath[g].freedoms, 0);
+}
+
 mdg_status mdg_count_freedoms(mdg_arena *arena, mdg_system *system, mdg_error *error) {
   MDG_UNSHARE(arena, system->coupling, 1, error);
   mdg_coupling *coupling = system->coupling;
   MDG_UNSHARE(arena, coupling->group, coupling->group_count, error);
+  if (!system->topology) {
+    count_atomic_freedoms(system);
+    return MDG_OK;
+  }
   MDG_SCOPED_ARENA(scratch);
   double *freedoms, total = 0;
   MDG_NEW(&scratch, freedoms, coupling->group_count, error);
@@ -238,8 +252,7 @@ static mdg_status connect(mdg_arena *arena, const atom_map *map, mdg_system *mad
     MDG_TRY(map_rows(arena, map, sizeof *made->special, &made->special_first, &special, error));
     made->special = special;
   }
-  if (!made->topology) return MDG_OK;
-  MDG_TRY(map_topology(arena, map, made, error));
+  if (made->topology) MDG_TRY(map_topology(arena, map, made, error));
   return made->coupling ? mdg_count_freedoms(arena, made, error) : MDG_OK;
 }
 

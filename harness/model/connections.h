@@ -15,7 +15,8 @@ mdg_status mdg_connect_copies(mdg_arena *arena, const mdg_system *source, const 
                               mdg_error *error);
 
 /* Gives a molecular system a coupling of its own, whose groups have three degrees of freedom per atom with a mass, less
- * half of each constraint at each end, less their share of the centre of mass's three where its motion is removed. */
+ * half of each constraint at each end, less their share of the centre of mass's three where its motion is removed.
+ * Without a topology they are counted as LAMMPS's thermostats count them. */
 mdg_status mdg_count_freedoms(mdg_arena *arena, mdg_system *system, mdg_error *error);
 
 /* The whole numbers of box edges to add to `separation` that make it shortest. */

@@ -203,10 +203,10 @@ double mdg_kinetic_energy(const mdg_system *system) {
   return system->units.mass_velocity2_to_energy * (double)sum / 2;
 }
 
-/* Without coupling groups these are LAMMPS's: the centre of mass does not count, and a body that turns does. */
+/* Without a topology these are LAMMPS's: the centre of mass does not count, and a body that turns does. */
 double mdg_freedoms(const mdg_system *system) {
   double freedoms = 0;
-  if (system->coupling) {
+  if (system->coupling && system->topology) {
     for (int32_t g = 0; g < system->coupling->group_count; g++) freedoms += system->coupling->group[g].freedoms;
     return freedoms;
   }

@@ -76,6 +76,13 @@ mdg_status mdg_modify(mdg_arena *arena, mdg_system *system, mdg_modifier modifie
   return MDG_OK;
 }
 
+void mdg_weigh_down(const mdg_system *system) {
+  const double factor = 0x1p60; /* past the digits of a double, and well within the range of a float */
+  if (system->topology) return;
+  for (int64_t i = 0; i < system->atom_count; i++) system->mass[i] *= factor;
+  for (int32_t g = 0; g < system->coupling->group_count; g++) system->coupling->group[g].temperature *= factor;
+}
+
 bool mdg_can_modify(const mdg_system *system, mdg_modifier modifier) {
   for (const mdg_potential *const *kind = mdg_potentials; *kind; kind++)
     if ((*kind)->modify[modifier] && (*kind)->terms(system)) return true;

@@ -9,6 +9,10 @@
  * differs. MDG_ERROR_NOT_PROVIDED, with the reason, if there is no such variant. */
 mdg_status mdg_modify(mdg_arena *arena, mdg_system *system, mdg_modifier modifier, bool *changed, mdg_error *error);
 
+/* Not every potential of a script has an ideal gas without forces. This makes the atoms of such a system too heavy to
+ * be deflected, and its thermostats as much hotter, so that they act as before. It must own its arrays and groups. */
+void mdg_weigh_down(const mdg_system *system);
+
 /* Whether some potential of the system has such a variant. */
 bool mdg_can_modify(const mdg_system *system, mdg_modifier modifier);
 

@@ -290,6 +290,14 @@ static mdg_status constrain_trial(const mdg_ref *ref, const trial *next, mdg_sam
   return MDG_OK;
 }
 
+/* Of the atoms that keep their velocities but do not move. LAMMPS counts them. */
+static double idle_kinetic_energy(const mdg_system *system, const mdg_vec3 *velocity) {
+  double sum = 0;
+  for (int64_t i = 0; i < system->atom_count; i++)
+    if (!system->mobile[i]) sum += system->mass[i] * mdg_dot(velocity[i], velocity[i]);
+  return system->units.mass_velocity2_to_energy * sum / 2;
+}
+
 static mdg_status observe(mdg_ref *ref, mdg_sample *sample, mdg_error *error) {
   const mdg_system *system = ref->frame.system;
   const mdg_box *box = &ref->frame.box;
@@ -300,7 +308,9 @@ static mdg_status observe(mdg_ref *ref, mdg_sample *sample, mdg_error *error) {
   mdg_ref_duties due = next_duties(ref);
   due.momentum = false; /* an engine logs the kinetic energy from before that */
   MDG_TRY(prepare_trial(&scratch, ref, due, &next, error));
-  const double level_kinetic = mdg_ref_kinetic_energy(system, next.state.velocity);
+  const double idle = idle_kinetic_energy(system, ref->state.velocity);
+  sample->kinetic = sample->kinetic_half_step = idle;
+  const double level_kinetic = idle + mdg_ref_kinetic_energy(system, next.state.velocity);
   const double level_energy = mdg_ref_bath_energy(system, box, &next.bath);
   MDG_TRY(update(ref, &next.bath, ref->state.position, &next.state, error));
   MDG_TRY(constrain_trial(ref, &next, sample, error));

@@ -172,11 +172,26 @@ mdg_status mdg_lmp_boundary(mdg_lmp *lmp, mdg_words *words) {
   return MDG_OK;
 }
 
+/* Only the bond types matter: there are no angles, and memory follows the bonds that there are. */
+static mdg_status take_topology_option(mdg_lmp *lmp, mdg_words *words) {
+  enum { BOND_TYPES };
+  int keyword;
+  int64_t count;
+  MDG_TRY(mdg_take_choice(words, "keyword",
+                          "bond/types|angle/types|dihedral/types|improper/types|extra/bond/per/atom|"
+                          "extra/angle/per/atom|extra/dihedral/per/atom|extra/improper/per/atom|extra/special/per/atom",
+                          &keyword));
+  MDG_TRY(mdg_take_integer(words, "the number", 0, keyword == BOND_TYPES ? MDG_LMP_MAX_TYPES : INT32_MAX, &count));
+  if (keyword == BOND_TYPES) lmp->bonds.type_count = count;
+  return MDG_OK;
+}
+
 mdg_status mdg_lmp_create_box(mdg_lmp *lmp, mdg_words *words) {
   int64_t type_count;
   const mdg_lmp_region *region;
   MDG_TRY(mdg_take_integer(words, "the number of atom types", 1, MDG_LMP_MAX_TYPES, &type_count));
   MDG_TRY(mdg_lmp_take_region(lmp, words, &region));
+  while (mdg_words_left(words)) MDG_TRY(take_topology_option(lmp, words));
   if (!region->bounded) return MDG_BAD(words, "the region has no bounds");
   lmp->box.cell = region->cell;
   lmp->box.triclinic = region->shape == MDG_LMP_PRISM;

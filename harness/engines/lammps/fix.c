@@ -1,15 +1,8 @@
 /* Fixes: which atoms move, and whether the case can take steps at all. A style that is not in the table is refused. */
+#include "harness/engines/lammps/fix.h"
+
 #include <inttypes.h>
-
-#include "harness/engines/lammps/reader.h"
-
-typedef enum {
-  INTEGRATOR,
-  TURNING_INTEGRATOR,
-  PLANE,
-  OTHER_DYNAMICS, /* an integrator, thermostat, barostat or varying time step that leaves the potential alone */
-  OUTPUT
-} fix_role;
+#include <string.h>
 
 typedef struct {
   const char *names;
@@ -18,23 +11,17 @@ typedef struct {
 
 static const fix_style styles[] = {
     {"nve", INTEGRATOR},
+    {"nvt", THERMOSTATTED_INTEGRATOR},
     {"nve/asphere", TURNING_INTEGRATOR},
     {"enforce2d", PLANE},
-    {"nvt|npt|nph|nvk|nphug|msst|npt/cauchy|nvt/sllod|nve/limit|nve/noforce|brownian|gld|gle|move|dt/reset",
+    {"npt|nph|nvk|nphug|msst|npt/cauchy|nvt/sllod|nve/limit|nve/noforce|brownian|gld|gle|move|dt/reset",
      OTHER_DYNAMICS},
     {"nve/sphere|nvt/sphere|npt/sphere|nph/sphere|nvt/asphere|npt/asphere|nph/asphere", OTHER_DYNAMICS},
     {"langevin|temp/berendsen|temp/rescale|temp/csvr|temp/csld|press/berendsen|press/langevin", OTHER_DYNAMICS},
     {"ave/time|ave/atom|ave/chunk|ave/histo|ave/histo/weight|ave/correlate|ave/correlate/long|ave/grid|print|vector|"
-     "store/force|store/state|balance|halt",
+     "store/force|store/state|balance|halt|property/atom",
      OUTPUT},
 };
-
-typedef struct {
-  fix_role role;
-  char style[32];
-  uint32_t group;
-  mdg_place place;
-} fix;
 
 mdg_status mdg_lmp_fix(mdg_lmp *lmp, mdg_words *words) {
   const char *name, *style_name;
@@ -49,6 +36,9 @@ mdg_status mdg_lmp_fix(mdg_lmp *lmp, mdg_words *words) {
   lmp->only_output = made.role == OUTPUT;
   if (made.role == OUTPUT) mdg_lmp_skip(&lmp->tuning, words->place, made.style);
   if (made.role == PLANE && lmp->dimension != 2) return MDG_BAD(words, "enforce2d needs dimension 2");
+  if (made.role == THERMOSTATTED_INTEGRATOR) MDG_TRY(mdg_lmp_take_nvt(lmp, words, name, &made));
+  for (int64_t n = words->next; strcmp(style_name, "property/atom") == 0 && n < words->count; n++)
+    if (strcmp(words->word[n], "rmass") == 0) return MDG_BAD(words, "property/atom with 'rmass' is not supported");
   if (made.role >= OTHER_DYNAMICS) mdg_words_skip_rest(words);
   return mdg_lmp_define(lmp, words, &lmp->fixes, name, &made, sizeof made);
 }
@@ -67,8 +57,7 @@ bool mdg_lmp_fix_uses_group(const mdg_lmp *lmp, uint32_t group) {
   return false;
 }
 
-/* Keeps the first cause. */
-static mdg_status forbid_dynamics(mdg_lmp *lmp, mdg_place place, const char *subject, const char *cause) {
+mdg_status mdg_lmp_forbid_dynamics(mdg_lmp *lmp, mdg_place place, const char *subject, const char *cause) {
   if (lmp->result->no_dynamics) return MDG_OK;
   char *text;
   MDG_TRY(mdg_text_printf(&lmp->result->arena, &text, lmp->error, "%s:%" PRId64 ": %s %s", place.path, place.line,
@@ -77,17 +66,14 @@ static mdg_status forbid_dynamics(mdg_lmp *lmp, mdg_place place, const char *sub
   return MDG_OK;
 }
 
-static const mdg_lmp_atom *atom_of_rank(const mdg_lmp *lmp, int64_t i) {
-  return &lmp->atoms.at[lmp->atoms.by_id[i].index];
-}
-
 static mdg_status apply_integrator(mdg_lmp *lmp, const fix *integrator) {
   const mdg_system *system = &lmp->result->system;
   for (int64_t i = 0; i < lmp->atoms.count; i++) {
-    const mdg_lmp_atom *atom = atom_of_rank(lmp, i);
+    const mdg_lmp_atom *atom = mdg_lmp_atom_of_rank(lmp, i);
     if (!(atom->groups & integrator->group)) continue;
     if (system->mobile[i])
-      return forbid_dynamics(lmp, integrator->place, integrator->style, "moves atoms that another fix moves too");
+      return mdg_lmp_forbid_dynamics(lmp, integrator->place, integrator->style,
+                                     "moves atoms that another fix moves too");
     system->mobile[i] = true;
     if (integrator->role != TURNING_INTEGRATOR) continue;
     if (!mdg_lmp_is_extended(lmp, atom))
@@ -102,12 +88,13 @@ static mdg_status apply_integrator(mdg_lmp *lmp, const fix *integrator) {
 static mdg_status apply_plane(mdg_lmp *lmp, uint32_t groups) {
   const mdg_system *system = &lmp->result->system;
   for (int64_t i = 0; i < lmp->atoms.count; i++) {
-    if (atom_of_rank(lmp, i)->groups & groups) {
+    if (mdg_lmp_atom_of_rank(lmp, i)->groups & groups) {
       system->state->velocity[i].z = 0;
       mdg_vec3 *momentum = system->state->angular_momentum;
       if (momentum) momentum[i] = mdg_vec(0, 0, momentum[i].z);
     } else if (system->mobile[i]) {
-      MDG_TRY(forbid_dynamics(lmp, lmp->first_run, "dimension 2", "needs fix enforce2d on every atom that moves"));
+      MDG_TRY(
+          mdg_lmp_forbid_dynamics(lmp, lmp->first_run, "dimension 2", "needs fix enforce2d on every atom that moves"));
     }
   }
   return MDG_OK;
@@ -116,20 +103,22 @@ static mdg_status apply_plane(mdg_lmp *lmp, uint32_t groups) {
 mdg_status mdg_lmp_finish_fixes(mdg_lmp *lmp) {
   mdg_case *result = lmp->result;
   if (lmp->odd_run_style.line)
-    MDG_TRY(forbid_dynamics(lmp, lmp->odd_run_style, "run_style", "is supported only as verlet"));
+    MDG_TRY(mdg_lmp_forbid_dynamics(lmp, lmp->odd_run_style, "run_style", "is supported only as verlet"));
   uint32_t held_in_plane = 0;
   for (int64_t i = 0; i < lmp->fixes.count; i++) {
     const fix *each = lmp->fixes.entry[i].value;
     if (each->role == PLANE) held_in_plane |= each->group;
     if (each->role <= TURNING_INTEGRATOR) MDG_TRY(apply_integrator(lmp, each));
-    if (each->role == OTHER_DYNAMICS) MDG_TRY(forbid_dynamics(lmp, each->place, each->style, "is not supported"));
+    if (each->role == OTHER_DYNAMICS)
+      MDG_TRY(mdg_lmp_forbid_dynamics(lmp, each->place, each->style, "is not supported"));
   }
+  MDG_TRY(mdg_lmp_check_thermostats(lmp));
   if (lmp->dimension == 2) MDG_TRY(apply_plane(lmp, held_in_plane));
   if (result->no_dynamics) MDG_NOTE(lmp->log, "%s, so the case gives forces but takes no steps", result->no_dynamics);
 
   bool any_mobile = false;
   for (int64_t i = 0; i < lmp->atoms.count; i++) any_mobile |= result->system.mobile[i];
-  if (!any_mobile) MDG_TRY(forbid_dynamics(lmp, lmp->first_run, "no fix nve", "moves any atom"));
+  if (!any_mobile) MDG_TRY(mdg_lmp_forbid_dynamics(lmp, lmp->first_run, "no fix nve", "moves any atom"));
   for (int64_t i = 0; i < lmp->atoms.count && result->no_dynamics; i++) result->system.mobile[i] = true;
-  return MDG_OK;
+  return result->no_dynamics ? MDG_OK : mdg_lmp_export_thermostats(lmp);
 }

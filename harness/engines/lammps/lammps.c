@@ -88,6 +88,7 @@ static mdg_status read_case(mdg_lmp *lmp, const mdg_setting *variables, int32_t 
   lmp->random = (gsl_rng){.type = gsl_rng_minstd, .state = generator_state};
   MDG_TRY(mdg_text_printf(&lmp->arena, &lmp->group_name[0], lmp->error, "all"));
   mdg_lmp_set_defaults(lmp);
+  MDG_TRY(mdg_lmp_follow_temperature(lmp, (mdg_place){lmp->script, 0}, "compute thermo_temp all temp"));
   for (int32_t i = 0; i < variable_count; i++) MDG_TRY(mdg_lmp_preset_variable(lmp, &variables[i]));
 
   MDG_TRY(mdg_lmp_read_script(lmp));

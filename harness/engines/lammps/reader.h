@@ -215,7 +215,8 @@ typedef struct {
   bool only_output;                   /* set by a command that turns out to have no part in the case */
   int64_t kept_length, kept_capacity; /* of the result's `source.commands` */
   mdg_lmp_names variables, regions, fixes, scripts;
-  mdg_lmp_names written; /* files that LAMMPS would have written by now */
+  mdg_lmp_names temperatures; /* the group of each compute that is a plain `temp` */
+  mdg_lmp_names written;      /* files that LAMMPS would have written by now */
 
   mdg_units units;
   double time_step, skin;
@@ -424,9 +425,16 @@ mdg_lmp_command mdg_lmp_minimize, mdg_lmp_min_style, mdg_lmp_min_modify;
 
 /* fix.c */
 bool mdg_lmp_fix_uses_group(const mdg_lmp *lmp, uint32_t group);
-/* Sets `mobile`, `inertia` and `no_dynamics` of the result. */
+/* Sets `mobile`, `inertia`, the coupling and `no_dynamics` of the result. */
 mdg_status mdg_lmp_finish_fixes(mdg_lmp *lmp);
 mdg_lmp_command mdg_lmp_fix, mdg_lmp_unfix;
+
+/* temperatures.c */
+mdg_status mdg_lmp_define_temperature(mdg_lmp *lmp, const mdg_words *words, const char *name, uint32_t group);
+bool mdg_lmp_is_temperature_of(const mdg_lmp *lmp, const char *compute, uint32_t group);
+#define MDG_LMP_TEMPERATURE_COMMANDS "compute|uncompute|compute_modify|fix_modify"
+/* Notes what one of those commands, as it was typed, does to the temperatures. */
+mdg_status mdg_lmp_follow_temperature(mdg_lmp *lmp, mdg_place place, const char *line);
 
 /* pair.c */
 /* The coefficients of the pairs between two ranges of types, counted from 1. */

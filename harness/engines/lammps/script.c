@@ -136,6 +136,8 @@ mdg_status mdg_lmp_execute(mdg_lmp *lmp, mdg_place place, const char *line) {
   MDG_TRY(refuse_program(&words));
   if (!lmp->has_run && mdg_choice_index("print|write_data|write_coeff", words.word[0]) >= 0)
     MDG_TRY(mdg_lmp_note_output(lmp, place, line));
+  if (!lmp->has_run && mdg_choice_index(MDG_LMP_TEMPERATURE_COMMANDS, words.word[0]) >= 0)
+    MDG_TRY(mdg_lmp_follow_temperature(lmp, place, line));
   if (!lmp->has_run && mdg_choice_index("atom_modify|comm_modify|box", words.word[0]) >= 0)
     MDG_TRY(keep_command(lmp, &words, false));
   if (!lmp->has_run && mdg_choice_index("package|suffix|newton|processors|comm_style", words.word[0]) >= 0)

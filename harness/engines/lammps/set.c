@@ -1,4 +1,6 @@
 /* The commands that change chosen atoms: `set` and `displace_atoms`. */
+#include <string.h>
+
 #include "harness/engines/lammps/reader.h"
 
 /* Chosen before any keyword acts, so that changing a type or position does not change the choice. */
@@ -94,14 +96,23 @@ static mdg_status set_image(mdg_lmp *lmp, mdg_words *words, const selection *cho
   return MDG_OK;
 }
 
+/* Charges and molecule numbers are checked and dropped, as in a data file. */
+static mdg_status drop_property(mdg_lmp *lmp, mdg_words *words, const char *name, char column) {
+  double value;
+  if (strchr(lmp->atom_style.columns, column)) return mdg_lmp_take_value(lmp, words, "the value", &value);
+  return MDG_BAD(words, "atom style %s has no %s", lmp->atom_style.name, name);
+}
+
 static mdg_status set_property(mdg_lmp *lmp, mdg_words *words, const selection *chosen) {
-  enum { X, VX = X + 3, TYPE = VX + 3, TYPE_FRACTION, TYPE_RATIO, TYPE_SUBSET, IMAGE };
+  enum { X, VX = X + 3, TYPE = VX + 3, TYPE_FRACTION, TYPE_RATIO, TYPE_SUBSET, IMAGE, CHARGE, MOL };
   if (mdg_choice_index(MDG_LMP_BODY_KEYWORDS, mdg_words_peek(words)) >= 0)
     return mdg_lmp_set_bodies(lmp, words, chosen->index, chosen->count);
   int keyword;
-  MDG_TRY(mdg_take_choice(words, "keyword",
-                          "x|y|z|vx|vy|vz|type|type/fraction|type/ratio|type/subset|image|" MDG_LMP_BODY_KEYWORDS,
-                          &keyword));
+  MDG_TRY(mdg_take_choice(
+      words, "keyword",
+      "x|y|z|vx|vy|vz|type|type/fraction|type/ratio|type/subset|image|charge|mol|" MDG_LMP_BODY_KEYWORDS, &keyword));
+  if (keyword == CHARGE) return drop_property(lmp, words, "charges", 'q');
+  if (keyword == MOL) return drop_property(lmp, words, "molecules", 'm');
   if (keyword == IMAGE) return set_image(lmp, words, chosen);
   if (keyword >= TYPE_RATIO) return set_type_of_subset(lmp, words, chosen, keyword == TYPE_RATIO);
   if (keyword >= TYPE) return set_type(lmp, words, chosen, keyword == TYPE_FRACTION);

@@ -16,10 +16,24 @@ typedef struct {
   mdg_vec3 scale;
 } options;
 
+/* The plain temperature of the group is the default. So the two words are dropped, as is the compute itself from the
+ * commands that LAMMPS is given. */
+static mdg_status take_temperature(const mdg_lmp *lmp, mdg_words *words, uint32_t group) {
+  const char *name;
+  MDG_TRY(mdg_take_word(words, "the compute", &name));
+  if (!mdg_lmp_is_temperature_of(lmp, name, group))
+    return MDG_BAD(words, "'%.80s' is not a plain 'compute temp' of this group; no other is supported", name);
+  char **rest = words->word + words->next;
+  memmove((void *)(rest - 2), (const void *)rest, (size_t)mdg_words_left(words) * sizeof *rest);
+  words->next -= 2;
+  words->count -= 2;
+  return MDG_OK;
+}
+
 static mdg_status take_option(const mdg_lmp *lmp, mdg_words *words, options *chosen) {
-  enum { DIST, LOOP, SUM, MOM, ROT, UNITS };
+  enum { DIST, LOOP, SUM, MOM, ROT, TEMP, UNITS };
   int keyword;
-  MDG_TRY(mdg_take_choice(words, "keyword", "dist|loop|sum|mom|rot|units", &keyword));
+  MDG_TRY(mdg_take_choice(words, "keyword", "dist|loop|sum|mom|rot|temp|units", &keyword));
   switch (keyword) {
     case DIST:
       return mdg_take_choice(words, "dist", "uniform|gaussian", &chosen->gaussian);
@@ -31,6 +45,8 @@ static mdg_status take_option(const mdg_lmp *lmp, mdg_words *words, options *cho
       return mdg_lmp_take_switch(words, "mom", &chosen->zero_momentum);
     case ROT:
       return mdg_lmp_take_switch(words, "rot", &chosen->zero_rotation);
+    case TEMP:
+      return take_temperature(lmp, words, chosen->group);
     default:
       return mdg_lmp_take_scale(lmp, words, &chosen->scale);
   }
