@@ -6,8 +6,9 @@ import unittest
 from support.engines import GMX, needs_gmx
 from support.following import BAROSTAT, Following
 
-BERENDSEN: dict[str, object] = dict(pcoupl="berendsen", tau_p=0.2, nstpcouple=3, ref_p=400, compressibility=4.5e-5)
-TWO_GROUPS: dict[str, object] = dict(tc_grps="Hot Cold", tau_t="0.05 0.08", ref_t="380 250")
+BERENDSEN: dict[str, object] = {"pcoupl": "berendsen", "tau_p": 0.2, "nstpcouple": 3, "ref_p": 400,
+                                "compressibility": 4.5e-5}
+TWO_GROUPS: dict[str, object] = {"tc_grps": "Hot Cold", "tau_t": "0.05 0.08", "ref_t": "380 250"}
 VERLET: dict[str, object] = dict(integrator="md-vv", **TWO_GROUPS)
 
 
@@ -50,8 +51,9 @@ class Methods(Following):
 
     def test_berendsen_in_a_triclinic_box(self) -> None:
         self.without_index()
-        for kind, pressure, compressibility in (("semiisotropic", "400 -200", "4e-5 7e-5"),
-                                                ("anisotropic", "400 0 -200 50 -70 90", "4e-5 5e-5 6e-5 2e-5 3e-5 1e-5")):
+        kinds = (("semiisotropic", "400 -200", "4e-5 7e-5"),
+                 ("anisotropic", "400 0 -200 50 -70 90", "4e-5 5e-5 6e-5 2e-5 3e-5 1e-5"))
+        for kind, pressure, compressibility in kinds:
             with self.subTest(kind):
                 self.follow("mixture", "octahedron",
                             **{**BERENDSEN, "pcoupltype": kind, "ref_p": pressure, "compressibility": compressibility})

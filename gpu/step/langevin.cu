@@ -1,6 +1,8 @@
 /* Friction and noise change v to v' in the middle of a step, so an atom moves with their mean. The solvers find the old
  * bonds from that velocity, and correct it over dt. So the mean is what is stored while they run, and v' is then twice
  * the corrected mean less v. In both kernels a thread takes many atoms, so that the atomics on the heat are few. */
+#include <algorithm>
+
 #include "gpu/step/coupling_random.cuh"
 #include "gpu/step/langevin.cuh"
 
@@ -85,7 +87,7 @@ __global__ static void __launch_bounds__(BLOCK)
 }
 
 static unsigned block_count(const mdg_gpu *gpu) {
-  return min(mdg_gpu_blocks(gpu->count, BLOCK), (unsigned)BLOCKS_PER_PROCESSOR * gpu->processor_count);
+  return std::min(mdg_gpu_blocks(gpu->count, BLOCK), (unsigned)BLOCKS_PER_PROCESSOR * gpu->processor_count);
 }
 
 template <typename real>

@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "gpu/step/momentum.cuh"
 
 enum { BLOCK = 256 };
@@ -52,7 +54,7 @@ static void launch(const mdg_gpu *gpu, const mdg_gpu_centres *centres, void *vel
   const int groups = gpu->system->coupling->momentum_group_count, *group_of = (const int *)centres->group_of.data;
   vec4<double> *sums = (vec4<double> *)centres->sums.data;
   const unsigned blocks = mdg_gpu_blocks(gpu->count, BLOCK);
-  const dim3 grid(min(blocks, 2u * gpu->processor_count), groups);
+  const dim3 grid(std::min(blocks, 2u * gpu->processor_count), groups);
   (void)cudaMemsetAsync(sums, 0, groups * sizeof *sums, gpu->stream);
   sum_momenta<<<grid, BLOCK, 0, gpu->stream>>>(atoms, (const double *)gpu->mass.data, group_of, sums);
   stop_centres<<<blocks, BLOCK, 0, gpu->stream>>>(atoms, group_of, sums, groups, energy);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <string.h>
 
+#include "harness/backends/adapter.h"
 #include "harness/gates/constraints.h"
 #include "harness/gates/each.h"
 #include "harness/model/random.h"
@@ -248,6 +249,10 @@ mdg_status mdg_gate_integrator(const mdg_trial *trial, mdg_error *error) {
     e.worst = (mdg_worst){0};
     MDG_TRY(try_variants(trial, &e, error));
   }
-  MDG_TRY(mdg_compare_idle_step(trial, &e.worst, error));
+  /* That step has no constraints, so a plug-in that only constrains has no part in it. */
+  const mdg_target *target = trial->target;
+  if (mdg_target_does(target, trial->warm, MDG_STAGE_FORCES) ||
+      mdg_target_does(target, trial->warm, MDG_STAGE_LEAPFROG))
+    MDG_TRY(mdg_compare_idle_step(trial, &e.worst, error));
   return mdg_gate_judge_worst(trial, "energy", "integrator", &e.worst, NULL, error);
 }

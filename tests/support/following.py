@@ -14,11 +14,12 @@ CONSTRAINT_PRESSURE = 1e4  # bar, at most
 DATASETS = SOURCE / "datasets"
 
 # Exact lists and forces that are analytic in both programs, so that only the step can differ.
-COMMON = dict(nsteps=STEPS, nstxout=STEPS, nstvout=STEPS, nstcalcenergy=1, nstenergy=1, nstlist=1, rlist=0.75,
-              verlet_buffer_tolerance=-1,
-              coulombtype="reaction-field", epsilon_rf=0, rcoulomb=0.7, rvdw=0.7, vdw_modifier="potential-shift",
-              gen_vel="no", continuation="yes", tcoupl="no", pcoupl="no", nstcomm=7, tc_grps="System", ref_t=340, tau_t=1)
-BAROSTAT: dict[str, object] = dict(pcoupl="parrinello-rahman", tau_p=0.5, nstpcouple=3, ref_p=400, compressibility=4.5e-5)
+COMMON = {"nsteps": STEPS, "nstxout": STEPS, "nstvout": STEPS, "nstcalcenergy": 1, "nstenergy": 1, "nstlist": 1,
+          "rlist": 0.75, "verlet_buffer_tolerance": -1, "coulombtype": "reaction-field", "epsilon_rf": 0,
+          "rcoulomb": 0.7, "rvdw": 0.7, "vdw_modifier": "potential-shift", "gen_vel": "no", "continuation": "yes",
+          "tcoupl": "no", "pcoupl": "no", "nstcomm": 7, "tc_grps": "System", "ref_t": 340, "tau_t": 1}
+BAROSTAT: dict[str, object] = {"pcoupl": "parrinello-rahman", "tau_p": 0.5, "nstpcouple": 3, "ref_p": 400,
+                               "compressibility": 4.5e-5}
 
 Vector = list[float]
 
@@ -32,10 +33,10 @@ def last_frame(path: Path, atoms: int, real: str) -> tuple[list[Vector], list[Ve
 
 
 def distance(a: Vector, b: Vector, edges: list[Vector]) -> float:
-    d = [p - q for p, q in zip(a, b)]
+    d = [p - q for p, q in zip(a, b, strict=False)]
     for axis in (2, 1, 0):
         images = round(d[axis] / edges[axis][axis])
-        d = [p - images * e for p, e in zip(d, edges[axis])]
+        d = [p - images * e for p, e in zip(d, edges[axis], strict=False)]
     return float(sum(p * p for p in d) ** 0.5)
 
 
@@ -48,14 +49,15 @@ class Following(ProgramTest):
         (self.folder / "groups.ndx").write_text("\n".join(lines) + "\n", encoding="utf-8")
 
     def gmx(self, *arguments: object, typing: str = "") -> None:
-        done = subprocess.run([self.program, "-quiet", *map(str, arguments)], cwd=self.folder, input=typing, check=False,
+        done = subprocess.run([self.program, "-quiet", *map(str, arguments)], cwd=self.folder, input=typing,
                               env={**self.environment, "OMP_NUM_THREADS": "1"}, capture_output=True, encoding="utf-8",
-                              timeout=60)
+                              timeout=60, check=False)
         self.assertEqual(done.returncode, 0, done.stderr[-2000:])
 
     def energies(self, term: str) -> Vector:
         self.gmx("energy", "-dp", "-xvg", "none", "-o", term, typing=term + "\n")
-        return [float(line.split()[1]) for line in (self.folder / f"{term}.xvg").read_text(encoding="utf-8").splitlines()]
+        lines = (self.folder / f"{term}.xvg").read_text(encoding="utf-8").splitlines()
+        return [float(line.split()[1]) for line in lines]
 
     def follow(self, case: str, conf: str = "", /, **settings: object) -> None:
         gro, top = DATASETS / case / f"{conf or case}.gro", DATASETS / case / f"{case}.top"
@@ -67,13 +69,13 @@ class Following(ProgramTest):
                          *(["--index", index] if index.exists() else []))
         edges, positions, velocities = last_frame(self.folder / "traj.trr", ours["atoms"], self.real)
         state = ours["final_state"]
-        worst = max(distance(a, b, edges) for a, b in zip(state["positions"], positions))
-        worst_speed = max(math.dist(a, b) for a, b in zip(state["velocities"], velocities))
+        worst = max(distance(a, b, edges) for a, b in zip(state["positions"], positions, strict=False))
+        worst_speed = max(math.dist(a, b) for a, b in zip(state["velocities"], velocities, strict=False))
         print(f"{self.id()}: {worst:.1e} nm, {worst_speed:.1e} nm/ps")
         self.assertLess(worst, self.limit)
         self.assertLess(worst_speed * ours["time_step"], self.limit)
-        for got, expected in zip(state["box"]["edges"], edges):
-            self.assertLess(max(abs(p - q) for p, q in zip(got, expected)), self.limit)
+        for got, expected in zip(state["box"]["edges"], edges, strict=False):
+            self.assertLess(max(abs(p - q) for p, q in zip(got, expected, strict=False)), self.limit)
         if self.real == "d" and settings.get("integrator") != "sd":  # whose samples leave out their step's friction
             self.compare_logs(ours["log"])
 
