@@ -30,20 +30,29 @@ static mdg_status take_elements(const mdg_lmp *lmp, mdg_words *words, mdg_lmp_so
   return source->element_count ? MDG_OK : MDG_BAD(words, "every type is NULL");
 }
 
+mdg_status mdg_lmp_take_file_and_elements(mdg_lmp *lmp, mdg_words *words, mdg_lmp_source *source) {
+  *source = (mdg_lmp_source){0};
+  MDG_TRY(mdg_lmp_take_file(lmp, words, true, &source->path));
+  return take_elements(lmp, words, source);
+}
+
+void mdg_lmp_assign_mapped(mdg_lmp *lmp, const mdg_lmp_part *part, mdg_lmp_type_block types,
+                           const mdg_lmp_source *source) {
+  MDG_LMP_FOR_PAIRS(types, i, j) {
+    if (source->element_of_type[i] >= 0 && source->element_of_type[j] >= 0)
+      mdg_lmp_assign(lmp, part, mdg_lmp_pair_index(lmp, i, j));
+  }
+}
+
 mdg_status mdg_lmp_take_source(mdg_lmp *lmp, const mdg_lmp_part *part, mdg_words *words, mdg_lmp_type_block types,
                                mdg_lmp_source *source) {
   if (types.first[0] != 1 || types.second[0] != 1 || types.first[1] != lmp->type_count ||
       types.second[1] != lmp->type_count)
     return MDG_BAD(words, "pair style %s takes its parameters from one line, 'pair_coeff * * FILE ELEMENT...'",
                    part->style->name);
-  *source = (mdg_lmp_source){0};
-  MDG_TRY(mdg_lmp_take_file(lmp, words, true, &source->path));
-  MDG_TRY(take_elements(lmp, words, source));
-  MDG_LMP_FOR_PAIRS(types, i, j) {
-    lmp->pair.assigned[mdg_lmp_pair_index(lmp, i, j)] &= (uint16_t)~part->bit;
-    if (source->element_of_type[i] >= 0 && source->element_of_type[j] >= 0)
-      mdg_lmp_assign(lmp, part, mdg_lmp_pair_index(lmp, i, j));
-  }
+  MDG_TRY(mdg_lmp_take_file_and_elements(lmp, words, source));
+  MDG_LMP_FOR_PAIRS(types, i, j) lmp->pair.assigned[mdg_lmp_pair_index(lmp, i, j)] &= (uint16_t)~part->bit;
+  mdg_lmp_assign_mapped(lmp, part, types, source);
   return MDG_OK;
 }
 
@@ -52,8 +61,8 @@ bool mdg_lmp_same_source(const mdg_lmp_source *a, const mdg_lmp_source *b) {
          memcmp(a->element_of_type, b->element_of_type, sizeof a->element_of_type) == 0;
 }
 
-void mdg_lmp_put_source(FILE *stream, const mdg_lmp_written *part, const int32_t *element_of_type) {
-  MDG_PUT(stream, "pair_coeff * *%s %s", part->label, part->file);
+void mdg_lmp_put_source(FILE *stream, const mdg_lmp_written *part, const char *types, const int32_t *element_of_type) {
+  MDG_PUT(stream, "pair_coeff %s%s %s", types, part->label, part->file);
   for (int32_t type = 0; type < part->system->type_count; type++) {
     if (element_of_type[type] < 0)
       MDG_PUT(stream, " NULL");

@@ -12,15 +12,19 @@ typedef struct {
   int32_t element_of_type[MDG_LMP_MAX_TYPES]; /* -1 for NULL */
 } mdg_lmp_source;
 
-/* Also gives the part the pairs of types that are not NULL, and no others. */
+mdg_status mdg_lmp_take_file_and_elements(mdg_lmp *lmp, mdg_words *words, mdg_lmp_source *source);
+/* Gives the part those pairs of the block of which neither type is NULL. */
+void mdg_lmp_assign_mapped(mdg_lmp *lmp, const mdg_lmp_part *part, mdg_lmp_type_block types,
+                           const mdg_lmp_source *source);
+/* Both, for a style that has one pair_coeff. It also takes from the part the pairs of an earlier one. */
 mdg_status mdg_lmp_take_source(mdg_lmp *lmp, const mdg_lmp_part *part, mdg_words *words, mdg_lmp_type_block types,
                                mdg_lmp_source *source);
 bool mdg_lmp_same_source(const mdg_lmp_source *a, const mdg_lmp_source *b);
 /* -1 if no type is of that element. */
 int32_t mdg_lmp_find_element(const mdg_lmp_source *source, const char *name);
 
-/* The pair_coeff of a written file whose elements are named E1, E2 and so on. */
-void mdg_lmp_put_source(FILE *stream, const mdg_lmp_written *part, const int32_t *element_of_type);
+/* The pair_coeff of a written file whose elements are named E1, E2 and so on. `types` is such as "* *". */
+void mdg_lmp_put_source(FILE *stream, const mdg_lmp_written *part, const char *types, const int32_t *element_of_type);
 bool mdg_lmp_has_null(const mdg_system *system, const int32_t *element_of_type);
 
 typedef struct {

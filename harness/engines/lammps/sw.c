@@ -31,7 +31,13 @@ static mdg_status take_coefficients(mdg_lmp *lmp, const mdg_lmp_part *part, mdg_
                                     mdg_lmp_type_block types) {
   sw_style *style = part->state;
   mdg_lmp_source source;
-  MDG_TRY(mdg_lmp_take_source(lmp, part, words, types, &source));
+  /* Without its three-body terms it is a pair potential, and takes any pairs of types. */
+  if (style->two_body_only) {
+    MDG_TRY(mdg_lmp_take_file_and_elements(lmp, words, &source));
+    mdg_lmp_assign_mapped(lmp, part, types, &source);
+  } else {
+    MDG_TRY(mdg_lmp_take_source(lmp, part, words, types, &source));
+  }
   if (style->two_body_only && style->file) {
     if (mdg_lmp_same_source(&source, &style->file->source)) return MDG_OK;
     return MDG_BAD(words, "with 'threebody off', LAMMPS keeps the file and elements of the earlier pair_coeff");
@@ -98,8 +104,18 @@ static mdg_status make_triplets(const mdg_lmp *lmp, const mdg_lmp_alloy *alloy, 
   return mdg_lmp_judge_asymmetry(lmp, &found, "three-body", "the order of neighbours");
 }
 
+static mdg_status check_all_pairs_given(const mdg_lmp *lmp, const mdg_lmp_part *part) {
+  const int32_t *element = ((const sw_style *)part->state)->file->source.element_of_type;
+  for (int32_t i = 0; i < lmp->type_count; i++)
+    for (int32_t j = i; j < lmp->type_count; j++)
+      if (element[i] >= 0 && element[j] >= 0 && !mdg_lmp_parts_between(lmp, i, j))
+        return MDG_LMP_BAD_PAIR(lmp, i, j, "have no pair_coeff");
+  return MDG_OK;
+}
+
 /* The first sub-style of this name takes in the others. */
 static mdg_status finish(mdg_lmp *lmp, const mdg_lmp_part *part) {
+  MDG_TRY(check_all_pairs_given(lmp, part));
   if (lmp->result->system.sw) return MDG_OK;
   mdg_lmp_alloy alloy;
   MDG_TRY(mdg_lmp_make_alloy(lmp, part->style, &alloy));
@@ -124,8 +140,20 @@ static void put_settings(FILE *stream, const mdg_lmp_written *part) {
   if (!part->system->sw->three_body) MDG_PUT(stream, " threebody off");
 }
 
+/* With `threebody off`, LAMMPS takes no pair that has a NULL type. */
 static void put_coefficients(FILE *stream, const mdg_lmp_written *part) {
-  mdg_lmp_put_source(stream, part, part->system->sw->element_of_type);
+  const mdg_system *system = part->system;
+  const int32_t *element = system->sw->element_of_type;
+  if (system->sw->three_body || !leaves_pairs(system)) {
+    mdg_lmp_put_source(stream, part, "* *", element);
+    return;
+  }
+  for (int32_t a = 0; a < system->type_count; a++)
+    for (int32_t b = a; b < system->type_count; b++) {
+      char types[32];
+      (void)snprintf(types, sizeof types, "%d %d", a + 1, b + 1);
+      if (element[a] >= 0 && element[b] >= 0) mdg_lmp_put_source(stream, part, types, element);
+    }
 }
 
 /* The tolerance that gives the pair's cut-off. */

@@ -121,7 +121,7 @@ static void put_settings(FILE *stream, const mdg_lmp_written *part) {
 }
 
 static void put_coefficients(FILE *stream, const mdg_lmp_written *part) {
-  mdg_lmp_put_source(stream, part, part->system->tersoff->element_of_type);
+  mdg_lmp_put_source(stream, part, "* *", part->system->tersoff->element_of_type);
 }
 
 static mdg_status write_file(FILE *stream, const void *part, mdg_error *error) {

@@ -94,7 +94,7 @@ static void find_elements(const mdg_lmp_written *part, elements *found) {
 void mdg_lmp_put_eam_coefficients(FILE *stream, const mdg_lmp_written *part) {
   elements found;
   find_elements(part, &found);
-  mdg_lmp_put_source(stream, part, found.element_of_type);
+  mdg_lmp_put_source(stream, part, "* *", found.element_of_type);
 }
 
 /* Zeros if `values` is NULL. */
