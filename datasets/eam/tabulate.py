@@ -78,8 +78,8 @@ def setfl(grids: Grids, by_pair: bool) -> str:
 
 def main() -> None:
     files = {
-        "pure.eam": funcfl(Grids(41, 0.27, 60, 0.09, 5.1)),
-        "three.eam.fs": setfl(Grids(41, 0.27, 60, 0.09, 5.2), by_pair=True),
+        "pure.eam": funcfl(Grids(41, 0.24, 60, 0.09, 5.1)),
+        "three.eam.fs": setfl(Grids(41, 0.24, 60, 0.09, 5.2), by_pair=True),
         "three.eam.alloy": setfl(Grids(36, 0.23, 54, 0.09, 4.7), by_pair=False),
     }
     for name, text in files.items():

@@ -37,10 +37,11 @@ static cutoff cutoff_at(const mdg_resolution *resolution, const mdg_tersoff_entr
   const double rate = M_PI / (4 * p->D), phase = rate * fmin(fmax(gap, 0), 2 * p->D), curvature = 2 * rate * rate;
   const double slope = gap < 2 * p->D ? -rate * sin(2 * phase) : 0;
   const double rounded = gap >= -error && gap <= 2 * p->D + error;
-  /* The curvature is discontinuous at both ends, which a numerical derivative across one takes for a slope. */
+  /* The curvature is discontinuous at both ends. An extrapolated difference of step s across one is off by up to s / 6
+   * times that, and s is at most half of the sweep. */
   const double crossed = fmax(resolution->sweep - fmin(fabs(gap), fabs(gap - 2 * p->D)), 0);
   const mdg_bounded value = {pow(sin(phase), 2), rounded * (4 * u + (fabs(slope) + curvature * error) * error)};
-  const double slope_error = rounded * (ROUNDINGS * u * rate + curvature * error) + curvature * crossed / 4;
+  const double slope_error = rounded * (ROUNDINGS * u * rate + curvature * error) + curvature * crossed / 12;
   return (cutoff){{value, {slope, slope_error}}, fmax(value.value, pow(fmin(rate * margin / 4, 1), 2)), true};
 }
 
