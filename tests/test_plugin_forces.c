@@ -117,6 +117,11 @@ static void a_plugin_is_not_judged_on_terms_that_it_does_not_know(void **state) 
   expect_with_features(1U << MDG_TERM_LJ_14, 0, "skip", "MDG_FEATURE_RARE_BONDED");
   expect_with_features(0, MDG_FEATURE_RARE_BONDED, "skip", "MDG_FEATURE_POSITION_RESTRAINTS");
   expect_with_features(1U << MDG_TERM_LJ, 0, "pass", "");
+  load((mdg_case_request){.name = "overlay"});
+  expect_with_features(1U << MDG_TERM_LJ, 0, "skip", "MDG_FEATURE_LJ_CUT");
+  expect_with_features(0, MDG_FEATURE_LJ_CUT, "skip", "MDG_FEATURE_EAM");
+  expect_with_features(0, MDG_FEATURE_LJ_CUT | MDG_FEATURE_EAM, "skip", "MDG_FEATURE_TERSOFF");
+  expect_with_features(1U << MDG_TERM_EMBEDDING | 1U << MDG_TERM_TWO_BODY, 0, "pass", "");
 }
 
 static const uint32_t bonded = 1U << MDG_TERM_BOND | 1U << MDG_TERM_ANGLE | 1U << MDG_TERM_PROPER |

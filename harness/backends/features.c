@@ -1,6 +1,8 @@
 /* A plug-in that was written before a kind of term or of step existed would leave it out, or take it for another. */
 #include "harness/backends/plugin.h"
-#include "harness/model/potential.h"
+#include "harness/model/potentials/eam.h"
+#include "harness/model/potentials/lj_cut.h"
+#include "harness/model/potentials/tersoff.h"
 
 static bool has_rare_bonded(const mdg_system *system) {
   for (int64_t n = 0; system->topology && n < system->topology->bonded_count; n++)
@@ -24,6 +26,13 @@ mdg_status mdg_plugin_knows_terms(const mdg_loaded_plugin *plugin, const mdg_sys
     return decline(plugin, "kinds of bonded term after MDG_CMAP", "MDG_FEATURE_RARE_BONDED", error);
   if (own & 1U << MDG_TERM_POSITION_RESTRAINT && !(entry->features & MDG_FEATURE_POSITION_RESTRAINTS))
     return decline(plugin, "position restraints", "MDG_FEATURE_POSITION_RESTRAINTS", error);
+  /* Other potentials give the terms of lj/cut too, so to name those says nothing. */
+  if (own & mdg_lj_cut_kind.terms(system) && !(entry->features & MDG_FEATURE_LJ_CUT))
+    return decline(plugin, "lj/cut", "MDG_FEATURE_LJ_CUT", error);
+  if (!entry->terms && mdg_is_active(&mdg_eam_kind, system) && !(entry->features & MDG_FEATURE_EAM))
+    return decline(plugin, "EAM", "MDG_FEATURE_EAM", error);
+  if (!entry->terms && mdg_is_active(&mdg_tersoff_kind, system) && !(entry->features & MDG_FEATURE_TERSOFF))
+    return decline(plugin, "Tersoff's potential", "MDG_FEATURE_TERSOFF", error);
   return MDG_OK;
 }
 

@@ -26,7 +26,11 @@ typedef enum {
   MDG_FEATURE_OPAQUE = 1 << 5, /* it has a potential of its own for a system with `opaque` */
   /* These two concern only a plug-in that evaluates a term which has them. */
   MDG_FEATURE_RARE_BONDED = 1 << 6, /* the kinds of bonded term after MDG_CMAP */
-  MDG_FEATURE_POSITION_RESTRAINTS = 1 << 7
+  MDG_FEATURE_POSITION_RESTRAINTS = 1 << 7,
+  /* And so do these. A plug-in that names a term of EAM or Tersoff in `terms` need not name its feature. */
+  MDG_FEATURE_LJ_CUT = 1 << 8,
+  MDG_FEATURE_EAM = 1 << 9,
+  MDG_FEATURE_TERSOFF = 1 << 10
 } mdg_feature;
 
 struct mdg_device_job;
