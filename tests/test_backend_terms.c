@@ -70,7 +70,13 @@ static void test_each_term_alone_and_omitted(void **unused) {
   MDG_SCOPED_CASE(restrained);
   assert_ok(mdg_case_load(&(mdg_case_request){.name = "tethers"}, NULL, &restrained, &test_error));
   seen |= try_each_term(restrained.system);
-  assert_int_equal(seen, (1U << MDG_TERM_COUNT) - 1);
+  static const char *const lammps_cases[] = {"lj-bonded", "eam-pure", "tersoff-pure", "overlay"};
+  for (size_t n = 0; n < MDG_LENGTH_OF(lammps_cases); n++) {
+    MDG_SCOPED_CASE(other);
+    assert_ok(mdg_case_load(&(mdg_case_request){.name = lammps_cases[n]}, NULL, &other, &test_error));
+    seen |= try_each_term(other.system);
+  }
+  assert_int_equal(seen | 1U << MDG_TERM_OPAQUE, (1U << MDG_TERM_COUNT) - 1);
 }
 
 /* Counts the kernels outside the list and the integrator. Every kernel that is listed can be timed. */

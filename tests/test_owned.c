@@ -3,7 +3,8 @@
 #include "tests/support/check.h"
 #include "tests/support/gated.h"
 
-static const char *const cases[] = {"narrow-280", "narrow-pure-280", "bonded-images", "rings", "tethers"};
+static const char *const cases[] = {"narrow-280",   "narrow-pure-280",  "bonded-images", "lj-bonded",
+                                    "eam-alloy-12", "tersoff-alloy-16", "rings",         "tethers"};
 
 /* What the back end under test adds to the range that it is given. */
 static int64_t first_error, count_error;

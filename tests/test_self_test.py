@@ -76,7 +76,7 @@ class SelfTest(ProgramTest):
 
     def test_sensitivity_is_between_rounding_and_the_limit_on_the_rms(self) -> None:
         rows = self.json("check", "--sensitivity", "--backend", "ref")["sensitivity"]
-        self.assertEqual(len(rows), 9)
+        self.assertEqual(len(rows), 12)
         for row in rows:
             self.assertTrue(1e-15 < row["all_atoms"] <= row["one_atom"] < 1e-9, row)
             self.assertLess(row["all_atoms"], 1.1e-10, row)

@@ -67,7 +67,8 @@ def setfl(grids: Grids, by_pair: bool) -> str:
     """Elements A, B and C. With `by_pair`, each gives another density at each."""
     text = f"{TITLE}\n\n\n3 A B C\n{grids.header()}"
     for i, mass in enumerate((41.7, 26.3, 58.1)):
-        text += f"0 {mass}\n" + grids.by_density(embedding(1.3 - 0.2 * i, 1.7 + 0.6 * i, 0.0021 + 0.0007 * i, 0.07 * (i + 1)))
+        text += f"0 {mass}\n"
+        text += grids.by_density(embedding(1.3 - 0.2 * i, 1.7 + 0.6 * i, 0.0021 + 0.0007 * i, 0.07 * (i + 1)))
         for j in range(3 if by_pair else 1):
             text += grids.by_distance(grids.decay(0.8 + 0.17 * i - 0.06 * j, 4.3 + 0.3 * j + 0.1 * i, 2.61))
     for i in range(3):

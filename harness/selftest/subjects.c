@@ -12,6 +12,9 @@
 const mdg_self_case mdg_self_cases[] = {
     {"crystal", "null-types", "forces pairs gradient invariance energy", 0, 60, .settings = {{"cells", "332"}}},
     {"ellipsoids", "ellipsoid-pairs", "forces pairs gradient invariance energy", .warmup_steps = 20},
+    {"lj-cut", "lj-bonded", "forces gradient invariance", 0, 20, .settings = {{"copies", "2 3 2"}}},
+    {"eam", "eam-alloy", "forces gradient invariance", 12, .warmup_steps = 20},
+    {"tersoff", "tersoff-alloy", "forces gradient invariance", 16, .warmup_steps = 20},
     {"molecules", VAPOUR, "forces pairs gradient invariance energy constraints", .warmup_steps = 100},
     {"mesh", VAPOUR, "forces gradient invariance", 0, 30, .settings = {{"coulombtype", "PME"}, {"rvdw", "0.55"}}},
     {"lj-mesh", VAPOUR, "forces gradient invariance", 0, 30,

@@ -41,7 +41,7 @@ static void check_system(const mdg_system *system) {
 static bool evaluate(mdg_status status, mdg_case *input) {
   if (!fuzz_accepted(status)) return false;
   check_system(&input->system);
-  if (!is_cheap(&input->system)) return true;
+  if (!is_cheap(&input->system) || !mdg_system_terms(&input->system)) return true;
   const mdg_target target = reference();
   mdg_outputs outputs;
   status = mdg_evaluate_once(&input->arena, &target, &input->system, MDG_WANT_ALL, &outputs, &fuzz_error);
@@ -68,6 +68,12 @@ bool fuzz_data(const char *path) {
 }
 
 bool fuzz_sw(const char *path) { return try_lammps("sw-alloy.in", path) || try_lammps("sw-real.in", path); }
+
+bool fuzz_eam(const char *path) {
+  return try_lammps("eam-funcfl.in", path) || try_lammps("eam-fs.in", path) || try_lammps("eam-alloy.in", path);
+}
+
+bool fuzz_tersoff(const char *path) { return try_lammps("tersoff-alloy.in", path); }
 
 static mdg_status read_gromacs(const char *mdp, mdg_gromacs_files files, mdg_case *input) {
   return mdg_gromacs.read(&(mdg_input){.path = mdp, .files = files}, NULL, input, &fuzz_error);

@@ -27,7 +27,9 @@ class Target(NamedTuple):
 TARGETS = {
     "script": Target("datasets/*/*.in", "engines/lammps/*.c"),
     "data": Target("datasets/*/*.data", "engines/lammps/data*.c engines/lammps/ellipsoids.c engines/lammps/bonds.c"),
-    "sw": Target("datasets/*/*.sw", "engines/lammps/sw.c"),
+    "sw": Target("datasets/*/*.sw", "engines/lammps/sw.c engines/lammps/potential_file.c"),
+    "eam": Target("datasets/*/*.eam*", "engines/lammps/eam_file.c engines/lammps/potential_file.c"),
+    "tersoff": Target("datasets/*/*.tersoff", "engines/lammps/tersoff.c engines/lammps/potential_file.c"),
     "mdp": Target("datasets/*/*.mdp", "engines/gromacs/*.c"),
     "gro": Target("datasets/*/*.gro", "engines/gromacs/gro.c"),
     "pdb": Target("datasets/*/*.pdb", "engines/gromacs/pdb.c"),
@@ -39,7 +41,7 @@ TARGETS = {
     "record": Target("results/**/*.json", "records/*.c report/*.c"),
 }
 COMPANIONS = ("tests/fuzz/companions/*", "datasets/self-test/*", "datasets/ellipsoids/*.*", "datasets/*/*.sw",
-              "datasets/*/*.inc")
+              "datasets/*/*.inc", "datasets/*/*.eam*", "datasets/*/*.tersoff")
 
 
 def short_record(path: Path) -> bytes:
