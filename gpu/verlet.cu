@@ -9,6 +9,7 @@
 #include "gpu/potentials/lj_cut.cuh"
 #include "gpu/potentials/sw.cuh"
 #include "gpu/potentials/tally.cuh"
+#include "gpu/potentials/tersoff.cuh"
 #include "gpu/state.cuh"
 #include "gpu/step/leapfrog.cuh"
 #include "gpu/step/thermostat.cuh"
@@ -18,7 +19,7 @@
 
 /* One that lays out the lists in its own way comes first, so that the others find that out. */
 static const mdg_gpu_potential *(*const potentials[])(void) = {mdg_gpu_gayberne, mdg_gpu_sw, mdg_gpu_lj_cut,
-                                                               mdg_gpu_eam};
+                                                               mdg_gpu_eam, mdg_gpu_tersoff};
 
 /* With several potentials, each type is a kind of its own. */
 static int kind_of_type(const mdg_gpu *gpu, int type) {
