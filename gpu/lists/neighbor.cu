@@ -25,22 +25,43 @@ MDG_INLINE span span_round(int home, int cells, int reach = 1) {
 }
 MDG_INLINE int wrapped(int cell, int cells) { return cell < 0 ? cell + cells : cell >= cells ? cell - cells : cell; }
 
-/* Appends the slots from `begin` up to `end` that are in range, and counts on where the list is full. */
-template <bool PLAIN, typename real>
-MDG_INLINE int search_run(const atom_arrays<real> &atoms, const list_arrays &list, real radius2, int slot,
-                          site<real> centre, uint32_t image, int begin, int end, int length) {
-#pragma unroll 4
-  for (int other = begin; other < end; other++) {
-    const site<real> s = atoms.position[other];
-    const vec3<real> d = separation<PLAIN>(atoms.space, centre, PLAIN ? s : image_of(atoms.space, s, image));
-    if (dot(d, d) > radius2 || s.kind < 0 || (other == slot && image == 0)) continue;
-    if (length < list.capacity) {
-      list.entries[entry_index(list, slot, length)] = other;
-      if (!PLAIN && list.images) list.images[entry_index(list, slot, length)] = image;
-    }
-    length++;
+/* A list that is being made. An interleaved one is stored a whole group at a time. */
+struct list_end {
+  int length;
+  int4 group; /* the last four entries */
+};
+
+/* Counts on where the list is full. */
+template <bool PLAIN>
+MDG_INLINE list_end append(const list_arrays &list, int slot, int other, uint32_t image, list_end end) {
+  const int4 group = {end.group.y, end.group.z, end.group.w, other};
+  if (end.length < list.capacity) {
+    if (end.length % GROUP == GROUP - 1)
+      *(int4 *)&list.entries[entry_index(list, slot, end.length - (GROUP - 1))] = group;
+    if (!PLAIN && list.images) list.images[entry_index(list, slot, end.length)] = image;
   }
-  return length;
+  return {end.length + 1, group};
+}
+
+/* Appends the slots from `begin` up to `end` that are in range. Few are, but nearly each is for some lane of the warp.
+ * So the tests come first, without a branch, and leave a bit for each slot. */
+template <bool PLAIN, typename real>
+MDG_INLINE list_end search_run(const atom_arrays<real> &atoms, const list_arrays &list, real radius2, int slot,
+                               site<real> centre, uint32_t image, int begin, int end, list_end made) {
+  constexpr int BITS = 32;
+  for (int first = begin; first < end; first += BITS) {
+    const int count = min(BITS, end - first);
+    uint32_t found = 0;
+#pragma unroll 4
+    for (int n = count - 1; n >= 0; n--) {
+      const site<real> s = atoms.position[first + n];
+      const vec3<real> d = separation<PLAIN>(atoms.space, centre, PLAIN ? s : image_of(atoms.space, s, image));
+      found = 2 * found + ((dot(d, d) <= radius2) & (s.kind >= 0));
+    }
+    if (image == 0 && (unsigned)(slot - first) < BITS) found &= ~(1U << (slot - first));
+    for (; found; found &= found - 1) made = append<PLAIN>(list, slot, first + __ffs((int)found) - 1, image, made);
+  }
+  return made;
 }
 
 /* The same by a whole warp, into a row. */
@@ -67,8 +88,9 @@ MDG_INLINE int search_run_together(const atom_arrays<real> &atoms, const list_ar
 }
 
 template <bool PLAIN, bool ROWS, typename real>
-MDG_INLINE int search_cells(const atom_arrays<real> &atoms, const list_arrays &list, const search_setup<real> &setup,
-                            int slot, site<real> centre, uint32_t image, int length) {
+MDG_INLINE list_end search_cells(const atom_arrays<real> &atoms, const list_arrays &list,
+                                 const search_setup<real> &setup, int slot, site<real> centre, uint32_t image,
+                                 list_end made) {
   const int3 cells = setup.cells, home = cell_of(centre, cells);
   const span xs = span_round(home.x, cells.x, ROWS ? setup.slices : 1), ys = span_round(home.y, cells.y),
              zs = span_round(home.z, cells.z);
@@ -79,25 +101,28 @@ MDG_INLINE int search_cells(const atom_arrays<real> &atoms, const list_arrays &l
       for (int x = xs.first, left = xs.count; left > 0;) {
         const int first = wrapped(x, cells.x), count = min(left, cells.x - first);
         const int begin = row[first], end = row[first + count];
-        length = ROWS ? search_run_together<PLAIN>(atoms, list, setup.radius2, slot, centre, image, begin, end, length)
-                      : search_run<PLAIN>(atoms, list, setup.radius2, slot, centre, image, begin, end, length);
+        if (ROWS)
+          made.length =
+              search_run_together<PLAIN>(atoms, list, setup.radius2, slot, centre, image, begin, end, made.length);
+        else
+          made = search_run<PLAIN>(atoms, list, setup.radius2, slot, centre, image, begin, end, made);
         x += count, left -= count;
       }
     }
   }
-  return length;
+  return made;
 }
 
 template <bool PLAIN, bool ROWS, typename real>
-MDG_INLINE int search_images(const atom_arrays<real> &atoms, const list_arrays &list, const search_setup<real> &setup,
-                             int slot, site<real> centre, int length) {
+MDG_INLINE list_end search_images(const atom_arrays<real> &atoms, const list_arrays &list,
+                                  const search_setup<real> &setup, int slot, site<real> centre, list_end made) {
   const int3 images = PLAIN ? make_int3(1, 1, 1) : setup.images;
   for (int z = 0; z < images.z; z++)
     for (int y = 0; y < images.y; y++)
       for (int x = 0; x < images.x; x++)
-        length = search_cells<PLAIN, ROWS>(atoms, list, setup, slot, centre, (z << IMAGE_BITS | y) << IMAGE_BITS | x,
-                                           length);
-  return length;
+        made =
+            search_cells<PLAIN, ROWS>(atoms, list, setup, slot, centre, (z << IMAGE_BITS | y) << IMAGE_BITS | x, made);
+  return made;
 }
 
 /* Halts the steps if it does not. */
@@ -117,13 +142,10 @@ __global__ static void __launch_bounds__(BLOCK, 4)
     const int slot = (int)index;
     const site<real> centre = atoms.position[slot];
     const bool listed = centre.kind >= 0 && is_owned(list, atoms.atom_of[slot]);
-    int length = listed ? search_images<PLAIN, false>(atoms, list, setup, slot, centre, 0) : 0;
-    if (!fits(atoms.control, list, length)) length = 0;
-    list.lengths[slot] = length;
-    for (int n = length; n % GROUP; n++) {
-      list.entries[entry_index(list, slot, n)] = slot;
-      if (!PLAIN && list.images) list.images[entry_index(list, slot, n)] = 0;
-    }
+    list_end made = {};
+    if (listed) made = search_images<PLAIN, false>(atoms, list, setup, slot, centre, made);
+    list.lengths[slot] = fits(atoms.control, list, made.length) ? made.length : 0;
+    while (made.length % GROUP) made = append<PLAIN>(list, slot, slot, 0, made);
   }
 }
 
@@ -138,7 +160,7 @@ __global__ static void __launch_bounds__(BLOCK, ROW_BLOCKS_PER_PROCESSOR)
     search_setup<real> among = setup;
     int leading = 0, length = 0;
     for (int c = 0; c < setup.classes; c++, among.cell_first += setup.cells.x * setup.cells.y * setup.cells.z) {
-      length = search_images<PLAIN, true>(atoms, list, among, slot, centre, length);
+      length = search_images<PLAIN, true>(atoms, list, among, slot, centre, {length}).length;
       if (c == 0) leading = length;
     }
     if (threadIdx.x % WARP) continue;
