@@ -42,6 +42,10 @@ mdg_status mdg_text_open(const char *path, mdg_text *text, mdg_error *error) {
   return text->stream ? MDG_OK : MDG_BAD_AT(error, text->place, "cannot open: %s", strerror(errno));
 }
 
+void mdg_text_open_string(const char *path, const char *string, mdg_text *text) {
+  *text = (mdg_text){.place = {path, 0}, .chunk = (char *)string, .end = strlen(string), .is_string = true};
+}
+
 void mdg_text_close(mdg_text *text) {
   if (text->stream) (void)gzclose(text->stream);
   text->stream = NULL;
@@ -50,10 +54,10 @@ void mdg_text_close(mdg_text *text) {
 
 /* Leaves the chunk empty at the end of the file. */
 static mdg_status refill(mdg_text *text, mdg_error *error) {
-  const int count = gzread(text->stream, text->chunk, CHUNK_BYTES);
+  const int count = text->is_string ? 0 : gzread(text->stream, text->chunk, CHUNK_BYTES);
   text->begin = 0;
   text->end = count > 0 ? (size_t)count : 0;
-  if (count > 0) return MDG_OK;
+  if (count > 0 || text->is_string) return MDG_OK;
   int code;
   (void)gzerror(text->stream, &code);
   if (code == Z_OK) return MDG_OK;
@@ -77,12 +81,12 @@ static mdg_status clean_line(mdg_text *text, char **result, mdg_error *error) {
 mdg_status mdg_text_next(mdg_text *text, char **line, mdg_error *error) {
   *line = NULL;
   text->line.length = 0;
-  text->place.line++;
+  text->place.line += !text->is_string;
   for (const char *newline = NULL; !newline;) {
     if (text->begin == text->end) MDG_TRY(refill(text, error));
     if (text->end == 0) {
       if (text->line.length > 0) break;
-      text->place.line--;
+      text->place.line -= !text->is_string;
       return MDG_OK;
     }
     const char *start = text->chunk + text->begin;

@@ -40,10 +40,14 @@ typedef struct {
   mdg_line line;
   char *chunk;
   size_t begin, end; /* the unread part of the chunk */
+  bool is_string;
 } mdg_text;
 
 /* `path` must outlive the reader and every place taken from it. */
 mdg_status mdg_text_open(const char *path, mdg_text *text, mdg_error *error);
+
+/* A reader of text that was made from the file `path`, so that its lines have no numbers. The text must outlive it. */
+void mdg_text_open_string(const char *path, const char *string, mdg_text *text);
 
 /* Gives the next line without its ending, or NULL after the last. The caller may change it; it lasts until the next
  * call. */

@@ -63,7 +63,9 @@ static const char *advice_on_digits(const mdg_verified *result) {
                                              : "print the positions and forces with %.17g";
 }
 
-static mdg_status explain_doubt(mdg_arena *arena, const mdg_verified *result, char **reason, mdg_error *error) {
+static mdg_status explain_doubt(const inquiry *asked, char **reason, mdg_error *error) {
+  mdg_arena *arena = asked->call->arena;
+  const mdg_verified *result = &asked->result;
   const mdg_part part = mdg_dimmest_part(result);
   const mdg_sight *sight = &result->sight[part];
   if (sight->obstacle == MDG_ABSENT)
@@ -76,6 +78,11 @@ static mdg_status explain_doubt(mdg_arena *arena, const mdg_verified *result, ch
   if (sight->obstacle == MDG_FEW_DIGITS)
     return mdg_text_printf(arena, reason, error, "the file has too few digits: %s in the %s would show. To tell, %s",
                            size, mdg_parts[part].phrase, advice_on_digits(result));
+  if (asked->input->parameter_rounding > 0 && !asked->run.command)
+    return mdg_text_printf(arena, reason, error,
+                           "`gmx dump` prints too few digits of the parameters for %s this small: %s in them would "
+                           "show. To tell, name the .mdp with its topology, or use a frame with displaced atoms",
+                           mdg_parts[part].phrase, size);
   return mdg_text_printf(
       arena, reason, error,
       "the %s are too near zero for %s precision, as on a perfect lattice: %s in them would show. To "
@@ -104,7 +111,6 @@ static mdg_status add_run(const inquiry *asked, json_t *details, mdg_error *erro
 }
 
 static mdg_status add_check(const inquiry *asked, json_t *record, mdg_error *error) {
-  const mdg_call *call = asked->call;
   const mdg_case *input = asked->input;
   const mdg_verified *result = &asked->result;
   char name[MDG_NAME_SIZE], *reason = NULL;
@@ -112,7 +118,7 @@ static mdg_status add_check(const inquiry *asked, json_t *record, mdg_error *err
                  result->format, mdg_precision_name(result->precision));
   const mdg_verdict verdict = verdict_of(result);
   if (verdict == MDG_FAILED) MDG_TRY(explain_failure(asked, &reason, error));
-  if (verdict == MDG_UNKNOWN) MDG_TRY(explain_doubt(call->arena, result, &reason, error));
+  if (verdict == MDG_UNKNOWN) MDG_TRY(explain_doubt(asked, &reason, error));
   json_auto_t *details =
       json_pack("{s:s, s:I, s:I, s:I, s:b, s:I, s:I, s:o, s:o, s:o, s:o}", "against", "ref", "frames",
                 (json_int_t)result->frames, "failed_frames", (json_int_t)result->failed_frames, "comparisons",
@@ -134,6 +140,8 @@ static void note_blind_spots(const mdg_call *call, const mdg_case *input, const 
     MDG_NOTE(call->log,
              "the cell is charged, and the virial of its background has GROMACS's known error, which is allowed for");
   if (verdict_of(result) != MDG_PASS) return;
+  if (input->parameter_rounding > 0 && call->engine.forces)
+    MDG_NOTE(call->log, "the limits allow for the six digits that `gmx dump` prints; the .mdp gives a sharper check");
   if (result->unresolved_atoms)
     MDG_NOTE(call->log, "up to %" PRId64 " atoms per frame have positions too coarse for their forces to be checked",
              result->unresolved_atoms);

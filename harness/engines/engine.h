@@ -91,6 +91,9 @@ mdg_status mdg_list_written_files(const mdg_engine *engine, mdg_product *product
 /* mdg_text_open, which also adds the path to the case's `files`. Every file of a case is opened with it. */
 mdg_status mdg_case_open_text(mdg_case *result, const char *path, mdg_text *text, mdg_error *error);
 
+/* For a file that is no text. */
+mdg_status mdg_case_add_file(mdg_case *result, const char *path, mdg_error *error);
+
 mdg_status mdg_write_in(const char *folder, const char *name, mdg_file_writer writer, const void *context,
                         mdg_error *error);
 

@@ -173,7 +173,10 @@ mdg_status mdg_runner_run(mdg_runner *runner, const mdg_engine_command *command,
   if (command->with_options) MDG_TRY(add_options(runner, &words, &shown));
   MDG_TRY(mdg_words_add(arena, &words, NULL));
   mdg_child child;
-  MDG_TRY(mdg_run_program_on(arena, (const char *const *)words.word, runner->folder, command->input, &child, error));
+  const char *const *all = (const char *const *)words.word;
+  MDG_TRY(command->product
+              ? mdg_run_program_for(command->product_arena, all, runner->folder, command->product, &child, error)
+              : mdg_run_program_on(arena, all, runner->folder, command->input, &child, error));
   *call = (mdg_engine_call){child.output, shown + strspn(shown, " "), .crashed = child.exit_status > 128};
   return judge_exit(runner, command->arguments, &child, error);
 }

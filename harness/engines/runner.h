@@ -39,7 +39,9 @@ typedef struct {
   const char *variables;   /* for env, where there is no environment */
   const char *arguments;
   bool with_options;
-  const char *input; /* a file of the folder, as standard input */
+  const char *input;  /* a file of the folder, as standard input */
+  mdg_bytes *product; /* gets standard output, apart from the call's; not with `input` */
+  mdg_arena *product_arena;
 } mdg_engine_command;
 
 /* Runs the program in the folder. `call` is filled if it ran, even if it failed. */

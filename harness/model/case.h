@@ -10,12 +10,14 @@
 typedef struct {
   const mdg_setting *settings; /* the variables of a script, or every line of an .mdp after its overrides */
   int32_t setting_count;
-  int64_t copies;                 /* along each edge */
-  const char *conf, *top, *index; /* NULL in a LAMMPS case */
-  const char *tpr;                /* the .tpr that the case is just as it stands, or NULL */
-  const char *molecules;          /* the lines of the topology's last section */
-  const char *labels;             /* the first 20 columns of a .gro file, for each atom of one copy */
-  const char *commands;           /* of a script, as obeyed before its first `run`, with files by absolute paths */
+  int64_t copies;                    /* along each edge */
+  const char *conf, *top, *index;    /* NULL in a LAMMPS case */
+  const char *restraints;            /* NULL where their points are the coordinates, or those of a .tpr */
+  const char *tpr;                   /* the .tpr that the case is just as it stands, or NULL */
+  const char *top_text, *index_text; /* where those files are a .tpr: what they would hold; else NULL */
+  const char *molecules;             /* the lines of the topology's last section */
+  const char *labels;                /* the first 20 columns of a .gro file, for each atom of one copy */
+  const char *commands;              /* of a script, as obeyed before its first `run`, with files by absolute paths */
   const struct mdg_lmp_minimum *minima; /* that those commands read, the last first; may be NULL */
 } mdg_case_source;
 
@@ -38,6 +40,9 @@ typedef struct mdg_case {
   bool own_warmup;                 /* the warm-up is mdgauge's, and `run_steps` is all that the input asks for, or -1 */
   const struct mdg_engine *engine; /* whose input it is */
   mdg_case_source source;
+  /* Of an input that is known only as it was printed: the most that printing moved a parameter, as a share of it, and
+   * a value of a CMAP, as an energy. Else 0. */
+  double parameter_rounding, map_rounding;
   mdg_case_files files; /* that the reader opened, in order; a file is there each time that it was */
 } mdg_case;
 

@@ -35,6 +35,31 @@ static void allow_pair_tables(const mdg_system *system, mdg_precision precision,
   }
 }
 
+/* The spline through a map moves by under 4 times as much as its points, and its slope by under 12 times as much over
+ * their spacing. The gradient of an angle at any atom is under the sum, over the corners of the chain, of the two
+ * links' lengths over the area between them. */
+static void allow_map_digits(const mdg_system *system, double rounding, double *more, mdg_limits *limits) {
+  const mdg_topology *topology = system->topology;
+  const mdg_vec3 *position = system->state->position;
+  for (int64_t n = 0; rounding > 0 && n < topology->bonded_count; n++) {
+    const mdg_bonded *term = &topology->bonded[n];
+    if (term->kind != MDG_CMAP) continue;
+    mdg_vec3 link[4];
+    for (int k = 0; k < 4; k++)
+      link[k] = mdg_nearest_image(&system->box, mdg_sub(position[term->atom[k + 1]], position[term->atom[k]]));
+    double gradient = 0, extent = mdg_norm(link[3]);
+    for (int k = 0; k < 3; k++) {
+      const double lengths = mdg_norm(link[k]) + mdg_norm(link[k + 1]);
+      gradient += lengths / mdg_norm(mdg_cross(link[k], link[k + 1]));
+      extent += mdg_norm(link[k]);
+    }
+    const double force = 12 * rounding * topology->cmap_size / (2 * M_PI) * gradient;
+    for (int k = 0; k < 5; k++) more[term->atom[k]] += force;
+    mdg_widen_energy(limits, MDG_TERM_CMAP, 4 * rounding);
+    mdg_widen_virial(limits, force * extent);
+  }
+}
+
 /* A mesh takes each position as a fraction of the box, and carries its error to every other atom. */
 static double mesh_arithmetic(const mdg_system *system, double roundoff) {
   double extent = 0;
@@ -55,6 +80,7 @@ typedef struct {
   mdg_precision precision;
   const mdg_groundwork *groundwork;
   double softest; /* a stiffness */
+  double map_rounding;
 } summing;
 
 static mdg_status sum_limits(mdg_arena *arena, const summing *sum, mdg_resolution resolution, mdg_limits *limits,
@@ -67,6 +93,7 @@ static mdg_status sum_limits(mdg_arena *arena, const summing *sum, mdg_resolutio
   double *more;
   MDG_NEW(arena, more, system->atom_count, error);
   allow_pair_tables(system, sum->precision, more, limits);
+  allow_map_digits(system, sum->map_rounding, more, limits);
   /* Where a force fades as exp(-1 / gap), rounding changes it many times over, and a first-order bound fails. */
   for (int64_t i = 0; i < system->atom_count; i++) more[i] += sum->softest * resolution.atom_grid[i];
   mdg_spread_limits(system, more);
@@ -87,17 +114,17 @@ static mdg_status prepare(mdg_arena *arena, const mdg_uncertainty *uncertainty, 
   return mdg_direct_prepare(arena, wider, &sum->groundwork, error);
 }
 
-mdg_status mdg_allowance_find(mdg_arena *arena, const mdg_frame *frame, const mdg_engine *engine,
+mdg_status mdg_allowance_find(mdg_arena *arena, const mdg_frame *frame, const mdg_case *input, bool is_exact,
                               mdg_precision precision, mdg_allowance *allowance, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   const mdg_system *system = &frame->system;
   mdg_resolution gate = mdg_resolution_of(system, precision);
   /* A file does not say whether the Ewald correction came from a fit or from a table, which is the coarser. */
   gate.tabulated = true;
-  mdg_resolution resolution = engine_resolution(engine, gate);
+  mdg_resolution resolution = engine_resolution(input->engine, gate);
   mdg_uncertainty uncertainty;
   mdg_system wider;
-  summing sum = {frame, precision};
+  summing sum = {frame, precision, .map_rounding = is_exact ? 0 : input->map_rounding};
   MDG_TRY(mdg_uncertainty_find(&scratch, frame, resolution.roundoff, &uncertainty, error));
   MDG_TRY(prepare(&scratch, &uncertainty, &wider, &sum, error));
   MDG_TRY(sum_limits(arena, &sum, gate, &allowance->gate, error));
@@ -105,6 +132,11 @@ mdg_status mdg_allowance_find(mdg_arena *arena, const mdg_frame *frame, const md
   double *grid = uncertainty.arithmetic;
   resolution.atom_grid = grid;
   resolution.mesh_grid = mesh_arithmetic(system, resolution.roundoff);
+  /* A force has up to three parameters as factors, and the gate allows it 8 roundoffs or more. A length or an angle
+   * that is off by a share of itself acts as separations that are. */
+  const double printed = is_exact ? 0 : input->parameter_rounding;
+  resolution.roundoff += printed / 2;
+  resolution.relative += printed;
   MDG_TRY(sum_limits(arena, &sum, resolution, &allowance->engine, error));
 
   MDG_NEW(arena, allowance->unresolved, system->atom_count, error);

@@ -12,7 +12,8 @@ typedef struct {
   bool *unresolved;  /* [atom]: digits leave one of its separations so unsure that no limit holds */
 } mdg_allowance;
 
-mdg_status mdg_allowance_find(mdg_arena *arena, const mdg_frame *frame, const mdg_engine *engine,
+/* `is_exact` says that the engine was given the very parameters that the case has, even if those are from a print. */
+mdg_status mdg_allowance_find(mdg_arena *arena, const mdg_frame *frame, const mdg_case *input, bool is_exact,
                               mdg_precision precision, mdg_allowance *allowance, mdg_error *error);
 
 /* Whether an atom's force is a smooth function of all that rounding may have changed. */

@@ -31,7 +31,7 @@ static double limit_of(const mdg_totals_test *test, const mdg_totals *got, sum_l
 }
 
 static double term_limit(const mdg_totals_test *test, const mdg_totals *got, mdg_term term) {
-  const mdg_limits *limits = test->limits;
+  const mdg_limits *limits = got->has_other_digits ? test->printed_limits : test->limits;
   const sum_limits sum = {limits->energy[term], limits->energy_scatter[term], limits->energy_size[term]};
   const double share = term == MDG_TERM_DISPERSION ? test->run->dispersion_share : 0;
   return limit_of(test, got, sum) + share * sum.size;
@@ -62,7 +62,7 @@ static void compare_energies(const mdg_totals_test *test, const mdg_totals *got,
 
 static double virial_limit(const mdg_totals_test *test, const mdg_totals *got) {
   const mdg_system *system = &test->frame->system;
-  const mdg_limits *limits = test->limits;
+  const mdg_limits *limits = got->has_other_digits ? test->printed_limits : test->limits;
   const double limit = limit_of(test, got, (sum_limits){limits->virial, limits->virial_scatter, limits->virial_size});
   if (!mdg_system_has_term(system, MDG_TERM_DISPERSION)) return limit;
   const double count = (double)system->atom_count;

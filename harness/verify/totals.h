@@ -26,6 +26,7 @@ typedef struct {
   mdg_precision precision;
   const mdg_outputs *expected;
   const mdg_limits *limits;
+  const mdg_limits *printed_limits; /* for totals that have other digits */
 } mdg_totals_test;
 
 /* The least errors that would have shown, as shares; infinite where nothing was compared. */

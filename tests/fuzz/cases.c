@@ -1,6 +1,7 @@
 /* The files of a case, and another engine's forces for one. */
 #include "core/words.h"
 #include "harness/engines/engine.h"
+#include "harness/engines/gromacs/tpr/dump.h"
 #include "harness/gates/evaluate.h"
 #include "harness/model/model.h"
 #include "harness/verify/verify.h"
@@ -89,6 +90,19 @@ bool fuzz_mdp(const char *path) { return try_gromacs(path, (mdg_gromacs_files){0
 bool fuzz_conf(const char *path) { return try_gromacs("molecules.mdp", (mdg_gromacs_files){.conf = path}); }
 bool fuzz_top(const char *path) { return try_gromacs("terms.mdp", (mdg_gromacs_files){.top = path}); }
 bool fuzz_ndx(const char *path) { return try_gromacs("groups.mdp", (mdg_gromacs_files){.index = path}); }
+
+/* The input is a .tpr's dump. The linker sends here the call that would run GROMACS for it. */
+/* NOLINTBEGIN(bugprone-reserved-identifier): the linker's name */
+__typeof__(mdg_tpr_run_dump) __wrap_mdg_tpr_run_dump;
+
+mdg_status __wrap_mdg_tpr_run_dump(mdg_gmx *gmx, const char *path, mdg_bytes *text, bool *is_single) {
+  MDG_TRY(mdg_read_file(&gmx->arena, path, &text->at, &text->size, gmx->error));
+  *is_single = text->size % 2;
+  return MDG_OK;
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
+bool fuzz_tpr(const char *path) { return try_gromacs(path, (mdg_gromacs_files){0}); }
 
 /* `input` is read by the first call and kept. */
 static bool verify(const char *path, const char *name, mdg_case *input) {

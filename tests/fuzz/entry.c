@@ -23,6 +23,7 @@ static const struct target {
                {"trr", "input.trr", fuzz_trr},
                {"pdb", "input.pdb", fuzz_conf},
                {"g96", "input.g96", fuzz_conf},
+               {"tpr", "input.tpr", fuzz_tpr},
                {"record", "input.json", fuzz_record}};
 
 static const struct target *chosen;

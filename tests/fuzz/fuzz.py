@@ -36,6 +36,7 @@ TARGETS = {
     "g96": Target("datasets/*/*.g96", "engines/gromacs/g96.c"),
     "top": Target("datasets/*/*.top", "engines/gromacs/*.c"),
     "ndx": Target("datasets/*/*.ndx", "engines/gromacs/groups.c"),
+    "tpr": Target("datasets/*/*.tpr", "engines/gromacs/tpr/*.c"),
     "dump": Target("datasets/*/*.dump", "verify/text.c verify/rows.c verify/fields.c verify/digits.c"),
     "trr": Target("datasets/*/*.trr", "verify/trr.c"),
     "record": Target("results/**/*.json", "records/*.c report/*.c"),

@@ -90,9 +90,10 @@ static const format *format_of(const char *path) {
 const char *mdg_gmx_coordinates_ending(const char *path) { return format_of(path)->ending; }
 
 mdg_status mdg_gmx_read_frame(mdg_gmx *gmx, const char *path, mdg_gmx_frame *frame) {
+  *frame = (mdg_gmx_frame){.name_width = MDG_GMX_NAME_WIDTH};
+  if (mdg_gmx_ending(path, ".tpr")) return mdg_gmx_read_tpr_frame(gmx, path, frame);
   MDG_SCOPED_TEXT(file);
   MDG_TRY(mdg_case_open_text(gmx->result, path, &file, gmx->error));
-  *frame = (mdg_gmx_frame){.name_width = MDG_GMX_NAME_WIDTH};
   MDG_TRY(format_of(path)->read(gmx, &file, frame));
   return mdg_gmx_check_count(gmx, file.place, frame->atoms.count);
 }

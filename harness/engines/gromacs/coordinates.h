@@ -23,6 +23,12 @@ typedef struct {
 /* The format goes by the name's ending, as in GROMACS. The file must have as many atoms as the topology. */
 mdg_status mdg_gmx_read_frame(mdg_gmx *gmx, const char *path, mdg_gmx_frame *frame);
 
+/* tpr/tpr.c */
+
+mdg_status mdg_gmx_read_tpr_frame(mdg_gmx *gmx, const char *path, mdg_gmx_frame *frame);
+/* The points of the position restraints of a case that is a .tpr, as the file that grompp was given had them. */
+mdg_status mdg_gmx_read_tpr_references(mdg_gmx *gmx, mdg_gmx_frame *frame);
+
 /* For the formats. */
 
 typedef mdg_status mdg_gmx_frame_reader(mdg_gmx *gmx, mdg_text *file, mdg_gmx_frame *frame);

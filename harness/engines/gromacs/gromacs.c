@@ -24,7 +24,7 @@ static const mdg_units units = {.name = "gromacs",
                                 .mass_velocity2_to_energy = 1,
                                 .energy_density_to_pressure = 16.6053906660};
 
-static bool claims(const char *path) { return mdg_gmx_ending(path, ".mdp") != NULL; }
+static bool claims(const char *path) { return mdg_gmx_ending(path, ".mdp") || mdg_gmx_ending(path, ".tpr"); }
 
 /* A file that the user need not name: it has the .mdp's stem, or the one that grompp expects. */
 typedef struct {
@@ -99,14 +99,24 @@ static mdg_status keep_source(const mdg_gmx *gmx) {
     MDG_RESERVE(&gmx->result->arena, molecules, capacity, length + (int64_t)strlen(name) + 24, gmx->error);
     length += snprintf(molecules + length, (size_t)(capacity - length), "%s %" PRId64 "\n", name, block->count);
   }
-  gmx->result->source = (mdg_case_source){.settings = settings,
-                                          .setting_count = (int32_t)gmx->mdp.count,
-                                          .copies = gmx->input->copies,
-                                          .conf = files->conf,
-                                          .top = files->top,
-                                          .index = files->index,
-                                          .molecules = molecules};
+  mdg_case_source *source = &gmx->result->source;
+  source->settings = settings;
+  source->setting_count = (int32_t)gmx->mdp.count;
+  source->copies = gmx->input->copies;
+  source->conf = files->conf;
+  source->top = files->top;
+  source->index = files->index;
+  source->restraints = files->restraints;
+  source->molecules = molecules;
+  if (source->copies > 1) source->tpr = NULL;
   return keep_labels(gmx);
+}
+
+static mdg_status read_mdp(mdg_gmx *gmx, mdg_input *input) {
+  MDG_TRY(mdg_gmx_read_mdp(gmx));
+  MDG_TRY(find_beside(gmx, &usual_top, &input->files.top));
+  MDG_TRY(find_beside(gmx, &usual_conf, &input->files.conf));
+  return find_restraints(gmx, &input->files.restraints);
 }
 
 static mdg_status read_case(mdg_gmx *gmx, mdg_input *input) {
@@ -117,11 +127,8 @@ static mdg_status read_case(mdg_gmx *gmx, mdg_input *input) {
   MDG_NEW(arena, system->topology, 1, gmx->error);
   MDG_NEW(arena, system->coupling, 1, gmx->error);
 
-  MDG_TRY(mdg_gmx_read_mdp(gmx));
-  MDG_TRY(find_beside(gmx, &usual_top, &input->files.top));
-  MDG_TRY(find_beside(gmx, &usual_conf, &input->files.conf));
-  MDG_TRY(find_restraints(gmx, &input->files.restraints));
-  if (input->files.index) {
+  MDG_TRY(mdg_gmx_ending(input->path, ".tpr") ? mdg_gmx_read_tpr(gmx, input) : read_mdp(gmx, input));
+  if (input->files.index && !gmx->result->source.index_text) {
     MDG_SCOPED_TEXT(index);
     MDG_TRY(mdg_case_open_text(gmx->result, input->files.index, &index, gmx->error));
   }
@@ -169,8 +176,8 @@ const mdg_engine mdg_gromacs = {
     .name = "gromacs",
     .title = "GROMACS",
     .claims = claims,
-    .companions = "*.@(top|itp|gro|g96|pdb|ndx|tpr)?(.gz)",
-    .advice = "A GROMACS case is named by its .mdp file",
+    .companions = "*.@(top|itp|gro|g96|pdb|ndx)?(.gz)",
+    .advice = "A GROMACS case is named by its .mdp file, or by a .tpr",
     .read = read_input,
     .input_file = MDG_INPUT_STEM ".mdp",
     .forces_file = MDG_INPUT_STEM ".trr",

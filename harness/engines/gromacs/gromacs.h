@@ -66,6 +66,9 @@ mdg_own_runner mdg_gmx_run_own;
 mdg_status mdg_gmx_mdrun(mdg_runner *runner, const char *arguments, const char *one_rank, mdg_engine_call *call,
                          mdg_error *error);
 
+/* tpr/program.c: an mdg_file_writer of the bytes of a file, whose path is its context, unpacked if they are gzip. */
+mdg_status mdg_gmx_unpack(FILE *stream, const void *context, mdg_error *error);
+
 /* energies.c: the first `count` frames of STEM.edr, but for their steps. */
 mdg_status mdg_gmx_read_energies(mdg_runner *runner, const char *stem, mdg_totals *rows, int count, mdg_error *error);
 

@@ -28,7 +28,7 @@ static mdg_status open_group(const mdg_words *line, char *text, const mdg_words 
 
 static mdg_status read_indexed(mdg_gmx *gmx, const mdg_words *names, int32_t *group) {
   MDG_SCOPED_TEXT(file);
-  MDG_TRY(mdg_case_open_text(gmx->result, gmx->input->files.index, &file, gmx->error));
+  MDG_TRY(mdg_gmx_open(gmx, gmx->input->files.index, gmx->result->source.index_text, &file));
   mdg_words line = {.error = gmx->error};
   bool found[MAX_GROUPS] = {false};
   for (int32_t number = -1;;) {

@@ -35,6 +35,20 @@ static bool is_file(const char *path) {
   return stat(path, &file) == 0 && S_ISREG(file.st_mode);
 }
 
+/* The force fields of the GROMACS that the user has named. It is asked only once a file is not found nearer. */
+static mdg_status ask_program(mdg_gmx *gmx, const char **folder) {
+  __attribute__((cleanup(mdg_runner_close))) mdg_runner runner = {0};
+  mdg_error unused; /* a program that does not run is reported where it is needed */
+  const bool runs = mdg_runner_open(&runner, &mdg_gromacs, gmx->input->gmx, &unused) == MDG_OK;
+  const char *prefix = runs ? mdg_output_after(runner.about, "Data prefix:") : "";
+  const int line = mdg_length_before(prefix, "\n"), path = mdg_length_before(prefix, " (source tree)");
+  char *made;
+  MDG_TRY(mdg_text_printf(&gmx->arena, &made, gmx->error, "%.*s/share/%s", path < line ? path : line, prefix,
+                          path < line ? "top" : "gromacs/top"));
+  *folder = made;
+  return MDG_OK;
+}
+
 mdg_status mdg_gmx_search(mdg_gmx *gmx, mdg_place beside, const char *name, const char **path) {
   const bool absolute = name[0] == '/';
   const char *slash = absolute ? NULL : strrchr(beside.path, '/');
@@ -45,6 +59,7 @@ mdg_status mdg_gmx_search(mdg_gmx *gmx, mdg_place beside, const char *name, cons
     MDG_TRY(mdg_gmx_spend(gmx, beside, BYTES_OF_A_SEARCH + (size_t)length));
     if (length < PATH_MAX && is_file(tried)) return mdg_gmx_keep(gmx, tried, path);
     if (absolute || n == gmx->folders.count) return MDG_OK;
+    if (!gmx->folders.at[n]) MDG_TRY(ask_program(gmx, &gmx->folders.at[n]));
     length = snprintf(tried, sizeof tried, "%s/%s", gmx->folders.at[n], name);
   }
 }
@@ -69,6 +84,7 @@ mdg_status mdg_gmx_list_folders(mdg_gmx *gmx) {
     MDG_GMX_PUSH(gmx, gmx->folders, word + 2);
   }
   MDG_TRY(add_folders(gmx, "GMXLIB", ""));
+  if (gmx->input->gmx) MDG_GMX_PUSH(gmx, gmx->folders, NULL);
   MDG_TRY(add_folders(gmx, "GMXDATA", "/top"));
   MDG_TRY(add_folders(gmx, "PATH", "/../share/gromacs/top"));
   MDG_GMX_PUSH(gmx, gmx->folders, "/usr/local/gromacs/share/gromacs/top");

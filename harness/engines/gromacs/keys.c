@@ -72,6 +72,13 @@ bool mdg_gmx_is_needless_key(const char *key) {
          mdg_gmx_choice_index(obsolete_keys, key) >= 0;
 }
 
+bool mdg_gmx_is_idle_key(const char *key) {
+  for (size_t n = 0; n < MDG_LENGTH_OF(switches); n++)
+    if (mdg_gmx_choice_index(switches[n].keys, key) >= 0) return false;
+  if (mdg_gmx_choice_index(read_keys, key) >= 0) return false;
+  return mdg_gmx_choice_index(dormant_keys, key) >= 0 || mdg_gmx_is_needless_key(key);
+}
+
 static mdg_status require_off(const mdg_words *line, const char *off) {
   for (int64_t n = 0; n < line->count; n++) {
     double number;
@@ -105,6 +112,7 @@ static void note_keys(const mdg_gmx *gmx, const char *keys, const char *note) {
 
 mdg_status mdg_gmx_screen_keys(const mdg_gmx *gmx) {
   for (int64_t n = 0; n < gmx->mdp.count; n++) MDG_TRY(screen(&gmx->mdp.at[n]));
-  for (size_t n = 0; n < MDG_LENGTH_OF(noted); n++) note_keys(gmx, noted[n].keys, noted[n].note);
+  /* A .tpr has every key, whether or not its author set it. */
+  for (size_t n = 0; n < MDG_LENGTH_OF(noted) && !gmx->tpr; n++) note_keys(gmx, noted[n].keys, noted[n].note);
   return MDG_OK;
 }

@@ -12,7 +12,7 @@ static const mdg_words *find_line(const mdg_gmx *gmx, const char *key) {
   return NULL;
 }
 
-static mdg_status add_line(mdg_gmx *gmx, mdg_place place, const char *key, const char *value) {
+mdg_status mdg_gmx_add_line(mdg_gmx *gmx, mdg_place place, const char *key, const char *value) {
   mdg_words line = {.place = place, .error = gmx->error};
   char *text;
   MDG_TRY(mdg_text_printf(&gmx->arena, &text, gmx->error, "%s", key + strspn(key, MDG_BLANKS)));
@@ -33,12 +33,17 @@ static mdg_status add_line(mdg_gmx *gmx, mdg_place place, const char *key, const
   return MDG_OK;
 }
 
-mdg_status mdg_gmx_read_mdp(mdg_gmx *gmx) {
+mdg_status mdg_gmx_add_overrides(mdg_gmx *gmx) {
   const mdg_input *input = gmx->input;
   for (int32_t n = 0; n < input->setting_count; n++)
-    MDG_TRY(add_line(gmx, (mdg_place){"--mdp", 0}, input->settings[n].key, input->settings[n].value));
+    MDG_TRY(mdg_gmx_add_line(gmx, (mdg_place){"--mdp", 0}, input->settings[n].key, input->settings[n].value));
+  return MDG_OK;
+}
+
+mdg_status mdg_gmx_read_mdp(mdg_gmx *gmx) {
+  MDG_TRY(mdg_gmx_add_overrides(gmx));
   MDG_SCOPED_TEXT(file);
-  MDG_TRY(mdg_case_open_text(gmx->result, input->path, &file, gmx->error));
+  MDG_TRY(mdg_case_open_text(gmx->result, gmx->input->path, &file, gmx->error));
   for (;;) {
     char *text;
     MDG_TRY(mdg_text_next(&file, &text, gmx->error));
@@ -50,7 +55,7 @@ mdg_status mdg_gmx_read_mdp(mdg_gmx *gmx) {
     char *sign = strchr(text, '=');
     if (!sign) return MDG_BAD_AT(gmx->error, file.place, "'%.80s' is not KEY = VALUE", text);
     *sign = '\0';
-    MDG_TRY(add_line(gmx, file.place, text, sign + 1));
+    MDG_TRY(mdg_gmx_add_line(gmx, file.place, text, sign + 1));
   }
 }
 

@@ -1,9 +1,6 @@
 /* GROMACS on a case's own files. grompp gets its topology and coordinates as they are, and its .mdp with other lines
  * for output, lists and coupling. */
-#include <errno.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "harness/engines/gromacs/reader.h"
 
@@ -76,10 +73,7 @@ static mdg_status take_steps(mdg_runner *runner, mdg_own_run *run, mdg_error *er
  * of their frames. */
 static mdg_status rerun_tpr(mdg_runner *runner, mdg_own_run *run, mdg_error *error) {
   const char *tpr = run->input->source.tpr;
-  char absolute[PATH_MAX], link[PATH_MAX];
-  MDG_TRY(mdg_path(link, error, "%s/given.tpr", runner->folder));
-  if (!realpath(tpr, absolute) || symlink(absolute, link) != 0)
-    return MDG_FAIL(error, MDG_ERROR_FILE, "cannot link to %s: %s", tpr, strerror(errno));
+  MDG_TRY(mdg_write_in(runner->folder, "given.tpr", mdg_gmx_unpack, tpr, error));
   mdg_engine_call call;
   /* A rerun refuses some of a run's options, such as -update gpu. */
   runner->options = (mdg_names){0};

@@ -154,7 +154,7 @@ static mdg_status take_line(source *in, mdg_place place, char *text) {
 
 static mdg_status read_file(mdg_gmx *gmx, const char *path, int depth) {
   MDG_SCOPED_TEXT(file);
-  MDG_TRY(mdg_case_open_text(gmx->result, path, &file, gmx->error));
+  MDG_TRY(mdg_gmx_open(gmx, path, depth == 0 ? gmx->result->source.top_text : NULL, &file));
   source in = {.gmx = gmx, .depth = depth, .arena = &file.arena, .line.error = gmx->error};
   bool again;
   MDG_TRY(mdg_gmx_visit(gmx, path, &again));

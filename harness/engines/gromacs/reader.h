@@ -118,6 +118,7 @@ typedef struct {
   mdg_case *result;
   json_t *names; /* the hash table behind mdg_gmx_find */
 
+  struct mdg_tpr *tpr;                /* NULL unless the case is one */
   MDG_GMX_LIST(mdg_words) mdp;        /* each line's value, with its key as the subject */
   MDG_GMX_LIST(const char *) folders; /* where includes are looked for */
   MDG_GMX_LIST(const char *) macros;  /* their texts */
@@ -170,6 +171,9 @@ __attribute__((format(printf, 3, 4))) void mdg_gmx_note(const mdg_gmx *gmx, cons
 /* mdp.c. A call that fetches a value leaves it as it was where the key has none. */
 
 mdg_status mdg_gmx_read_mdp(mdg_gmx *gmx);
+/* For settings from another source. The overrides come first, and of two lines without a number the first holds. */
+mdg_status mdg_gmx_add_overrides(mdg_gmx *gmx);
+mdg_status mdg_gmx_add_line(mdg_gmx *gmx, mdg_place place, const char *key, const char *value);
 /* The words of a key's value, with its line; the file as a whole where it has none. */
 mdg_words mdg_gmx_option(const mdg_gmx *gmx, const char *key);
 mdg_status mdg_gmx_choice(const mdg_gmx *gmx, const char *key, const char *choices, int *index);
@@ -186,6 +190,15 @@ mdg_status mdg_gmx_forbid_steps(mdg_gmx *gmx, const char *key, const char *why);
 mdg_status mdg_gmx_screen_keys(const mdg_gmx *gmx);
 /* A key that does nothing in an accepted case, and that some version of grompp would warn of. */
 bool mdg_gmx_is_needless_key(const char *key);
+/* A key that is neither read nor a switch, and belongs to a method that is off or refused. */
+bool mdg_gmx_is_idle_key(const char *key);
+
+/* tpr/tpr.c */
+
+/* Takes the place of mdg_gmx_read_mdp, and points `input` at the .tpr for each file that it does not name. */
+mdg_status mdg_gmx_read_tpr(mdg_gmx *gmx, mdg_input *input);
+/* A file of the case, or `text` in its place unless that is NULL. */
+mdg_status mdg_gmx_open(mdg_gmx *gmx, const char *path, const char *text, mdg_text *file);
 
 /* preprocess.c */
 

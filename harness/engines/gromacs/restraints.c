@@ -47,9 +47,10 @@ mdg_status mdg_gmx_read_position_restraint(mdg_gmx *gmx, mdg_words *line) {
 static mdg_status read_points(mdg_gmx *gmx, const mdg_system *system, const mdg_vec3 **points) {
   const char *path = gmx->input->files.restraints;
   *points = system->state->position;
-  if (!path) return MDG_OK;
+  if (!path && !gmx->tpr) return MDG_OK;
   mdg_gmx_frame frame;
-  MDG_TRY(mdg_gmx_read_frame(gmx, path, &frame));
+  MDG_TRY(path ? mdg_gmx_read_frame(gmx, path, &frame) : mdg_gmx_read_tpr_references(gmx, &frame));
+  if (!path) path = gmx->input->path;
   if (gmx->scaling == SCALED && !frame.box.periodic[0])
     return MDG_BAD_AT(gmx->error, ((mdg_place){path, 0}), "there is no box, which refcoord-scaling = all needs");
   const mdg_mat3 reciprocal = mdg_reciprocal(gmx->scaling == SCALED ? &frame.box.edges : &system->box.edges);

@@ -3,6 +3,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "harness/engines/gromacs/reader.h"
 #include "harness/model/connections.h"
@@ -63,13 +64,21 @@ static mdg_status write_mdp(FILE *stream, const void *context, mdg_error *error)
   return MDG_OK;
 }
 
+/* A link is not followed, since the file's includes are beside the link. */
+static mdg_status put_include(FILE *stream, const char *path, mdg_error *error) {
+  char here[PATH_MAX] = "";
+  if (*path != '/' && !getcwd(here, sizeof here))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: %s", path, strerror(errno));
+  MDG_PUT(stream, "#include \"%s%s%s\"\n", here, *here ? "/" : "", path);
+  return MDG_OK;
+}
+
 /* grompp reads the case's own topology, whose last section goes on here with the molecules of the further copies. */
 static mdg_status write_top(FILE *stream, const void *context, mdg_error *error) {
   const mdg_gmx_job *job = context;
   const mdg_case_source *source = job->source;
-  char path[PATH_MAX];
-  if (!realpath(source->top, path)) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: %s", source->top, strerror(errno));
-  MDG_PUT(stream, "#include \"%s\"\n", path);
+  if (source->top_text) (void)fputs(source->top_text, stream);
+  if (!source->top_text) MDG_TRY(put_include(stream, source->top, error));
   for (int64_t copy = 1; copy < copy_count(job); copy++) (void)fputs(source->molecules, stream);
   return MDG_OK;
 }
@@ -78,7 +87,8 @@ static mdg_status write_index(FILE *stream, const void *context, mdg_error *erro
   const mdg_gmx_job *job = context;
   const int64_t unit = job->start->atom_count / copy_count(job);
   MDG_SCOPED_TEXT(file);
-  MDG_TRY(mdg_text_open(job->source->index, &file, error));
+  if (job->source->index_text) mdg_text_open_string(job->source->index, job->source->index_text, &file);
+  if (!job->source->index_text) MDG_TRY(mdg_text_open(job->source->index, &file, error));
   for (;;) {
     char *text;
     MDG_TRY(mdg_text_next(&file, &text, error));
@@ -179,29 +189,43 @@ static mdg_status write_points(const mdg_gmx_job *job, const int64_t *order, con
   return mdg_write_in(folder, MDG_GMX_POINTS_FILE, write_conf, &atoms, error);
 }
 
-static mdg_status write_coordinates(mdg_arena *arena, const mdg_gmx_job *job, const char *folder, char name[16],
-                                    mdg_gmx_written *written, mdg_error *error) {
-  const bool is_own = job->as_read && copy_count(job) == 1;
-  (void)snprintf(name, 16, "conf%s", is_own ? mdg_gmx_coordinates_ending(job->source->conf) : ".gro");
-  if (is_own) return mdg_write_in(folder, name, copy_lines, job->source->conf, error);
+enum { NAME_BYTES = 32 };
+
+/* Whether grompp can be given a file of coordinates that the case names. */
+static bool is_own(const mdg_gmx_job *job, const char *path) {
+  return path && job->as_read && copy_count(job) == 1 && !mdg_gmx_ending(path, ".tpr");
+}
+
+static mdg_status copy_own(const char *path, const char *folder, const char *stem, char name[NAME_BYTES],
+                           mdg_error *error) {
+  (void)snprintf(name, NAME_BYTES, "%s%s", stem, mdg_gmx_coordinates_ending(path));
+  return mdg_write_in(folder, name, copy_lines, path, error);
+}
+
+static mdg_status write_start(mdg_arena *arena, const mdg_gmx_job *job, const char *folder, mdg_gmx_written *written,
+                              mdg_error *error) {
   laid_out atoms = {job};
   MDG_TRY(lay_out(arena, job->start, job->start->atom_count / copy_count(job), &atoms.whole, error));
   written->order = atoms.whole.atom;
-  return mdg_write_in(folder, name, write_conf, &atoms, error);
+  return mdg_write_in(folder, "conf.gro", write_conf, &atoms, error);
 }
 
 mdg_status mdg_gmx_write_case(mdg_arena *arena, const mdg_gmx_job *job, const char *folder, mdg_gmx_written *written,
                               mdg_error *error) {
-  char conf[16], *grompp;
+  const mdg_case_source *source = job->source;
+  char conf[NAME_BYTES] = "conf.gro", points[NAME_BYTES] = MDG_GMX_POINTS_FILE, *grompp;
   *written = (mdg_gmx_written){0};
   MDG_TRY(mdg_write_in(folder, "grompp.mdp", write_mdp, job, error));
   MDG_TRY(mdg_write_in(folder, "topol.top", write_top, job, error));
-  if (job->source->index) MDG_TRY(mdg_write_in(folder, "index.ndx", write_index, job, error));
-  MDG_TRY(write_coordinates(arena, job, folder, conf, written, error));
+  if (source->index) MDG_TRY(mdg_write_in(folder, "index.ndx", write_index, job, error));
+  MDG_TRY(is_own(job, source->conf) ? copy_own(source->conf, folder, "conf", conf, error)
+                                    : write_start(arena, job, folder, written, error));
   /* grompp wants points even for restraints without a force constant, and otherwise does not read them. */
-  MDG_TRY(write_points(job, written->order, folder, error));
-  MDG_TRY(mdg_text_printf(arena, &grompp, error, "grompp -c %s" MDG_GMX_POINTS_OPTION "%s", conf,
-                          job->source->index ? " -n index.ndx" : ""));
+  const char *given = source->restraints || source->top_text ? source->restraints : source->conf;
+  MDG_TRY(is_own(job, given) ? copy_own(given, folder, "points", points, error)
+                             : write_points(job, written->order, folder, error));
+  MDG_TRY(mdg_text_printf(arena, &grompp, error, "grompp -c %s -r %s%s", conf, points,
+                          source->index ? " -n index.ndx" : ""));
   written->grompp = grompp;
   return MDG_OK;
 }
