@@ -37,6 +37,7 @@ typedef struct {
   bool constrains_start; /* it moves constrained atoms before the first frame */
   /* The virial includes that of the constraints. The file then has every step of a plain leap-frog with LINCS. */
   bool with_constraints;
+  uint32_t diagonal_terms; /* as bits: those that it counts only in the virial's diagonal */
   double dispersion_share; /* by which the engine's own way of finding the dispersion correction may change it */
   double background_error; /* what it is known to add wrongly to each diagonal element of the virial */
 } mdg_own_run;

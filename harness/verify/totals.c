@@ -5,6 +5,7 @@
 
 #include "harness/model/model.h"
 #include "harness/oracle/search.h"
+#include "harness/verify/allowance.h"
 
 static double roundoff_of(mdg_precision precision) {
   return precision == MDG_MIXED ? FLT_EPSILON / 2 : DBL_EPSILON / 2;
@@ -31,7 +32,7 @@ static double limit_of(const mdg_totals_test *test, const mdg_totals *got, sum_l
 }
 
 static double term_limit(const mdg_totals_test *test, const mdg_totals *got, mdg_term term) {
-  const mdg_limits *limits = got->has_other_digits ? test->printed_limits : test->limits;
+  const mdg_limits *limits = test->limits;
   const sum_limits sum = {limits->energy[term], limits->energy_scatter[term], limits->energy_size[term]};
   const double share = term == MDG_TERM_DISPERSION ? test->run->dispersion_share : 0;
   return limit_of(test, got, sum) + share * sum.size;
@@ -62,7 +63,7 @@ static void compare_energies(const mdg_totals_test *test, const mdg_totals *got,
 
 static double virial_limit(const mdg_totals_test *test, const mdg_totals *got) {
   const mdg_system *system = &test->frame->system;
-  const mdg_limits *limits = got->has_other_digits ? test->printed_limits : test->limits;
+  const mdg_limits *limits = test->limits;
   const double limit = limit_of(test, got, (sum_limits){limits->virial, limits->virial_scatter, limits->virial_size});
   if (!mdg_system_has_term(system, MDG_TERM_DISPERSION)) return limit;
   const double count = (double)system->atom_count;
@@ -71,19 +72,29 @@ static double virial_limit(const mdg_totals_test *test, const mdg_totals *got) {
 }
 
 /* The reference's virial as the engine would report it. */
-static mdg_mat3 expected_virial(const mdg_totals_test *test, const mdg_totals *got) {
-  mdg_mat3 virial = *test->expected->virial;
+static mdg_status expect_virial(const mdg_totals_test *test, const mdg_totals *got, mdg_mat3 *virial,
+                                mdg_error *error) {
+  mdg_system system = test->frame->system;
+  *virial = *test->expected->virial;
   for (int a = 0; a < 3 && got->is_mirrored; a++)
-    for (int b = 0; b < a; b++) virial.at[a][b] = virial.at[b][a];
-  for (int a = 0; a < 3 && test->frame->system.planar; a++) virial.at[a][2] = virial.at[2][a] = 0;
-  return virial;
+    for (int b = 0; b < a; b++) virial->at[a][b] = virial->at[b][a];
+  for (int a = 0; a < 3 && system.planar; a++) virial->at[a][2] = virial->at[2][a] = 0;
+  if (!(mdg_system_terms(&system) & test->run->diagonal_terms)) return MDG_OK;
+  MDG_SCOPED_ARENA(scratch);
+  mdg_outputs theirs;
+  system.omitted_terms |= ~test->run->diagonal_terms;
+  MDG_TRY(mdg_evaluate_once(&scratch, test->reference, &system, MDG_WANT_FORCE | MDG_WANT_VIRIAL, &theirs, error));
+  for (int a = 0; a < 3; a++) theirs.virial->at[a][a] = 0;
+  mdg_add_matrix(virial, -1, theirs.virial);
+  return MDG_OK;
 }
 
-static void compare_virial(const mdg_totals_test *test, int number, const char *occasion, mdg_worst *worst,
-                           mdg_totals_seen *seen) {
+static mdg_status compare_virial(const mdg_totals_test *test, int number, const char *occasion, mdg_worst *worst,
+                                 mdg_totals_seen *seen, mdg_error *error) {
   const mdg_totals *totals = &test->run->totals[number];
   const mdg_constraint_virial *constraints = &test->constraints[number];
-  const mdg_mat3 expected = expected_virial(test, totals);
+  mdg_mat3 expected;
+  MDG_TRY(expect_virial(test, totals, &expected, error));
   const double limit = virial_limit(test, totals) + constraints->limit;
   mdg_mat3 got = totals->virial;
   mdg_add_matrix(&got, -1, &constraints->virial);
@@ -105,18 +116,23 @@ static void compare_virial(const mdg_totals_test *test, int number, const char *
                 occasion, size_of(&miss), limit, 'x' + row, 'x' + column, got.at[row][column],
                 expected.at[row][column]);
   seen->virial = fmin(seen->virial, 2 * limit / size_of(&expected));
+  return MDG_OK;
 }
 
-void mdg_compare_totals(const mdg_totals_test *test, mdg_worst *worst, mdg_totals_seen *seen) {
-  for (int n = 0; n < test->run->totals_count; n++) {
-    const mdg_totals *totals = &test->run->totals[n];
-    if (totals->step != test->frame->step) continue;
-    char occasion[96];
-    (void)snprintf(occasion, sizeof occasion, "at step %" PRId64 "%s%s", totals->step, totals->origin ? " " : "",
-                   totals->origin ? totals->origin : "");
-    compare_energies(test, totals, occasion, worst, seen);
-    if (totals->has_virial) compare_virial(test, n, occasion, worst, seen);
+static mdg_status compare_report(mdg_totals_test test, int number, mdg_worst *worst, mdg_totals_seen *seen,
+                                 mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  const mdg_totals *totals = &test.run->totals[number];
+  mdg_allowance wider;
+  if (totals->has_other_digits) {
+    MDG_TRY(mdg_allowance_find(&scratch, test.frame, test.run->input, false, test.precision, &wider, error));
+    test.limits = &wider.all;
   }
+  char occasion[96];
+  (void)snprintf(occasion, sizeof occasion, "at step %" PRId64 "%s%s", totals->step, totals->origin ? " " : "",
+                 totals->origin ? totals->origin : "");
+  compare_energies(&test, totals, occasion, worst, seen);
+  return totals->has_virial ? compare_virial(&test, number, occasion, worst, seen, error) : MDG_OK;
 }
 
 /* A position is read, scaled and wrapped, in a few operations each. */
@@ -133,7 +149,7 @@ static void compare_box(const mdg_totals_test *test, mdg_worst *worst) {
   }
 }
 
-void mdg_compare_start(const mdg_totals_test *test, mdg_worst *worst) {
+static void compare_start(const mdg_totals_test *test, mdg_worst *worst) {
   const mdg_own_run *run = test->run;
   const mdg_system *given = &run->input->system, *got = &test->frame->system;
   if (test->frame->step != 0) return;
@@ -149,4 +165,15 @@ void mdg_compare_start(const mdg_totals_test *test, mdg_worst *worst) {
     mdg_worst_add(worst, miss / limit, "the engine starts atom %" PRId64 " %.3g away from where the case has it",
                   given->id[i], miss);
   }
+}
+
+mdg_status mdg_compare_totals(const mdg_totals_test *test, mdg_worst *worst, mdg_totals_seen *seen, mdg_error *error) {
+  mdg_worst own = {0};
+  compare_start(test, &own);
+  for (int n = 0; n < test->run->totals_count && own.excess <= 1; n++)
+    if (test->run->totals[n].step == test->frame->step) MDG_TRY(compare_report(*test, n, &own, seen, error));
+  const int64_t comparisons = worst->comparisons + own.comparisons;
+  if (worst->excess <= 1 && own.excess > worst->excess) *worst = own;
+  worst->comparisons = comparisons;
+  return MDG_OK;
 }

@@ -24,9 +24,9 @@ typedef struct {
   const mdg_constraint_virial *constraints; /* [totals] */
   const mdg_frame *frame;
   mdg_precision precision;
+  const mdg_target *reference;
   const mdg_outputs *expected;
   const mdg_limits *limits;
-  const mdg_limits *printed_limits; /* for totals that have other digits */
 } mdg_totals_test;
 
 /* The least errors that would have shown, as shares; infinite where nothing was compared. */
@@ -36,10 +36,8 @@ typedef struct {
   bool has_known_error; /* the virial agrees only with the run's `background_error` */
 } mdg_totals_seen;
 
-/* Compares those of the run's totals that are the frame's, and sharpens `seen`. */
-void mdg_compare_totals(const mdg_totals_test *test, mdg_worst *worst, mdg_totals_seen *seen);
-
-/* Whether the engine has read the box and the positions as the case has them. */
-void mdg_compare_start(const mdg_totals_test *test, mdg_worst *worst);
+/* Compares the start with the case's, and those of the run's totals that are the frame's, and sharpens `seen`. A wrong
+ * force says more about a fault than a total does, so a failure that `worst` has already stays. */
+mdg_status mdg_compare_totals(const mdg_totals_test *test, mdg_worst *worst, mdg_totals_seen *seen, mdg_error *error);
 
 #endif

@@ -105,29 +105,6 @@ typedef struct {
   bool told_of_sites;
 } survey;
 
-static bool has_other_digits(const mdg_own_run *run, int64_t step) {
-  for (int n = 0; n < run->totals_count; n++)
-    if (run->totals[n].step == step && run->totals[n].has_other_digits) return true;
-  return false;
-}
-
-/* A wrong force says more about the fault than a total does. */
-static mdg_status compare_totals(mdg_totals_test test, mdg_verified *one, mdg_error *error) {
-  MDG_SCOPED_ARENA(scratch);
-  mdg_allowance wider;
-  if (has_other_digits(test.run, test.frame->step)) {
-    MDG_TRY(mdg_allowance_find(&scratch, test.frame, test.run->input, false, test.precision, &wider, error));
-    test.printed_limits = &wider.all;
-  }
-  mdg_worst worst = {0};
-  mdg_compare_start(&test, &worst);
-  if (worst.excess <= 1) mdg_compare_totals(&test, &worst, &one->totals);
-  const int64_t comparisons = one->worst.comparisons + worst.comparisons;
-  if (one->worst.excess <= 1 && worst.excess > one->worst.excess) one->worst = worst;
-  one->worst.comparisons = comparisons;
-  return MDG_OK;
-}
-
 /* Fills what `one` says of a single frame. */
 static mdg_status compare_frame(const survey *s, const mdg_frame *frame, double false_alarm, mdg_verified *one,
                                 mdg_error *error) {
@@ -160,8 +137,9 @@ static mdg_status compare_frame(const survey *s, const mdg_frame *frame, double 
   const spread torque = spread_of(&comparison, &allowance, one->precision, true);
   compare_spread(&force, "force", occasion, &one->worst);
   compare_spread(&torque, "torque", occasion, &one->worst);
-  const mdg_totals_test totals = {task->run, s->constraints, frame, one->precision, &expected, &allowance.all};
-  if (task->run) MDG_TRY(compare_totals(totals, one, error));
+  const mdg_totals_test totals = {task->run,       s->constraints, frame,         one->precision,
+                                  task->reference, &expected,      &allowance.all};
+  if (task->run) MDG_TRY(mdg_compare_totals(&totals, &one->worst, &one->totals, error));
   one->has_torques = frame->torque != NULL;
   one->rms_error = force.error;
   one->rms_limit = force.limit;

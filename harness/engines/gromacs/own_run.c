@@ -114,6 +114,7 @@ mdg_status mdg_gmx_run_own(mdg_runner *runner, mdg_own_run *run, mdg_error *erro
   const mdg_system *system = &run->input->system;
   run->precision = mdg_output_says(runner->about, "Precision:", "double") ? MDG_DOUBLE : MDG_MIXED;
   run->with_constraints = true;
+  run->diagonal_terms = 1u << MDG_TERM_POSITION_RESTRAINT;
   run->dispersion_share = dispersion_share(system->nonbonded, run->precision);
   run->background_error = background_error(system);
   MDG_TRY(write_inputs(runner, run, error));
