@@ -51,10 +51,12 @@ C6_C12 = ("2e-3 3e-6", "1e-3 4e-7", "3e-3 2e-6")
 
 
 class GromacsTest(ProgramTest):
+    program = "gmx_d"
+
     def gmx(self, *arguments: object, typing: str = "") -> str:
         environment = {**self.environment, "OMP_NUM_THREADS": "1", "GMX_MAXBACKUP": "-1",
                        "GMX_NBNXN_EWALD_ANALYTICAL": "1"}
-        done = subprocess.run(["gmx_d", "-quiet", *map(str, arguments)], cwd=self.folder, input=typing,
+        done = subprocess.run([self.program, "-quiet", *map(str, arguments)], cwd=self.folder, input=typing,
                               encoding="utf-8", errors="replace", env=environment, capture_output=True, check=False)
         self.assertEqual(done.returncode, 0, done.stderr[-2000:])
         return done.stdout

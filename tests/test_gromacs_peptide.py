@@ -45,7 +45,7 @@ class Peptide(GromacsTest):
 
     def prepare(self, field: str, water: str, *options: str) -> None:
         """Leaves conf.gro and topol.top, in a dodecahedron of salt water."""
-        solvent = next((model for model in ("tip4p", "tip5p") if water.startswith(model)), "spc216")
+        solvent = "tip4p" if water == "opc" else next((box for box in ("tip4p", "tip5p") if water.startswith(box)), "spc216")
         choice = self.water_models()[field].index(water) + 1
         self.gmx("pdb2gmx", "-f", PEPTIDE, "-o", "dry.gro", "-ff", field, *options, typing=f"{choice}\n")
         self.gmx("solvate", "-cp", "dry.gro", "-cs", solvent, "-o", "wet.gro", "-p")

@@ -1,0 +1,153 @@
+"""`verify` without --forces, which runs the engine itself."""
+
+import gzip
+import json
+import shutil
+from pathlib import Path
+from typing import Any
+
+from support.engines import GMX, LMP, main
+from support.mdp import write_mdp
+from support.program import SOURCE, ProgramTest
+
+DATASETS = SOURCE / "datasets"
+
+
+class OwnRun(ProgramTest):
+    def setUp(self) -> None:
+        super().setUp()
+        self.environment["OMP_NUM_THREADS"] = "1"
+
+    def verify(self, *arguments: object, status: int = 0) -> Any:
+        (check,) = json.loads(self.mdgauge("verify", "--json", *arguments, status=status).stdout)["checks"]
+        return check
+
+    def wrapper(self, program: str, first: str) -> Path:
+        """An engine that runs a line of shell before each call."""
+        path = self.folder / "an engine"
+        path.write_text(f'#!/bin/sh\n{first}\nexec "{program}" "$@"\n', encoding="utf-8")
+        path.chmod(0o755)
+        return path
+
+
+class Gromacs(OwnRun):
+    def take(self, name: str, **settings: object) -> None:
+        for ending in ("gro", "top"):
+            shutil.copy(DATASETS / name / f"{name}.{ending}", self.folder / f"run.{ending}")
+        write_mdp(self.folder / "run.mdp", settings, DATASETS / name / f"{name}.mdp")
+
+    def faulty(self, edit: str, name: str = "grompp.mdp") -> Path:
+        return self.wrapper(GMX, f"[ $1 = grompp ] && sed -i '{edit}' {name}")
+
+    def test_a_sound_build_passes_and_leaves_nothing(self) -> None:
+        """Its constraints form rings and triangles, whose virial must be taken out of the engine's."""
+        self.take("rings")
+        before = sorted(self.folder.iterdir())
+        check = self.verify("run.mdp", "--gmx", GMX, "--", "-nb", "cpu", "-ntomp", 2)
+        self.assertEqual((check["name"], check["frames"]), ("run-189/forces/trr/mixed", 3))
+        self.assertRegex(check["engine"], "^GROMACS 20")
+        self.assertRegex(check["command"], "^gmx mdrun .* -nb cpu -ntomp 2$")
+        self.assertLess(check["smallest_energy_error_seen"], 1e-3)
+        self.assertLess(check["smallest_virial_error_seen"], 0.02)
+        self.assertEqual(sorted(self.folder.iterdir()), before)
+
+    def test_sites_restraints_and_copies(self) -> None:
+        for case in (("rings", "--replicate", 2), (DATASETS / "tethers/tethers.mdp",), ("water-tip4p", "--atoms", 1)):
+            with self.subTest(case):
+                self.verify(*case, "--gmx", GMX)
+
+    def test_each_kind_of_fault(self) -> None:
+        self.take("water", rcoulomb=0.8, rvdw=0.8, dispcorr="EnerPres", epsilon_r=1, vdw_modifier="Potential-shift")
+        edits = {"the force on atom": "s/epsilon-r = 1/&.01/", "the lj energy is off": "s/= Potential-shift$/= None/",
+                 "the virial is off": "s/EnerPres/Ener/"}
+        for finding, edit in edits.items():
+            with self.subTest(finding):
+                without = ("--mdp", "dispcorr=no") if "lj" in finding else ()
+                reason = self.verify("run.mdp", *without, "--gmx", self.faulty(edit), "--", "-nb", "cpu", status=1)["reason"]
+                self.assertIn(finding, reason)
+                self.assertRegex(reason, "To repeat: .*an engine' -- -nb cpu. To shrink: .* --shrink -- -nb cpu$")
+
+    def test_an_engine_that_reads_other_coordinates(self) -> None:
+        self.take("rings", gen_vel="no")
+        x = (self.folder / "run.gro").read_text(encoding="utf-8").splitlines()[2][20:30]
+        engine = self.faulty(f"3s/{x}/{float(x) + 0.001:10.5f}/", "conf.gro")
+        self.assertIn("the engine starts atom 1 0.001 away", self.verify("run.mdp", "--gmx", engine, status=1)["reason"])
+
+    def test_a_charged_cell(self) -> None:
+        self.take("water", rcoulomb=0.8, rvdw=0.8)
+        top = self.folder / "run.top"
+        self.assertIn("-0.8476", top.read_text(encoding="utf-8"))
+        top.write_text(top.read_text(encoding="utf-8").replace("-0.8476", "-0.8276"), encoding="utf-8")
+        self.assertIn("GROMACS's known error", self.mdgauge("verify", "run.mdp", "--gmx", GMX).stderr)
+
+    def test_overlapping_atoms_before_a_minimisation(self) -> None:
+        self.take("water", rcoulomb=0.8, rvdw=0.8, integrator="steep")
+        lines = (self.folder / "run.gro").read_text(encoding="utf-8").splitlines(keepends=True)
+        for n in range(3):
+            lines[5 + n] = f"{lines[5 + n][:20]}{float(lines[2 + n][20:30]) + 0.13:10.5f}{lines[2 + n][30:]}"
+        (self.folder / "close.gro.gz").write_bytes(gzip.compress("".join(lines).encode()))
+        self.verify("run.mdp", "--conf", "close.gro.gz", "--gmx", GMX)
+
+    def test_usage_and_crashes(self) -> None:
+        self.refused("verify", "rings", "--lmp", LMP, saying="or --gmx PATH to run GROMACS")
+        self.refused("verify", "rings", "--gmx", "./absent", saying="--gmx ./absent: No such file")
+        self.refused("verify", "rings", "--gmx", LMP, saying="lmp --version")
+        self.refused("verify", "rings", "other", "--gmx", GMX, saying="'other' is one argument too many")
+        self.refused("verify", "rings", "--forces", "a.trr", "--", "-nb", saying="'-nb' is one argument too many")
+        self.refused("verify", "rings", "--gmx", GMX, "--", "-absent", saying="Unknown command-line option -absent")
+        crashing = self.wrapper(GMX, "[ $1 = mdrun ] && kill -SEGV $$")
+        self.refused("verify", "rings", "--gmx", crashing, saying="mdrun ended with status 139", status=1)
+
+
+class Lammps(OwnRun):
+    def take(self, more: str = "") -> None:
+        shutil.copy(DATASETS / "silicon/Si.sw", self.folder)
+        (self.folder / "my.in").write_text(f"""units metal
+            lattice diamond 5.431
+            region box prism 0 2 0 2 0 2 0 0 0
+            create_box 1 box
+            create_atoms 1 box
+            change_box all xy final 0.4 remap units box
+            mass 1 28.0855
+            pair_style sw
+            pair_coeff * * Si.sw Si
+            velocity all create 900 1
+            fix 1 all nve
+            dump 1 all atom 1 mine.dump
+            {more}
+            run 100000000\n""", encoding="utf-8")
+
+    def test_a_sound_build_passes_and_leaves_nothing(self) -> None:
+        self.take("fix 2 all langevin 300 300 0.1 7")
+        before = sorted(self.folder.iterdir())
+        check = self.verify("my.in", "--lmp", LMP, "--", "-sf", "omp", "-pk", "omp", 1)
+        self.assertEqual((check["name"], check["frames"]), ("my-64/forces/dump/double", 3))
+        self.assertLess(max(check["smallest_energy_error_seen"], check["smallest_virial_error_seen"]), 1e-8)
+        self.assertEqual(sorted(self.folder.iterdir()), before)
+
+    def test_ellipsoids_two_dimensions_and_copies(self) -> None:
+        for case in (("shapes", "--var", "mu", 1), ("ellipses",), ("narrow", "--atoms", 16, "--replicate", 2)):
+            with self.subTest(case):
+                self.verify(*case, "--lmp", LMP)
+
+    def test_the_scripts_own_choice_of_kernels_is_kept(self) -> None:
+        self.take("suffix absent\npackage absent 1")
+        self.refused("verify", "my.in", "--lmp", LMP, saying="package")
+
+    def test_each_kind_of_fault(self) -> None:
+        self.take()
+        (self.folder / "wrong.sw").write_text((self.folder / "Si.sw").read_text().replace("21.0", "21.1"))
+        edits = {"the force on atom": "s/Si.sw/wrong.sw/", "the potential energy is off": "s/(pe:/(pe*1.0001:/",
+                 "the virial is off": "s/pressure NULL virial/pressure thermo_temp/"}
+        for finding, edit in edits.items():
+            with self.subTest(finding):
+                engine = self.wrapper(LMP, f"[ $1 = -in ] && sed -i '{edit}' own.in")
+                self.assertIn(finding, self.verify("my.in", "--lmp", engine, status=1)["reason"])
+
+    def test_a_failure_is_shrunk(self) -> None:
+        check = self.verify("shapes", "--lmp", LMP, "--shrink", "--", "-sf", "omp", status=1)
+        self.assertEqual(check["shrunk"]["atoms"], 2)
+
+
+if __name__ == "__main__":
+    main(GMX, LMP)
