@@ -117,6 +117,9 @@ class Gromacs2026(ProgramTest):
             untidy = untidy.replace(f"{line}\n", f"{line} {extra}\n")
         self.assert_energy(CHAIN_ENERGY, untidy)
 
+    def test_defaults_by_name(self) -> None:
+        self.assert_energy(CHAIN_ENERGY, CHAIN.replace("1 2 yes", "lj Arithmetic yes"))
+
     def test_an_include_with_an_unclosed_quote(self) -> None:
         (self.folder / "chain.itp").write_text(CHAIN, encoding="utf-8")
         self.assert_energy(CHAIN_ENERGY, '#include "chain.itp  \n')

@@ -13,6 +13,7 @@ RMS_ERROR = 5e-5
 
 class ForceField(Peptide):
     program = GMX
+    solvation = ("-shell", 0.4)  # the peptide needs a box that is larger than the cut-off does
 
     def agrees(self, settings: Mapping[str, object], case: str = "run.mdp") -> Any:
         self.environment["OMP_NUM_THREADS"] = "1"

@@ -36,6 +36,8 @@ FORCE_SWITCH = NVT | dict(vdwtype="cutoff", vdw_modifier="force-switch", rlist=1
 
 
 class Peptide(GromacsTest):
+    solvation: tuple[object, ...] = ()  # options of gmx solvate
+
     def water_models(self) -> dict[str, list[str]]:
         """Those that each installed force field offers, in the order of pdb2gmx's menu."""
         prefix = next(line for line in self.gmx("-version").splitlines() if line.startswith("Data prefix:"))
@@ -48,7 +50,7 @@ class Peptide(GromacsTest):
         solvent = "tip4p" if water == "opc" else next((box for box in ("tip4p", "tip5p") if water.startswith(box)), "spc216")
         choice = self.water_models()[field].index(water) + 1
         self.gmx("pdb2gmx", "-f", PEPTIDE, "-o", "dry.gro", "-ff", field, *options, typing=f"{choice}\n")
-        self.gmx("solvate", "-cp", "dry.gro", "-cs", solvent, "-o", "wet.gro", "-p")
+        self.gmx("solvate", "-cp", "dry.gro", "-cs", solvent, "-o", "wet.gro", "-p", *self.solvation)
         write_mdp(self.folder / "ions.mdp", {"integrator": "steep"})
         self.gmx("grompp", "-f", "ions.mdp", "-c", "wet.gro", "-maxwarn", 2)
         self.gmx("genion", "-p", "-o", "conf.gro", "-neutral", "-conc", 0.15, "-seed", 1, typing="SOL\n")

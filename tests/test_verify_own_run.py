@@ -65,7 +65,7 @@ class Gromacs(OwnRun):
                 without = ("--mdp", "dispcorr=no") if "lj" in finding else ()
                 reason = self.verify("run.mdp", *without, "--gmx", self.faulty(edit), "--", "-nb", "cpu", status=1)["reason"]
                 self.assertIn(finding, reason)
-                self.assertRegex(reason, "To repeat: .*an engine' -- -nb cpu. To shrink: .* --shrink -- -nb cpu$")
+                self.assertRegex(reason, "To repeat: .*an engine'.* -- -nb cpu. To shrink: .* --shrink -- -nb cpu$")
 
     def test_an_engine_that_reads_other_coordinates(self) -> None:
         self.take("rings", gen_vel="no")

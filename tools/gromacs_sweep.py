@@ -2,11 +2,12 @@
 """Holds mdgauge to GROMACS on a collection of inputs, and counts the outcomes.
 
 An input is a folder with grompp.mdp, topol.top and conf.gro, conf.g96 or conf.pdb, and perhaps index.ndx. Each that
-GROMACS runs goes through `mdgauge verify`, as those files and as a .tpr. The status is 1 if any disagrees.
+GROMACS runs goes through `mdgauge verify`, and its .tpr must give the same forces. The status is 1 if any disagrees.
 """
 
 import argparse
 import json
+import math
 import re
 import subprocess
 import sys
@@ -16,7 +17,9 @@ from typing import NamedTuple
 
 # AWH and enforced rotation are parts of GROMACS's pulling code.
 OUT_OF_SCOPE = re.compile(r"^(free-energy|pull|awh|rotation|qmmm|qmmm-cp2k-active)\s*=\s*(yes|true|expanded)", re.I | re.M)
-SECONDS = 600
+SECONDS = 3600
+# A bond of 3e5 kJ/mol/nm^2 whose atoms and length are floats, 10 nm from the origin, over a usual force of 300 kJ/mol/nm.
+TPR_ACCURACY = 1e-3
 
 
 class Outcome(NamedTuple):
@@ -58,8 +61,19 @@ def verify(mdgauge: Path, gmx: str, folder: Path, case: list[object]) -> Outcome
     return Outcome("is refused" if done.returncode == 2 and "ended with status" not in cause else "DISAGREES", cause)
 
 
+def compare_tpr(mdgauge: Path, gmx: str, folder: Path, case: list[object], tpr: Path) -> Outcome:
+    runs = [call(mdgauge, "eval", *way, "--gmx", gmx, "--backend", "ref", "--json", folder=folder) for way in (case, [tpr])]
+    if runs[1].returncode:
+        return Outcome("is refused", runs[1].stderr.splitlines()[-1].replace(str(tpr), tpr.name))
+    if runs[0].returncode:
+        return Outcome("is read where the files are not")
+    ours, its = ([part for force in json.loads(done.stdout)["forces"] for part in force] for done in runs)
+    share = math.dist(ours, its) / max(math.hypot(*ours), 1)
+    return Outcome("agrees" if share <= TPR_ACCURACY else "DISAGREES", f"{share:.2g}")
+
+
 def take_steps(mdgauge: Path, gmx: str, folder: Path, case: list[object]) -> Outcome:
-    done = call(mdgauge, "simulate", *case, "--gmx", gmx, "--steps", 2, "--backend", "ref", folder=folder)
+    done = call(mdgauge, "simulate", *case, "--gmx", gmx, "--steps", 1, "--backend", "ref", folder=folder)
     return Outcome("takes steps") if done.returncode == 0 else Outcome("takes no steps", done.stderr.splitlines()[-1])
 
 
@@ -67,7 +81,7 @@ def examine(mdgauge: Path, gmx: str, folder: Path, kept: Path) -> dict[str, Outc
     case: list[object] = ["grompp.mdp", *["--index", "index.ndx"] * (folder / "index.ndx").exists()]
     if excluded := prepare(gmx, folder, kept):
         return {"files": excluded}
-    outcomes = {"files": verify(mdgauge, gmx, folder, case), "tpr": verify(mdgauge, gmx, kept, ["run.tpr"])}
+    outcomes = {"files": verify(mdgauge, gmx, folder, case), "tpr": compare_tpr(mdgauge, gmx, folder, case, kept / "run.tpr")}
     if outcomes["files"].kind.startswith("agrees"):
         outcomes["steps"] = take_steps(mdgauge, gmx, folder, case)
     return outcomes

@@ -1,4 +1,5 @@
 /* Running the case's engine for the forces to verify. */
+#include <inttypes.h>
 #include <sys/stat.h>
 
 #include "harness/verify/verify.h"
@@ -13,8 +14,12 @@ static mdg_status choose_time_step(const mdg_verification *task, double *time_st
   mdg_outputs start;
   MDG_TRY(mdg_evaluate_once(&scratch, task->reference, system, MDG_WANT_FORCE, &start, error));
   double most = 0;
-  for (int64_t i = 0; i < system->atom_count; i++)
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    if (!isfinite(mdg_norm(start.force[i])))
+      return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: the force on atom %" PRId64 " is not finite; do two atoms overlap?",
+                      task->input->name, system->id[i]);
     if (system->mass[i] > 0) most = fmax(most, mdg_norm(start.force[i]) / system->mass[i]);
+  }
   const double acceleration = most / system->units.mass_velocity2_to_energy;
   *time_step = fmin(system->time_step, sqrt(LONGEST_MOVE * system->cutoff / acceleration));
   return MDG_OK;

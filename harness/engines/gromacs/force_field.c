@@ -6,12 +6,20 @@
 
 enum { MAX_DIHEDRAL_TERMS = 64 };
 
+/* A number from 1, or the name in that place of `names`. */
+static mdg_status take_selector(mdg_words *line, const char *what, const char *names, int64_t most, int64_t *value) {
+  *value = mdg_gmx_choice_index(names, mdg_words_peek(line)) + 1;
+  if (*value == 0) return mdg_take_integer(line, what, 1, most, value);
+  line->next++;
+  return MDG_OK;
+}
+
 mdg_status mdg_gmx_read_defaults(mdg_gmx *gmx, mdg_words *line) {
   if (gmx->rule) return MDG_BAD(line, "there is more than one line");
   int64_t function;
-  MDG_TRY(mdg_take_integer(line, "nbfunc", 1, 2, &function));
+  MDG_TRY(take_selector(line, "nbfunc", "LJ|Buckingham", 2, &function));
   if (function == 2) return MDG_BAD(line, "the Buckingham potential is not supported");
-  MDG_TRY(mdg_take_integer(line, "comb-rule", 1, 3, &gmx->rule));
+  MDG_TRY(take_selector(line, "comb-rule", "Geometric|Arithmetic|GeomSigEps", 3, &gmx->rule));
   if (mdg_words_left(line)) {
     const int answer = mdg_gmx_choice_index("n*|y*", line->word[line->next++]);
     if (answer < 0) return MDG_BAD(line, "gen-pairs must be yes or no");

@@ -46,7 +46,6 @@ typedef struct {
   const char *run_lines; /* of the .mdp: the number of steps and the output */
   const char *replaced;  /* further keys that those lines take the place of, as choices; may be NULL */
   bool as_read; /* the start is the case's, so grompp reads its coordinates and chooses its mesh where it can */
-  bool draws;   /* grompp draws the velocities, and mdrun constrains the start */
 } mdg_gmx_job;
 
 typedef struct {

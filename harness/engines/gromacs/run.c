@@ -75,8 +75,9 @@ mdg_status mdg_gmx_prepare_timing(mdg_peer *peer, mdg_error *error) {
   peer->start = peer->warm;
   if (!build_has(peer, "GPU support:", "disabled")) MDG_TRY(add_gpu_setups(peer, error));
   MDG_TRY(add_setup(peer, CPU, "", "-nb cpu", error));
-  const mdg_gmx_job job = {&peer->input->source, peer->start,
-                           "nsteps = -1\nnstlog = 0\nnstenergy = 0\nnstcalcenergy = 1000\n"};
+  const mdg_gmx_job job = {
+      &peer->input->source, peer->start,
+      "gen-vel = no\ncontinuation = yes\nnsteps = -1\nnstlog = 0\nnstenergy = 0\nnstcalcenergy = 1000\n"};
   mdg_gmx_written written;
   MDG_TRY(mdg_gmx_write_case(&peer->runner->arena, &job, peer->runner->folder, &written, error));
   /* Its warnings, as of a plain cut-off or Berendsen's thermostat, are about the choice of physics. */

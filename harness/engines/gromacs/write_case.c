@@ -54,7 +54,7 @@ static mdg_status write_mdp(FILE *stream, const void *context, mdg_error *error)
     else if (!is_replaced(job, line->key) && !mdg_gmx_is_needless_key(line->key))
       MDG_PUT(stream, "%s = %s\n", line->key, line->value);
   }
-  MDG_PUT(stream, "%s%s", job->draws ? "gen-vel = yes\n" : "gen-vel = no\ncontinuation = yes\n", job->run_lines);
+  (void)fputs(job->run_lines, stream);
   if (job->as_read) return MDG_OK;
   /* The defaults of these change with the version of GROMACS, and the mesh with a box that has been scaled. */
   const mdg_coupling *coupling = job->start->coupling;

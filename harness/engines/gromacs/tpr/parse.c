@@ -137,21 +137,31 @@ static mdg_status read_setting(parser *in, const char *text, size_t indent) {
   return is_heading || !*in->module[0] ? MDG_OK : add_setting(in, text, key_length, true);
 }
 
-/* The line is `functype[3]=BONDS, b0A= 1.0e-01, cbA= 3.0e+05`. A vector is in brackets. */
-static mdg_status add_function(const parser *in, const char *text) {
-  mdg_tpr_function function = {0};
-  MDG_TRY(find(in, text, "]=", &text));
-  MDG_TRY(keep_name(in, text, strcspn(text, ","), &function.name));
+/* The text is as `b0A= 1.0e-01, cbA= 3.0e+05`. A vector is in brackets. */
+static mdg_status add_parameters(const parser *in, const char *text, mdg_tpr_function *function) {
   while ((text = strchr(text, '='))) {
     const int count = skip(&text, "=(") ? 3 : skip(&text, "=");
     for (int n = 0; n < count; n++) {
-      if (function.count == MDG_TPR_MOST_NUMBERS) return MDG_BAD(&in->at, "over %d parameters", MDG_TPR_MOST_NUMBERS);
-      MDG_TRY(take_number(in, &text, &function.number[function.count++]));
+      if (function->count == MDG_TPR_MOST_NUMBERS) return MDG_BAD(&in->at, "over %d parameters", MDG_TPR_MOST_NUMBERS);
+      MDG_TRY(take_number(in, &text, &function->number[function->count++]));
       (void)skip(&text, ",");
     }
   }
-  MDG_GMX_PUSH(in->gmx, in->tpr->functions, function);
   return MDG_OK;
+}
+
+/* The line is `functype[3]=BONDS, ` and the parameters. A function without any does not end its line. */
+static mdg_status add_functions(const parser *in, const char *text) {
+  while (skip(&text, "functype[")) {
+    mdg_tpr_function function = {0};
+    MDG_TRY(find(in, text, "]=", &text));
+    const size_t length = strcspn(text, ",");
+    MDG_TRY(keep_name(in, text, length, &function.name));
+    MDG_GMX_PUSH(in->gmx, in->tpr->functions, function);
+    text += length + strspn(text + length, ", ");
+  }
+  if (skip(&text, "reppow ")) return number_after(in, text, "=", &in->tpr->power);
+  return add_parameters(in, text, &in->tpr->functions.at[in->tpr->functions.count - 1]);
 }
 
 /* A point of a map has its energy and three derivatives. A row of points opens with its angle alone. */
@@ -272,7 +282,10 @@ static mdg_status read_force_field_line(parser *in, const char *text) {
   if (in->in_maps) return read_map_line(in, text);
   in->in_maps = strcmp(text, "cmap") == 0;
   if (skip(&text, "bIntermolecularInteractions")) tpr->has_intermolecular = strstr(text, "true");
-  if (skip(&text, "functype[")) return add_function(in, text);
+  if (strncmp(text, "functype[", strlen("functype[")) == 0) return add_functions(in, text);
+  /* The parameters of a combined bending-torsion go on on a second line. */
+  if (*text == ',' && tpr->functions.count)
+    return add_parameters(in, text, &tpr->functions.at[tpr->functions.count - 1]);
   if (skip(&text, "reppow ")) return number_after(in, text, "=", &tpr->power);
   if (skip(&text, "fudgeQQ ")) return number_after(in, text, "=", &tpr->fudge_qq);
   if (!skip(&text, "atnr=")) return tpr->blocks.count ? read_block_line(in, text) : MDG_OK;
