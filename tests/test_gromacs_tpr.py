@@ -19,7 +19,7 @@ ACCURACY = 1e-5
 GROUPS = "[ First ]\n" + " ".join(map(str, range(1, 13))) + "\n[ Second ]\n" + " ".join(map(str, range(13, 190))) + "\n"
 COUPLED = dict(tcoupl="V-rescale", tc_grps="First Second", tau_t="0.1 0.2", ref_t="300 320", nsttcouple=2, ld_seed=7,
                pcoupl="Parrinello-Rahman", pcoupltype="semiisotropic", ref_p="1 900", compressibility="4e-5 2e-5",
-               nstpcouple=3, comm_grps="First Second", nstcomm=2, nstcalcenergy=1)
+               tau_p=2, nstpcouple=3, comm_grps="First Second", nstcomm=2, nstcalcenergy=1)
 
 
 class Tpr(ProgramTest):

@@ -5,7 +5,7 @@
 #include "harness/verify/verify.h"
 
 /* The share of the cut-off by which its force may move an atom in one step. */
-static const double LONGEST_MOVE = 0.005;
+static const double LONGEST_MOVE = 0.001;
 
 /* The case's own, unless atoms overlap, as they may before a minimisation. */
 static mdg_status choose_time_step(const mdg_verification *task, double *time_step, mdg_error *error) {
