@@ -53,7 +53,7 @@ class Peptide(GromacsTest):
         self.gmx("solvate", "-cp", "dry.gro", "-cs", solvent, "-o", "wet.gro", "-p", *self.solvation)
         write_mdp(self.folder / "ions.mdp", {"integrator": "steep"})
         self.gmx("grompp", "-f", "ions.mdp", "-c", "wet.gro", "-maxwarn", 2)
-        self.gmx("genion", "-p", "-o", "conf.gro", "-neutral", "-conc", 0.15, "-seed", 1, typing="SOL\n")
+        self.gmx("genion", "-p", "-o", "conf.gro", "-neutral", "-conc", 0.15, "-seed", 1, "-rmin", 0.3, typing="SOL\n")
 
     def write_points(self) -> None:
         """Of position restraints, where both programs find them, and a little off the atoms."""
