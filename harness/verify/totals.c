@@ -51,7 +51,9 @@ static void compare_energies(const mdg_totals_test *test, const mdg_totals *got,
   double limit = 0, size = 0;
   for (mdg_term term = 0; term < MDG_TERM_COUNT; term++) {
     if (got->energy[term] == 0 && !mdg_system_has_term(&test->frame->system, term)) continue;
-    const double own_limit = term_limit(test, got, term);
+    /* Where the case has none of a term, the engine's rounding may still leave a trace of it. */
+    const double trace = expected[term] == 0 ? roundoff_of(test->precision) * fabs(mdg_potential_energy(expected)) : 0;
+    const double own_limit = term_limit(test, got, term) + trace;
     if (got->by_term)
       compare_energy(occasion, mdg_term_name(term), got->energy[term], expected[term], own_limit, worst);
     limit += own_limit;
