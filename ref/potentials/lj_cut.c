@@ -15,32 +15,58 @@ typedef struct {
   double tail_energy, tail_virial; /* times the volume */
 } constants;
 
-static void tally_pair(mdg_ref_tally *tally, int64_t i, const mdg_ref_partner *to, double energy, double force_over_r) {
-  mdg_mat3 virial = {0};
-  mdg_add_outer(&virial, force_over_r, to->d, to->d);
-  mdg_ref_tally_term(tally, MDG_TERM_LJ, (const int64_t[]){i, to->atom}, 2, energy, &virial);
+typedef struct {
+  double energy, force_over_r;
+} interaction;
+
+static inline interaction lennard_jones(const mdg_lj_cut_pair *pair, double r2, double weight) {
+  if (r2 >= pair->cutoff * pair->cutoff) return (interaction){0, 0};
+  const double inverse_r2 = 1 / r2, x2 = pair->sigma * pair->sigma * inverse_r2, x6 = x2 * x2 * x2;
+  const double attraction = 4 * weight * pair->epsilon * x6;
+  return (interaction){attraction * (x6 - 1) - weight * pair->offset, attraction * (12 * x6 - 6) * inverse_r2};
 }
 
-/* Adds `share` of each pair's energy, and its derivatives. */
-static void add_pairs(const mdg_ref_frame *frame, int64_t i, const mdg_ref_partner *restrict partners, int64_t count,
-                      double share, mdg_ref_tally *tally) {
-  const mdg_system *system = frame->system;
-  const mdg_lj_cut *model = system->lj_cut;
-  const mdg_lj_cut_pair *pairs = &model->pair[(int64_t)system->type[i] * system->type_count];
+static const mdg_lj_cut_pair *row_of(const mdg_system *system, int64_t i) {
+  return &system->lj_cut->pair[(int64_t)system->type[i] * system->type_count];
+}
+
+static void tally_pairs(const mdg_system *system, int64_t i, const mdg_ref_partner *partners, int64_t count,
+                        double weight, mdg_ref_tally *tally) {
+  for (const mdg_ref_partner *to = partners; to < partners + count; to++) {
+    const interaction pair = lennard_jones(&row_of(system, i)[system->type[to->atom]], to->r2, weight);
+    mdg_mat3 virial = {0};
+    mdg_add_outer(&virial, pair.force_over_r, to->d, to->d);
+    mdg_ref_tally_term(tally, MDG_TERM_LJ, (const int64_t[]){i, to->atom}, 2, pair.energy, &virial);
+  }
+}
+
+/* Adds `weight` times each pair's energy, and its derivatives. */
+static void add_alike(const mdg_system *system, int64_t i, const mdg_ref_partner *partners, int64_t count,
+                      double weight, mdg_ref_tally *tally) {
+  const mdg_lj_cut_pair *pairs = row_of(system, i);
+  const int32_t *type = system->type;
   mdg_vec3 on_i = {0};
   for (const mdg_ref_partner *to = partners; to < partners + count; to++) {
-    const mdg_lj_cut_pair *pair = &pairs[system->type[to->atom]];
-    const double weight = share * model->special_factor[mdg_ref_bonds_between(frame, i, to->atom, to->d)];
-    if (to->r2 >= pair->cutoff * pair->cutoff || weight == 0) continue;
-    const double inverse_r2 = 1 / to->r2, x2 = pair->sigma * pair->sigma * inverse_r2, x6 = x2 * x2 * x2;
-    const double attraction = 4 * weight * pair->epsilon * x6;
-    const double force_over_r = attraction * (12 * x6 - 6) * inverse_r2;
-    const mdg_vec3 on_j = mdg_scale(force_over_r, to->d);
+    const mdg_vec3 on_j = mdg_scale(lennard_jones(&pairs[type[to->atom]], to->r2, weight).force_over_r, to->d);
     on_i = mdg_sub(on_i, on_j);
     mdg_ref_tally_force(tally, to->atom, on_j);
-    if (tally->want_totals) tally_pair(tally, i, to, attraction * (x6 - 1) - weight * pair->offset, force_over_r);
   }
   mdg_ref_tally_force(tally, i, on_i);
+  if (tally->want_totals) tally_pairs(system, i, partners, count, weight, tally);
+}
+
+/* Bonded partners are taken out first, each with its own factor. */
+static void add_pairs(const mdg_ref_frame *frame, int64_t i, mdg_ref_partner *partners, int64_t count, double share,
+                      mdg_ref_tally *tally) {
+  const mdg_system *system = frame->system;
+  for (int64_t n = count - 1; n >= 0 && system->special_first; n--) {
+    const int bonds = mdg_ref_bonds_between(frame, i, partners[n].atom, partners[n].d);
+    if (!bonds) continue;
+    const double factor = system->lj_cut->special_factor[bonds];
+    if (factor != 0) add_alike(system, i, &partners[n], 1, share * factor, tally);
+    partners[n] = partners[--count];
+  }
+  add_alike(system, i, partners, count, share, tally);
 }
 
 /* Each end of a pair takes half of it. */
