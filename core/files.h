@@ -5,6 +5,7 @@
 #include <dirent.h>
 #include <limits.h>
 #include <stdbool.h>
+#include <sys/types.h>
 
 #include "core/stop.h"
 #include "mdgauge/arena.h"
@@ -95,5 +96,16 @@ typedef struct {
 
 /* The same with both of its outputs on our standard error. It is killed after `seconds`. */
 mdg_status mdg_run_program_within(const char *const *arguments, double seconds, mdg_ending *ending, mdg_error *error);
+
+/* A program that runs beside us. It must not be moved. */
+typedef struct {
+  pid_t id;
+  mdg_stop_task killing;
+} mdg_process;
+
+/* Starts it with both of its outputs on the descriptor `output`. */
+mdg_status mdg_start_process(const char *const *arguments, int output, mdg_process *child, mdg_error *error);
+/* Waits for it to end, and kills it after `seconds`. */
+void mdg_end_process(mdg_process *child, double seconds, mdg_ending *ending);
 
 #endif

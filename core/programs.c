@@ -56,23 +56,18 @@ static void end_family(pid_t head) {
   }
 }
 
-typedef struct {
-  pid_t id;
-  mdg_stop_task killing;
-} process;
-
 static void end_process(const void *context) {
-  const pid_t id = ((const process *)context)->id;
+  const pid_t id = ((const mdg_process *)context)->id;
   /* Once a child has been waited for, its number may be another's. */
   if (waitpid(id, NULL, WNOHANG) != 0) return;
   end_family(id);
   (void)waitpid(id, NULL, 0);
 }
 
-static void release_process(process *child) { mdg_stop_remove(&child->killing); }
+static void release_process(mdg_process *child) { mdg_stop_remove(&child->killing); }
 
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration */
-#define SCOPED_PROCESS(name) __attribute__((cleanup(release_process))) process name = {0}
+#define SCOPED_PROCESS(name) __attribute__((cleanup(release_process))) mdg_process name = {0}
 
 /* Where a child runs, and what it reads there. Each may be NULL. */
 typedef struct {
@@ -119,7 +114,7 @@ static mdg_status cannot(const char *action, const char *name, int cause, mdg_er
                   strerror(cause));
 }
 
-static mdg_status start(const char *const *arguments, surroundings where, int output, int messages, process *child,
+static mdg_status start(const char *const *arguments, surroundings where, int output, int messages, mdg_process *child,
                         mdg_error *error) {
   MDG_UNINTERRUPTED;
   const int cause = spawn(arguments, where, output, messages, &child->id);
@@ -172,23 +167,37 @@ mdg_status mdg_run_program_for(mdg_arena *arena, const char *const *arguments, c
   return status;
 }
 
-mdg_status mdg_run_program_within(const char *const *arguments, double seconds, mdg_ending *ending, mdg_error *error) {
-  SCOPED_PROCESS(child);
-  if (start(arguments, (surroundings){0}, STDERR_FILENO, STDERR_FILENO, &child, error) != MDG_OK)
-    return MDG_ERROR_MEMORY;
+static mdg_status wait_within(pid_t id, const char *name, double seconds, mdg_ending *ending, mdg_error *error) {
   const double deadline = mdg_wall_seconds() + seconds;
   int how = 0;
   pid_t ended;
   *ending = (mdg_ending){0};
-  while ((ended = waitpid(child.id, &how, WNOHANG)) == 0) {
+  while ((ended = waitpid(id, &how, WNOHANG)) == 0) {
     if (!ending->timed_out && mdg_wall_seconds() > deadline) {
-      end_family(child.id);
+      end_family(id);
       ending->timed_out = true;
     }
     mdg_sleep(POLL_SECONDS);
   }
-  if (ended < 0) return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot wait for %s: %s", arguments[0], strerror(errno));
+  if (ended < 0) return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot wait for %s: %s", name, strerror(errno));
   if (WIFSIGNALED(how)) ending->signal = WTERMSIG(how);
   if (WIFEXITED(how)) ending->exit_status = WEXITSTATUS(how);
   return MDG_OK;
+}
+
+mdg_status mdg_run_program_within(const char *const *arguments, double seconds, mdg_ending *ending, mdg_error *error) {
+  SCOPED_PROCESS(child);
+  if (start(arguments, (surroundings){0}, STDERR_FILENO, STDERR_FILENO, &child, error) != MDG_OK)
+    return MDG_ERROR_MEMORY;
+  return wait_within(child.id, arguments[0], seconds, ending, error);
+}
+
+mdg_status mdg_start_process(const char *const *arguments, int output, mdg_process *child, mdg_error *error) {
+  return start(arguments, (surroundings){0}, output, output, child, error) == MDG_OK ? MDG_OK : MDG_ERROR_MEMORY;
+}
+
+void mdg_end_process(mdg_process *child, double seconds, mdg_ending *ending) {
+  mdg_error ignored;
+  (void)wait_within(child->id, "", seconds, ending, &ignored);
+  release_process(child);
 }

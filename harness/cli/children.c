@@ -4,6 +4,7 @@
 
 #include "harness/backends/plugin.h"
 #include "harness/cli/command.h"
+#include "harness/engines/lammps/library/library.h"
 #include "harness/run/processes.h"
 
 /* A library that is refused is refused again in the parent, which says why. */
@@ -19,6 +20,20 @@ static mdg_status run_process(mdg_call *call, const mdg_arguments *arguments, md
   (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
   return mdg_serve_parent(call, arguments->operands.at[1], arguments->operands.at[2], error);
 }
+
+static mdg_status run_lammps(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
+  (void)call;
+  (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
+  return mdg_lmp_serve(arguments->operands, error);
+}
+
+const mdg_command mdg_lammps_process_command = {
+    .name = MDG_LAMMPS_COMMAND,
+    .operands = "SOCKET FOLDER LIBRARY SCRIPT [NAME VALUE...]",
+    .details = "Holds LAMMPS for --backend lammps. It is not for use by hand.",
+    .least_operands = 4,
+    .most_operands = INT64_MAX,
+    .run = run_lammps};
 
 const mdg_command mdg_plugin_probe_command = {.name = MDG_PROBE_COMMAND,
                                               .operands = "LIBRARY",

@@ -18,7 +18,7 @@ typedef enum {
 #define MDG_TAKES(name) (UINT64_C(1) << MDG_OPTION_##name)
 #define MDG_TARGET_OPTIONS                                                                               \
   (MDG_TAKES(BACKEND) | MDG_TAKES(PRECISION) | MDG_TAKES(SET) | MDG_TAKES(THREADS) | MDG_TAKES(DEVICE) | \
-   MDG_TAKES(GPU_SPLIT) | MDG_TAKES(SEED) | MDG_TAKES(REQUIRE_GPU) | MDG_TAKES(REST))
+   MDG_TAKES(GPU_SPLIT) | MDG_TAKES(SEED) | MDG_TAKES(REQUIRE_GPU) | MDG_TAKES(REST) | MDG_TAKES(LIBLAMMPS))
 #define MDG_CASE_OPTIONS                                                                                          \
   (MDG_TAKES(REPLICATE) | MDG_TAKES(VAR) | MDG_TAKES(CONF) | MDG_TAKES(TOP) | MDG_TAKES(INDEX) | MDG_TAKES(GMX) | \
    MDG_TAKES(RESTRAINTS) | MDG_TAKES(MDP))

@@ -123,17 +123,22 @@ static int64_t nearest_copies(int64_t unit, int axes, int64_t atoms) {
   return (int64_t)below + ((double)atoms > middle);
 }
 
+mdg_status mdg_repeat_case(int64_t *copies, int64_t atoms, mdg_case *result, mdg_error *error) {
+  const bool *periodic = result->system.box.periodic;
+  const int axes = periodic[0] + periodic[1] + periodic[2];
+  if (!*copies) *copies = nearest_copies(result->system.atom_count, axes, atoms);
+  if (*copies == 1) return MDG_OK;
+  if (!axes) return REFUSE("%s has no periodic axis to be repeated along", result->name);
+  const int64_t along[3] = {periodic[0] ? *copies : 1, periodic[1] ? *copies : 1, periodic[2] ? *copies : 1};
+  result->known_path = NULL;
+  result->built_in = false;
+  return mdg_system_replicate(&result->arena, &result->system, along, &result->system, error);
+}
+
 mdg_status mdg_case_borrow(const mdg_case *made, int64_t copies, int64_t atoms, mdg_case *result, mdg_error *error) {
   const mdg_arena own = result->arena;
   *result = *made;
   result->arena = own;
-  const bool *periodic = made->system.box.periodic;
-  const int axes = periodic[0] + periodic[1] + periodic[2];
-  if (!copies) copies = nearest_copies(made->system.atom_count, axes, atoms);
-  if (copies == 1) return MDG_OK;
-  if (!axes) return REFUSE("%s has no periodic axis to be repeated along", made->name);
-  const int64_t along[3] = {periodic[0] ? copies : 1, periodic[1] ? copies : 1, periodic[2] ? copies : 1};
-  result->known_path = NULL;
-  result->built_in = false;
-  return mdg_system_replicate(&result->arena, &made->system, along, &result->system, error);
+  result->close = NULL;
+  return mdg_repeat_case(&copies, atoms, result, error);
 }

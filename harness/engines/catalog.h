@@ -51,8 +51,9 @@ typedef struct {
   mdg_gromacs_files files;
   const mdg_setting *overrides; /* of lines of an .mdp */
   int32_t override_count;
+  mdg_library_choice library;
   const mdg_case *made; /* stands for the input; NULL if `name` does */
-  const char *gmx; /* the program, if the user has named one */
+  const char *gmx;      /* the program, if the user has named one */
 } mdg_case_request;
 
 /* Finds the case without reading it, and checks the request against it. `builtin` is NULL for a file. */

@@ -15,6 +15,13 @@ typedef struct {
   const char *restraints; /* their points; NULL: STEM-restraints.gro, else the coordinates */
 } mdg_gromacs_files;
 
+/* With --backend lammps, LAMMPS's own library reads a script. */
+typedef struct {
+  bool is_wanted;
+  const char *path; /* NULL for the loader's choice */
+  double timeout;   /* s, for any one call; 0 for the default */
+} mdg_library_choice;
+
 typedef struct {
   const char *path;
   const mdg_setting *settings; /* variables of a script, or lines of an .mdp; of two with one key, the first holds */
@@ -23,6 +30,7 @@ typedef struct {
   int64_t copies;  /* along each edge; 0 to go by `atoms` */
   int64_t atoms;   /* about how many the copies should hold; 0 for one copy */
   const char *gmx; /* the GROMACS program; NULL for a usual name */
+  mdg_library_choice library;
 } mdg_input;
 
 /* Fills the empty case `result`, but for `name`, `arguments` and `known_path`, and what `input` leaves open of `files`

@@ -10,6 +10,7 @@
 #include "harness/engines/arrays.h"
 #include "harness/engines/catalog.h"
 #include "harness/engines/lammps/lammps.h"
+#include "harness/engines/lammps/library/library.h"
 #include "harness/model/model.h"
 
 static const char *given(const mdg_case_request *request, const char *variable) {
@@ -192,7 +193,9 @@ static mdg_status read_input(const mdg_builtin *builtin, const mdg_case_size *si
   const bool changed = take_settings(engine, builtin, exact, log, &input);
   if (builtin) MDG_TRY(add_builtin(&result->arena, builtin, size, &input, error));
   /* Notes on a built-in input are of no use to one who has not changed it. */
-  const mdg_status status = engine->read(&input, !builtin || changed ? log : NULL, result, error);
+  input.library = exact->library;
+  mdg_input_reader *reader = engine == &mdg_lammps && input.library.is_wanted ? mdg_lammps_library.read : engine->read;
+  const mdg_status status = reader(&input, !builtin || changed ? log : NULL, result, error);
   if (!has_sizes(builtin)) exact->replicate = input.copies;
   return engine->claims ? status : explain_companion(input.path, status, error);
 }
@@ -222,6 +225,8 @@ mdg_status mdg_add_case_options(mdg_arena *arena, mdg_argv *words, const mdg_cas
     MDG_TRY(mdg_add_option(arena, words, "--var", request->variables[v].key, error));
     MDG_TRY(mdg_add_word(arena, words, error, "%s", request->variables[v].value));
   }
+  MDG_TRY(
+      mdg_add_option(arena, words, "--liblammps", request->library.is_wanted ? request->library.path : NULL, error));
   MDG_TRY(mdg_add_option(arena, words, "--conf", request->files.conf, error));
   MDG_TRY(mdg_add_option(arena, words, "--top", request->files.top, error));
   MDG_TRY(mdg_add_option(arena, words, "--index", request->files.index, error));

@@ -89,14 +89,27 @@ mdg_status mdg_blows_up_unasked(const mdg_case *input, const mdg_target *referen
   return in_asked_steps ? MDG_OK : blows_up_within(&input->system, reference, steps_of_warm_up(input), unasked, error);
 }
 
+/* The forces that passed the gates stand in for the reference's. */
+static mdg_status settle_without_reference(const mdg_trial *trial, const char *cause, bool *settled, mdg_error *error) {
+  MDG_SCOPED_ARENA(scratch);
+  mdg_system end;
+  MDG_TRY(mdg_system_copy(&scratch, trial->warm, &end, error));
+  const mdg_status status = mdg_leapfrog_on_forces(trial->target, trial->warm, DEFAULT_STEPS, end.state, error);
+  if (status == MDG_ERROR_MEMORY) return status;
+  *settled = status == MDG_ERROR_UNSTABLE;
+  for (int64_t i = 0; i < end.atom_count; i++)
+    *settled |= mdg_norm(end.state->velocity[i]) * end.time_step > end.cutoff;
+  if (!*settled) return MDG_OK;
+  return mdg_gate_cannot_tell(
+      trial, (mdg_measurement){"timing", NULL, NAN, NAN, NULL}, error,
+      "the timed steps blow up (%s), as do steps on the forces that passed the gates; a shorter "
+      "time step or a relaxed start would let it tell",
+      cause);
+}
+
 mdg_status mdg_settle_unstable_timing(const mdg_trial *trial, const char *cause, bool *settled, mdg_error *error) {
-  *settled = mdg_lacks_reference(trial->target, trial->warm) && !strstr(cause, "timed") && !strstr(cause, "clock");
-  if (*settled)
-    return mdg_gate_cannot_tell(trial, (mdg_measurement){"timing", NULL, NAN, NAN, NULL}, error,
-                                "the timed steps blow up (%s), and no reference can say whether they should; a shorter "
-                                "time step or a relaxed start would let it tell",
-                                cause);
-  if (mdg_is_opaque(trial->warm)) return MDG_OK;
+  *settled = false;
+  if (mdg_is_opaque(trial->warm)) return settle_without_reference(trial, cause, settled, error);
   if (trial->input->built_in || steps_asked(trial->input) != 0) return MDG_OK;
   *settled = mdg_target_is_reference(trial);
   if (!*settled) MDG_TRY(blows_up_within(trial->warm, trial->reference, DEFAULT_STEPS, settled, error));

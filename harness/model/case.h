@@ -44,6 +44,9 @@ typedef struct mdg_case {
    * a value of a CMAP, as an energy. Else 0. */
   double parameter_rounding, map_rounding;
   mdg_case_files files; /* that the reader opened, in order; a file is there each time that it was */
+  /* What it holds beside memory, such as processes, and the function that ends that. Both may be NULL. */
+  void *held;
+  void (*close)(void *held);
 } mdg_case;
 
 /* The steps that the input asks for; -1 where it does not say. */
@@ -51,7 +54,11 @@ static inline int64_t mdg_case_steps(const mdg_case *input) {
   return input->own_warmup ? input->run_steps : input->warmup_steps < 0 ? -1 : input->warmup_steps + input->run_steps;
 }
 
-static inline void mdg_case_free(mdg_case *input) { mdg_arena_clear(&input->arena); }
+static inline void mdg_case_free(mdg_case *input) {
+  if (input->close) input->close(input->held);
+  input->close = NULL;
+  mdg_arena_clear(&input->arena);
+}
 
 /* Declares a case that is freed when it goes out of scope, whether or not it was read. */
 #define MDG_SCOPED_CASE(name) __attribute__((cleanup(mdg_case_free))) mdg_case name = {0}

@@ -2,6 +2,7 @@
 
 #include "harness/model/connections.h"
 #include "harness/model/potentials/opaque.h"
+#include "harness/model/rotation.h"
 
 mdg_status mdg_state_new(mdg_arena *arena, const mdg_system *system, bool with_motion, mdg_state *state,
                          mdg_error *error) {
@@ -185,8 +186,7 @@ double mdg_potential_energy(const double energy[MDG_TERM_CAPACITY]) {
 
 /* Half the sum of L^2 / I about the body's axes. */
 double mdg_spin_energy(mdg_quaternion q, mdg_vec3 inertia, mdg_vec3 momentum) {
-  const mdg_vec3 axis = mdg_vec(-q.x, -q.y, -q.z), twist = mdg_scale(2, mdg_cross(axis, momentum));
-  const mdg_vec3 body = mdg_add(mdg_add_scaled(momentum, q.w, twist), mdg_cross(axis, twist));
+  const mdg_vec3 body = mdg_turn_back_by(q, momentum);
   double sum = 0;
   for (int a = 0; a < 3; a++) sum += inertia.at[a] > 0 ? body.at[a] * body.at[a] / inertia.at[a] : 0;
   return sum / 2;

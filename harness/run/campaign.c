@@ -289,7 +289,9 @@ static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error
 
 /* Several back ends that were named are all gated first, and then timed by turns. */
 static mdg_status run_targets(campaign *run, visit *at, bool ready, mdg_error *error) {
-  const bool by_turns = at->job->timed && mdg_has_several_backends(&run->call->request);
+  bool has_rivals = mdg_has_several_backends(&run->call->request);
+  for (int32_t t = 0; t < run->target_count; t++) has_rivals |= mdg_is_variant(&run->candidates[t].target);
+  const bool by_turns = at->job->timed && has_rivals;
   const size_t first_check = json_array_size(json_object_get(run->record, "checks"));
   mdg_rival *rivals;
   int32_t rival_count = 0;

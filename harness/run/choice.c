@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "harness/backends/lammps.h"
 #include "harness/backends/plugin.h"
 #include "harness/backends/split.h"
 #include "harness/run/isolate.h"
@@ -25,6 +26,12 @@ mdg_target mdg_reference_target(const mdg_request *request) {
 
 static bool matches(const char *wanted, const char *name) { return !wanted || strcmp(wanted, name) == 0; }
 
+static bool names_lammps(const mdg_request *request) {
+  for (int64_t b = 0; b < request->backends.count; b++)
+    if (strcmp(request->backends.at[b], mdg_lammps_adapter.table.name) == 0) return true;
+  return false;
+}
+
 static mdg_status check_names(const mdg_request *request, mdg_error *error) {
   bool has_plugin = request->plugin, precision_known = false;
   for (int64_t b = 0; b < request->backends.count; b++) has_plugin |= mdg_names_plugin(request->backends.at[b]);
@@ -34,6 +41,8 @@ static mdg_status check_names(const mdg_request *request, mdg_error *error) {
     return MDG_FAIL(error, MDG_ERROR_INPUT, "a run takes at most %d back ends", MDG_MAX_BACKENDS);
   if (request->rest && !has_plugin)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--rest goes with a plug-in: --backend PATH.so");
+  if (request->liblammps && !names_lammps(request))
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "--liblammps goes with --backend lammps");
   if (!precision_known)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--precision: '%s' is neither mixed nor double", request->precision);
   return MDG_OK;
@@ -121,6 +130,7 @@ static mdg_status add_named(const mdg_call *call, const char *name, bool isolate
                             mdg_error *error) {
   mdg_target *target = &named->targets[named->count];
   if (mdg_names_plugin(name)) MDG_TRY(load_plugin(call, name, isolated, named, &target->adapter, error));
+  if (strcmp(name, mdg_lammps_adapter.table.name) == 0) target->adapter = &mdg_lammps_adapter;
   if (target->adapter) target->backend = &target->adapter->table;
   for (int b = 0; b < MDG_BACKEND_COUNT; b++)
     if (strcmp(name, mdg_builtin_backend(b)->name) == 0) target->backend = mdg_builtin_backend(b);
@@ -199,7 +209,14 @@ static mdg_status choose(const mdg_call *call, int default_count, bool isolated,
 
 mdg_status mdg_choose_targets(const mdg_call *call, mdg_candidate chosen[MDG_MAX_TARGETS], int32_t *count,
                               mdg_error *error) {
-  return choose(call, MDG_BACKEND_COUNT, true, chosen, count, error);
+  MDG_TRY(choose(call, MDG_BACKEND_COUNT, true, chosen, count, error));
+  /* An engine's accelerated form is timed beside its plain one. */
+  for (int32_t t = 0, named = *count; t < named && call->request.task != MDG_CHECK; t++) {
+    if (!mdg_is_variant(&chosen[t].target)) continue;
+    chosen[*count] = chosen[t];
+    chosen[(*count)++].target.options.setting_count = 0;
+  }
+  return MDG_OK;
 }
 
 mdg_status mdg_require_one_backend(const mdg_request *request, const char *what, mdg_error *error) {
@@ -207,9 +224,14 @@ mdg_status mdg_require_one_backend(const mdg_request *request, const char *what,
   return MDG_FAIL(error, MDG_ERROR_INPUT, "%s takes one --backend; check, bench, suite and nightly take several", what);
 }
 
+mdg_library_choice mdg_library_of(const mdg_request *request) {
+  return (mdg_library_choice){names_lammps(request), request->liblammps, request->plugin_timeout};
+}
+
 mdg_case_request mdg_request_case(const mdg_request *request, const char *name, int64_t atoms) {
   return (mdg_case_request){.name = name,
                             .atoms = atoms,
+                            .library = mdg_library_of(request),
                             .replicate = request->replicate,
                             .variables = request->variables.at,
                             .variable_count = (int32_t)request->variables.count,

@@ -38,6 +38,8 @@ mdg_status mdg_require_one_backend(const mdg_request *request, const char *what,
 /* What the gates compare with: the reference with its default variants. */
 mdg_target mdg_reference_target(const mdg_request *request);
 
+mdg_library_choice mdg_library_of(const mdg_request *request);
+
 /* The case `name` at the size nearest to `atoms` (0 for its default), as the options change it. */
 mdg_case_request mdg_request_case(const mdg_request *request, const char *name, int64_t atoms);
 

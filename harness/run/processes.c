@@ -167,7 +167,9 @@ static mdg_status child_command(mdg_arena *arena, const mdg_request *request, co
   MDG_TRY(mdg_own_program(program, error));
   MDG_TRY(mdg_add_word(arena, words, error, "%s", program));
   MDG_TRY(mdg_add_word(arena, words, error, MDG_PROCESS_COMMAND));
-  MDG_TRY(mdg_add_case_options(arena, words, &job->request, error));
+  mdg_case_request input = job->request;
+  input.library.is_wanted &= mdg_adapter_of(target)->reads_input;
+  MDG_TRY(mdg_add_case_options(arena, words, &input, error));
   MDG_TRY(add_target(arena, words, request, target, error));
   MDG_TRY(mdg_add_count(arena, words, "--energy-steps", request->energy_steps, error));
   MDG_TRY(mdg_add_word(arena, words, error, "--seed=%" PRId64, request->seed));

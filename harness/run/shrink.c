@@ -80,6 +80,7 @@ mdg_status mdg_shrink_first_failure(const mdg_call *call, const mdg_gate *gate, 
   if (strcmp(name.part, gate->name) != 0) return MDG_OK;
   char folder[PATH_MAX];
   MDG_TRY(mdg_path(folder, error, "%s/%s/%s", call->request.shrink_folder, name.system, name.target));
-  const mdg_gate_test test = {gate, trial, mdg_is_foreign(trial->target) ? run_distant : NULL, call};
+  const mdg_gate_test test = {gate, trial, mdg_is_foreign(trial->target) ? run_distant : NULL, call,
+                              mdg_library_of(&call->request)};
   return mdg_shrink_gate(&test, folder, check, error);
 }

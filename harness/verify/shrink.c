@@ -72,9 +72,12 @@ static mdg_status try_without(search *s, int64_t begin, int64_t end, bool *fails
   mdg_system rest;
   char failure[MDG_FAILURE_SIZE] = "";
   MDG_TRY(select_without(&scratch, s, begin, end, &rest, error));
-  MDG_TRY(s->task->engine->write_system(&rest, s->draft, error));
-  MDG_TRY(mdg_case_load(&(mdg_case_request){.name = s->path}, NULL, &candidate, error));
-  MDG_TRY(s->task->test(s->task->context, s->path, &candidate, failure, error));
+  mdg_status status = s->task->engine->write_system(&rest, s->draft, error);
+  if (status == MDG_OK)
+    status = mdg_case_load(&(mdg_case_request){.name = s->path, .library = s->task->library}, NULL, &candidate, error);
+  if (status == MDG_OK) status = s->task->test(s->task->context, s->path, &candidate, failure, error);
+  /* LAMMPS may refuse a piece of a system, such as half of a water. */
+  if (status != MDG_ERROR_INPUT || !s->task->library.is_wanted || begin == end) MDG_TRY(status);
   s->trials++;
   s->written = *fails = *failure;
   if (!*fails) return MDG_OK;

@@ -19,6 +19,7 @@ typedef struct {
   mdg_shrink_test *test;
   const void *context;
   const mdg_log *log;
+  mdg_library_choice library; /* that reads the candidates */
 } mdg_shrinking;
 
 /* Starts near the first atom that the reason of the failed `check` names. The check gets a member "shrunk", and its
@@ -32,6 +33,7 @@ typedef struct {
   mdg_status (*run)(const void *context, const char *path, const mdg_gate *gate, const mdg_trial *trial,
                     mdg_error *error);
   const void *context;
+  mdg_library_choice library; /* of the run */
 } mdg_gate_test;
 
 /* mdg_shrink of a check that the gate failed on the trial's warm state. */

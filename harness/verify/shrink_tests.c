@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "core/json.h"
+#include "harness/backends/adapter.h"
+#include "harness/engines/lammps/library/library.h"
 #include "harness/records/record.h"
 #include "harness/verify/shrink.h"
 
@@ -61,7 +63,11 @@ mdg_status mdg_shrink_gate(const mdg_gate_test *test, const char *folder, json_t
     return MDG_OK;
   }
   const check_test which = {test, mdg_name_in(check, "name")};
-  const mdg_shrinking shrinking = {trial->input->engine, trial->warm, folder, fails_gate, &which, trial->log};
+  mdg_shrinking shrinking = {trial->input->engine, trial->warm, folder, fails_gate, &which, trial->log};
+  if (mdg_adapter_of(trial->target)->reads_input) {
+    shrinking.engine = &mdg_lammps_library;
+    shrinking.library = test->library;
+  }
   return mdg_shrink(&shrinking, check, error);
 }
 

@@ -95,14 +95,13 @@ static mdg_status take_run(mdg_arena *arena, run *r, mdg_error *error) {
 
 static mdg_status test_motion(mdg_probe *probe, const mdg_system *snapshot, mdg_evidence *evidence, mdg_error *error) {
   const mdg_vec3 *velocity = snapshot->state->velocity;
-  double fastest = 0, speeds = 0;
+  MDG_TRY(mdg_probe_evaluate(probe, snapshot, &probe->now, error));
+  mdg_probe_path path = {snapshot, {.direction = velocity}, "along the motion"};
   for (int64_t i = 0; i < snapshot->atom_count; i++) {
-    fastest = fmax(fastest, mdg_norm(velocity[i]));
-    speeds += mdg_norm(velocity[i]);
+    path.lever = fmax(path.lever, mdg_norm(velocity[i]));
+    path.scale += mdg_norm(velocity[i]) * fmax(mdg_norm(probe->now.force[i]), probe->typical_force);
   }
-  const mdg_probe_path path = {
-      snapshot, {.direction = velocity}, "along the motion", fastest, speeds * probe->typical_force};
-  return fastest > 0 ? mdg_test_slope(probe, &path, evidence, error) : MDG_OK;
+  return path.lever > 0 ? mdg_test_slope(probe, &path, evidence, error) : MDG_OK;
 }
 
 static mdg_status explain_drift(const run *half, double drift, double exchanged, mdg_evidence *evidence,
@@ -117,9 +116,10 @@ static mdg_status explain_drift(const run *half, double drift, double exchanged,
     const mdg_worst cause = evidence->worst;
     (void)snprintf(evidence->worst.text, sizeof evidence->worst.text, "%s; %.1200s", what, cause.text);
   } else {
-    mdg_add_finding(
-        evidence, "%s. The forces are its derivative along the way, so that comes from %s", what,
-        evidence->of_roughness > 0 ? "the roughness of the energy" : "discontinuities, as of a plain truncation");
+    mdg_add_finding(evidence, "%s. The forces are its derivative along the way, so that comes from %s", what,
+                    evidence->of_roughness > 0
+                        ? "the roughness of the energy"
+                        : "discontinuities, as of a plain truncation, or a collision too fast for the step");
     evidence->of_jumps = 0;
   }
   return MDG_OK;

@@ -117,6 +117,7 @@ mdg_status mdg_opaque_gradient(const mdg_trial *trial, mdg_error *error) {
   MDG_TRY(mdg_settle_without_energy(trial, "gradient", &settled, error));
   if (settled) return MDG_OK;
   MDG_SCOPED_INQUIRY(inquiry, trial, "gradient");
+  inquiry.explains_noise = true;
   MDG_TRY(mdg_examine(&inquiry, NULL, examine_forces, error));
   if (mdg_inquiry_is_void(&inquiry)) return MDG_OK;
   if (trial->warm->state->orientation) MDG_TRY(mdg_examine(&inquiry, "torques", examine_torques, error));

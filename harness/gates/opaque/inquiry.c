@@ -91,10 +91,31 @@ static mdg_status trace_causes(hearing *h, mdg_error *error) {
     MDG_TRY(examine_with(h, n + 1, refined, widen, error));
     mdg_text_append(h->remedies, sizeof h->remedies, "%s%s", *h->remedies ? " and " : "", approximations[n].remedy);
     if (mdg_shows_fault(&h->evidence) && h->evidence.mismatch > mismatch / 2) continue;
-    mdg_text_append(h->causes, sizeof h->causes, "%sa mismatch of %.2g%% comes from %s: with %s it is %.2g%%",
+    mdg_text_append(h->causes, sizeof h->causes, "%sa mismatch of %.3g%% comes from %s: with %s it is %.2g%%",
                     *h->causes ? "; " : "", 100 * mismatch, approximations[n].cause, approximations[n].remedy,
                     100 * h->evidence.mismatch);
   }
+  return MDG_OK;
+}
+
+/* Double precision leaves a noise of some 1e-15 of the energy's terms. Far more than that is worth knowing: a numerical
+ * derivative with a short step would take it for an error of the forces. */
+static mdg_status explain_noise(hearing *h, mdg_error *error) {
+  static const double NOTABLE = 1e-11;
+  const mdg_probe *given = &h->inquiry->probes[0];
+  const mdg_system *system = &given->system;
+  const double work = given->typical_force * given->spacing * sqrt((double)system->atom_count);
+  const double scale = fabs(given->rest.energy[MDG_TERM_OPAQUE]) + work;
+  if (given->target->options.precision != MDG_DOUBLE || given->energy_noise <= NOTABLE * scale) return MDG_OK;
+  mdg_probe *exact = &h->inquiry->probes[1];
+  const bool has_tables = mdg_opaque_source_of(system)->approximations & MDG_TABLES;
+  if (has_tables && !exact->target) MDG_TRY(open_refined(h->inquiry->trial, MDG_TABLES, exact, error));
+  const bool of_tables = has_tables && exact->energy_noise < given->energy_noise / 100;
+  mdg_add_finding(&h->evidence,
+                  "the energy has a noise of %.2g %s, far above that of double precision. It comes from %s",
+                  given->energy_noise, system->units.energy,
+                  of_tables ? "a table's coarseness or rounding, as exact functions do not have it"
+                            : "a table's coarseness, an iteration's tolerance or a part in single precision");
   return MDG_OK;
 }
 
@@ -104,12 +125,12 @@ static void gather_findings(hearing *h, const char *part) {
   if (*h->causes) mdg_add_finding(evidence, "%s", h->causes);
   if (evidence->of_jumps > 0)
     mdg_add_finding(evidence,
-                    "discontinuities of the energy, as of a plain truncation, make a mismatch of up to %.2g%% over "
+                    "discontinuities of the energy, as of a plain truncation, make a mismatch of up to %.3g%% over "
                     "long steps, and none over short ones",
                     100 * evidence->of_jumps);
   if (evidence->of_roughness > 0)
     mdg_add_finding(evidence,
-                    "a table's coarseness, or like roughness of the energy, makes a mismatch of up to %.2g%% from "
+                    "a table's coarseness, or like roughness of the energy, makes a mismatch of up to %.3g%% from "
                     "place to place, which averages out",
                     100 * evidence->of_roughness);
   if (alteration && !part && !*evidence->finding) mdg_add_finding(evidence, "%s", alteration);
@@ -153,6 +174,7 @@ static mdg_status judge(hearing *h, const char *part, mdg_error *error) {
 mdg_status mdg_examine(mdg_inquiry *inquiry, const char *part, mdg_examination *examination, mdg_error *error) {
   hearing h = {inquiry, examination};
   mdg_status status = trace_causes(&h, error);
+  if (status == MDG_OK && inquiry->explains_noise && !part) status = explain_noise(&h, error);
   if (status == MDG_OK)
     status = judge(&h, part, error);
   else if (status == MDG_ERROR_NOT_PROVIDED || status == MDG_ERROR_UNAVAILABLE)

@@ -27,6 +27,7 @@ typedef struct {
   const mdg_trial *trial;
   const char *gate;
   mdg_probe probes[4];
+  bool explains_noise; /* its first check has a finding on an energy that is noisier than its precision */
 } mdg_inquiry;
 
 void mdg_inquiry_close(mdg_inquiry *inquiry);

@@ -26,9 +26,15 @@ static mdg_status shift(mdg_arena *arena, const mdg_system *original, const gsl_
   return MDG_OK;
 }
 
+static mdg_status require_turnable(const mdg_system *system, mdg_error *error) {
+  if (!mdg_opaque_source_of(system)->has_fixed_bodies) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "its particles cannot be turned");
+}
+
 /* Where the axes are not all alike, half a turn about z keeps each as it is. */
 static mdg_status turn(mdg_arena *arena, const mdg_system *original, const gsl_rng *random, mdg_disguise *result,
                        mdg_error *error) {
+  MDG_TRY(require_turnable(original, error));
   if (!keeps_z(original) && periodic_axes(original) % 3 == 0)
     return mdg_disguise_turn(arena, original, random, result, error);
   result->occasion = "after half a turn about z";
@@ -50,6 +56,7 @@ static mdg_status replicate(mdg_arena *arena, const mdg_system *original, const 
  * only after a general rotation. It is narrower, so it is taken of the replicated system. */
 static mdg_status recell(mdg_arena *arena, const mdg_system *original, const gsl_rng *random, mdg_disguise *result,
                          mdg_error *error) {
+  MDG_TRY(require_turnable(original, error));
   if (periodic_axes(original) < 3 || keeps_z(original) || mdg_is_large(original))
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "it is for small systems that are periodic along each axis");
   MDG_TRY(mdg_disguise_replicate(arena, original, random, result, error));

@@ -172,7 +172,7 @@ static mdg_status add_evidence(const test *t, const estimate *e, mdg_evidence *e
     evidence->mismatch = fmax(evidence->mismatch, fabs(e->mismatch) / t->path->scale);
   const char *source = way->strain ? "virial gives" : way->turning ? "torques give" : "forces give";
   mdg_worst_add(&evidence->worst, mdg_excess(e->mismatch, limit),
-                "%s, the energy has a slope of %.8g where the %s %.8g: a mismatch of %.2g%% (limit %.2g%%)%s",
+                "%s, the energy has a slope of %.8g where the %s %.8g: a mismatch of %.3g%% (limit %.2g%%)%s",
                 t->path->name, actual, source, e->slope, 100 * fabs(e->mismatch) / t->path->scale,
                 100 * limit / t->path->scale, hint);
   return MDG_OK;

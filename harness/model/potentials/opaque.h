@@ -16,9 +16,10 @@ struct mdg_opaque_source {
   bool is_lone_pair;      /* it is to leave out bonds, and the k-space sum, which have no cut-off */
   bool has_orientations;  /* of ellipsoids or dipoles */
   bool has_z_axis;        /* the potential treats z apart from x and y */
+  bool has_fixed_bodies;  /* particles whose directions the system does not hold, so that it cannot be turned */
   const char *alteration; /* a finding on how the potential was changed to be gated; NULL if it was not */
   const char *no_energy;  /* why its forces are not meant to have an energy; NULL if they are */
-  const void *script;     /* the engine's own */
+  void *script;           /* the engine's own */
 };
 
 extern const mdg_potential mdg_opaque_kind;
