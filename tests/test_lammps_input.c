@@ -60,6 +60,7 @@ static void fixes_decide_what_moves(void **state) {
       {METAL ZERO "fix 1 all nvt temp 1 1 1\ncompute t all temp/com\nfix_modify 1 temp t\n", "another temperature"},
       {METAL ZERO "group g id 1:4\nfix 1 g nvt temp 1 1 1\nfix_modify 1 temp thermo_temp\n", "another temperature"},
       {METAL ZERO "fix 1 all nvt temp 1 1 1\ncompute_modify 1_temp extra/dof 0\n", "another temperature"},
+      {METAL ZERO "fix 1 all nvt temp 1 1 1\ncompute_modify 1_temp extra/dof $(pe)\n", "another temperature"},
       {METAL ZERO "group g id 1:4\ngroup h id 5:8\nfix 1 g nvt temp 1 1 1\nfix 2 h nvt temp 1 1 1 tchain 2\n",
        "in:12: fix nvt with another tchain"},
       {METAL ZERO "fix 1 all nve\nfix 2 all nvt temp 1 1 1\n", "in:10: fix nvt moves atoms that another"},

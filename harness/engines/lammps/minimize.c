@@ -7,6 +7,8 @@
 #include "harness/engines/lammps/reader.h"
 #include "harness/model/model.h"
 
+enum { LONG_WORK = 10000000 }; /* force evaluations times atoms: some seconds */
+
 mdg_status mdg_lmp_min_style(mdg_lmp *lmp, mdg_words *words) {
   const char *style;
   MDG_TRY(mdg_lmp_take_style(words, &style));
@@ -56,6 +58,9 @@ static mdg_status relax(mdg_lmp *lmp, const mdg_words *words, const mdg_system *
   const bool capped = affordable < limits.evaluations;
   if (capped) limits.evaluations = affordable;
   mdg_descent_result reached = {0};
+  if (limits.evaluations * system->atom_count > LONG_WORK)
+    MDG_PROGRESS(lmp->log, "%s:%" PRId64 ": minimising %" PRId64 " atoms, with up to %" PRId64 " force evaluations",
+                 words->place.path, words->place.line, system->atom_count, limits.evaluations);
   if (affordable > 0) {
     mdg_error cause;
     const mdg_status status = mdg_descend(system, &limits, &reached, &cause);

@@ -1,7 +1,5 @@
 /* Computes are output, unless `velocity` or a thermostat takes its temperature from one. So the reader keeps the group
  * of each that is a plain `temp` with its usual degrees of freedom. */
-#include <string.h>
-
 #include "harness/engines/lammps/fix.h"
 
 bool mdg_lmp_is_temperature_of(const mdg_lmp *lmp, const char *compute, uint32_t group) {
@@ -47,11 +45,11 @@ static mdg_status follow_words(mdg_lmp *lmp, mdg_words *words) {
 mdg_status mdg_lmp_follow_temperature(mdg_lmp *lmp, mdg_place place, const char *line) {
   MDG_SCOPED_ARENA(scratch);
   mdg_words words = {.place = place, .error = lmp->error};
-  char *expanded;
-  mdg_status status = mdg_lmp_substitute(lmp, &words, line, &scratch, &expanded);
-  if (status == MDG_OK) status = mdg_lmp_split_command(&scratch, &words, expanded);
+  char *text;
+  /* Output may name what only a running LAMMPS knows. As it was typed, such a word matches no compute or number. */
+  mdg_status status = mdg_lmp_substitute(lmp, &words, line, &scratch, &text);
+  if (status == MDG_ERROR_INPUT) status = mdg_text_printf(&scratch, &text, lmp->error, "%s", line);
+  if (status == MDG_OK) status = mdg_lmp_split_command(&scratch, &words, text);
   if (status == MDG_OK) status = follow_words(lmp, &words);
-  /* A compute may name what only a running LAMMPS knows. It is then no plain temperature. */
-  const bool modifies = strstr(line, "_modify");
-  return status == MDG_ERROR_INPUT && !modifies ? MDG_OK : status;
+  return status == MDG_ERROR_INPUT ? MDG_OK : status;
 }
