@@ -6,6 +6,7 @@ import shutil
 import unittest
 from pathlib import Path
 
+from support.engines import LMP
 from support.lammps import ENERGY, PRESSURE_UNIT, STRESS, LiveLammps, main
 from support.outside import flat, upper_triangle
 from support.program import SOURCE
@@ -110,6 +111,9 @@ class Rules(EveryAtom):
         """EAM ignores the factors, and meets no pair whose factor is 0."""
         self.check(BONDED.format(factors="0 0.35 0.8"))
         self.check(BONDED.format(factors="0.5 0.5 1") + "pair_modify pair lj/cut special lj 0 0.7 1")
+
+    def test_verify_takes_a_tail(self) -> None:
+        self.assertIn("PASS", self.mdgauge("verify", "lj-bonded", "--lmp", LMP).stdout)
 
     def test_two_dimensions(self) -> None:
         self.check(PLANE)

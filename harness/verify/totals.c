@@ -67,7 +67,7 @@ static double virial_limit(const mdg_totals_test *test, const mdg_totals *got) {
   const mdg_system *system = &test->frame->system;
   const mdg_limits *limits = test->limits;
   const double limit = limit_of(test, got, (sum_limits){limits->virial, limits->virial_scatter, limits->virial_size});
-  if (!mdg_system_has_term(system, MDG_TERM_DISPERSION)) return limit;
+  if (!system->nonbonded || !mdg_system_has_term(system, MDG_TERM_DISPERSION)) return limit;
   const double count = (double)system->atom_count;
   const double element = system->nonbonded->dispersion_virial * count * count / mdg_determinant(&system->box.edges);
   return limit + test->run->dispersion_share * sqrt(3) * fabs(element);
