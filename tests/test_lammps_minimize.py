@@ -2,10 +2,11 @@
 
 import re
 
+from test_lammps_current import COEFF, CRYSTAL, SHAKEN, SILICON, STYLE
+
 from support.engines import LMP, main
 from support.lammps import LiveLammps
 from support.outside import flat
-from test_lammps_current import COEFF, CRYSTAL, SHAKEN, SILICON, STYLE
 
 POTENTIAL = STYLE + COEFF
 VACANCY = SHAKEN + "group gone id 9\ndelete_atoms group gone\n" + POTENTIAL
@@ -62,7 +63,8 @@ class Minimize(LiveLammps):
         self.assertGreater(self.json("eval", "raw.in")["energy"]["potential"], 1e4)
         self.save("heap.in", HEAP + "minimize 1e-6 1e-8 200 2000\nvariable e equal $(pe)\nprint $e\n" + HEAT)
         done = self.mdgauge("check", "heap.in", "--backend", "ref", "--gate", "forces", "--gate", "energy")
-        note = re.search(r"heap.in:10: minimize: \d+ iterations of cg took the energy from \S+ to (\S+) eV", done.stderr)
+        note = re.search(r"heap.in:10: minimize: \d+ iterations of cg took the energy from \S+ to (\S+) eV",
+                         done.stderr)
         assert note, done.stderr
         self.assertLess(float(note[1]), -3 * 72)
 

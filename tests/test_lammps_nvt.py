@@ -2,11 +2,12 @@
 
 from typing import Any
 
+from test_lammps_current import COEFF, SHAKEN, SILICON, STYLE
+from test_lammps_minimize import SPHERES
+
 from support.engines import LMP, main
 from support.lammps import VELOCITY, LiveLammps
 from support.outside import flat
-from test_lammps_current import COEFF, SHAKEN, SILICON, STYLE
-from test_lammps_minimize import SPHERES
 
 HOT = SHAKEN + STYLE + COEFF + "velocity all create 900 3 mom no\n"
 SPLIT = HOT + "group a id 1:64:3\ngroup b id 2:64:3\ngroup c id 3:40:3\ngroup none empty\n"
@@ -29,9 +30,11 @@ SCRIPTS = {
     "loops, in real units":
         HOT.replace("metal", "real") + "timestep 0.8\nfix 1 all nvt tloop 3 temp 500 500 9 tchain 5 mtk no\n",
     "a group among frozen atoms":
-        SPLIT + "fix 1 a nvt temp 300 300 0.02\ncompute t a temp\ncompute_modify t dynamic/dof yes\nfix_modify 1 temp t\n",
+        SPLIT + "fix 1 a nvt temp 300 300 0.02\ncompute t a temp\n"
+                "compute_modify t dynamic/dof yes\nfix_modify 1 temp t\n",
     "two thermostats and atoms without one":
-        SPLIT + "fix 0 none nvt temp 9 9 9\nfix 1 a nvt temp 300 300 0.02\nfix 2 b nvt temp 1500 1500 0.07\nfix 3 c nve\n",
+        SPLIT + "fix 0 none nvt temp 9 9 9\nfix 1 a nvt temp 300 300 0.02\n"
+                "fix 2 b nvt temp 1500 1500 0.07\nfix 3 c nve\n",
     "ellipses that do not turn":
         SPHERES + "velocity all create 0.4 3\nunfix 1\nfix 2 all nvt temp 0.9 0.9 0.1\nfix 1 all enforce2d\n",
 }
@@ -67,7 +70,8 @@ class Thermostat(LiveLammps):
         return {check["name"].split("/", 1)[1].replace("/ref/double", ""): check for check in record["checks"]}
 
     def test_the_energy_gate_counts_the_chain_and_pairs_that_cross_a_cut_off(self) -> None:
-        for name, script in {"lj/cut": LIQUID, "gayberne": SCRIPTS["ellipses that do not turn"] + "timestep 0.001\n"}.items():
+        ellipses = SCRIPTS["ellipses that do not turn"] + "timestep 0.001\n"
+        for name, script in {"lj/cut": LIQUID, "gayberne": ellipses}.items():
             with self.subTest(name):
                 checks = self.checks(script, "--gate", "energy")
                 self.assertEqual([checks[part]["status"] for part in ("energy", "energy/coupled", "energy/integrator")],

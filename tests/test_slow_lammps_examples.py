@@ -7,9 +7,10 @@ import subprocess
 import unittest
 from pathlib import Path
 
+from test_lammps_examples import EXAMPLES, included_by, text_of
+
 from support.lammps import FORCE, LiveLammps, main
 from support.program import PROGRAM
-from test_lammps_examples import EXAMPLES, included_by, text_of
 
 SCRIPT_COUNT, LOAD_COUNT, STEP_COUNT = 619, 60, 43
 # Reading these minimises for minutes.
@@ -25,7 +26,8 @@ class AllExamples(LiveLammps):
         commands = re.sub(r"^dump.*adios.*", "", commands, flags=re.MULTILINE)  # few builds have it
         # LAMMPS adds a thermostat's random forces to those of the potential.
         everything = re.sub(r"#.*", "", commands + "".join(map(text_of, filter(Path.exists, included_by(script)))))
-        commands += "".join(f"unfix {name}\n" for name in set(re.findall(r"\bfix\s+(\w+)\s+\w+\s+langevin", everything)))
+        for name in set(re.findall(r"\bfix\s+(\w+)\s+\w+\s+langevin", everything)):
+            commands += f"unfix {name}\n"
         height = 0 if re.search(r"^dimension\s+2", everything, re.MULTILINE) else 0.01
         self.least_scale = 0
         # The shake is seeded by each position's bits, which `balance` changes.
