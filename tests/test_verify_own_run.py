@@ -88,6 +88,16 @@ class Gromacs(OwnRun):
         (self.folder / "close.gro.gz").write_bytes(gzip.compress("".join(lines).encode()))
         self.verify("run.mdp", "--conf", "close.gro.gz", "--gmx", GMX)
 
+    def test_a_bond_of_no_length_and_a_pair_far_apart(self) -> None:
+        (self.folder / "run.top").write_text("[ defaults ]\n1 2\n[ atomtypes ]\nA 20 0.5 A 0.3 0.5\n[ moleculetype ]\nM 1\n"
+                                             "[ atoms ]\n" + "".join(f"{n} A 1 M A {n} {(-1)**n}\n" for n in range(1, 5)) +
+                                             "[ bonds ]\n1 2 1 0 5000\n[ pairs ]\n1 4 1 0.3 0.5\n"
+                                             "[ system ]\n[ molecules ]\nM 1\n", encoding="utf-8")
+        atoms = "".join(f"    1M        A{n:5}{x:8.3f}{1:8.3f}{1:8.3f}\n" for n, x in enumerate((1, 1, 1.7, 3.2), 1))
+        (self.folder / "run.gro").write_text(f"four\n4\n{atoms}6 6 6\n", encoding="utf-8")
+        write_mdp(self.folder / "run.mdp", {"coulombtype": "reaction-field"})
+        self.verify("run.mdp", "--gmx", GMX)
+
     def test_usage_and_crashes(self) -> None:
         self.refused("verify", "rings", "--lmp", LMP, saying="or --gmx PATH to run GROMACS")
         self.refused("verify", "rings", "--gmx", "./absent", saying="--gmx ./absent: No such file")

@@ -1,5 +1,7 @@
 #include "harness/verify/allowance.h"
 
+#include <float.h>
+
 #include "harness/model/connections.h"
 #include "harness/model/potential.h"
 #include "harness/oracle/sites.h"
@@ -32,6 +34,22 @@ static void allow_pair_tables(const mdg_system *system, mdg_precision precision,
     mdg_widen_virial(limits, force * r);
     mdg_widen_energy(limits, MDG_TERM_LJ_14, pow(h, 4) * lj / 384);
     mdg_widen_energy(limits, MDG_TERM_COULOMB_14, pow(h, 4) * coulomb / 384);
+  }
+}
+
+/* GROMACS's SIMD kernel takes no squared length for less than the machine epsilon, and so weakens a bond that short. */
+static void allow_short_bonds(const mdg_system *system, mdg_precision precision, double *more) {
+  const double shortest = sqrt(precision == MDG_MIXED ? FLT_EPSILON : DBL_EPSILON); /* nm */
+  const mdg_topology *topology = system->topology;
+  const mdg_vec3 *position = system->state->position;
+  for (int64_t n = 0; topology && n < topology->bonded_count; n++) {
+    const mdg_bonded *bond = &topology->bonded[n];
+    if (bond->kind != MDG_HARMONIC_BOND) continue;
+    const double r =
+        mdg_norm(mdg_nearest_image(&system->box, mdg_sub(position[bond->atom[1]], position[bond->atom[0]])));
+    if (r >= shortest) continue;
+    for (int end = 0; end < 2; end++)
+      more[bond->atom[end]] += fabs(bond->parameter[1]) * (r + fabs(bond->parameter[0]));
   }
 }
 
@@ -93,6 +111,7 @@ static mdg_status sum_limits(mdg_arena *arena, const summing *sum, mdg_resolutio
   double *more;
   MDG_NEW(arena, more, system->atom_count, error);
   allow_pair_tables(system, sum->precision, more, limits);
+  allow_short_bonds(system, sum->precision, more);
   allow_map_digits(system, sum->map_rounding, more, limits);
   /* Where a force fades as exp(-1 / gap), rounding changes it many times over, and a first-order bound fails. */
   for (int64_t i = 0; i < system->atom_count; i++) more[i] += sum->softest * resolution.atom_grid[i];

@@ -4,23 +4,28 @@
 
 #include "harness/engines/gromacs/reader.h"
 
+static const double LONGEST_TABLE = 20; /* nm */
+
 static mdg_status write_inputs(mdg_runner *runner, mdg_own_run *run, mdg_error *error) {
   static const char replaced[] =
       "integrator|dt|tinit|mts*|tcoupl|pcoupl|annealing*|comm-mode|constraint-algorithm|gen-seed|nstlist|"
-      "rlist|verlet-buffer-*|ensemble-temperature*";
+      "rlist|table-extension|verlet-buffer-*|ensemble-temperature*";
   const mdg_system *system = &run->input->system;
   const mdg_case_source *source = &run->input->source;
   /* grompp refuses to draw velocities for a continuation. And in its first step, mdrun computes the pairs with the
    * sites where they were read, and all else with constructed ones. */
   const bool draws = mdg_gmx_choice_index("yes", mdg_gmx_setting(source, "gen-vel")) == 0;
   run->constrains_start = draws || system->topology->site_count > 0;
+  /* mdrun skips a 1-4 pair that is past its table. */
+  const double table_extension = fmin(mdg_norm(mdg_combine_rows(&system->box.edges, mdg_vec(1, 1, 1))), LONGEST_TABLE);
   char *lines;
   MDG_TRY(mdg_text_printf(&runner->arena, &lines, error,
                           "dt = %.17g\nnsteps = %d\nnstxout = 1\nnstvout = 1\nnstfout = 1\nnstlog = 0\n"
                           "nstcalcenergy = %d\nnstenergy = %d\ncomm-mode = None\ngen-seed = 1\n"
-                          "nstlist = 1\nverlet-buffer-tolerance = -1\nrlist = %.17g\ngen-vel = %s\ncontinuation = %s\n",
+                          "nstlist = 1\nverlet-buffer-tolerance = -1\nrlist = %.17g\ngen-vel = %s\ncontinuation = "
+                          "%s\ntable-extension = %.17g\n",
                           run->time_step, MDG_OWN_STEPS + 1, MDG_OWN_STEPS, MDG_OWN_STEPS, system->cutoff,
-                          draws ? "yes" : "no", run->constrains_start ? "no" : "yes"));
+                          draws ? "yes" : "no", run->constrains_start ? "no" : "yes", table_extension));
   const mdg_gmx_job job = {source, system, lines, replaced, .as_read = true};
   mdg_gmx_written written;
   MDG_TRY(mdg_gmx_write_case(&runner->arena, &job, runner->folder, &written, error));
