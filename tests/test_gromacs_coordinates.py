@@ -53,17 +53,19 @@ class Coordinates(ProgramTest):
 
     def state(self, name: str, content: str | bytes) -> Any:
         (self.folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return self.json("simulate", "run.mdp", "--conf", name, "--steps", 0, "--final-state", "--backend", "ref")["final_state"]
+        result = self.json("simulate", "run.mdp", "--conf", name, "--steps", 0, "--final-state", "--backend", "ref")
+        return result["final_state"]
 
     def assert_close(self, got: Any, expected: Any, delta: float = 1e-12) -> None:
         for mine, theirs in zip(got, expected, strict=True):
             self.assertLess(math.dist(mine, theirs), delta, (mine, theirs))
 
-    def assert_holds(self, state: Any, positions: Any, velocities: Any, edges: tuple[float, ...] = (3, 3.1, 3.2)) -> None:
+    def assert_holds(self, state: Any, positions: Any, velocities: Any) -> None:
+        edges = (3, 3.1, 3.2)
         self.assert_close(state["box"]["edges"], [(edges[0], 0, 0), (0, edges[1], 0), (0, 0, edges[2])])
         self.assert_close(state["velocities"], velocities)
-        apart = [[math.remainder(a - b, edge) for a, b, edge in zip(got, given, edges)]
-                 for got, given in zip(state["positions"], positions)]
+        apart = [[math.remainder(a - b, edge) for a, b, edge in zip(got, given, edges, strict=True)]
+                 for got, given in zip(state["positions"], positions, strict=True)]
         self.assert_close(apart, [(0, 0, 0)] * 3)
 
     def is_refused(self, name: str, content: str, saying: str) -> None:

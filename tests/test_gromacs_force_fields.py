@@ -3,9 +3,10 @@
 from collections.abc import Mapping
 from typing import Any
 
+from test_gromacs_peptide import NPT, Peptide
+
 from support.engines import GMX, main
 from support.mdp import write_mdp
-from test_gromacs_peptide import NPT, Peptide
 
 # What the `forces` gate allows mixed precision. The limits of `verify` are wider, since they hold anywhere in space.
 RMS_ERROR = 5e-5

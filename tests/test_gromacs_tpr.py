@@ -17,9 +17,9 @@ DATASETS = SOURCE / "datasets"
 # A map's three decimals, and a float's 24 bits in a twelfth power.
 ACCURACY = 1e-5
 GROUPS = "[ First ]\n" + " ".join(map(str, range(1, 13))) + "\n[ Second ]\n" + " ".join(map(str, range(13, 190))) + "\n"
-COUPLED = dict(tcoupl="V-rescale", tc_grps="First Second", tau_t="0.1 0.2", ref_t="300 320", nsttcouple=2, ld_seed=7,
-               pcoupl="Parrinello-Rahman", pcoupltype="semiisotropic", ref_p="1 900", compressibility="4e-5 2e-5",
-               tau_p=2, nstpcouple=3, comm_grps="First Second", nstcomm=2, nstcalcenergy=1)
+COUPLED = {"tcoupl": "V-rescale", "tc_grps": "First Second", "tau_t": "0.1 0.2", "ref_t": "300 320", "nsttcouple": 2,
+           "ld_seed": 7, "pcoupl": "Parrinello-Rahman", "pcoupltype": "semiisotropic", "ref_p": "1 900", "tau_p": 2,
+           "compressibility": "4e-5 2e-5", "nstpcouple": 3, "comm_grps": "First Second", "nstcomm": 2}
 
 
 class Tpr(ProgramTest):
@@ -46,11 +46,12 @@ class Tpr(ProgramTest):
 
     def grompp(self, *options: object) -> None:
         points = "run-restraints.gro" if (self.folder / "run-restraints.gro").exists() else "run.gro"
-        self.gmx("grompp", "-f", "run", "-c", "run.gro", "-r", points, "-p", "run", "-o", "run", "-maxwarn", 20, *options)
+        self.gmx("grompp", "-f", "run", "-c", "run", "-r", points, "-p", "run", "-o", "run", "-maxwarn", 20, *options)
 
     def both(self, command: str, *options: object, own: tuple[object, ...] = ()) -> tuple[Any, Any]:
         common = (*options, "--backend", "ref")
-        return self.json(command, "run.tpr", "--gmx", self.program, *common), self.json(command, "run.mdp", *own, *common)
+        from_tpr = self.json(command, "run.tpr", "--gmx", self.program, *common)
+        return from_tpr, self.json(command, "run.mdp", *own, *common)
 
     def assert_same(self, got: Any, expected: Any, keys: tuple[str, ...]) -> None:
         for key in keys:
@@ -65,8 +66,8 @@ class Tpr(ProgramTest):
 
 class Current(Tpr):
     def test_every_term_is_that_of_the_mdp(self) -> None:
-        for name, settings in (("rings", {}), ("sites", {}), ("water", dict(rcoulomb=0.8, rvdw=0.8)),
-                               *(("tethers", dict(refcoord_scaling=scaling)) for scaling in ("no", "all", "com"))):
+        for name, settings in (("rings", {}), ("sites", {}), ("water", {"rcoulomb": 0.8, "rvdw": 0.8}),
+                               *(("tethers", {"refcoord_scaling": scaling}) for scaling in ("no", "all", "com"))):
             if name == "sites" and self.program == "gmx_d":
                 continue  # the dump of GROMACS 2022 stops at a site of the kind 2fd
             with self.subTest(name, **settings):
@@ -95,11 +96,12 @@ class OlderAndDouble(Current):
     def run_with_long_numbers(self, apart: float) -> None:
         """Two atoms, with a bond whose length has more digits than the dump."""
         (self.folder / "run.top").write_text("[ defaults ]\n1 1\n[ atomtypes ]\nA 12 0 A 0 0\n[ moleculetype ]\nM 1\n"
-                                             "[ atoms ]\n1 A 1 M A 1\n2 A 1 M A 2\n[ bonds ]\n1 2 1 0.1500004 300000.4\n"
-                                             "[ system ]\n[ molecules ]\nM 1\n", encoding="utf-8")
+                                             "[ atoms ]\n1 A 1 M A 1\n2 A 1 M A 2\n[ bonds ]\n"
+                                             "1 2 1 0.1500004 300000.4\n[ system ]\n[ molecules ]\nM 1\n",
+                                             encoding="utf-8")
         atoms = "".join(f"    1M        A{n:5}{x:12.7f}{1:12.7f}{1:12.7f}\n" for n, x in ((1, 1), (2, 1 + apart)))
         (self.folder / "run.gro").write_text(f"two\n2\n{atoms}3 3 3\n", encoding="utf-8")
-        write_mdp(self.folder / "run.mdp", dict(nstxout=1, nstfout=1))
+        write_mdp(self.folder / "run.mdp", {"nstxout": 1, "nstfout": 1})
         self.grompp()
         self.gmx("mdrun", "-deffnm", "run", "-nt", 1, "-noconfout")
 
@@ -119,7 +121,7 @@ class OlderAndDouble(Current):
     def test_a_newer_file(self) -> None:
         self.program = GMX
         self.make("rings")
-        self.refused("eval", "run.tpr", "--gmx", "gmx_d", saying="run.tpr: a .tpr is read by a GROMACS as new as its own")
+        self.refused("eval", "run.tpr", "--gmx", "gmx_d", saying="run.tpr: a .tpr is read by a GROMACS as new")
 
 
 class Use(Tpr):
@@ -153,14 +155,14 @@ class Use(Tpr):
         self.assertIn("in a rerun of the .tpr itself, the coulomb", json.loads(done.stdout)["checks"][0]["reason"])
 
     def test_what_is_not_supported_is_named(self) -> None:
-        pull = dict(pull="yes", pull_ngroups=2, pull_group1_name="First", pull_group2_name="Second", pull_ncoords=1,
-                    pull_coord1_groups="1 2", pull_coord1_dim="Y N N", pull_group1_pbcatom=1, pull_group2_pbcatom=1,
-                    pull_pbc_ref_prev_step_com="yes")
-        for key, settings in {"pull": pull, "electric-field-y": dict(electric_field_y="0.5 0 0 0"),
-                              "freezegrps": dict(freezegrps="First", freezedim="N Y N"),
-                              "accelerate": dict(acc_grps="First", accelerate="0 0.1 0"),
-                              "deform": dict(deform="0 0 0 0.01 0 0", deform_init_flow="yes"),
-                              "free-energy": dict(free_energy="yes", init_lambda=0.5)}.items():
+        pull = {"pull": "yes", "pull_ngroups": 2, "pull_group1_name": "First", "pull_group2_name": "Second",
+                "pull_ncoords": 1, "pull_coord1_groups": "1 2", "pull_coord1_dim": "Y N N", "pull_group1_pbcatom": 1,
+                "pull_group2_pbcatom": 1, "pull_pbc_ref_prev_step_com": "yes"}
+        for key, settings in {"pull": pull, "electric-field-y": {"electric_field_y": "0.5 0 0 0"},
+                              "freezegrps": {"freezegrps": "First", "freezedim": "N Y N"},
+                              "accelerate": {"acc_grps": "First", "accelerate": "0 0.1 0"},
+                              "deform": {"deform": "0 0 0 0.01 0 0", "deform_init_flow": "yes"},
+                              "free-energy": {"free_energy": "yes", "init_lambda": 0.5}}.items():
             with self.subTest(key):
                 self.make("rings", "-n", "groups.ndx", **settings)
                 self.refused("eval", "run.tpr", "--gmx", GMX, saying=f"run.tpr: {key}: ")

@@ -1,8 +1,9 @@
 """The solvated peptide in every force field and water model of the current GROMACS."""
 
-from support.engines import GMX, main
 from test_gromacs_force_fields import ForceField
 from test_gromacs_peptide import NPT
+
+from support.engines import GMX, main
 
 
 class Every(ForceField):
@@ -22,7 +23,8 @@ class Every(ForceField):
 
     def test_restraints_and_virtual_hydrogens_as_a_tpr_too(self) -> None:
         for field, water, options in (("amber19sb", "opc", ()), ("amber99sb-ildn", "tip4pew", ("-vsite", "aromatics")),
-                                      ("charmm27", "tip5p", ("-vsite", "hydrogens")), ("gromos54a7", "spc", ("-heavyh",)),
+                                      ("charmm27", "tip5p", ("-vsite", "hydrogens")),
+                                      ("gromos54a7", "spc", ("-heavyh",)),
                                       ("oplsaa", "tip4p", ("-vsite", "hydrogens"))):
             self.prepare(field, water, *options)
             for case in ("run.mdp", "run.tpr"):

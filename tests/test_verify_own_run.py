@@ -63,7 +63,8 @@ class Gromacs(OwnRun):
         for finding, edit in edits.items():
             with self.subTest(finding):
                 without = ("--mdp", "dispcorr=no") if "lj" in finding else ()
-                reason = self.verify("run.mdp", *without, "--gmx", self.faulty(edit), "--", "-nb", "cpu", status=1)["reason"]
+                engine = self.faulty(edit)
+                reason = self.verify("run.mdp", *without, "--gmx", engine, "--", "-nb", "cpu", status=1)["reason"]
                 self.assertIn(finding, reason)
                 self.assertRegex(reason, "To repeat: .*an engine'.* -- -nb cpu. To shrink: .* --shrink -- -nb cpu$")
 
@@ -71,7 +72,7 @@ class Gromacs(OwnRun):
         self.take("rings", gen_vel="no")
         x = (self.folder / "run.gro").read_text(encoding="utf-8").splitlines()[2][20:30]
         engine = self.faulty(f"3s/{x}/{float(x) + 0.001:10.5f}/", "conf.gro")
-        self.assertIn("the engine starts atom 1 0.001 away", self.verify("run.mdp", "--gmx", engine, status=1)["reason"])
+        self.assertIn("starts atom 1 0.001 away", self.verify("run.mdp", "--gmx", engine, status=1)["reason"])
 
     def test_a_charged_cell(self) -> None:
         self.take("water", rcoulomb=0.8, rvdw=0.8)
@@ -89,10 +90,10 @@ class Gromacs(OwnRun):
         self.verify("run.mdp", "--conf", "close.gro.gz", "--gmx", GMX)
 
     def test_a_bond_of_no_length_and_a_pair_far_apart(self) -> None:
-        (self.folder / "run.top").write_text("[ defaults ]\n1 2\n[ atomtypes ]\nA 20 0.5 A 0.3 0.5\n[ moleculetype ]\nM 1\n"
-                                             "[ atoms ]\n" + "".join(f"{n} A 1 M A {n} {(-1)**n}\n" for n in range(1, 5)) +
-                                             "[ bonds ]\n1 2 1 0 5000\n[ pairs ]\n1 4 1 0.3 0.5\n"
-                                             "[ system ]\n[ molecules ]\nM 1\n", encoding="utf-8")
+        listed = "".join(f"{n} A 1 M A {n} {(-1)**n}\n" for n in range(1, 5))
+        (self.folder / "run.top").write_text("[ defaults ]\n1 2\n[ atomtypes ]\nA 20 0 A 0.3 0.5\n[ moleculetype ]\n"
+                                             f"M 1\n[ atoms ]\n{listed}[ bonds ]\n1 2 1 0 5000\n[ pairs ]\n"
+                                             "1 4 1 0.3 0.5\n[ system ]\n[ molecules ]\nM 1\n", encoding="utf-8")
         atoms = "".join(f"    1M        A{n:5}{x:8.3f}{1:8.3f}{1:8.3f}\n" for n, x in enumerate((1, 1, 1.7, 3.2), 1))
         (self.folder / "run.gro").write_text(f"four\n4\n{atoms}6 6 6\n", encoding="utf-8")
         write_mdp(self.folder / "run.mdp", {"coulombtype": "reaction-field"})

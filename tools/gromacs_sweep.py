@@ -16,9 +16,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 # AWH and enforced rotation are parts of GROMACS's pulling code.
-OUT_OF_SCOPE = re.compile(r"^(free-energy|pull|awh|rotation|qmmm|qmmm-cp2k-active)\s*=\s*(yes|true|expanded)", re.I | re.M)
+OUT_OF_SCOPE = re.compile(r"^(free-energy|pull|awh|rotation|qmmm|qmmm-cp2k-active)\s*=\s*(yes|true|expanded)",
+                          re.IGNORECASE | re.MULTILINE)
 SECONDS = 3600
-# A bond of 3e5 kJ/mol/nm^2 whose atoms and length are floats, 10 nm from the origin, over a usual force of 300 kJ/mol/nm.
+# Of the RMS force, which may be 300 kJ/mol/nm: a bond of 3e5 kJ/mol/nm^2 between floats near 10 nm is unsure by 0.3.
 TPR_ACCURACY = 1e-3
 
 
@@ -62,7 +63,8 @@ def verify(mdgauge: Path, gmx: str, folder: Path, case: list[object]) -> Outcome
 
 
 def compare_tpr(mdgauge: Path, gmx: str, folder: Path, case: list[object], tpr: Path) -> Outcome:
-    runs = [call(mdgauge, "eval", *way, "--gmx", gmx, "--backend", "ref", "--json", folder=folder) for way in (case, [tpr])]
+    ways: list[list[object]] = [case, [tpr]]
+    runs = [call(mdgauge, "eval", *way, "--gmx", gmx, "--backend", "ref", "--json", folder=folder) for way in ways]
     if runs[1].returncode:
         return Outcome("is refused", runs[1].stderr.splitlines()[-1].replace(str(tpr), tpr.name))
     if runs[0].returncode:
@@ -81,7 +83,8 @@ def examine(mdgauge: Path, gmx: str, folder: Path, kept: Path) -> dict[str, Outc
     case: list[object] = ["grompp.mdp", *["--index", "index.ndx"] * (folder / "index.ndx").exists()]
     if excluded := prepare(gmx, folder, kept):
         return {"files": excluded}
-    outcomes = {"files": verify(mdgauge, gmx, folder, case), "tpr": compare_tpr(mdgauge, gmx, folder, case, kept / "run.tpr")}
+    outcomes = {"files": verify(mdgauge, gmx, folder, case),
+                "tpr": compare_tpr(mdgauge, gmx, folder, case, kept / "run.tpr")}
     if outcomes["files"].kind.startswith("agrees"):
         outcomes["steps"] = take_steps(mdgauge, gmx, folder, case)
     return outcomes

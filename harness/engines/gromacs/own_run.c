@@ -65,7 +65,7 @@ static const char *one_rank(const mdg_runner *runner) {
 }
 
 static mdg_status take_steps(mdg_runner *runner, mdg_own_run *run, mdg_error *error) {
-  mdg_engine_call call = {0};
+  mdg_engine_call call = {.output = ""};
   const mdg_status status = mdg_gmx_mdrun(runner, "-deffnm own -noconfout", one_rank(runner), &call, error);
   if (status == MDG_ERROR_UNSTABLE && !call.crashed && !strstr(call.output, "starting mdrun")) return MDG_ERROR_INPUT;
   MDG_TRY(status);
@@ -82,7 +82,7 @@ static mdg_status take_steps(mdg_runner *runner, mdg_own_run *run, mdg_error *er
 static mdg_status rerun_tpr(mdg_runner *runner, mdg_own_run *run, mdg_error *error) {
   const char *tpr = run->input->source.tpr;
   MDG_TRY(mdg_write_in(runner->folder, "given.tpr", mdg_gmx_unpack, tpr, error));
-  mdg_engine_call call;
+  mdg_engine_call call = {0};
   /* A rerun refuses some of a run's options, such as -update gpu. */
   runner->options = (mdg_names){0};
   const mdg_status status = mdg_gmx_mdrun(runner, "-deffnm given -rerun own.trr", one_rank(runner), &call, error);

@@ -90,7 +90,7 @@ static mdg_precision precision_of(const mdg_runner *runner, const mdg_case *inpu
 mdg_status mdg_lmp_run_own(mdg_runner *runner, mdg_own_run *run, mdg_error *error) {
   MDG_TRY(mdg_lmp_prepare_commands(&run->input->source, runner->folder, error));
   MDG_TRY(mdg_write_in(runner->folder, "own.in", write_script, run, error));
-  mdg_engine_call call = {0};
+  mdg_engine_call call = {.output = ""};
   const mdg_engine_command command = {.arguments = "-in own.in -nocite", .with_options = true};
   const mdg_status status = mdg_runner_run(runner, &command, &call, error);
   if (status == MDG_ERROR_UNSTABLE && !call.crashed && !strstr(call.output, "\n" START_LABEL)) return MDG_ERROR_INPUT;

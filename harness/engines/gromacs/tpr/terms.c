@@ -114,31 +114,33 @@ static void put_term(FILE *stream, const form *kind, const mdg_tpr_term *term, m
   MDG_PUT(stream, "\n");
 }
 
+/* Whether a term and the next, which need not exist, are weights of one site. */
+static bool weigh_one_site(const mdg_tpr *tpr, const mdg_tpr_molecule *molecule, int64_t first) {
+  if (first < 0 || first + 1 >= molecule->terms.count) return false;
+  const mdg_tpr_term *a = &molecule->terms.at[first], *b = a + 1;
+  return a->atom[0] == b->atom[0] &&
+         strcmp(tpr->functions.at[a->function].name, tpr->functions.at[b->function].name) == 0;
+}
+
 /* A site of any number of atoms has a term for each, with its weight. They make up one line. */
-static void put_weight(FILE *stream, const mdg_tpr *tpr, const mdg_tpr_molecule *molecule, const mdg_tpr_term *term) {
-  const mdg_tpr_term *end = molecule->terms.at + molecule->terms.count;
-  const mdg_tpr_function *functions = tpr->functions.at;
-  bool goes_on[2]; /* from the term before, and to the next */
-  for (int side = 0; side < 2; side++) {
-    const bool exists = side ? term + 1 < end : term > molecule->terms.at;
-    const mdg_tpr_term *other = exists ? term + (side ? 1 : -1) : NULL;
-    goes_on[side] = other && other->atom[0] == term->atom[0] && strcmp(functions[other->function].name, "VSITEN") == 0;
-  }
-  if (!goes_on[0]) MDG_PUT(stream, "%d 3", term->atom[0] + 1);
+static void put_weight(FILE *stream, const mdg_tpr *tpr, const mdg_tpr_molecule *molecule, int64_t number) {
+  const mdg_tpr_term *term = &molecule->terms.at[number];
+  if (!weigh_one_site(tpr, molecule, number - 1)) MDG_PUT(stream, "%d 3", term->atom[0] + 1);
   MDG_PUT(stream, " %d", term->atom[1] + 1);
-  mdg_tpr_put_number(stream, functions[term->function].number[1]);
-  if (!goes_on[1]) MDG_PUT(stream, "\n");
+  mdg_tpr_put_number(stream, tpr->functions.at[term->function].number[1]);
+  if (!weigh_one_site(tpr, molecule, number)) MDG_PUT(stream, "\n");
 }
 
 mdg_status mdg_tpr_put_terms(FILE *stream, const mdg_tpr *tpr, const mdg_tpr_molecule *molecule) {
-  const form *kind = NULL;
+  const char *section = "";
   for (int64_t n = 0; n < molecule->terms.count; n++) {
     const mdg_tpr_term *term = &molecule->terms.at[n];
-    const form *before = kind;
+    const form *kind;
     MDG_TRY(find_form(tpr, term, &kind));
-    if (kind != before) MDG_PUT(stream, "[ %s ]\n", kind->section);
+    if (strcmp(kind->section, section) != 0) MDG_PUT(stream, "[ %s ]\n", kind->section);
+    section = kind->section;
     if (strcmp(kind->name, "VSITEN") == 0)
-      put_weight(stream, tpr, molecule, term);
+      put_weight(stream, tpr, molecule, n);
     else
       put_term(stream, kind, term, tpr->functions.at[term->function]);
   }
