@@ -73,8 +73,8 @@ mdg_status mdg_gmx_read_energies(mdg_runner *runner, const char *stem, mdg_total
   char *arguments, path[PATH_MAX];
   mdg_engine_call call;
   MDG_TRY(mdg_write_in(runner->folder, "columns", write_choice, NULL, error));
-  MDG_TRY(
-      mdg_text_printf(&runner->arena, &arguments, error, "energy -f %s.edr -o %s.xvg -dp -xvg xmgrace", stem, stem));
+  MDG_TRY(mdg_text_printf(&runner->arena, &arguments, error,
+                          "energy -f %s.edr -o %s.xvg -dp -xvg xmgrace" MDG_GMX_PROMPTLY, stem, stem));
   MDG_TRY(mdg_runner_run(runner, &(mdg_engine_command){.arguments = arguments, .input = "columns"}, &call, error));
   MDG_SCOPED_TEXT(file);
   MDG_TRY(mdg_path(path, error, "%s/%s.xvg", runner->folder, stem));

@@ -18,6 +18,8 @@
 #define MDG_GMX_POINTS_ENDING "-restraints.gro"
 #define MDG_GMX_POINTS_FILE MDG_INPUT_STEM MDG_GMX_POINTS_ENDING
 #define MDG_GMX_POINTS_OPTION " -r " MDG_GMX_POINTS_FILE
+/* Every tool but mdrun lowers its own priority unless it is told not to, and then takes minutes on a busy machine. */
+#define MDG_GMX_PROMPTLY " -nice 0"
 /* Before 2023.5, a rerun with update groups gives wrong forces where the box cuts a constrained molecule. */
 #define MDG_GMX_RERUN_VARIABLE "GMX_NO_UPDATEGROUPS=1"
 #define MDG_GMX_RERUN_SYSTEM "-deffnm " MDG_INPUT_STEM " -rerun " MDG_INPUT_STEM ".gro -rerunvsite"

@@ -32,7 +32,8 @@ static mdg_status write_inputs(mdg_runner *runner, mdg_own_run *run, mdg_error *
   run->order = written.order;
   /* Its warnings are about the choice of physics. */
   mdg_engine_call call;
-  MDG_TRY(mdg_text_printf(&runner->arena, &lines, error, "%s -o own.tpr -maxwarn 1000000", written.grompp));
+  MDG_TRY(mdg_text_printf(&runner->arena, &lines, error, "%s -o own.tpr -maxwarn 1000000" MDG_GMX_PROMPTLY,
+                          written.grompp));
   const mdg_status status = mdg_runner_call(runner, NULL, lines, &call, error);
   return status == MDG_ERROR_UNSTABLE ? MDG_ERROR_INPUT : status;
 }

@@ -38,7 +38,7 @@ mdg_status mdg_tpr_run_dump(mdg_gmx *gmx, const char *path, mdg_bytes *text, boo
   MDG_TRY(mdg_write_in(runner.folder, "given.tpr", mdg_gmx_unpack, path, error));
   /* The variable gives vectors nine digits in place of six. */
   const mdg_engine_command command = {.variables = "GMX_PRINT_LONGFORMAT=1",
-                                      .arguments = "dump -s given.tpr",
+                                      .arguments = "dump -s given.tpr" MDG_GMX_PROMPTLY,
                                       .product = text,
                                       .product_arena = &gmx->arena};
   mdg_engine_call call;
