@@ -4,6 +4,8 @@
  *
  * Forces take two passes over the list, in each of which a team of neighbouring lanes gathers for one atom. The first
  * leaves each atom's F', and the second computes each pair from both ends. */
+#include <algorithm>
+
 #include "gpu/potentials/eam.cuh"
 #include "gpu/potentials/star.cuh"
 
@@ -172,7 +174,7 @@ static eam_state *state_of(const mdg_gpu *gpu) { return (eam_state *)mdg_gpu_par
 /* By t, from the widest central difference that the table has room for. */
 static double knot_slope(const mdg_eam_table *table, int knot) {
   const double *y = table->value + knot;
-  const int room = min(knot, table->count - 1 - knot);
+  const int room = std::min(knot, table->count - 1 - knot);
   if (room >= 2) return (8 * (y[1] - y[-1]) - (y[2] - y[-2])) / 12;
   if (room == 1) return (y[1] - y[-1]) / 2;
   return knot == 0 ? y[1] - y[0] : y[0] - y[-1];
@@ -285,7 +287,7 @@ static mdg_status describe(mdg_gpu *gpu, mdg_kernel *kernels, mdg_error *error) 
   int64_t entries, in_range;
   MDG_TRY(mdg_gpu_count_entries(gpu, &entries, &in_range, error));
   for (int k = 0; k < KERNEL_COUNT; k++) {
-    strcpy(kernels[k].name, names[k]);
+    (void)snprintf(kernels[k].name, sizeof kernels[k].name, "%s", names[k]);
     kernels[k].bytes = mdg_gpu_list_pass_bytes(gpu, entries) + (double)state_of(gpu)->embedding_slope.bytes;
     kernels[k].flops = PER_ENTRY * (double)entries + PER_END[k] * (double)in_range;
   }

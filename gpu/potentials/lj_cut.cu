@@ -168,7 +168,7 @@ static mdg_status describe(mdg_gpu *gpu, mdg_kernel *kernel, mdg_error *error) {
   constexpr double PER_ENTRY = 4, PER_END = 9;
   int64_t entries, in_range;
   MDG_TRY(mdg_gpu_count_entries(gpu, &entries, &in_range, error));
-  strcpy(kernel->name, "lennard_jones");
+  (void)snprintf(kernel->name, sizeof kernel->name, "lennard_jones");
   kernel->bytes = mdg_gpu_list_pass_bytes(gpu, entries);
   kernel->flops = PER_ENTRY * (double)entries + PER_END * (double)in_range;
   return MDG_OK;

@@ -30,9 +30,11 @@ MDG_INLINE vec3<double> nearest_image(const triangle<double> &edges, vec3<double
   const double height = fmin(b.y, c.z);
   if (4 * dot(d, d) < height * height) return d;
   vec3<double> nearest = d;
-  for (int row = 0; row < 9; row++) {
-    const vec3<double> image = within_half_a(edges, d + double(row % 3 - 1) * b + double(row / 3 - 1) * c);
-    if (dot(image, image) < dot(nearest, nearest)) nearest = image;
+  for (int layer = -1; layer <= 1; layer++) {
+    for (int row = -1; row <= 1; row++) {
+      const vec3<double> image = within_half_a(edges, d + double(row) * b + double(layer) * c);
+      if (dot(image, image) < dot(nearest, nearest)) nearest = image;
+    }
   }
   return nearest;
 }
@@ -70,7 +72,7 @@ MDG_INLINE void tally_atom(const mdg_gpu_tallies &tallies, int64_t atom, real en
   if (!tallies.atom_virial) return;
 #pragma unroll
   for (int a = 0; a < 3; a++) {
-    double *row = tallies.atom_virial + 9 * atom + 3 * a;
+    double *row = tallies.atom_virial + 3 * (3 * atom + a);
     atomicAdd(&row[0], (double)virial.row[a].x);
     atomicAdd(&row[1], (double)virial.row[a].y);
     atomicAdd(&row[2], (double)virial.row[a].z);

@@ -5,6 +5,8 @@
  * A site lies at an offset from its first parent, which is added to that one's fixed-point position. */
 #include <stdlib.h>
 
+#include <algorithm>
+
 #include "gpu/potentials/sites.cuh"
 #include "gpu/potentials/tally.cuh"
 
@@ -171,7 +173,7 @@ __global__ static void __launch_bounds__(BLOCK)
 #pragma unroll
     for (int a = 0; a < 3; a++) {
       if (!tallies.atom_virial) break;
-      double *row = &tallies.atom_virial[9 * (int64_t)s.atom + 3 * a];
+      double *row = &tallies.atom_virial[3 * (3 * (int64_t)s.atom + a)];
       row[0] += virial.row[a].x;
       row[1] += virial.row[a].y;
       row[2] += virial.row[a].z;
@@ -222,7 +224,7 @@ static mdg_status rank_sites(const mdg_system *system, ranked_site *ranked, mdg_
     const mdg_virtual_site *given = &topology->site[n];
     ranked[n] = {0, given};
     for (int k = 0; k < given->parent_count; k++)
-      ranked[n].level = max(ranked[n].level, depth[topology->site_parent[given->first_parent + k].atom]);
+      ranked[n].level = std::max(ranked[n].level, depth[topology->site_parent[given->first_parent + k].atom]);
     depth[given->atom] = ranked[n].level + 1;
   }
   qsort(ranked, topology->site_count, sizeof *ranked, by_level);

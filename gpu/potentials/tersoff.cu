@@ -353,7 +353,7 @@ static mdg_status describe(mdg_gpu *gpu, mdg_kernel *kernel, mdg_error *error) {
   int64_t entries, in_range;
   MDG_TRY(mdg_gpu_count_entries(gpu, &entries, &in_range, error));
   const double bonds = (double)in_range, others = fmax(bonds / fmax(gpu->count, 1) - 1, 0);
-  strcpy(kernel->name, "tersoff");
+  (void)snprintf(kernel->name, sizeof kernel->name, "tersoff");
   kernel->bytes = mdg_gpu_list_pass_bytes(gpu, entries);
   kernel->flops = PER_ENTRY * (double)entries + bonds * (PER_BOND + PER_BOND_PAIR * others);
   return MDG_OK;

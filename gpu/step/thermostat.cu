@@ -1,5 +1,7 @@
 /* The half step of the chain that ends one step and the half that begins the next both act on u = v + h, the velocity
  * at t before the thermostat. So one sum over the atoms serves both, and their two factors are applied as one. */
+#include <algorithm>
+
 #include "gpu/state.cuh"
 #include "gpu/step/chain.cuh"
 #include "gpu/step/leapfrog.cuh"
@@ -22,7 +24,7 @@ __global__ static void __launch_bounds__(BLOCK)
     sum_motion(atom_arrays<real> atoms, const int *group_of, const mdg_bath *wanted, real half_step, bool planar,
                motion *sums) {
   __shared__ motion of_warp[BLOCK / WARP];
-  const int group = blockIdx.y;
+  const int group = (int)blockIdx.y;
   if (wanted[group].time < 0) return;
   motion sum = {};
   for (int64_t slot = thread_index(); slot < atoms.count; slot += thread_count()) {
@@ -64,11 +66,11 @@ struct chain_arrays {
  * drops. */
 __global__ static void move_chains(chain_arrays chains, const mdg_gpu_control *control, double half_step, bool trial) {
   __shared__ mdg_gpu_link link[MAX_LINKS];
-  const int group = blockIdx.x;
+  const int64_t group = blockIdx.x;
   const mdg_bath wanted = chains.wanted[group];
-  if (wanted.time < 0 || control->halted) return;
+  if (wanted.time < 0 || chains.shape.length < 1 || control->halted) return;
   motion sum = {};
-  for (int block = threadIdx.x; block < chains.blocks; block += WARP) {
+  for (int block = (int)threadIdx.x; block < chains.blocks; block += WARP) {
     const motion part = chains.sums[group * chains.blocks + block];
     sum.kinetic += part.kinetic;
     sum.work += part.work;
@@ -148,8 +150,8 @@ mdg_status mdg_gpu_thermostat_create(mdg_gpu *gpu, mdg_error *error) {
   MDG_NEW(&gpu->arena, gpu->thermostat, 1, error);
   mdg_gpu_thermostat *own = gpu->thermostat;
   own->chain = coupling->chain;
-  own->blocks = min((int)mdg_gpu_blocks(gpu->count, BLOCK), BLOCKS_PER_PROCESSOR * gpu->processor_count);
-  const size_t groups = coupling->group_count, links = groups * max(own->chain.length, 1);
+  own->blocks = std::min((int)mdg_gpu_blocks(gpu->count, BLOCK), BLOCKS_PER_PROCESSOR * gpu->processor_count);
+  const size_t groups = coupling->group_count, links = groups * std::max(own->chain.length, 1);
   MDG_TRY(mdg_gpu_zeroed(&gpu->pool, &own->links, links * sizeof(mdg_gpu_link), gpu->stream, error));
   MDG_TRY(mdg_gpu_zeroed(&gpu->pool, &own->sums, groups * own->blocks * sizeof(motion), gpu->stream, error));
   return put_groups(gpu, own, error);

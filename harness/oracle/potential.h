@@ -40,9 +40,9 @@ typedef struct {
   double (*jump)(const mdg_system *system, int64_t atom, int64_t partner, mdg_vec3 direction);
 } mdg_oracle;
 
-/* How far the `gradient` gate's slope may be off where the curvature changes by k at a distance `gap`, and the longer of
- * its two differences reaches `swept` each way. The extrapolation leaves at most k (swept - gap) / 12. That is doubled,
- * since the gate adds the limits of a term's four atoms as a random walk. */
+/* How far the `gradient` gate's slope may be off where the curvature changes by k at a distance `gap`, and the longer
+ * of its two differences reaches `swept` each way. The extrapolation leaves at most k (swept - gap) / 12. That is
+ * doubled, since the gate adds the limits of a term's four atoms as a random walk. */
 static inline double mdg_kink_limit(double k, double gap, double swept) {
   return fabs(k) * fmax(swept - fabs(gap), 0) / 6;
 }
