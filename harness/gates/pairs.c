@@ -134,6 +134,8 @@ static void visit(void *context, int64_t atom, int64_t partner, mdg_vec3 separat
                      a->occasion, atom, partner);
     return;
   }
+  const double reach = a->now.cutoff + 2 * match_distance(a);
+  if (mdg_dot(separation, separation) > reach * reach) return;
   a->pending[a->pending_count++] = (entry){atom, partner, separation};
   if (a->pending_count == PENDING_ENTRIES) match_pending(a);
 }
