@@ -16,7 +16,7 @@ static const mdg_variant mdg_gpu_variants[] = {
     {"pruned-skin", "0.08|0.003|0.022|0.04|0.06|0.1|0.12|0.15", "The same for the list that is pruned from it"},
     {"warps-per-cluster", "auto|1|2|4", "The warps that share a cluster's list in the pair kernel"},
     {"threads-per-atom", "8|1|2|4|16|32", "the threads that share the list of one Gay-Berne particle"},
-    {"neighbor", "gpu|cpu", "where Stillinger-Weber and Gay-Berne lists are made"},
+    {"neighbor", "gpu|cpu", "where the lists of a LAMMPS case are made"},
     {NULL, NULL, NULL}};
 
 #endif
