@@ -98,6 +98,15 @@ class Coordinates(ProgramTest):
             self.assertEqual(self.json("eval", "run.mdp")["forces"],
                              self.json("eval", "run.mdp", "--conf", name)["forces"])
 
+    def test_a_restrained_site_has_its_point_where_it_was_read(self) -> None:
+        sections = ("2 A 1 AR AR 2\n3 A 1 AR AR 3 0 0\n[ virtual_sites2 ]\n3 1 2 1 0.5\n"
+                    "[ position_restraints ]\n3 1 0 0 1000\n[ system ]")
+        top = TOP.replace("[ system ]", sections).replace("AR 3\n", "AR 1\n")
+        (self.folder / "topol.top").write_text(top, encoding="utf-8")
+        atoms = pdb_atoms([(1, 1, 1), (2, 1, 1), (1.5, 1, 1.1)])
+        (self.folder / "conf.pdb").write_text(CRYST1 + atoms, encoding="utf-8")
+        self.assertAlmostEqual(self.json("eval", "run.mdp")["energy"]["position_restraint"], 5)
+
     def test_bad_pdb(self) -> None:
         self.is_refused("a.pdb", PDB.replace(CRYST1, ""), "a.pdb: there is no box: its first frame needs a CRYST1")
         self.is_refused("a.pdb", PDB.replace("90.00  90.00 P", "20.00  20.00 P"), "a.pdb:2: CRYST1: no cell has")

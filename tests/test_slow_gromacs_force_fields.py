@@ -22,7 +22,7 @@ class Every(ForceField):
                     self.report(name)
 
     def test_restraints_and_virtual_hydrogens_as_a_tpr_too(self) -> None:
-        for field, water, options in (("amber19sb", "opc", ()), ("amber99sb-ildn", "tip4pew", ("-vsite", "aromatics")),
+        for field, water, options in (("amber19sb", "opc", ()), ("amber99sb-ildn", "tip4pew", ("-vsite", "hydrogens")),
                                       ("charmm27", "tip5p", ("-vsite", "hydrogens")),
                                       ("gromos54a7", "spc", ("-heavyh",)),
                                       ("oplsaa", "tip4p", ("-vsite", "hydrogens"))):

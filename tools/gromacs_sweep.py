@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 # AWH and enforced rotation are parts of GROMACS's pulling code.
-OUT_OF_SCOPE = re.compile(r"^(free-energy|pull|awh|rotation|qmmm|qmmm-cp2k-active)\s*=\s*(yes|true|expanded)",
+OUT_OF_SCOPE = re.compile(r"^(free.?energy|pull|awh|rotation|qmmm|qmmm.?cp2k.?active)\s*=\s*(yes|true|expanded)",
                           re.IGNORECASE | re.MULTILINE)
 SECONDS = 3600
 # Of the RMS force, which may be 300 kJ/mol/nm: a bond of 3e5 kJ/mol/nm^2 between floats near 10 nm is unsure by 0.3.
@@ -42,7 +42,7 @@ def prepare(gmx: str, folder: Path, kept: Path) -> Outcome | None:
     if not (kept / "runs").exists():
         conf, index = coordinates(folder), ["-n", "index.ndx"] * (folder / "index.ndx").exists()
         made = call(gmx, "-nobackup", "grompp", "-c", conf, "-r", conf, *index, "-maxwarn", 100, "-o", kept / "run.tpr",
-                    "-po", kept / "whole.mdp", folder=folder)
+                    "-po", kept / "whole.mdp", "-nice", 0, folder=folder)
         runs = made.returncode == 0 and call(gmx, "-nobackup", "mdrun", "-deffnm", "run", "-nsteps", 0, "-nt", 1,
                                              "-noconfout", folder=kept).returncode == 0
         (kept / "runs").write_text(json.dumps(runs), encoding="utf-8")

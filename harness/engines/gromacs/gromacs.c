@@ -134,8 +134,9 @@ static mdg_status read_case(mdg_gmx *gmx, mdg_input *input) {
   }
   MDG_TRY(mdg_gmx_read_topology(gmx));
   MDG_TRY(mdg_gmx_read_coordinates(gmx, system));
-  MDG_TRY(mdg_gmx_make_sites(gmx, system));
+  /* A restrained site's point is where the coordinates have it, not where it is constructed. */
   MDG_TRY(mdg_gmx_place_restraints(gmx, system));
+  MDG_TRY(mdg_gmx_make_sites(gmx, system));
   MDG_TRY(mdg_gmx_make_type_table(gmx, system));
   MDG_TRY(mdg_gmx_read_dynamics(gmx, system));
   MDG_TRY(mdg_count_freedoms(arena, system, gmx->error));
