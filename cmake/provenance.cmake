@@ -45,7 +45,7 @@ if(EXISTS ${source_folder}/.git)
                   OUTPUT_VARIABLE commit OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
   # Sources are globbed, so an untracked one counts. New records and documents do not.
   execute_process(COMMAND ${git} status --porcelain --untracked-files=normal --
-                          CMakeLists.txt CMakePresets.json cmake core datasets gpu harness include ref
+                          CMakeLists.txt CMakePresets.json cmake core datasets gpu harness include python ref
                   OUTPUT_VARIABLE changes ERROR_QUIET)
   if(changes)
     set(dirty true)

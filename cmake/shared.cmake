@@ -18,7 +18,16 @@ set_target_properties(mdgauge_library PROPERTIES OUTPUT_NAME mdgauge EXPORT_NAME
                                                  SOVERSION ${PROJECT_VERSION_MAJOR})
 add_library(mdgauge::library ALIAS mdgauge_library)
 
-target_link_libraries(mdgauge PRIVATE mdgauge_library mdgauge_private mdgauge::jansson mdgauge::gsl OpenMP::OpenMP_C)
+set(program_libraries mdgauge_library mdgauge_private mdgauge::jansson mdgauge::gsl OpenMP::OpenMP_C)
+target_link_libraries(mdgauge PRIVATE ${program_libraries})
+
+# The program once more, as a library that Python loads to run a kernel of the user's (harness/backends/python.h).
+add_library(mdgauge_command MODULE $<TARGET_OBJECTS:mdgauge_cli>)
+add_dependencies(mdgauge mdgauge_command)
+target_link_libraries(mdgauge_command PRIVATE ${program_libraries})
+set_target_properties(mdgauge_command PROPERTIES OUTPUT_NAME mdgauge-command-${PROJECT_VERSION})
+# The system's C++ library, once loaded, would keep PyTorch from loading a newer one that it brings.
+target_link_options(mdgauge_private PRIVATE $<$<LINK_LANGUAGE:CXX,CUDA>:-static-libstdc++>)
 
 foreach(part library private)
   set(exports ${CMAKE_CURRENT_LIST_DIR}/exports-${part}.map)
@@ -27,9 +36,9 @@ foreach(part library private)
   set_target_properties(mdgauge_${part} PROPERTIES LINK_DEPENDS ${exports})
 endforeach()
 
-# In the build tree the three lie together. Their search paths are relative there too, so that a copy of the program
+# In the build tree these lie together. Their search paths are relative there too, so that a copy of the program
 # alone cannot run with the kernels of a later build. CMake's own build path would also take in the working folder.
-set(parts mdgauge mdgauge_library mdgauge_private)
+set(parts mdgauge mdgauge_command mdgauge_library mdgauge_private)
 set_target_properties(${parts} PROPERTIES BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH_USE_LINK_PATH ON
   RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR} LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 set_property(TARGET ${parts} APPEND PROPERTY INSTALL_RPATH $ORIGIN)

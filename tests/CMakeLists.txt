@@ -74,19 +74,19 @@ foreach(tool memcheck racecheck initcheck synccheck)
 endforeach()
 
 # The program with one kernel made 3% slower, for test_slow_alarms.
-add_executable(mdgauge_slowed slowed.c $<TARGET_OBJECTS:mdgauge>)
+add_executable(mdgauge_slowed slowed.c $<TARGET_OBJECTS:mdgauge_cli>)
 target_link_libraries(mdgauge_slowed PRIVATE mdgauge_harness)
 target_link_options(mdgauge_slowed PRIVATE LINKER:--wrap=mdg_time_target)
 
 # The program with a stand-in for the GPU that runs out of memory, for test_faults_memory.
-add_executable(mdgauge_starved starved.c $<TARGET_OBJECTS:mdgauge>)
+add_executable(mdgauge_starved starved.c $<TARGET_OBJECTS:mdgauge_cli>)
 target_link_libraries(mdgauge_starved PRIVATE mdgauge_harness)
 target_link_options(mdgauge_starved PRIVATE LINKER:--wrap=mdg_gpu_backend)
 
 # The program with its kernel launches watched, for test_launches.
 if(MDGAUGE_HAS_CUDA)
   set(queue_repeats _Z21mdg_gpu_queue_repeatsP7mdg_gpuPFvPKS_mEmlP9mdg_error)
-  add_executable(mdgauge_watched watched.c $<TARGET_OBJECTS:mdgauge>)
+  add_executable(mdgauge_watched watched.c $<TARGET_OBJECTS:mdgauge_cli>)
   target_compile_definitions(mdgauge_watched PRIVATE MDG_QUEUE_REPEATS="${queue_repeats}")
   target_include_directories(mdgauge_watched SYSTEM PRIVATE ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES})
   target_link_libraries(mdgauge_watched PRIVATE mdgauge_harness)
@@ -140,6 +140,11 @@ foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
   if(name STREQUAL "test_launches")
     mdgauge_test(${name} gpu ${Python3_EXECUTABLE} ${script})
+  elseif(name MATCHES "^test_(slow_)?python")
+    # Python cannot load a library that is built with the sanitizers.
+    if(TARGET mdgauge::library AND NOT MDGAUGE_SANITIZE)
+      mdgauge_test(${name} cpu ${CMAKE_CURRENT_SOURCE_DIR}/in_python.sh ${script})
+    endif()
   elseif(name STREQUAL "test_device_plugin")
     mdgauge_test(${name}/gates gpu ${Python3_EXECUTABLE} ${script} Gates)
     mdgauge_test(${name}/timing "gpu;timing" ${Python3_EXECUTABLE} ${script} Timing)

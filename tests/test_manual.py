@@ -20,7 +20,7 @@ class Commands(Reader):
                 if block.language == "sh" and (block.never or block.slow):
                     print(block.where, f"is not run: {block.never}" if block.never else "is left to test_slow_manual")
                 if block.language not in ("sh", "console"):
-                    self.assertIn(block.language, ("", "c", "cmake", "json"))
+                    self.assertIn(block.language, ("", "c", "cmake", "json", "python"))
                     self.assertEqual(block.calls(), [], "commands go in an sh block")
                 self.assertEqual(len(block.calls()) > 0, bool(re.search(r"^[^#\n]*\bmdgauge [a-z]", block.text, re.M)))
                 for words in block.calls():

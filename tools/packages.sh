@@ -96,9 +96,9 @@ install_ruff() {
   "$folder/bin/pip" install --quiet --disable-pip-version-check --only-binary :all: "ruff==$version"
 }
 
-# Arguments: a folder, and a package of conda-forge. An environment holds its own path, so a moved one is made again.
+# Arguments: a folder, and packages of conda-forge. An environment holds its own path, so a moved one is made again.
 install_from_conda_forge() {
-  local folder=$1 package=$2
+  local folder=$1 package=${*:2}
   [[ $(cat "$folder/installed" 2>/dev/null) == "$package in $folder" ]] && return 0
   if ! has_program micromamba >/dev/null; then
     echo "There is no micromamba to install $package from conda-forge." >&2
@@ -106,7 +106,7 @@ install_from_conda_forge() {
   fi
   echo "Installing $package in $folder" >&2
   rm -rf "$folder"
-  micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "$package" >&2 || return
+  micromamba create --quiet --yes --prefix "$folder" --override-channels --channel conda-forge "${@:2}" >&2 || return
   echo "$package in $folder" >"$folder/installed"
 }
 
@@ -121,6 +121,16 @@ install_current_engines() {
     export MDGAUGE_LMP=$folder/lammps/bin/lmp
   fi
   [[ -x ${MDGAUGE_GMX:-} && -x ${MDGAUGE_LMP:-} ]]
+}
+
+# What the Python package's tests import, and a mypy that can read it. PyPI's PyTorch would bring gigabytes of CUDA.
+install_python() {
+  local folder=$PWD/build-python
+  local wanted=(python=3.12 'pytorch=2.13=cpu_generic*' numpy=2.5 ase=3.29 cloudpickle pytest mypy=1.20)
+  if [[ -z ${MDGAUGE_PYTHON:-} ]] && install_from_conda_forge "$folder" "${wanted[@]}"; then
+    export MDGAUGE_PYTHON=$folder/bin/python
+  fi
+  [[ -n ${MDGAUGE_PYTHON:-} ]]
 }
 
 # NVIDIA's installers leave nvcc off the PATH. Fails if there is none.

@@ -13,7 +13,7 @@ typedef struct {
 
 /* plugin_load.c */
 
-/* Whether the value of --backend stands for a library. */
+/* Whether the value of --backend stands for a library, or for a kernel in Python. */
 bool mdg_names_plugin(const char *backend);
 
 /* The library stays loaded until the program ends. `path` must outlive `plugin`, which must not be moved. */

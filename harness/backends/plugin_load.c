@@ -7,17 +7,19 @@
 #include "core/files.h"
 #include "harness/backends/adapter.h"
 #include "harness/backends/plugin.h"
+#include "harness/backends/python.h"
 #include "harness/model/sites.h"
 
 enum { LONGEST_NAME = 63, LARGEST_TABLE = 4096 };
 
 bool mdg_names_plugin(const char *backend) {
   const char *suffix = backend ? strrchr(backend, '.') : NULL;
-  return backend && (strchr(backend, '/') || (suffix && strcmp(suffix, ".so") == 0));
+  return backend && (strchr(backend, '/') || (suffix && strcmp(suffix, ".so") == 0) || mdg_names_python(backend));
 }
 
 static mdg_status find_entry(const char *path, const mdg_plugin **entry, mdg_error *error) {
   if (access(path, R_OK) != 0) return MDG_FAIL(error, MDG_ERROR_INPUT, "%s: cannot read: %s", path, strerror(errno));
+  if (mdg_names_python(path)) return mdg_python_load(path, entry, error);
   /* Without a slash, dlopen would search the system's folders. */
   char located[PATH_MAX];
   MDG_TRY(mdg_path(located, error, "%s%s", strchr(path, '/') ? "" : "./", path));

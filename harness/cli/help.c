@@ -23,6 +23,7 @@ static const definition statuses[] = {{"0", "passed"},
 
 static const definition variables[] = {
     {"MDGAUGE_DATA", "the folder that holds `datasets` and `plots`; by default they are found from the program"},
+    {"MDGAUGE_PYTHON", "the Python that runs --backend KERNEL.py; by default the wheel's own, or python3"},
     {"LAMMPS_POTENTIALS", "where to look for a LAMMPS script's potential files"},
     {"GMXLIB", "where to look for the files that a GROMACS topology includes"},
     {"OMP_NUM_THREADS", "the default of --threads"},

@@ -6,6 +6,7 @@
 
 #include "core/clock.h"
 #include "core/files.h"
+#include "harness/backends/python.h"
 #include "harness/cli/command.h"
 #include "harness/cli/output.h"
 #include "harness/cli/watch.h"
@@ -89,6 +90,13 @@ static mdg_status take_arguments(mdg_arguments *arguments, mdg_call *call, mdg_e
   return mdg_guard_inputs(call, out_file, error);
 }
 
+static bool needs_python(const mdg_command *command, const mdg_arguments *arguments) {
+  const mdg_names names = command == &mdg_plugin_probe_command ? arguments->operands : arguments->request.backends;
+  for (int64_t n = 0; n < names.count; n++)
+    if (mdg_names_python(names.at[n])) return true;
+  return false;
+}
+
 static mdg_status run_command(const mdg_command *command, int count, char **words, mdg_call *call, mdg_error *error) {
   mdg_arguments *arguments;
   MDG_NEW(call->arena, arguments, 1, error);
@@ -97,6 +105,7 @@ static mdg_status run_command(const mdg_command *command, int count, char **word
     mdg_print_help(command);
     return MDG_OK;
   }
+  if (needs_python(command, arguments)) MDG_TRY(mdg_enter_python(count, words, error));
   /* The gates use threads too. */
   if (arguments->request.threads) omp_set_num_threads((int)arguments->request.threads);
   const mdg_names *operands = &arguments->operands;

@@ -66,7 +66,7 @@ OPTION(RESTRAINTS, "restraints", "FILE", WORD, INTO(request.restraints),
 OPTION(INDEX, "index", "FILE", WORD, INTO(request.index), "an .ndx file with the groups that an .mdp names")
 OPTION(MDP, "mdp", "KEY=VALUE", ASSIGNMENT, INTO(request.overrides), "replaces a line of an .mdp; may be repeated")
 OPTION(BACKEND, "backend", "ref|gpu|lammps|PATH.so", WORDS, INTO(request.backends),
-       "a back end or a plug-in; check, bench, suite and nightly take several")
+       "a back end, plug-in or .py kernel; check, bench, suite and nightly take several")
 OPTION(LIBLAMMPS, "liblammps", "PATH", WORD, INTO(request.liblammps), "the library of --backend lammps (default: the loader's choice)")
 OPTION(REST, "rest", "ref|gpu", WORD, INTO(request.rest), "does the stages that a plug-in lacks (default: ref)")
 OPTION(PLUGIN_TIMEOUT, "plugin-timeout", "SECONDS", NUMBER, INTO(request.plugin_timeout),

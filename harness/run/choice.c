@@ -137,7 +137,8 @@ static mdg_status add_named(const mdg_call *call, const char *name, bool isolate
   named->count++;
   if (target->backend) return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_INPUT,
-                  "there is no back end '%s'; `mdgauge list` shows them, and a plug-in's path ends in .so", name);
+                  "there is no back end '%s'; `mdgauge list` shows them, and a plug-in's path ends in .so or .py",
+                  name);
 }
 
 static mdg_status add_own(const mdg_call *call, named_backends *named, mdg_error *error) {
