@@ -25,6 +25,35 @@ set type 2 charge -2.5
 pair_style lj/cut/coul/long 2.2
 pair_coeff * * 0.3 0.9
 """
+CHAIN = """Two of four atoms are bonded
+
+4 atoms
+1 atom types
+1 bonds
+1 bond types
+-5 5 xlo xhi
+-5 5 ylo yhi
+-5 5 zlo zhi
+
+Masses
+
+1 1.5
+
+Bond Coeffs
+
+1 30 1.1
+
+Atoms
+
+1 1 1 -1.3 0.1 0
+2 1 1 0 0 0
+3 1 1 1.05 0.2 0
+4 1 1 1.1 1.5 0.3
+
+Bonds
+
+1 1 2 3
+"""
 SPRING = """import os, time
 class Spring:
     def check_units(self, units): pass
@@ -115,6 +144,13 @@ class Gates(Case):
                               capture_output=True, encoding="utf-8", check=True)
         force, slope = map(float, done.stdout.split("f_slope[3]\n")[1].split()[1:3])
         self.assertGreater(abs(slope / force - 1), 0.1)
+
+    def test_a_shrunk_molecule_keeps_the_coefficients_of_its_data_file(self) -> None:
+        self.write("chain.data", CHAIN)
+        script = ("variable file index chain.data\natom_style bond\nspecial_bonds lj 0.5 1 1\nbond_style harmonic\n"
+                  "pair_style lj/smooth/linear 2.5\nread_data ${file}\npair_coeff 1 1 0.8 1.1\n")
+        shrunk = self.checks(script, "--gate", "gradient", "--shrink", status=1)["gradient"]["shrunk"]
+        self.assertEqual(shrunk["ids"], [2, 3])
 
     def test_a_crash_or_a_hang_fails_each_check_with_its_cause(self) -> None:
         script = ATOMS + "pair_style python 1.5\npair_coeff * * spring.Spring a b\n"

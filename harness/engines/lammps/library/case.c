@@ -18,6 +18,9 @@ static const mdg_units unit_labels[] = {{"lj", "σ", "ε", "τ", "ε/k", "ε/σ�
                                         {"micro", "µm", "pg µm²/µs²", "µs", "K", "pg/(µm µs²)"},
                                         {"nano", "nm", "ag nm²/ns²", "ns", "K", "ag/(nm ns²)"}};
 
+/* In steps of the reference. The script's first run may be a whole simulation. */
+enum { LONGEST_WARM_UP = 50 };
+
 static mdg_status absolute(mdg_arena *arena, const char *path, const char **result, mdg_error *error) {
   char folder[PATH_MAX], real[PATH_MAX], *whole;
   const char *name = basename(path);
@@ -154,7 +157,9 @@ static mdg_status try_own_reader(mdg_input *input, mdg_lmp_script *script, const
   const mdg_case empty = *result;
   mdg_input own = *input;
   mdg_error refusal;
-  *has_reference = mdg_lammps.read(&own, NULL, result, &refusal) == MDG_OK && has_same_atoms(&result->system, read);
+  /* That reader goes on to the first run, where the potential may be another. */
+  *has_reference = !read->facts.is_cut_short && mdg_lammps.read(&own, NULL, result, &refusal) == MDG_OK &&
+                   has_same_atoms(&result->system, read);
   if (!*has_reference) {
     const mdg_arena arena = result->arena;
     *result = empty;
@@ -162,6 +167,11 @@ static mdg_status try_own_reader(mdg_input *input, mdg_lmp_script *script, const
     return MDG_OK;
   }
   *input = own;
+  if (result->warmup_steps > LONGEST_WARM_UP) {
+    result->run_steps = mdg_case_steps(result);
+    result->own_warmup = true;
+    result->warmup_steps = LONGEST_WARM_UP;
+  }
   mdg_system *system = &result->system;
   MDG_NEW(&result->arena, system->original, system->atom_count, error);
   for (int64_t i = 0; i < system->atom_count; i++) system->original[i] = i % read->facts.atom_count;

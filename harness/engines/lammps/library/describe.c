@@ -60,6 +60,7 @@ void mdg_lmp_describe(const mdg_lmp_session *session, mdg_lmp_facts *facts) {
                            .atom_count = mdg_liblammps_setting(library, "nlocal"),
                            .type_count = mdg_liblammps_setting(library, "ntypes"),
                            .planar = session->planar,
+                           .is_cut_short = session->transcript.is_cut_short,
                            .has_orientations = has_flag(library, "ellipsoid_flag") || has_flag(library, "mu_flag"),
                            .has_z_axis = pair_style_like(session, "*/z"),
                            .approximations = approximations_of(session)};

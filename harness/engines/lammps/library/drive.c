@@ -244,7 +244,11 @@ static mdg_status obey(driver *d, source *file, const char *text) {
   MDG_TRY(split(d, line.text, &command));
   if (!command.count || mdg_lmp_is(&command, IGNORED)) return MDG_OK;
   if (mdg_lmp_is(&command, "quit")) return d->has_ended = true, MDG_OK;
-  if (mdg_lmp_is(&command, MOVES_ATOMS)) return d->has_ended = has_case(d), MDG_OK;
+  if (mdg_lmp_is(&command, MOVES_ATOMS)) {
+    d->has_ended = has_case(d);
+    d->transcript->is_cut_short = d->has_ended && !mdg_lmp_is(&command, "run");
+    return MDG_OK;
+  }
   if (mdg_lmp_is(&command, "if")) return branch(d, file, &command);
   return mdg_lmp_is(&command, "include|jump") ? go_to_file(d, file, &command) : pass_on(d, command);
 }

@@ -19,6 +19,7 @@ typedef struct {
   mdg_lmp_command *at;
   int64_t count, capacity;
   mdg_place end;       /* where the script was left */
+  bool is_cut_short;   /* that is at a minimisation or the like, and not at its first run or its end */
   char thermostat[32]; /* a pair style whose temperature was set to 0; empty if there is none */
 } mdg_lmp_transcript;
 

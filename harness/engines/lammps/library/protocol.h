@@ -70,7 +70,7 @@ typedef struct {
   mdg_box box;
   int64_t atom_count, files_size;
   int32_t type_count;
-  bool planar, has_orientations, has_z_axis, has_fixed_bodies;
+  bool planar, has_orientations, has_z_axis, has_fixed_bodies, is_cut_short;
   unsigned approximations;
   char end[PATH_MAX / 8];             /* FILE:LINE, where the script was left */
   char removed_fixes[256];            /* their styles */
