@@ -257,7 +257,7 @@ static void a_sound_potential_passes_in_each_setting(void **state) {
     json_auto_t *record = run(SOUND, setups[n]);
     expect_all_to_pass(record, 2e-3);
     expect(record, "continuity", MDG_PASS, "");
-    expect(record, "gradient", MDG_PASS, "");
+    expect(record, "gradient", MDG_PASS, setups[n].says_double ? "a part in single precision" : "");
   }
 }
 

@@ -21,7 +21,7 @@ class Examples(unittest.TestCase):
             names = [path.relative_to(EXAMPLES) for path in sorted(EXAMPLES.rglob("in.*")) if path.is_file()]
             running = [name for name in names if runs_in_lmp(copy / name)]
         without = [str(name) for name in running
-                   if not has_verdict(checks_of(EXAMPLES / name, "--gate", "gradient", limited=True)[0])]
+                   if not has_verdict(checks_of(EXAMPLES / name, "--gate", "forces", limited=True)[0])]
         print(f"{len(running) - len(without)} of the {len(running)} scripts that lmp runs get a verdict")
         self.assertGreater(len(running), 200)
         self.assertLessEqual(len(without), (1 - LEAST_SHARE) * len(running), without)

@@ -14,7 +14,7 @@ FOLDER = Path(os.environ.get("MDGAUGE_TRUTH", ""), "lammps-styles").absolute()
 SOUND, FAULTY = 1e-6, 1e-3
 
 # The checks that fail where the forces are right. docs/lammps-faults.md has each.
-CONFIRMED: dict[str, set[str]] = {}
+CONFIRMED = {"eam_cd_old.in": {"continuity"}}
 
 # Two scripts name a module that does not come with them.
 MODULE = """class LJCutFourMol:

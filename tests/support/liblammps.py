@@ -14,7 +14,7 @@ EXAMPLES = Path("/usr/share/lammps/examples")
 ENVIRONMENT = {"LAMMPS_POTENTIALS": "/usr/share/lammps/potentials", **os.environ, "OMP_NUM_THREADS": "1"}
 # Open MPI starts one rank much sooner without its daemon and its network.
 ALONE = {"OMPI_MCA_ess_singleton_isolated": "1", "OMPI_MCA_pml": "ob1", "OMPI_MCA_btl": "self"}
-CPU_SECONDS = 20  # for any one process
+CPU_SECONDS = 8  # for any one process
 
 # These would wait for another program, or ask a server.
 TALKS_TO_OTHERS = re.compile(r"^\s*(fix\s+\S+\s+\S+\s+(imd|ipi|client/md|mdi)|"

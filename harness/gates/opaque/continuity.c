@@ -15,7 +15,7 @@ enum { POINTS = 48, BISECTIONS = 18, MOST_TYPES = 6, MOST_JUMPS = 4, NAME_SIZE =
 /* In spacings of the atoms: where the search for an unknown cut-off ends. */
 static const double FURTHEST = 32;
 /* A discontinuity counts from this share of the case's RMS force, or of its work over a spacing. */
-static const double LEAST_JUMP = 1e-6;
+static const double LEAST_JUMP = 1e-9;
 
 typedef struct {
   mdg_probe *whole; /* of the case */
@@ -25,6 +25,7 @@ typedef struct {
   char name[NAME_SIZE];
   double nearest, step;    /* r at point k is nearest e^(k step) */
   mdg_point point[POINTS]; /* with slopes dE/du */
+  double latest;           /* the distance that was last asked for, for a message */
   double least_energy, least_force;
   int jump_count;
   int jump_interval[MOST_JUMPS];
@@ -36,6 +37,7 @@ static void close_scan(scan *s) { mdg_probe_close(&s->pair); }
 static double distance_at(const scan *s, double k) { return s->nearest * exp(k * s->step); }
 
 static mdg_status point_at(scan *s, double r, mdg_point *point) {
+  s->latest = r;
   return mdg_probe_point(&s->pair, &s->path, r - s->nearest, point, s->error);
 }
 
@@ -91,6 +93,7 @@ static mdg_status open_scan(scan *s, const int64_t atoms[2], double distance) {
   const double cutoff = whole->system.opaque ? whole->system.opaque->cutoff : whole->system.cutoff;
   double reach = cutoff > 0 ? cutoff : FURTHEST * whole->spacing;
   s->nearest = fmin(fmax(0.9 * distance, whole->spacing / 2), fmin(reach / 2, 3 * whole->spacing));
+  s->latest = s->nearest;
   mdg_system pair;
   MDG_TRY(place_pair(s, atoms, 1.5 * reach, &pair));
   MDG_TRY(mdg_probe_open(&s->pair, whole->target, &pair, whole->seed, s->error));
@@ -151,17 +154,18 @@ static mdg_status note_jump(const scan *s, double r, double energy, double force
 
 static mdg_status bisect(scan *s, int k, mdg_evidence *evidence) {
   sample inner = sample_at(s, k), outer = sample_at(s, k + 1);
-  double smooth = 0;
+  double smooth = 0, steepest = 0; /* the curvatures of the halves that were dropped: the last, and the largest */
   for (int n = 0; n < BISECTIONS; n++) {
     sample middle = {(inner.r + outer.r) / 2};
     MDG_TRY(point_at(s, middle.r, &middle.point));
     const bool is_inside = jumpiness(&inner, &middle, smooth) >= jumpiness(&middle, &outer, smooth);
     smooth = is_inside ? curvature(&middle, &outer) : curvature(&inner, &middle);
+    steepest = fmax(steepest, fabs(smooth));
     *(is_inside ? &outer : &inner) = middle;
   }
   const double energy = energy_jump(&inner, &outer), force = inner.point.slope - outer.point.slope;
   const bool in_energy = fabs(energy) > s->least_energy;
-  const bool in_force = fabs(force) > s->least_force + 10 * fabs(smooth) * (outer.r - inner.r);
+  const bool in_force = fabs(force) > s->least_force + 10 * steepest * (outer.r - inner.r);
   if (!in_energy && !in_force) return MDG_OK;
   s->jump_interval[s->jump_count++] = k;
   return note_jump(s, (inner.r + outer.r) / 2, in_energy ? energy : 0, in_force ? force : 0, evidence);
@@ -196,7 +200,7 @@ static mdg_status test_worst_interval(scan *s, mdg_evidence *evidence) {
   int worst = 0;
   for (int k = 1; k + 1 < POINTS; k++)
     if (suspicion(s, k) > suspicion(s, worst)) worst = k;
-  const double r = distance_at(s, worst + 0.5);
+  const double r = s->latest = distance_at(s, worst + 0.5);
   char name[2 * NAME_SIZE];
   (void)snprintf(name, sizeof name, "as atom %" PRId64 " and atom %" PRId64 " alone, of types %s, part at %.6g %s",
                  s->pair.system.id[0], s->pair.system.id[1], s->name, r, s->pair.system.units.length);
@@ -224,7 +228,8 @@ static mdg_status scan_pair(mdg_probe *whole, int64_t atom, int32_t type, mdg_ev
   if (status == MDG_OK) status = test_worst_interval(&s, evidence);
   if (status == MDG_OK) return mdg_json_append(json_object_get(evidence->details, "pairs"), json_string(s.name), error);
   const mdg_error cause = *error;
-  return MDG_FAIL(error, status, "with two lone atoms of types %s, %.800s", s.name, cause.message);
+  return MDG_FAIL(error, status, "with two lone atoms of types %s at %.6g %s, %.700s", s.name, s.latest,
+                  whole->system.units.length, cause.message);
 }
 
 static bool is_same_place(const json_t *a, const json_t *b) {

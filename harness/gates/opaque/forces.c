@@ -58,13 +58,16 @@ static mdg_status evaluate_after_another(const void *context, const mdg_system *
 }
 
 /* A result that changes from call to call is its own noise, and would pass within it. So that has a limit too. */
-static void limit_noise(const mdg_probe *probe, mdg_evidence *evidence) {
-  double least = INFINITY;
-  for (int64_t i = 0; i < probe->system.atom_count; i++) least = fmin(least, probe->force_noise[i]);
-  const double limit = MDG_LEAST_ERROR_SEEN * probe->typical_force;
-  mdg_worst_add(&evidence->worst, mdg_excess(least, limit),
-                "at all but the same positions, the forces change at random by an RMS of %.3g, where their own is %.3g",
-                least, probe->typical_force);
+static mdg_status limit_randomness(mdg_probe *probe, mdg_evidence *evidence, mdg_error *error) {
+  const int64_t count = probe->system.atom_count;
+  double squares = 0;
+  MDG_TRY(mdg_probe_evaluate(probe, &probe->system, &probe->now, error));
+  for (int64_t i = 0; i < count; i++) squares += pow(mdg_norm(mdg_sub(probe->now.force[i], probe->rest.force[i])), 2);
+  const double change = sqrt(squares / (double)count);
+  mdg_worst_add(&evidence->worst, mdg_excess(change, MDG_LEAST_ERROR_SEEN * probe->typical_force),
+                "at the same positions, the forces change at random by an RMS of %.3g, where their own is %.3g", change,
+                probe->typical_force);
+  return MDG_OK;
 }
 
 static mdg_status examine_repeats(const mdg_trial *trial, mdg_probe *probe, mdg_evidence *evidence, mdg_error *error) {
@@ -76,8 +79,7 @@ static mdg_status examine_repeats(const mdg_trial *trial, mdg_probe *probe, mdg_
       {"in a new instance, after a call at other positions", evaluate_after_another, probe, all}};
   for (size_t n = 0; n < sizeof tests / sizeof *tests && !mdg_shows_fault(evidence); n++)
     MDG_TRY(mdg_test_agreement(probe, &tests[n], evidence, error));
-  if (evidence->seen > MDG_LEAST_ERROR_SEEN) limit_noise(probe, evidence);
-  return MDG_OK;
+  return evidence->seen > MDG_LEAST_ERROR_SEEN ? limit_randomness(probe, evidence, error) : MDG_OK;
 }
 
 /* The probe's outputs, and those per atom that it provides. */
