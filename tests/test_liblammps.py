@@ -110,6 +110,8 @@ class Gates(Case):
     def test_the_loader_finds_an_older_library(self) -> None:
         record = self.json("check", self.write("case.in", ATOMS + MORSE), "--backend", "lammps")
         self.assertEqual(sum(check["status"] == "pass" for check in record["checks"]), 8)
+        self.write("bad.in", ATOMS + "pair_style none/such 2\n")
+        self.refused("check", "bad.in", "--backend", "lammps", saying="LAMMPS says: Unrecognized pair style")
 
     def test_torques_of_dipoles(self) -> None:
         script = ("atom_style hybrid sphere dipole\n" + ATOMS + "set group all dipole/random 5 0.8\n"

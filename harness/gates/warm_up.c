@@ -125,7 +125,12 @@ mdg_status mdg_settle_unstable_timing(const mdg_trial *trial, const char *cause,
 /* Without a reference nothing can be trusted to take steps, or to say whether the atoms are on a lattice. */
 static mdg_status scatter(const mdg_case *input, uint64_t seed, const mdg_log *log, const mdg_system *warm,
                           mdg_error *error) {
-  const double distance = 0.03 * mdg_atom_spacing(warm);
+  mdg_system bare = *warm;
+  bare.opaque = NULL;
+  const double apart = mdg_atom_spacing(&bare), cutoff = warm->opaque->cutoff;
+  /* Where the atoms are a little out of each other's range, some are brought well into it. */
+  const double to_meet = apart < 2 * cutoff ? (apart - 0.85 * cutoff) / 2 : 0;
+  const double distance = fmax(0.03 * mdg_atom_spacing(warm), to_meet);
   MDG_NOTE(log, "%s is gated without a reference, with each atom moved at random by %.2g %s", input->name, distance,
            warm->units.length);
   return mdg_scatter_atoms(warm, distance, seed, error);

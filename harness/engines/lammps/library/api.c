@@ -14,14 +14,23 @@
 static const struct {
   const char *symbol;
   size_t offset;
-} entries[] = {ENTRY(open_no_mpi),       ENTRY(close),
-               ENTRY(mpi_finalize),      ENTRY(command),
-               ENTRY(has_error),         ENTRY(get_last_error_message),
-               ENTRY(version),           ENTRY(extract_setting),
-               ENTRY(extract_global),    ENTRY(extract_atom),
-               ENTRY(extract_compute),   ENTRY(extract_variable),
-               ENTRY(extract_box),       ENTRY(has_id),
-               ENTRY(has_style),         ENTRY(config_has_package),
+} entries[] = {ENTRY(open_no_mpi),
+               ENTRY(close),
+               ENTRY(mpi_finalize),
+               ENTRY(command),
+               ENTRY(has_error),
+               ENTRY(get_last_error_message),
+               ENTRY(version),
+               ENTRY(extract_setting),
+               ENTRY(extract_global),
+               ENTRY(extract_atom),
+               ENTRY(extract_compute),
+               ENTRY(extract_variable),
+               ENTRY(extract_box),
+               ENTRY(has_id),
+               ENTRY(has_style),
+               ENTRY(config_has_exceptions),
+               ENTRY(config_has_package),
                ENTRY(config_accelerator)};
 
 /* LAMMPS's own plug-ins, MPI's and Python's modules look for its symbols and for those of what it links to. */

@@ -25,6 +25,7 @@ typedef struct {
                       int *changes);
   int (*has_id)(void *handle, const char *category, const char *id);
   int (*has_style)(void *handle, const char *category, const char *name);
+  int (*config_has_exceptions)(void);
   int (*config_has_package)(const char *name);
   int (*config_accelerator)(const char *package, const char *category, const char *setting);
 

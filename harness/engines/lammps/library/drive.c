@@ -174,7 +174,7 @@ static mdg_status pass_on(driver *d, mdg_lmp_command command) {
   MDG_TRY(bring_files(d, &command, &given));
   MDG_TRY(mdg_lmp_spell(d->arena, &given, &line, d->error));
   MDG_TRY(mdg_liblammps_obey(d->library, line, d->error));
-  if (mdg_lmp_is(&command, "clear")) transcript->count = *transcript->thermostat = 0;
+  if (mdg_lmp_is(&command, "clear")) *transcript = (mdg_lmp_transcript){.end = transcript->end};
   if (mdg_lmp_is(&command, "next") && command.count > 1)
     d->skips_jump = !d->library->has_id(d->library->handle, "variable", command.word[1]);
   if (mdg_lmp_is(&command, "variable|print|next|clear")) return MDG_OK;

@@ -41,6 +41,7 @@ mdg_status mdg_lmp_acquire(mdg_lmp_script *script, const char *suffix, int32_t t
 mdg_status mdg_lmp_open_system(const mdg_system *system, const char *suffix, int32_t threads, mdg_lmp_remote **remote,
                                mdg_error *error);
 void mdg_lmp_release(mdg_lmp_remote *const *remote);
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration */
 #define MDG_SCOPED_REMOTE(name) __attribute__((cleanup(mdg_lmp_release))) mdg_lmp_remote *name = NULL
 /* Ends the processes, and removes their folders. */
 void mdg_lmp_script_close(mdg_lmp_script *script);

@@ -13,6 +13,7 @@
 #include "core/home.h"
 #include "core/words.h"
 #include "harness/engines/lammps/library/library.h"
+#include "harness/model/outputs.h"
 #include "harness/model/potentials/opaque.h"
 
 struct mdg_lmp_remote {
@@ -25,7 +26,11 @@ struct mdg_lmp_remote {
   bool is_taken, is_alive;
   bool is_spoiled; /* after an error LAMMPS may not even close, so the process is not used again */
   char suffix[8];
-  mdg_error end; /* why it is not alive */
+  bool may_decline;   /* it has a lone pair or a tilted box, which LAMMPS need not take */
+  mdg_status refusal; /* of the latest request, if LAMMPS exits over it */
+  /* Why it is not alive. */
+  mdg_status end_status;
+  mdg_error end;
 };
 
 static void end_remote(mdg_lmp_remote *remote, mdg_ending *ending) {
@@ -55,28 +60,56 @@ void mdg_lmp_release(mdg_lmp_remote *const *remote) {
   (*remote)->is_taken = false;
 }
 
-/* The last line that it printed, after ": "; or nothing. */
-static void append_last_words(const mdg_lmp_remote *remote, mdg_error *error) {
-  char tail[256] = "";
-  const off_t size = lseek(remote->output, 0, SEEK_END), room = sizeof tail - 1;
-  ssize_t length = pread(remote->output, tail, sizeof tail - 1, size > room ? size - room : 0);
-  while (length > 0 && strchr(MDG_BLANKS, tail[length - 1])) tail[--length] = '\0';
-  const char *line = strrchr(tail, '\n');
-  if (length > 0) mdg_text_append(error->message, sizeof error->message, ": %s", line ? line + 1 : tail);
+enum { TAIL_SIZE = 2048 };
+
+static void read_last_output(const mdg_lmp_remote *remote, char tail[TAIL_SIZE]) {
+  const off_t size = lseek(remote->output, 0, SEEK_END), room = TAIL_SIZE - 1;
+  ssize_t length = pread(remote->output, tail, TAIL_SIZE - 1, size > room ? size - room : 0);
+  while (length > 0 && strchr(MDG_BLANKS, tail[length - 1])) length--;
+  tail[length > 0 ? length : 0] = '\0';
+}
+
+/* A build without exceptions prints "ERROR: cause" and "Last command: ...", and exits. */
+static bool take_refusal(mdg_lmp_remote *remote, const char *tail) {
+  const char *refusal = strstr(tail, "ERROR"), *cause = refusal ? strstr(refusal, ": ") : NULL;
+  if (!cause) return false;
+  const char *command = strstr(cause, "Last command: ");
+  mdg_error_write(&remote->end, "LAMMPS says%.*s%s%.*s", (int)strcspn(cause, "\n"), cause, command ? ". " : "",
+                  command ? (int)strcspn(command, "\n") : 0, command ? command : "");
+  return true;
 }
 
 static mdg_status bury(mdg_lmp_remote *remote, bool timed_out, mdg_error *error) {
   mdg_ending ending = {.timed_out = timed_out};
+  char tail[TAIL_SIZE];
   end_remote(remote, &ending);
+  read_last_output(remote, tail);
+  const char *line = strrchr(tail, '\n') ? strrchr(tail, '\n') + 1 : tail, *colon = *line ? ": " : "";
+  remote->end_status = MDG_ERROR_UNSTABLE;
   if (timed_out)
     mdg_error_write(&remote->end, "LAMMPS timed out: it was stopped after %g s (--plugin-timeout)",
                     remote->script->timeout);
   else if (ending.signal)
-    mdg_error_write(&remote->end, "LAMMPS crashed with signal %d (%s)", ending.signal, strsignal(ending.signal));
+    mdg_error_write(&remote->end, "LAMMPS crashed with signal %d (%s)%s%.200s", ending.signal, strsignal(ending.signal),
+                    colon, line);
+  else if (take_refusal(remote, tail))
+    remote->end_status = remote->refusal;
   else
-    mdg_error_write(&remote->end, "LAMMPS's process exited with status %d", ending.exit_status);
-  if (!timed_out) append_last_words(remote, &remote->end);
-  return *error = remote->end, MDG_ERROR_UNSTABLE;
+    mdg_error_write(&remote->end, "LAMMPS's process exited with status %d%s%.200s", ending.exit_status, colon, line);
+  return *error = remote->end, remote->end_status;
+}
+
+/* What the process would have answered to this request, had it outlived LAMMPS's refusal. */
+static void expect_refusal(mdg_lmp_remote *remote, const mdg_lmp_request *request) {
+  const mdg_lmp_operation operation = request->operation;
+  const double(*edge)[3] = request->box.edges.at;
+  if (operation == MDG_LMP_SHAPE) remote->may_decline = request->is_lone_pair;
+  if (operation == MDG_LMP_SET) remote->may_decline |= edge[1][0] != 0 || edge[2][0] != 0 || edge[2][1] != 0;
+  const bool per_atom = request->parts & (MDG_WANT_ATOM_ENERGY | MDG_WANT_ATOM_VIRIAL);
+  if (operation == MDG_LMP_SHAPE || (operation == MDG_LMP_EVALUATE && (remote->may_decline || per_atom)))
+    remote->refusal = MDG_ERROR_NOT_PROVIDED;
+  else
+    remote->refusal = operation == MDG_LMP_EVALUATE || operation == MDG_LMP_RUN ? MDG_ERROR_UNSTABLE : MDG_ERROR_INPUT;
 }
 
 static mdg_status transfer(mdg_lmp_remote *remote, bool sending, mdg_lmp_part part, double deadline, mdg_error *error) {
@@ -96,7 +129,8 @@ static mdg_status transfer(mdg_lmp_remote *remote, bool sending, mdg_lmp_part pa
 
 mdg_status mdg_lmp_ask(mdg_lmp_remote *remote, const mdg_lmp_request *request, const mdg_lmp_parts *parts,
                        mdg_error *error) {
-  if (!remote->is_alive) return *error = remote->end, MDG_ERROR_UNSTABLE;
+  if (!remote->is_alive) return *error = remote->end, remote->end_status;
+  expect_refusal(remote, request);
   const double deadline = mdg_wall_seconds() + remote->script->timeout;
   mdg_lmp_answer answer;
   MDG_TRY(transfer(remote, true, (mdg_lmp_part){(void *)request, sizeof *request}, deadline, error));

@@ -9,7 +9,7 @@
 
 /* They set the charges, and hold data per atom that older versions cannot replicate. */
 static const char CHARGE_FIXES[] = "qeq/*|acks2/*|qtpie/*";
-static const char OTHER_KEPT_FIXES[] = "property/atom*|cmap*|drude|amoeba/*|rx*|eos/*";
+static const char OTHER_KEPT_FIXES[] = "pair/tracker|property/atom*|cmap*|drude|amoeba/*|rx*|eos/*";
 static const double FINER = 100; /* a refined mesh's accuracy */
 
 bool mdg_lmp_is_kept_fix(const mdg_lmp_command *command) {
@@ -75,10 +75,12 @@ static mdg_status add_accelerator(mdg_lmp_session *session, const mdg_lmp_reques
 }
 
 static mdg_status start_lammps(mdg_lmp_session *session, const mdg_lmp_request *request, mdg_error *error) {
-  static const char *const quiet[] = {"lmp", "-screen", "none", "-log", "none", "-nocite"};
+  static const char *const quiet[] = {"lmp", "-log", "none", "-nocite"};
   mdg_liblammps *library = &session->library;
   mdg_argv words = {0};
   MDG_TRY(mdg_add_words(&session->arena, &words, quiet, MDG_LENGTH_OF(quiet), error));
+  /* A build without exceptions exits at an error, and what it has printed is all that tells why. */
+  MDG_TRY(mdg_add_option(&session->arena, &words, "-screen", library->config_has_exceptions() ? "none" : NULL, error));
   MDG_TRY(add_accelerator(session, request, &words, error));
   library->handle = library->open_no_mpi((int)words.count, (char **)words.at, NULL);
   if (!library->handle)
