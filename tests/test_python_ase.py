@@ -86,6 +86,11 @@ class Sound(Gated):
                 self.assert_outcome(result, "gradient/virial", "pass" if has_stress else "skip")
                 np.testing.assert_allclose(cells[0], atoms.cell, atol=1e-12)
 
+    def test_a_cell_of_one_atom_is_doubled(self) -> None:
+        atoms = bulk("Cu")
+        atoms.calc = EMT()
+        self.assertEqual(must_pass(atoms, "gradient").checks[0].name, "Cu-8/gradient/EMT/double")
+
     def test_the_atoms_stay_as_they_were_and_constraints_are_ignored(self) -> None:
         for isolate in True, False:
             atoms = alloy(lennard_jones())

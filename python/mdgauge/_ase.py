@@ -53,6 +53,15 @@ def _make_case(atoms: Atoms, frame: Frame, name: str, cutoff: float, time_step: 
     return case
 
 
+def _fit_request(atoms: Atoms, request: Request) -> None:
+    if atoms.constraints:
+        kinds = ", ".join(sorted({type(each).__name__ for each in atoms.constraints}))
+        request.notes.append(f"the atoms' constraints are ignored ({kinds}): the calculator alone is checked")
+    if len(atoms) == 1 and atoms.pbc.any() and not (request.struct.replicate or request.struct.sizes.count):
+        request.struct.replicate = 2
+        request.notes.append("the one atom of a cell never has a force, so the cell is doubled along its periodic axes")
+
+
 def _kernel_for(ask: Callable[..., Any], precision: str) -> type[Kernel]:
     numbers = itertools.count()
 
@@ -126,9 +135,7 @@ def run_atoms(task: str, atoms: Atoms, progress: bool, options: dict[str, Any]) 
     with ExitStack() as stack:
         stack.callback(function("mdg_case_close"), case)
         request = Request(options, (lambda line: print(line, file=sys.stderr)) if progress else None)
-        if atoms.constraints:
-            kinds = ", ".join(sorted({type(each).__name__ for each in atoms.constraints}))
-            request.notes.append(f"the atoms' constraints are ignored ({kinds}): the calculator alone is checked")
+        _fit_request(atoms, request)
         ask = _connect(Calculation(atoms, frame), isolate, request, stack)
         guard = Guard(prints_tracebacks=False)
         kind = _kernel_for(ask, precision or _find_precision(ask))

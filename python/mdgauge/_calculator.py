@@ -106,6 +106,8 @@ class Calculation:
     def precision(self) -> str:
         """Results in single precision are still that after a cast to double. No force is zero by symmetry here."""
         self._turn_to(-1, np.arange(len(self._template)))
+        if len(self._atoms) == 1:
+            self._atoms *= 1 + self._atoms.pbc
         self._atoms.rattle(0.01)
         forces = self._get("get_forces")
         return "mixed" if forces.any() and (forces.astype(np.float32) == forces).all() else "double"
