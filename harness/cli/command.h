@@ -11,7 +11,7 @@ typedef struct {
   const char *summary; /* one line; NULL for a command that only the program itself runs */
   const char *details; /* for --help */
   int64_t least_operands, most_operands;
-  uint64_t options;
+  mdg_option_set options;
   /* `call` starts with the arguments' requests. */
   mdg_status (*run)(mdg_call *call, const mdg_arguments *arguments, mdg_error *error);
 } mdg_command;

@@ -67,7 +67,8 @@ OPTION(INDEX, "index", "FILE", WORD, INTO(request.index), "an .ndx file with the
 OPTION(MDP, "mdp", "KEY=VALUE", ASSIGNMENT, INTO(request.overrides), "replaces a line of an .mdp; may be repeated")
 OPTION(BACKEND, "backend", "ref|gpu|lammps|PATH.so", WORDS, INTO(request.backends),
        "a back end, plug-in or .py kernel; check, bench, suite and nightly take several")
-OPTION(LIBLAMMPS, "liblammps", "PATH", WORD, INTO(request.liblammps), "the library of --backend lammps (default: the loader's choice)")
+OPTION(LIBLAMMPS, "liblammps", "PATH", WORD, INTO(request.liblammps),
+       "the library of --backend lammps (default: the loader's choice)")
 OPTION(REST, "rest", "ref|gpu", WORD, INTO(request.rest), "does the stages that a plug-in lacks (default: ref)")
 OPTION(PLUGIN_TIMEOUT, "plugin-timeout", "SECONDS", NUMBER, INTO(request.plugin_timeout),
        "the longest that a plug-in may take over one gate or timing", TEXT_OF(MDG_DEFAULT_PLUGIN_TIMEOUT),

@@ -40,9 +40,11 @@ static const option_entry options[MDG_OPTION_COUNT] = {
 #undef OPTION
 };
 
-_Static_assert(MDG_OPTION_COUNT <= 64, "a set of options is 64 bits");
+_Static_assert(MDG_OPTION_COUNT <= 128, "a set of options is 128 bits");
 
-static bool takes(uint64_t taken, int option) { return (taken | MDG_TAKES(JSON) | MDG_TAKES(HELP)) >> option & 1; }
+static bool takes(mdg_option_set taken, int option) {
+  return (taken | MDG_TAKES(JSON) | MDG_TAKES(HELP)) >> option & 1;
+}
 
 /* Reads the first `length` characters of `text`. */
 static mdg_status read_count(const option_entry *option, const char *text, size_t length, int64_t *count,
@@ -148,7 +150,7 @@ static bool spells(const char *word, const option_entry *option) {
          (!word[2 + length] || word[2 + length] == '=');
 }
 
-static mdg_status refuse(const char *command, const char *word, uint64_t taken, mdg_error *error) {
+static mdg_status refuse(const char *command, const char *word, mdg_option_set taken, mdg_error *error) {
   mdg_option_text option;
   if (mdg_options_find(taken, word, &option)) {
     if (!option.value_count) return MDG_FAIL(error, MDG_ERROR_INPUT, "--%s takes no value", option.name);
@@ -161,7 +163,7 @@ static mdg_status refuse(const char *command, const char *word, uint64_t taken, 
 /* What getopt_long returns for an operand and, plus its number, for an option. */
 enum { OPERAND = 1, FIRST_OPTION = 256 };
 
-mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, uint64_t taken, mdg_arguments *result,
+mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, mdg_option_set taken, mdg_arguments *result,
                                mdg_error *error) {
   *result = (mdg_arguments){.steps = -1};
   mdg_default_request(&result->request, sizeof result->request);
@@ -197,7 +199,7 @@ mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, uint64
   return MDG_OK;
 }
 
-mdg_status mdg_arguments_spell(mdg_arena *arena, const mdg_arguments *arguments, uint64_t taken, mdg_argv *words,
+mdg_status mdg_arguments_spell(mdg_arena *arena, const mdg_arguments *arguments, mdg_option_set taken, mdg_argv *words,
                                mdg_error *error) {
   for (int o = 0; o < MDG_OPTION_COUNT; o++)
     if (taken >> o & 1) MDG_TRY(mdg_add_words(arena, words, arguments->typed[o].at, arguments->typed[o].count, error));
@@ -205,7 +207,7 @@ mdg_status mdg_arguments_spell(mdg_arena *arena, const mdg_arguments *arguments,
   return mdg_add_words(arena, words, arguments->operands.at, arguments->operands.count, error);
 }
 
-bool mdg_options_next(uint64_t taken, int *at, mdg_option_text *text) {
+bool mdg_options_next(mdg_option_set taken, int *at, mdg_option_text *text) {
   while (*at < MDG_OPTION_COUNT && !takes(taken, *at)) ++*at;
   if (*at == MDG_OPTION_COUNT) return false;
   const option_entry *option = &options[*at];
@@ -215,7 +217,7 @@ bool mdg_options_next(uint64_t taken, int *at, mdg_option_text *text) {
   return true;
 }
 
-bool mdg_options_find(uint64_t taken, const char *word, mdg_option_text *text) {
+bool mdg_options_find(mdg_option_set taken, const char *word, mdg_option_text *text) {
   for (int at = 0; mdg_options_next(taken, &at, text);)
     if (spells(word, &options[text->id])) return true;
   return false;

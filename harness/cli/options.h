@@ -14,8 +14,9 @@ typedef enum {
 
 #define MDG_DEFAULT_RESULTS "results"
 
-/* Sets of options are bit masks. */
-#define MDG_TAKES(name) (UINT64_C(1) << MDG_OPTION_##name)
+/* A bit for each option. */
+typedef __uint128_t mdg_option_set;
+#define MDG_TAKES(name) ((mdg_option_set)1 << MDG_OPTION_##name)
 #define MDG_TARGET_OPTIONS                                                                               \
   (MDG_TAKES(BACKEND) | MDG_TAKES(PRECISION) | MDG_TAKES(SET) | MDG_TAKES(THREADS) | MDG_TAKES(DEVICE) | \
    MDG_TAKES(GPU_SPLIT) | MDG_TAKES(SEED) | MDG_TAKES(REQUIRE_GPU) | MDG_TAKES(REST) | MDG_TAKES(LIBLAMMPS))
@@ -50,11 +51,11 @@ typedef struct {
 } mdg_arguments;
 
 /* `words[0]` is the command, which takes --json, --help and the options in `taken`. The result points into `words`. */
-mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, uint64_t taken, mdg_arguments *result,
+mdg_status mdg_arguments_parse(mdg_arena *arena, int count, char **words, mdg_option_set taken, mdg_arguments *result,
                                mdg_error *error);
 
 /* Adds the words that give these arguments back: the options in `taken`, then the operands. */
-mdg_status mdg_arguments_spell(mdg_arena *arena, const mdg_arguments *arguments, uint64_t taken, mdg_argv *words,
+mdg_status mdg_arguments_spell(mdg_arena *arena, const mdg_arguments *arguments, mdg_option_set taken, mdg_argv *words,
                                mdg_error *error);
 
 /* An option as help and completion see it. */
@@ -66,9 +67,9 @@ typedef struct {
 } mdg_option_text;
 
 /* Steps through --json, --help and the options in `taken`. `*at` starts at 0. Returns false after the last. */
-bool mdg_options_next(uint64_t taken, int *at, mdg_option_text *text);
+bool mdg_options_next(mdg_option_set taken, int *at, mdg_option_text *text);
 
 /* Finds among them the option of a word that is --NAME or --NAME=VALUE. */
-bool mdg_options_find(uint64_t taken, const char *word, mdg_option_text *text);
+bool mdg_options_find(mdg_option_set taken, const char *word, mdg_option_text *text);
 
 #endif
