@@ -52,17 +52,30 @@ class Kernels(ProgramTest):
         result = must_pass("melt", "forces", atoms=108, backend=kernel, precision="mixed")
         self.assertEqual(result.record["context"]["gpu"], "No GPU")
 
-    def test_work_that_is_left_on_a_stream_is_timed(self) -> None:
+    def with_delay(self, microseconds):
+        """The NumPy example on the device. Each call queues so much work, which may depend on `self` and `position`."""
         kernel = self.folder / "mine.py"
-        kernel.write_text(ON_HOST + (EXAMPLES / "lj_numpy.py").read_text(encoding="utf-8") + """
+        kernel.write_text(ON_HOST + (EXAMPLES / "lj_numpy.py").read_text(encoding="utf-8") + f"""
 class Mine(LennardJones):
     device = "cuda"
+    seen = None
     def set_list(self, neighbors, box):
         super().set_list(mdgauge.Neighbors(*map(np.from_dlpack, vars(neighbors).values())), box)
     def forces(self, state, wanted):
-        mdgauge._cuda.open_device(0).driver.queue_work(20000)
-        return super().forces(mdgauge.State(np.from_dlpack(state.position), state.box), wanted)
+        position = np.from_dlpack(state.position)
+        mdgauge._cuda.open_device(0).driver.queue_work({microseconds})
+        self.seen = position.copy()
+        return super().forces(mdgauge.State(position, state.box), wanted)
 """, encoding="utf-8")
+        return kernel
+
+    def test_a_kernel_that_is_fast_only_on_positions_that_it_has_seen_gets_no_such_time(self) -> None:
+        kernel = self.with_delay("0 if np.array_equal(position, self.seen) else 20000")
+        result = mdgauge.bench("melt", "forces", atoms=32, backend=kernel, time_limit=0.05)
+        self.assertGreater(result.times["melt-32/forces/mine/double"], 20000)
+
+    def test_work_that_is_left_on_a_stream_is_timed(self) -> None:
+        kernel = self.with_delay("20000")
         result = mdgauge.bench("melt", "forces", atoms=32, backend=kernel, time_limit=0.05)
         self.assertEqual(result.failures, [])
         self.assertGreater(result.times["melt-32/forces/mine/double"], 20000)

@@ -64,6 +64,12 @@ class Device:
                       ctypes.c_size_t(values.nbytes))
         self.wait()
 
+    def copy(self, source: Memory, target: Memory, size: int) -> None:
+        self.make_current()
+        self.call("cuMemcpyDtoD_v2", ctypes.c_uint64(target.address), ctypes.c_uint64(source.address),
+                  ctypes.c_size_t(size))
+        self.wait()
+
     def download(self, address: int, size: int) -> NDArray[np.uint8]:
         self.wait()
         values = np.empty(size, np.uint8)

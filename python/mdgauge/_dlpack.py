@@ -54,6 +54,9 @@ class DeviceArray:
     def write(self, values: NDArray[Any]) -> None:
         self._device.upload(np.ascontiguousarray(values, self.dtype).reshape(self.shape), self._memory)
 
+    def copy_from(self, other: "DeviceArray") -> None:
+        self._device.copy(other._memory, self._memory, self._description.nbytes)
+
     def __dlpack_device__(self) -> tuple[int, int]:
         return DEVICE_TYPE, self._device.number
 

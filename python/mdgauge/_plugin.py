@@ -21,6 +21,7 @@ _TERMS = term_numbers()
 _PRECISIONS = enumeration("precision")
 # These guard plug-ins from before their potentials, and there was no kernel in Python then.
 _GIVEN_FEATURES = ("lj_cut", "eam", "tersoff")
+_WARM_UP_CALLS = 4
 _Outputs, _State = types["mdg_outputs"], types["mdg_state"]
 
 
@@ -62,6 +63,9 @@ class _Instance:
         self._device = open_device(options.device) if kind.device == "cuda" else None
         orientation = None if system.orientation is None else self._lend(system.orientation)
         self._state = State(self._lend(system.position), system.box, orientation)
+        # On the device: the positions before the latest, and room for those while the others stand in.
+        self._earlier, self._aside = self._lend(system.position), self._lend(system.position)
+        self._is_warm = False
         self._timed: Mapping[str, Any] = {}
         self._kernel = kind(system, options)
 
@@ -78,6 +82,9 @@ class _Instance:
         given = _State.from_address(address)
         position, orientation = self._state.position, self._state.orientation
         if given.position:
+            if self._device:
+                self._earlier.copy_from(position)
+            self._is_warm = False
             position = self._lend(view(given.position, ctypes.c_double, self._count, 3), position)
         if given.orientation:
             orientation = self._lend(view(given.orientation, ctypes.c_double, self._count, 4), orientation)
@@ -133,8 +140,23 @@ class _Instance:
         (types["mdg_kernel"] * 1).from_address(kernels)[0] = types["mdg_kernel"](b"call", b"forces")
         ctypes.c_int32.from_address(count).value = 1
 
+    def _warm_up(self) -> None:
+        """Python's first call after other work takes several times as long. These calls get the earlier positions, so
+        that the first one that is timed still has an input that the kernel has not seen."""
+        position = self._state.position
+        self._aside.copy_from(position)
+        position.copy_from(self._earlier)
+        try:
+            for _ in range(_WARM_UP_CALLS):
+                self._evaluate(self._for_steps)
+        finally:
+            position.copy_from(self._aside)
+        self._is_warm = True
+
     def time_kernels(self, _chosen: int, repeats: int, seconds: int) -> None:
         """Each call ends when every stream is idle. Only the copy of the forces to the host is left out."""
+        if not self._is_warm:
+            self._warm_up()
         self._wait()
         begun = time.perf_counter()
         for _ in range(repeats):

@@ -41,3 +41,4 @@ int cuMemAlloc_v2(void **address, size_t bytes) {
 int cuMemFree_v2(void *address) { return free(address), 0; }
 int cuMemcpyHtoD_v2(void *to, const void *from, size_t bytes) { return memcpy(to, from, bytes), require_context(); }
 int cuMemcpyDtoH_v2(void *to, const void *from, size_t bytes) { return memcpy(to, from, bytes), require_context(); }
+int cuMemcpyDtoD_v2(void *to, const void *from, size_t bytes) { return memcpy(to, from, bytes), require_context(); }
