@@ -12,7 +12,7 @@ set_property(DIRECTORY APPEND PROPERTY TEST_INCLUDE_FILES ${CMAKE_CURRENT_BINARY
 # `long`: its time goes into arithmetic that shorter tests run too. The preset `sanitize` leaves it out.
 set(long_tests test_ensemble test_findings_faults test_gayberne_against_lmp test_history_rates test_verify_digits)
 # `once`: it takes seconds, and does and checks the same under the sanitizers. CI runs it only there.
-set(once_tests test_compare test_false_pass test_faults_signals test_findings test_gromacs_limits test_lammps_examples
+set(once_tests test_compare test_false_pass test_faults_signals test_findings test_gromacs_limits test_jobs test_lammps_examples
     test_lammps_same_system test_nightly test_own_files test_peers test_plugin test_plugin_terms test_report_paper
     test_self_test test_slurm test_slurm_clusters test_split test_stays_red test_turns test_verify_engines)
 

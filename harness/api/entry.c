@@ -39,6 +39,7 @@ static mdg_status check_numbers(const mdg_request *request, mdg_error *error) {
   if (request->replicate) CHECK_RANGE(replicate, MDG_ATOMS_RANGE);
   if (request->threads) CHECK_RANGE(threads, MDG_THREADS_RANGE);
   if (request->energy_steps) CHECK_RANGE(energy_steps, MDG_ENERGY_STEPS_RANGE);
+  if (request->jobs) CHECK_RANGE(jobs, MDG_JOBS_RANGE);
   if (request->processes) CHECK_RANGE(processes, MDG_PROCESSES_RANGE);
   for (int64_t s = 0; s < request->sizes.count; s++)
     MDG_TRY(check_range("sizes", (double)request->sizes.at[s], MDG_ATOMS_RANGE, error));

@@ -36,7 +36,8 @@ const mdg_command mdg_check_command = {
     .summary = "the gates: is each kernel right?",
     .details = "Runs the gates on each case; with none, on the built-in cases at their quick sizes.\n" ALL_TARGETS,
     .most_operands = INT64_MAX,
-    .options = MDG_TAKES(SHRINK) | MDG_TAKES(SHRINK_FOLDER) | MDG_CHECK_OPTIONS | MDG_SELF_TEST_OPTIONS,
+    .options =
+        MDG_TAKES(JOBS) | MDG_TAKES(SHRINK) | MDG_TAKES(SHRINK_FOLDER) | MDG_CHECK_OPTIONS | MDG_SELF_TEST_OPTIONS,
     .run = run_check};
 
 const mdg_command mdg_bench_command = {
@@ -47,8 +48,8 @@ const mdg_command mdg_bench_command = {
         "Runs the gates on each case, then times the step, each stage and each kernel of what passed.\n"
         "With no case it takes the built-in ones at their quick sizes.\n" ALL_TARGETS,
     .most_operands = INT64_MAX,
-    .options = MDG_CHECK_OPTIONS | MDG_TAKES(TIME_LIMIT) | MDG_TAKES(SCALING) | MDG_TAKES(TUNE) | MDG_TAKES(PROCESSES) |
-               MDG_TAKES(AGAINST) | MDG_TAKES(BISECT) | MDG_TAKES(THRESHOLD),
+    .options = MDG_CHECK_OPTIONS | MDG_TAKES(JOBS) | MDG_TAKES(TIME_LIMIT) | MDG_TAKES(SCALING) | MDG_TAKES(TUNE) |
+               MDG_TAKES(PROCESSES) | MDG_TAKES(AGAINST) | MDG_TAKES(BISECT) | MDG_TAKES(THRESHOLD),
     .run = run_bench};
 
 const mdg_command mdg_suite_command = {
@@ -57,5 +58,6 @@ const mdg_command mdg_suite_command = {
     .summary = "the main job: check, time and report on the built-in cases",
     .details = "Checks and times the built-in cases, and writes DIR/record.json and DIR/index.html.\n" ALL_TARGETS,
     .options = MDG_TAKES(QUICK) | MDG_TAKES(FULL) | MDG_TAKES(SHARD) | MDG_TAKES(OUT_FOLDER) | MDG_TAKES(LABEL) |
-               MDG_TAKES(PLUGIN_TIMEOUT) | MDG_TAKES(TIME_LIMIT) | MDG_TAKES(PROCESSES) | MDG_TARGET_OPTIONS,
+               MDG_TAKES(PLUGIN_TIMEOUT) | MDG_TAKES(TIME_LIMIT) | MDG_TAKES(PROCESSES) | MDG_TAKES(JOBS) |
+               MDG_TARGET_OPTIONS,
     .run = run_suite};

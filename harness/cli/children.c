@@ -5,6 +5,7 @@
 #include "harness/backends/plugin.h"
 #include "harness/cli/command.h"
 #include "harness/engines/lammps/library/library.h"
+#include "harness/run/ahead.h"
 #include "harness/run/processes.h"
 
 /* A library that is refused is refused again in the parent, which says why. */
@@ -19,6 +20,11 @@ static mdg_status run_probe(mdg_call *call, const mdg_arguments *arguments, mdg_
 static mdg_status run_process(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
   (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
   return mdg_serve_parent(call, arguments->operands.at[1], arguments->operands.at[2], error);
+}
+
+static mdg_status run_checks(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
+  (void)prctl(PR_SET_PDEATHSIG, SIGKILL);
+  return mdg_check_for_parent(call, arguments->operands.at[1], arguments->operands.at[2], error);
 }
 
 static mdg_status run_lammps(mdg_call *call, const mdg_arguments *arguments, mdg_error *error) {
@@ -51,3 +57,13 @@ const mdg_command mdg_timing_process_command = {.name = MDG_PROCESS_COMMAND,
                                                            MDG_TAKES(TIME_LIMIT) | MDG_CASE_OPTIONS |
                                                            MDG_TARGET_OPTIONS,
                                                 .run = run_process};
+
+const mdg_command mdg_checking_process_command = {.name = MDG_CHECKING_COMMAND,
+                                                  .operands = "CASE STATE ROWS",
+                                                  .details = "One process of --jobs. It is not for use by hand.",
+                                                  .least_operands = 3,
+                                                  .most_operands = 3,
+                                                  .options = MDG_TAKES(ATOMS_LIST) | MDG_TAKES(GATE) |
+                                                             MDG_TAKES(ENERGY_STEPS) | MDG_CASE_OPTIONS |
+                                                             MDG_TARGET_OPTIONS,
+                                                  .run = run_checks};

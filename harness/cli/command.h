@@ -19,7 +19,8 @@ typedef struct {
 extern const mdg_command mdg_suite_command, mdg_list_command, mdg_eval_command, mdg_simulate_command, mdg_check_command,
     mdg_bench_command, mdg_peers_command, mdg_verify_command, mdg_report_command, mdg_compare_command,
     mdg_history_command, mdg_nightly_command, mdg_merge_command, mdg_plugin_probe_command, mdg_timing_process_command,
-    mdg_lammps_process_command, mdg_complete_command, mdg_man_page_command, mdg_applicable_command;
+    mdg_checking_process_command, mdg_lammps_process_command, mdg_complete_command, mdg_man_page_command,
+    mdg_applicable_command;
 
 /* Ends with NULL. */
 extern const mdg_command *const mdg_commands[];

@@ -80,6 +80,8 @@ OPTION(GPU_SPLIT, "gpu-split", "FRACTION|auto", WORD, INTO(request.gpu_split),
        "the GPU's share of the atoms; the CPU takes the others at the same time")
 OPTION(THREADS, "threads", "N", COUNT, INTO(request.threads), "CPU threads (default: all that OpenMP offers)", NULL,
        MDG_THREADS_RANGE)
+OPTION(JOBS, "jobs", "N", COUNT, INTO(request.jobs),
+       "cases to check at a time; timings run alone (default: 1; in a suite, 1 per 4 threads)", NULL, MDG_JOBS_RANGE)
 OPTION(DEVICE, "device", "N", COUNT, INTO(request.device), "the GPU's number", "0", MDG_DEVICE_RANGE)
 OPTION(SEED, "seed", "N", COUNT, INTO(request.seed), "the seed of mdgauge's own random choices",
        TEXT_OF(MDG_DEFAULT_SEED), MDG_SEED_RANGE)

@@ -67,6 +67,9 @@ mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, md
 /* Adds the options that ask for this case again, but for its name. */
 mdg_status mdg_add_case_options(mdg_arena *arena, mdg_argv *words, const mdg_case_request *request, mdg_error *error);
 
+/* Whether one of its files can be read only once. */
+bool mdg_names_pipe(const mdg_case_request *request);
+
 /* Adds an option and its value, quoted for the shell, to a command line in the arena. A NULL value adds nothing. */
 mdg_status mdg_append_option(mdg_arena *arena, char **line, const char *option, const char *value, mdg_error *error);
 

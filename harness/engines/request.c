@@ -218,6 +218,15 @@ mdg_status mdg_append_option(mdg_arena *arena, char **line, const char *option, 
   return mdg_append_shell_word(arena, line, value, error);
 }
 
+bool mdg_names_pipe(const mdg_case_request *request) {
+  const char *const paths[] = {request->name, request->files.conf, request->files.top, request->files.index,
+                               request->files.restraints};
+  struct stat about;
+  for (size_t p = 0; p < sizeof paths / sizeof *paths; p++)
+    if (paths[p] && stat(paths[p], &about) == 0 && S_ISFIFO(about.st_mode)) return true;
+  return false;
+}
+
 mdg_status mdg_add_case_options(mdg_arena *arena, mdg_argv *words, const mdg_case_request *request, mdg_error *error) {
   MDG_TRY(mdg_add_count(arena, words, "--atoms", request->atoms, error));
   if (request->replicate > 1) MDG_TRY(mdg_add_count(arena, words, "--replicate", request->replicate, error));

@@ -9,6 +9,7 @@
 #include "harness/gates/each.h"
 #include "harness/gates/gates.h"
 #include "harness/records/record.h"
+#include "harness/run/ahead.h"
 #include "harness/run/isolate.h"
 #include "harness/run/keep.h"
 #include "harness/run/nightly.h"
@@ -28,6 +29,8 @@ typedef struct {
 typedef struct {
   const mdg_call *call;
   mdg_peers *peers;
+  const char *warm_path;
+  mdg_ahead *ahead;
   mdg_shard shard;
   bool any_timed;
   mdg_target reference;
@@ -45,6 +48,7 @@ typedef struct {
   int64_t atoms; /* those asked for, until the case is read */
   mdg_system warm;
   mdg_gate_cache *cache;
+  mdg_checked_job *checked; /* NULL unless its gates have run ahead */
   /* What is being done, and on what: an error is recorded under these. */
   const char *part;
   const mdg_target *target;
@@ -73,7 +77,7 @@ static mdg_status begin_part(const campaign *run, visit *at, const char *part, m
   char name[MDG_NAME_SIZE];
   at->part = part;
   name_part(at, name);
-  return mdg_keep_update(run->record, name, error);
+  return mdg_keep_with_untaken(run->ahead, run->record, name, error);
 }
 
 /* Adds a check for a part that gave no result of its own. `reason` must not be `error`'s message. */
@@ -92,6 +96,7 @@ static mdg_status absorb(const campaign *run, const visit *at, mdg_status status
 }
 
 static mdg_status skip_gates(const campaign *run, visit *at, const mdg_candidate *candidate, mdg_error *error) {
+  if (at->checked) return mdg_take_checks(at->checked, at->target, run->record, error);
   const char *reason = candidate->available ? "the warm-up failed" : candidate->reason.message;
   const mdg_verdict verdict = candidate->is_broken ? MDG_FAILED : MDG_SKIP;
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
@@ -125,6 +130,7 @@ static mdg_trial trial_of(const campaign *run, const visit *at) {
 
 /* The trial's checks start at number `first`. */
 static mdg_status run_gates(const campaign *run, visit *at, size_t first, mdg_error *error) {
+  if (at->checked) return mdg_take_checks(at->checked, at->target, run->record, error);
   const mdg_request *request = &run->call->request;
   const mdg_trial trial = trial_of(run, at);
   for (const mdg_gate *gate = mdg_gates; gate->name; gate++) {
@@ -267,16 +273,27 @@ static mdg_status forgo_steps(const campaign *run, visit *at, mdg_error *error) 
                      &at->warm, error);
 }
 
+static mdg_status take_warm_state(visit *at, mdg_error *error) {
+  MDG_SCOPED_STREAM(stream) = fopen(at->checked->state.path, "re");
+  return mdg_read_warm(stream, at->input, &at->warm, error);
+}
+
+static mdg_status give_warm_state(const campaign *run, const visit *at, mdg_error *error) {
+  MDG_SCOPED_STREAM(stream) = fopen(run->warm_path, "we");
+  return mdg_write_warm(stream, &at->warm, error);
+}
+
 /* `*ready` stays false if no target can run, or if the warm-up fails. */
 static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error *error) {
   bool needed = false;
   for (int32_t t = 0; t < run->target_count; t++)
     needed |= run->candidates[t].available && mdg_job_covers(at->job, &run->candidates[t].target);
   if (!needed) return MDG_OK;
-  if (!at->job->timed && all_start_cold(&run->call->request.gates)) {
+  const bool will_be_timed = at->job->timed || run->warm_path;
+  if (at->checked || (!will_be_timed && all_start_cold(&run->call->request.gates))) {
     at->warm = at->input->system;
     *ready = true;
-    return MDG_OK;
+    return will_be_timed ? take_warm_state(at, error) : MDG_OK;
   }
   at->target = warm_up_target(run, at->atoms);
   MDG_TRY(begin_part(run, at, "warm-up", error));
@@ -284,6 +301,7 @@ static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error
                                   run->call->log, &at->warm, error);
   if (status == MDG_ERROR_UNSTABLE) status = forgo_steps(run, at, error);
   *ready = status == MDG_OK;
+  if (*ready && run->warm_path) return give_warm_state(run, at, error);
   return absorb(run, at, status, error);
 }
 
@@ -312,13 +330,17 @@ static mdg_status run_targets(campaign *run, visit *at, bool ready, mdg_error *e
 
 static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
   bool repeated, ready = false;
-  const mdg_status loaded = mdg_case_load(&at->job->request, run->call->log, at->input, error);
+  const mdg_status loaded = mdg_case_load(&at->job->request, at->checked ? NULL : run->call->log, at->input, error);
   if (loaded == MDG_ERROR_UNAVAILABLE) return absorb(run, at, MDG_ERROR_NOT_PROVIDED, error);
   MDG_TRY(loaded);
   at->atoms = at->input->system.atom_count;
   MDG_TRY(check_repeat(run, at->input, &repeated, error));
   if (repeated) return MDG_OK;
   MDG_TRY(mdg_note_inputs(at->input, run->record, error));
+  if (at->checked) {
+    MDG_TRY(mdg_require_same_inputs(at->checked, at->input, run->record, error));
+    mdg_give_notes(run->call->log, at->checked->record);
+  }
   MDG_TRY(warm_up(run, at, &ready, error));
   MDG_TRY(run_targets(run, at, ready, error));
   at->part = "input";
@@ -328,7 +350,7 @@ static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
 /* The jobs before this one have finished. */
 static mdg_status begin_job(const campaign *run, const mdg_plan *plan, int64_t j, const char *name, mdg_error *error) {
   if (plan->run_id) MDG_TRY(mdg_resume_mark(run->record, plan->run_id, j, error));
-  MDG_TRY(mdg_keep_update(run->record, name, error));
+  MDG_TRY(mdg_keep_with_untaken(run->ahead, run->record, name, error));
   if (plan->run_id && mdg_keep_draft(error) != MDG_OK)
     MDG_NOTE(run->call->log, "%s; if killed, the run will not resume from here", error->message);
   return MDG_OK;
@@ -346,13 +368,16 @@ static mdg_status run_jobs(campaign *run, const mdg_plan *plan, mdg_error *error
                 .cache = &cache,
                 .part = "input",
                 .target = &run->reference};
+    if (run->ahead->count && run->ahead->jobs[j].record) at.checked = &run->ahead->jobs[j];
     char name[MDG_NAME_SIZE];
     mdg_record_name(name, basename(job->request.name), at.atoms, at.part, at.target);
     MDG_TRY(begin_job(run, plan, j, name, error));
     const mdg_status status = run_job(run, &at, error);
+    if (at.checked) mdg_checked_job_clear(at.checked);
     if (status == MDG_OK) continue;
-    /* The record of a run that was cut short must not read as a pass. */
     mdg_error ignored;
+    (void)mdg_add_untaken(run->ahead, run->record, &ignored);
+    /* The record of a run that was cut short must not read as a pass. */
     if (input.name) name_part(&at, name);
     if (json_array_size(json_object_get(run->record, "checks")) > 0)
       (void)mdg_record_cut_short(run->record, name, error->message, &ignored);
@@ -364,14 +389,22 @@ static mdg_status run_jobs(campaign *run, const mdg_plan *plan, mdg_error *error
 mdg_status mdg_campaign_run(mdg_call *call, const mdg_plan *plan, const char *record_path, json_t **record,
                             mdg_error *error) {
   json_auto_t *finished = json_object();
-  campaign run = {
-      .call = call, .peers = plan->peers, .reference = mdg_reference_target(&call->request), .finished = finished};
+  __attribute__((cleanup(mdg_ahead_clear))) mdg_ahead ahead = {0};
+  campaign run = {.call = call,
+                  .peers = plan->peers,
+                  .warm_path = plan->warm_path,
+                  .ahead = &ahead,
+                  .reference = mdg_reference_target(&call->request),
+                  .finished = finished};
   for (int64_t j = 0; j < plan->count; j++) run.any_timed |= plan->jobs[j].timed;
   MDG_TRY(mdg_shard_read(&call->request, &run.shard, error));
   MDG_TRY(check_gate_names(&call->request.gates, error));
   MDG_TRY(mdg_choose_targets(call, run.candidates, &run.target_count, error));
-  bool has_cpu = false;
-  for (int32_t t = 0; t < run.target_count; t++) has_cpu |= !run.candidates[t].target.backend->uses_gpu;
+  bool has_cpu = false, has_gpu = false;
+  for (const mdg_candidate *c = run.candidates; c < run.candidates + run.target_count; c++) {
+    has_cpu |= !c->target.backend->uses_gpu;
+    has_gpu |= c->target.backend->uses_gpu && c->available;
+  }
   if (call->request.scaling && !has_cpu)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--scaling times a back end on the CPU, and this run has none");
   if (!*record) MDG_TRY(mdg_record_new((uint64_t)call->request.seed, record, error));
@@ -379,6 +412,7 @@ mdg_status mdg_campaign_run(mdg_call *call, const mdg_plan *plan, const char *re
   MDG_TRY(mdg_note_run(&call->request, run.candidates, run.target_count, run.record, error));
   if (call->request.shard) MDG_TRY(mdg_shard_mark(run.record, run.shard, plan, error));
   mdg_keep_start(call, record_path, plan->run_id != NULL);
+  MDG_TRY(mdg_check_ahead(call, plan, run.shard, has_gpu, run.record, &ahead, error));
   const mdg_status status = run_jobs(&run, plan, error);
   mdg_error ignored; /* the last update stands */
   if (status == MDG_OK && plan->run_id) (void)mdg_resume_mark(run.record, plan->run_id, plan->count, &ignored);

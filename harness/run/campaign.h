@@ -21,8 +21,9 @@ static inline bool mdg_job_covers(const mdg_job *job, const mdg_target *target) 
 typedef struct {
   mdg_job *jobs;
   int64_t count, capacity;
-  mdg_peers *peers;   /* NULL unless the timings take turns with an engine's */
-  const char *run_id; /* NULL, or the mark under which the record is saved after each job, to be resumed */
+  mdg_peers *peers;      /* NULL unless the timings take turns with an engine's */
+  const char *run_id;    /* NULL, or the mark under which the record is saved after each job, to be resumed */
+  const char *warm_path; /* NULL, or the file that gets the warm state, for the process that will time the job */
 } mdg_plan;
 
 /* The built-in cases that a record times, or checks if it times none. */

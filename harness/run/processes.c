@@ -1,54 +1,29 @@
 /* The mdgauge program is started, since CUDA does not survive a fork. The child reads the case anew, takes the warm
- * state from one nameless file, and leaves its rows in another. Neither outlives the run, however that ends. */
+ * state from one file, and leaves its rows in another. */
 #include "harness/run/processes.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include "core/files.h"
 #include "core/home.h"
 #include "core/json.h"
 #include "core/words.h"
 #include "harness/backends/adapter.h"
-#include "harness/model/model.h"
 #include "harness/records/record.h"
 #include "harness/run/choice.h"
+#include "harness/run/handover.h"
 #include "harness/run/isolate.h"
 
-/* The state's arrays follow it. Both ends are the same build. */
+/* The warm state follows it. */
 typedef struct {
-  int64_t atom_count;
-  mdg_box box;
   mdg_ceilings ceilings;
   int32_t scaling_threads;
-  bool staggered, unconstrained;
   char gate[32];            /* of a plug-in; empty for timing */
   char name[MDG_NAME_SIZE]; /* of the back end in this run */
   char no_dynamics[256];
 } handover;
-
-static void close_stream(FILE **stream) {
-  if (*stream) (void)fclose(*stream);
-}
-
-/* NOLINTNEXTLINE(bugprone-macro-parentheses): it is a declaration */
-#define SCOPED_STREAM(name) __attribute__((cleanup(close_stream))) FILE *name
-
-static bool move_bytes(FILE *stream, bool writing, void *bytes, size_t size) {
-  return !bytes || (writing ? fwrite(bytes, 1, size, stream) : fread(bytes, 1, size, stream)) == size;
-}
-
-static bool move_state(FILE *stream, bool writing, const mdg_system *system) {
-  const mdg_state *state = system->state;
-  const size_t count = (size_t)system->atom_count;
-  return move_bytes(stream, writing, state->position, count * sizeof *state->position) &&
-         move_bytes(stream, writing, state->velocity, count * sizeof *state->velocity) &&
-         move_bytes(stream, writing, state->orientation, count * sizeof *state->orientation) &&
-         move_bytes(stream, writing, state->angular_momentum, count * sizeof *state->angular_momentum);
-}
 
 static mdg_status time_here(const mdg_bench *bench, int32_t scaling_threads, mdg_error *error) {
   MDG_TRY(mdg_time_target(bench, error));
@@ -57,16 +32,11 @@ static mdg_status time_here(const mdg_bench *bench, int32_t scaling_threads, mdg
 
 /* The child */
 
-/* The parent shows the progress, by its own clock, and gets the notes with the record. */
-static void keep_note(void *notes, mdg_log_kind kind, const char *line) {
-  if (kind == MDG_LOG_NOTE) (void)json_array_append_new(notes, mdg_json_text(line));
-}
-
 /* `bench` has the state, the target, the record and any ceilings. */
 static mdg_status do_part(const mdg_call *call, const mdg_case *input, mdg_bench bench, const char *gate,
                           int32_t scaling_threads, mdg_error *error) {
   MDG_TRY(mdg_json_set(bench.record, "notes", json_array(), error));
-  const mdg_log notes = {keep_note, json_object_get(bench.record, "notes")};
+  const mdg_log notes = mdg_notes_into(json_object_get(bench.record, "notes"));
   bench.case_name = input->name;
   bench.time_limit = call->request.time_limit;
   bench.seed = (uint64_t)call->request.seed;
@@ -81,20 +51,15 @@ static mdg_status time_handed_state(const mdg_call *call, const char *state_path
   mdg_target target;
   MDG_TRY(mdg_choose_one_target(call, &target, error));
   MDG_TRY(mdg_load_one_case(request, request->cases.at[0], NULL, &input, error)); /* the parent has given the notes */
-  SCOPED_STREAM(stream) = fopen(state_path, "re");
-  mdg_system *warm;
-  MDG_NEW(&input.arena, warm, 1, error);
-  MDG_TRY(mdg_system_copy(&input.arena, &input.system, warm, error));
+  MDG_SCOPED_STREAM(stream) = fopen(state_path, "re");
   handover head;
-  if (!stream || !move_bytes(stream, false, &head, sizeof head) || head.atom_count != warm->atom_count ||
-      !move_state(stream, false, warm))
-    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s no longer reads as the case that was warmed up", input.name);
+  mdg_system warm;
+  if (!stream || fread(&head, sizeof head, 1, stream) != 1)
+    return MDG_FAIL(error, MDG_ERROR_INPUT, "%s holds no warm state", state_path);
+  MDG_TRY(mdg_read_warm(stream, &input, &warm, error));
   if (mdg_is_foreign(&target)) MDG_TRY(mdg_rename_target(&input.arena, &target, head.name, error));
   if (!input.no_dynamics && *head.no_dynamics) input.no_dynamics = head.no_dynamics;
-  warm->box = head.box;
-  warm->staggered = head.staggered;
-  warm->unconstrained = head.unconstrained;
-  const mdg_bench bench = {.warm = warm, .target = &target, .ceilings = head.ceilings, .record = record};
+  const mdg_bench bench = {.warm = &warm, .target = &target, .ceilings = head.ceilings, .record = record};
   return do_part(call, &input, bench, head.gate, head.scaling_threads, error);
 }
 
@@ -103,41 +68,18 @@ mdg_status mdg_serve_parent(const mdg_call *call, const char *state_path, const 
   MDG_TRY(mdg_record_new((uint64_t)call->request.seed, &record, error));
   mdg_error cause = {""};
   const mdg_status status = time_handed_state(call, state_path, record, &cause);
-  MDG_TRY(mdg_json_set(record, "status", json_integer(status), error));
-  MDG_TRY(mdg_json_set(record, "message", mdg_json_text(cause.message), error));
-  SCOPED_STREAM(stream) = fopen(rows_path, "we");
-  if (stream && json_dumpf(record, stream, JSON_COMPACT) == 0 && fflush(stream) == 0) return MDG_OK;
-  return MDG_FAIL(error, MDG_ERROR_FILE, "cannot hand back the timings: %s", strerror(errno));
+  return mdg_hand_back(record, status, &cause, rows_path, error);
 }
 
 /* The parent */
 
-typedef struct {
-  FILE *stream;
-  char path[32]; /* the same in a child, which inherits the descriptor */
-} shared_file;
-
-static void close_shared(shared_file *file) { close_stream(&file->stream); }
-
-static mdg_status open_shared(shared_file *file, mdg_error *error) {
-  const int descriptor = memfd_create("mdgauge", 0);
-  file->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
-  (void)snprintf(file->path, sizeof file->path, "/proc/self/fd/%d", descriptor);
-  if (file->stream) return MDG_OK;
-  mdg_error_write(error, "cannot make a file for a timing process: %s", strerror(errno));
-  if (descriptor >= 0) (void)close(descriptor);
-  return MDG_ERROR_MEMORY;
-}
-
 static mdg_status hand_over(const mdg_bench *bench, const char *gate, int32_t scaling_threads, FILE *stream,
                             mdg_error *error) {
-  const mdg_system *warm = bench->warm;
-  handover head = {warm->atom_count, warm->box, bench->ceilings, scaling_threads, warm->staggered, warm->unconstrained};
+  handover head = {bench->ceilings, scaling_threads};
   (void)snprintf(head.gate, sizeof head.gate, "%s", gate);
   (void)snprintf(head.name, sizeof head.name, "%s", bench->target->backend->name);
   if (bench->no_dynamics) (void)snprintf(head.no_dynamics, sizeof head.no_dynamics, "%s", bench->no_dynamics);
-  if (move_bytes(stream, true, &head, sizeof head) && move_state(stream, true, warm) && fflush(stream) == 0)
-    return MDG_OK;
+  if (fwrite(&head, sizeof head, 1, stream) == 1) return mdg_write_warm(stream, bench->warm, error);
   return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot hand the warm state to a timing process: %s", strerror(errno));
 }
 
@@ -178,10 +120,6 @@ static mdg_status child_command(mdg_arena *arena, const mdg_request *request, co
   return mdg_add_words(arena, words, operands, MDG_LENGTH_OF(operands), error);
 }
 
-static void give_notes(const mdg_log *log, const json_t *record) {
-  MDG_JSON_EACH (note, json_object_get(record, "notes")) MDG_NOTE(log, "%s", json_string_value(note));
-}
-
 static mdg_status run_process(const mdg_argv *command, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   mdg_child child;
@@ -194,17 +132,6 @@ static mdg_status run_process(const mdg_argv *command, mdg_error *error) {
   return MDG_OK;
 }
 
-/* Leaves the file empty for the next process. */
-static mdg_status take_rows(const shared_file *rows, const mdg_log *log, json_t *records, mdg_error *error) {
-  json_auto_t *record = NULL;
-  if (mdg_record_load(rows->path, &record, error) != MDG_OK || ftruncate(fileno(rows->stream), 0) != 0)
-    return MDG_FAIL(error, MDG_ERROR_DEVICE, "the process exited before it had a result");
-  give_notes(log, record);
-  const mdg_status status = (mdg_status)json_integer_value(json_object_get(record, "status"));
-  if (status != MDG_OK) return MDG_FAIL(error, status, "%s", mdg_json_get_text(record, "message"));
-  return mdg_json_append(records, json_incref(record), error);
-}
-
 static mdg_status run_here(const mdg_call *call, const mdg_job *job, const mdg_bench *bench, const char *gate,
                            bool scaling, json_t *records, mdg_error *error) {
   MDG_SCOPED_CASE(input);
@@ -214,7 +141,7 @@ static mdg_status run_here(const mdg_call *call, const mdg_job *job, const mdg_b
   if (bench->no_dynamics) input.no_dynamics = bench->no_dynamics;
   const mdg_bench own = {.warm = bench->warm, .target = bench->target, .record = record};
   const mdg_status status = do_part(call, &input, own, gate, scaling, error);
-  give_notes(bench->log, record);
+  mdg_give_notes(bench->log, record);
   return status == MDG_OK ? mdg_json_append(records, json_incref(record), error) : status;
 }
 
@@ -223,17 +150,20 @@ mdg_status mdg_run_processes(const mdg_call *call, const mdg_job *job, const mdg
   const mdg_adapter *adapter = mdg_adapter_of(bench->target);
   if (adapter->is_foreign && !adapter->file)
     return run_here(call, job, bench, gate, scaling_threads > 0, records, error);
-  __attribute__((cleanup(close_shared))) shared_file state = {0}, rows = {0};
+  MDG_SCOPED_SHARED(state);
+  MDG_SCOPED_SHARED(rows);
   const char *const files[] = {state.path, rows.path};
-  MDG_TRY(open_shared(&state, error));
-  MDG_TRY(open_shared(&rows, error));
+  MDG_TRY(mdg_shared_open(&state, error));
+  MDG_TRY(mdg_shared_open(&rows, error));
   MDG_TRY(hand_over(bench, gate, scaling_threads, state.stream, error));
   MDG_SCOPED_ARENA(scratch);
   mdg_argv command = {0};
   MDG_TRY(child_command(&scratch, &call->request, job, bench->target, files, &command, error));
   for (int64_t p = 0; p == 0 || (!*gate && p < call->request.processes); p++) {
     MDG_TRY(adapter->is_foreign ? mdg_run_isolated(call, command.at, error) : run_process(&command, error));
-    MDG_TRY(take_rows(&rows, p == 0 ? bench->log : NULL, records, error));
+    json_auto_t *record = NULL;
+    MDG_TRY(mdg_take_back(&rows, p == 0 ? bench->log : NULL, &record, error));
+    MDG_TRY(mdg_json_append(records, json_incref(record), error));
   }
   return MDG_OK;
 }

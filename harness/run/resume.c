@@ -2,7 +2,6 @@
 #include <link.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/clock.h"
@@ -30,19 +29,10 @@ static int add_library(struct dl_phdr_info *library, size_t size, void *context)
   return access(library->dlpi_name, R_OK) == 0 ? (int)add_file(walk->traits, library->dlpi_name, walk->error) : MDG_OK;
 }
 
-static bool names_pipe(const mdg_case_request *request) {
-  const char *const paths[] = {request->name, request->files.conf, request->files.top, request->files.index,
-                               request->files.restraints};
-  struct stat about;
-  for (size_t p = 0; p < sizeof paths / sizeof *paths; p++)
-    if (paths[p] && stat(paths[p], &about) == 0 && S_ISFIFO(about.st_mode)) return true;
-  return false;
-}
-
 /* A case that cannot be read is reported when its turn comes; the files up to its fault count. Nothing tells whether a
  * pipe holds what it held before, so such a run is like no other. */
 static mdg_status add_case(json_t *traits, const mdg_case_request *request, mdg_error *error) {
-  if (names_pipe(request)) return mdg_json_append(traits, json_real(mdg_wall_seconds()), error);
+  if (mdg_names_pipe(request)) return mdg_json_append(traits, json_real(mdg_wall_seconds()), error);
   MDG_SCOPED_CASE(input);
   mdg_error unused;
   (void)mdg_case_load(request, NULL, &input, &unused);

@@ -75,6 +75,7 @@ typedef struct {
   const char *liblammps;
   const char *gmx; /* the GROMACS program, which reads a .tpr */
   const char *restraints;
+  int64_t jobs; /* above 1, `log` is called from other threads too, one at a time */
 } mdg_request;
 
 #define MDG_DEFAULT_PLUGIN_TIMEOUT 600
