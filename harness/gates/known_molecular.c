@@ -48,7 +48,7 @@ static void compare_totals(comparison *c, const mdg_outputs *got, double least, 
   if (!got->virial) return;
   mdg_mat3 virial = *got->virial;
   /* GROMACS leaves position restraints out of all but the diagonal, and only one half of the rest is stored. */
-  for (int n = 0; n < 9 && mdg_is_external(c->trial->warm); n++)
+  for (int n = 0; n < 9 && mdg_is_external(&c->trial->input->system); n++)
     if (n / 3 != n % 3) virial.at[n / 3][n % 3] = stored->virial.at[n / 3][n % 3];
   const double miss = mdg_matrix_distance(&virial, &stored->virial);
   const double limit = relative * fmax(largest, mdg_matrix_distance(&stored->virial, &(mdg_mat3){0}));
