@@ -1,5 +1,7 @@
 #!/usr/bin/env python3
-"""Regenerates the stored answers of the built-in cases with LAMMPS and GROMACS. docs/cases.md gives their format."""
+"""Regenerates the stored answers of the built-in cases with LAMMPS and GROMACS.
+
+harness/engines/answers.c gives their format."""
 
 import argparse
 import json

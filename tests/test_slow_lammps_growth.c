@@ -1,4 +1,4 @@
-/* Reading ten times the input takes about ten times the time and memory. Prints the figures of docs/lammps.md. */
+/* Reading ten times the input takes about ten times the time and memory. Prints both. */
 #include <stdlib.h>
 #include <sys/resource.h>
 #include <sys/wait.h>

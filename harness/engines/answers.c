@@ -1,3 +1,19 @@
+/* A file of stored answers is JSON in the case's units, which datasets/regenerate.py writes:
+ *
+ *   format_version      1
+ *   engine              the program and its version
+ *   units, atom_count   those of the case, which must match
+ *   frames              each with `step`, the potential `energy`, the `virial` as xx, yy, zz, xy, xz, yz, and `atoms`:
+ *                       up to ten, the first, the last and a seeded sample, each with its `id`
+ *
+ * LAMMPS's have 14 digits and two frames. An atom has `position`, `velocity` at the same time, `force`, `energy` and
+ * `virial`; an ellipsoid also `torque`, `angular_momentum` and `orientation` (w, x, y, z). An optional `published`
+ * has `lattice_constant`, `cohesive_energy`, `c11`, `c12` and `c44`.
+ *
+ * GROMACS's have 10 digits and one frame, with the energy's `terms` by their names in `eval`. An atom has `force`.
+ * They are from `gmx_d mdrun -rerun` with GMX_NBNXN_EWALD_ANALYTICAL=1; a rerun has no virial, so that is from one
+ * step without constraints. `variants` are more frames, each with a `name` and the `variables` that it changes in
+ * the .mdp. In one at a later step, an atom has only `position`. */
 #include "harness/engines/answers.h"
 
 #include <inttypes.h>

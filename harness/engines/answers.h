@@ -1,4 +1,4 @@
-/* An engine's stored answers for one system. docs/cases.md gives the format. */
+/* An engine's stored answers for one system. answers.c gives the format. */
 #ifndef MDG_HARNESS_ENGINES_ANSWERS_H
 #define MDG_HARNESS_ENGINES_ANSWERS_H
 

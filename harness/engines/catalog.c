@@ -1,4 +1,19 @@
-/* Reading datasets/index.json. */
+/* An entry of datasets/index.json has these members. catalog.h says what they mean.
+ *
+ *   name, description   what `mdgauge list` shows
+ *   input               the script or .mdp, relative to datasets/
+ *   sizes               for each: `value`, `atoms`, `suites` (quick, full), `known` (the file of stored answers), and
+ *                       the flags `default`, `timed` and `gpu_only`
+ *
+ * These are optional:
+ *
+ *   variables           set as by LAMMPS's -var, or lines that replace those of an .mdp
+ *   conf, top, index    the other files of an .mdp
+ *   size_variable       the variable that a size's `value` sets; "replicate" counts copies along each edge
+ *   cubic, needs
+ *
+ * A size may have its own `warmup`, `variables`, `conf`, `top` and `index`, by which a case may have several sizes
+ * without a `size_variable`. */
 #include "harness/engines/catalog.h"
 
 #include <jansson.h>

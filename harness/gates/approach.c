@@ -1,4 +1,15 @@
-/* Few atoms move on each way in, so the density stays what a kernel's buffers were sized for. */
+/* A plug-in's list need not be open to `pairs`. So it is also opened at another state and brought to the warm one,
+ * where its forces must meet the same limits. Each way in fails one kind of list:
+ *
+ *  - Up to 16 pairs close head-on from just outside the list: one that is never rebuilt, is rebuilt late, or looks
+ *    only at the move since the last call.
+ *  - One atom comes from beyond the list's radius, slowly and then in one call: one that watches only some atoms, or
+ *    is rebuilt every so many calls.
+ *  - Every eighth atom moves by a box edge: one that keeps the images of its entries.
+ *  - With a barostat, the box shrinks by more than the skin covers: one that watches only fractions of the box.
+ *  - For a whole back end, one atom flies in during `run`: one that is rebuilt only after `set_state`.
+ *
+ * Few atoms move on each way in, so the density stays what a kernel's buffers were sized for. */
 #include "harness/gates/each.h"
 
 #include <inttypes.h>

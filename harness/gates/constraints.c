@@ -3,7 +3,9 @@
  * Such a step is taken twice from one state: stage by stage, which shows what the constraints were given and what they
  * did, and whole, which may use other kernels. The reference repeats only the constraints. It is given the velocities
  * that the back end's leap-frog made and no forces, so its own leap-frog makes the same free move at next to no cost.
- */
+ *
+ * Up to 20,000 atoms the run has 17 samples, and three steps are examined; a larger system has one. Variants and
+ * other orders are left out above 20,000 atoms on a CPU and 100,000 on a GPU. */
 #include "harness/gates/constraints.h"
 
 #include <string.h>

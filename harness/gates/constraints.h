@@ -1,4 +1,4 @@
-/* What the files of the constraints gate share. docs/constraints.md argues its limits. */
+/* What the files of the constraints gate share. docs/limits.md argues its limits. */
 #ifndef MDG_HARNESS_GATES_CONSTRAINTS_H
 #define MDG_HARNESS_GATES_CONSTRAINTS_H
 

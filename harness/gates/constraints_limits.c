@@ -1,10 +1,29 @@
-/* How far from the exact solution LINCS may end, for each coupled group. docs/constraints.md derives it:
+/* How far from the exact solution LINCS may end, for each coupled group. With l the final lengths and d
+ * the wanted ones:
  *
  *   |S (l - d)| <= 2 (t |S e| + |S h|) (2 t + (gamma G + theta) theta)^iterations,   t = rho^(order + 1)
  *
  * S is the root of each bond's reduced mass, e its excess along the old direction, h what its turn takes off that
  * direction, and theta the largest turn. rho is the norm of the coupling matrix A, gamma bounds that norm without the
- * cosines, and G = 1 + rho + ... is the most that the series multiplies by. */
+ * cosines, and G = 1 + rho + ... is the most that the series multiplies by.
+ *
+ * A series that is cut after A^n leaves A^(n + 1) of what it should remove, or A^(2n + 1) in a lone triangle. The
+ * first projection also ignores the turn, so it leaves at most t |S e| + |S h|. An iteration is exact for a lone
+ * bond. In a group it leaves three shares of the error before it: t from the series, gamma G theta from neighbours
+ * that move a turned bond sideways, and theta^2 from correcting along the old direction. The factors 2 allow for
+ * terms of higher order, for an estimate of rho that is a little low, and for triangles within a larger group.
+ *
+ * Rounding adds delta, four times the resolution of the group's longest bond. The coupling can magnify that by
+ * g = 1 / (1 - rho), taken as 100 at most. The checks' limits follow:
+ *
+ *   a length                        the bound over S, plus delta
+ *   speed along the mid-step bond   twice that and the deviation before the step, over dt
+ *   an atom's change of momentum    its mass and the relative resolution, times 2 d / dt plus its two speeds
+ *   a group's momentum              the sum of those
+ *   the virial, by the velocities   each of those times the atom's arm, over dt, plus delta times its force
+ *   a correction, by the reference  g delta, in position and in velocity times dt
+ *   a correction, by SHAKE          that, plus the bound times sqrt(g / mass)
+ *   the virial, by the reference    the sum of S^2 d g delta / dt^2 */
 #include "harness/gates/constraints.h"
 
 enum {

@@ -1,6 +1,30 @@
 /* The check `energy`. A run within the limit passes. One that is not is held against the reference's with the same
  * settings. If the two agree, the method is the cause, and the kernel is judged on variants that take one cause after
- * another away. docs/findings.md argues the limits. */
+ * another away.
+ *
+ * docs/limits.md argues the limit, and drift_remedies.c has the variants. The limit's interval assumes that the
+ * energy scatters about a line. A random walk has a slope that varies more, so two runs are compared by their
+ * `wander`. A back end that misses the limit fails if, beside a run of the reference:
+ *
+ *  - of the same first 134 steps, its energy drifts from the reference's by more than the limit plus the wander of
+ *    their difference;
+ *  - of the same steps, its energy is too unsteady, and its median change between samples is 4 times the reference's
+ *    largest;
+ *  - which is within half the limit, its drift is over the limit, and their intervals do not meet;
+ *  - which is not, and is as long, its drift differs by more than the limit plus both wanders;
+ *  - which holds the limit, its energy is too unsteady, with 10 times the interval;
+ *  - whose energy never changes by 10% of the kinetic energy between samples, it blows up.
+ *
+ * The first is the sharp one. After the last variant, a drift that is over the limit plus its wander, and over half
+ * of the case's own, fails even if the reference has it too.
+ *
+ * A first run has 144 to 2400 steps, by a budget of pair terms on a CPU and of atom-steps on a GPU. Where the mesh
+ * costs more than the pairs it may have 36, and the variants get a coarser mesh, whose forces are still the gradient
+ * of an energy. The reference may be a thousand times slower, so it has a budget of its own. Beyond that its run is
+ * shorter, and the drifts must differ by the limit more.
+ *
+ * A reaction field that leaves over 3% of the bare force at the cut-off heats under any integrator, so it becomes a
+ * conductor's. */
 #include <inttypes.h>
 
 #include "core/text.h"

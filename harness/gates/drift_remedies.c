@@ -1,4 +1,13 @@
-/* No remedy takes a stage out of the step, so a kernel's own fault is still there after all of them. */
+/* The variants on which a kernel is judged when the case's own method drifts, each with the cause that it takes
+ * away:
+ *
+ *  - LINCS at a high order: a truncated series, which cools or heats at a steady rate.
+ *  - A slower thermostat: scaling the velocities changes the shadow energy's dt^2 terms, so in a few atoms it
+ *    wanders.
+ *  - A shorter step: the shadow energy's own error of order dt^4, or a blow-up.
+ *  - Forces that are switched off at the cut-off: an error of order dt for each pair that crosses it.
+ *
+ * No remedy takes a stage out of the step, so a kernel's own fault is still there after all of them. */
 #include "harness/gates/drift_run.h"
 
 #include "harness/model/model.h"

@@ -1,6 +1,15 @@
 /* The `ensemble` gate. A score within its limit passes. One that is not is held against the reference's with the same
  * methods. If the two agree, the methods are the cause, and the kernels are judged on an ideal gas under stochastic
- * coupling, whose distribution is the promised one beyond doubt. docs/dynamics.md argues the limits. */
+ * coupling, whose distribution is the promised one beyond doubt.
+ *
+ * Beside the reference, which takes as many samples as its budget allows, a back end fails if:
+ *
+ *  - their scores differ by more than both intervals, plus the allowance if the reference misses the limit too;
+ *  - its interval is over the resolution, and 4 times the reference's;
+ *  - it blows up and the reference does not, unless the reference's box came near to twice the cut-off too.
+ *
+ * If the reference can afford no samples, a miss has a finding only where theory gives the cause, and otherwise
+ * could not tell. */
 #include <inttypes.h>
 
 #include "harness/gates/each.h"

@@ -3,7 +3,13 @@
  *   u - 1/2 and |2u - 1| - 1/2      u is the kinetic energy's rank in its gamma distribution, so both are uniform
  *   (P - P0) g(V) + k T g'(V)       by parts, for any g, from a density of V that goes as Z(V) exp(-P0 V / k T)
  *
- * docs/dynamics.md argues the limits. */
+ * A distribution of the kinetic energy that is r times as wide gives (2 / pi) arctan r - 1/2. With
+ * g = tanh((V - <V>) / sigma), the volume's score over the mean of g' is the relative error of its variance, with no
+ * need to know the compressibility.
+ *
+ * Every tenth step after 2000 is a sample. The interval is Student's, from 30 block means, at 2e-7 for each of at
+ * most five looks. The scores are bounded or nearly so, which keeps block means close to normal. docs/limits.md
+ * argues the allowances. */
 #include "harness/gates/ensemble_run.h"
 
 #include <gsl/gsl_cdf.h>

@@ -1,4 +1,4 @@
-/* The gates. docs/gates.md says what each checks and why its limit is what it is. */
+/* The gates. docs/gates.md says what each checks, and docs/limits.md why its limit is what it is. */
 #ifndef MDG_HARNESS_GATES_GATES_H
 #define MDG_HARNESS_GATES_GATES_H
 

@@ -2,7 +2,22 @@
  * rotation; under a strain x + t S x, dE/dt = -sum W_ab S_ba.
  * The derivative of the back end's own energy is taken by central differences D at steps h, 2h and 4h, extrapolated:
  *
- *   R(h) = (4 D(h) - D(2h)) / 3,   with an error of order h^4, about (R(2h) - R(h)) / 15. */
+ *   R(h) = (4 D(h) - D(2h)) / 3,   with an error of order h^4, about (R(2h) - R(h)) / 15.
+ *
+ * h is l / 10 in mixed and l / 1000 in double, where l is the shortest length over which the energy changes much:
+ * 1/20 of the cut-off, 1/100 of it for molecules, and sigma / 40 for ellipsoids.
+ *
+ * The paths are eight single atoms, three random directions of all atoms, all atoms along their forces, the six
+ * strains that keep the box lower triangular (nine for an open cluster), and a random mixture of those. Ellipsoids
+ * are also turned. A large system gets one random direction, the forces' direction and the mixture.
+ *
+ * The limit is rounding plus truncation:
+ *
+ *  - Rounding is 1.5 / h times the root sum of squares of the atoms' energy limits, plus the limit of the forces or
+ *    virial along the path.
+ *  - For molecules, a pair within 4h of a cut-off or a switch adds the force by which the two sides differ over its
+ *    overshoot, as a root sum of squares. A mesh of order n adds (h / spacing)^(n - 2) of its force scale.
+ *  - Truncation is R(2h) - R(h). It is capped at the rounding plus (h / l)^4 epsilon / l for each atom moved. */
 #include <inttypes.h>
 #include <string.h>
 

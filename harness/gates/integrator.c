@@ -1,6 +1,9 @@
 /* The check energy/.../integrator: what velocity Verlet and Langevin dynamics add to a leap-frog step, against the
  * oracle's SHAKE and RATTLE. The constrained atoms feel no force; mdg_compare_idle_step has the forces' part.
- * docs/dynamics.md argues the limits. */
+ *
+ * A position may be off by 64 roundings of the longest bond, and a velocity by that over dt / 2. v(t) may be off by
+ * 64 roundings of a bond's direction times the highest speed. LINCS runs at order 64 with 8 iterations, which
+ * converges for eigenvalues of its matrix up to 0.75. After a miss it runs at order 512, which covers 0.96. */
 #include <inttypes.h>
 #include <string.h>
 

@@ -1,4 +1,14 @@
-/* The `invariance` gate: the back end against itself, on systems that are the same but for how they are written. */
+/* The `invariance` gate: the back end against itself, on systems that are the same but for how they are written.
+ *
+ * It is moved, turned, renumbered and replicated, except that:
+ *
+ *  - Where a bonded pair of ellipsoids has a second image in range, another box makes another system, so it is only
+ *    moved and renumbered. Its energy is discontinuous as the pair crosses half the box, so `energy` skips its
+ *    drift.
+ *  - A system with restraints to points or axes of the box is moved twice, with its points, in place of being
+ *    turned.
+ *  - A mesh is moved by whole cells. With splines of odd order it is not replicated along an axis with an even
+ *    number of points, where the shortest wave borrows its weight from its neighbours. */
 #include "harness/gates/disguise.h"
 #include "harness/gates/each.h"
 #include "harness/model/model.h"

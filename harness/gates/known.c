@@ -1,5 +1,10 @@
 /* An error is measured against the larger of the stored values and a size that the potential sets, since the terms of
- * a force or virial may cancel: on a perfect lattice they do exactly. docs/gates.md derives the limits. */
+ * a force or virial may cancel: on a perfect lattice they do exactly.
+ *
+ * With epsilon the largest and sigma the smallest of the potential's, those sizes are epsilon / sigma for a force,
+ * epsilon per atom for an energy or virial, sqrt(epsilon / m) for a velocity, and sigma / 10 for a position. The
+ * steps last 30 fs at most, half a bond's period, which is too short for trajectories to part. docs/limits.md argues
+ * the limits. */
 #include "harness/gates/known.h"
 
 #include <inttypes.h>

@@ -1,4 +1,6 @@
-/* docs/cases.md derives the limits. */
+/* The `known` gate against GROMACS. The RMS error of the stored forces is relative to their RMS. An energy term's
+ * error is relative to itself, or to 1 kJ/mol per atom if that is more. The potential energy and the virial are
+ * relative to the largest term, or the virial to its own norm if that is more. docs/limits.md argues the limits. */
 #include "harness/gates/known.h"
 
 #include <inttypes.h>

@@ -1,6 +1,11 @@
 /* The check energy/.../order: halving the step must take the total energy's fluctuation down fourfold. That holds only
  * where the step is short and the forces are continuous, so where the reference misses it too, the step is shortened
- * and a mesh, whose force does not vanish at the cut-off, is taken out. A wrong order is wrong with any step. */
+ * and a mesh, whose force does not vanish at the cut-off, is taken out. A wrong order is wrong with any step.
+ *
+ * The fluctuation is the RMS change of U + K over the time of 24 steps, or 8 in a large system. An order of 0 that
+ * the reference has too means that the energy is discontinuous, as when an excluded pair crosses a reaction field's
+ * cut-off, and the check could not tell. Rigid water at 4 fs has a finding here: its smooth variant has no
+ * constraints, and a free hydrogen falls into an oxygen. */
 #include "harness/gates/each.h"
 #include "harness/model/model.h"
 #include "harness/model/potentials/mesh.h"

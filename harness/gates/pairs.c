@@ -1,4 +1,18 @@
-/* The `pairs` gate: the back end's list against a brute-force search, while atoms move and after they are scattered. */
+/* The `pairs` gate: the back end's list against a brute-force search, while atoms move and after they are scattered.
+ *
+ * An entry is matched by partner and separation. None inside the cut-off may be of an image that does not exist, and
+ * no atom of a molecule is listed with itself. Types mapped to NULL need not be listed. Of a pruned list, the pruned
+ * one is checked. It is inspected:
+ *
+ *  - before and after each step of the case's own motion, until it has been rebuilt twice, for 50 steps at most, or
+ *    2 in a large system;
+ *  - after each of 11 steps of free flight at 1/9 of the skin per step, which rebuilds even a solid's list twice;
+ *  - after runs of 7 to 13 such steps, before and after `update_list`, which shows the lists made inside `run`;
+ *  - in `placed`, after each of 30 to 300 scatterings of the first 256 atoms. A large system is sampled, and not
+ *    scattered.
+ *
+ * In flight and in scatterings atoms pass through each other. Molecules then have no forces, constraints or
+ * coupling, and ellipsoids a vanishing epsilon and sigma. */
 #include <inttypes.h>
 
 #include "harness/backends/adapter.h"

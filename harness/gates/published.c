@@ -3,7 +3,10 @@
  *   C11 = d s_xx / d e,  C12 = d s_yy / d e   for the stretch x -> x + e x
  *   C44 = d s_yx / d e                        for the shear   x -> x + e y
  *
- * The shear also pushes diamond's two sublattices apart along z, and C44 is taken after they have given way. */
+ * The shear also pushes diamond's two sublattices apart along z, and C44 is taken after they have given way.
+ *
+ * Each constant is a central difference over strains of +-h. Its rounding is the relative limit of `known` times
+ * epsilon over the atomic volume, over h. */
 #include "harness/gates/known.h"
 
 #include "core/json.h"

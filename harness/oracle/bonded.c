@@ -1,5 +1,19 @@
 /* Bonded terms for the gates: each atom gathers those that it is in. Correction maps are here, and the other kinds in
- * bonded_forms.c. */
+ * bonded_forms.c.
+ *
+ * A term is a function f of a coordinate q with the gradient g, and adds to an atom's limit
+ *
+ *   |g| (|f''| dq + 8 u |f'| + |f'| dg)
+ *
+ * where each part of a sum counts apart, u is the roundoff and delta(r) the resolution of a separation:
+ *
+ *             dq                                         dg, the relative error of the gradient
+ *   distance  delta(r) of each link                      2 dq / r
+ *   angle     8 u + sum of delta(r) / r over two links   dq + dq / sin theta
+ *   dihedral  sum of dq / sin theta over two angles      2 dq
+ *
+ * dq / sin theta is the tilt of an angle's plane, and counts as pi at most. In a product of functions, each also
+ * carries the others' errors. */
 #include <gsl/gsl_spline.h>
 
 #include "harness/model/potentials/bonded.h"

@@ -1,3 +1,21 @@
+/* The oracle's sum over all potentials, and the resolution that its limits are made from. A force's limit is
+ *
+ *   8 u sum |f|  +  sum |df/dr| delta(r)  +  the whole of any term within delta of a cut-off  +  underflow
+ *
+ * with u the roundoff. docs/limits.md argues that form. A separation r is resolved to
+ *
+ *   delta(r) = (4 + 2 kappa) u r + grid
+ *
+ * for making it from fractions of the box, squaring it, and an approximate root.
+ *
+ *  - kappa is the mean of edge length over box width, since tilted edges make a separation from longer parts.
+ *  - grid is 2^-32 (mixed) or 2^-64 of the three periods, for fixed-point positions, plus 2^-53 kappa (4 times the
+ *    largest coordinate + the periods), for coordinates in double.
+ *  - A period is the most that a back end may spread its grid over: the box edge; 4 (edge + list radius) in a box
+ *    under two list radii wide; 4 (extent + list radius) on an open axis; 4 edges for molecules.
+ *  - Underflow is 1e-30 of a typical energy in mixed and 1e-140 in double, since denormals may be flushed.
+ *
+ * A total gets the sum of its atoms' limits, plus sqrt(N) 2^-53 of its size for the summing. */
 #include "harness/oracle/direct.h"
 
 #include <float.h>

@@ -3,7 +3,12 @@
  *
  *   dE/dr = F'(rho_i) rho_ij'(r) + F'(rho_j) rho_ji'(r) + (r phi)' / r - (r phi) / r^2.
  *
- * A spline is evaluated straight from its table, in Hermite's basis. docs/eam.md has the error model. */
+ * A spline is evaluated straight from its table, in Hermite's basis.
+ *
+ * Each error is followed through the two passes. A spline's value is off by 8 u times the sizes of its parts, plus
+ * its slope times the error of its argument. Its slope is off likewise, with its curvature, plus the change to the
+ * next piece if rounding may reach that. A density has the sum of its parts' errors, plus any part within the
+ * resolution of the cut-off. */
 #include "harness/model/potentials/eam.h"
 
 #include "harness/oracle/bounded.h"

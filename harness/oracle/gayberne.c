@@ -1,10 +1,21 @@
-/* Gay-Berne for the gates, one end of one pair at a time; docs/gayberne.md has the energy and the error model.
+/* Gay-Berne for the gates, one end of one pair at a time; docs/gayberne.md has the energy.
  *
  * The energy depends on a particle's axes e through G and B only, so the torque is -sum of e x dU/de, with
  *
  *   dU/de = 2 (a^2 dU/dG + w dU/dB) e
  *
- * for the axis's semi-axis a and its w = depth^(-1/mu). Beside each value goes a first-order bound on its error. */
+ * for the axis's semi-axis a and its w = depth^(-1/mu). Beside each value goes a first-order bound on its error.
+ *
+ * With u the roundoff, delta the resolution of a separation, and the gap g = h + gamma sigma, the errors are:
+ *
+ *   the gap                    dg = delta |grad h| + 4 u (c_G contact + g)
+ *   eta chi, relative          8 u (1 + upsilon c_G + mu c_B + |ln(eta chi)| / 2) + delta |grad ln chi|
+ *   rho^n and its slope        (n + 1) dg / g, relative
+ *   kappa's, iota's direction  (8 u + delta / r) max(c_G, c_B)
+ *
+ * c is how much inverting a sum M magnifies rounding: the larger of tr M tr M^-1 / 9 and M11 M22 M33 / det M. The
+ * logarithm is for powers that are taken as exp2 of log2. A force's limit is the sum of these relative errors times
+ * the summed sizes of its parts. A torque's is that at a lever of r / 2, with the part from eta added. */
 #include "harness/model/potentials/gayberne.h"
 #include "harness/oracle/potential.h"
 

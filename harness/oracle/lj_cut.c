@@ -1,5 +1,9 @@
 /* lj/cut for the gates, one end of one pair at a time. Each power of r is a term of its own: repulsion and attraction
- * nearly cancel in the well, and their errors do not. */
+ * nearly cancel in the well, and their errors do not.
+ *
+ * The force is discontinuous at the cut-off even with a shift. So for `gradient`, a pair at a distance a from it,
+ * within the sweep w of the differences, adds (1 - a / w) of its force to the limit. The extrapolated difference
+ * takes in at most half of that. */
 #include "harness/model/potentials/lj_cut.h"
 
 #include "harness/oracle/bounded.h"

@@ -1,7 +1,18 @@
 /* Smooth particle-mesh Ewald for the gates, from the equations in docs/nonbonded.md, with GSL's complex transform.
  *
  * Seven real fields come back from each grid: the potential, and one for each element of the virial. An atom's share
- * is half its coefficient times their values where it stands. */
+ * is half its coefficient times their values where it stands.
+ *
+ * Rounding in a grid Q and its transforms is white noise, which the kernel G / D then weighs. An atom with the
+ * coefficient c has the force limit
+ *
+ *   32 u |c| [ |Q| |2 pi m G / D| + (RMS phi + the largest |phi| at its points) / spacing ]
+ *     + |c| (the range of phi there) grid / spacing^2
+ *
+ * where the norms of Q and of the kernel are root sums of squares, and 1 / spacing is summed over the axes. The
+ * first term is the noise that comes through the solve, the second that of the back transform and the gathering, and
+ * the last the resolution of positions. A transform of n points has an RMS error of about 0.6 u sqrt(log2 n).
+ * Energies and virials have the same form. */
 
 #include <complex.h>
 #include <gsl/gsl_fft_complex.h>

@@ -1,7 +1,22 @@
 /* Lennard-Jones and Coulomb pairs for the gates; docs/nonbonded.md has the equations.
  *
  * One pass over each atom's partners, with no list kept, gives its exact share and a few sums of magnitudes, from which
- * the limits of any resolution follow. Only an atom with a partner next to a cut-off is searched again. */
+ * the limits of any resolution follow. Only an atom with a partner next to a cut-off is searched again.
+ *
+ * Each part of a pair is bounded apart: repulsion, attraction, each term of a switch, 1 / r, and the smooth part
+ * that a reaction field or a mesh takes from it. So the Ewald force rounds at the size of 1 / r^2 and of erf
+ * together, not of erfc. The resolution has 4 u r_c more, for offsets from the centre of a cluster. That also covers
+ * the 1e-10 r_c^2 that a kernel may add to r^2, for any r over r_c / 4000.
+ *
+ * The smooth parts may come from a fit or a table. With e = 5e-7 in mixed and 1e-14 in double, a pair adds to the
+ * limits:
+ *
+ *                          of force                                                of energy
+ *   Ewald, times f |q q|   4 e r beta^3 / (3 sqrt pi); for a table, 2e-6 beta^2    2 e beta / sqrt pi
+ *   LJ-PME, times C        e r b^8 / 4                                             e b^6 / 6
+ *
+ * An atom's limit gets the sum over its pairs. The RMS limit gets twice their root sum of squares where that is
+ * less, because pairs point every way. */
 #include "harness/model/potentials/nonbonded.h"
 #include "harness/oracle/potential.h"
 

@@ -2,7 +2,10 @@
  *
  *   f_k = J_k^T F,   f_0 = F - sum f_k,   W += sum r_k f_k^T - d F^T
  *
- * An error e in F reaches parent k as |J_k| e. An error in the arms reaches it through the curvature of F . d. */
+ * An error e in F reaches parent k as |J_k| e. An error in the arms reaches it through the curvature of F . d.
+ *
+ * The site's position is known to delta(d) + sum |J_k| delta(r_k), plus what a parent that is a site hands on. The
+ * largest of these widens every separation. */
 #include "harness/oracle/sites.h"
 
 /* Roundings in one parent's force and in the sum that it joins, in units of the roundoff. */

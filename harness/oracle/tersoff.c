@@ -1,7 +1,18 @@
-/* Tersoff's potential for the gates. docs/tersoff.md has the equations and the error model.
+/* Tersoff's potential for the gates. docs/tersoff.md has the equations.
  *
  * Each atom gathers the terms that it is in: as the centre, at the end of a bond, or as the third atom of a bond's
- * zeta. So no two threads write to one place. Every number carries a first-order bound on its error. */
+ * zeta. So no two threads write to one place. Every number carries a first-order bound on its error.
+ *
+ * The bounds allow for the forms of the paper, and for exponentials and logarithms that are good to 2 ulp. With u
+ * the roundoff and delta the resolution of r:
+ *
+ *   exp(x)  relative: that of x, + 8 u (1 + |x| / 2)
+ *   f, f'   4 u + |f'| delta, and 2 pi u / D + delta pi^2 / 8 D^2, from R - D to R + D
+ *   g       8 u g + 4 u gamma c^2 / d^2, + |g'| times the error of the cosine
+ *   zeta    the sum of its terms' errors, + 8 u (1 + |ln(beta zeta)| / 2) zeta for a power taken through logarithms
+ *   b       |b'| times that, + 8 u (1 + 1 / n + |ln b| / 2) b; if zeta is not known to 1%, the range of b over it
+ *   b'      relative: 1 + s / 2 + n (1 - s) times that of zeta, + the rounding of b; s = z^n / (1 + z^n), z = beta zeta
+ */
 #include "harness/model/potentials/tersoff.h"
 
 #include "harness/oracle/bounded.h"

@@ -17,7 +17,7 @@ enum { TRIAL_WARM_UP = 10, TRIAL_STEPS = 20 };
 
 static const double WARM_UP_SHARE = 0.2; /* of an engine's run */
 static const double OWN_SHARE = 0.5;     /* of the time limit, for one of our turns */
-/* docs/peers.md argues for the limit on the energies' difference. */
+/* docs/limits.md argues for the limit on the energies' difference. */
 static const double APPROXIMATION = 5e-5, ROUNDINGS = 4;
 
 /* A setup, and what it has shown. */

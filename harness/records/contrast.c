@@ -1,3 +1,7 @@
+/* docs/limits.md has the tests of a timing. An error counts as grown if an RMS error or a drift doubles, or a worst
+ * error grows fourfold. A drift is taken from the top of its old interval to the bottom of its new one. In a system
+ * of n atoms the 2 is raised to the root of Fisher's F(n, n) at the row's level where that is more, which is below
+ * some 30 atoms. */
 #include "harness/records/contrast.h"
 
 #include <gsl/gsl_cdf.h>

@@ -1,4 +1,4 @@
-/* One timing or error against the same in earlier records. docs/tracking.md has the method. */
+/* One timing or error against the same in earlier records. docs/limits.md has the method. */
 #ifndef MDG_HARNESS_RECORDS_CONTRAST_H
 #define MDG_HARNESS_RECORDS_CONTRAST_H
 

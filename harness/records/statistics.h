@@ -1,4 +1,4 @@
-/* Whether two sets of timings differ. docs/tracking.md has the method. */
+/* Whether two sets of timings differ. docs/limits.md has the method. */
 #ifndef MDG_HARNESS_RECORDS_STATISTICS_H
 #define MDG_HARNESS_RECORDS_STATISTICS_H
 

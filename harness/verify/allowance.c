@@ -1,3 +1,22 @@
+/* An atom's limits are those of the `forces` gate, with a resolution of its own: that of the worst separation to its
+ * partners, within its bonded terms and, with a many-body term, from its partners to theirs. A mesh takes the worst
+ * of the frame. With h what printing may have moved a number by, these are added:
+ *
+ *  - Printed forces and torques: h of each component.
+ *  - Printed positions: h of both ends joins the resolution. So does h of an edge that the separation crosses, or
+ *    with scaled coordinates of every edge in proportion.
+ *  - Printed quaternions: a change of d in length turns a body by at most theta = 2 d, which changes its matrices by
+ *    2 theta. The roundoff grows by theta / 2, of which the gate allows 8.
+ *  - Floating-point coordinates: 4 roundoffs of the longer position plus the cut-off join the resolution.
+ *  - Forces that fade as exp(-1 / gap): the resolution times a typical energy over the squared cut-off.
+ *  - GROMACS's double precision: a roundoff of 2^-44, the accuracy of its SIMD functions.
+ *  - The Ewald correction: the gate's allowance for a table.
+ *  - A .tpr's parameters, of six digits: 5e-6 joins the relative resolution, and half of that the roundoff. A map's
+ *    values are off by up to 0.0005 kJ/mol.
+ *  - A harmonic bond whose squared length in nm is under the machine epsilon: its whole force.
+ *  - 1-4 pairs: the error of GROMACS's splines, whose spacing is 0.002 nm, or 0.0005 nm in double precision.
+ *
+ * The limit of the RMS error is the gate's, plus the RMS of what these add to the atoms' limits. */
 #include "harness/verify/allowance.h"
 
 #include <float.h>

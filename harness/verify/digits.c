@@ -1,3 +1,12 @@
+/* Printing moves a number by at most h, half a unit in the last place kept. Each column of each frame is judged
+ * apart, and the numbers of the box count as one column.
+ *
+ *  - If a fraction in it ends in a zero, as %f and %e give, h is from the number's own last digit.
+ *  - If none does, zeros may have been dropped, as by %g. h is then from the significant digits that a quarter of
+ *    the column reaches, or from its finest last place if that is coarser, but never more than from the number's own
+ *    last digit.
+ *  - A column with one such number in every row goes by a column of the same vector that varies. If there is none, 0
+ *    is exact. */
 #include "harness/verify/digits.h"
 
 #include <math.h>

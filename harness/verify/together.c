@@ -3,7 +3,28 @@
  *
  *   w . r = g . dx + w . df,   g = d(w . F) / dx
  *
- * Second derivatives of the energy commute, so g is also the change of the forces as atoms move along w. */
+ * Second derivatives of the energy commute, so g is also the change of the forces as atoms move along w.
+ *
+ * The weights leave the decision to the atoms with the finest digits; unresolved atoms and those at a discontinuity
+ * have none. Each term of that sum lies evenly between -a and a, where a is its rounding times its element of g or
+ * w. If the terms are independent, the sum is outside +-t with a chance of at most 2 exp(-t^2 / 2V), where V = sum
+ * a^2 / 3: the moment generating function of an even distribution, sinh(ax) / ax, is at most that of a normal one of
+ * the same variance.
+ *
+ * The atoms of a lattice or of a replicated system round alike. They can do so only if their surroundings agree to
+ * within the rounding, and then their forces agree too. Each of m such twins counts m times in V, which is the most
+ * that any correlation among them could add.
+ *
+ * The limit on |w . r| is the sum of:
+ *
+ *  - t for the frame's chance, or sum a if that is less;
+ *  - sum |w| e for the engine's arithmetic, which need not average out, where e is the atom's limit without the
+ *    file's digits;
+ *  - the change of w . F as each element of the box moves by its rounding;
+ *  - the second order, measured with every coordinate moved by its whole rounding, which has three times the
+ *    variance.
+ *
+ * The smallest error seen is that limit plus the same sum with t for a chance of 1 in 20 on one side. */
 #include "harness/verify/together.h"
 
 #include "harness/model/model.h"

@@ -1,3 +1,17 @@
+/* docs/verify-limits.md argues the limit of a sum over atoms. An atom's limit is over three standard deviations of
+ * its roundings, and the factor 2 on their root sum of squares is for the atoms of one term, which err together.
+ * These are added:
+ *
+ *  - For a term that the case lacks, one roundoff of the potential energy.
+ *  - For the engine's own summing, 4 sqrt(N) roundoffs of the sum of the shares' sizes.
+ *  - For GROMACS's dispersion correction with a modifier, 12 d / r + (12 h / r)^2 of it, where its table has the
+ *    spacing h and a point d past the cut-off r.
+ *  - For the constraints' virial, 8 roundoffs of m |v| / dt and of |f| for each constrained atom, times its distance
+ *    from the origin plus the cut-off.
+ *
+ * The engine's first box and positions must be the case's to 64 roundoffs. Positions are not compared where mdrun
+ * constrains them first, as with gen-vel or virtual sites, or where LAMMPS runs on several tasks, each of which
+ * numbers the atoms that it makes. */
 #include "harness/verify/totals.h"
 
 #include <float.h>

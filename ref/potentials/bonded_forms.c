@@ -1,4 +1,14 @@
-/* The bonded terms, as the GROMACS reference manual defines them. docs/bonded.md has the equations. */
+/* The bonded terms, as the GROMACS reference manual defines them. docs/bonded.md has the equations.
+ *
+ * For the links b1, b2, b3 of a chain, no angle is taken from its cosine, so straight angles and flat dihedrals keep
+ * their digits:
+ *
+ *   N = b1 x b2,   theta = atan2(|N|, -b1 . b2)
+ *   dtheta/db1 = N x b1 / (|N| b1^2),   dtheta/db2 = b2 x N / (|N| b2^2)
+ *
+ *   M = b2 x b3,   phi = atan2(|b2| b1 . M, N . M)
+ *   dphi/db1 = |b2| N / N^2,   dphi/db3 = |b2| M / M^2,   dphi/db2 = -[(b1 . b2) dphi/db1 + (b3 . b2) dphi/db3] / b2^2
+ */
 #include "ref/potentials/bonded_forms.h"
 
 typedef mdg_ref_chain chain;

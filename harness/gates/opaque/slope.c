@@ -4,7 +4,10 @@
  *
  * is the mean error of g. A true error is the same at every step and at every place nearby. One that goes at shorter
  * steps is of discontinuities; one that goes at longer steps, or changes at random from place to place, is of a table.
- */
+ *
+ * The path's scale is the sum of the forces' lengths if it follows them, and their root sum of squares if it is
+ * random. For a strain it is the virial's norm, or the atoms' spacing / 6 times their number times the RMS force if
+ * that is more. */
 #include <inttypes.h>
 
 #include "core/text.h"
