@@ -2,6 +2,7 @@
 
 import re
 import unittest
+from itertools import takewhile
 
 from support.pages import blocks, broken_links, links, pages, prose
 from support.program import SOURCE
@@ -24,7 +25,8 @@ class Commands(Reader):
                     self.assertEqual(block.calls(), [], "commands go in an sh block")
                 self.assertEqual(len(block.calls()) > 0, bool(re.search(r"^[^#\n]*\bmdgauge [a-z]", block.text, re.M)))
                 for words in block.calls():
-                    self.mdgauge(*words, "--help")
+                    own = takewhile(lambda word: word != "--", words)  # the rest are an engine's
+                    self.mdgauge(*own, "--help")
 
     def test_commands_in_the_text_have_their_options(self) -> None:
         for page in pages(SOURCE):
@@ -42,6 +44,21 @@ class References(unittest.TestCase):
     def test_the_readme_leads_to_every_page(self) -> None:
         every = {f"docs/{page.name}" for page in SOURCE.glob("docs/*.md")}
         self.assertEqual(every - set(links(SOURCE / "README.md")), set())
+
+    def test_the_pages_that_the_code_names_exist(self) -> None:
+        folders = (".ci", "cmake", "contrib", "core", "datasets", "examples", "gpu", "harness", "include", "plots",
+                   "python", "ref", "tests", "tools")
+        files = [path for folder in folders for path in (SOURCE / folder).rglob("*")
+                 if path.is_file() and path.suffix != ".pyc"]
+        named = [(path, page.decode()) for path in files for page in re.findall(rb"docs/[\w-]+\.md", path.read_bytes())]
+        self.assertGreater(len(named), 50)
+        self.assertEqual([f"{path.name}: {page}" for path, page in named if not (SOURCE / page).exists()], [])
+
+    def test_getting_started_is_run_from_the_build_to_a_pdf(self) -> None:
+        build, *rest = blocks(SOURCE / "docs/getting-started.md")
+        self.assertIn("./run", build.text)
+        self.assertEqual([block.where for block in rest if block.never or block.slow], [])
+        self.assertRegex("".join(block.text for block in rest), r"(?s)mdgauge check.*mdgauge bench.*ls .*\.pdf")
 
     def test_the_sources_that_are_named_exist(self) -> None:
         path = r"`((?:cmake|contrib|core|datasets|examples|gpu|harness|include|ref|tests|tools)/[\w./-]*(?:/|\.\w+))`"

@@ -1,4 +1,14 @@
-"""Reading the manual: its code blocks, its commands and its links. docs/building.md describes the marks."""
+"""Reading the manual: its code blocks, its commands and its links.
+
+A page's `sh` blocks are run in order. A comment on the line before one, such as <!-- test: slow, needs lmp -->,
+changes that:
+
+  slow             it is left to test_slow_manual
+  needs WORD...    it is skipped without those programs; `gpu` asks for a GPU and `gpus` for two, and both mean `slow`
+  exits 1          it shows a failure, and must end with that status
+  may exit 1 or 4  it passes with those statuses too, as timings that are compared on a busy machine must
+  never, REASON    it is not run
+"""
 
 import re
 import shlex
@@ -8,7 +18,9 @@ from pathlib import Path
 
 FENCE = re.compile(r"^(?: *(<!--.*-->)\n)? *```(.*)\n((?s:.*?))^ *``` *$", re.MULTILINE)
 MARK = re.compile(r"<!-- test: (?:never, (?P<never>\S.*)"
-                  r"|(?:(?:(?P<slow>slow)|needs (?P<needs>[\w ]+)|may exit (?P<status>1 or 4))(?:, )?)*) -->")
+                  r"|(?:(?:(?P<slow>slow)|needs (?P<needs>[\w ]+)|"
+                  r"(?P<status>exits 1|may exit 1 or 4))(?:, )?)*) -->")
+STATUSES = {None: {0}, "exits 1": {1}, "may exit 1 or 4": {0, 1, 4}}
 GPUS = {"gpu": 1, "gpus": 2}
 # The program, as the first word of a command.
 CALL = re.compile(r"(?:^|[;&|]|--args|\$) *(?:\S*build/)?mdgauge +(.*?)(?= +#| *[;&|>]|'?$)", re.MULTILINE)
@@ -30,7 +42,7 @@ class Block:
 
 
 def pages(root: Path) -> list[Path]:
-    return [root / "README.md", *sorted(root.glob("docs/*.md")), root / "examples" / "README.md"]
+    return [root / "README.md", root / "CHANGELOG.md", *sorted(root.glob("docs/*.md")), root / "examples" / "README.md"]
 
 
 def blocks(page: Path) -> list[Block]:
@@ -43,7 +55,7 @@ def blocks(page: Path) -> list[Block]:
             raise ValueError(f"{where}: cannot read the mark {fence[1]}")
         needs = tuple((mark["needs"] or "").split())
         found.append(Block(where, fence[2], textwrap.dedent(fence[3]), mark["never"],
-                           bool(mark["slow"] or GPUS.keys() & needs), needs, {0, 1, 4} if mark["status"] else {0}))
+                           bool(mark["slow"] or GPUS.keys() & needs), needs, STATUSES[mark["status"]]))
     return found
 
 
