@@ -144,7 +144,7 @@ static void test_rounding_does_not_bias_the_energy(void **unused) {
                      expected = after_steps(&test_plain_ref, &system, STEPS);
     const double drift = (mdg_kinetic_energy(&got) - mdg_kinetic_energy(&expected)) /
                          ((double)system.atom_count * STEPS * system.time_step);
-    print_message("drift %.2g kJ/mol/ps an atom\n", drift);
+    print_message("drift %.2g kJ/mol/ps per atom\n", drift);
     assert_close(drift, 0, 2e-5);
   }
 }

@@ -68,7 +68,7 @@ static void the_drift_of_coupled_molecules_is_measured(void **state) {
   assert_close(test_check_number(0, "steps"), 525, 25);
   test_run_gate("energy", test_faulty_target(test_fault_named("bath-forgotten"), MDG_MIXED));
   test_expect(0, "fail", "--energy-steps 500");
-  test_expect(0, "fail", "kJ/mol/ps an atom");
+  test_expect(0, "fail", "kJ/mol/ps per atom");
 }
 
 /* By 1e-5 of the energy of translation a step. */
@@ -87,7 +87,7 @@ static void drift_is_seen_through_the_jumps(void **state) {
   assert_close(test_check_number(0, "drift"), 0, 2e-8);
   test_gated.energy_steps = 600;
   test_run_gate("energy", test_faulty_target(&(mdg_fault){.step = heat_slowly}, MDG_MIXED));
-  test_expect(0, "fail", "of the kinetic energy a step");
+  test_expect(0, "fail", "of the kinetic energy per step");
   assert_close(test_check_number(0, "drift"), 7e-6, 3e-6);
 
   /* A particle above the plane is pulled across it. */

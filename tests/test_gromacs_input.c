@@ -62,7 +62,7 @@ static void mdp_as_saved(void **state) {
       "define = -DMORE -DLENGTH=0.25");
   assert_that(model->nonbonded->k_rf == 0.4 && model->nonbonded->lj_cutoff == 1 && !model->unconstrained);
   assert_that(added_terms(1)->parameter[0] == 0.25 && excluded_from(0) == 2 && mdg_case_steps(&input) == 7);
-  assert_that(strstr(test_notes, "a.mdp:5: passed over, as obsolete: ns_type") && strstr(test_notes, "nstlist"));
+  assert_that(strstr(test_notes, "a.mdp:5: ignored, as obsolete: ns_type") && strstr(test_notes, "nstlist"));
 
   const mdg_setting overrides[] = {{"epsilon-rf", ""}, {"DT", "0.004"}};
   assert_ok(test_load((mdg_case_request){.name = "a.mdp", .overrides = overrides, .override_count = 2}, &input));

@@ -84,7 +84,7 @@ class Limits(ProgramTest):
             return opening("[ dihedraltypes ]\n", *(f"C C 9 0 1 {n}\n" for n in range(count)))
 
         self.assert_limit(lambda count: chain(count, nrexcl=2**31 - 1), 1025, "M: nrexcl excludes over 1024 atoms")
-        self.assert_limit(terms, 2048, "bonds: the molecule has over 1024 terms an atom")
+        self.assert_limit(terms, 2048, "bonds: the molecule has over 1024 terms per atom")
         self.assert_limit(dihedral, 64, "dihedraltypes: the dihedral has over 64 terms")
         self.assert_limit(used_types, 2048, "run.top: the atoms are of over 2048 types")
 

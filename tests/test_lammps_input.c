@@ -37,8 +37,8 @@ static void runs_and_later_commands(void **state) {
   assert_close(input.system.time_step, 0.001, 0);
   assert_close(input.system.skin, 2, 0);
   assert_string_equal(test_notes,
-                      "in:11: passed over, as output or tuning: thermo, fix print, print\n"
-                      "in:18: passed over, as coming after the first run: timestep, jump, if, "
+                      "in:11: ignored, as output or tuning: thermo, fix print, print\n"
+                      "in:18: ignored, as coming after the first run: timestep, jump, if, "
                       "clear and all that follows it\n");
   assert_ok(test_read_script(BOX ZERO "neighbor 0.7 bin\ntimestep 0.002\n", &input));
   assert_that(input.warmup_steps == -1 && strcmp(input.system.units.name, "lj") == 0);

@@ -59,7 +59,7 @@ static void print_tunings(const json_t *record, FILE *stream) {
     const char *line = mdg_json_get_text(tuning, "set"), *idle = mdg_json_get_text(tuning, "no_effect");
     (void)fprintf(stream, "\nTuned %s: ", mdg_json_get_text(tuning, "name"));
     if (*line)
-      (void)fprintf(stream, "%.3g times as fast with\n  %s\n", mdg_json_get_number(tuning, "speedup"), line);
+      (void)fprintf(stream, "%.3g× faster with\n  %s\n", mdg_json_get_number(tuning, "speedup"), line);
     else
       (void)fputs("nothing beats the defaults\n", stream);
     if (*idle) (void)fprintf(stream, "  no effect: %s\n", idle);

@@ -146,7 +146,7 @@ static bool take_settings(const mdg_engine *engine, const mdg_builtin *builtin, 
                           const mdg_log *log, mdg_input *input) {
   if (engine->takes_variables) {
     if (has_gromacs_options(request))
-      MDG_NOTE(log, "%s: --conf, --top, --index, --restraints and --mdp are passed over, as this is no .mdp file",
+      MDG_NOTE(log, "%s: --conf, --top, --index, --restraints and --mdp are ignored, as this is no .mdp file",
                request->name);
     input->settings = request->variables;
     input->setting_count = request->variable_count;
@@ -154,7 +154,7 @@ static bool take_settings(const mdg_engine *engine, const mdg_builtin *builtin, 
   }
   for (const mdg_setting *v = request->variables; v < request->variables + request->variable_count; v++)
     if (!builtin || !builtin->size_variable || strcmp(v->key, builtin->size_variable) != 0)
-      MDG_NOTE(log, "%s: --var %s is passed over; a GROMACS case takes --mdp", request->name, v->key);
+      MDG_NOTE(log, "%s: --var %s is ignored; a GROMACS case takes --mdp", request->name, v->key);
   input->settings = request->overrides;
   input->setting_count = request->override_count;
   input->files = request->files;

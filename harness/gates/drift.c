@@ -306,7 +306,7 @@ static mdg_status prepare(mdg_arena *arena, inquiry *q, mdg_system *system, mdg_
   MDG_TRY(mdg_gate_subject(q->trial, !q->followed, &subject, error));
   q->energy_noise = subject->direct.limits.energy_noise;
   q->limit = mdg_drift_is_per_atom(warm) ? molecular_drift_limit : step_drift_limit;
-  q->unit = mdg_drift_is_per_atom(warm) ? "kJ/mol/ps an atom" : "of the kinetic energy a step";
+  q->unit = mdg_drift_is_per_atom(warm) ? "kJ/mol/ps per atom" : "of the kinetic energy per step";
   *system = *warm;
   if (system->coupling) {
     /* A barostat's own energy is conserved only to first order in the strain, which would hide the kernels' drift. */

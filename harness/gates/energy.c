@@ -4,7 +4,8 @@
 
 mdg_status mdg_gate_energy(const mdg_trial *trial, mdg_error *error) {
   if (mdg_feels_box(trial->warm))
-    MDG_TRY(mdg_gate_skip(trial, "energy", NULL, "bonded pairs reach half the box, where their energy jumps", error));
+    MDG_TRY(mdg_gate_skip(trial, "energy", NULL, "bonded pairs reach half the box, where their energy is discontinuous",
+                          error));
   else
     MDG_TRY(mdg_gate_settle(trial, "energy", NULL, mdg_gate_drift(trial, error), error));
   MDG_TRY(mdg_gate_attempt(trial, "energy", "leapfrog", mdg_gate_leapfrog, error));

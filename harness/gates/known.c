@@ -43,7 +43,7 @@ static double matrix_norm(const mdg_mat3 *matrix) { return mdg_matrix_distance(m
 
 static atom_limits limits_of_atoms(const comparison *c, double relative) {
   const mdg_scales terms = mdg_scales_of(c->system);
-  /* Atoms swing about a tenth of sigma from their sites. */
+  /* Atoms fluctuate by about a tenth of sigma around their sites. */
   atom_limits scale = {terms.size / 10, 0, terms.energy / terms.size, terms.energy, terms.energy};
   for (int64_t k = 0; k < c->stored->atom_count; k++) {
     const mdg_stored_atom *atom = &c->stored->atom[k];

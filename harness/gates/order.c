@@ -124,7 +124,7 @@ static mdg_status judge(const attempt *a, const char *method, const char *cause,
     mdg_set_finding(measured.details, "on the reference, %s", method);
     return mdg_gate_cannot_tell(a->trial, measured, error,
                                 "no time step shows the order on the reference; a relaxed start, and an energy "
-                                "without jumps, would let it tell");
+                                "without discontinuities, would let it tell");
   }
   if (a->changes && holds(&a->target))
     mdg_set_finding(measured.details,

@@ -82,7 +82,7 @@ static mdg_status take_engine_turn(const contest *match, entrant *run, mdg_error
   step->real_seconds[step->count] = result.real_seconds;
   step->cpu_seconds[step->count++] = result.cpu_seconds;
   run->command = result.call.command;
-  MDG_PROGRESS(match->bench->log, "%.1f us a step: %s", 1e6 * result.real_seconds, result.call.command);
+  MDG_PROGRESS(match->bench->log, "%.1f us per step: %s", 1e6 * result.real_seconds, result.call.command);
   return MDG_OK;
 }
 

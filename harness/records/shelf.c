@@ -84,7 +84,7 @@ mdg_status mdg_shelf_read(mdg_shelf *shelf, const char *folder, const mdg_log *l
     const mdg_status status = add_in_order(shelf, paths[p], error);
     if (status == MDG_OK) continue;
     if (status != MDG_ERROR_INPUT) return status;
-    MDG_NOTE(log, "passed over %s", error->message);
+    MDG_NOTE(log, "ignored %s", error->message);
     MDG_TRY(mdg_json_append(shelf->passed_over, mdg_json_text(error->message), error));
   }
   return MDG_OK;

@@ -19,7 +19,7 @@ void mdg_shelf_clear(mdg_shelf *shelf);
 #define MDG_SCOPED_SHELF(name) __attribute__((cleanup(mdg_shelf_clear))) mdg_shelf name = {0}
 
 mdg_status mdg_shelf_add(mdg_shelf *shelf, const char *path, mdg_error *error);
-/* Fills an empty shelf, the oldest record first. One that is damaged or has no date is passed over with a note. */
+/* Fills an empty shelf, the oldest record first. One that is damaged or has no date is ignored with a note. */
 mdg_status mdg_shelf_read(mdg_shelf *shelf, const char *folder, const mdg_log *log, mdg_error *error);
 
 /* The sorted paths of a folder's subfolders, or of its other entries that end in .json. Hidden ones are left out. */

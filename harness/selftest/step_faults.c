@@ -1,4 +1,4 @@
-/* Faults in the integrator, the constraints and the baths. */
+/* Faults in the integrator, the constraints, the thermostats and the barostats. */
 #include "harness/model/model.h"
 #include "harness/selftest/faulty.h"
 
@@ -169,7 +169,7 @@ const mdg_fault mdg_step_faults[] = {
     {"first-order", "the kinetic energy is that of half a step before", "ellipsoids", "energy", .observe = first_order},
     {"noisy-energy", "the energy scatters widely, with no trend", "ellipsoids", "energy", .observe = noisy_energy},
     {"inertia-off", "moments of inertia are 1% too large", "ellipsoids", "energy", .model = inertia_off},
-    {"quaternions-grow", "quaternions grow by 1e-7 a step", "ellipsoids", "energy", .get_state = quaternions_grow},
+    {"quaternions-grow", "quaternions grow by 1e-7 per step", "ellipsoids", "energy", .get_state = quaternions_grow},
     {"lincs-iteration-short", "LINCS takes one iteration too few", "molecules", "constraints",
      .model = iteration_short},
     {"lincs-triangles", "constraint triangles get half of their terms", "molecules", "constraints",

@@ -41,7 +41,7 @@ static mdg_status try_value(const search *at, mdg_setting *setting, const char *
                             mdg_error *error) {
   setting->value = value;
   const mdg_status status = time_step(&at->bench, seconds, error);
-  if (status == MDG_OK) MDG_PROGRESS(at->bench.log, "%s=%s: %.4g us a step", setting->key, value, 1e6 * *seconds);
+  if (status == MDG_OK) MDG_PROGRESS(at->bench.log, "%s=%s: %.4g us per step", setting->key, value, 1e6 * *seconds);
   if (status != MDG_ERROR_NOT_PROVIDED && status != MDG_ERROR_INPUT && status != MDG_ERROR_UNSTABLE) return status;
   MDG_NOTE(at->bench.log, "%s=%s is left out: %s", setting->key, value, error->message);
   *seconds = INFINITY;

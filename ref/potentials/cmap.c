@@ -54,7 +54,7 @@ typedef struct {
 
 static hermite_basis basis_at(double angle, int32_t size) {
   const double steps_per_radian = size / (2 * M_PI), steps = (angle + M_PI) * steps_per_radian;
-  /* fmax passes over NaN, which then reaches the result through t and not the index. */
+  /* fmax ignores NaN, which then reaches the result through t and not the index. */
   const int64_t step = (int64_t)fmin(fmax(steps, 0), size - 1);
   const double t = steps - (double)step, u = 1 - t;
   hermite_basis basis = {{step, (step + 1) % size},

@@ -91,7 +91,7 @@ static mdg_status read_thermostat(mdg_gmx *gmx, const mdg_system *system) {
   return coupling->thermostat == MDG_NO_THERMOSTAT ? MDG_OK : read_baths(gmx, system);
 }
 
-/* One number, two (xy and z), or six (xx, yy, zz, xy, xz, yz). GROMACS passes over any more. */
+/* One number, two (xy and z), or six (xx, yy, zz, xy, xz, yz). GROMACS ignores any more. */
 static mdg_status read_tensor(const mdg_gmx *gmx, const char *key, mdg_box_freedom freedom, mdg_gmx_taker take,
                               mdg_mat3 *tensor) {
   static const int counts[] = {[MDG_ISOTROPIC] = 1, [MDG_SEMI_ISOTROPIC] = 2, [MDG_ANISOTROPIC] = 6};

@@ -59,11 +59,11 @@ static const struct {
     {"tinit|init-step|simulation-part|nstxout|nstvout|nstfout|nstlog|nstcalcenergy|nstenergy|nstxout-compressed|"
      "nstxtcout|compressed-x-precision|xtc-precision|compressed-x-grps|xtc-grps|energygrps|"
      "print-nose-hoover-chain-variables",
-     "passed over, as output"},
-    {"periodic-molecules", "passed over, as bonded atoms are always taken at their nearest images"},
+     "ignored, as output"},
+    {"periodic-molecules", "ignored, as bonded atoms are always taken at their nearest images"},
     {"nstlist|rlist|verlet-buffer-tolerance|verlet-buffer-drift|verlet-buffer-pressure-tolerance",
-     "passed over, as lists are exact and rebuilt on displacement"},
-    {obsolete_keys, "passed over, as obsolete"}};
+     "ignored, as lists are exact and rebuilt on displacement"},
+    {obsolete_keys, "ignored, as obsolete"}};
 
 static bool is_among(const char *keys, const mdg_words *line) { return mdg_gmx_choice_index(keys, line->subject) >= 0; }
 

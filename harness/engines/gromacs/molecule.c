@@ -142,7 +142,7 @@ static void convert_pair(const mdg_gmx *gmx, int count, mdg_bonded *pair) {
 static mdg_status add_term(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_function *function, mdg_bonded term) {
   mdg_gmx_molecule *molecule = newest(gmx);
   if (molecule->bonded.count + molecule->constraints.count >= MAX_TERMS_PER_ATOM * molecule->atoms.count)
-    return MDG_BAD(line, "the molecule has over %d terms an atom", MAX_TERMS_PER_ATOM);
+    return MDG_BAD(line, "the molecule has over %d terms per atom", MAX_TERMS_PER_ATOM);
   double *parameter = term.parameter;
   if (is_constraint(gmx, function, term.atom)) {
     if (parameter[0] <= 0) return put_off(gmx, MDG_BAD(line, "a constraint's length must be positive"));

@@ -165,7 +165,7 @@ static mdg_status choose_mesh(const mdg_gmx *gmx, const mdg_system *system) {
   const double most = fmax(pow(ANY_MESH, 3), MAX_POINTS_PER_ATOM * (double)system->atom_count);
   if ((double)mesh[0] * mesh[1] * mesh[2] <= most) return MDG_OK;
   return MDG_GMX_BAD(gmx, mdg_gmx_option(gmx, keys[0]).count ? keys[0] : "fourierspacing",
-                     "a mesh of %d x %d x %d has over %d^3 points, and over %d an atom", mesh[0], mesh[1], mesh[2],
+                     "a mesh of %d x %d x %d has over %d^3 points, and over %d per atom", mesh[0], mesh[1], mesh[2],
                      ANY_MESH, MAX_POINTS_PER_ATOM);
 }
 

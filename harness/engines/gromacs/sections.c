@@ -10,7 +10,7 @@ typedef struct mdg_gmx_section {
   const char *name;
   part part;
   mdg_status (*read)(mdg_gmx *gmx, mdg_words *line);
-  bool has_family; /* then its lines are parameters by type, or terms. With neither, they are passed over. */
+  bool has_family; /* then its lines are parameters by type, or terms. With neither, they are ignored. */
   mdg_gmx_family family;
 } section;
 

@@ -94,8 +94,8 @@ static mdg_status read_case(mdg_lmp *lmp, const mdg_setting *variables, int32_t 
   MDG_TRY(mdg_lmp_read_script(lmp));
   MDG_TRY(export_case(lmp));
 
-  note_skipped(lmp, &lmp->tuning, "passed over, as output or tuning");
-  note_skipped(lmp, &lmp->late, "passed over, as coming after the first run");
+  note_skipped(lmp, &lmp->tuning, "ignored, as output or tuning");
+  note_skipped(lmp, &lmp->late, "ignored, as coming after the first run");
   for (int32_t i = 0; i < variable_count; i++)
     if (!mdg_lmp_variable_is_used(lmp, variables[i].key))
       MDG_NOTE(lmp->log, "%s: the case does not depend on variable %s", lmp->script, variables[i].key);

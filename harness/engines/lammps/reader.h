@@ -248,7 +248,7 @@ typedef enum { MDG_LMP_ANY_TIME, MDG_LMP_BEFORE_BOX, MDG_LMP_AFTER_BOX, MDG_LMP_
 
 typedef struct {
   const char *names;
-  mdg_lmp_command *act; /* NULL for a command that is passed over unread */
+  mdg_lmp_command *act; /* NULL for a command that is ignored unread */
   mdg_lmp_time time;
 } mdg_lmp_command_row;
 

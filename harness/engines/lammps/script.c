@@ -1,4 +1,4 @@
-/* One command of a script: its comment, quotes and words, and whether it is obeyed, passed over or refused. */
+/* One command of a script: its comment, quotes and words, and whether it is obeyed, ignored or refused. */
 #include <string.h>
 
 #include "harness/engines/lammps/lammps.h"
@@ -128,7 +128,7 @@ mdg_status mdg_lmp_execute(mdg_lmp *lmp, mdg_place place, const char *line) {
   mdg_words words = {.place = place, .error = lmp->error};
   MDG_TRY(mdg_lmp_spend(lmp, &words, strlen(line)));
 
-  /* What is passed over may name results that only a running LAMMPS has, so look before substituting. */
+  /* What is ignored may name results that only a running LAMMPS has, so look before substituting. */
   char *raw, *expanded;
   MDG_TRY(mdg_text_printf(&scratch, &raw, lmp->error, "%s", line));
   MDG_TRY(mdg_words_split(&scratch, &words, raw));

@@ -4,7 +4,7 @@
 
 #include "harness/engines/lammps/reader.h"
 
-/* An opaque variable has a value only in a running LAMMPS. It may feed output, which is passed over. */
+/* An opaque variable has a value only in a running LAMMPS. It may feed output, which is ignored. */
 typedef enum { INDEX, STRING, EQUAL, LOOP, OPAQUE } variable_style;
 
 enum { COUNTER_BYTES = 24 };

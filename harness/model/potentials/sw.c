@@ -43,7 +43,7 @@ static mdg_status drop_tolerance(mdg_edit *edit) {
     for (int64_t k = 0; k < elements && sw->three_body; k++)
       if (pair->cutoff > 0 && pair->gamma <= 0 && sw->triplet[n * elements + k].lambda_epsilon != 0)
         return MDG_FAIL(edit->error, MDG_ERROR_NOT_PROVIDED,
-                        "with gamma = %g the three-body energy jumps at the cut-off", pair->gamma);
+                        "with gamma = %g the three-body energy is discontinuous at the cut-off", pair->gamma);
   }
   return MDG_OK;
 }
