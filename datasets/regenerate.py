@@ -123,7 +123,7 @@ def read_frames(folder: Path, units: str) -> list[dict[str, Any]]:
     for line, dump in zip(totals, dumps, strict=True):
         step, atom_count, energy, *virial, tail_energy, tail_virial = map(float, line.split())
         rows = [[float(word) for word in row.split()] for row in dump.split("ITEM: ATOMS")[1].splitlines()[1:]]
-        atoms = [
+        atoms: list[dict[str, Any]] = [
             {
                 "id": int(row[0]),
                 "position": row[1:4],

@@ -52,7 +52,8 @@ class SelfTest(ProgramTest):
             self.assertIn(fault["gate"], fault["caught_by"], name)
         for name, phrase in REASONS.items():
             self.assertIn(phrase, faults[name]["reasons"][faults[name]["gate"]], name)
-        self.assertEqual({fault["gate"] for fault in faults.values()},
+        # `continuity` is for potentials without a reference, whose faults are seeded in test_opaque.c.
+        self.assertEqual({fault["gate"] for fault in faults.values()} | {"continuity"},
                          {gate["name"] for gate in self.json("list")["gates"]})
         self.assertEqual((result["false_alarms"], result["skipped"]), (0, 0))
 

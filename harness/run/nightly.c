@@ -59,7 +59,7 @@ static mdg_status take_up(mdg_call *call, const mdg_plan *plan, const char *path
   const mdg_status status = mdg_record_load(path, &left, error);
   if (status == MDG_ERROR_MEMORY) return status;
   if (status != MDG_OK) {
-    MDG_NOTE(call->log, "passed over %s", error->message);
+    MDG_NOTE(call->log, "ignored: %s", error->message);
   } else if (mdg_resume_rewind(left, plan->run_id)) {
     MDG_NOTE(call->log, "resuming a run that was cut short, after %" PRId64 " of its %" PRId64 " cases",
              mdg_resume_jobs(left), plan->count);
