@@ -26,6 +26,7 @@ static const double OVERLAP = 10;
 static struct clockwork {
   double step_seconds, kernel_scale;
   bool never_builds, throttled;
+  int readings, disturbed_readings; /* of the device, which follow each repetition; at first every other one is slow */
   int64_t steps, age, builds;
   bool seen_at_age[LIST_LIFE];
   int64_t calls[1 << KERNEL_COUNT]; /* of time_kernels, for each set */
@@ -33,6 +34,7 @@ static struct clockwork {
 
 static mdg_status describe_device(const mdg_options *options, mdg_device *device, mdg_error *error) {
   (void)error;
+  fake.readings++;
   *device = (mdg_device){.processor_count = options->threads ? options->threads : 6, .throttled = fake.throttled};
   return MDG_OK;
 }
@@ -55,9 +57,11 @@ static mdg_status forces(void *handle, const mdg_outputs *outputs, mdg_error *er
   return MDG_OK;
 }
 
+static double disturbance(void) { return fake.readings <= fake.disturbed_readings && fake.readings % 2 ? 3 : 1; }
+
 static mdg_status run(void *handle, int64_t steps, mdg_error *error) {
   (void)handle, (void)error;
-  const double end = mdg_wall_seconds() + (double)steps * fake.step_seconds;
+  const double end = mdg_wall_seconds() + (double)steps * fake.step_seconds * disturbance();
   while (mdg_wall_seconds() < end) continue;
   fake.steps += steps;
   if (!fake.never_builds) fake.builds += (fake.age + steps) / LIST_LIFE;
@@ -87,6 +91,14 @@ static mdg_status time_kernels(void *handle, uint64_t chosen, int32_t repeats, d
   fake.calls[chosen]++;
   if (chosen == 1 << LEAPFROG) fake.seen_at_age[fake.age] = true;
   if (chosen >> SEARCH & 1) fake.age = 0;
+  return MDG_OK;
+}
+
+/* Every other one of the first repetitions is slow. */
+static mdg_status time_kernels_after_disturbance(void *handle, uint64_t chosen, int32_t repeats, double *seconds,
+                                                 mdg_error *error) {
+  MDG_TRY(time_kernels(handle, chosen, repeats, seconds, error));
+  if (fake.calls[chosen] <= MDG_MAX_REPETITIONS && fake.calls[chosen] % 2) *seconds *= 3;
   return MDG_OK;
 }
 
@@ -244,6 +256,42 @@ static void sampling_stops_when_quiet_or_late_or_full(void **state) {
   }
 }
 
+static double spread_of(const char *part) {
+  const double q1 = mdg_record_microseconds(find_row(part, "", "q1"));
+  return (mdg_record_microseconds(find_row(part, "", "q3")) - q1) / time_of(part);
+}
+
+static void a_noisy_step_is_measured_again(void **state) {
+  (void)state;
+  bench.time_limit = 60;
+  fake.disturbed_readings = MDG_MAX_REPETITIONS;
+  assert_ok(mdg_time_scaling(&bench, 1, &test_error));
+  assert_that(fake.readings >= 1 + MDG_MAX_REPETITIONS + MDG_MIN_REPETITIONS);
+}
+
+static void noisy_kernels_are_measured_again(void **state) {
+  (void)state;
+  bench.time_limit = 60;
+  table.time_kernels = time_kernels_after_disturbance;
+  assert_ok(mdg_time_target(&bench, &test_error));
+  assert_close(spread_of("bonds"), 0, 0);
+  assert_close(time_of("bonds"), 50, 1e-3);
+}
+
+static void only_real_time_gives_ns_per_day(void **state) {
+  (void)state;
+  bench.time_limit = 0.05;
+  crystal.time_step = 0.002, crystal.units.time = "ps";
+  assert_ok(mdg_time_target(&bench, &test_error));
+  assert_close(counter("step", "time_step_fs"), 2, 1e-12);
+  assert_close(counter("step", "ns_per_day") * time_of("step"), 172800, 5);
+  assert_null(json_object_get(median("forces"), "ns_per_day"));
+  json_array_clear(json_object_get(bench.record, "benchmarks"));
+  crystal.units.time = "τ";
+  assert_ok(mdg_time_target(&bench, &test_error));
+  assert_null(json_object_get(median("step"), "ns_per_day"));
+}
+
 static void a_time_that_is_not_positive_is_a_fault_and_the_step_is_kept(void **state) {
   (void)state;
   fake.kernel_scale = 0;
@@ -296,6 +344,9 @@ int main(void) {
                                      TEST(throttling_is_flagged),
                                      TEST(a_slow_target_ends_soon),
                                      TEST(sampling_stops_when_quiet_or_late_or_full),
+                                     TEST(a_noisy_step_is_measured_again),
+                                     TEST(noisy_kernels_are_measured_again),
+                                     TEST(only_real_time_gives_ns_per_day),
                                      TEST(a_time_that_is_not_positive_is_a_fault_and_the_step_is_kept),
                                      TEST(what_a_back_end_lacks_is_left_out),
                                      TEST(scaling_doubles_the_threads_and_ends_with_all),

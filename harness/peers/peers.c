@@ -165,6 +165,7 @@ static mdg_status record_times(const contest *match, const mdg_session *own, mdg
   MDG_TRY(mdg_json_set(counters, "atoms", json_integer(bench->warm->atom_count), error));
   MDG_TRY(mdg_json_set(counters, "kind", json_string("stage"), error));
   MDG_TRY(mdg_json_set(counters, "atom_steps_per_second", json_real((double)bench->warm->atom_count / seconds), error));
+  MDG_TRY(mdg_json_status(!mdg_add_simulated_time(counters, bench->warm, step), error));
   MDG_TRY(mdg_json_set(counters, "beside", mdg_json_text(own_name), error));
   MDG_TRY(mdg_json_set(counters, "time_ratio", json_real(ratio), error));
   MDG_PROGRESS(bench->log, "%s takes %.3g times as long as %s", name, ratio, own_name);

@@ -13,6 +13,9 @@ enum { MDG_RECORD_FORMAT_VERSION = 1, MDG_NAME_SIZE = 512 };
 /* A check passes only if it would have seen an error of this relative size. */
 #define MDG_LEAST_ERROR_SEEN 0.02
 
+/* A timing whose interquartile range is a larger share of its median than this is noisy. */
+#define MDG_NOISY_SPREAD 0.25
+
 typedef struct {
   const char *name;
   mdg_verdict verdict;

@@ -44,6 +44,11 @@ const json_t *mdg_timing_row(const json_t *timing) {
   return median ? median : json_array_get(json_object_get(timing, "repetitions"), 0);
 }
 
+double mdg_femtoseconds(double time, const char *unit) {
+  const int thousands = mdg_choice_index("fs|ps|ns|µs|ms|s", unit);
+  return thousands < 0 ? NAN : time * pow(1000, thousands);
+}
+
 bool mdg_is_gate_check(const json_t *check) {
   const mdg_name_parts name = mdg_name_in(check, "name");
   return mdg_choice_index("input|device|warm-up|tuning|shrinking|timing|missing", name.part) < 0;

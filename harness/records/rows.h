@@ -14,6 +14,12 @@ json_t *mdg_timings_by_name(const json_t *record);
 /* Of such a timing the median's row, or else its first. */
 const json_t *mdg_timing_row(const json_t *timing);
 
+/* A time in the unit of this label, such as "ps", in femtoseconds. NaN for a reduced unit. */
+double mdg_femtoseconds(double time, const char *unit);
+static inline double mdg_ns_per_day(double time_step_fs, double seconds_per_step) {
+  return 1e-6 * time_step_fs * 86400 / seconds_per_step;
+}
+
 /* Whether the check is of a gate, and not of the work around the gates: warm-up, timing, a missing shard and so on. */
 bool mdg_is_gate_check(const json_t *check);
 

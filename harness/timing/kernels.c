@@ -182,13 +182,30 @@ static double claimed_seconds(const schedule *plan) {
   return fmin(stages, kernels);
 }
 
-static mdg_status sample_anew(mdg_arena *arena, const mdg_session *session, double budget, schedule **plan,
+static mdg_status sample_once(mdg_arena *arena, const mdg_session *session, double budget, schedule **plan,
                               mdg_error *error) {
   gsl_rng random;
   MDG_TRY(mdg_random_new(arena, session->bench->seed, &random, error));
   MDG_NEW(arena, *plan, 1, error);
   make_schedule(session, *plan);
   return sample(*plan, &random, budget, error);
+}
+
+/* If a row is noisy, all are measured again, and a noisy one keeps the narrower of its two sets of samples. */
+static mdg_status sample_anew(mdg_arena *arena, const mdg_session *session, double budget, schedule **plan,
+                              mdg_error *error) {
+  const double start = mdg_wall_seconds();
+  MDG_TRY(sample_once(arena, session, budget, plan, error));
+  const double seconds = mdg_wall_seconds() - start;
+  schedule *again = NULL;
+  for (int32_t s = 0; s < (*plan)->subject_count; s++) {
+    mdg_samples *first = &(*plan)->subjects[s].samples;
+    if (!mdg_samples_want_repeating(first, seconds, budget)) continue;
+    if (!again) MDG_TRY(sample_once(arena, session, budget, &again, error));
+    const mdg_samples *second = &again->subjects[s].samples;
+    if (mdg_samples_spread(second) < mdg_samples_spread(first)) *first = *second;
+  }
+  return MDG_OK;
 }
 
 mdg_status mdg_sample_kernels(mdg_session *session, double budget, mdg_error *error) {

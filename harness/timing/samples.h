@@ -15,6 +15,11 @@ typedef struct {
 } mdg_samples;
 
 double mdg_samples_median(const mdg_samples *samples);
+/* The interquartile range over the median. */
+double mdg_samples_spread(const mdg_samples *samples);
+
+/* Whether to measure again what took `seconds` to sample: it is noisy, and it did not overrun its budget by much. */
+bool mdg_samples_want_repeating(const mdg_samples *samples, double seconds, double budget);
 
 /* Whether to stop: the samples are full, or there are enough and either they are quiet or time is up. */
 bool mdg_samples_suffice(const mdg_samples *samples, bool time_is_up);

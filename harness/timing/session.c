@@ -3,7 +3,7 @@
 
 #include "core/text.h"
 #include "harness/backends/adapter.h"
-#include "harness/records/record.h"
+#include "harness/records/rows.h"
 
 mdg_status mdg_session_device(const mdg_session *session, mdg_device *device, mdg_error *error) {
   const mdg_target *target = session->bench->target;
@@ -62,6 +62,15 @@ static void put_list_and_memory(counter_set *counters, const mdg_session *sessio
   put(counters, "peak_device_bytes", json_integer(used->peak_device_bytes));
 }
 
+bool mdg_add_simulated_time(json_t *counters, const mdg_system *system, const mdg_samples *step) {
+  const double time_step = mdg_femtoseconds(system->time_step, system->units.time);
+  if (isnan(time_step)) return true;
+  counter_set set = {counters, false};
+  put(&set, "time_step_fs", json_real(time_step));
+  put(&set, "ns_per_day", json_real(mdg_ns_per_day(time_step, mdg_samples_median(step))));
+  return !set.incomplete;
+}
+
 mdg_status mdg_add_row(const mdg_session *session, const mdg_row *row, const char *suffix, mdg_error *error) {
   const mdg_bench *bench = session->bench;
   const mdg_samples *samples = row->samples;
@@ -77,6 +86,7 @@ mdg_status mdg_add_row(const mdg_session *session, const mdg_row *row, const cha
   put_rates(&counters, bench, row);
   put(&counters, "throttled", json_boolean(samples->throttled));
   if (samples == &session->step) put_list_and_memory(&counters, session);
+  if (samples == &session->step && !mdg_add_simulated_time(object, bench->warm, samples)) counters.incomplete = true;
   const mdg_adapter *adapter = mdg_adapter_of(bench->target);
   if (samples == &session->step && adapter->add_counters && !adapter->add_counters(session->instance, object))
     counters.incomplete = true;

@@ -55,6 +55,8 @@ mdg_status mdg_session_device(const mdg_session *session, mdg_device *device, md
 double mdg_calls_per_step(const mdg_session *session, int32_t kernel);
 /* Of the kernels whose bits are set. */
 mdg_work mdg_work_per_step(const mdg_session *session, uint64_t chosen);
+/* Adds `time_step_fs` and `ns_per_day` to a whole step's counters, if the system's time is real. False on failure. */
+bool mdg_add_simulated_time(json_t *counters, const mdg_system *system, const mdg_samples *step);
 /* `suffix` is added to the row's name. */
 mdg_status mdg_add_row(const mdg_session *session, const mdg_row *row, const char *suffix, mdg_error *error);
 mdg_status mdg_add_step_row(const mdg_session *session, const char *suffix, mdg_error *error);

@@ -71,10 +71,10 @@ static mdg_status add_sample(mdg_session *session, mdg_error *error) {
   return MDG_OK;
 }
 
-mdg_status mdg_sample_steps(mdg_session *session, double budget, mdg_error *error) {
+/* Replaces any earlier samples. */
+static mdg_status sample_until(mdg_session *session, double deadline, mdg_error *error) {
   mdg_samples *samples = &session->step;
-  const double deadline = mdg_wall_seconds() + budget;
-  MDG_TRY(warm_up(session, budget, &samples->iterations, error));
+  *samples = (mdg_samples){.iterations = samples->iterations};
   const mdg_counters before = session->counters;
   do {
     MDG_TRY(add_sample(session, error));
@@ -82,6 +82,18 @@ mdg_status mdg_sample_steps(mdg_session *session, double budget, mdg_error *erro
   const double steps = (double)(samples->count * samples->iterations);
   session->builds_per_step = (double)(session->counters.list_builds - before.list_builds) / steps;
   session->prunes_per_step = (double)(session->counters.prunes - before.prunes) / steps;
+  return MDG_OK;
+}
+
+mdg_status mdg_sample_steps(mdg_session *session, double budget, mdg_error *error) {
+  const double start = mdg_wall_seconds();
+  MDG_TRY(warm_up(session, budget, &session->step.iterations, error));
+  MDG_TRY(sample_until(session, start + budget, error));
+  if (mdg_samples_want_repeating(&session->step, mdg_wall_seconds() - start, budget)) {
+    const mdg_samples first = session->step;
+    MDG_TRY(sample_until(session, mdg_wall_seconds() + budget, error));
+    if (mdg_samples_spread(&first) < mdg_samples_spread(&session->step)) session->step = first;
+  }
   return session->bench->audit ? mdg_audit_steps(session, error) : MDG_OK;
 }
 
