@@ -345,7 +345,7 @@ class Suite(CommandTest):
         self.use_catalogue({"name": "mine", "description": "", "input": "../mine.in", "size_variable": "n", "sizes": [
             {"value": "1", "atoms": 8, "suites": ["quick"]},
             {"value": "2", "atoms": 64, "suites": ["quick", "full"], "default": True, "timed": True},
-            {"value": "3", "atoms": 216}]})
+            {"value": "3", "atoms": 216, "suites": ["speedup"], "timed": True}]})
 
     def test_quick_writes_a_record_and_a_report(self) -> None:
         done = self.mdgauge("suite", *BRIEFLY)
@@ -356,6 +356,9 @@ class Suite(CommandTest):
         self.assertEqual([name for name in medians(record) if "/step/" in name], ["mine-64/step/ref/double"])
         page = self.json("report", "mdgauge-report/record.json", "--out", "again")["page"]
         self.assertIn("mine-64", (self.folder / page).read_text(encoding="utf-8"))
+
+    def test_a_size_for_speedups_is_no_test(self) -> None:
+        self.assertEqual({line.split()[3] for line in self.mdgauge("applicable").stdout.splitlines()}, {"8", "64"})
 
     def test_full_adds_scaling(self) -> None:
         record = self.json("suite", "--full", "--threads", 1, "--out", "results/here", *BRIEFLY)

@@ -18,8 +18,8 @@ build    zlib1g-dev      has_header zlib.h
 build    python3         has_program python3
 cuda     g++             has_program c++
 figures  gnuplot-nox     has_program gnuplot
+cases    lammps-data     test -d /usr/share/lammps/potentials
 engines  lammps          has_program lmp
-engines  lammps-data     test -d /usr/share/lammps/potentials
 engines  gromacs         has_program gmx_d
 latex    texlive-latex-recommended  kpsewhich booktabs.sty
 tracking slurm-wlm       test -x /usr/sbin/slurmctld

@@ -33,6 +33,7 @@ static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error 
   call->request.task = own_cases ? MDG_CHECK : MDG_QUICK_SUITE;
   MDG_TRY(mdg_plan_task(call, &plan, error));
   for (const mdg_job *job = plan.jobs; job < plan.jobs + plan.count; job++) {
+    if (job->for_speedup) continue;
     MDG_SCOPED_CASE(input);
     const mdg_status loaded = mdg_case_load(&job->request, NULL, &input, error);
     if (loaded == MDG_ERROR_UNAVAILABLE && !own_cases) continue;

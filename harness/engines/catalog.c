@@ -29,7 +29,10 @@ typedef struct {
   mdg_error *error;
 } reader;
 
-const char *mdg_suite_name(mdg_suite suite) { return suite == MDG_SUITE_QUICK ? "quick" : "full"; }
+const char *mdg_suite_name(mdg_suite suite) {
+  static const char *const names[MDG_SUITE_COUNT] = {"quick", "full", "speedup"};
+  return names[suite];
+}
 
 static mdg_status refuse(const reader *in, const char *cause) {
   return MDG_FAIL(in->error, MDG_ERROR_INPUT, "%s: case %zu: %s", in->path, in->position + 1, cause);
@@ -80,7 +83,7 @@ static mdg_status read_suites(const reader *in, const json_t *names, mdg_case_si
     const char *name = json_string_value(json_array_get(names, n));
     mdg_suite suite = 0;
     while (name && suite < MDG_SUITE_COUNT && strcmp(name, mdg_suite_name(suite)) != 0) suite++;
-    if (!name || suite == MDG_SUITE_COUNT) return refuse(in, "a suite is neither quick nor full");
+    if (!name || suite == MDG_SUITE_COUNT) return refuse(in, "a suite is not quick, full or speedup");
     size->in_suite[suite] = true;
   }
   return MDG_OK;

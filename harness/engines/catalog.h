@@ -5,7 +5,8 @@
 #include "core/words.h"
 #include "harness/engines/engine.h"
 
-typedef enum { MDG_SUITE_QUICK, MDG_SUITE_FULL, MDG_SUITE_COUNT } mdg_suite;
+/* The sizes for speedups are those large enough to fill a GPU. The quick suite adds them where there is one. */
+typedef enum { MDG_SUITE_QUICK, MDG_SUITE_FULL, MDG_SUITE_SPEEDUP, MDG_SUITE_COUNT } mdg_suite;
 
 typedef struct {
   const char *value; /* of the case's size variable; NULL where it has none */

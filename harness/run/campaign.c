@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "core/json.h"
+#include "core/words.h"
 #include "harness/backends/adapter.h"
 #include "harness/gates/each.h"
 #include "harness/gates/gates.h"
@@ -56,6 +57,7 @@ typedef struct {
 } visit;
 
 static bool is_chosen(const mdg_names *names, const mdg_gate *gate, const visit *at) {
+  if (at->job->for_speedup && mdg_choice_index("forces|constraints", gate->name) < 0) return false;
   for (int64_t n = 0; n < names->count; n++)
     if (strcmp(names->at[n], gate->name) == 0) return true;
   return names->count == 0 && mdg_gate_is_usual(gate, at->target, &at->input->system);
@@ -159,7 +161,7 @@ static mdg_bench bench_of(const campaign *run, const visit *at, const machine *h
                      .warm = &at->warm,
                      .target = at->target,
                      .ceilings = host->ceilings,
-                     .time_limit = request->time_limit,
+                     .time_limit = at->job->for_speedup ? request->time_limit / 2 : request->time_limit,
                      .seed = (uint64_t)request->seed,
                      .log = run->call->log,
                      .record = run->record};
@@ -328,7 +330,14 @@ static mdg_status run_targets(campaign *run, visit *at, bool ready, mdg_error *e
   return mdg_time_by_turns(run->call, at->job, rivals, rival_count, first_check, error);
 }
 
+static bool has_gpu(const campaign *run) {
+  for (int32_t t = 0; t < run->target_count; t++)
+    if (run->candidates[t].available && is_built_in_gpu(&run->candidates[t].target)) return true;
+  return false;
+}
+
 static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
+  if (at->job->for_speedup && !has_gpu(run)) return MDG_OK;
   bool repeated, ready = false;
   const mdg_status loaded = mdg_case_load(&at->job->request, at->checked ? NULL : run->call->log, at->input, error);
   if (loaded == MDG_ERROR_UNAVAILABLE) return absorb(run, at, MDG_ERROR_NOT_PROVIDED, error);

@@ -12,6 +12,7 @@
 typedef struct {
   mdg_case_request request;
   bool timed, scaling, gpu_only;
+  bool for_speedup; /* runs only if there is a GPU, with the gates of forces and constraints and half the time limit */
 } mdg_job;
 
 static inline bool mdg_job_covers(const mdg_job *job, const mdg_target *target) {

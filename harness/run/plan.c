@@ -104,6 +104,7 @@ static mdg_status plan_suite(const mdg_call *call, mdg_suite suite, mdg_plan *pl
       if (!size->in_suite[suite]) continue;
       MDG_TRY(add_job(call, builtin->name, size->atoms, size->timed, scaling, plan, error));
       plan->jobs[plan->count - 1].gpu_only = size->gpu_only;
+      plan->jobs[plan->count - 1].for_speedup = suite == MDG_SUITE_SPEEDUP;
     }
   return MDG_OK;
 }
@@ -113,5 +114,7 @@ mdg_status mdg_plan_task(const mdg_call *call, mdg_plan *plan, mdg_error *error)
   if (task == MDG_CHECK || task == MDG_BENCH) return plan_cases(call, task == MDG_BENCH, plan, error);
   if (call->request.cases.count || call->request.sizes.count || call->request.own_case)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "a suite has its own cases and sizes");
-  return plan_suite(call, task == MDG_FULL_SUITE ? MDG_SUITE_FULL : MDG_SUITE_QUICK, plan, error);
+  if (task == MDG_FULL_SUITE) return plan_suite(call, MDG_SUITE_FULL, plan, error);
+  MDG_TRY(plan_suite(call, MDG_SUITE_QUICK, plan, error));
+  return plan_suite(call, MDG_SUITE_SPEEDUP, plan, error);
 }
