@@ -357,7 +357,10 @@ class Suite(CommandTest):
         page = self.json("report", "mdgauge-report/record.json", "--out", "again")["page"]
         self.assertIn("mine-64", (self.folder / page).read_text(encoding="utf-8"))
 
-    def test_a_size_for_speedups_is_no_test(self) -> None:
+    def test_a_size_for_speedups_needs_a_gpu_and_is_no_test(self) -> None:
+        done = self.mdgauge("suite", "--jobs", 2, *BRIEFLY)
+        self.assertNotIn("alone", done.stderr)
+        self.assertEqual(systems(self.read_record("mdgauge-report/record.json")), ["mine-8", "mine-64"])
         self.assertEqual({line.split()[3] for line in self.mdgauge("applicable").stdout.splitlines()}, {"8", "64"})
 
     def test_full_adds_scaling(self) -> None:

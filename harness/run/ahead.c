@@ -16,7 +16,7 @@ enum { THREADS_PER_JOB = 4 };
 
 /* What the options cannot say of a job. The state's file holds this until the child puts the warm state there. */
 typedef struct {
-  bool timed, gpu_only;
+  bool timed, gpu_only, for_speedup;
 } job_traits;
 
 void mdg_checked_job_clear(mdg_checked_job *job) {
@@ -46,7 +46,8 @@ mdg_status mdg_check_for_parent(mdg_call *call, const char *state_path, const ch
   mdg_call noting = *call;
   noting.log = &log;
   const int64_t atoms = request->sizes.count ? request->sizes.at[0] : 0;
-  mdg_job job = {mdg_request_case(request, request->cases.at[0], atoms), .gpu_only = traits.gpu_only};
+  mdg_job job = {mdg_request_case(request, request->cases.at[0], atoms), .gpu_only = traits.gpu_only,
+                 .for_speedup = traits.for_speedup};
   const mdg_plan plan = {.jobs = &job, .count = 1, .warm_path = traits.timed ? state_path : NULL};
   const mdg_status status = mdg_campaign_run(&noting, &plan, NULL, &record, error);
   mdg_keep_stop();
@@ -111,7 +112,7 @@ static mdg_status check_in_child(const mdg_argv *start, const mdg_job *job, mdg_
   MDG_SCOPED_SHARED(rows);
   MDG_TRY(mdg_shared_open(&rows, error));
   MDG_TRY(mdg_shared_open(&checked->state, error));
-  const job_traits traits = {job->timed, job->gpu_only};
+  const job_traits traits = {job->timed, job->gpu_only, job->for_speedup};
   if (fwrite(&traits, sizeof traits, 1, checked->state.stream) != 1 || fflush(checked->state.stream) != 0)
     return MDG_FAIL(error, MDG_ERROR_MEMORY, "cannot describe the job to its process");
 
@@ -157,6 +158,7 @@ mdg_status mdg_check_ahead(const mdg_call *call, const mdg_plan *plan, mdg_shard
 
 #pragma omp parallel for schedule(dynamic) num_threads(processes)
   for (int64_t j = shard.index - 1; j < plan->count; j += shard.count) {
+    if (plan->jobs[j].for_speedup && !has_gpu) continue;
     mdg_checked_job checked = {0};
     mdg_error cause;
     if (check_in_child(&start, &plan->jobs[j], &checked, &cause) != MDG_OK) mdg_checked_job_clear(&checked);

@@ -330,14 +330,14 @@ static mdg_status run_targets(campaign *run, visit *at, bool ready, mdg_error *e
   return mdg_time_by_turns(run->call, at->job, rivals, rival_count, first_check, error);
 }
 
-static bool has_gpu(const campaign *run) {
+static bool has_built_in_gpu(const campaign *run) {
   for (int32_t t = 0; t < run->target_count; t++)
     if (run->candidates[t].available && is_built_in_gpu(&run->candidates[t].target)) return true;
   return false;
 }
 
 static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
-  if (at->job->for_speedup && !has_gpu(run)) return MDG_OK;
+  if (at->job->for_speedup && !has_built_in_gpu(run)) return MDG_OK;
   bool repeated, ready = false;
   const mdg_status loaded = mdg_case_load(&at->job->request, at->checked ? NULL : run->call->log, at->input, error);
   if (loaded == MDG_ERROR_UNAVAILABLE) return absorb(run, at, MDG_ERROR_NOT_PROVIDED, error);
