@@ -13,6 +13,7 @@ from typing import Any
 
 STEPS = 20
 MOST_ATOMS_FOR_STEPS = 2000
+COULOMB_FACTOR = 138.935458  # kJ nm / mol
 # No table for the Ewald correction, and no domains, which split molecules rule out in a small box.
 ENVIRONMENT = {"GMX_NBNXN_EWALD_ANALYTICAL": "1", "GMX_DD_SINGLE_RANK": "0", "OMP_NUM_THREADS": "1"}
 
@@ -64,6 +65,7 @@ class Input:
     conf: Path
     top: Path
     variables: dict[str, str]  # lines of the .mdp, and "replicate"
+    slab: dict[str, Any] | None = None  # "copies" along each edge, and the cell's "height"
 
     def changed(self, variables: dict[str, str]) -> "Input":
         return replace(self, variables=self.variables | variables)
@@ -73,17 +75,19 @@ class Input:
         return {key.lower().replace("_", "-"): value.strip() for key, value in [*lines, *self.variables.items()]}
 
 
-def replicate_conf(text: str, copies: int) -> str:
+def replicate_conf(text: str, copies: list[int], height: float | None) -> str:
     """The first edge runs fastest, as in mdgauge. Molecules must be whole, and numbers ten columns wide."""
     title, _, *atoms, box = text.splitlines()
     xx, yy, zz, _, _, yx, _, zx, zy = [*map(float, box.split()), *[0.0] * 6][:9]
-    lines = [title, str(len(atoms) * copies**3)]
-    for c, b, a in itertools.product(range(copies), repeat=3):
+    nx, ny, nz = copies
+    lines = [title, str(len(atoms) * nx * ny * nz)]
+    for c, b, a in itertools.product(range(nz), range(ny), range(nx)):
         shift = (a * xx + b * yx + c * zx, b * yy + c * zy, c * zz)
         for atom in atoms:
             position = "".join(f"{float(atom[20 + 10 * k : 30 + 10 * k]) + shift[k]:10.5f}" for k in range(3))
             lines.append(atom[:20] + position + atom[50:])
-    return "\n".join([*lines, " ".join(f"{copies * float(word):.5f}" for word in box.split()), ""])
+    edges = (nx * xx, ny * yy, height or nz * zz, 0, 0, ny * yx, 0, nz * zx, nz * zy)
+    return "\n".join([*lines, " ".join(f"{value:.5f}" for value in edges), ""])
 
 
 def without_constraints(top: str, constraints: str) -> str:
@@ -120,12 +124,14 @@ class Gromacs:
     def __init__(self, program: str, folder: Path, case: Input) -> None:
         self.program, self.folder, self.settings = program, folder, case.settings()
         conf, self.top = case.conf.read_text(encoding="utf-8"), case.top.read_text(encoding="utf-8")
-        if (copies := int(self.settings.pop("replicate", "1"))) > 1:
-            conf = replicate_conf(conf, copies)
-            self.top += self.top.split("[ molecules ]")[1] * (copies**3 - 1)
+        edge = int(self.settings.pop("replicate", "1"))
+        copies, height = (case.slab["copies"], case.slab["height"]) if case.slab else ([edge] * 3, None)
+        if math.prod(copies) > 1:
+            conf = replicate_conf(conf, copies, height)
+            self.top += self.top.split("[ molecules ]")[1] * (math.prod(copies) - 1)
         (folder / "conf.gro").write_text(conf, encoding="utf-8")
         points = case.mdp.with_name(f"{case.mdp.stem}-restraints.gro")
-        points_text = replicate_conf(points.read_text(encoding="utf-8"), copies) if points.exists() else conf
+        points_text = replicate_conf(points.read_text(encoding="utf-8"), copies, height) if points.exists() else conf
         (folder / "restraint.gro").write_text(points_text, encoding="utf-8")
 
     def call(self, *arguments: str, answer: str = "") -> None:
@@ -135,7 +141,8 @@ class Gromacs:
             raise RuntimeError(f"{self.program} {arguments[0]} failed:\n{done.stderr[-1500:]}")
 
     def run(self, top: str, changes: dict[str, str], *options: str) -> None:
-        settings = self.settings | REPEATABLE | {"rlist": self.settings["rcoulomb"], "nsteps": "0"} | changes
+        at_rest = {"rlist": self.settings["rcoulomb"], "nsteps": "0", "pcoupl": "no"}
+        settings = self.settings | REPEATABLE | at_rest | changes
         (self.folder / "grompp.mdp").write_text("".join(f"{k} = {v}\n" for k, v in settings.items()), encoding="utf-8")
         (self.folder / "topol.top").write_text(without_single_parents(top), encoding="utf-8")
         # Its warnings, as of a plain Coulomb cut-off, are about the physics and not the arithmetic.
@@ -147,6 +154,20 @@ class Gromacs:
         text = (self.folder / "energy.xvg").read_text(encoding="utf-8")
         names = re.findall(r'^@ s\d+ legend "(.*)"', text, re.MULTILINE)
         return dict(zip(names, map(float, text.splitlines()[-1].split()[1:]), strict=True))
+
+    def background_error(self) -> float:
+        """A charged cell's background has the energy E, and adds E to each diagonal element of the virial. GROMACS
+        adds 2 E / V."""
+        log = (self.folder / "md.log").read_text(encoding="utf-8")
+        charge = re.search(r"^System total charge: (\S+)", log, re.MULTILINE)
+        width = re.search(r"\(1/beta\) of (\S+) nm for Ewald", log)
+        if not charge or not width:
+            return 0
+        box = (self.folder / "conf.gro").read_text(encoding="utf-8").splitlines()[-1]
+        volume = math.prod(map(float, box.split()[:3]))
+        factor = COULOMB_FACTOR / float(self.settings.get("epsilon-r", "1"))
+        energy = -math.pi * factor * (float(charge[1]) * float(width[1])) ** 2 / (2 * volume)
+        return 2 * energy / volume - energy
 
     def last_vectors(self, ids: list[int]) -> list[list[float]]:
         """A .trr file ends with the last array of its last frame, in big-endian doubles."""
@@ -162,15 +183,16 @@ def forces_frame(program: str, case: Input, ids: list[int]) -> dict[str, Any]:
         gmx.run(gmx.top, {"nstfout": "1"}, "-rerun", "conf.gro", "-rerunvsite")
         energies, forces = gmx.energies(), gmx.last_vectors(ids)
         gmx.run(without_constraints(gmx.top, gmx.settings.get("constraints", "none")), {"constraints": "none"})
-        free = gmx.energies()
+        free, excess = gmx.energies(), gmx.background_error()
     if not math.isclose(free["Potential"], energies["Potential"], rel_tol=1e-10):
         raise RuntimeError(f"{case.top} has another energy without its constraints")
     found = {term: [energies[name] for name in names if name in energies] for term, names in TERMS.items()}
+    virial = [-2 * free[f"Vir-{axes}"] for axes in ("XX", "YY", "ZZ", "XY", "XZ", "YZ")]
     return {
         "step": 0,
         "energy": energies["Potential"],
         "terms": {term: sum(parts) for term, parts in found.items() if parts},
-        "virial": [-2 * free[f"Vir-{axes}"] for axes in ("XX", "YY", "ZZ", "XY", "XZ", "YZ")],
+        "virial": [element - excess for element in virial[:3]] + virial[3:],
         "atoms": [{"id": atom, "force": force} for atom, force in zip(ids, forces)],
     }
 

@@ -75,8 +75,9 @@ def built_in_cases() -> list[Case]:
             if "size_variable" in entry:
                 variables[entry["size_variable"]] = size["value"]
             script, known = DATASETS / entry["input"], DATASETS / size["known"]
-            files = [DATASETS / (entry | size)[key] for key in ("conf", "top") if script.suffix == ".mdp"]
-            molecular = Input(script, files[0], files[1], variables) if files else None
+            folder = Path(os.environ.get("MDGAUGE_TRUTH", ""), entry["needs"]) if "needs" in entry else DATASETS
+            files = [folder / (entry | size)[key] for key in ("conf", "top") if script.suffix == ".mdp"]
+            molecular = Input(script, files[0], files[1], variables, entry.get("slab")) if files else None
             cases.append(Case(entry["name"], script, variables, size["atoms"], known, molecular))
     return cases
 
@@ -225,6 +226,11 @@ def main() -> int:
 
     for case in cases:
         if (options.names and case.name not in options.names) or case.atoms > options.max_atoms:
+            continue
+        if case.molecular and not case.molecular.conf.exists():
+            print(f"{case.name} needs {case.molecular.conf.name} under $MDGAUGE_TRUTH", file=sys.stderr)
+            if options.names:
+                return 1
             continue
         try:
             text = answers_text(case, options.lmp, options.gmx)

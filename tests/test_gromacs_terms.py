@@ -106,7 +106,7 @@ class DoublePrecision(Terms):
                  for n, atom in enumerate(atoms)]
         (self.folder / "points.gro").write_text("\n".join([title, count, *moved, box, ""]), encoding="utf-8")
         for name in ("conf", "points"):
-            text = replicate_conf((self.folder / f"{name}.gro").read_text(encoding="utf-8"), 2)
+            text = replicate_conf((self.folder / f"{name}.gro").read_text(encoding="utf-8"), [2, 2, 2], None)
             (self.folder / f"all-{name}.gro").write_text(text, encoding="utf-8")
         top = (self.folder / "topol.top").read_text(encoding="utf-8")
         (self.folder / "all.top").write_text(top + 7 * top.split("[ molecules ]")[1], encoding="utf-8")

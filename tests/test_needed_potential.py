@@ -1,4 +1,4 @@
-"""A built-in case whose potential file the machine lacks is skipped, and is found under $MDGAUGE_TRUTH."""
+"""A built-in case whose files the machine lacks is skipped, and is found under $MDGAUGE_TRUTH."""
 
 import json
 import shutil
@@ -29,6 +29,16 @@ class NeededPotential(ProgramTest):
         (self.folder / "lammps-metals").mkdir()
         shutil.copy(SOURCE / "datasets/eam/pure.eam", self.folder / "lammps-metals/rare.eam")
         self.assertEqual(len(self.json("eval", "rare", "--backend", "ref")["forces"]), 32)
+
+
+class NeededMolecules(ProgramTest):
+    def test_each_missing_file_is_named(self) -> None:
+        self.environment.update(MDGAUGE_TRUTH=str(self.folder))
+        (self.folder / "dhfr").mkdir()
+        for missing in ("dhfr.gro", "dhfr.top"):
+            (check,) = self.json("check", "dhfr-npt", "--backend", "ref", status=SKIPPED)["checks"]
+            self.assertIn(f"set MDGAUGE_TRUTH to a folder that has dhfr/{missing}", check["reason"])
+            (self.folder / "dhfr" / missing).touch()
 
 
 if __name__ == "__main__":

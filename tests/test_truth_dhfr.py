@@ -34,6 +34,13 @@ class Dhfr(Comparison):
         for term, expected in ENERGY.items():
             self.assertAlmostEqual(got["energy"][term], expected, delta=ACCURACY * abs(expected), msg=term)
 
+    def test_the_built_in_case_is_that_input(self) -> None:
+        self.assertEqual(self.ask_reference("eval", "dhfr")["energy"], self.ask_reference("eval", CASE)["energy"])
+
+    def test_the_variants_have_the_stored_answers(self) -> None:
+        checks = self.ask_reference("check", "dhfr-npt", "dhfr-switch", "--gate", "known")["checks"]
+        self.assertEqual([check["status"] for check in checks], ["pass", "pass"])
+
 
 if __name__ == "__main__":
     if not os.environ.get("MDGAUGE_TRUTH"):

@@ -17,6 +17,7 @@
 #include "harness/engines/catalog.h"
 
 #include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "core/files.h"
@@ -77,6 +78,23 @@ static mdg_status keep_files(const reader *in, mdg_gromacs_files *files) {
   return keep_path(in, &files->index);
 }
 
+static mdg_status keep_needed_files(const reader *in, const char *needs, mdg_gromacs_files *files) {
+  const char *truth = getenv("MDGAUGE_TRUTH");
+  reader outside = *in;
+  MDG_TRY(mdg_path(outside.folder, in->error, "%s/%s", truth && *truth ? truth : "$MDGAUGE_TRUTH", needs));
+  return keep_files(&outside, files);
+}
+
+static mdg_status read_slab(const reader *in, json_t *object, mdg_slab *slab) {
+  json_error_t cause;
+  json_int_t x, y, z;
+  if (json_unpack_ex(object, &cause, JSON_STRICT, "{s:[III], s:F}", "copies", &x, &y, &z, "height", &slab->height) != 0)
+    return refuse(in, cause.text);
+  if (x < 1 || y < 1 || z < 1 || slab->height <= 0) return refuse(in, "a slab's copies and height must be positive");
+  *slab = (mdg_slab){{x, y, z}, slab->height};
+  return MDG_OK;
+}
+
 static mdg_status read_suites(const reader *in, const json_t *names, mdg_case_size *size) {
   if (names && !json_is_array(names)) return refuse(in, "suites is not a list");
   for (size_t n = 0; n < json_array_size(names); n++) {
@@ -115,13 +133,13 @@ static mdg_status read_size(const reader *in, json_t *entry, mdg_builtin *builti
 
 static mdg_status read_case(const reader *in, json_t *entry, mdg_builtin *builtin) {
   json_error_t cause;
-  json_t *variables = NULL, *sizes;
+  json_t *variables = NULL, *slab = NULL, *sizes;
   json_int_t cubic = 0;
-  if (json_unpack_ex(entry, &cause, JSON_STRICT, "{s:s, s:s, s:s, s?o, s?s, s:o, s?I, s?s, s?s, s?s, s?s}", "name",
+  if (json_unpack_ex(entry, &cause, JSON_STRICT, "{s:s, s:s, s:s, s?o, s?s, s:o, s?I, s?s, s?s, s?s, s?s, s?o}", "name",
                      &builtin->name, "description", &builtin->description, "input", &builtin->path, "variables",
                      &variables, "size_variable", &builtin->size_variable, "sizes", &sizes, "cubic", &cubic, "conf",
                      &builtin->files.conf, "top", &builtin->files.top, "index", &builtin->files.index, "needs",
-                     &builtin->needs) != 0)
+                     &builtin->needs, "slab", &slab) != 0)
     return refuse(in, cause.text);
   builtin->cubic = cubic;
   builtin->size_count = (int32_t)json_array_size(sizes);
@@ -132,7 +150,8 @@ static mdg_status read_case(const reader *in, json_t *entry, mdg_builtin *builti
   MDG_TRY(keep(in, &builtin->needs));
   MDG_TRY(keep(in, &builtin->size_variable));
   MDG_TRY(keep_path(in, &builtin->path));
-  MDG_TRY(keep_files(in, &builtin->files));
+  MDG_TRY(builtin->needs ? keep_needed_files(in, builtin->needs, &builtin->files) : keep_files(in, &builtin->files));
+  if (slab) MDG_TRY(read_slab(in, slab, &builtin->slab));
   MDG_NEW(in->arena, builtin->sizes, builtin->size_count, in->error);
   for (int32_t s = 0; s < builtin->size_count; s++)
     MDG_TRY(read_size(in, json_array_get(sizes, (size_t)s), builtin, &builtin->sizes[s]));

@@ -24,10 +24,13 @@ typedef struct {
 
 typedef struct {
   const char *name, *description, *path;
-  const char *needs;         /* may be NULL; a potential file of LAMMPS's that the project does not have */
+  /* What the project does not have, or NULL: a potential file of LAMMPS's, or the folder of $MDGAUGE_TRUTH that holds
+   * the `files` of a GROMACS case. */
+  const char *needs;
   const char *size_variable; /* may be NULL; "replicate", or the key of a setting */
   int64_t cubic;             /* any whole value n of the size variable gives this many times n^3 atoms; 0 if not so */
   mdg_gromacs_files files;
+  mdg_slab slab;
   mdg_setting *variables; /* of a GROMACS case, lines of its .mdp */
   mdg_case_size *sizes;
   const mdg_case_size *default_size;

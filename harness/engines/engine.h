@@ -22,11 +22,18 @@ typedef struct {
   double timeout;   /* s, for any one call; 0 for the default */
 } mdg_library_choice;
 
+/* Copies of a box of whole molecules, with vacuum above them. */
+typedef struct {
+  int64_t copies[3];
+  double height; /* of the cell; 0 for no slab */
+} mdg_slab;
+
 typedef struct {
   const char *path;
   const mdg_setting *settings; /* variables of a script, or lines of an .mdp; of two with one key, the first holds */
   int32_t setting_count;
   mdg_gromacs_files files;
+  mdg_slab slab;   /* of a GROMACS case: what is copied in place of the box that was read */
   int64_t copies;  /* along each edge; 0 to go by `atoms` */
   int64_t atoms;   /* about how many the copies should hold; 0 for one copy */
   const char *gmx; /* the GROMACS program; NULL for a usual name */

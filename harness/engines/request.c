@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "core/text.h"
 #include "harness/engines/arrays.h"
@@ -166,6 +167,7 @@ static mdg_status add_builtin(mdg_arena *arena, const mdg_builtin *builtin, cons
                               mdg_error *error) {
   fill_files(&input->files, &size->files);
   fill_files(&input->files, &builtin->files);
+  input->slab = builtin->slab;
   MDG_TRY(add_settings(arena, builtin, size, &input->settings, &input->setting_count, error));
   if (!has_sizes(builtin)) return MDG_OK;
   int64_t edge = 1;
@@ -268,9 +270,21 @@ static mdg_status name_by_stem(const char *path, mdg_case *result, mdg_error *er
   return MDG_OK;
 }
 
-static mdg_status check_needs(const mdg_builtin *builtin, mdg_error *error) {
+static mdg_status check_needed_file(const mdg_builtin *builtin, const char *path, mdg_error *error) {
+  if (!path || access(path, F_OK) == 0) return MDG_OK;
+  return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE,
+                  "%s needs %s, which does not come with mdgauge; set MDGAUGE_TRUTH to a folder that has %s/%s",
+                  builtin->name, basename(path), builtin->needs, basename(path));
+}
+
+static mdg_status check_needs(const mdg_builtin *builtin, const mdg_gromacs_files *named, mdg_error *error) {
+  if (!builtin || !builtin->needs) return MDG_OK;
+  if (builtin->files.conf) {
+    MDG_TRY(check_needed_file(builtin, named->conf ? NULL : builtin->files.conf, error));
+    return check_needed_file(builtin, named->top ? NULL : builtin->files.top, error);
+  }
   char path[PATH_MAX];
-  if (!builtin || !builtin->needs || mdg_lmp_find_potential(builtin->needs, path)) return MDG_OK;
+  if (mdg_lmp_find_potential(builtin->needs, path)) return MDG_OK;
   return MDG_FAIL(error, MDG_ERROR_UNAVAILABLE,
                   "%s needs %s, which comes with LAMMPS; install Debian's lammps-data, or set LAMMPS_POTENTIALS to the "
                   "folder that has it",
@@ -288,7 +302,7 @@ mdg_status mdg_case_load(const mdg_case_request *request, const mdg_log *log, md
     request = &plain;
   }
   MDG_TRY(name_by_stem(request->name, result, error));
-  MDG_TRY(check_needs(builtin, error));
+  MDG_TRY(check_needs(builtin, &request->files, error));
   chosen_size chosen = {.size.warmup = -1};
   MDG_NEW(&result->arena, chosen.value, CHOSEN_VALUE_SIZE, error);
   if (builtin) choose_size(builtin, request, &chosen);

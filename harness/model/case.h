@@ -10,7 +10,8 @@
 typedef struct {
   const mdg_setting *settings; /* the variables of a script, or every line of an .mdp after its overrides */
   int32_t setting_count;
-  int64_t copies;                    /* along each edge */
+  int64_t copies;                    /* of a LAMMPS case, along each edge */
+  int64_t atoms_read;                /* of a GROMACS case: those of one copy */
   const char *conf, *top, *index;    /* NULL in a LAMMPS case */
   const char *restraints;            /* NULL where their points are the coordinates, or those of a .tpr */
   const char *tpr;                   /* the .tpr that the case is just as it stands, or NULL */

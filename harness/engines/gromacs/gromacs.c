@@ -102,13 +102,13 @@ static mdg_status keep_source(const mdg_gmx *gmx) {
   mdg_case_source *source = &gmx->result->source;
   source->settings = settings;
   source->setting_count = (int32_t)gmx->mdp.count;
-  source->copies = gmx->input->copies;
+  source->atoms_read = gmx->atom_count;
   source->conf = files->conf;
   source->top = files->top;
   source->index = files->index;
   source->restraints = files->restraints;
   source->molecules = molecules;
-  if (source->copies > 1) source->tpr = NULL;
+  if (gmx->result->system.atom_count > gmx->atom_count) source->tpr = NULL;
   return keep_labels(gmx);
 }
 
@@ -117,6 +117,16 @@ static mdg_status read_mdp(mdg_gmx *gmx, mdg_input *input) {
   MDG_TRY(find_beside(gmx, &usual_top, &input->files.top));
   MDG_TRY(find_beside(gmx, &usual_conf, &input->files.conf));
   return find_restraints(gmx, &input->files.restraints);
+}
+
+static mdg_status make_slab(const mdg_gmx *gmx, const mdg_slab *slab, mdg_system *system) {
+  MDG_TRY(mdg_system_replicate(&gmx->result->arena, system, slab->copies, system, gmx->error));
+  double *height = &system->box.edges.row[2].at[2];
+  if (*height > slab->height)
+    return MDG_FAIL(gmx->error, MDG_ERROR_INPUT, "%s: the slab would be %g nm thick, and its cell is %g nm high",
+                    gmx->input->files.conf, *height, slab->height);
+  *height = slab->height;
+  return MDG_OK;
 }
 
 static mdg_status read_case(mdg_gmx *gmx, mdg_input *input) {
@@ -142,6 +152,7 @@ static mdg_status read_case(mdg_gmx *gmx, mdg_input *input) {
   MDG_TRY(mdg_count_freedoms(arena, system, gmx->error));
 
   /* The copies come before the mesh and the velocities, which depend on the whole box. */
+  if (input->slab.height > 0) MDG_TRY(make_slab(gmx, &input->slab, system));
   if (input->copies == 0) input->copies = mdg_nearest_edge(system->atom_count, input->atoms);
   const int64_t copies[3] = {input->copies, input->copies, input->copies};
   if (input->copies > 1) MDG_TRY(mdg_system_replicate(arena, system, copies, system, gmx->error));

@@ -154,7 +154,7 @@ static mdg_status choose_mesh(const mdg_gmx *gmx, const mdg_system *system) {
       const double wanted = mdg_norm(system->box.edges.row[a]) / spacing + 0.999;
       if (wanted > MAX_MESH) return MDG_GMX_BAD(gmx, "fourierspacing", "an edge would have over %d points", MAX_MESH);
       size = quick_size((int32_t)fmax(wanted, least));
-    } else if (gmx->input->copies > 1) {
+    } else if (system->atom_count > gmx->atom_count) {
       const mdg_words line = mdg_gmx_option(gmx, keys[a]);
       mdg_gmx_note(gmx, &line, "this is the mesh of all the copies together");
     }

@@ -146,7 +146,7 @@ mdg_status mdg_gmx_place_restraints(mdg_gmx *gmx, mdg_system *system) {
 /* Replication makes each copy's points follow its own corner of the box. With one file for the whole they would not
  * move at all, or would follow the mean of their copies' centres. */
 void mdg_gmx_rescale_restraints(const mdg_gmx *gmx, const mdg_system *system) {
-  const int64_t edge = gmx->input->copies, copies = edge * edge * edge;
+  const int64_t copies = system->atom_count / gmx->atom_count;
   if (gmx->scaling == SCALED || copies == 1) return;
   const int64_t each = system->topology->restraint_count / copies;
   for (int64_t n = 0; n < each; n++) {

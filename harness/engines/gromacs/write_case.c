@@ -8,10 +8,7 @@
 #include "harness/engines/gromacs/reader.h"
 #include "harness/model/connections.h"
 
-static int64_t copy_count(const mdg_gmx_job *job) {
-  const int64_t edge = job->source->copies;
-  return edge * edge * edge;
-}
+static int64_t copy_count(const mdg_gmx_job *job) { return job->start->atom_count / job->source->atoms_read; }
 
 const char *mdg_gmx_setting(const mdg_case_source *source, const char *keys) {
   for (const mdg_setting *line = source->settings; line < source->settings + source->setting_count; line++)
