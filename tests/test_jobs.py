@@ -40,7 +40,8 @@ class Jobs(ProgramTest):
         self.assertEqual(record["benchmarks"], [])
 
     def test_a_size_that_is_asked_for_twice_is_checked_once(self):
-        names = [check["name"] for check in self.json("check", "narrow", "--atoms", "15,16", *QUICK, "--jobs", 2)["checks"]]
+        record = self.json("check", "narrow", "--atoms", "15,16", *QUICK, "--jobs", 2)
+        names = [check["name"] for check in record["checks"]]
         self.assertEqual(len(names), len(set(names)))
 
     def test_a_shard_checks_only_its_own(self):

@@ -352,6 +352,8 @@ static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
   }
   MDG_TRY(warm_up(run, at, &ready, error));
   MDG_TRY(run_targets(run, at, ready, error));
+  /* A check that is named for none of the targets still counts. */
+  if (at->checked) MDG_TRY(mdg_add_untaken(&(mdg_ahead){at->checked, 1}, run->record, error));
   at->part = "input";
   return mdg_require_unchanged(run->candidates, run->target_count, at->input, run->record, error);
 }
@@ -409,11 +411,8 @@ mdg_status mdg_campaign_run(mdg_call *call, const mdg_plan *plan, const char *re
   MDG_TRY(mdg_shard_read(&call->request, &run.shard, error));
   MDG_TRY(check_gate_names(&call->request.gates, error));
   MDG_TRY(mdg_choose_targets(call, run.candidates, &run.target_count, error));
-  bool has_cpu = false, has_gpu = false;
-  for (const mdg_candidate *c = run.candidates; c < run.candidates + run.target_count; c++) {
-    has_cpu |= !c->target.backend->uses_gpu;
-    has_gpu |= c->target.backend->uses_gpu && c->available;
-  }
+  bool has_cpu = false;
+  for (int32_t t = 0; t < run.target_count; t++) has_cpu |= !run.candidates[t].target.backend->uses_gpu;
   if (call->request.scaling && !has_cpu)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--scaling times a back end on the CPU, and this run has none");
   if (!*record) MDG_TRY(mdg_record_new((uint64_t)call->request.seed, record, error));
@@ -421,7 +420,7 @@ mdg_status mdg_campaign_run(mdg_call *call, const mdg_plan *plan, const char *re
   MDG_TRY(mdg_note_run(&call->request, run.candidates, run.target_count, run.record, error));
   if (call->request.shard) MDG_TRY(mdg_shard_mark(run.record, run.shard, plan, error));
   mdg_keep_start(call, record_path, plan->run_id != NULL);
-  MDG_TRY(mdg_check_ahead(call, plan, run.shard, has_gpu, run.record, &ahead, error));
+  MDG_TRY(mdg_check_ahead(call, plan, run.shard, has_built_in_gpu(&run), run.record, &ahead, error));
   const mdg_status status = run_jobs(&run, plan, error);
   mdg_error ignored; /* the last update stands */
   if (status == MDG_OK && plan->run_id) (void)mdg_resume_mark(run.record, plan->run_id, plan->count, &ignored);
