@@ -138,6 +138,19 @@ class Use(Tpr):
         self.environment["PATH"] = f"{GMX.removesuffix('/gmx')}:{self.environment['PATH']}"
         self.assertEqual(self.json("eval", "run.tpr")["forces"], plain)
 
+    def test_the_mesh_follows_copies_and_the_spacing(self) -> None:
+        for mesh in ({}, {"fourier_nx": 20, "fourier_ny": 16, "fourier_nz": 18}):
+            self.make("water", rcoulomb=0.8, rvdw=0.8, **mesh)
+            for change in (("--replicate", 2), ("--mdp", "fourierspacing=0.2")):
+                with self.subTest(change, **mesh):
+                    self.assert_same(*self.both("eval", *change), ("forces",))
+
+    def test_what_grompp_has_done_stays(self) -> None:
+        self.make("rings", mass_repartition_factor=1.5)
+        command = ("eval", "run.tpr", "--gmx", GMX, "--mdp")
+        self.refused(*command, "mass-repartition-factor=1.5", saying="repartitioned already")
+        self.assertIn("can only add to the constraints", self.mdgauge(*command, "constraints=none").stderr)
+
     def test_gates_and_timing_in_other_processes(self) -> None:
         self.make("rings")
         record = self.json("bench", "run.tpr", "--gmx", GMX, "--backend", "ref", "--gate", "forces", "--processes", 2,

@@ -138,6 +138,13 @@ static int32_t quick_size(int32_t least) {
     }
 }
 
+static int32_t least_size(int32_t order) { return 2 * (order - 1); }
+
+int32_t mdg_gmx_mesh_size(double length, double spacing, int32_t order) {
+  const double wanted = length / spacing + 0.999;
+  return wanted <= MAX_MESH ? quick_size((int32_t)fmax(wanted, least_size(order))) : 0;
+}
+
 static mdg_status choose_mesh(const mdg_gmx *gmx, const mdg_system *system) {
   mdg_nonbonded *nonbonded = system->nonbonded;
   static const char *const keys[3] = {"fourier-nx", "fourier-ny", "fourier-nz"};
@@ -146,14 +153,13 @@ static mdg_status choose_mesh(const mdg_gmx *gmx, const mdg_system *system) {
   MDG_TRY(mdg_gmx_integer(gmx, "pme-order", 4, 6, &order));
   MDG_TRY(mdg_gmx_real(gmx, "fourierspacing", mdg_take_not_negative, &spacing));
   nonbonded->mesh_order = (int32_t)order;
-  const int least = 2 * (nonbonded->mesh_order - 1);
+  const int least = least_size(nonbonded->mesh_order);
   for (int a = 0; a < 3; a++) {
     int64_t size = 0;
     MDG_TRY(mdg_gmx_integer(gmx, keys[a], 0, MAX_MESH, &size));
     if (size == 0) {
-      const double wanted = mdg_norm(system->box.edges.row[a]) / spacing + 0.999;
-      if (wanted > MAX_MESH) return MDG_GMX_BAD(gmx, "fourierspacing", "an edge would have over %d points", MAX_MESH);
-      size = quick_size((int32_t)fmax(wanted, least));
+      size = mdg_gmx_mesh_size(mdg_norm(system->box.edges.row[a]), spacing, nonbonded->mesh_order);
+      if (size == 0) return MDG_GMX_BAD(gmx, "fourierspacing", "an edge would have over %d points", MAX_MESH);
     } else if (system->atom_count > gmx->atom_count) {
       const mdg_words line = mdg_gmx_option(gmx, keys[a]);
       mdg_gmx_note(gmx, &line, "this is the mesh of all the copies together");

@@ -324,6 +324,8 @@ mdg_status mdg_gmx_assign_groups(mdg_gmx *gmx, const mdg_words *names, int32_t *
 mdg_status mdg_gmx_make_type_table(mdg_gmx *gmx, mdg_system *system);
 /* The c6 and c12 that a rule gives an unlike pair. */
 mdg_lj mdg_gmx_combine(mdg_mixing rule, mdg_lj first, mdg_lj second);
+/* The points that grompp gives an edge of the box; 0 if they are more than a mesh may have. */
+int32_t mdg_gmx_mesh_size(double length, double spacing, int32_t order);
 mdg_status mdg_gmx_read_nonbonded(mdg_gmx *gmx, mdg_system *system);
 mdg_status mdg_gmx_correct_dispersion(mdg_gmx *gmx, mdg_system *system);
 mdg_status mdg_gmx_read_dynamics(mdg_gmx *gmx, mdg_system *system);

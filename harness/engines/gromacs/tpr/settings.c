@@ -5,6 +5,8 @@
 
 #include "harness/engines/gromacs/tpr/dump.h"
 
+enum { MOST_ORDER = 12 }; /* of GROMACS's splines */
+
 const char *mdg_tpr_setting(const mdg_tpr *tpr, const char *key) {
   const char *value = mdg_setting_value(tpr->settings.at, (int32_t)tpr->settings.count, key);
   return value ? value : "";
@@ -45,6 +47,16 @@ static bool is_module_switch(const char *key) {
   return last && strcmp(last, "-active") == 0;
 }
 
+/* A size that the spacing gave is chosen again, so that it follows copies, another box or another spacing. */
+static bool follows_spacing(const mdg_tpr *tpr, int axis, const char *printed) {
+  double spacing;
+  int64_t size, order;
+  if (!mdg_text_to_real(mdg_tpr_setting(tpr, "fourierspacing"), &spacing) || spacing <= 0) return false;
+  if (!mdg_text_to_integer(mdg_tpr_setting(tpr, "pme-order"), &order) || order < 1 || order > MOST_ORDER) return false;
+  return mdg_text_to_integer(printed, &size) &&
+         size == mdg_gmx_mesh_size(mdg_norm(tpr->box.at[axis]), spacing, (int32_t)order);
+}
+
 static bool is_left_out(const mdg_tpr *tpr, const mdg_setting *setting) {
   /* The masses have been repartitioned already. The others are results, or belong to a method that is off or refused.
    */
@@ -55,6 +67,8 @@ static bool is_left_out(const mdg_tpr *tpr, const mdg_setting *setting) {
   if (is_module_switch(key)) return strcmp(setting->value, "false") == 0;
   if (mdg_gmx_choice_index("ensemble-temperature*", key) >= 0) return is_automatic(tpr);
   if (mdg_gmx_choice_index("ref-t|tau-t|annealing", key) >= 0) return !has_groups(&tpr->groups[MDG_TPR_THERMOSTAT]);
+  const int axis = mdg_choice_index("fourier-nx|fourier-ny|fourier-nz", key);
+  if (axis >= 0) return follows_spacing(tpr, axis, setting->value);
   if (strcmp(key, "nh-chain-length") == 0 && strcmp(setting->value, "0") == 0) return true;
   return mdg_gmx_choice_index(spent, key) >= 0 || mdg_gmx_is_idle_key(key);
 }

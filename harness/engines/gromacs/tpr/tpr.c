@@ -48,11 +48,31 @@ static mdg_status check_request(const mdg_gmx *gmx) {
                   "%s: it holds a finished topology, so %s cannot change that; name its .mdp", input->path, option);
 }
 
+static bool has_constraints(const mdg_tpr *tpr) {
+  for (int64_t n = 0; n < tpr->functions.count; n++)
+    if (strcmp(tpr->functions.at[n].name, "CONSTR") == 0) return true;
+  return false;
+}
+
+/* What grompp has made of these two keys cannot be taken back. */
+static mdg_status check_overrides(const mdg_gmx *gmx) {
+  static const char masses[] = "mass-repartition-factor";
+  const char *factor = mdg_tpr_setting(gmx->tpr, masses);
+  if (mdg_gmx_option(gmx, masses).count && *factor && strcmp(factor, "1") != 0)
+    return MDG_GMX_BAD(gmx, masses, "%s has its masses repartitioned already; name its .mdp", gmx->tpr->path);
+  const mdg_words line = mdg_gmx_option(gmx, "constraints");
+  if (line.count && has_constraints(gmx->tpr))
+    mdg_gmx_note(gmx, &line, "this can only add to the constraints of %s; to remove any, name its .mdp",
+                 gmx->tpr->path);
+  return MDG_OK;
+}
+
 mdg_status mdg_gmx_read_tpr(mdg_gmx *gmx, mdg_input *input) {
   mdg_case *result = gmx->result;
   MDG_TRY(check_request(gmx));
   MDG_TRY(load(gmx, input->path, &gmx->tpr));
   MDG_TRY(mdg_gmx_add_overrides(gmx));
+  MDG_TRY(check_overrides(gmx));
   MDG_TRY(mdg_tpr_give_settings(gmx->tpr));
   MDG_TRY(mdg_gmx_screen_keys(gmx));
   MDG_TRY(keep_text(gmx->tpr, mdg_tpr_write_topology, &result->source.top_text));
