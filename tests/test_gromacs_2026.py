@@ -105,6 +105,17 @@ class Gromacs2026(ProgramTest):
         self.assert_energy(CHAIN_ENERGY, CHAIN, fmm_backend="inactive", fmm_exafmm_order=7, nnpot_active="false",
                            init_wl_histogram_counts=3, lmc_stats="no", swap_frequency=2)
 
+    def test_keys_that_change_no_force(self) -> None:
+        self.assert_energy(CHAIN_ENERGY, CHAIN, couple_moltype="chain", IMD_group="System",
+                           ensemble_temperature_setting="constant", ensemble_temperature=310)
+
+    def test_c_rescale_at_another_temperature_takes_no_steps(self) -> None:
+        self.evaluate(CHAIN, tcoupl="v-rescale", tc_grps="System", tau_t=1, ref_t=300, pcoupl="c-rescale", ref_p=1,
+                      compressibility=4.5e-5, ensemble_temperature_setting="constant", ensemble_temperature=310)
+        command = ("simulate", "run.mdp", "--steps", 1, "--backend", "ref")
+        self.assertIn("ensemble-temperature-setting: 'constant'", self.mdgauge(*command, status=2).stderr)
+        self.mdgauge(*command, "--mdp", "ensemble-temperature=300")
+
     def test_obsolete_keys(self) -> None:
         self.assert_energy(CHAIN_ENERGY, CHAIN, QMMM="no", QMMMscheme="normal", MMChargeScaleFactor=0.5, SAsteps=3)
 

@@ -180,6 +180,10 @@ class Use(Tpr):
                 self.make("rings", "-n", "groups.ndx", **settings)
                 self.refused("eval", "run.tpr", "--gmx", GMX, saying=f"run.tpr: {key}: ")
 
+    def test_keys_that_change_no_force(self) -> None:
+        self.make("rings", IMD_group="System", ensemble_temperature_setting="constant", ensemble_temperature=310)
+        self.assert_same(*self.both("eval"), ("forces",))
+
     def test_bad_files_and_usage(self) -> None:
         self.make("rings")
         data = (self.folder / "run.tpr").read_bytes()

@@ -108,6 +108,19 @@ static mdg_status read_tensor(const mdg_gmx *gmx, const char *key, mdg_box_freed
   return MDG_OK;
 }
 
+/* Of what is supported, only C-rescale uses it. Here that takes the first group's ref-t. */
+static mdg_status read_ensemble_temperature(mdg_gmx *gmx, const mdg_coupling *coupling) {
+  static const char key[] = "ensemble-temperature-setting";
+  enum { AUTO, CONSTANT };
+  int setting = AUTO;
+  double temperature = -1;
+  MDG_TRY(mdg_gmx_choice(gmx, key, "auto|constant|variable|not-available", &setting));
+  MDG_TRY(mdg_gmx_real(gmx, "ensemble-temperature", mdg_take_real, &temperature));
+  if (coupling->barostat != MDG_C_RESCALE || setting == AUTO) return MDG_OK;
+  if (setting == CONSTANT && temperature == coupling->group[0].temperature) return MDG_OK;
+  return mdg_gmx_forbid_steps(gmx, key, " with C-rescale, unless it is constant at the first group's ref-t");
+}
+
 static mdg_status read_barostat(mdg_gmx *gmx, const mdg_system *system) {
   mdg_coupling *coupling = system->coupling;
   enum { OLD_BERENDSEN = MDG_BERENDSEN_BAROSTAT + 1 };
@@ -205,6 +218,7 @@ mdg_status mdg_gmx_read_dynamics(mdg_gmx *gmx, mdg_system *system) {
   MDG_TRY(read_lincs(gmx, system->topology));
   MDG_TRY(read_thermostat(gmx, system));
   MDG_TRY(read_barostat(gmx, system));
+  MDG_TRY(read_ensemble_temperature(gmx, coupling));
   MDG_TRY(read_momentum_removal(gmx, system));
   return read_seed(gmx, "ld-seed", &coupling->seed);
 }

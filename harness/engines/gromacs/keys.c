@@ -10,7 +10,7 @@ static const char read_keys[] =
     "fourier-nz|pme-order|ewald-rtol|ewald-rtol-lj|lj-pme-comb-rule|tcoupl|nsttcouple|tc-grps|tau-t|ref-t|pcoupl|"
     "pcoupltype|nstpcouple|tau-p|compressibility|ref-p|annealing|gen-vel|gen-temp|gen-seed|constraints|"
     "constraint-algorithm|continuation|lincs-order|lincs-iter|lincs-warnangle|nh-chain-length|mass-repartition-factor|"
-    "refcoord-scaling";
+    "refcoord-scaling|ensemble-temperature|ensemble-temperature-setting";
 
 /* Each of these must be off, which is the value given, zero, or no value. */
 static const struct {
@@ -18,14 +18,13 @@ static const struct {
 } switches[] = {{"pbc", "xyz"},
                 {"cutoff-scheme", "verlet"},
                 {"ewald-geometry", "3d"},
-                {"ensemble-temperature-setting", "auto"},
                 {"fmm-backend", "inactive"},
                 {"implicit-solvent|qmmm|morse|pull|awh|rotation|disre|orire|free-energy|simulated-tempering|swapcoords|"
                  "adress",
                  "no"},
                 {"density-guided-simulation-active|qmmm-cp2k-active|colvars-active|nnpot-active", "no|false"},
                 {"epsilon-surface|nwall|cos-acceleration|deform|accelerate|energygrp-excl|energygrp-table|freezegrps|"
-                 "couple-moltype|imd-group|electric-field-x|electric-field-y|electric-field-z|e-x|e-y|e-z",
+                 "electric-field-x|electric-field-y|electric-field-z|e-x|e-y|e-z",
                  ""}};
 
 /* These belong to a method that is off or refused, and so do nothing. */
@@ -35,7 +34,7 @@ static const char dormant_keys[] =
     "nstorireout|couple-*|init-lambda*|delta-lambda|nstdhdl|fep-lambdas|foreign-lambda|mass-lambdas|coul-lambdas|"
     "vdw-lambdas|bonded-lambdas|restraint-lambdas|temperature-lambdas|calc-lambda-neighbors|dhdl-*|sc-*|dh-hist-*|"
     "separate-dhdl-file|acc-grps|freezedim|simulated-tempering-scaling|sim-temp-*|density-guided-simulation-*|"
-    "user1-grps|user2-grps|userint*|userreal*";
+    "user1-grps|user2-grps|userint*|userreal*|imd-group";
 
 /* So do these, of expanded ensembles and ion swapping, which grompp knows only while their method is on. */
 static const char conditional_keys[] =
@@ -44,8 +43,7 @@ static const char conditional_keys[] =
     "coupl-steps|iontype*|threshold|cyl0-*|cyl1-*|bulk-offset*";
 
 /* Keys that came after GROMACS 2022. Those that are among the switches must be off, and the rest then do nothing. */
-static const char recent_keys[] =
-    "colvars-*|nnpot-*|fmm-*|deform-init-flow|ensemble-temperature|ensemble-temperature-setting";
+static const char recent_keys[] = "colvars-*|nnpot-*|fmm-*|deform-init-flow";
 
 static const char obsolete_keys[] =
     "title|cpp|domain-decomposition|andersen-seed|dihre|dihre-fc|dihre-tau|nstdihreout|nstcheckpoint|optimize-fft|"

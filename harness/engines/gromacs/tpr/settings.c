@@ -33,8 +33,7 @@ static bool is_automatic(const mdg_tpr *tpr) {
 /* Those that are switched on under another name than an .mdp's. `off` has the letters of a value that is off. */
 static const struct {
   const char *printed, *key, *off;
-} switches[] = {{"interactiveMD", "IMD-group", "false"},
-                {"acc", "accelerate", "0 \t"},
+} switches[] = {{"acc", "accelerate", "0 \t"},
                 {"nfreeze", "freezegrps", "N "},
                 {"energygrp-flags*", "energygrp-excl", "0 "},
                 {"electric-field-x-E0", "electric-field-x", "0"},
@@ -62,7 +61,7 @@ static bool is_left_out(const mdg_tpr *tpr, const mdg_setting *setting) {
    */
   static const char spent[] =
       "mass-repartition-factor|posres-com*|nrdf|ngQM|dr-fc|dr-tau|electric-field-*|nstxout*|"
-      "nstvout|nstfout|compressed-x-precision";
+      "nstvout|nstfout|compressed-x-precision|interactiveMD|IMD-atoms";
   const char *key = setting->key;
   if (is_module_switch(key)) return strcmp(setting->value, "false") == 0;
   if (mdg_gmx_choice_index("ensemble-temperature*", key) >= 0) return is_automatic(tpr);
