@@ -99,6 +99,24 @@ class Gromacs(OwnRun):
         write_mdp(self.folder / "run.mdp", {"coulombtype": "reaction-field"})
         self.verify("run.mdp", "--gmx", GMX)
 
+    def test_a_version_that_reads_another_system_is_not_blamed(self) -> None:
+        old = self.wrapper(GMX, '[ $1 = --version ] && echo "GROMACS version: 2022.5"')
+        atoms = "".join(f"    1M        A{n:5}{1 + n / 8:8.3f}{1 + n * n % 3 / 9:8.3f}{1 + n // 4 / 7:8.3f}\n"
+                        for n in range(1, 6))
+        (self.folder / "run.gro").write_text(f"five\n5\n{atoms}3 3 3\n", encoding="utf-8")
+        listed = "".join(f"{n} A 1 M A {n}\n" for n in range(1, 6))
+        for version, settings, types, terms in (
+                (2024, {"mass_repartition_factor": 2}, "", ""),
+                (2025.2, {}, 2 * "A A A A 9 20 3 2\n", "1 2 3 4 9\n"),
+                (2026, {"define": "-D_FF_AMBER_LEAP_ATOM_REORDERING"}, "A A A A 4 20 3 2\n", "1 2 3 4 4\n5 2 3 4 4\n")):
+            with self.subTest(version):
+                (self.folder / "run.top").write_text(
+                    f"[ defaults ]\n1 2\n[ atomtypes ]\nA 20 0 A 0.1 0.5\n[ dihedraltypes ]\n{types}[ moleculetype ]\n"
+                    f"M 1\n[ atoms ]\n{listed}[ dihedrals ]\n{terms}[ system ]\n[ molecules ]\nM 1\n", encoding="utf-8")
+                write_mdp(self.folder / "run.mdp", settings)
+                self.refused("verify", "run.mdp", "--gmx", old, saying=f"needs GROMACS {version} or later")
+                self.verify("run.mdp", "--gmx", GMX)
+
     def test_usage_and_crashes(self) -> None:
         self.refused("verify", "rings", "--lmp", LMP, saying="or --gmx PATH to run GROMACS")
         self.refused("verify", "rings", "--gmx", "./absent", saying="--gmx ./absent: No such file")

@@ -6,6 +6,12 @@
 #include "mdgauge/arena.h"
 #include "mdgauge/backend.h"
 
+/* The first version of an engine that reads a case as mdgauge does. */
+typedef struct {
+  double version;    /* such as 2025.2; 0 for any */
+  const char *cause; /* what an older one does */
+} mdg_least_version;
+
 /* What it takes to hand the case to its own engine. */
 typedef struct {
   const mdg_setting *settings; /* the variables of a script, or every line of an .mdp after its overrides */
@@ -18,7 +24,8 @@ typedef struct {
   const char *top_text, *index_text; /* where those files are a .tpr: what they would hold; else NULL */
   const char *molecules;             /* the lines of the topology's last section */
   const char *labels;                /* the first 20 columns of a .gro file, for each atom of one copy */
-  const char *commands;              /* of a script, as obeyed before its first `run`, with files by absolute paths */
+  mdg_least_version least_version;
+  const char *commands; /* of a script, as obeyed before its first `run`, with files by absolute paths */
   const struct mdg_lmp_minimum *minima; /* that those commands read, the last first; may be NULL */
 } mdg_case_source;
 

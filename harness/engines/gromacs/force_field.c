@@ -127,6 +127,7 @@ static mdg_status store(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx_funct
   if (terms == MAX_DIHEDRAL_TERMS) return MDG_BAD(line, "the dihedral has over %d terms", MAX_DIHEDRAL_TERMS);
   const int64_t added = gmx->parameters.count;
   MDG_GMX_PUSH(gmx, gmx->parameters, *entry);
+  gmx->parameters.at[added].is_repeated = repeats;
   for (int n = 0; n < 4 && function->family == MDG_GMX_DIHEDRALS; n++)
     MDG_TRY(mdg_gmx_keep(gmx, name[n], &gmx->parameters.at[added].name[n]));
   if (function->kind == MDG_PROPER_DIHEDRAL) gmx->last_proper = added;

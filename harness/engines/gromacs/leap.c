@@ -57,9 +57,11 @@ static mdg_status register_kind(mdg_gmx *gmx, const mdg_words *line, const mdg_g
   return mdg_gmx_enter(gmx, line, table, &numbers, 1, 0);
 }
 
-static void sort_around_third(corner corners[4]) {
+static void sort_around_third(mdg_gmx_molecule *molecule, corner corners[4]) {
   corner outer[3] = {corners[0], corners[1], corners[3]};
   qsort(outer, 3, sizeof *outer, by_name_and_number);
+  if (outer[0].atom != corners[0].atom || outer[1].atom != corners[1].atom)
+    mdg_gmx_need_version(&molecule->least_version, (mdg_least_version){2026, "ignores _FF_AMBER_LEAP_ATOM_REORDERING"});
   corners[0] = outer[0];
   corners[1] = outer[1];
   corners[3] = outer[2];
@@ -80,7 +82,7 @@ mdg_status mdg_gmx_order_as_leap(mdg_gmx *gmx, const mdg_words *line, const mdg_
   if (force_constant != 0) turn_to_sort_first(corners);
   bool is_first;
   MDG_TRY(register_kind(gmx, line, function, corners, &is_first));
-  if (!is_first) sort_around_third(corners);
+  if (!is_first) sort_around_third(&gmx->molecules.at[gmx->molecules.count - 1], corners);
   for (int n = 0; n < 4; n++) atom[n] = corners[n].atom;
   return MDG_OK;
 }

@@ -62,6 +62,8 @@ mdg_status mdg_gmx_repartition_masses(mdg_gmx *gmx) {
   MDG_TRY(mdg_gmx_real(gmx, key, mdg_take_real, &factor));
   if (factor < 1) return MDG_GMX_BAD(gmx, key, "the factor must be at least 1");
   if (factor == 1) return MDG_OK;
+  mdg_gmx_need_version(&gmx->result->source.least_version,
+                       (mdg_least_version){2024, "ignores mass-repartition-factor"});
   const double least = factor * lightest_mass(gmx);
   for (int64_t n = 0; n < gmx->molecules.count; n++)
     if (gmx->molecules.at[n].finished) MDG_TRY(repartition(gmx, &gmx->molecules.at[n], least));

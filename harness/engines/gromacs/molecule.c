@@ -208,6 +208,9 @@ static mdg_status add_by_type(mdg_gmx *gmx, const mdg_words *line, const mdg_gmx
   if (at < 0) return refuse_types(gmx, line, function, type);
   for (; at >= 0; at = gmx->parameters.at[at].next) {
     memcpy(term.parameter, gmx->parameters.at[at].parameter, sizeof term.parameter);
+    if (gmx->parameters.at[at].is_repeated && !has_no_energy(&term))
+      mdg_gmx_need_version(&newest(gmx)->least_version,
+                           (mdg_least_version){2025.2, "counts a repeated line of [ dihedraltypes ] once"});
     MDG_TRY(add_term(gmx, line, function, term));
   }
   return MDG_OK;

@@ -65,6 +65,7 @@ typedef struct {
   double parameter[6];
   const char *name[4]; /* a dihedral's types, in the direction of the line */
   int64_t next;        /* the following term of a dihedral of several, or -1 */
+  bool is_repeated;    /* an earlier term of that dihedral is equal */
 } mdg_gmx_parameters;
 
 typedef struct {
@@ -91,6 +92,7 @@ typedef struct {
   mdg_place place;
   int64_t excluded_bonds;
   bool has_pairs_nb;
+  mdg_least_version least_version;
   const char *refusal; /* why it cannot be used, which matters only if it is */
   MDG_GMX_LIST(mdg_gmx_atom) atoms;
   MDG_GMX_LIST(mdg_bonded) bonded;
@@ -145,6 +147,10 @@ typedef struct {
   const mdg_gmx_atom **atom; /* [atom_count] */
   int64_t *atom_line;        /* [atom_count]: of the file of coordinates */
 } mdg_gmx;
+
+static inline void mdg_gmx_need_version(mdg_least_version *least, mdg_least_version needed) {
+  if (needed.version > least->version) *least = needed;
+}
 
 /* names.c */
 

@@ -91,6 +91,7 @@ mdg_status mdg_gmx_read_block(mdg_gmx *gmx, mdg_words *line) {
   if (gmx->atom_count > MDG_MAX_ATOMS) return MDG_BAD(line, "there are over %d atoms", MDG_MAX_ATOMS);
   MDG_GMX_PUSH(gmx, gmx->blocks, block);
   gmx->result->has_pairs_nb |= molecule->has_pairs_nb;
+  mdg_gmx_need_version(&gmx->result->source.least_version, molecule->least_version);
   if (molecule->finished) return MDG_OK;
   molecule->finished = true;
   MDG_TRY(mdg_gmx_finish_sites(gmx, molecule));
