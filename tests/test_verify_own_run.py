@@ -124,6 +124,9 @@ class Gromacs(OwnRun):
         self.refused("verify", "rings", "other", "--gmx", GMX, saying="'other' is one argument too many")
         self.refused("verify", "rings", "--forces", "a.trr", "--", "-nb", saying="'-nb' is one argument too many")
         self.refused("verify", "rings", "--gmx", GMX, "--", "-absent", saying="Unknown command-line option -absent")
+        for option in (("-nsteps", 100), ("-nstlist", 20), ("-o", "mine.trr"), ("-tunepme",)):
+            self.refused("verify", "rings", "--gmx", GMX, "--", *option, saying=f"leave out {option[0]}: ")
+        self.verify("rings", "--gmx", GMX, "--", "-noconfout", "-notunepme")
         crashing = self.wrapper(GMX, "[ $1 = mdrun ] && kill -SEGV $$")
         self.refused("verify", "rings", "--gmx", crashing, saying="mdrun ended with status 139", status=1)
 

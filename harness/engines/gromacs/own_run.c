@@ -44,8 +44,23 @@ static bool has_option(const mdg_runner *runner, const char *choices) {
   return false;
 }
 
+static mdg_status check_options(const mdg_runner *runner, mdg_error *error) {
+  static const struct {
+    const char *options, *cause;
+  } taken[] = {{"-s|-o|-e|-deffnm|-multidir|-cpi|-noappend|-rerun", "verify chooses mdrun's files"},
+               {"-nsteps", "verify chooses the number of steps"},
+               {"-nstlist", "verify makes a list at every step, so that no pair is missed"},
+               {"-tunepme", "it would change the mesh and the cut-off"}};
+  for (int64_t n = 0; n < runner->options.count; n++)
+    for (size_t t = 0; t < MDG_LENGTH_OF(taken); t++)
+      if (mdg_choice_index(taken[t].options, runner->options.at[n]) >= 0)
+        return MDG_FAIL(error, MDG_ERROR_INPUT, "leave out %s: %s", runner->options.at[n], taken[t].cause);
+  return MDG_OK;
+}
+
 mdg_status mdg_gmx_mdrun(mdg_runner *runner, const char *arguments, const char *one_rank, mdg_engine_call *call,
                          mdg_error *error) {
+  MDG_TRY(check_options(runner, error));
   char *all, *variables;
   const bool has_ranks = has_option(runner, "-nt|-ntmpi|-dd|-npme|-gputasks");
   /* Tuning would change the mesh and the cut-off. */
@@ -67,7 +82,8 @@ static const char *one_rank(const mdg_runner *runner) {
 
 static mdg_status take_steps(mdg_runner *runner, mdg_own_run *run, mdg_error *error) {
   mdg_engine_call call = {.output = ""};
-  const mdg_status status = mdg_gmx_mdrun(runner, "-deffnm own -noconfout", one_rank(runner), &call, error);
+  const char *arguments = has_option(runner, "-confout|-noconfout") ? "-deffnm own" : "-deffnm own -noconfout";
+  const mdg_status status = mdg_gmx_mdrun(runner, arguments, one_rank(runner), &call, error);
   if (status == MDG_ERROR_UNSTABLE && !call.crashed && !strstr(call.output, "starting mdrun")) return MDG_ERROR_INPUT;
   MDG_TRY(status);
   run->command = call.command;
