@@ -56,6 +56,13 @@ class Gromacs(OwnRun):
             with self.subTest(case):
                 self.verify(*case, "--gmx", GMX)
 
+    def test_a_gzipped_topology_with_an_include(self) -> None:
+        self.take("rings")
+        (self.folder / "kept").mkdir()
+        (self.folder / "run.top").rename(self.folder / "kept/all.itp")
+        (self.folder / "kept/run.top.gz").write_bytes(gzip.compress(b'#include "all.itp"\n'))
+        self.verify("run.mdp", "--top", "kept/run.top.gz", "--gmx", GMX)
+
     def test_each_kind_of_fault(self) -> None:
         self.take("water", rcoulomb=0.8, rvdw=0.8, dispcorr="EnerPres", epsilon_r=1, vdw_modifier="Potential-shift")
         edits = {"the force on atom": "s/epsilon-r = 1/&.01/", "the lj energy is off": "s/= Potential-shift$/= None/",

@@ -17,17 +17,32 @@ const char *mdg_gmx_setting(const mdg_case_source *source, const char *keys) {
 }
 
 /* grompp runs in another folder. A folder that is not there holds no includes. */
-static mdg_status write_includes(FILE *stream, const char *value, mdg_error *error) {
+static mdg_status put_folder(FILE *stream, const char *name, size_t length, mdg_error *error) {
+  char folder[PATH_MAX], absolute[PATH_MAX];
+  (void)snprintf(folder, sizeof folder, "%.*s", (int)length, name);
+  if (!realpath(folder, absolute)) return MDG_OK;
+  if (strpbrk(absolute, MDG_BLANKS ";"))
+    return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED,
+                    "grompp cannot take the include folder %.200s: its full path has a blank or a semicolon", folder);
+  MDG_PUT(stream, " -I%s", absolute);
+  return MDG_OK;
+}
+
+/* grompp cannot include such a file, so it gets the text, and the file's folder for that text's includes. */
+static bool has_gzipped_top(const mdg_case_source *source) {
+  const char *ending = strrchr(source->top, '.');
+  return !source->top_text && ending && mdg_gmx_same(ending, ".gz");
+}
+
+static mdg_status write_includes(FILE *stream, const mdg_case_source *source, mdg_error *error) {
   (void)fputs("include =", stream);
-  while (*value) {
-    const size_t length = strcspn(value, " ");
-    char folder[PATH_MAX], absolute[PATH_MAX];
-    (void)snprintf(folder, sizeof folder, "%.*s", (int)length - 2, value + 2);
-    const bool exists = realpath(folder, absolute);
-    if (exists && strpbrk(absolute, MDG_BLANKS ";"))
-      return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED,
-                      "grompp cannot take the include folder %.200s: its full path has a blank or a semicolon", folder);
-    if (exists) MDG_PUT(stream, " -I%s", absolute);
+  if (has_gzipped_top(source)) {
+    const size_t length = (size_t)(basename(source->top) - source->top);
+    MDG_TRY(length ? put_folder(stream, source->top, length, error) : put_folder(stream, ".", 1, error));
+  }
+  for (const char *value = mdg_gmx_setting(source, "include"); *value;) {
+    const size_t length = strcspn(value, " "), option = strlen("-I");
+    MDG_TRY(put_folder(stream, value + option, length - option, error));
     value += length + (value[length] == ' ');
   }
   (void)fputc('\n', stream);
@@ -37,7 +52,7 @@ static mdg_status write_includes(FILE *stream, const char *value, mdg_error *err
 static bool is_replaced(const mdg_gmx_job *job, const char *key) {
   static const char always[] =
       "nsteps|init-step|gen-vel|continuation|nstxout|nstvout|nstfout|nstxout-compressed|nstxtcout|nstlog|nstenergy|"
-      "nstcalcenergy|energygrps|compressed-x-grps|xtc-grps|nsttcouple|nstpcouple|tau-p";
+      "nstcalcenergy|energygrps|compressed-x-grps|xtc-grps|nsttcouple|nstpcouple|tau-p|include";
   if (mdg_gmx_choice_index("fourier-nx|fourier-ny|fourier-nz", key) >= 0) return !job->as_read;
   return mdg_gmx_choice_index(always, key) >= 0 || (job->replaced && mdg_gmx_choice_index(job->replaced, key) >= 0);
 }
@@ -45,12 +60,10 @@ static bool is_replaced(const mdg_gmx_job *job, const char *key) {
 static mdg_status write_mdp(FILE *stream, const void *context, mdg_error *error) {
   const mdg_gmx_job *job = context;
   const mdg_case_source *source = job->source;
-  for (const mdg_setting *line = source->settings; line < source->settings + source->setting_count; line++) {
-    if (mdg_gmx_choice_index("include", line->key) >= 0)
-      MDG_TRY(write_includes(stream, line->value, error));
-    else if (!is_replaced(job, line->key) && !mdg_gmx_is_needless_key(line->key))
+  for (const mdg_setting *line = source->settings; line < source->settings + source->setting_count; line++)
+    if (!is_replaced(job, line->key) && !mdg_gmx_is_needless_key(line->key))
       MDG_PUT(stream, "%s = %s\n", line->key, line->value);
-  }
+  MDG_TRY(write_includes(stream, source, error));
   (void)fputs(job->run_lines, stream);
   if (job->as_read) return MDG_OK;
   /* The defaults of these change with the version of GROMACS, and the mesh with a box that has been scaled. */
@@ -59,6 +72,17 @@ static mdg_status write_mdp(FILE *stream, const void *context, mdg_error *error)
           coupling->pressure_interval, coupling->pressure_time);
   for (int a = 0; a < 3; a++) MDG_PUT(stream, "fourier-n%c = %d\n", 'x' + a, job->start->nonbonded->mesh[a]);
   return MDG_OK;
+}
+
+/* The lines of a file, unpacked and without a byte-order mark. */
+static mdg_status copy_lines(FILE *stream, const void *path, mdg_error *error) {
+  MDG_SCOPED_TEXT(file);
+  MDG_TRY(mdg_text_open(path, &file, error));
+  for (char *line;;) {
+    MDG_TRY(mdg_text_next(&file, &line, error));
+    if (!line) return MDG_OK;
+    MDG_PUT(stream, "%s\n", line);
+  }
 }
 
 /* A link is not followed, since the file's includes are beside the link. */
@@ -74,8 +98,12 @@ static mdg_status put_include(FILE *stream, const char *path, mdg_error *error) 
 static mdg_status write_top(FILE *stream, const void *context, mdg_error *error) {
   const mdg_gmx_job *job = context;
   const mdg_case_source *source = job->source;
-  if (source->top_text) (void)fputs(source->top_text, stream);
-  if (!source->top_text) MDG_TRY(put_include(stream, source->top, error));
+  if (source->top_text)
+    (void)fputs(source->top_text, stream);
+  else if (has_gzipped_top(source))
+    MDG_TRY(copy_lines(stream, source->top, error));
+  else
+    MDG_TRY(put_include(stream, source->top, error));
   for (int64_t copy = 1; copy < copy_count(job); copy++) (void)fputs(source->molecules, stream);
   return MDG_OK;
 }
@@ -162,17 +190,6 @@ static mdg_status write_conf(FILE *stream, const void *context, mdg_error *error
   }
   mdg_gmx_put_box(stream, &system->box);
   return MDG_OK;
-}
-
-/* The lines of a file, unpacked and without a byte-order mark. */
-static mdg_status copy_lines(FILE *stream, const void *path, mdg_error *error) {
-  MDG_SCOPED_TEXT(file);
-  MDG_TRY(mdg_text_open(path, &file, error));
-  for (char *line;;) {
-    MDG_TRY(mdg_text_next(&file, &line, error));
-    if (!line) return MDG_OK;
-    MDG_PUT(stream, "%s\n", line);
-  }
 }
 
 /* Its lines are in the order of the coordinates': that of the case, unless `order` gives another. */
