@@ -202,6 +202,7 @@ class Points(Terms):
         self.edit("topol.top", "4 2 1 -0.13 2700\n3 2 8 -0.09 2900\n2 2 3 -0.07 3100\n", "")
         mdp = self.write()
         self.assertAlmostEqual(self.json("eval", mdp)["energy"]["position_restraint"], 0)
+        self.assertIn("restraints are the coordinates in", self.mdgauge("eval", mdp).stderr)
         named = self.json("eval", mdp, "--restraints", "points.gro")["energy"]["position_restraint"]
         self.assertGreater(named, 10)
         (self.folder / "points.gro").rename(self.folder / "grompp-restraints.gro")

@@ -47,7 +47,12 @@ mdg_status mdg_gmx_read_position_restraint(mdg_gmx *gmx, mdg_words *line) {
 static mdg_status read_points(mdg_gmx *gmx, const mdg_system *system, const mdg_vec3 **points) {
   const char *path = gmx->input->files.restraints;
   *points = system->state->position;
-  if (!path && !gmx->tpr) return MDG_OK;
+  if (!path && !gmx->tpr) {
+    MDG_NOTE(gmx->log,
+             "the points of the position restraints are the coordinates in %s; --restraints names grompp's -r file",
+             gmx->input->files.conf);
+    return MDG_OK;
+  }
   mdg_gmx_frame frame;
   MDG_TRY(path ? mdg_gmx_read_frame(gmx, path, &frame) : mdg_gmx_read_tpr_references(gmx, &frame));
   if (!path) path = gmx->input->path;
