@@ -326,6 +326,7 @@ static mdg_status read_line(parser *in, const char *line) {
 static mdg_status check_counts(const mdg_tpr *tpr) {
   const int64_t atoms = tpr->positions.count;
   if (tpr->box.count != 3 || atoms == 0) return MDG_TPR_BAD(tpr, "its dump lacks the box or the positions");
+  if (tpr->blocks.count == 0) return MDG_TPR_BAD(tpr, "its dump lacks the molecules");
   if (tpr->functions.count < tpr->type_count * tpr->type_count)
     return MDG_TPR_BAD(tpr, "its dump lacks the parameters of some pairs of atom types");
   int64_t listed = 0;
