@@ -167,6 +167,10 @@ class Use(Tpr):
         done = self.mdgauge("verify", "run.tpr", "--gmx", liar, "--json", status=1)
         self.assertIn("in a rerun of the .tpr itself, the coulomb", json.loads(done.stdout)["checks"][0]["reason"])
 
+    def test_multiple_time_steps_are_not_rerun(self) -> None:
+        self.make("rings", mts="yes", mts_level2_forces="dihedral", nsteps=10)
+        self.assertIn("only as its dump", self.mdgauge("verify", "run.tpr", "--gmx", GMX).stderr)
+
     def test_what_is_not_supported_is_named(self) -> None:
         pull = {"pull": "yes", "pull_ngroups": 2, "pull_group1_name": "First", "pull_group2_name": "Second",
                 "pull_ncoords": 1, "pull_coord1_groups": "1 2", "pull_coord1_dim": "Y N N", "pull_group1_pbcatom": 1,

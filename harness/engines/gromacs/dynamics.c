@@ -87,7 +87,7 @@ static mdg_status read_thermostat(mdg_gmx *gmx, const mdg_system *system) {
   MDG_TRY(read_chain(gmx, coupling));
   const mdg_words annealing = mdg_gmx_option(gmx, "annealing");
   for (int64_t n = 0; n < annealing.count; n++)
-    if (!mdg_gmx_same(annealing.word[n], "no")) MDG_TRY(mdg_gmx_forbid_steps(gmx, "annealing", " but for all 'no'"));
+    if (!mdg_gmx_same(annealing.word[n], "no")) MDG_TRY(mdg_gmx_forbid_steps(gmx, "annealing", ""));
   return coupling->thermostat == MDG_NO_THERMOSTAT ? MDG_OK : read_baths(gmx, system);
 }
 

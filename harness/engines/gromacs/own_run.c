@@ -98,6 +98,10 @@ static mdg_status take_steps(mdg_runner *runner, mdg_own_run *run, mdg_error *er
  * of their frames. */
 static mdg_status rerun_tpr(mdg_runner *runner, mdg_own_run *run, mdg_error *error) {
   const char *tpr = run->input->source.tpr;
+  if (mdg_gmx_choice_index("yes", mdg_gmx_setting(&run->input->source, "mts")) == 0) {
+    MDG_NOTE(run->log, "%s is checked only as its dump describes it: mdrun -rerun can crash with mts", tpr);
+    return MDG_OK;
+  }
   MDG_TRY(mdg_write_in(runner->folder, "given.tpr", mdg_gmx_unpack, tpr, error));
   mdg_engine_call call = {0};
   /* A rerun refuses some of a run's options, such as -update gpu. */
