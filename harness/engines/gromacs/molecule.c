@@ -65,7 +65,7 @@ mdg_status mdg_gmx_read_atom(mdg_gmx *gmx, mdg_words *line) {
   return MDG_OK;
 }
 
-static mdg_status take_atom(const mdg_gmx *gmx, mdg_words *line, int32_t *atom) {
+mdg_status mdg_gmx_take_atom(const mdg_gmx *gmx, mdg_words *line, int32_t *atom) {
   int64_t number;
   MDG_TRY(mdg_take_integer(line, "an atom", 1, newest(gmx)->atoms.count, &number));
   *atom = (int32_t)(number - 1);
@@ -80,9 +80,9 @@ static mdg_status join(mdg_gmx *gmx, mdg_gmx_links *links, int32_t a, int32_t b)
 
 mdg_status mdg_gmx_read_exclusions(mdg_gmx *gmx, mdg_words *line) {
   int32_t first, other;
-  MDG_TRY(take_atom(gmx, line, &first));
+  MDG_TRY(mdg_gmx_take_atom(gmx, line, &first));
   for (int64_t left = mdg_gmx_numbers_left(line); left > 0; left--) {
-    MDG_TRY(take_atom(gmx, line, &other));
+    MDG_TRY(mdg_gmx_take_atom(gmx, line, &other));
     if (other != first) MDG_TRY(join(gmx, &newest(gmx)->exclusions, first, other));
   }
   return MDG_OK;
@@ -92,7 +92,7 @@ mdg_status mdg_gmx_read_settle(mdg_gmx *gmx, mdg_words *line) {
   mdg_gmx_molecule *molecule = newest(gmx);
   int32_t oxygen;
   int64_t function;
-  MDG_TRY(take_atom(gmx, line, &oxygen));
+  MDG_TRY(mdg_gmx_take_atom(gmx, line, &oxygen));
   if (molecule->atoms.count - oxygen < 3) return MDG_BAD(line, "two hydrogens must follow the oxygen");
   mdg_settle settle = {.atom = {oxygen, oxygen + 1, oxygen + 2}};
   MDG_TRY(mdg_take_integer(line, "the function", 1, 1, &function));
@@ -220,7 +220,7 @@ mdg_status mdg_gmx_read_term(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family famil
   mdg_bonded term = {.atom = {-1, -1, -1, -1, -1}};
   int32_t type[5] = {0}; /* in the line's order, which picks the parameters even where the atoms are reordered */
   for (int n = 0; n < mdg_gmx_family_size(family); n++) {
-    MDG_TRY(take_atom(gmx, line, &term.atom[n]));
+    MDG_TRY(mdg_gmx_take_atom(gmx, line, &term.atom[n]));
     type[n] = newest(gmx)->atoms.at[term.atom[n]].type;
     /* The two pairs of an angle restraint may share an atom. */
     for (int earlier = family == MDG_GMX_ANGLE_RESTRAINTS && n >= 2 ? 2 : 0; earlier < n; earlier++)

@@ -283,6 +283,7 @@ mdg_status mdg_gmx_order_as_leap(mdg_gmx *gmx, const mdg_words *line, const mdg_
 /* molecule.c: the readers of all sections but [ moleculetype ] add to the newest molecule. */
 
 mdg_status mdg_gmx_take_molecule(const mdg_gmx *gmx, mdg_words *line, int64_t *molecule);
+mdg_status mdg_gmx_take_atom(const mdg_gmx *gmx, mdg_words *line, int32_t *atom);
 mdg_status mdg_gmx_read_molecule(mdg_gmx *gmx, mdg_words *line);
 mdg_status mdg_gmx_read_atom(mdg_gmx *gmx, mdg_words *line);
 mdg_status mdg_gmx_read_term(mdg_gmx *gmx, mdg_words *line, mdg_gmx_family family);

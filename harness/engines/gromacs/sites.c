@@ -12,16 +12,9 @@ const mdg_gmx_site_form mdg_gmx_site_forms[MDG_SITE_KINDS] = {
     [MDG_SITE_3FD] = {3, 2, 2},  [MDG_SITE_3FAD] = {3, 3, 2}, [MDG_SITE_3OUT] = {3, 4, 3}, [MDG_SITE_4FD] = {4, 1, 3},
     [MDG_SITE_4FDN] = {4, 2, 3}, [MDG_SITE_N] = {0, 3, 0}};
 
-static mdg_status take_atom(const mdg_gmx_molecule *molecule, mdg_words *line, int32_t *atom) {
-  int64_t number;
-  MDG_TRY(mdg_take_integer(line, "an atom", 1, molecule->atoms.count, &number));
-  *atom = (int32_t)(number - 1);
-  return MDG_OK;
-}
-
 static mdg_status take_parent(mdg_gmx *gmx, mdg_gmx_molecule *molecule, mdg_words *line, mdg_virtual_site *site) {
   int32_t atom;
-  MDG_TRY(take_atom(molecule, line, &atom));
+  MDG_TRY(mdg_gmx_take_atom(gmx, line, &atom));
   bool repeats = atom == site->atom;
   for (int32_t k = 0; k < site->parent_count && site->kind != MDG_SITE_N; k++)
     repeats |= atom == molecule->site_parents.at[site->first_parent + k].atom;
@@ -85,7 +78,7 @@ mdg_status mdg_gmx_read_site(mdg_gmx *gmx, mdg_words *line) {
   mdg_gmx_site entry = {.site.first_parent = molecule->site_parents.count, .place = line->place};
   const char *ending = strpbrk(gmx->section_name, "1234");
   const int parents = ending ? *ending - '0' : 0;
-  MDG_TRY(take_atom(molecule, line, &entry.site.atom));
+  MDG_TRY(mdg_gmx_take_atom(gmx, line, &entry.site.atom));
   MDG_TRY(parents ? read_construction(gmx, molecule, line, parents, &entry)
                   : read_centre(gmx, molecule, line, &entry.site));
   MDG_GMX_PUSH(gmx, molecule->sites, entry);
