@@ -74,6 +74,8 @@ class Loading(ProgramTest):
     def test_every_built_in_case_loads(self) -> None:
         for case in self.json("list")["cases"]:
             with self.subTest(case["name"]):
+                if case["name"].startswith("dhfr") and not os.environ.get("MDGAUGE_TRUTH"):
+                    self.skipTest("MDGAUGE_TRUTH does not name a folder of outside answers")
                 system = mdgauge.load(case["name"], atoms=1)
                 self.assertEqual(system.position.shape, (system.atom_count, 3))
                 for table in system.eam.table if system.eam else ():
