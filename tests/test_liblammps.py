@@ -73,6 +73,11 @@ class Case(ProgramTest):
         (self.folder / name).write_text(text, encoding="utf-8")
         return self.folder / name
 
+    def lmp(self, script: str | Path) -> str:
+        path = script if isinstance(script, Path) else self.write("lmp.in", script)
+        return subprocess.run([LMP, "-in", path.name, "-log", "none"], cwd=path.parent, env=self.environment,
+                              capture_output=True, encoding="utf-8", check=True).stdout
+
     def lammps(self, command: str, script: str | Path, *options: object, status: int = 0) -> Any:
         path = script if isinstance(script, Path) else self.write("case.in", script)
         return self.json(command, path, "--backend", "lammps", "--liblammps", LIBLAMMPS, *options, status=status)
@@ -142,9 +147,7 @@ class Gates(Case):
         shrunk = self.checks(script, "--gate", "gradient", "--shrink", status=1)["gradient"]["shrunk"]
         self.assertEqual(shrunk["atoms"], 2)
         (path,) = self.folder.rglob("shrunk.in")
-        done = subprocess.run([LMP, "-in", path.name, "-log", "none"], cwd=path.parent, env=self.environment,
-                              capture_output=True, encoding="utf-8", check=True)
-        force, slope = map(float, done.stdout.split("f_slope[3]\n")[1].split()[1:3])
+        force, slope = map(float, self.lmp(path).split("f_slope[3]\n")[1].split()[1:3])
         self.assertGreater(abs(slope / force - 1), 0.1)
 
     def test_a_shrunk_molecule_keeps_the_coefficients_of_its_data_file(self) -> None:
@@ -197,12 +200,13 @@ no such command
         self.assertAlmostEqual(self.energy(script, "--var", "start", 2), self.energy(ATOMS + MORSE), 9)
 
     def test_nothing_of_the_users_is_written_over(self) -> None:
-        names = ("out.txt", "state.data", "log.lammps", "sub/far.txt", "gone")
+        names = ("out.txt", "state.data", "log.lammps", "sub/far.txt", "gone", "sub/coefficients")
         kept = [self.write(name, "results\n") for name in names]
         script = ATOMS + MORSE + f"""log log.lammps
 print new file out.txt
 fix a all print 1 new file {kept[3]}
 write_data state.data
+write_coeff sub/coefficients
 shell rm gone
 clear
 pair_style morse 2.2
@@ -213,7 +217,17 @@ pair_coeff * * 0.7 3.1 1.2
         self.assertAlmostEqual(self.energy(script), self.energy(ATOMS + MORSE), 6)
         self.assertEqual([path.read_text(encoding="utf-8") for path in kept], ["results\n"] * len(kept))
         self.assertEqual({path for path in self.folder.rglob("*") if path.is_file()}, {*kept, self.folder / "case.in"})
-        self.assertEqual(os.listdir(self.folder / "sub"), ["far.txt"])
+        self.assertCountEqual(os.listdir(self.folder / "sub"), ["far.txt", "coefficients"])
+
+    def test_a_wildcard_reads_the_latest_restart_file_and_leaves_it_whole(self) -> None:
+        (self.folder / "sub").mkdir()
+        self.lmp(ATOMS + MORSE.replace("0.7", "0.1") + "write_restart sub/state.9\n" + MORSE +
+                 "reset_timestep 10\nwrite_restart sub/state.*\n")
+        before = (self.folder / "sub/state.10").read_bytes()
+        script = "read_restart sub/state.*\nmass * 7\nwrite_restart sub/state.*\n"
+        self.assertAlmostEqual(self.energy(script), self.energy(ATOMS + MORSE), 9)
+        self.assertAlmostEqual(self.energy(script.replace("*", "10", 1)), self.energy(ATOMS + MORSE), 9)
+        self.assertEqual((self.folder / "sub/state.10").read_bytes(), before)
 
     def test_errors_name_their_place_and_cause(self) -> None:
         self.write("bad.in", ATOMS + "pair_style none/such 2\n")

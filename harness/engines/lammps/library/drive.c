@@ -16,7 +16,7 @@ static const char MOVES_ATOMS[] =
 static const char IGNORED[] =
     "label|log|echo|thermo|thermo_style|thermo_modify|dump|dump_modify|undump|write_dump|"
     "restart|info|timer|processors|suffix|run_style";
-static const char ONLY_READS[] = "include|jump|read_data|read_restart|read_dump|molecule|*_coeff|*_style";
+static const char ONLY_READS[] = "include|jump|read_data|read_restart|read_dump|molecule|!(write)_coeff|*_style";
 static const char NAMES_NO_FILE[] = "if|next|group|region|set|mass|units|lattice|velocity|boundary|unfix|uncompute";
 
 /* Where LAMMPS leaves what it is asked to evaluate. */
@@ -125,12 +125,13 @@ static mdg_status split(const driver *d, const char *text, mdg_lmp_command *comm
   return MDG_OK;
 }
 
-/* A name with a wildcard stands for files of other names, which LAMMPS finds among the small ones of that folder. */
 static mdg_status bring_files(const driver *d, const mdg_lmp_command *command, mdg_lmp_command *given) {
   *given = *command;
   if (mdg_lmp_is(command, NAMES_NO_FILE)) return MDG_OK;
   /* A name in a variable counts where it is used. */
   if (mdg_lmp_is(command, "variable") && !mdg_lmp_word_is(command, 2, "file|atomfile")) return MDG_OK;
+  if (mdg_lmp_is(command, "read_restart") && command->count > 1)
+    MDG_TRY(mdg_mirror_bring_latest(d->mirror, command->word[1], d->error));
   MDG_NEW(d->arena, given->word, command->count, d->error);
   MDG_NEW(d->arena, given->quote, command->count, d->error);
   for (int64_t w = 0; w < command->count; w++) {

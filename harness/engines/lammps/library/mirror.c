@@ -2,12 +2,14 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <string.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include "core/files.h"
+#include "core/text.h"
 
 /* A file may be named by another file and by no command, as a potential's tables or a Python module are. So a folder's
  * files are copied unasked, up to these sizes for one and for all. */
@@ -98,19 +100,12 @@ static mdg_status make_parent(const mdg_mirror *mirror, const char *path, bool *
   return is_users ? mdg_make_folders(parent, error) : MDG_OK;
 }
 
-static mdg_status bring_file(const char *original, const char *copy, bool only_read, mdg_error *error) {
+/* Never a link: LAMMPS also writes under names that no command spells, as for `write_restart state.*`. */
+static mdg_status bring_file(const char *original, const char *copy, mdg_error *error) {
   struct stat about;
   if (stat(original, &about) != 0) return MDG_OK;
   if (S_ISDIR(about.st_mode)) return copy_folder(original, copy, error);
-  if (!S_ISREG(about.st_mode) || is_copy(copy, &about)) return MDG_OK;
-  if (!only_read) return copy_file(original, &about, copy, error);
-  (void)unlink(copy);
-  return symlink(original, copy) == 0 ? MDG_OK : cannot_copy(original, error);
-}
-
-static bool is_link(const char *path) {
-  struct stat about;
-  return lstat(path, &about) == 0 && S_ISLNK(about.st_mode);
+  return S_ISREG(about.st_mode) ? copy_file(original, &about, copy, error) : MDG_OK;
 }
 
 static bool is_file(const char *path) {
@@ -140,14 +135,30 @@ mdg_status mdg_mirror_bring(const mdg_mirror *mirror, const char *word, bool onl
   } else if (!has_parent) {
     return MDG_OK;
   }
-  /* What an earlier command has written stays, but nothing may write through a link. */
-  const json_t *earlier = json_object_get(mirror->brought, path);
-  if (!earlier || (!only_read && is_link(copy)))
-    MDG_TRY(bring_file(json_is_string(earlier) ? json_string_value(earlier) : original, copy, only_read, error));
-  if (!earlier)
+  /* What an earlier command has written stays. */
+  if (!json_object_get(mirror->brought, path)) {
+    MDG_TRY(bring_file(original, copy, error));
     (void)json_object_set_new_nocheck(mirror->brought, path,
                                       only_read && is_file(original) ? json_string_nocheck(original) : json_null());
+  }
   return word[0] == '/' ? mdg_path(replacement, error, "%s", copy) : MDG_OK;
+}
+
+mdg_status mdg_mirror_bring_latest(const mdg_mirror *mirror, const char *word, mdg_error *error) {
+  char path[PATH_MAX], pattern[PATH_MAX], replacement[PATH_MAX];
+  if (!strchr(basename(word), '*') || !users_path(mirror, word, path)) return MDG_OK;
+  const int star = (int)(strrchr(path, '*') - path);
+  MDG_TRY(mdg_path(pattern, error, "%.*s+([0-9])%s", star, path, path + star + 1));
+  const char *name_pattern = strrchr(pattern, '/') + 1;
+  path[name_pattern - pattern] = '\0';
+  char latest[NAME_MAX + 1] = "";
+  __attribute__((cleanup(mdg_close_folder))) DIR *folder = opendir(path);
+  for (const struct dirent *entry; folder && (entry = readdir(folder));)
+    if (fnmatch(name_pattern, entry->d_name, FNM_EXTMATCH) == 0 && strverscmp(entry->d_name, latest) > 0)
+      (void)snprintf(latest, sizeof latest, "%s", entry->d_name);
+  if (!*latest) return MDG_OK;
+  mdg_text_append(path, sizeof path, "%s", latest);
+  return mdg_mirror_bring(mirror, path, true, replacement, error);
 }
 
 const char *mdg_mirror_original(const mdg_mirror *mirror, const char *word) {

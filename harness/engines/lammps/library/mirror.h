@@ -18,10 +18,13 @@ typedef struct {
 /* Copies the small files of the user's `folder`, an absolute path, and goes to that copy. */
 mdg_status mdg_mirror_enter(const mdg_mirror *mirror, const char *folder, mdg_error *error);
 
-/* Prepares for a command with this word, which may name a file or a folder. With `only_read`, a file is linked and not
- * copied. `replacement` becomes what the command must say instead, or is empty if the word will do. */
+/* Prepares for a command with this word, which may name a file or a folder. With `only_read`, the file is an input of
+ * the case. `replacement` becomes what the command must say instead, or is empty if the word will do. */
 mdg_status mdg_mirror_bring(const mdg_mirror *mirror, const char *word, bool only_read, char replacement[PATH_MAX],
                             mdg_error *error);
+
+/* For a name whose * stands for a time step: brings the file of the latest. */
+mdg_status mdg_mirror_bring_latest(const mdg_mirror *mirror, const char *word, mdg_error *error);
 
 /* The user's file that a word has named; NULL if it named none. */
 const char *mdg_mirror_original(const mdg_mirror *mirror, const char *word);
