@@ -150,6 +150,31 @@ class Gates(Case):
         force, slope = map(float, self.lmp(path).split("f_slope[3]\n")[1].split()[1:3])
         self.assertGreater(abs(slope / force - 1), 0.1)
 
+    def test_a_restart_file_brings_its_tail(self) -> None:
+        self.lmp(ATOMS + "pair_style lj/cut 2.2\npair_coeff * * 0.7 1\npair_modify tail yes\nwrite_restart state\n")
+        checks = self.checks("read_restart state\n", "--gate", "gradient")
+        self.assertIn("the tail correction", checks["gradient/virial"]["finding"])
+
+    def test_a_restart_file_brings_its_styles(self) -> None:
+        coefficients = "pair_coeff * * morse 0.7 3.1 1.2\n"
+        self.lmp(ATOMS + MORSE + "write_restart one\npair_style hybrid morse 2.2\n" + coefficients +
+                 "write_restart hybrid\n")
+        for script in "read_restart one\n", "read_restart hybrid\n" + coefficients:
+            checks = self.checks(script, "--set", "suffix=omp", "--gate", "forces")
+            self.assertEqual(checks["forces/plain"]["status"], "pass")
+
+    def test_a_failure_in_a_restart_file_shrinks(self) -> None:
+        self.lmp(SPHERES + "set group all diameter 0.4\npair_style lj/expand/sphere 2.0\npair_coeff * * 0.8 0.6\n"
+                 "write_restart spheres.restart\n")
+        checks = self.checks("read_restart spheres.restart\n", "--gate", "gradient", "--shrink", status=1)
+        self.assertEqual(checks["gradient"]["shrunk"]["atoms"], 2)
+        (path,) = self.folder.rglob("shrunk.in")
+        self.assertIn("f_slope[3]\n", self.lmp(path))
+
+    def test_the_skin_is_no_part_of_the_cutoff(self) -> None:
+        checks = self.checks("neighbor 1.5 bin\nunits lj\n" + ATOMS + MORSE, "--gate", "continuity")
+        self.assertAlmostEqual(checks["continuity"]["discontinuities"][0]["distance"], 2.2, 5)
+
     def test_a_shrunk_molecule_keeps_the_coefficients_of_its_data_file(self) -> None:
         self.write("chain.data", CHAIN)
         script = ("variable file index chain.data\natom_style bond\nspecial_bonds lj 0.5 1 1\nbond_style harmonic\n"
@@ -174,6 +199,11 @@ class Accelerated(Case):
         self.assertEqual(statuses["case-32/forces/lammps/double/suffix=omp/plain"], "pass")
         self.assertEqual({row["run_name"] for row in record["benchmarks"]},
                          {"case-32/step/lammps/double", "case-32/step/lammps/double/suffix=omp"})
+
+    def test_opt_is_held_against_the_plain_style(self) -> None:
+        checks = self.checks(ATOMS + MORSE, "--set", "suffix=opt", "--gate", "forces", "--gate", "gradient")
+        self.assertEqual((checks["forces/plain"]["status"], checks["forces/plain"]["against"]), ("pass", "plain"))
+        self.assertEqual(checks["gradient"]["status"], "pass")
 
     def test_a_style_without_that_form_is_skipped(self) -> None:
         script = ATOMS + "pair_style soft 2\npair_coeff * * 3\n"

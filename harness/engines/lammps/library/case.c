@@ -97,14 +97,15 @@ static mdg_status make_opaque(mdg_arena *arena, mdg_lmp_script *script, const md
                             "the forces of pair style %s are not meant to be the derivative of "
                             "LAMMPS's potential energy",
                             facts->no_energy));
-  *source = (struct mdg_opaque_source){.has_reference = has_reference,
-                                       .approximations = facts->approximations,
-                                       .has_orientations = facts->has_orientations && !has_reference,
-                                       .has_z_axis = facts->has_z_axis,
-                                       .has_fixed_bodies = facts->has_fixed_bodies,
-                                       .alteration = alteration,
-                                       .no_energy = no_energy,
-                                       .script = script};
+  *source =
+      (struct mdg_opaque_source){.has_reference = has_reference,
+                                 .approximations = facts->approximations | (script->survey.has_tail ? MDG_TAIL : 0),
+                                 .has_orientations = facts->has_orientations && !has_reference,
+                                 .has_z_axis = facts->has_z_axis,
+                                 .has_fixed_bodies = facts->has_fixed_bodies,
+                                 .alteration = alteration,
+                                 .no_energy = no_energy,
+                                 .script = script};
   *opaque = (mdg_opaque){.cutoff = script->survey.cutoff, .source = source};
   *made = opaque;
   return MDG_OK;

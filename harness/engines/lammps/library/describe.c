@@ -33,11 +33,16 @@ static bool was_set(const mdg_lmp_session *session, const char *name, const char
 /* The pair styles that go with a k-space method take their functions from tables, unless told otherwise. */
 static unsigned approximations_of(const mdg_lmp_session *session) {
   const mdg_lmp_command *kspace = mdg_lmp_last(&session->transcript, "kspace_style");
-  const unsigned tail = was_set(session, "pair_modify", "tail", "yes|on|true|1") ? MDG_TAIL : 0;
-  if (!kspace || mdg_lmp_word_is(kspace, 1, "none")) return tail;
+  if (!kspace || mdg_lmp_word_is(kspace, 1, "none")) return 0;
   const bool is_exact = was_set(session, "pair_modify", "table", "0") && !mdg_lmp_word_is(kspace, 1, "*disp*");
-  return tail | (is_exact ? 0 : MDG_TABLES) |
-         (was_set(session, "kspace_modify", "compute", "no|off|false|0") ? 0 : MDG_MESH);
+  return (is_exact ? 0 : MDG_TABLES) | (was_set(session, "kspace_modify", "compute", "no|off|false|0") ? 0 : MDG_MESH);
+}
+
+/* The temperature of a thermostat in a restart file cannot be set to 0. */
+static const char *style_without_energy(const mdg_lmp_session *session) {
+  const mdg_lmp_command *style = mdg_lmp_last(&session->transcript, "pair_style");
+  const char *thermostat = style && style->is_restored ? pair_style_like(session, MDG_LMP_DPD_STYLES) : NULL;
+  return thermostat ? thermostat : pair_style_like(session, STYLES_WITHOUT_ENERGY);
 }
 
 static double global_number(const mdg_liblammps *library, const char *name) {
@@ -66,7 +71,7 @@ void mdg_lmp_describe(const mdg_lmp_session *session, mdg_lmp_facts *facts) {
                            .approximations = approximations_of(session)};
   for (int64_t w = 1; atom_style && w < atom_style->count; w++)
     facts->has_fixed_bodies |= mdg_lmp_word_is(atom_style, w, "line|tri|body|spin*|dielectric|smd|peri|bpm/*");
-  const char *no_energy = pair_style_like(session, STYLES_WITHOUT_ENERGY), *path;
+  const char *no_energy = style_without_energy(session), *path;
   const json_t *original;
   json_object_foreach(session->mirror.brought, path, original) {
     if (json_is_string(original)) facts->files_size += (int64_t)json_string_length(original) + 1;
@@ -154,9 +159,12 @@ mdg_status mdg_lmp_take_survey(mdg_lmp_session *session, mdg_lmp_survey *survey,
   MDG_TRY(mdg_lmp_restore_kspace(session, error));
   MDG_SAY(session, "log \"%s\"", path);
   MDG_SAY(session, "run 0 post no");
+  MDG_SAY(session, "print \"mdgauge tail = $(abs(etail))\"");
   MDG_SAY(session, "log none");
   MDG_TRY(mdg_read_file(&session->arena, path, &log, &size, error));
-  const mdg_lmp_command *neighbor = mdg_lmp_last(&session->transcript, "neighbor");
+  /* `units` sets the skin anew. */
+  const mdg_lmp_command *last = mdg_lmp_last(&session->transcript, "neighbor|units");
+  const mdg_lmp_command *neighbor = last && mdg_lmp_is(last, "neighbor") ? last : NULL;
   static const struct {
     const char *units;
     double skin;
@@ -167,6 +175,7 @@ mdg_status mdg_lmp_take_survey(mdg_lmp_session *session, mdg_lmp_survey *survey,
   *survey = (mdg_lmp_survey){.cutoff = fmax(0, number_after(log, "master list distance cutoff") - skin),
                              .splitting = number_after(log, "  G vector") + number_after(log, "Coulomb G vector"),
                              .dispersion_splitting = number_after(log, "Dispersion G vector"),
+                             .has_tail = number_after(log, "\nmdgauge tail") > 0,
                              .has_broken_molecules = strstr(log, "Inconsistent image flags")};
   return MDG_OK;
 }

@@ -152,8 +152,8 @@ static mdg_status bring_files(const driver *d, const mdg_lmp_command *command, m
 static void stop_thermostats(const driver *d, const mdg_lmp_command *command) {
   static char zero[] = "0";
   for (int64_t w = 1; w + 2 < command->count; w++) {
-    const bool ramps = mdg_lmp_word_is(command, w, "dpd?(/ext)/tstat?(/omp|/gpu|/kk)");
-    if (!ramps && !mdg_lmp_word_is(command, w, "dpd?(/ext|/fdt|/coul/slater/long)?(/omp|/gpu|/intel|/kk)")) continue;
+    if (!mdg_lmp_word_is(command, w, MDG_LMP_DPD_STYLES)) continue;
+    const bool ramps = mdg_lmp_word_is(command, w, "*/tstat*");
     command->word[w + 1] = zero;
     if (ramps) command->word[w + 2] = zero;
     (void)snprintf(d->transcript->thermostat, sizeof d->transcript->thermostat, "%s", command->word[w]);

@@ -12,6 +12,7 @@ typedef struct {
   const char **quote; /* what each was in: "", or one or three quotation marks */
   int64_t count;
   bool before_box;
+  bool is_restored; /* it only names the styles of a restart file, and has no `quote` */
 } mdg_lmp_command;
 
 /* The commands that were obeyed, since the last `clear`. */
@@ -34,6 +35,9 @@ bool mdg_lmp_word_is(const mdg_lmp_command *command, int64_t index, const char *
 static inline bool mdg_lmp_is(const mdg_lmp_command *command, const char *patterns) {
   return mdg_lmp_word_is(command, 0, patterns);
 }
+
+/* The styles of dissipative particle dynamics, whose first setting is a temperature. */
+#define MDG_LMP_DPD_STYLES "dpd?(/ext|/fdt|/coul/slater/long)?(/tstat)?(/omp|/gpu|/intel|/kk)"
 
 /* The last command of this name; NULL if there is none. */
 const mdg_lmp_command *mdg_lmp_last(const mdg_lmp_transcript *transcript, const char *patterns);

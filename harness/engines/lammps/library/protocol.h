@@ -37,6 +37,7 @@ static inline unsigned mdg_lmp_state_bits(const mdg_box *box, const mdg_state *s
 typedef struct {
   double cutoff;
   double splitting, dispersion_splitting; /* Ewald's, which LAMMPS would choose anew for each box */
+  bool has_tail;                          /* a correction for the pairs beyond the cut-off */
   bool has_broken_molecules;              /* the image flags do not keep them whole, so they cannot be copied */
 } mdg_lmp_survey;
 

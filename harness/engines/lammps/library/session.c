@@ -213,6 +213,7 @@ mdg_status mdg_lmp_session_read(mdg_lmp_session *session, const mdg_lmp_request 
   MDG_TRY(start_lammps(session, request, error));
   MDG_TRY(mdg_lmp_drive(&session->arena, library, &session->mirror, session->script, &session->transcript, error));
   MDG_TRY(require_atoms(session, error));
+  MDG_TRY(mdg_lmp_add_restored_styles(session, error));
   if (*session->suffix) MDG_TRY(require_accelerated_style(session, error));
   session->planar = mdg_liblammps_setting(library, "dimension") == 2;
   session->is_triclinic = mdg_liblammps_setting(library, "triclinic");

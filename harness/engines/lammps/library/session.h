@@ -60,6 +60,11 @@ mdg_status mdg_lmp_restore_kspace(mdg_lmp_session *session, mdg_error *error);
 int64_t mdg_lmp_id_at(const mdg_lmp_session *session, const void *ids, int64_t local);
 mdg_box mdg_lmp_box_of(const mdg_lmp_session *session);
 
+/* restart.c */
+
+/* Adds to the transcript a command for each kind of style that came from a restart file. */
+mdg_status mdg_lmp_add_restored_styles(mdg_lmp_session *session, mdg_error *error);
+
 /* describe.c */
 
 void mdg_lmp_describe(const mdg_lmp_session *session, mdg_lmp_facts *facts);

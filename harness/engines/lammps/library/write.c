@@ -14,10 +14,15 @@ static const char OF_LISTS[] = "one|page|binsize";
 
 typedef struct {
   mdg_lmp_session *session;
-  const char *data; /* as LAMMPS wrote it */
+  char *data; /* as LAMMPS wrote it */
+  int64_t size;
 } draft;
 
+/* Only another restart file can hold the coefficients that came in one. */
+static bool is_restarted(const mdg_lmp_session *session) { return mdg_lmp_last(&session->transcript, "read_restart"); }
+
 static bool is_needed(const mdg_lmp_command *command) {
+  if (command->is_restored) return false;
   if (mdg_lmp_is(command, "neigh_modify")) return command->count == 3 && mdg_lmp_word_is(command, 1, OF_LISTS);
   return mdg_lmp_is(command, OF_POTENTIAL) || (mdg_lmp_is_kept_fix(command) && mdg_lmp_word_is(command, 2, "all"));
 }
@@ -44,7 +49,8 @@ static mdg_status write_script(FILE *stream, const void *context, mdg_error *err
   const bool is_old = session->library.version(session->library.handle) < MDG_LMP_RESET_ATOMS_VERSION;
   MDG_PUT(stream, "# Written by mdgauge. In this folder: lmp -in " MDG_INPUT_STEM ".in\n");
   put_commands(stream, session, true);
-  MDG_PUT(stream, "atom_modify map yes\nread_data " MDG_INPUT_STEM ".data\n");
+  MDG_PUT(stream, "atom_modify map yes\n%s " MDG_INPUT_STEM ".data\n",
+          is_restarted(session) ? "read_restart" : "read_data");
   put_commands(stream, session, false);
   MDG_PUT(stream, "thermo_style custom step pe pxx pyy pzz pxy pxz pyz\nthermo_modify format float %%.15g norm no\n");
   MDG_PUT(stream, "dump forces all custom 1 " MDG_INPUT_STEM ".dump id type x y z fx fy fz\n");
@@ -75,20 +81,23 @@ static mdg_status put_coefficients(FILE *stream, const char *path, mdg_error *er
 
 static mdg_status write_data(FILE *stream, const void *context, mdg_error *error) {
   const draft *d = context;
-  MDG_PUT(stream, "%s", d->data);
+  (void)fwrite(d->data, 1, (size_t)d->size, stream);
+  if (is_restarted(d->session)) return MDG_OK;
   const mdg_lmp_command *reading = mdg_lmp_last(&d->session->transcript, "read_data");
   const char *path = reading ? mdg_mirror_original(&d->session->mirror, reading->word[1]) : NULL;
   return path ? put_coefficients(stream, path, error) : MDG_OK;
 }
 
 mdg_status mdg_lmp_write_input(mdg_lmp_session *session, const char *folder, mdg_error *error) {
-  char path[PATH_MAX], *data;
-  int64_t size;
+  char path[PATH_MAX];
+  draft d = {session};
   MDG_TRY(mdg_path(path, error, "%s/mdgauge.data", session->mirror.root));
   MDG_TRY(mdg_lmp_place_atoms(session, error));
-  MDG_SAY(session, "write_data \"%s\" nocoeff nofix", path);
-  MDG_TRY(mdg_read_file(&session->arena, path, &data, &size, error));
-  const draft d = {session, data};
+  if (is_restarted(session))
+    MDG_SAY(session, "write_restart \"%s\"", path);
+  else
+    MDG_SAY(session, "write_data \"%s\" nocoeff nofix", path);
+  MDG_TRY(mdg_read_file(&session->arena, path, &d.data, &d.size, error));
   MDG_TRY(mdg_write_in(folder, MDG_INPUT_STEM ".data", write_data, &d, error));
   return mdg_write_in(folder, MDG_INPUT_STEM ".in", write_script, &d, error);
 }
