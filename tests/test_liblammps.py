@@ -229,6 +229,22 @@ no such command
 """
         self.assertAlmostEqual(self.energy(script, "--var", "start", 2), self.energy(ATOMS + MORSE), 9)
 
+    def test_a_script_means_what_it_does_to_lmp(self) -> None:
+        scripts = (MORSE + "run\u00a01\nno such command\n",
+                   'if 1 then \u201cpair_style morse 2.2\u201d\npair_coeff * * 0.7 3.1 1.2\n',
+                   MORSE + 'variable name string "a#1"\nwrite_data ${name} nocoeff\nclear\nread_data "a#1"\n' + MORSE,
+                   "variable a loop 1\nvariable b loop 2\nnext a\nnext b\njump SELF end\n" + MORSE + "label end\n")
+        expected = self.energy(ATOMS + MORSE)
+        for script in scripts:
+            with self.subTest(script):
+                self.assertAlmostEqual(self.energy(ATOMS + script), expected, 6)
+
+    def test_a_script_that_never_ends_is_refused(self) -> None:
+        for script, cause in (("label a\njump SELF a\n", "bad.in:2: more than 100000 included files, jumps"),
+                              ("include bad.in\n", "bad.in:1: include and if are nested 32 deep")):
+            self.write("bad.in", script)
+            self.refused("eval", "bad.in", "--backend", "lammps", "--liblammps", LIBLAMMPS, saying=cause)
+
     def test_nothing_of_the_users_is_written_over(self) -> None:
         names = ("out.txt", "state.data", "log.lammps", "sub/far.txt", "gone", "sub/coefficients")
         kept = [self.write(name, "results\n") for name in names]

@@ -2,6 +2,7 @@
  * a turn of a loop costs only its own commands. */
 #include <string.h>
 
+#include "harness/engines/lammps/lammps.h"
 #include "harness/engines/lammps/reader.h"
 
 /* Loops, includes and variables may expand the scripts to FREE_MIB and GROWTH times their size. A command or a use of

@@ -6,6 +6,11 @@
 #include "harness/engines/answers.h"
 #include "harness/engines/engine.h"
 
+/* Included files, jumps and commands of `if`, in all. The fuzz build lowers it. */
+#ifndef MDG_LMP_MAX_NESTED
+#define MDG_LMP_MAX_NESTED 100000
+#endif
+
 /* Where a `minimize` left the atoms. The case's kept commands read it from a dump file. */
 typedef struct mdg_lmp_minimum {
   const struct mdg_lmp_minimum *earlier;

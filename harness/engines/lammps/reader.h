@@ -20,11 +20,6 @@ enum {
   MDG_LMP_MAX_IMAGE = 1000000 /* box lengths between an atom and the box */
 };
 
-/* Included files, jumps and commands of `if`, in all. The fuzz build lowers it. */
-#ifndef MDG_LMP_MAX_NESTED
-#define MDG_LMP_MAX_NESTED 100000
-#endif
-
 /* Force evaluations times atoms, over all `minimize` commands: some minutes. The fuzz build lowers it. */
 #ifndef MDG_LMP_MAX_RELAXATION
 #define MDG_LMP_MAX_RELAXATION 100000000

@@ -6,8 +6,9 @@
 #include <string.h>
 
 #include "core/files.h"
+#include "harness/engines/lammps/lammps.h"
 
-enum { DEEPEST = 32 };
+enum { DEEPEST = 32 }; /* of include and if */
 
 static const char MOVES_ATOMS[] =
     "run|minimize|minimize/kk|neb|neb/spin|prd|tad|temper|temper/*|hyper|rerun|"
@@ -28,6 +29,8 @@ typedef struct {
   const mdg_mirror *mirror;
   mdg_lmp_transcript *transcript;
   bool has_ended, skips_jump;
+  int depth;
+  int64_t nested_count; /* of included files, jumps and commands of `if` */
   mdg_error *error;
 } driver;
 
@@ -37,7 +40,6 @@ typedef struct {
   mdg_text text;
   const char *label;                 /* that a jump is looking for; NULL while commands are obeyed */
   const char *next_path, *next_name; /* where a jump goes once this line is done; NULL without one */
-  int depth;
 } source;
 
 bool mdg_lmp_word_is(const mdg_lmp_command *command, int64_t index, const char *patterns) {
@@ -119,7 +121,8 @@ static mdg_status split(const driver *d, const char *text, mdg_lmp_command *comm
     MDG_RESERVE(d->arena, command->quote, quote_room, command->count + 1, d->error);
     MDG_TRY(mdg_text_printf(d->arena, &command->word[command->count], d->error, "%.*s", (int)(length - 2 * marks),
                             text + marks));
-    command->quote[command->count++] = quote;
+    /* A # outside quotes came in a variable's value, and starts no comment. */
+    command->quote[command->count++] = !marks && memchr(text, '#', length) ? "\"" : quote;
     text += length;
   }
   return MDG_OK;
@@ -177,7 +180,7 @@ static mdg_status pass_on(driver *d, mdg_lmp_command command) {
   MDG_TRY(mdg_liblammps_obey(d->library, line, d->error));
   if (mdg_lmp_is(&command, "clear")) *transcript = (mdg_lmp_transcript){.end = transcript->end};
   if (mdg_lmp_is(&command, "next") && command.count > 1)
-    d->skips_jump = !d->library->has_id(d->library->handle, "variable", command.word[1]);
+    d->skips_jump |= !d->library->has_id(d->library->handle, "variable", command.word[1]);
   if (mdg_lmp_is(&command, "variable|print|next|clear")) return MDG_OK;
   MDG_RESERVE(d->arena, transcript->at, transcript->capacity, transcript->count + 1, d->error);
   transcript->at[transcript->count++] = command;
@@ -186,6 +189,14 @@ static mdg_status pass_on(driver *d, mdg_lmp_command command) {
 
 static mdg_status read_file(driver *d, source *file);
 static mdg_status obey(driver *d, source *file, const char *text);
+
+/* Counts one more step of a kind that may go on for ever. */
+static mdg_status count_nested(driver *d) {
+  if (d->depth >= DEEPEST) return MDG_FAIL(d->error, MDG_ERROR_INPUT, "include and if are nested %d deep", DEEPEST);
+  if (++d->nested_count <= MDG_LMP_MAX_NESTED) return MDG_OK;
+  return MDG_FAIL(d->error, MDG_ERROR_INPUT, "more than %d included files, jumps and conditional commands",
+                  MDG_LMP_MAX_NESTED);
+}
 
 static mdg_status holds(const driver *d, const char *condition, bool *result) {
   const char *value;
@@ -224,7 +235,7 @@ static mdg_status go_to_file(driver *d, source *file, const mdg_lmp_command *com
   MDG_TRY(bring_files(d, command, &given));
   const char *original = mdg_mirror_original(d->mirror, command->word[1]);
   const char *path = is_self ? file->path : original ? original : given.word[1];
-  if (!is_jump) return read_file(d, &(source){path, command->word[1], .depth = file->depth + 1});
+  if (!is_jump) return read_file(d, &(source){path, command->word[1]});
   file->next_path = path;
   file->next_name = is_self ? file->name : command->word[1];
   file->label = command->count > 2 ? command->word[2] : NULL;
@@ -250,8 +261,12 @@ static mdg_status obey(driver *d, source *file, const char *text) {
     d->transcript->is_cut_short = d->has_ended && !mdg_lmp_is(&command, "run");
     return MDG_OK;
   }
-  if (mdg_lmp_is(&command, "if")) return branch(d, file, &command);
-  return mdg_lmp_is(&command, "include|jump") ? go_to_file(d, file, &command) : pass_on(d, command);
+  if (!mdg_lmp_is(&command, "if|include|jump")) return pass_on(d, command);
+  MDG_TRY(count_nested(d));
+  d->depth++;
+  const mdg_status status = mdg_lmp_is(&command, "if") ? branch(d, file, &command) : go_to_file(d, file, &command);
+  d->depth--;
+  return status;
 }
 
 static bool is_within_triple_quotes(const char *text) {
@@ -266,6 +281,7 @@ static mdg_status next_command(const driver *d, mdg_arena *arena, source *file, 
     MDG_TRY(mdg_text_next(&file->text, &text, d->error));
     if (!text) return MDG_OK;
     if (!command->text) d->transcript->end = (mdg_place){file->name, file->text.place.line};
+    mdg_text_make_plain(text);
     size_t length = strlen(text);
     while (length && strchr(MDG_BLANKS, text[length - 1])) length--;
     const bool goes_on = length && text[length - 1] == '&';
@@ -302,13 +318,12 @@ static mdg_status read_lines(driver *d, source *file) {
 }
 
 static mdg_status read_file(driver *d, source *file) {
-  if (file->depth > DEEPEST) return MDG_FAIL(d->error, MDG_ERROR_INPUT, "files include each other %d deep", DEEPEST);
   for (;;) {
     mdg_status status = mdg_text_open(file->path, &file->text, d->error);
     if (status == MDG_OK) status = read_lines(d, file);
     mdg_text_close(&file->text);
     if (status != MDG_OK || d->has_ended || !file->next_path) return status;
-    *file = (source){file->next_path, file->next_name, .label = file->label, .depth = file->depth};
+    *file = (source){file->next_path, file->next_name, .label = file->label};
   }
 }
 
