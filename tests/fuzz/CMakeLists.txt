@@ -1,8 +1,9 @@
 # One program holds every target. Without libFuzzer it replays files.
-add_executable(fuzz entry.c cases.c record.c mutate.c)
+add_executable(fuzz entry.c cases.c drive.c record.c mutate.c)
 set_target_properties(fuzz PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_link_libraries(fuzz PRIVATE mdgauge_harness mdgauge_ref mdgauge_gpu)
-target_link_options(fuzz PRIVATE LINKER:--wrap=mdg_text_open,--wrap=mdg_tpr_run_dump)
+target_link_options(fuzz PRIVATE LINKER:--wrap=mdg_text_open,--wrap=mdg_tpr_run_dump
+                                 LINKER:--wrap=mdg_mirror_bring,--wrap=mdg_mirror_bring_latest)
 if(MDGAUGE_FUZZ)
   # Only the harness guides the search: counting the kernels' branches would slow it and find no parser's.
   foreach(layer core model engines records report verify)

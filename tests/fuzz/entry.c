@@ -10,21 +10,13 @@
 static const struct target {
   const char *name, *path;
   fuzz_target *run;
-} targets[] = {{"script", "input.in", fuzz_script},
-               {"data", "input.data", fuzz_data},
-               {"sw", "input.sw", fuzz_sw},
-               {"eam", "input.eam", fuzz_eam},
-               {"tersoff", "input.tersoff", fuzz_tersoff},
-               {"mdp", "input.mdp", fuzz_mdp},
-               {"gro", "input.gro", fuzz_conf},
-               {"top", "input.top", fuzz_top},
-               {"ndx", "input.ndx", fuzz_ndx},
-               {"dump", "input.dump", fuzz_dump},
-               {"trr", "input.trr", fuzz_trr},
-               {"pdb", "input.pdb", fuzz_conf},
-               {"g96", "input.g96", fuzz_conf},
-               {"tpr", "input.tpr", fuzz_tpr},
-               {"record", "input.json", fuzz_record}};
+} targets[] = {
+    {"script", "input.in", fuzz_script},  {"drive", "input.in", fuzz_drive}, {"data", "input.data", fuzz_data},
+    {"sw", "input.sw", fuzz_sw},          {"eam", "input.eam", fuzz_eam},    {"tersoff", "input.tersoff", fuzz_tersoff},
+    {"mdp", "input.mdp", fuzz_mdp},       {"gro", "input.gro", fuzz_conf},   {"top", "input.top", fuzz_top},
+    {"ndx", "input.ndx", fuzz_ndx},       {"dump", "input.dump", fuzz_dump}, {"trr", "input.trr", fuzz_trr},
+    {"pdb", "input.pdb", fuzz_conf},      {"g96", "input.g96", fuzz_conf},   {"tpr", "input.tpr", fuzz_tpr},
+    {"record", "input.json", fuzz_record}};
 
 static const struct target *chosen;
 static char folder[PATH_MAX];

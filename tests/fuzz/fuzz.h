@@ -17,8 +17,8 @@ bool fuzz_accepted(mdg_status status);
 
 /* Each target reads the input from `path`, and says whether it was accepted. */
 typedef bool fuzz_target(const char *path);
-fuzz_target fuzz_script, fuzz_data, fuzz_sw, fuzz_eam, fuzz_tersoff, fuzz_mdp, fuzz_conf, fuzz_top, fuzz_ndx, fuzz_dump,
-    fuzz_trr, fuzz_tpr, fuzz_record;
+fuzz_target fuzz_script, fuzz_drive, fuzz_data, fuzz_sw, fuzz_eam, fuzz_tersoff, fuzz_mdp, fuzz_conf, fuzz_top,
+    fuzz_ndx, fuzz_dump, fuzz_trr, fuzz_tpr, fuzz_record;
 
 /* libFuzzer's entries. The target is named by $MDGAUGE_FUZZ_TARGET. */
 int LLVMFuzzerInitialize(int *argc, char ***argv);

@@ -26,6 +26,7 @@ class Target(NamedTuple):
 
 TARGETS = {
     "script": Target("datasets/*/*.in", "engines/lammps/*.c"),
+    "drive": Target("datasets/*/*.in", "engines/lammps/library/drive.[ch]"),
     "data": Target("datasets/*/*.data", "engines/lammps/data*.c engines/lammps/ellipsoids.c engines/lammps/bonds.c"),
     "sw": Target("datasets/*/*.sw", "engines/lammps/sw.c engines/lammps/potential_file.c"),
     "eam": Target("datasets/*/*.eam*", "engines/lammps/eam_file.c engines/lammps/potential_file.c"),
