@@ -151,7 +151,9 @@ class Cases(CommandTest):
     def test_list(self) -> None:
         listed = self.json("list")
         text = self.mdgauge("list").stdout
-        self.assertEqual({b["name"]: b["available"] for b in listed["backends"]}, {"ref": True, "gpu": False})
+        self.assertEqual({b["name"]: b["available"] for b in listed["backends"]},
+                         {"ref": True, "gpu": False, "lammps": None})
+        self.assertIn("--set suffix=none|omp|opt", text)
         self.assertIn("silicon", [case["name"] for case in listed["cases"]])
         for item in listed["cases"] + listed["backends"] + listed["gates"] + listed["devices"]:
             self.assertIn(item["name"], text)

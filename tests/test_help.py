@@ -64,7 +64,7 @@ class Completion(Described):
             "mdgauge report --case ": cases,
             "mdgauge check w": [name for name in cases if name.startswith("w")],
             "mdgauge check --gate ": [gate["name"] for gate in listed["gates"]],
-            "mdgauge check --rest ": [backend["name"] for backend in listed["backends"]],
+            "mdgauge check --rest ": {backend["name"] for backend in listed["backends"]} - {"lammps"},
             "mdgauge check --precision ": {name for backend in listed["backends"] for name in backend["precisions"]},
             "mdgauge check --set ": [variant["key"] + "=" for variant in variants],
             **{f"mdgauge check --set {variant['key']}=": variant["values"] for variant in variants},

@@ -34,8 +34,8 @@ static void offer_choices(stub typed, const char *key, const char *sign, const c
 
 static void offer_variants(stub typed) {
   const bool has_key = strchr(typed.word + typed.lead, '=');
-  for (int b = 0; b < MDG_BACKEND_COUNT; b++)
-    for (const mdg_variant *variant = mdg_builtin_backend(b)->variants; variant && variant->key; variant++)
+  for (int b = 0; b < MDG_LISTED_BACKEND_COUNT; b++)
+    for (const mdg_variant *variant = mdg_listed_backend(b)->variants; variant && variant->key; variant++)
       if (has_key) {
         offer_choices(typed, variant->key, "=", variant->values);
       } else {

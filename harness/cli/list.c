@@ -56,7 +56,8 @@ static const char *add_devices(const mdg_backend *backend, json_t **devices, mdg
   return NULL;
 }
 
-static json_t *describe_backend(const mdg_backend *backend, json_t **devices) {
+/* Only a run loads the user's own library, so whether that is available is not known here. */
+static json_t *describe_backend(const mdg_backend *backend, bool is_builtin, json_t **devices) {
   json_t *precisions = json_array(), *variants = json_array();
   for (int p = 0; p < MDG_PRECISION_COUNT; p++)
     if (backend->precisions & (uint32_t)mdg_precisions[p])
@@ -73,10 +74,10 @@ static json_t *describe_backend(const mdg_backend *backend, json_t **devices) {
   }
   mdg_error cause;
   const size_t earlier = json_array_size(*devices);
-  const char *reason = add_devices(backend, devices, &cause);
-  return json_pack("{s:s, s:s, s:o, s:o, s:b, s:s*}", "name", backend->name, "description", backend->description,
-                   "precisions", precisions, "variants", variants, "available",
-                   !reason || json_array_size(*devices) > earlier, "reason", reason);
+  const char *reason = is_builtin ? add_devices(backend, devices, &cause) : NULL;
+  json_t *available = is_builtin ? json_boolean(!reason || json_array_size(*devices) > earlier) : json_null();
+  return json_pack("{s:s, s:s, s:o, s:o, s:o, s:s*}", "name", backend->name, "description", backend->description,
+                   "precisions", precisions, "variants", variants, "available", available, "reason", reason);
 }
 
 static long long number_of(const json_t *object, const char *key) {
@@ -129,8 +130,8 @@ static mdg_status run(mdg_call *call, const mdg_arguments *arguments, mdg_error 
   mdg_catalog catalog;
   MDG_TRY(mdg_catalog_read(call->arena, &catalog, error));
   json_t *backends = json_array(), *devices = json_array();
-  for (int b = 0; b < MDG_BACKEND_COUNT; b++)
-    backends = with(backends, describe_backend(mdg_builtin_backend(b), &devices));
+  for (int b = 0; b < MDG_LISTED_BACKEND_COUNT; b++)
+    backends = with(backends, describe_backend(mdg_listed_backend(b), b < MDG_BACKEND_COUNT, &devices));
   json_auto_t *all = json_pack("{s:o, s:o, s:o, s:o}", "cases", list_cases(&catalog), "backends", backends, "gates",
                                list_gates(), "devices", devices);
   if (!all || arguments->json) return mdg_print_json(all, error);

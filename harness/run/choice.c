@@ -15,6 +15,10 @@ const mdg_backend *mdg_builtin_backend(int index) {
   return tables[index]();
 }
 
+const mdg_backend *mdg_listed_backend(int index) {
+  return index < MDG_BACKEND_COUNT ? mdg_builtin_backend(index) : &mdg_lammps_adapter.table;
+}
+
 static mdg_target plain_target(const mdg_request *request, const mdg_backend *backend, mdg_precision precision) {
   return (mdg_target){
       backend, {.precision = precision, .threads = (int32_t)request->threads, .device = (int32_t)request->device}};

@@ -13,6 +13,9 @@ enum { MDG_MAX_BACKENDS = 16, MDG_MAX_TARGETS = MDG_MAX_BACKENDS * MDG_PRECISION
 
 /* The built-in back ends, the reference first. */
 const mdg_backend *mdg_builtin_backend(int index);
+/* All that --backend takes by name: those, and then the user's LAMMPS. */
+enum { MDG_LISTED_BACKEND_COUNT = MDG_BACKEND_COUNT + 1 };
+const mdg_backend *mdg_listed_backend(int index);
 /* In the order that they run. A back end's default is the first that it provides. */
 extern const mdg_precision mdg_precisions[MDG_PRECISION_COUNT];
 
