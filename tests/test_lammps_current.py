@@ -96,5 +96,16 @@ class CurrentLammps(ProgramTest):
                 self.refused("eval", "./in", saying=cause)
 
 
+class Names(ProgramTest):
+    def test_scripts_that_are_named_as_lammps_names_its_own_share_a_run(self) -> None:
+        script = ("lattice fcc 0.8\nregion box block 0 2 0 2 0 2\ncreate_box 1 box\ncreate_atoms 1 box\nmass 1 1\n"
+                  "displace_atoms all random 0.1 0.1 0.1 7\npair_style lj/cut 1.6\npair_coeff 1 1 1 1\n")
+        files = ("in.lj", "in.other", "i.in")
+        for name in files:
+            (self.folder / name).write_text(script, encoding="utf-8")
+        checks = self.json("check", *files, "--gate", "forces", "--backend", "ref")["checks"]
+        self.assertEqual({check["name"].split("/")[0] for check in checks}, {"in.lj-32", "in.other-32", "i-32"})
+
+
 if __name__ == "__main__":
     unittest.main()

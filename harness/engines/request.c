@@ -261,9 +261,11 @@ static mdg_status write_arguments(const mdg_case_request *exact, mdg_case *resul
   return MDG_OK;
 }
 
+/* LAMMPS's own scripts are called in.NAME, and have no extension to take off. */
 static mdg_status name_by_stem(const char *path, mdg_case *result, mdg_error *error) {
   const char *file = basename(path), *dot = strrchr(file, '.');
-  const int length = (int)(dot && dot != file ? (size_t)(dot - file) : strlen(file));
+  const bool has_extension = dot && dot != file && strncmp(file, "in.", (size_t)(dot - file) + 1) != 0;
+  const int length = (int)(has_extension ? (size_t)(dot - file) : strlen(file));
   char *stem;
   MDG_TRY(mdg_text_printf(&result->arena, &stem, error, "%.*s", length, file));
   result->name = stem;
