@@ -81,7 +81,9 @@ class Peers(unittest.TestCase):
                 "--mdp", "rvdw=0.6"]
 
     def test_gromacs_gets_overrides_copies_includes_and_groups(self) -> None:
-        self.peers(*self.dimers(), "--gmx", "gmx_d")
+        notes = self.peers(*self.dimers(), "--gmx", "gmx_d")
+        self.assertRegex(notes, r"note: GROMACS 20\d\d.*, in double precision on the CPU, takes [\d.e+-]+ times as long "
+                                "as dimers-108/step/ref/double")
         self.assertEqual((self.check()["name"], self.check()["status"]), ("dimers-108/peer/gromacs/double", "pass"))
         rows = self.medians()
         self.assertEqual(set(rows), {"dimers-108/step/ref/double", "dimers-108/step/gromacs/double"})

@@ -168,7 +168,8 @@ static mdg_status record_times(const contest *match, const mdg_session *own, mdg
   MDG_TRY(mdg_json_status(!mdg_add_simulated_time(counters, bench->warm, step), error));
   MDG_TRY(mdg_json_set(counters, "beside", mdg_json_text(own_name), error));
   MDG_TRY(mdg_json_set(counters, "time_ratio", json_real(ratio), error));
-  MDG_PROGRESS(bench->log, "%s takes %.3g times as long as %s", name, ratio, own_name);
+  MDG_NOTE(bench->log, "%s, in %s precision on the %s, takes %.3g times as long as %s", match->peer->runner->version,
+           match->chosen.setup->precision, match->chosen.setup->uses_gpu ? "GPU" : "CPU", ratio, own_name);
   const mdg_timing timing = {.name = name,
                              .iterations = step->iterations,
                              .threads = match->chosen.setup->threads,
