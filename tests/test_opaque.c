@@ -23,10 +23,12 @@ typedef enum {
   LIST_KEPT,
   ATOM_ENERGY_DOUBLED,
   RANDOM_FORCES,
+  UPDATE_LOST,
   GIVES_NAN,
   THROWS,
   /* These are not faults. */
   TRUNCATED,
+  PAIR_ROUNDED_AWAY,
   TABULATED,
   FORCES_ONLY,
   HUGE_OFFSET
@@ -118,8 +120,16 @@ static mdg_status forces(void *handle, const mdg_outputs *out, mdg_error *error)
     if (chosen == ONE_TYPE_OFF && m->system->type[i] == 1) s.force[i] = mdg_scale(1.002, s.force[i]);
     if (chosen == ALL_FORCES_OFF) s.force[i] = mdg_scale(1.01, s.force[i]);
     if (chosen == RANDOM_FORCES) s.force[i].x += 0.1 * sin(1e3 * (double)(evaluations * (i + 1)));
+    /* A race between threads: in every call, on another atom. */
+    if (chosen == UPDATE_LOST && !out->energy && i == evaluations % count) s.force[i] = mdg_scale(0.7, s.force[i]);
     if (out->force) out->force[i] = s.force[i];
     if (out->atom_energy) out->atom_energy[i] = (chosen == ATOM_ENERGY_DOUBLED ? 2 : 1) * s.atom_energy[i];
+  }
+  /* At the first positions only, the kernel for steps rounds one pair to the other side of the cut-off. */
+  const bool is_first = mdg_norm(mdg_sub(m->position[0], m->first[0])) == 0;
+  if (chosen == PAIR_ROUNDED_AWAY && out->force && !out->energy && is_first) {
+    out->force[0].x += 0.01;
+    out->force[1].x -= 0.01;
   }
   if (out->force && chosen == GIVES_NAN) out->force[1].y = NAN;
   if (out->energy) memset(out->energy, 0, MDG_TERM_CAPACITY * sizeof *out->energy);
@@ -285,6 +295,7 @@ static void each_fault_fails_its_check(void **state) {
                 {LIST_KEPT, "forces", "forces", "after a call at other positions"},
                 {ATOM_ENERGY_DOUBLED, "forces", "forces/sums", "the sum of the atoms' energies"},
                 {RANDOM_FORCES, "forces", "forces", "at random"},
+                {UPDATE_LOST, "forces", "forces", "on a call without energy and virial"},
                 {GIVES_NAN, "gradient", "gradient", "the force on atom 2 is NaN"}};
   for (size_t n = 0; n < 2 * sizeof faults / sizeof *faults; n++) {
     json_auto_t *record = run(faults[n / 2].fault, (setup){faults[n / 2].gate, .single = n % 2});
@@ -310,6 +321,12 @@ static void a_truncation_is_a_finding_with_its_size_and_place(void **state) {
   const double energy = morse(CUTOFF, 0.5, &slope);
   assert_float_equal(mdg_json_get_number(json_array_get(jumps, 0), "energy"), -energy, 1e-6);
   assert_float_equal(mdg_json_get_number(json_array_get(jumps, 0), "force"), slope, 1e-6);
+}
+
+static void a_pair_within_rounding_of_the_cutoff_is_a_finding(void **state) {
+  (void)state;
+  json_auto_t *record = run(PAIR_ROUNDED_AWAY, (setup){"forces"});
+  expect(record, "forces", MDG_PASS, "as a pair within rounding of a plain truncation would be");
 }
 
 static void a_table_is_a_finding(void **state) {
@@ -376,6 +393,7 @@ int main(void) {
                                      cmocka_unit_test(each_fault_fails_its_check),
                                      cmocka_unit_test(an_exception_fails_one_check_and_the_run_goes_on),
                                      cmocka_unit_test(a_truncation_is_a_finding_with_its_size_and_place),
+                                     cmocka_unit_test(a_pair_within_rounding_of_the_cutoff_is_a_finding),
                                      cmocka_unit_test(a_table_is_a_finding),
                                      cmocka_unit_test(what_is_not_provided_is_skipped),
                                      cmocka_unit_test(an_energy_that_rounding_hides_could_not_tell),

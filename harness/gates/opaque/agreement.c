@@ -77,6 +77,18 @@ static mdg_status compare(const mdg_agreement *test, const look *l, mdg_worst *w
   return worst->excess > 1 ? MDG_OK : mdg_compare_outputs(&comparison, worst, error);
 }
 
+/* A pair that one result has and the other lacks leaves the sum of the forces as it is. An update that is lost in a
+ * race between threads does not, and may not come again. */
+static bool is_balanced(const look *l) {
+  mdg_vec3 sum = {0};
+  double squares = 0;
+  for (int64_t i = 0; i < l->system.atom_count; i++) {
+    sum = mdg_add(sum, mdg_sub(l->own.force[i], l->other.force[i]));
+    squares += pow(l->limits.atom[i].force, 2);
+  }
+  return mdg_dot(sum, sum) <= squares;
+}
+
 /* A fault shows on the same atom again, and a pair that rounding takes across its cut-off does not. */
 static void acquit_atoms(const look *l) {
   for (int64_t i = 0; i < l->system.atom_count; i++)
@@ -95,7 +107,8 @@ mdg_status mdg_test_agreement(mdg_probe *probe, const mdg_agreement *test, mdg_e
   const double seen = mdg_smallest_force_error(l.own.force, &l.limits, count);
   mdg_worst worst = {0};
   MDG_TRY(compare(test, &l, &worst, error));
-  for (int n = 1; n < LOOKS && worst.excess > 1 && probe->is_last; n++) {
+  const bool may_be_truncation = probe->is_last && (test->mixes_copies || is_balanced(&l));
+  for (int n = 1; n < LOOKS && worst.excess > 1 && may_be_truncation; n++) {
     mdg_worst again = {0};
     acquit_atoms(&l);
     MDG_TRY(evaluate_both(probe, test, n, &l, error));

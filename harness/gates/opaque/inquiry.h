@@ -68,6 +68,7 @@ typedef struct {
   unsigned outputs;  /* that are compared */
   double tolerance;  /* relative; 0 for the usual */
   double coarseness; /* how many times noisier than the probe's its results may be; 0 for alike */
+  bool mixes_copies; /* its forces may each come from another copy of the system, so they need not add up */
   bool is_standard;  /* the other way is right, and the probe is on trial */
 } mdg_agreement;
 

@@ -130,8 +130,10 @@ static mdg_status examine(const mdg_trial *trial, mdg_probe *probe, mdg_evidence
   json_t *tried = json_array();
   MDG_TRY(mdg_json_set(evidence->details, "tried", tried, error));
   for (size_t n = 0; n < sizeof disguises / sizeof *disguises; n++) {
-    mdg_agreement test = {
-        .evaluate = evaluate_disguised, .outputs = mdg_outputs_held(&probe->rest), .coarseness = COARSENESS};
+    mdg_agreement test = {.evaluate = evaluate_disguised,
+                          .outputs = mdg_outputs_held(&probe->rest),
+                          .coarseness = COARSENESS,
+                          .mixes_copies = true};
     const masquerade m = {probe, disguises[n].make, &test.occasion};
     test.context = &m;
     const mdg_status status = mdg_test_agreement(probe, &test, evidence, error);
