@@ -86,6 +86,15 @@ class Sound(Gated):
                 self.assert_outcome(result, "gradient/virial", "pass" if has_stress else "skip")
                 np.testing.assert_allclose(cells[0], atoms.cell, atol=1e-12)
 
+    def test_a_stress_that_is_not_implemented_is_skipped(self) -> None:
+        class NoStress(EMT):
+            def get_stress(self, atoms: Atoms) -> None:
+                raise NotImplementedError
+
+        result = mdgauge.check(alloy(NoStress()), ["gradient"])
+        self.assert_outcome(result, "gradient", "pass")
+        self.assert_outcome(result, "gradient/virial", "skip", "no virial")
+
     def test_a_cell_of_one_atom_is_doubled(self) -> None:
         atoms = bulk("Cu")
         atoms.calc = EMT()
@@ -184,6 +193,7 @@ class Faults(Gated):
             result = mdgauge.check(atoms, ["gradient"])
             self.assert_outcome(result, "gradient", "pass")
             self.assert_outcome(result, "gradient/virial", "fail", "sign")
+            self.assertNotIn("mdgauge check", str(result))
 
     def test_one_elements_forces_off_by_two_in_a_thousand_fail(self) -> None:
         def change(own: Any) -> None:
@@ -247,6 +257,7 @@ class Faults(Gated):
                                        (alloy(EMT()), {"gates": ["gradiant"]}, "no gate 'gradiant'"),
                                        (alloy(EMT()), {"gates": []}, "empty"),
                                        (alloy(EMT()), {"sede": 2}, "no option 'sede'"),
+                                       (alloy(EMT()), {"shrink": True}, "an engine's input"),
                                        (alloy(EMT()), {"backend": "ref"}, "no `backend`")):
             with self.assertRaisesRegex(mdgauge.Error, saying):
                 mdgauge.check(atoms, **options)

@@ -42,6 +42,9 @@ mdg_status mdg_gate_judge(const mdg_trial *trial, mdg_measurement measured, mdg_
     return add_check(trial, measured, MDG_PASS, NULL, error);
   char reason[REASON_SIZE];
   MDG_PRINT_ARGUMENTS(reason, sizeof reason, format);
+  /* No command can name code that the calling program holds. */
+  if (mdg_is_foreign(trial->target) && !mdg_adapter_of(trial->target)->file)
+    return add_check(trial, measured, MDG_FAILED, reason, error);
   append_command(reason, "repeat", trial, measured.gate);
   if (mdg_gate_named(measured.gate)->shrinks) {
     append_command(reason, "shrink", trial, measured.gate);

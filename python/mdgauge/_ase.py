@@ -126,6 +126,8 @@ def run_atoms(task: str, atoms: Atoms, progress: bool, options: dict[str, Any]) 
         raise Error("the atoms have no calculator; set `atoms.calc`")
     if not len(atoms):
         raise Error("there are no atoms")
+    if options.get("shrink"):
+        raise Error("`shrink` writes an engine's input, which ASE atoms do not have")
     frame = Frame(atoms)
     isolate, precision = options.pop("isolate", None), options.pop("precision", None)
     if precision not in (None, "mixed", "double"):

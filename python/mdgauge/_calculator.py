@@ -75,7 +75,7 @@ class Calculation:
         is_virial = "virial" in output
         has_volume = self._atoms.pbc.any() and self._frame.has_edge.all()
         if hasattr(self._calculator, _OPTIONAL[output]) and (has_volume or not is_virial):
-            with suppress(PropertyNotImplementedError):
+            with suppress(NotImplementedError):
                 value = self._get(_OPTIONAL[output])
                 return self._virial(value) if is_virial else value
         return None
