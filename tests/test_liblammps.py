@@ -116,6 +116,7 @@ class Gates(Case):
         record = self.json("check", self.write("case.in", ATOMS + MORSE), "--backend", "lammps")
         self.assertEqual(sum(check["status"] == "pass" for check in record["checks"]), 8)
         self.write("bad.in", ATOMS + "pair_style none/such 2\n")
+        self.environment["LSAN_OPTIONS"] = "detect_leaks=0"  # this LAMMPS exits on an error, and frees nothing
         self.refused("check", "bad.in", "--backend", "lammps", saying="LAMMPS says: Unrecognized pair style")
 
     def test_torques_of_dipoles(self) -> None:
