@@ -72,6 +72,11 @@ static void pairs_take_atoms_charges(mdg_system *system) {
   }
 }
 
+static void one_correction_map(mdg_system *system) {
+  for (mdg_bonded *term = system->topology->bonded; (term = find(system, MDG_CMAP, term)); term++)
+    term->parameter[0] = 0;
+}
+
 const mdg_fault mdg_restraint_faults[] = {
     {"restraint-unscaled", "a restraint's point does not follow the box", "tethers", "forces",
      .model = points_stay_fixed},
@@ -91,4 +96,5 @@ const mdg_fault mdg_restraint_faults[] = {
      .model = cross_lengths_swapped},
     {"pair-charges", "a pair with charges of its own takes those of its atoms", "tethers", "forces",
      .model = pairs_take_atoms_charges},
+    {"cmap-shared", "every residue gets the first correction map", "rings", "forces", .model = one_correction_map},
     {NULL}};

@@ -162,6 +162,15 @@ static mdg_status friction_moves_whole_step(mdg_faulty *f, mdg_error *error) {
 
 static void relaxation_too_quick(mdg_system *system) { system->coupling->pressure_time *= 0.9; }
 
+/* Repartitioned masses differ within a type. */
+static void masses_by_type(mdg_system *system) {
+  for (int64_t i = 0; i < system->atom_count; i++) {
+    int64_t first = 0;
+    while (system->type[first] != system->type[i]) first++;
+    system->mass[i] = system->mass[first];
+  }
+}
+
 const mdg_fault mdg_step_faults[] = {
     {"heating", "each step adds a millionth to the kinetic energy", "crystal", "energy", .step = heating},
     {"blow-up", "the first step blows up", "crystal", "energy", .step = blow_up},
@@ -169,6 +178,8 @@ const mdg_fault mdg_step_faults[] = {
     {"first-order", "the kinetic energy is that of half a step before", "ellipsoids", "energy", .observe = first_order},
     {"noisy-energy", "the energy scatters widely, with no trend", "ellipsoids", "energy", .observe = noisy_energy},
     {"inertia-off", "moments of inertia are 1% too large", "ellipsoids", "energy", .model = inertia_off},
+    {"masses-by-type", "masses are kept by type, which loses their repartition", "rings", "energy",
+     .model = masses_by_type},
     {"quaternions-grow", "quaternions grow by 1e-7 per step", "ellipsoids", "energy", .get_state = quaternions_grow},
     {"lincs-iteration-short", "LINCS takes one iteration too few", "molecules", "constraints",
      .model = iteration_short},

@@ -22,6 +22,7 @@ const mdg_self_case mdg_self_cases[] = {
     {"sites", "sites/sites.mdp", "forces gradient invariance energy", 0, 30,
      .settings = {{"coulombtype", "reaction-field"}, {"epsilon-rf", "0"}}},
     {"tethers", "tethers", "forces gradient invariance", .warmup_steps = 20},
+    {"rings", "rings/rings.mdp", "forces energy", 0, 20, .settings = {{"mass-repartition-factor", "1.5"}}},
     {"gas", "ensemble-nvt", "forces energy ensemble", .warmup_steps = 200},
     {"unsteady", VAPOUR, "energy", 0, 100, .settings = {{"tau-t", "0.05"}, {"dt", "0.003"}, {"lincs-iter", "1"}}},
     {"berendsen", "ensemble/nvt.mdp", "ensemble", 0, 200, .settings = {{"tcoupl", "Berendsen"}}},
