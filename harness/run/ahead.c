@@ -1,6 +1,7 @@
 #include "harness/run/ahead.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <omp.h>
 #include <string.h>
 
@@ -11,8 +12,8 @@
 #include "harness/records/record.h"
 #include "harness/run/keep.h"
 
-/* The gates of a small case keep about this many busy. */
-enum { THREADS_PER_JOB = 4 };
+/* The gates of a small case keep about four threads busy, and each process takes a context on the GPU. */
+enum { THREADS_PER_JOB = 4, MOST_USUAL_JOBS = 8 };
 
 /* What the options cannot say of a job. The state's file holds this until the child puts the warm state there. */
 typedef struct {
@@ -73,7 +74,8 @@ static mdg_status count_processes(const mdg_request *request, int *count, mdg_er
   if (request->jobs > 1 && cause)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "--jobs: with %s, cases are checked one at a time", cause);
   const bool is_suite = request->task == MDG_QUICK_SUITE || request->task == MDG_FULL_SUITE;
-  const int usual = is_suite && !cause ? omp_get_max_threads() / THREADS_PER_JOB : 1;
+  const int fitting = omp_get_max_threads() / THREADS_PER_JOB;
+  const int usual = is_suite && !cause ? (int)fmin(fitting, MOST_USUAL_JOBS) : 1;
   *count = request->jobs ? (int)request->jobs : usual;
   return MDG_OK;
 }
