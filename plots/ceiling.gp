@@ -1,4 +1,5 @@
-# Each kernel's share of the bandwidth or of the arithmetic rate.
+# Each kernel's share of peak bandwidth or of peak FLOP/s.
 name = "ceiling"
 logarithmic = 0
+left_margin = 1.65
 load "rows.gp"

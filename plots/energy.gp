@@ -8,7 +8,7 @@ do for [p = 1:panels] {
     power = y1 > y0 ? floor(log10(greater(abs(y0), abs(y1)))) : 0
     unit = 10.0**power
     room = y1 > y0 ? 0.08 * (y1 - y0) : 1
-    if (power != 0) { set label 4 sprintf("×10^{%d}", power) at graph 0, 1 right offset -0.3, 1.1 }
+    if (power != 0) { set label 6 sprintf("×10^{%d}", power) at graph 0, 1 right offset -0.6, 0.9 }
     set xtics linear_step(x1 - x0)
     set ytics linear_step((y1 - y0) / unit / 1.3)
     plot [x0:x1 > x0 ? x1 : x0 + 1] [(y0 - room) / unit:(y1 + room) / unit] \

@@ -1,3 +1,4 @@
 # Speedup of the force kernels over the reference, against the number of atoms.
 name = "force_speedup"
-load "ratio.gp"
+one_scale = 1
+load "loglog.gp"

@@ -1,3 +1,4 @@
 # Speedup of the whole step over the reference, against the number of atoms.
 name = "speedup"
-load "ratio.gp"
+one_scale = 1
+load "loglog.gp"

@@ -85,7 +85,7 @@ class Ranking(ProgramTest):
         self.assertIn("1.70$\\times$ faster", (report / "tables/ranking.tex").read_text())
         self.assertIn("1.70× faster than a/double", (report / "index.html").read_text())
         self.assertIn("by turns", (report / "tables/methods.md").read_text())
-        self.assertIn('"forces: 2. a/double"', (report / "figures/ranking.dat").read_text())
+        self.assertIn('"forces: 2. a, double"', (report / "figures/ranking.dat").read_text())
         self.assertEqual((report / "figures/ranking.svg").exists(), shutil.which("gnuplot") is not None)
 
     def test_builds_of_a_plug_in_are_told_apart(self) -> None:

@@ -146,7 +146,7 @@ static void the_terminal_report_is_short_and_ends_in_the_verdict(void **state) {
   /* At 32,768 atoms the reference takes 3276.8 us and the mixed GPU 18.192 us. */
   const char *rest = assert_in_order(text, "slab-128", "gpu/mixed", "FAIL 1/2", "2.0e-06",
                                      "21  known  no stored answer", "3277", "gpu/mixed", "18.2", "4.0", " 180 ",
-                                     "forces", "sw_filter", "list", "over ref/double with 16 threads on", "321",
+                                     "forces", "sw_filter", "pair search", "over ref/double with 16 threads on", "321",
                                      "FAIL slab-128/pairs/gpu/mixed/rebuilt: 0.2500 against a limit of 0.1250",
                                      "atom 5 lacks  partner 9", "FAILED: 195 passed, 1 failed, 21 skipped.\n");
   assert_string_equal(rest, "");
@@ -161,7 +161,7 @@ static void skips_alone_are_no_pass(void **state) {
   json_auto_t *record = made_up_record(0);
   add_check(record, "silicon-8/forces/gpu/mixed", MDG_SKIP, "no device", NULL);
   assert_in_order(text_report(&arena, record), "no device", "NOTHING CHECKED", "No GPU was checked");
-  assert_that(!strstr(assert_in_order(page_of(&arena, &record, 1, NULL), "NOTHING CHECKED"), "Figures"));
+  assert_that(!strstr(assert_in_order(page_of(&arena, &record, 1, NULL), "NOTHING CHECKED"), "<img"));
 }
 
 static void a_check_that_could_not_tell_is_neither_a_pass_nor_a_failure(void **state) {
@@ -177,7 +177,8 @@ static void a_check_that_could_not_tell_is_neither_a_pass_nor_a_failure(void **s
                   "UNKNOWN gas-8/pairs/gpu/mixed/rebuilt: could not tell\n  no pair is in range; use a denser case\n",
                   verdict);
   const char *page = page_of(&arena, &record, 1, NULL);
-  assert_in_order(page, "verdict unknown", verdict, "<h2>Could not tell", "use a denser case", "UNKNOWN 1/2",
+  assert_in_order(page, "verdict unknown", verdict, "<a href=\"#check-1-3\">gas-8/pairs/gpu/mixed/rebuilt",
+                  "Could not tell</h2>", "id=\"check-1-3\"", "use a denser case", "<a href=\"#check-1-3\">UNKNOWN 1/2",
                   "1 could not tell and 0 were skipped", "error of 3.0e-05 would have failed");
   assert_that(!strstr(page, "Failures"));
   assert_in_order(contents(&arena, "out/tables/unknown.csv"), "gas-8/pairs/gpu/mixed/rebuilt", "use a denser case");
@@ -196,8 +197,8 @@ static void a_finding_is_about_the_case_and_is_given_once(void **state) {
   add_check(record, "water-9/energy/gpu/mixed", MDG_PASS, NULL, details);
   add_check(record, "ice-9/energy/gpu/mixed", MDG_PASS, NULL, details);
   const char *text = text_report(&arena, record), *page = page_of(&arena, &record, 1, NULL);
-  assert_in_order(text, "Finding about the case water-9", "Finding about the case ice-9", "PASSED");
-  assert_in_order(page, "PASSED", "Findings about the case", "water-9", "ice-9", "<h2>Tables");
+  assert_in_order(text, "Finding about the case ice-9", "Finding about the case water-9", "PASSED");
+  assert_in_order(page, "PASSED", "Findings about the case", "ice-9", "water-9", "<h3>Gates");
   assert_that(!strstr(assert_in_order(text, "energy drift", "energy drift"), "energy drift"));
   assert_that(!strstr(assert_in_order(page, "energy drift", "energy drift"), "energy drift"));
 }
@@ -212,7 +213,7 @@ static void a_long_reason_is_whole_and_its_commands_can_be_pasted(void **state) 
   add_check(record, "a-9/forces/gpu/mixed", MDG_FAILED, json_string_value(reason), NULL);
   assert_in_order(text_report(&arena, record), json_string_value(cause),
                   ".\n  To repeat: mdgauge check 'a. b.in'\n  To shrink: mdgauge check a.in --shrink\n\n");
-  assert_in_order(page_of(&arena, &record, 1, NULL), json_string_value(cause), "\nTo repeat: ", "--shrink</td>");
+  assert_in_order(page_of(&arena, &record, 1, NULL), json_string_value(cause), "\nTo repeat: ", "--shrink</p>");
   assert_in_order(contents(&arena, "out/tables/failures.tex"), "longtable", json_string_value(cause), "shrink &");
 }
 
@@ -229,7 +230,7 @@ static void labels_name_the_runs(void **state) {
     assert_ok(mdg_record_add_series(records[r], &series, &test_error));
   }
   assert_in_order(page_of(&arena, records, 2, NULL), "Run 1: <b>plain</b>", "Run 2: <b>&#60;fused&#62;</b>");
-  assert_in_order(contents(&arena, "out/figures/energy.dat"), "\"plain: ref/double", "\"<fused>: ref/double");
+  assert_in_order(contents(&arena, "out/figures/energy.dat"), "\"plain: CPU reference", "\"<fused>: CPU reference");
   assert_in_order(contents(&arena, "out/tables/methods.md"), "labelled plain");
 }
 
@@ -240,12 +241,13 @@ static void the_page_has_every_figure_in_order(void **state) {
   json_auto_t *record = made_up_record(3);
   add_check(record, "slab-128/pairs/gpu/mixed/rebuilt", MDG_FAILED, "atom 5 lacks partner 9", NULL);
   const char *page = page_of(&arena, &record, 1, NULL), *image = "src=\"data:image/svg+xml,";
-  assert_in_order(page, "FAILED: 195", "atom 5 lacks", "Throughput", image, "Speedup", image, "Time per kernel", image,
-                  "hardware ceiling", image, "Energy against time", image, "Force error", image, "against cost", image,
-                  "Whole steps", "Gates", "Timings", "kernel_hash");
-  assert_in_order(contents(&arena, "out/figures/speedup.dat"), "\"silicon\"",
-                  "gpu/mixed on Test GPU 80GB HBM3, over ref/double with 16 threads",
-                  "\n32768 180.123 173.06 187.475\n");
+  assert_in_order(page, "FAILED: 195", "slab-128/pairs/gpu/mixed/rebuilt</a> failed", "Speedup of each algorithm",
+                  image, "atom 5 lacks", "The step by stages", image, "Throughput", image, "Speedup against size",
+                  image, "Time per kernel", image, "Share of peak", image, "Whole steps", "Timings",
+                  "Energy against time", image, "Force error", image, "against cost", image, "Gates", "kernel_hash");
+  assert_that(!strstr(page, "Not drawn"));
+  assert_in_order(contents(&arena, "out/figures/speedup.dat"), "\"silicon\" \"GPU, mixed\"",
+                  "\n32768 180.123 173.06 187.475 ");
 
   /* In the C locale gnuplot draws the same image, but warns of any `set encoding utf8` that it has no degree sign. */
   const char *const alone[] = {"env", "LC_ALL=C.UTF-8",         "gnuplot",    "-d",
@@ -256,8 +258,7 @@ static void the_page_has_every_figure_in_order(void **state) {
   json_auto_t *without_gpu = made_up_record(1);
   page = page_of(&arena, &without_gpu, 1, NULL);
   assert_in_order(page, "PASSED", "No GPU was checked", "Throughput", image);
-  assert_that(!strstr(page, "<h3>Speedup") && !strstr(page, "Not drawn") &&
-              access("out/figures/speedup.svg", F_OK) != 0);
+  assert_that(!strstr(page, "Speedup") && !strstr(page, "Not drawn") && access("out/figures/speedup.svg", F_OK) != 0);
 }
 
 static void names_stay_text(void **state) {
@@ -273,7 +274,7 @@ static void names_stay_text(void **state) {
   const char *page = page_of(&arena, (json_t *[]){record, record}, 2, NULL);
   assert_in_order(page, "Run 2", "&#60;b&#62;`touch x`&#34;&#38;#x");
   assert_that(!strstr(page, "<b>") && !strstr(page, "Not drawn") && access("out/figures/x", F_OK) != 0);
-  assert_in_order(contents(&arena, "out/figures/speedup.svg"), "run 1: gpu", "run 2: gpu", "&lt;b>`touch x`'&amp;");
+  assert_in_order(contents(&arena, "out/figures/speedup.svg"), "run 1: GPU", "run 2: GPU", "&lt;b>`touch x`'&amp;");
   const char *parse = "import glob, xml.dom.minidom as x; [x.parse(name) for name in glob.glob('*.svg')]";
   assert_that(runs_cleanly(&arena, (const char *[]){"python3", "-c", parse, NULL}, "out/figures"));
 }
@@ -291,7 +292,7 @@ static void lone_flat_and_wild_curves_are_drawn(void **state) {
                             {"wild-1/forces/ref/double", "force_error", "error", "share", 3, wide, shares}};
   for (size_t s = 0; s < COUNT(all); s++) assert_ok(mdg_record_add_series(record, &all[s], &test_error));
   const char *page = page_of(&arena, &record, 1, NULL);
-  assert_in_order(page, "Energy against time", "lone-1", "flat-1", "wild-1", "Force error", "lone-1", "wild-1");
+  assert_in_order(page, "Energy against time", "lone", "flat", "wild", "Force error", "lone", "wild");
 }
 
 static void count_note(void *context, mdg_log_kind kind, const char *line) {
@@ -327,7 +328,7 @@ static void a_gnuplot_that_hangs_is_stopped(void **state) {
       mdg_report_write(&(mdg_report_options){.gnuplot_seconds = 1}, &record, 1, "out", NULL, &test_error);
   assert_that(setenv("PATH", json_string_value(programs), 1) == 0);
   assert_ok(status);
-  assert_in_order(contents(&arena, "out/index.html"), "Not drawn: gnuplot was stopped after 1 s", "Provenance");
+  assert_in_order(contents(&arena, "out/index.html"), "Not drawn: gnuplot was stopped after 1 s", "Provenance</h2>");
 }
 
 static void a_long_record_gets_short_tables_that_keep_its_failures(void **state) {
@@ -343,7 +344,8 @@ static void a_long_record_gets_short_tables_that_keep_its_failures(void **state)
   add_check(record, "water-1004/pairs/gpu/mixed/rebuilt", MDG_UNKNOWN, "no pair is in range", NULL);
   const char *text = text_report(&arena, record);
   assert_in_order(text, "water-1003", "FAIL 1/2", "water-1004", "UNKNOWN 1/2", "12 other systems", "30 other systems",
-                  "32 other systems", "Whole steps", "water-1019", "a pair is missing", "FAILED");
+                  "32 other systems", "Whole steps", "water-1019", "Speedups", "leap-frog", "a pair is missing",
+                  "FAILED");
   assert_that(!strstr(text, "sw_filter"));
 }
 

@@ -1,135 +1,64 @@
 """What `mdgauge report` writes for a paper, from made-up records whose numbers are easy to check."""
 
-import csv
 import json
-import math
 import os
 import random
 import re
-import shlex
 import shutil
 import struct
 import subprocess
-import tempfile
+import time
 import unittest
 import xml.dom.minidom
-from pathlib import Path
 
-FIGURES = """throughput speedup force_throughput force_speedup scaling kernels ceiling energy force_error
-constraint_deviation force_cost drift_cost time_step constraint_cost""".split()
-TARGETS = {"ref/double": (100, 1e-15), "gpu/mixed": (1, 2e-6), "gpu/double": (2, 4e-15)}  # ns an atom, and error
-HOSTILE = '=1+1,"\\input{x}$&#^_~%|<b>`[*é水\\\\--'
+from support.reports import HOSTILE, ReportTest, made_up
 
-
-def timing(name, median, **counters):
-    return [
-        {"name": f"{name}_{kind}", "run_name": name, "run_type": "aggregate", "aggregate_name": kind, "iterations": 5,
-         "repetitions": 5, "threads": 4, "real_time": median * factor, "cpu_time": median, "time_unit": "us", **counters}
-        for kind, factor in (("median", 1), ("q1", 0.98), ("q3", 1.02))
-    ]
+FIGURES = """summary ns_per_day stages roofline throughput speedup force_throughput force_speedup scaling kernels ceiling
+energy force_error constraint_deviation force_cost drift_cost time_step constraint_cost""".split()
 
 
-def add_system(record, case, atoms, target, slowdown, time_step):
-    cost, error = TARGETS[target]
-    system, step = f"{case}-{atoms}", 1e-3 * atoms * cost * slowdown
-    record["checks"] += [
-        {"name": f"{system}/forces/{target}", "status": "pass", "rms_error": error},
-        {"name": f"{system}/energy/{target}", "status": "pass", "drift": -3e-5, "drift_interval": 1e-5,
-         "drift_unit": "kJ/mol/ps an atom", "time_step": time_step, "time_step_unit": "ps"},
-    ]
-    rows = timing(f"{system}/step/{target}", step, kind="stage")
-    rows += timing(f"{system}/nonbonded/{target}", step / 2, kind="stage")
-    rows += timing(f"{system}/pair/{target}", step / 2, kind="kernel", stage="nonbonded", ceiling="arithmetic",
-                   ceiling_share=0.4)
-    for threads in (1, 2, 4) if target == "ref/double" else ():
-        rows += timing(f"{system}/step/{target}/threads={threads}", step * 2 / math.sqrt(threads), kind="stage")
-    record["benchmarks"] += rows
-    for kind in ("energy", "force_error", "constraint_deviation", "time_step", "constraint_cost"):
-        record["series"].append({"name": f"{system}/gate/{target}", "kind": kind, "x_label": "x", "y_label": "y",
-                                 "x": [1, 2], "y": [0.1, error]})
-
-
-def made_up(cases=("water",), sizes=(1000, 8000), gpu="Card A", day=1, slowdown=1.0, time_step=0.002, targets=TARGETS):
-    devices = [{"backend": target[:3], "precision": target[4:], "name": gpu if "gpu" in target else "Host"}
-               for target in targets]
-    context = {"format_version": 1, "date": f"2026-01-{day:02}T02:00:00+00:00", "gpu": gpu, "cpu": "Host",
-               "commit": f"{day:02}" * 20, "kernel_hash": "abc",
-               "driver": "580.1", "compiler": "GNU 12", "flags": "-O3", "devices": devices}
-    record = {"context": context, "checks": [], "benchmarks": [], "series": []}
-    for case in cases:
-        for atoms in sizes:
-            for target in targets:
-                add_system(record, case, atoms, target, slowdown, time_step)
-    return record
-
-
-class Paper(unittest.TestCase):
-    def setUp(self):
-        scratch = tempfile.TemporaryDirectory()
-        self.addCleanup(scratch.cleanup)
-        self.out = Path(scratch.name) / "out"
-
-    def report(self, records, *options, status=0):
-        paths = [self.out.parent / f"{n}.json" for n in range(len(records))]
-        for path, record in zip(paths, records):
-            path.write_text(json.dumps(record))
-        command = [os.environ["MDGAUGE"], "report", *paths, "--out", self.out, *options]
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-        self.assertEqual(done.returncode, status, done.stderr)
-        if status == 0 and shutil.which("gnuplot"):
-            self.assertEqual(done.stderr, "")
-        return done.stderr
-
-    def read(self, name):
-        return (self.out / name).read_text(encoding="utf-8")
-
-    def curves(self, figure):
-        """The rows of each curve, by its panel's title and its label, in the order of the panels."""
-        text = re.sub(r"(?m)^#.*\n", "", self.read(f"figures/{figure}.dat"))
-        blocks = [[shlex.split(line) for line in block.splitlines()] for block in text.split("\n\n\n")]
-        return {(block[0][2], block[0][3]): block[1:] for block in sorted(blocks, key=lambda block: int(block[0][0]))}
-
-    def panels(self, figure):
-        return list(dict.fromkeys(panel for panel, _ in self.curves(figure)))
-
+class Paper(ReportTest):
     @unittest.skipUnless(shutil.which("gnuplot"), "needs gnuplot")
     def test_every_figure_in_every_form(self):
-        self.report([made_up([HOSTILE])], "--image", "pdf", "--image", "png", "--one-column")
+        self.report([made_up([HOSTILE])], "--image", "pdf", "--image", "png", "--one-column", draws=True)
         for name in FIGURES:
             for suffix, inches in (("", 7), ("-1col", 3.3)):
                 stem = self.out / "figures" / f"{name}{suffix}"
-                self.assertIn("input{x}$&amp;", xml.dom.minidom.parse(f"{stem}.svg").toxml())
+                shown = {"roofline": "nonbonded"}.get(name, "=1+1,")
+                self.assertIn(shown, xml.dom.minidom.parse(f"{stem}.svg").toxml())
                 self.assertEqual(stem.with_suffix(".pdf").read_bytes()[:4], b"%PDF")
                 pixels = struct.unpack(">I", stem.with_suffix(".png").read_bytes()[16:20])[0]
                 self.assertAlmostEqual(pixels, 300 * inches, delta=1)
-        self.report([made_up(targets=["ref/double"])])
+        self.assertIn("input{x}$&amp;", self.read("figures/energy.svg"))
+        self.report([made_up(targets=["ref/double"])], draws=True)
         self.assertEqual([path.name for path in self.out.glob("figures/*") if re.search("speedup|1col|pdf", path.name)], [])
 
     def test_figures_hold_what_was_measured(self):
         self.report([made_up()])
-        self.assertEqual(self.curves("throughput")["water", "ref/double on Host, 4 threads"][1][:2], ["8000", "1e+07"])
+        self.assertEqual(self.curves("throughput")["water", "CPU reference, 4 threads"][1][:2], ["8000", "1e+07"])
         self.assertEqual(len(self.curves("throughput")), 3)
-        self.assertEqual([row[1] for row in self.curves("scaling")["water-8000", "ref/double on Host"]], ["1", "1.41421", "2"])
-        self.assertEqual(self.curves("ceiling")["water-8000", "gpu/mixed on Card A"], [["1", "40", "39.2157", "40.8163", "pair (A)"]])
-        self.assertEqual(self.curves("force_cost")["water-8000", "gpu/mixed"][0][:2], ["8", "2e-06"])
-        self.assertEqual(self.curves("drift_cost")["water-8000", "gpu/mixed"][0][:2], ["4", "4e-05"])
+        system = "water, 8,000 atoms"
+        self.assertEqual([row[1] for row in self.curves("scaling")[system, "CPU reference"]], ["1", "1.41421", "2"])
+        self.assertEqual(self.curves("ceiling")[system, "GPU, mixed"][0][:5], ["1", "40", "39.2157", "40.8163", "nonbonded (FLOP/s)"])
+        self.assertEqual(self.curves("force_cost")[system, "GPU, mixed"][0][:2], ["8", "2e-06"])
+        self.assertEqual(self.curves("drift_cost")[system, "GPU, mixed"][0][:2], ["4", "4e-05"])
 
     def test_records_share_a_figure(self):
         self.report([made_up(), made_up(["salt"], day=2), made_up(gpu="Card B", slowdown=2, time_step=0.004)])
         curves = self.curves("throughput")
-        self.assertEqual(curves["water", "gpu/mixed on Card A"][0][1], "1e+09")
-        self.assertEqual(curves["water", "gpu/mixed on Card B"][0][1], "5e+08")
-        self.assertIn(("salt", "gpu/mixed on Card A"), curves)
-        self.assertIn(("water-8000", "gpu/mixed on Card B, step 0.004 ps"), self.curves("drift_cost"))
+        self.assertEqual(curves["water", "Card A, mixed"][0][1], "1e+09")
+        self.assertEqual(curves["water", "Card B, mixed"][0][1], "5e+08")
+        self.assertIn(("salt", "Card A, mixed"), curves)
+        self.assertIn(("water, 8,000 atoms", "Card B, mixed, step 0.004 ps"), self.curves("drift_cost"))
         self.assertEqual(sorted(path.name for path in self.out.glob("tables/steps*.csv")), ["steps-2.csv", "steps.csv"])
         self.assertRegex(self.read("tables/methods.md"), "010101.*same GPU kernels, at 020202")
 
     def test_panels_are_few_and_can_be_chosen(self):
         record = made_up([f"water-{kind}" for kind in "abcdefg"] + ["salt"], targets=["gpu/mixed"])
         self.report([record])
-        self.assertEqual(self.panels("throughput"), ["water-a", "salt", "water-b", "water-c", "water-d", "water-e"])
+        self.assertEqual(self.panels("throughput"), ["salt", "water-a", "water-b", "water-c", "water-d", "water-e"])
         self.report([record], "--case", "water-g", "--case", "salt-1000")
-        self.assertEqual(self.panels("kernels"), ["water-g-8000", "salt-1000"])
+        self.assertEqual(self.panels("kernels"), ["water-g, 8,000 atoms", "salt, 1,000 atoms"])
         self.assertEqual(self.panels("throughput"), ["water-g", "salt"])
         self.assertIn("no case 'ice'", self.report([record], "--case", "ice", status=2))
         self.assertIn("'jpeg' is not", self.report([record], "--image", "jpeg", status=2))
@@ -138,9 +67,11 @@ class Paper(unittest.TestCase):
         noise = random.Random(1)
         nights = [made_up(sizes=[1000], day=day, targets=["gpu/mixed"], slowdown=noise.gauss(1.1 if day > 18 else 1, 0.005))
                   for day in range(30, 0, -1)]
-        self.report(nights)
-        changes = self.curves("history")["water-1000/step/gpu/mixed", "change point"]
-        self.assertEqual([row[0] for row in changes], ["18"])
+        self.report(nights, draws=True)
+        changes = self.curves("history")["water, 1,000 atoms, whole step, gpu/mixed", "change point"]
+        self.assertEqual([time.strftime("%F %R", time.gmtime(86400 * float(row[0]) + 30)) for row in changes], ["2026-01-19 02:00"])
+        if shutil.which("gnuplot"):
+            self.assertRegex(self.read("figures/history.svg"), r"(?s)>15 Jan<.*>2026-01-01 to 2026-01-30 \(UTC\)<")
         self.assertAlmostEqual(float(changes[0][4].rstrip("%")), 10, delta=1)
         self.assertRegex(self.read("index.html"), r"(?s)PASSED: 60 passed.*2026-01-30.*29 older records")
         self.report(nights[:4], "--all-records")
@@ -169,11 +100,11 @@ class Paper(unittest.TestCase):
 
     def test_tables_and_methods(self):
         self.report([made_up([HOSTILE])])
-        rows = list(csv.DictReader(self.read("tables/steps.csv").splitlines()))
+        rows = self.table("steps")
         self.assertEqual([row["case"] for row in rows[:3]], [f"'{HOSTILE}-1000"] * 3)
         self.assertEqual([float(rows[1][key]) for key in ("µs/step", "IQR %", "speedup")], [1, 4, 100])
         lines = self.read("tables/steps.md").split("\n\n")[0].splitlines()
-        self.assertEqual({re.sub(r"\\.", "", line).count("|") for line in lines}, {8})
+        self.assertEqual({re.sub(r"\\.", "", line).count("|") for line in lines}, {9})
         self.assertIn(r"\<b\>", lines[2])
         self.assertRegex(self.read("tables/methods.md"),
                          r"2026-01-01.*Card A, with driver 580.1.*GNU 12 \(-O3\).*12 passed.*2.0e-06 on gpu/mixed.*of 5 rep")

@@ -27,6 +27,10 @@ OPTION(IMAGE, "image", "pdf|png", WORDS, INTO(images), "also draw the figures as
 OPTION(ONE_COLUMN, "one-column", "", FLAG, INTO(one_column), "also draw the figures 3.3 inches wide")
 OPTION(CASE, "case", "CASE[-ATOMS]", WORDS, INTO(panels),
        "the figures' next panel (default: the six largest); may be repeated")
+OPTION(SELECT, "select", "BACKEND", WORDS, INTO(selected),
+       "draw only this back end, such as gpu/mixed, or this label's run; may be repeated")
+OPTION(RENAME, "rename", "OLD=NEW", WORDS, INTO(renames),
+       "another name for a back end, case or label in the figures; may be repeated")
 OPTION(ALL_RECORDS, "all-records", "", FLAG, INTO(all_records), "show in full even the records that newer ones repeat")
 OPTION(TIME_LIMIT, "time-limit", "SECONDS", NUMBER, INTO(request.time_limit),
        "time to spend timing each case, back end and precision", TEXT_OF(MDG_DEFAULT_TIME_LIMIT), MDG_TIME_LIMIT_RANGE)

@@ -46,7 +46,7 @@ typedef struct {
   const char *seeds;
   /* The report */
   bool one_column, all_records;
-  mdg_names images, panels;
+  mdg_names images, panels, selected, renames;
   mdg_argv typed[MDG_OPTION_COUNT]; /* the words of each option, or of its default */
 } mdg_arguments;
 

@@ -27,7 +27,9 @@ static mdg_status read_options(const mdg_arguments *arguments, mdg_report_option
   *options = (mdg_report_options){.one_column = arguments->one_column,
                                   .all_records = arguments->all_records,
                                   .newest_decides = arguments->operands.count == 0,
-                                  .cases = arguments->panels};
+                                  .cases = arguments->panels,
+                                  .selected = arguments->selected,
+                                  .renames = arguments->renames};
   for (int64_t i = 0; i < arguments->images.count; i++) {
     mdg_image_kind kind = 0;
     while (kind < MDG_IMAGE_KIND_COUNT && strcmp(mdg_image_name(kind), arguments->images.at[i]) != 0) kind++;
@@ -65,5 +67,6 @@ const mdg_command mdg_report_command = {.name = "report",
                                             "With no RECORD it takes results/*/*.json.",
                                         .most_operands = INT64_MAX,
                                         .options = MDG_TAKES(OUT_FOLDER) | MDG_TAKES(IMAGE) | MDG_TAKES(ONE_COLUMN) |
-                                                   MDG_TAKES(CASE) | MDG_TAKES(ALL_RECORDS),
+                                                   MDG_TAKES(CASE) | MDG_TAKES(SELECT) | MDG_TAKES(RENAME) |
+                                                   MDG_TAKES(ALL_RECORDS),
                                         .run = run};

@@ -4,7 +4,15 @@
 #include <string.h>
 
 #include "core/json.h"
-#include "harness/records/rows.h"
+
+mdg_status mdg_number_key(json_t *numbers, const char *key, int32_t *number, mdg_error *error) {
+  if (!json_object_get(numbers, key)) {
+    json_t *next = json_integer((json_int_t)json_object_size(numbers));
+    MDG_TRY(mdg_json_status(json_object_set_new_nocheck(numbers, key, next), error));
+  }
+  *number = (int32_t)json_integer_value(json_object_get(numbers, key));
+  return MDG_OK;
+}
 
 bool mdg_same_run(const mdg_name_parts *a, const mdg_name_parts *b) {
   return strcmp(a->system, b->system) == 0 && strcmp(a->target, b->target) == 0;
@@ -24,6 +32,23 @@ bool mdg_is_stage(const mdg_timed *timed, const char *stage) {
   return !timed->is_kernel && strcmp(timed->name.part, stage) == 0;
 }
 
+const char *mdg_stage_of(const mdg_timed *timed) {
+  return timed->is_kernel ? mdg_json_get_text(timed->row, "stage") : timed->name.part;
+}
+
+bool mdg_is_host_timed(const mdg_timed *timed) {
+  const char *suffix = strrchr(timed->name.part, '_');
+  return timed->is_kernel && suffix && strcmp(suffix, "_call") == 0;
+}
+
+/* The harness names a plug-in's call or launch, which does the work of its stage. */
+const char *mdg_timed_label(const mdg_timed *timed) {
+  const bool is_stage = !timed->is_kernel || mdg_is_host_timed(timed) || strcmp(timed->name.part, "launch") == 0;
+  return is_stage ? timed->stage_label : mdg_kernel_label(mdg_stage_of(timed), timed->name.part);
+}
+
+bool mdg_is_engine(const mdg_timed *timed) { return *mdg_json_get_text(timed->row, "beside"); }
+
 bool mdg_needs_attention(const mdg_checked *check) {
   return check->verdict == MDG_FAILED || check->verdict == MDG_UNKNOWN;
 }
@@ -33,18 +58,30 @@ double mdg_force_error_seen(const mdg_checked *check) {
   return mdg_json_get_number(check->row, "smallest_error_seen");
 }
 
-const char *mdg_ceiling_letter(const mdg_timed *timed) {
-  const char *ceiling = mdg_json_get_text(timed->row, "ceiling");
-  return strcmp(ceiling, "bandwidth") == 0 ? "B" : *ceiling ? "A" : "";
+bool mdg_is_bound_by_bandwidth(const mdg_timed *timed) {
+  return strcmp(mdg_json_get_text(timed->row, "ceiling"), "bandwidth") == 0;
 }
 
 const json_t *mdg_device_of(const mdg_digest *digest, const mdg_name_parts *name) {
-  const size_t length = strcspn(name->target, "/");
+  const json_t *found = NULL;
   MDG_JSON_EACH (device, json_object_get(digest->context, "devices")) {
-    const char *backend = mdg_json_get_text(device, "backend");
-    if (strlen(backend) == length && strncmp(backend, name->target, length) == 0) return device;
+    char start[MDG_NAME_SIZE];
+    (void)snprintf(start, sizeof start, "%s/", mdg_json_get_text(device, "backend"));
+    if (strncmp(name->target, start, strlen(start)) != 0) continue;
+    const char *precision = mdg_json_get_text(device, "precision");
+    if (!found || strncmp(name->target + strlen(start), precision, strlen(precision)) == 0) found = device;
   }
-  return NULL;
+  return found;
+}
+
+const json_t *mdg_plugin_of(const mdg_digest *digest, const mdg_name_parts *name) {
+  return json_object_getn(json_object_get(digest->context, "plugins"), name->target, strcspn(name->target, "/"));
+}
+
+double mdg_threads_of(const mdg_digest *digest, const char *target) {
+  MDG_EACH_TIMED (timed, digest)
+    if (strcmp(timed->name.target, target) == 0) return mdg_json_get_number(timed->row, "threads");
+  return NAN;
 }
 
 static mdg_status gather_checks(mdg_arena *arena, mdg_digest *digest, mdg_error *error) {
@@ -61,44 +98,14 @@ static mdg_status gather_checks(mdg_arena *arena, mdg_digest *digest, mdg_error 
   return MDG_OK;
 }
 
-static mdg_status gather_timings(mdg_arena *arena, mdg_digest *digest, mdg_error *error) {
-  json_auto_t *timings = mdg_timings_by_name(digest->record);
-  MDG_NEW(arena, digest->timings, (int64_t)json_object_size(timings), error);
-  MDG_JSON_MEMBERS (name, timing, timings) {
-    const json_t *row = json_object_get(timing, "median");
-    if (!row) continue;
-    digest->timings[digest->timing_count++] =
-        (mdg_timed){.name = mdg_parse_name(name),
-                    .median = mdg_record_microseconds(row),
-                    .lower = mdg_record_microseconds(json_object_get(timing, "q1")),
-                    .upper = mdg_record_microseconds(json_object_get(timing, "q3")),
-                    .is_kernel = strcmp(mdg_json_get_text(row, "kind"), "kernel") == 0,
-                    .row = row};
-  }
-  return mdg_json_status(!timings, error);
-}
-
-/* Kernels of two back ends that share a name need not do the same work, so only stages have a baseline. */
-static const mdg_timed *find_baseline(const mdg_digest *digest, const mdg_timed *timed) {
-  if (timed->is_kernel || mdg_is_reference(&timed->name)) return NULL;
-  for (const mdg_timed *other = digest->timings; other < digest->timings + digest->timing_count; other++)
-    if (!other->is_kernel && strcmp(other->name.target, MDG_BASELINE) == 0 &&
-        strcmp(other->name.system, timed->name.system) == 0 && strcmp(other->name.part, timed->name.part) == 0)
-      return other;
-  return NULL;
-}
-
 mdg_status mdg_digest_make(mdg_arena *arena, const json_t *record, mdg_digest *digest, mdg_error *error) {
   *digest = (mdg_digest){.record = record, .context = json_object_get(record, "context")};
   MDG_TRY(gather_checks(arena, digest, error));
-  MDG_TRY(gather_timings(arena, digest, error));
-  for (int64_t i = 0; i < digest->timing_count; i++)
-    digest->timings[i].baseline = find_baseline(digest, &digest->timings[i]);
-  return MDG_OK;
+  return mdg_digest_timings(arena, digest, error);
 }
 
-void mdg_describe_baseline(const mdg_digest *digest, const mdg_timed *baseline, char text[MDG_NAME_SIZE]) {
-  const double threads = mdg_json_get_number(baseline->row, "threads");
+void mdg_describe_baseline(const mdg_digest *digest, char text[MDG_NAME_SIZE]) {
+  const double threads = mdg_threads_of(digest, MDG_BASELINE);
   (void)snprintf(text, MDG_NAME_SIZE, "%s with %g thread%s on %s", MDG_BASELINE, threads, threads == 1 ? "" : "s",
                  mdg_json_get_text(digest->context, "cpu"));
 }

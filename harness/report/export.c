@@ -9,9 +9,9 @@ static const struct {
   mdg_tabulator tabulate;
 } tables[] = {
     {"failures", mdg_tabulate_failures}, {"unknown", mdg_tabulate_unknowns}, {"findings", mdg_tabulate_findings},
-    {"ranking", mdg_tabulate_ranking},   {"steps", mdg_tabulate_steps},      {"gates", mdg_tabulate_gates},
-    {"skipped", mdg_tabulate_skips},     {"timings", mdg_tabulate_timings},  {"memory", mdg_tabulate_memory},
-    {"devices", mdg_tabulate_devices},   {"build", mdg_tabulate_context}};
+    {"speedups", mdg_tabulate_speedups}, {"ranking", mdg_tabulate_ranking},  {"steps", mdg_tabulate_steps},
+    {"gates", mdg_tabulate_gates},       {"skipped", mdg_tabulate_skips},    {"timings", mdg_tabulate_timings},
+    {"memory", mdg_tabulate_memory},     {"devices", mdg_tabulate_devices},  {"build", mdg_tabulate_context}};
 
 typedef struct {
   const char *extension;

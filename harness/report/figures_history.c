@@ -23,12 +23,6 @@ typedef struct {
   int32_t machine_count; /* of those that have a history */
 } candidates;
 
-static bool is_wanted(mdg_names cases, const mdg_name_parts *name) {
-  for (int64_t c = 0; c < cases.count; c++)
-    if (mdg_is_named(name, cases.at[c])) return true;
-  return cases.count == 0;
-}
-
 static mdg_status add_machine(const mdg_figure_source *source, int32_t first, mdg_arena *arena, candidates *all,
                               mdg_error *error) {
   json_t **records;
@@ -47,58 +41,86 @@ static mdg_status add_machine(const mdg_figure_source *source, int32_t first, md
     const mdg_name_parts name = mdg_parse_name(track->name);
     const bool is_step = track->is_time && strcmp(name.part, "step") == 0 && !mdg_is_scaling(&name);
     const bool changed = track->change_count > 0 || track->creep != 1;
-    if (track->count < LEAST_POINTS || !(is_step || changed) || !is_wanted(source->cases, &name)) continue;
+    if (track->count < LEAST_POINTS || !(is_step || changed) || !mdg_is_wanted_case(source, &name)) continue;
+    if (!mdg_is_selected(source, &(mdg_digest){.context = track->points[track->count - 1].context}, &name)) continue;
     MDG_RESERVE(arena, all->at, all->capacity, all->count + 1, error);
     all->at[all->count++] = (candidate){track, 4 * changed + 2 * is_step + !mdg_is_reference(&name), name.atom_count};
   }
   return MDG_OK;
 }
 
-static mdg_status add_point(mdg_plot *plot, mdg_curve_key *key, int32_t style, double x, double y, const char *name,
-                            mdg_error *error) {
+static mdg_status add_point(mdg_plot *plot, mdg_curve_key *key, int32_t style, mdg_plot_point point, mdg_error *error) {
   static const char *const labels[] = {[MEASURED] = "a record", [FITTED] = "fitted level", [CHANGE] = "change point"};
   key->style = style;
   (void)snprintf(key->label, sizeof key->label, "%s", labels[style]);
-  return mdg_plot_add(plot, key, (mdg_plot_point){x, y, NAN, NAN, name}, error);
+  point.low = point.high = NAN;
+  return mdg_plot_add(plot, key, point, error);
 }
 
-static mdg_status add_track(const mdg_track *track, bool names_machine, mdg_plot *plot, mdg_error *error) {
+/* The timing of a track's name in the record of one of its points, as in mdg_timings_by_name. */
+static mdg_status find_timing(const mdg_figure_source *source, const mdg_track *track, int64_t point, json_t *timing,
+                              mdg_error *error) {
+  int32_t r = 0;
+  while (json_object_get(source->records[r], "context") != track->points[point].context) r++;
+  MDG_JSON_EACH (row, json_object_get(source->records[r], "benchmarks"))
+    if (strcmp(mdg_json_get_text(row, "run_name"), track->name) == 0)
+      MDG_TRY(mdg_json_set(timing, mdg_json_get_text(row, "aggregate_name"), json_incref(row), error));
+  return MDG_OK;
+}
+
+static mdg_status name_track(const mdg_figure_source *source, const mdg_track *track, bool names_machine,
+                             mdg_curve_key *key, mdg_error *error) {
   const json_t *context = track->points[0].context;
+  const mdg_name_parts name = mdg_parse_name(track->name);
+  json_auto_t *timing = json_object();
+  MDG_TRY(find_timing(source, track, 0, timing, error));
+  const char *stage = mdg_json_get_text(json_object_get(timing, "median"), "stage");
+  char what[MDG_NAME_SIZE], machine[MDG_NAME_SIZE];
+  mdg_stage_label(name.part, what);
+  if (*stage) (void)snprintf(what, sizeof what, "%s", mdg_kernel_label(stage, name.part));
   const char *gpu = mdg_json_get_text(context, "gpu");
-  char *x_label, *y_label;
-  MDG_TRY(mdg_text_printf(plot->arena, &x_label, error, "time since %.10s (days)", mdg_json_get_text(context, "date")));
-  MDG_TRY(mdg_text_printf(plot->arena, &y_label, error, "%s%s", track->quantity, track->is_time ? " (µs/step)" : ""));
-  mdg_curve_key key = {.x_label = x_label, .y_label = y_label};
-  (void)snprintf(key.panel, sizeof key.panel, "%s%s%s%s%s", track->name, track->is_time ? "" : ": ",
-                 track->is_time ? "" : track->quantity, names_machine ? ", " : "",
-                 !names_machine ? ""
-                 : *gpu         ? gpu
-                                : mdg_json_get_text(context, "cpu"));
+  mdg_short_device_name(*gpu ? gpu : mdg_json_get_text(context, "cpu"), machine);
+  mdg_system_label(&name, key->title);
+  mdg_text_append(key->note, MDG_NAME_SIZE, "%s, %s", track->is_time ? what : track->quantity, name.target);
+  if (names_machine) mdg_text_append(key->note, MDG_NAME_SIZE, ", %s", machine);
+  return MDG_OK;
+}
+
+/* x is in days since 1970. */
+static mdg_status add_track(const mdg_figure_source *source, const mdg_track *track, bool names_machine, mdg_plot *plot,
+                            mdg_error *error) {
+  mdg_curve_key key = {.x_label = "UTC", .y_label = track->is_time ? "time (µs/step)" : track->quantity};
+  (void)snprintf(key.panel, sizeof key.panel, "%d", plot->panel_count + 1);
+  MDG_TRY(name_track(source, track, names_machine, &key, error));
   const mdg_change *change = track->changes;
   for (int64_t n = 0; n < track->count; n++) {
-    const double day = (track->points[n].date - track->points[0].date) / SECONDS_A_DAY;
-    MDG_TRY(add_point(plot, &key, MEASURED, day, track->points[n].value, NULL, error));
+    const mdg_point *point = &track->points[n];
+    const double day = point->date / SECONDS_A_DAY;
+    json_auto_t *timing = json_object();
+    MDG_TRY(find_timing(source, track, n, timing, error));
+    const mdg_plot_point measured = {day, point->value, .is_noisy = mdg_time_of_timing(timing).is_noisy};
+    MDG_TRY(add_point(plot, &key, MEASURED, measured, error));
     if (track->change_count > change - track->changes && change->first == n) {
       char *size;
       const double ratio = change++->ratio;
       MDG_TRY(mdg_text_printf(plot->arena, &size, error, ratio < 2 ? "%+.1f%%" : "×%.2g",
                               ratio < 2 ? 100 * (ratio - 1) : ratio));
-      MDG_TRY(add_point(plot, &key, CHANGE, day, track->points[n].fitted, size, error));
-      MDG_TRY(add_point(plot, &key, FITTED, day, track->points[n - 1].fitted, NULL, error));
+      MDG_TRY(add_point(plot, &key, CHANGE, (mdg_plot_point){day, point->fitted, .name = size}, error));
+      MDG_TRY(add_point(plot, &key, FITTED, (mdg_plot_point){day, point[-1].fitted}, error));
     }
-    MDG_TRY(add_point(plot, &key, FITTED, day, track->points[n].fitted, NULL, error));
+    MDG_TRY(add_point(plot, &key, FITTED, (mdg_plot_point){day, point->fitted}, error));
   }
   return MDG_OK;
 }
 
-mdg_status mdg_gather_history(const mdg_figure_source *source, mdg_plot *plot, mdg_error *error) {
+mdg_status mdg_compose_history(const mdg_figure_source *source, mdg_plot *plot, mdg_error *error) {
   candidates all = {0};
   for (int32_t r = 0; r < source->record_count; r++) MDG_TRY(add_machine(source, r, plot->arena, &all, error));
   for (int64_t drawn = 0; drawn < MDG_MOST_PANELS && drawn < all.count; drawn++) {
     candidate *best = all.at;
     for (candidate *c = all.at; c < all.at + all.count; c++)
       if (c->rank > best->rank || (c->rank == best->rank && c->atoms > best->atoms)) best = c;
-    MDG_TRY(add_track(best->track, all.machine_count > 1, plot, error));
+    MDG_TRY(add_track(source, best->track, all.machine_count > 1, plot, error));
     best->rank = 0;
   }
   return MDG_OK;

@@ -1,73 +1,81 @@
-/* The figures of timings. */
+/* The figures of timings against size and threads, and of single kernels. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #include "core/json.h"
 #include "core/text.h"
+#include "harness/records/rows.h"
 #include "harness/report/figures.h"
 
-static bool is_whole_step(const mdg_timed *timed) {
-  return mdg_is_stage(timed, "step") && !mdg_is_scaling(&timed->name);
+/* The figure's quantity; NaN for a timing that it does not show. */
+static mdg_time rate_of(const mdg_figure_source *source, const mdg_digest *run, const mdg_timed *timed) {
+  const mdg_figure *figure = source->figure;
+  const bool is_forces = mdg_is_stage(timed, "forces") || mdg_is_stage(timed, "nonbonded");
+  const bool is_step = mdg_is_stage(timed, "step") && !mdg_is_scaling(&timed->name) && !timed->includes_copies;
+  if (!(figure->of_forces ? is_forces : is_step) || timed->name.atom_count < 1) return (mdg_time){NAN};
+  if (!mdg_is_selected(source, run, &timed->name)) return (mdg_time){NAN};
+  if (figure->rate == MDG_SPEEDUP) return mdg_speedup(timed);
+  /* The rate at one microsecond per step. */
+  const double unit =
+      figure->rate == MDG_NS_PER_DAY ? mdg_ns_per_day(timed->time_step_fs, 1e-6) : 1e6 * (double)timed->name.atom_count;
+  return mdg_time_ratio((mdg_time){unit, unit, unit}, timed->time);
 }
 
-static bool is_force_stage(const mdg_timed *timed) {
-  return mdg_is_stage(timed, "forces") || mdg_is_stage(timed, "nonbonded");
-}
-
-/* Whether some case has steps timed at two sizes; with `only`, whether that case has. */
-static bool is_scanned(const mdg_figure_source *source, const char *only) {
-  for (const mdg_digest *run = source->runs; run < source->runs + source->run_count; run++) {
-    const mdg_timed *end = run->timings + run->timing_count;
-    for (const mdg_timed *a = run->timings; a < end; a++) {
-      if (!is_whole_step(a) || (only && strcmp(a->name.case_name, only) != 0)) continue;
-      for (const mdg_timed *b = a + 1; b < end; b++)
-        if (a->name.atom_count != b->name.atom_count && strcmp(a->name.case_name, b->name.case_name) == 0) return true;
+/* Gives each case that has points the size of one of them, or 0 if they are at several. */
+static mdg_status find_sizes(const mdg_figure_source *source, json_t *sizes, bool *any_several, mdg_error *error) {
+  *any_several = false;
+  MDG_EACH_RUN (run, source)
+    MDG_EACH_TIMED (timed, run) {
+      if (!(rate_of(source, run, timed).median > 0)) continue;
+      const json_t *earlier = json_object_get(sizes, timed->name.case_name);
+      const bool several = earlier && json_integer_value(earlier) != timed->name.atom_count;
+      json_t *size = json_integer(several ? 0 : timed->name.atom_count);
+      MDG_TRY(mdg_json_status(json_object_set_new_nocheck(sizes, timed->name.case_name, size), error));
+      *any_several |= several;
     }
-  }
-  return false;
+  return MDG_OK;
+}
+
+/* The potential, unless the case is named for it, and for ns/day the time step. */
+static void describe_case(const mdg_figure *figure, const mdg_timed *timed, char note[MDG_NAME_SIZE]) {
+  const bool is_named_for_it = strcasecmp(timed->potentials, timed->name.case_name) == 0;
+  (void)snprintf(note, MDG_NAME_SIZE, "%s", is_named_for_it ? "" : timed->potentials);
+  if (figure->rate == MDG_NS_PER_DAY)
+    mdg_text_append(note, MDG_NAME_SIZE, "%s%g fs", *note ? ", " : "", timed->time_step_fs);
+}
+
+/* A curve at another time step than that of its panel says so. */
+static void mind_time_step(const mdg_plot *plot, const mdg_timed *timed, mdg_curve_key *key) {
+  const mdg_curve *first = plot->curves;
+  while (first < plot->curves + plot->count && strcmp(first->key.panel, key->panel) != 0) first++;
+  if (first == plot->curves + plot->count) return;
+  const char *comma = strrchr(first->key.note, ',');
+  char own[32];
+  (void)snprintf(own, sizeof own, "%g fs", timed->time_step_fs);
+  if (strcmp(comma ? comma + 2 : first->key.note, own) != 0) (void)snprintf(key->label, sizeof key->label, ", %s", own);
 }
 
 /* One size makes no curve, so it is drawn only when asked for, or when there is nothing else. */
-static bool is_on_size_axis(const mdg_figure_source *source, const mdg_timed *timed) {
-  return timed->name.atom_count > 0 && timed->median > 0 &&
-         (source->cases.count > 0 || is_scanned(source, timed->name.case_name) || !is_scanned(source, NULL));
-}
-
-/* The ratio of two times, with the widest bar that their quartiles give. */
-static mdg_plot_point ratio(double x, const mdg_timed *above, const mdg_timed *below) {
-  return (mdg_plot_point){x, above->median / below->median, above->lower / below->upper, above->upper / below->lower,
-                          NULL};
-}
-
-static mdg_status add_by_size(const mdg_figure_source *source, const mdg_digest *run, const mdg_timed *timed,
-                              bool as_speedup, mdg_plot *plot, mdg_error *error) {
-  mdg_curve_key key = {.x_label = "system size (atoms)",
-                       .y_label = as_speedup ? "speedup (ratio of times)" : "throughput (atom-steps/s)"};
-  MDG_TRY(mdg_figure_key(source, run, &timed->name, true, &key, error));
-  (void)snprintf(key.panel, sizeof key.panel, "%s", timed->name.case_name);
-  const double atoms = (double)timed->name.atom_count, work = 1e6 * atoms; /* times are in microseconds */
-  if (as_speedup) {
-    char baseline[MDG_NAME_SIZE];
-    mdg_describe_baseline(run, timed->baseline, baseline);
-    mdg_text_append(key.label, sizeof key.label, ", over %s", baseline);
-    return mdg_plot_add(plot, &key, ratio(atoms, timed->baseline, timed), error);
-  }
-  const double threads = mdg_json_get_number(timed->row, "threads");
-  if (mdg_is_reference(&timed->name))
-    mdg_text_append(key.label, sizeof key.label, ", %g thread%s", threads, threads == 1 ? "" : "s");
-  return mdg_plot_add(
-      plot, &key, (mdg_plot_point){atoms, work / timed->median, work / timed->upper, work / timed->lower, NULL}, error);
-}
-
 mdg_status mdg_gather_by_size(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,
                               mdg_error *error) {
-  bool (*is_wanted)(const mdg_timed *) = source->figure->of_forces ? is_force_stage : is_whole_step;
-  const bool as_speedup = source->figure->as_speedup;
-  for (const mdg_timed *timed = run->timings; timed < run->timings + run->timing_count; timed++)
-    if (is_wanted(timed) && (timed->baseline || !as_speedup) && is_on_size_axis(source, timed))
-      MDG_TRY(add_by_size(source, run, timed, as_speedup, plot, error));
-  mdg_plot_sort(plot);
+  static const char *const y_labels[] = {[MDG_ATOM_STEPS] = "atom-steps/s",
+                                         [MDG_NS_PER_DAY] = "performance (ns/day)",
+                                         [MDG_SPEEDUP] = "speedup over CPU reference"};
+  json_auto_t *sizes = json_object();
+  bool any_several;
+  MDG_TRY(find_sizes(source, sizes, &any_several, error));
+  MDG_EACH_TIMED (timed, run) {
+    const mdg_time rate = rate_of(source, run, timed);
+    const bool is_alone = json_integer_value(json_object_get(sizes, timed->name.case_name)) > 0;
+    if (!(rate.median > 0) || (is_alone && any_several && source->cases.count == 0)) continue;
+    mdg_curve_key key = mdg_figure_key(source, run, &timed->name, "atoms", y_labels[source->figure->rate]);
+    memcpy(key.panel, key.case_name, MDG_NAME_SIZE);
+    describe_case(source->figure, timed, key.note);
+    if (source->figure->rate == MDG_NS_PER_DAY) mind_time_step(plot, timed, &key);
+    MDG_TRY(mdg_plot_add(plot, &key, mdg_point_at((double)timed->name.atom_count, rate), error));
+  }
   return MDG_OK;
 }
 
@@ -81,60 +89,65 @@ static long take_threads(mdg_name_parts *name) {
 
 mdg_status mdg_gather_scaling(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,
                               mdg_error *error) {
-  const mdg_timed *end = run->timings + run->timing_count;
-  for (const mdg_timed *serial = run->timings; serial < end; serial++) {
+  MDG_EACH_TIMED (serial, run) {
     mdg_name_parts name = serial->name;
-    if (take_threads(&name) != 1) continue;
-    mdg_curve_key key = {.x_label = "OpenMP threads", .y_label = "speedup (ratio of times)"};
-    MDG_TRY(mdg_figure_key(source, run, &name, true, &key, error));
-    for (const mdg_timed *timed = run->timings; timed < end; timed++) {
+    if (take_threads(&name) != 1 || !mdg_is_selected(source, run, &name)) continue;
+    const mdg_curve_key key = mdg_figure_key(source, run, &name, "OpenMP threads", "speedup over one thread");
+    MDG_EACH_TIMED (timed, run) {
       mdg_name_parts other = timed->name;
       const long threads = take_threads(&other);
-      if (threads > 0 && mdg_same_run(&name, &other) && strcmp(name.part, other.part) == 0)
-        MDG_TRY(mdg_plot_add(plot, &key, ratio((double)threads, serial, timed), error));
+      if (threads < 1 || !mdg_same_run(&name, &other) || strcmp(name.part, other.part) != 0) continue;
+      MDG_TRY(
+          mdg_plot_add(plot, &key, mdg_point_at((double)threads, mdg_time_ratio(serial->time, timed->time)), error));
     }
   }
   mdg_plot_sort(plot);
   return MDG_OK;
 }
 
-/* The reference divides its work into other kernels, so it is drawn only where it is alone. */
-static bool is_shown_kernel(const mdg_digest *run, const mdg_timed *timed) {
-  if (!timed->is_kernel || !(timed->median > 0)) return false;
-  if (!mdg_is_reference(&timed->name)) return true;
-  for (const mdg_timed *other = run->timings; other < run->timings + run->timing_count; other++)
-    if (other->is_kernel && !mdg_is_reference(&other->name)) return false;
+static bool is_candidate_kernel(const mdg_figure_source *source, const mdg_digest *run, const mdg_timed *timed) {
+  return timed->is_kernel && timed->time.median > 0 && mdg_is_selected(source, run, &timed->name);
+}
+
+/* The reference would stretch the axis of a GPU's kernels, so there it is drawn only if it is asked for. */
+static bool is_shown_kernel(const mdg_figure_source *source, const mdg_digest *run, const mdg_timed *timed) {
+  if (!is_candidate_kernel(source, run, timed)) return false;
+  if (!mdg_is_reference(&timed->name) || source->selected.count > 0) return true;
+  MDG_EACH_TIMED (other, run)
+    if (other->is_kernel && strncmp(other->name.target, "gpu/", strlen("gpu/")) == 0) return false;
   return true;
 }
 
 static mdg_status add_row(const mdg_figure_source *source, const mdg_digest *run, const mdg_timed *timed,
                           const char *label, mdg_plot_point point, mdg_plot *plot, mdg_error *error) {
-  mdg_curve_key key = {.x_label = "", .y_label = label};
-  MDG_TRY(mdg_figure_key(source, run, &timed->name, true, &key, error));
+  const mdg_curve_key key = mdg_figure_key(source, run, &timed->name, "", label);
   point.x = mdg_plot_row(plot, key.panel, point.name);
   return mdg_plot_add(plot, &key, point, error);
 }
 
 mdg_status mdg_gather_kernels(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,
                               mdg_error *error) {
-  for (const mdg_timed *timed = run->timings; timed < run->timings + run->timing_count; timed++) {
-    if (!is_shown_kernel(run, timed)) continue;
-    const mdg_plot_point point = {0, timed->median, timed->lower > 0 ? timed->lower : NAN, timed->upper,
-                                  timed->name.part};
+  MDG_EACH_TIMED (timed, run) {
+    if (!is_shown_kernel(source, run, timed)) continue;
+    mdg_plot_point point = mdg_point_at(0, timed->time);
+    point.name = mdg_timed_label(timed);
+    if (!(point.low > 0)) point.low = NAN;
     MDG_TRY(add_row(source, run, timed, "time (µs/step)", point, plot, error));
   }
   return MDG_OK;
 }
 
-mdg_status mdg_gather_ceiling(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,
-                              mdg_error *error) {
-  for (const mdg_timed *timed = run->timings; timed < run->timings + run->timing_count; timed++) {
-    if (!is_shown_kernel(run, timed)) continue;
-    const double percent = 100 * mdg_json_get_number(timed->row, "ceiling_share"), work = percent * timed->median;
+mdg_status mdg_gather_share_of_peak(const mdg_figure_source *source, const mdg_digest *run, mdg_plot *plot,
+                                    mdg_error *error) {
+  MDG_EACH_TIMED (timed, run) {
+    if (!is_shown_kernel(source, run, timed)) continue;
+    const double work = 100 * mdg_json_get_number(timed->row, "ceiling_share") * timed->time.median;
+    mdg_plot_point point = mdg_point_at(0, mdg_time_ratio((mdg_time){work, work, work}, timed->time));
     char *name;
-    MDG_TRY(mdg_text_printf(plot->arena, &name, error, "%s (%s)", timed->name.part, mdg_ceiling_letter(timed)));
-    const mdg_plot_point point = {0, percent, work / timed->upper, work / timed->lower, name};
-    MDG_TRY(add_row(source, run, timed, "share of the ceiling (%)", point, plot, error));
+    MDG_TRY(mdg_text_printf(plot->arena, &name, error, "%s (%s)", mdg_timed_label(timed),
+                            mdg_is_bound_by_bandwidth(timed) ? "B/s" : "FLOP/s"));
+    point.name = name;
+    MDG_TRY(add_row(source, run, timed, "share of peak (%)", point, plot, error));
   }
   return MDG_OK;
 }

@@ -91,7 +91,7 @@ static const char *latex_column(const mdg_table *table, int32_t column) {
 /* A tabular that is taller than the page runs off its end, and a long cell takes several lines. */
 static int64_t count_lines(const mdg_table *table) {
   int64_t lines = mdg_table_rows(table);
-  for (int64_t i = 0; i < table->cell_count; i++) lines += (int64_t)strlen(table->cell[i]) / LONGEST_UNBROKEN_CELL;
+  for (int64_t i = 0; i < table->cell_count; i++) lines += (int64_t)strlen(table->cell[i].text) / LONGEST_UNBROKEN_CELL;
   return lines;
 }
 
@@ -145,17 +145,28 @@ static void print_csv_text(const char *text, FILE *stream) {
   (void)fputc('"', stream);
 }
 
+static bool has_mark(const mdg_cell *cells, int64_t count) {
+  for (int64_t i = 0; i < count; i++)
+    if (cells[i].is_marked) return true;
+  return false;
+}
+
+/* A number stays a number, so marks go into a last column. */
 mdg_status mdg_table_write_csv(FILE *stream, const void *table, mdg_error *error) {
   (void)error;
   const mdg_table *t = table;
-  for (int64_t row = 0; row <= mdg_table_rows(t); row++)
+  const bool any_marked = has_mark(t->cell, t->cell_count);
+  for (int64_t row = 0; row <= mdg_table_rows(t); row++) {
+    const mdg_cell *cells = &t->cell[row * t->column_count];
     for (int32_t c = 0; c < t->column_count; c++) {
-      const char *text = mdg_table_cell(t, row, c);
+      if (c) (void)fputc(',', stream);
       if (row == 0 || mdg_table_is_text(t, c))
-        print_csv_text(text, stream);
+        print_csv_text(cells[c].text, stream);
       else
-        (void)fputs(text, stream);
-      (void)fputc(c + 1 < t->column_count ? ',' : '\n', stream);
+        (void)fputs(cells[c].text + cells[c].is_marked, stream);
     }
+    if (any_marked) (void)fputs(row == 0 ? ",\"noisy\"" : has_mark(cells, t->column_count) ? ",1" : ",0", stream);
+    (void)fputc('\n', stream);
+  }
   return MDG_OK;
 }

@@ -4,8 +4,9 @@
 #include "harness/report/plot.h"
 
 typedef struct {
-  const char *title, *case_name;
+  const char *id, *case_name;
   int64_t atoms, curve_count;
+  bool is_evidence;
   int32_t place; /* in the figure, from 1; 0 if it is left out */
 } panel;
 
@@ -16,14 +17,15 @@ typedef struct {
 
 static bool is_better(const panels *all, const panel *a, const panel *b) {
   if (!b) return true;
+  if (a->is_evidence != b->is_evidence) return a->is_evidence;
   return all->by_size || a->curve_count == b->curve_count ? a->atoms > b->atoms : a->curve_count > b->curve_count;
 }
 
-/* A panel of all sizes of a case has the case's name as its title, and answers to any size. */
+/* A panel of all sizes of a case has the case's name as its id, and answers to any size. */
 static bool answers_to(const panel *p, const char *name) {
-  if (strcmp(p->case_name, name) == 0 || strcmp(p->title, name) == 0) return true;
+  if (strcmp(p->case_name, name) == 0 || strcmp(p->id, name) == 0) return true;
   const mdg_name_parts parts = mdg_parse_name(name);
-  return strcmp(p->title, p->case_name) == 0 && strcmp(p->title, parts.case_name) == 0;
+  return strcmp(p->id, p->case_name) == 0 && strcmp(p->id, parts.case_name) == 0;
 }
 
 static panel *best_named(const panels *all, const char *name) {
@@ -42,11 +44,17 @@ static bool has_family_placed(const panels *all, const panel *candidate) {
   return false;
 }
 
+static bool comes_before(const panel *a, const panel *b) {
+  if (a->is_evidence != b->is_evidence) return a->is_evidence;
+  return a->atoms == b->atoms ? a->curve_count > b->curve_count : a->atoms > b->atoms;
+}
+
 static panel *largest_left(const panels *all, bool of_new_family) {
   panel *largest = NULL;
   for (panel *p = all->at; p < all->end; p++) {
-    if (p->place || best_named(all, p->case_name) != p || (of_new_family && has_family_placed(all, p))) continue;
-    if (!largest || p->atoms > largest->atoms) largest = p;
+    if (p->place || best_named(all, p->case_name) != p) continue;
+    if (of_new_family && !p->is_evidence && has_family_placed(all, p)) continue;
+    if (!largest || comes_before(p, largest)) largest = p;
   }
   return largest;
 }
@@ -69,7 +77,8 @@ mdg_status mdg_plot_choose(mdg_plot *plot, mdg_names cases, bool by_size, mdg_er
   for (int64_t c = 0; c < plot->count; c++) {
     const mdg_curve_key *key = &plot->curves[c].key;
     panel *p = &all.at[plot->curves[c].panel - 1];
-    *p = (panel){key->panel, key->case_name, key->atoms > p->atoms ? key->atoms : p->atoms, p->curve_count + 1, 0};
+    *p = (panel){key->panel, key->case_name, key->atoms > p->atoms ? key->atoms : p->atoms, p->curve_count + 1,
+                 p->is_evidence || key->is_evidence};
   }
   plot->panel_count = place_panels(&all, cases);
   int64_t kept = 0;

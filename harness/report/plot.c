@@ -4,12 +4,17 @@
 #include <stdlib.h>
 #include <string.h>
 
+static bool same_curve(const mdg_curve_key *a, const mdg_curve_key *b) {
+  return a->run == b->run && a->style == b->style && strcmp(a->label, b->label) == 0 &&
+         strcmp(a->name.target, b->name.target) == 0 && strcmp(a->name.rest, b->name.rest) == 0;
+}
+
 static mdg_status find_curve(mdg_plot *plot, const mdg_curve_key *key, mdg_curve **curve, mdg_error *error) {
   int32_t panel = 0;
   for (int64_t c = 0; c < plot->count; c++) {
     *curve = &plot->curves[c];
     if (strcmp((*curve)->key.panel, key->panel) != 0) continue;
-    if ((*curve)->key.style == key->style) return MDG_OK;
+    if (same_curve(&(*curve)->key, key)) return MDG_OK;
     panel = (*curve)->panel;
   }
   MDG_RESERVE(plot->arena, plot->curves, plot->capacity, plot->count + 1, error);
@@ -56,7 +61,7 @@ void mdg_plot_sort(mdg_plot *plot) {
  * escape, and its SVG driver passes "&#" through as markup. */
 static void write_text(const char *text, FILE *stream) {
   (void)fputs(" \"", stream);
-  for (; *text; text++) {
+  for (; text && *text; text++) {
     const bool is_blank = (unsigned char)*text < ' ' || *text == '\x7f';
     (void)fputc(is_blank ? ' ' : *text == '"' ? '\'' : *text == '\\' ? '/' : *text, stream);
     if (text[0] == '&' && text[1] == '#') (void)fputc(' ', stream);
@@ -66,13 +71,18 @@ static void write_text(const char *text, FILE *stream) {
 
 static void write_curve(const mdg_curve *curve, FILE *stream) {
   (void)fprintf(stream, "%d %d", curve->panel, curve->key.style);
-  write_text(curve->key.panel, stream);
+  write_text(curve->key.title, stream);
   write_text(curve->key.label, stream);
   write_text(curve->key.x_label, stream);
   write_text(curve->key.y_label, stream);
+  write_text(curve->key.note, stream);
+  (void)fprintf(stream, " %d", curve->key.order);
   for (const mdg_plot_point *point = curve->points; point < curve->points + curve->count; point++) {
     (void)fprintf(stream, "\n%.10g %.6g %.6g %.6g", point->x, point->y, point->low, point->high);
-    if (point->name) write_text(point->name, stream);
+    write_text(point->name, stream);
+    (void)fprintf(stream, " %d", point->is_noisy);
+    write_text(point->note, stream);
+    write_text(point->value, stream);
   }
   (void)fputc('\n', stream);
 }
@@ -81,8 +91,10 @@ mdg_status mdg_plot_write(FILE *stream, const void *plot, mdg_error *error) {
   (void)error;
   const mdg_plot *data = plot;
   (void)fputs(
-      "# A block for each curve. Its first row: panel, style, panel title, curve label, x label, y label.\n"
-      "# Its other rows: x, y, the two ends of the error bar, and perhaps a name.\n",
+      "# A block for each curve. Its first row: panel, style, panel title, curve label, x label, y label, panel note, "
+      "place in the key.\n"
+      "# Its other rows: x, y, the two ends of the error bar, a name, 1 if it is noisy, a note, and the value as "
+      "text.\n",
       stream);
   for (int64_t c = 0; c < data->count; c++) {
     if (c > 0) (void)fputs("\n\n", stream);

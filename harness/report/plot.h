@@ -10,19 +10,28 @@ typedef struct {
   double x, y;
   double low, high; /* the error bar; NaN for none */
   const char *name; /* of a row, or of a change point; may be NULL */
+  bool is_noisy;
+  const char *note, *value; /* shown under a row's name, and at the end of its bar; each may be NULL */
 } mdg_plot_point;
 
-/* A style is a back end's number, from 1, plus this much times the number of a part such as "worst". */
+/* A style is the number of a colour, from 1, plus this much times the number of a curve within that colour. */
 enum { MDG_STYLES_A_PART = 1000 };
 
 /* Which curve a point belongs to. Strings that are not copied must outlive the plot. */
 typedef struct {
-  char panel[MDG_NAME_SIZE]; /* its title */
-  char label[MDG_NAME_SIZE]; /* in the key */
-  int32_t style;             /* from 1; one curve of a style in a panel */
+  char panel[MDG_NAME_SIZE];                      /* tells the panels apart */
+  char title[MDG_NAME_SIZE], note[MDG_NAME_SIZE]; /* above the panel */
   const char *x_label, *y_label;
-  char case_name[MDG_NAME_SIZE]; /* with `atoms`, what a panel is chosen by */
+  char case_name[MDG_NAME_SIZE]; /* with the next two, what a panel is chosen by */
   int64_t atoms;
+  bool is_evidence; /* for a check that failed or could not tell */
+  /* A back end's curve has a run, from 1, and a row's name. mdg_finish_legend then gives it its style, and puts the
+   * back end before its label. */
+  int32_t run;
+  mdg_name_parts name;
+  char label[MDG_NAME_SIZE]; /* in the key */
+  int32_t style;
+  int32_t order; /* in the key, before the style */
 } mdg_curve_key;
 
 typedef struct {
@@ -49,7 +58,8 @@ double mdg_plot_row(const mdg_plot *plot, const char *panel, const char *name);
 enum { MDG_MOST_PANELS = 6 };
 
 /* Keeps one panel for each of `cases`, in their order, or if there are none for the MDG_MOST_PANELS largest cases.
- * A case's panel is its largest or, without `by_size`, the largest of those with the most curves. */
+ * A case's panel is its largest or, without `by_size`, the largest of those with the most curves. Evidence comes
+ * before all that. */
 mdg_status mdg_plot_choose(mdg_plot *plot, mdg_names cases, bool by_size, mdg_error *error);
 
 /* Puts the points of each curve in rising order of x. */

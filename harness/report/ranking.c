@@ -14,8 +14,7 @@ static double end_of(const json_t *row, const char *interval, size_t end) {
   return mdg_json_as_number(json_array_get(json_object_get(row, interval), end));
 }
 
-static void add_estimate(const json_t *row, const char *key, const char *interval, int digits, mdg_table *table) {
-  mdg_table_add_number(table, mdg_json_get_number(row, key), digits);
+static void add_interval(const json_t *row, const char *interval, int digits, mdg_table *table) {
   mdg_table_add_number(table, end_of(row, interval, 0), digits);
   mdg_table_add_number(table, end_of(row, interval, 1), digits);
 }
@@ -44,14 +43,26 @@ static void add_outcome(const json_t *row, mdg_table *table) {
   mdg_table_add(table, "%s", text);
 }
 
-static void add_row(const json_t *row, mdg_table *table) {
+static bool is_noisy(const mdg_digest *digest, const json_t *row) {
+  return mdg_time_of_stage(digest, mdg_json_get_text(row, "system"), mdg_json_get_text(row, "backend"),
+                           mdg_json_get_text(row, "stage"))
+      .is_noisy;
+}
+
+static void add_row(const mdg_digest *digest, const json_t *row, mdg_table *table) {
   const double rank = mdg_json_get_number(row, "rank");
+  char stage[MDG_NAME_SIZE];
+  mdg_stage_label(mdg_json_get_text(row, "stage"), stage);
   mdg_table_add(table, "%s", mdg_json_get_text(row, "system"));
-  mdg_table_add(table, "%s", isnan(rank) ? "-" : mdg_json_get_text(row, "stage"));
+  mdg_table_add(table, "%s", isnan(rank) ? "-" : stage);
   mdg_table_add(table, "%s", mdg_json_get_text(row, "backend"));
   mdg_table_add_number(table, rank, 1);
-  add_estimate(row, "median", "median_interval", 3, table);
-  add_estimate(row, "ratio", "ratio_interval", 4, table);
+  const bool noisy = is_noisy(digest, row);
+  mdg_add_measured(table, (mdg_time){mdg_json_get_number(row, "median"), .is_noisy = noisy});
+  add_interval(row, "median_interval", 3, table);
+  mdg_table_add_number(table, mdg_json_get_number(row, "ratio"), 4);
+  if (noisy && !isnan(rank)) mdg_table_mark(table);
+  add_interval(row, "ratio_interval", 4, table);
   if (isnan(rank)) {
     add_why_unranked(row, table);
     return;
@@ -71,7 +82,8 @@ void mdg_tabulate_ranking(const mdg_digest *digest, mdg_table *table) {
                                "ratio high", "outcome"));
   table->group_columns = 2;
   table->ends_in_text = true;
-  MDG_JSON_EACH (row, ranking) add_row(row, table);
+  MDG_JSON_EACH (row, ranking) add_row(digest, row, table);
+  mdg_table_sort(table);
 }
 
 /* A stage of one back end has nothing to show. */
@@ -87,15 +99,22 @@ static mdg_status add_point(const mdg_figure_source *source, const mdg_digest *r
   char *text;
   MDG_TRY(mdg_text_printf(plot->arena, &text, error, "%s/%s/%s", mdg_json_get_text(row, "system"), stage, target));
   const mdg_name_parts name = mdg_parse_name(text);
-  mdg_curve_key key = {.x_label = "", .y_label = "time relative to the fastest"};
-  MDG_TRY(mdg_figure_key(source, run, &name, true, &key, error));
-  const char *slash = strchr(target, '/'); /* the key has what follows the precision */
-  const int brief = (int)(strchrnul(slash ? slash + 1 : target, '/') - target);
-  MDG_TRY(mdg_text_printf(plot->arena, &text, error, "%s: %g. %.*s", stage, mdg_json_get_number(row, "rank"), brief,
-                          target));
+  if (!mdg_is_selected(source, run, &name)) return MDG_OK;
+  const mdg_curve_key key = mdg_figure_key(source, run, &name, "", "time relative to the fastest");
+  char label[MDG_NAME_SIZE], back_end[MDG_NAME_SIZE];
+  mdg_stage_label(stage, label);
+  mdg_label_back_end(source, run, &name, back_end);
+  int brief = mdg_length_before(back_end, ", "); /* the key has what follows the precision */
+  if (back_end[brief] && !mdg_is_reference(&name)) brief += 2 + mdg_length_before(back_end + brief + 2, ", ");
+  MDG_TRY(mdg_text_printf(plot->arena, &text, error, "%s: %g. %.*s", label, mdg_json_get_number(row, "rank"), brief,
+                          back_end));
   const double next = mdg_plot_row(plot, key.panel, "");
-  const mdg_plot_point point = {next > 1 ? next + gap : next, mdg_json_get_number(row, "ratio"),
-                                end_of(row, "ratio_interval", 0), end_of(row, "ratio_interval", 1), text};
+  const mdg_plot_point point = {next > 1 ? next + gap : next,
+                                mdg_json_get_number(row, "ratio"),
+                                end_of(row, "ratio_interval", 0),
+                                end_of(row, "ratio_interval", 1),
+                                text,
+                                is_noisy(run, row)};
   return point.y > 0 && !(point.low <= 0) ? mdg_plot_add(plot, &key, point, error) : MDG_OK;
 }
 

@@ -30,23 +30,25 @@ void mdg_break_reason(char *reason) {
 static void add_reason(const mdg_checked *check, mdg_table *table) {
   mdg_table_add(table, "%s", mdg_json_get_text(check->row, "name"));
   mdg_table_add(table, "%s", mdg_json_get_text(check->row, "reason"));
-  if (table->status == MDG_OK) mdg_break_reason(table->cell[table->cell_count - 1]);
+  if (table->status == MDG_OK) mdg_break_reason(table->cell[table->cell_count - 1].text);
 }
 
 void mdg_tabulate_failures(const mdg_digest *digest, mdg_table *table) {
   mdg_table_start(table, "Failed checks", 2, MDG_HEADINGS("check", "reason", "value", "limit"));
-  for (const mdg_checked *check = digest->checks; check < digest->checks + digest->check_count; check++) {
+  MDG_EACH_CHECK (check, digest) {
     if (check->verdict != MDG_FAILED) continue;
     add_reason(check, table);
     mdg_table_add_number(table, mdg_json_get_number(check->row, "value"), 4);
     mdg_table_add_number(table, mdg_json_get_number(check->row, "limit"), 4);
   }
+  mdg_table_sort(table);
 }
 
 void mdg_tabulate_unknowns(const mdg_digest *digest, mdg_table *table) {
   mdg_table_start(table, "Checks that could not tell", 2, MDG_HEADINGS("check", "reason"));
-  for (const mdg_checked *check = digest->checks; check < digest->checks + digest->check_count; check++)
+  MDG_EACH_CHECK (check, digest)
     if (check->verdict == MDG_UNKNOWN) add_reason(check, table);
+  mdg_table_sort(table);
 }
 
 static const char *finding_of(const mdg_checked *check) { return mdg_json_get_text(check->row, "finding"); }
@@ -60,11 +62,12 @@ static bool repeats_finding(const mdg_digest *digest, const mdg_checked *check) 
 
 void mdg_tabulate_findings(const mdg_digest *digest, mdg_table *table) {
   mdg_table_start(table, "Findings about the case", 3, MDG_HEADINGS("case", "gate", "finding"));
-  for (const mdg_checked *check = digest->checks; check < digest->checks + digest->check_count; check++) {
+  MDG_EACH_CHECK (check, digest) {
     if (!*finding_of(check) || repeats_finding(digest, check)) continue;
     mdg_table_add(table, "%s", check->name.system);
     mdg_table_add(table, "%s", check->name.part);
     mdg_table_add(table, "%s", finding_of(check));
   }
+  mdg_table_sort(table);
   mdg_table_add_note(table, "The case's method or settings do this to any correct kernel. It is not a failure.");
 }

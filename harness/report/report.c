@@ -4,9 +4,10 @@
 
 #include <string.h>
 
+#include "core/json.h"
 #include "core/product.h"
 #include "harness/report/digest.h"
-#include "harness/report/figures.h"
+#include "harness/report/page.h"
 #include "harness/report/tables.h"
 
 enum { DEFAULT_GNUPLOT_SECONDS = 60, TIMED_OUT = 124, NOT_FOUND = 127 }; /* the statuses are timeout's */
@@ -57,7 +58,8 @@ static mdg_status draw_image(report *r, int index, mdg_image_kind kind, int widt
   if (gnuplot.exit_status != 0 || image.size == 0)
     return MDG_FAIL(error, MDG_ERROR_INPUT, "gnuplot ended with status %d on %s: %s", gnuplot.exit_status, script,
                     gnuplot.output + strspn(gnuplot.output, " \n"));
-  if (kind == MDG_SVG && width == 0) r->page.images[index] = image.at;
+  if (kind == MDG_SVG) (width == 0 ? r->page.images : r->page.narrow_images)[index] = image.at;
+  if (width > 0 && !r->options->one_column) return MDG_OK; /* it is for the page alone */
   MDG_TRY(mdg_path(path, error, "%s/%s%s.%s", r->folder, name, widths[width].suffix, mdg_image_name(kind)));
   return mdg_write_file(path, mdg_write_bytes, &image, error);
 }
@@ -70,7 +72,8 @@ static mdg_status draw(report *r, int index, mdg_error *error) {
   for (mdg_image_kind kind = 0; kind < MDG_IMAGE_KIND_COUNT; kind++) {
     if (kind != MDG_SVG && !r->options->image[kind]) continue;
     MDG_TRY(draw_image(r, index, kind, 0, error));
-    if (r->options->one_column) MDG_TRY(draw_image(r, index, kind, 1, error));
+    if (r->options->one_column || (kind == MDG_SVG && figure->fits_phones))
+      MDG_TRY(draw_image(r, index, kind, 1, error));
   }
   return MDG_OK;
 }
@@ -90,7 +93,7 @@ static mdg_status make_figure(report *r, int index, mdg_error *error) {
   const mdg_status status = draw(r, index, problem);
   if (status == MDG_ERROR_FILE || status == MDG_ERROR_MEMORY) return *error = *problem, status;
   if (status != MDG_OK) r->page.problems[index] = problem->message;
-  return MDG_OK;
+  return r->page.images[index] ? mdg_page_note_evidence(&r->page, index, &plot, error) : MDG_OK;
 }
 
 static void note_problems(const mdg_page *page, const mdg_log *log) {
@@ -110,6 +113,36 @@ static mdg_status check_case(const mdg_page *page, const char *wanted, mdg_error
       if (mdg_is_named(&run->timings[t].name, wanted)) return MDG_OK;
   }
   return MDG_FAIL(error, MDG_ERROR_INPUT, "the records have no case '%s'", wanted);
+}
+
+static mdg_status check_selected(const mdg_figure_source *source, const char *word, mdg_error *error) {
+  MDG_EACH_RUN (run, source) {
+    MDG_EACH_CHECK (check, run)
+      if (check->verdict != MDG_SKIP && mdg_selects(word, run, &check->name)) return MDG_OK;
+    MDG_EACH_TIMED (timed, run)
+      if (mdg_selects(word, run, &timed->name)) return MDG_OK;
+  }
+  return MDG_FAIL(error, MDG_ERROR_INPUT,
+                  "--select: the records have no back end or label '%s'; give one as in the tables, such as gpu/mixed",
+                  word);
+}
+
+static mdg_status check_renames(const mdg_figure_source *source, mdg_error *error) {
+  for (int64_t n = 0; n < source->renames.count; n++)
+    if (!json_object_get(source->renamed, source->renames.at[n]))
+      return MDG_FAIL(error, MDG_ERROR_INPUT,
+                      "--rename: '%s' is not OLD=NEW, with OLD a back end, case or label that a figure has",
+                      source->renames.at[n]);
+  return MDG_OK;
+}
+
+static mdg_status find_side_runs(report *r, mdg_error *error) {
+  bool *is_aside;
+  MDG_NEW(r->arena, is_aside, r->source.run_count, error);
+  MDG_EACH_RUN (run, &r->source)
+    MDG_EACH_TIMED (timed, run) is_aside[run - r->source.runs] |= mdg_gives_way(&r->source, run, &timed->name);
+  r->page.is_aside = is_aside;
+  return MDG_OK;
 }
 
 static mdg_status name_figure(const mdg_report_options *options, const mdg_figure *figure, mdg_product *product,
@@ -156,6 +189,8 @@ static mdg_status write_all(report *r, const char *folder, mdg_error *error) {
   char path[PATH_MAX];
   MDG_TRY(mdg_path(r->folder, error, "%s/figures", folder));
   for (int f = 0; f < MDG_FIGURE_COUNT; f++) MDG_TRY(make_figure(r, f, error));
+  MDG_TRY(check_renames(&r->source, error));
+  MDG_TRY(find_side_runs(r, error));
   MDG_TRY(mdg_path(path, error, "%s/tables", folder));
   MDG_TRY(mdg_export_tables(r->page.digests, r->page.run_count, r->page.judged_count, path, error));
   MDG_TRY(mdg_path(path, error, "%s/index.html", folder));
@@ -165,10 +200,8 @@ static mdg_status write_all(report *r, const char *folder, mdg_error *error) {
 mdg_status mdg_report_write(const mdg_report_options *options, json_t *const *records, int32_t record_count,
                             const char *folder, const mdg_log *log, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
-  json_auto_t *targets = json_object();
-  json_auto_t *parts = json_object();
-  json_auto_t *runs = json_array();
-  json_auto_t *older = json_array();
+  json_auto_t *targets = json_object(), *parts = json_object(), *renamed = json_object(), *evidence = json_object();
+  json_auto_t *runs = json_array(), *older = json_array();
   MDG_TRY(mdg_gather_runs(records, record_count, options->all_records, runs, older, error));
   const int32_t count = (int32_t)json_array_size(runs), left_out = (int32_t)json_array_size(older);
   const int32_t judged = options->newest_decides ? count : count + left_out;
@@ -178,11 +211,16 @@ mdg_status mdg_report_write(const mdg_report_options *options, json_t *const *re
     const json_t *run = n < count ? json_array_get(runs, (size_t)n) : json_array_get(older, (size_t)(n - count));
     MDG_TRY(mdg_digest_make(&scratch, run, &digests[n], error));
   }
-  report r = {.arena = &scratch,
-              .options = options,
-              .source = {records, record_count, digests, count, options->cases, targets, parts},
-              .page = {.digests = digests, .run_count = count, .judged_count = judged, .left_out = left_out}};
+  report r = {
+      .arena = &scratch,
+      .options = options,
+      .source = {records, record_count, digests, count, options->cases, options->selected, options->renames,
+                 options->all_records, targets, parts, renamed},
+      .page = {
+          .digests = digests, .run_count = count, .judged_count = judged, .left_out = left_out, .evidence = evidence}};
   for (int64_t c = 0; c < options->cases.count; c++) MDG_TRY(check_case(&r.page, options->cases.at[c], error));
+  for (int64_t s = 0; s < options->selected.count; s++)
+    MDG_TRY(check_selected(&r.source, options->selected.at[s], error));
 
   char draft[PATH_MAX];
   __attribute__((cleanup(mdg_stop_finish))) mdg_stop_task removal = {0};

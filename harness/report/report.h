@@ -16,6 +16,8 @@ typedef struct {
   bool all_records;                 /* show in full even those that newer ones repeat */
   bool newest_decides;              /* leave those out of the verdict, as a machine's past */
   mdg_names cases;                  /* by their names, or at one size as CASE-ATOMS */
+  mdg_names selected;               /* the back ends or runs that figures draw; all, if there are none */
+  mdg_names renames;                /* OLD=NEW, for the text of figures */
   int32_t gnuplot_seconds;          /* the time limit for one image; 0 for a minute */
 } mdg_report_options;
 

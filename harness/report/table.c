@@ -1,14 +1,17 @@
 #include "harness/report/table.h"
-#include "core/text.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+#include "core/text.h"
+#include "harness/report/digest.h"
 
 enum { MOST_OPEN_ROWS = 80 };
 
 static mdg_status push_cell(mdg_table *table, char *text) {
   MDG_RESERVE(table->arena, table->cell, table->capacity, table->cell_count + 1, table->error);
-  table->cell[table->cell_count++] = text;
+  table->cell[table->cell_count++] = (mdg_cell){text};
   return MDG_OK;
 }
 
@@ -56,6 +59,46 @@ void mdg_table_add_number(mdg_table *table, double value, int digits) {
     mdg_table_add(table, "%.*f", (int)fmax(0, digits - 1 - floor(log10(size))), value);
 }
 
+void mdg_table_mark(mdg_table *table) {
+  if (table->status != MDG_OK) return;
+  mdg_cell *last = &table->cell[table->cell_count - 1];
+  table->status = mdg_text_printf(table->arena, &last->text, table->error, MDG_NOISY_MARK "%s", last->text);
+  last->is_marked = true;
+}
+
+void mdg_table_link(mdg_table *table, int64_t check) {
+  if (table->status == MDG_OK) table->cell[table->cell_count - 1].link = check + 1;
+}
+
+typedef struct {
+  mdg_name_parts name;
+  const mdg_cell *cells;
+} sorted_row;
+
+static int by_system(const void *first, const void *second) {
+  const sorted_row *a = first, *b = second;
+  const int order = mdg_compare_systems(&a->name, &b->name);
+  return order ? order : (a->cells > b->cells) - (a->cells < b->cells);
+}
+
+static mdg_status sort_rows(mdg_table *table) {
+  MDG_SCOPED_ARENA(scratch);
+  const int64_t count = mdg_table_rows(table), width = table->column_count;
+  mdg_cell *body = table->cell + width, *copy;
+  sorted_row *rows;
+  MDG_NEW(&scratch, copy, count * width, table->error);
+  MDG_NEW(&scratch, rows, count, table->error);
+  memcpy(copy, body, (size_t)(count * width) * sizeof *copy);
+  for (int64_t r = 0; r < count; r++) rows[r] = (sorted_row){mdg_parse_name(copy[r * width].text), &copy[r * width]};
+  qsort(rows, (size_t)count, sizeof *rows, by_system);
+  for (int64_t r = 0; r < count; r++) memcpy(&body[r * width], rows[r].cells, (size_t)width * sizeof *body);
+  return MDG_OK;
+}
+
+void mdg_table_sort(mdg_table *table) {
+  if (table->status == MDG_OK && mdg_table_rows(table) > 1) table->status = sort_rows(table);
+}
+
 void mdg_table_add_column(mdg_table *table, const char *heading) {
   mdg_table_add(table, "%s", heading);
   table->column_count++;
@@ -76,7 +119,7 @@ int64_t mdg_table_rows(const mdg_table *table) {
 }
 
 const char *mdg_table_cell(const mdg_table *table, int64_t row, int32_t column) {
-  return table->cell[row * table->column_count + column];
+  return table->cell[row * table->column_count + column].text;
 }
 
 const char *mdg_table_shown(const mdg_table *table, int64_t row, int32_t column) {
@@ -113,7 +156,7 @@ mdg_status mdg_table_print_text(const mdg_table *table, FILE *stream) {
   int *width = NULL;
   MDG_NEW(table->arena, width, table->column_count, table->error);
   for (int64_t i = 0; i < table->cell_count; i++) {
-    const int count = character_count(table->cell[i]);
+    const int count = character_count(table->cell[i].text);
     if (count > width[i % table->column_count]) width[i % table->column_count] = count;
   }
   (void)fprintf(stream, "%s\n", table->title);
@@ -132,6 +175,12 @@ void mdg_html_print(const char *text, FILE *stream) {
   }
 }
 
+void mdg_html_element(const char *opening, const char *text, const char *closing, FILE *stream) {
+  (void)fputs(opening, stream);
+  mdg_html_print(text, stream);
+  (void)fputs(closing, stream);
+}
+
 static const char *html_class(const mdg_table *table, const char *text, int32_t column) {
   if (!mdg_table_is_text(table, column)) return " class=\"number\"";
   if (column < table->group_columns) return " class=\"name\"";
@@ -140,10 +189,10 @@ static const char *html_class(const mdg_table *table, const char *text, int32_t 
   return strcmp(text, "pass") == 0 ? " class=\"pass\"" : "";
 }
 
-void mdg_table_print_html(const mdg_table *table, bool may_fold, FILE *stream) {
+void mdg_table_print_html(const mdg_table *table, int32_t run, FILE *stream) {
   const int64_t rows = mdg_table_rows(table);
   if (rows < 1) return;
-  const bool is_folded = may_fold && rows > MOST_OPEN_ROWS;
+  const bool is_folded = rows > MOST_OPEN_ROWS;
   (void)fprintf(stream, "<h3>%s</h3>\n", table->title);
   if (is_folded) (void)fprintf(stream, "<details><summary>%lld rows</summary>\n", (long long)rows);
   (void)fputs("<div class=\"wide\"><table>\n", stream);
@@ -152,9 +201,11 @@ void mdg_table_print_html(const mdg_table *table, bool may_fold, FILE *stream) {
     (void)fputs(continues ? "<tr class=\"continued\">" : "<tr>", stream);
     for (int32_t c = 0; c < table->column_count; c++) {
       const char *tag = row == 0 ? "th" : "td", *text = mdg_table_shown(table, row, c);
+      const long long link = table->cell[row * table->column_count + c].link;
       (void)fprintf(stream, "<%s%s>", tag, html_class(table, text, c));
+      if (link) (void)fprintf(stream, "<a href=\"#" MDG_CHECK_ID "\">", run, link);
       mdg_html_print(text, stream);
-      (void)fprintf(stream, "</%s>", tag);
+      (void)fprintf(stream, "%s</%s>", link ? "</a>" : "", tag);
     }
     (void)fputs("</tr>\n", stream);
   }

@@ -26,13 +26,19 @@ static bool same_target(const mdg_checked *a, const mdg_checked *b) {
 /* `in_row` says which checks the row covers. */
 static void add_gate_cell(const mdg_digest *digest, const bool *in_row, const mdg_checked *gate, mdg_table *table) {
   int count[MDG_VERDICT_COUNT] = {0};
-  for (int64_t i = 0; i < digest->check_count; i++)
-    count[digest->checks[i].verdict] += in_row[i] && same_gate(&digest->checks[i], gate);
+  int64_t first[MDG_VERDICT_COUNT] = {0};
+  for (int64_t i = digest->check_count - 1; i >= 0; i--) {
+    if (!in_row[i] || !same_gate(&digest->checks[i], gate)) continue;
+    count[digest->checks[i].verdict]++;
+    first[digest->checks[i].verdict] = i;
+  }
   const int made = count[MDG_PASS] + count[MDG_FAILED] + count[MDG_UNKNOWN];
   if (count[MDG_FAILED]) {
     mdg_table_add(table, "FAIL %d/%d", count[MDG_FAILED], made);
+    mdg_table_link(table, first[MDG_FAILED]);
   } else if (count[MDG_UNKNOWN]) {
     mdg_table_add(table, "UNKNOWN %d/%d", count[MDG_UNKNOWN], made);
+    mdg_table_link(table, first[MDG_UNKNOWN]);
     mdg_table_add_note(table,
                        "UNKNOWN: these checks could not tell. They found no fault, but could not have seen one.");
   } else {
@@ -99,14 +105,17 @@ void mdg_tabulate_gates(const mdg_digest *digest, mdg_table *table) {
         add_gate_row(digest, check->name.system, check, same_run, &marks, table);
     }
   }
+  mdg_table_sort(table);
 }
 
 void mdg_tabulate_gate_summary(const mdg_digest *digest, mdg_table *table) {
   gate_marks marks;
   table->status = start_gates(digest, &marks, table);
+  if (table->status != MDG_OK) return;
   for (int64_t i = 0; table->status == MDG_OK && i < digest->check_count; i++)
     if (!marks.has_row[i] && mdg_needs_attention(&digest->checks[i]))
       add_gate_row(digest, digest->checks[i].name.system, &digest->checks[i], same_run, &marks, table);
+  mdg_table_sort(table);
   const char *other = mdg_table_rows(table) > 0 ? "other " : "";
   for (int64_t i = 0; table->status == MDG_OK && i < digest->check_count; i++) {
     if (marks.has_row[i] || digest->checks[i].verdict == MDG_SKIP) continue;
@@ -143,96 +152,6 @@ void mdg_tabulate_skips(const mdg_digest *digest, mdg_table *table) {
   }
 }
 
-static void add_percent(mdg_table *table, double share, int decimals) {
-  if (isfinite(share))
-    mdg_table_add(table, "%.*f", decimals, 100 * share);
-  else
-    mdg_table_add(table, "%s", "");
-}
-
-/* Adds a row's first two cells. */
-static void start_timing_row(const mdg_timed *timed, mdg_table *table) {
-  const bool throttled = json_is_true(json_object_get(timed->row, "throttled"));
-  mdg_table_add(table, "%s", timed->name.system);
-  mdg_table_add(table, "%s%s", timed->name.target, throttled ? " (!)" : "");
-  if (throttled) mdg_table_add_note(table, "(!) The device was throttled.");
-}
-
-/* Adds the cells under TIME_HEADINGS. */
-#define TIME_HEADINGS "µs/step", "IQR %", "n", "atoms/µs", "speedup"
-static void add_times(const mdg_digest *digest, const mdg_timed *timed, mdg_table *table) {
-  mdg_table_add_number(table, timed->median, 3);
-  add_percent(table, (timed->upper - timed->lower) / timed->median, 1);
-  mdg_table_add_number(table, mdg_json_get_number(timed->row, "repetitions"), 1);
-  mdg_table_add_number(table, (double)timed->name.atom_count / timed->median, 3);
-  mdg_table_add_number(table, timed->baseline ? timed->baseline->median / timed->median : NAN, 3);
-  mdg_table_add_note(table, "Medians of n samples; IQR is the interquartile range over the median.");
-  if (!timed->baseline) return;
-  char baseline[MDG_NAME_SIZE];
-  mdg_describe_baseline(digest, timed->baseline, baseline);
-  mdg_table_add_note(table, "Speedup is over %s.", baseline);
-}
-
-void mdg_tabulate_steps(const mdg_digest *digest, mdg_table *table) {
-  mdg_table_start(table, "Whole steps", 2, MDG_HEADINGS("case", "back end", TIME_HEADINGS));
-  table->group_columns = 1;
-  for (const mdg_timed *timed = digest->timings; timed < digest->timings + digest->timing_count; timed++) {
-    if (!mdg_is_stage(timed, "step") || mdg_is_scaling(&timed->name)) continue;
-    start_timing_row(timed, table);
-    add_times(digest, timed, table);
-  }
-}
-
-static void add_timing_row(const mdg_digest *digest, const mdg_timed *timed, mdg_table *table) {
-  const double share = mdg_json_get_number(timed->row, "ceiling_share");
-  const bool by_bandwidth = *mdg_ceiling_letter(timed) == 'B';
-  start_timing_row(timed, table);
-  mdg_table_add(table, "%s", timed->is_kernel ? mdg_json_get_text(timed->row, "stage") : timed->name.part);
-  mdg_table_add(table, "%s", timed->is_kernel ? timed->name.part : "");
-  add_times(digest, timed, table);
-  add_percent(table, by_bandwidth ? share : NAN, 0);
-  add_percent(table, by_bandwidth ? NAN : share, 0);
-  if (isfinite(share))
-    mdg_table_add_note(table, "B, A: share of the measured bandwidth or arithmetic rate, whichever is nearer.");
-}
-
-static bool is_within(const mdg_timed *kernel, const mdg_timed *stage) {
-  return kernel->is_kernel && !stage->is_kernel && mdg_same_run(&kernel->name, &stage->name) &&
-         strcmp(mdg_json_get_text(kernel->row, "stage"), stage->name.part) == 0;
-}
-
-void mdg_tabulate_timings(const mdg_digest *digest, mdg_table *table) {
-  mdg_table_start(table, "Timings", 4,
-                  MDG_HEADINGS("case", "back end", "stage", "kernel", TIME_HEADINGS, "B %", "A %"));
-  table->group_columns = 3;
-  const mdg_timed *end = digest->timings + digest->timing_count;
-  for (const mdg_timed *timed = digest->timings; timed < end; timed++) {
-    bool has_stage = false;
-    for (const mdg_timed *other = digest->timings; other < end; other++) has_stage |= is_within(timed, other);
-    if (has_stage) continue;
-    add_timing_row(digest, timed, table);
-    for (const mdg_timed *other = digest->timings; other < end; other++)
-      if (is_within(other, timed)) add_timing_row(digest, other, table);
-  }
-}
-
-void mdg_tabulate_memory(const mdg_digest *digest, mdg_table *table) {
-  static const char *const keys[] = {"list_life", "host_bytes_per_atom", "device_bytes_per_atom", "peak_host_bytes",
-                                     "peak_device_bytes"};
-  static const double units[] = {1, 1, 1, 1e6, 1e6};
-  mdg_table_start(
-      table, "Lists and memory", 2,
-      MDG_HEADINGS("case", "back end", "steps/list", "host B/atom", "device B/atom", "peak host MB", "peak device MB"));
-  table->group_columns = 1;
-  for (const mdg_timed *timed = digest->timings; timed < digest->timings + digest->timing_count; timed++) {
-    if (!json_object_get(timed->row, "host_bytes_per_atom") || mdg_is_scaling(&timed->name)) continue;
-    mdg_table_add(table, "%s", timed->name.system);
-    mdg_table_add(table, "%s", timed->name.target);
-    for (size_t k = 0; k < sizeof keys / sizeof *keys; k++)
-      mdg_table_add_number(table, mdg_json_get_number(timed->row, keys[k]) / units[k], 3);
-  }
-}
-
 void mdg_tabulate_context(const mdg_digest *digest, mdg_table *table) {
   mdg_table_start(table, "Build and host", 2, MDG_HEADINGS("field", "value"));
   table->group_columns = 1;
@@ -255,8 +174,9 @@ void mdg_tabulate_context(const mdg_digest *digest, mdg_table *table) {
 void mdg_tabulate_devices(const mdg_digest *digest, mdg_table *table) {
   static const char *const keys[] = {"clock_mhz", "memory_clock_mhz", "memory_bytes", "bytes_per_second", "flops"};
   static const double units[] = {1, 1, 1e9, 1e9, 1e9};
-  mdg_table_start(table, "Devices", 2,
-                  MDG_HEADINGS("back end", "device", "threads or SMs", "MHz", "memory MHz", "GB", "GB/s", "GFLOP/s"));
+  mdg_table_start(
+      table, "Devices", 2,
+      MDG_HEADINGS("back end", "device", "threads or SMs", "MHz", "memory MHz", "GB", "peak GB/s", "peak GFLOP/s"));
   MDG_JSON_EACH (device, json_object_get(digest->context, "devices")) {
     mdg_table_add(table, "%s/%s", mdg_json_get_text(device, "backend"), mdg_json_get_text(device, "precision"));
     mdg_table_add(table, "%s", mdg_json_get_text(device, "name"));

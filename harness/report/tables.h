@@ -13,16 +13,23 @@ void mdg_tabulate_gates(const mdg_digest *digest, mdg_table *table);
 /* The same, with the systems on which every check passed taken together. */
 void mdg_tabulate_gate_summary(const mdg_digest *digest, mdg_table *table);
 void mdg_tabulate_skips(const mdg_digest *digest, mdg_table *table);
+void mdg_tabulate_context(const mdg_digest *digest, mdg_table *table);
+void mdg_tabulate_devices(const mdg_digest *digest, mdg_table *table);
+
+/* tables_speed.c */
+
+/* Each algorithm on the largest system that the reference was timed on too. */
+void mdg_tabulate_speedups(const mdg_digest *digest, mdg_table *table);
 /* Whole steps only. */
 void mdg_tabulate_steps(const mdg_digest *digest, mdg_table *table);
 /* Every stage and kernel. */
 void mdg_tabulate_timings(const mdg_digest *digest, mdg_table *table);
 void mdg_tabulate_memory(const mdg_digest *digest, mdg_table *table);
+/* Adds the median as a cell, with a mark and a note if it is noisy. */
+void mdg_add_measured(mdg_table *table, mdg_time value);
+
 /* ranking.c: the back ends that were timed by turns. */
 void mdg_tabulate_ranking(const mdg_digest *digest, mdg_table *table);
-
-void mdg_tabulate_context(const mdg_digest *digest, mdg_table *table);
-void mdg_tabulate_devices(const mdg_digest *digest, mdg_table *table);
 
 /* reasons.c. The tables of sentences: why checks failed or could not tell, and what was found about the cases. */
 

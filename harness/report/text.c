@@ -70,10 +70,8 @@ mdg_status mdg_report_text(const json_t *record, FILE *stream, mdg_error *error)
                       stream, error));
   MDG_TRY(print_table(&digest, mdg_tabulate_skips, NULL, stream, error));
   MDG_TRY(print_table(&digest, is_long ? mdg_tabulate_steps : mdg_tabulate_timings, NULL, stream, error));
-  if (is_long)
-    (void)fputs("Each stage and kernel, and memory, are in the record and its report.\n\n", stream);
-  else
-    MDG_TRY(print_table(&digest, mdg_tabulate_memory, NULL, stream, error));
+  MDG_TRY(print_table(&digest, is_long ? mdg_tabulate_speedups : mdg_tabulate_memory, NULL, stream, error));
+  if (is_long) (void)fputs("Each stage and kernel, and memory, are in the record and its report.\n\n", stream);
   MDG_TRY(print_table(&digest, mdg_tabulate_ranking, NULL, stream, error));
   MDG_TRY(print_table(&digest, mdg_tabulate_findings, print_finding, stream, error));
   MDG_TRY(print_table(&digest, mdg_tabulate_unknowns, print_unknown, stream, error));

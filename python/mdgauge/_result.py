@@ -79,7 +79,7 @@ class Result:
         if not self.checks:
             return None
         body = self._page.partition("</h1>")[2].rpartition("</body>")[0]
-        return f"<div>{re.sub(r'</?a( [^>]*)?>', '', body)}</div>"
+        return f"<div>{re.sub(r'(?s)<nav>.*?</nav>|</?a( [^>]*)?>', '', body)}</div>"
 
     def __bool__(self) -> bool:
         return self.passed

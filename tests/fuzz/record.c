@@ -4,7 +4,7 @@
 #include "harness/records/series.h"
 #include "harness/report/comparison.h"
 #include "harness/report/digest.h"
-#include "harness/report/figures.h"
+#include "harness/report/page.h"
 #include "harness/report/report.h"
 #include "harness/report/table.h"
 #include "harness/report/tables.h"
@@ -47,7 +47,7 @@ static void tabulate(mdg_arena *arena, const mdg_digest *digest) {
   static const mdg_tabulator tabulators[] = {mdg_tabulate_gate_summary, mdg_tabulate_skips,   mdg_tabulate_steps,
                                              mdg_tabulate_timings,      mdg_tabulate_memory,  mdg_tabulate_failures,
                                              mdg_tabulate_context,      mdg_tabulate_devices, mdg_tabulate_gates,
-                                             mdg_tabulate_ranking};
+                                             mdg_tabulate_ranking,      mdg_tabulate_speedups};
   for (size_t t = 0; t < MDG_LENGTH_OF(tabulators); t++) {
     mdg_table table = {.arena = arena, .error = &fuzz_error};
     tabulators[t](digest, &table);
@@ -68,7 +68,7 @@ static void report(mdg_arena *arena, json_t *const *records, int32_t count) {
   mdg_page page = {.digests = digests};
   must(mdg_gather_runs(records, count, false, runs, older, &fuzz_error));
   page.left_out = (int32_t)json_array_size(older);
-  page.run_count = (int32_t)json_array_size(runs);
+  page.run_count = page.judged_count = (int32_t)json_array_size(runs);
   for (int32_t n = 0; n < page.run_count; n++) {
     must(mdg_digest_make(arena, json_array_get(runs, (size_t)n), &digests[n], &fuzz_error));
     tabulate(arena, &digests[n]);
