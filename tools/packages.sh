@@ -18,6 +18,7 @@ build    zlib1g-dev      has_header zlib.h
 build    python3         has_program python3
 cuda     g++             has_program c++
 figures  gnuplot-nox     has_program gnuplot
+figures  fonts-liberation  test -d /usr/share/fonts/truetype/liberation
 cases    lammps-data     test -d /usr/share/lammps/potentials
 engines  lammps          has_program lmp
 engines  gromacs         has_program gmx_d
@@ -30,6 +31,7 @@ extras   lammps-examples test -d /usr/share/lammps/examples
 extras   locales         test -f /usr/share/i18n/locales/de_DE
 extras   pkg-config      has_program pkg-config
 extras   groff-base      has_program groff
+browser  chromium        has_program chromium
 fuzz     clang           has_program clang
 fuzz     libclang-rt-dev compgen -G /usr/lib/llvm-*/lib/clang/*/lib/linux/libclang_rt.fuzzer*
 lint     git             has_program git
