@@ -77,7 +77,7 @@ static mdg_status name_track(const mdg_figure_source *source, const mdg_track *t
   const char *stage = mdg_json_get_text(json_object_get(timing, "median"), "stage");
   char what[MDG_NAME_SIZE], machine[MDG_NAME_SIZE];
   mdg_stage_label(name.part, what);
-  if (*stage) (void)snprintf(what, sizeof what, "%s", mdg_kernel_label(stage, name.part));
+  if (*stage) (void)snprintf(what, sizeof what, "%s kernel", mdg_kernel_label(stage, name.part));
   const char *gpu = mdg_json_get_text(context, "gpu");
   mdg_short_device_name(*gpu ? gpu : mdg_json_get_text(context, "cpu"), machine);
   mdg_system_label(&name, key->title);
