@@ -85,7 +85,8 @@ static mdg_status sum_tail(mdg_arena *arena, mdg_scene *scene, mdg_error *error)
   for (int64_t i = 0; i < system->atom_count; i++) count[system->type[i]]++;
   for (int64_t n = 0; n < types * types; n++) {
     const mdg_lj_cut_pair *pair = &system->lj_cut->pair[n];
-    const double portion = (double)count[n / types] / atoms * (double)count[n % types] / atoms;
+    const int64_t first = count[n / types], second = count[n % types];
+    const double portion = (double)first / atoms * (double)second / atoms;
     for (int power = 6; power <= 12 && pair->cutoff > 0; power += 6) {
       const double integral = power_term(pair, power, pair->cutoff) * pow(pair->cutoff, 3) / (power - 3);
       const double energy = 2 * M_PI * density * portion * integral;

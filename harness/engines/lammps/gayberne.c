@@ -140,7 +140,7 @@ static mdg_status finish_types(const mdg_lmp *lmp, const mdg_lmp_part *part, mdg
   return MDG_OK;
 }
 
-static mdg_status start_model(mdg_lmp *lmp, const mdg_lmp_part *part) {
+static mdg_status start_model(mdg_lmp *lmp, const mdg_lmp_part *part, mdg_gayberne **made) {
   const gayberne_style *style = part->state;
   const int64_t pairs = (int64_t)lmp->type_count * lmp->type_count;
   mdg_arena *arena = &lmp->result->arena;
@@ -150,7 +150,7 @@ static mdg_status start_model(mdg_lmp *lmp, const mdg_lmp_part *part) {
   MDG_NEW(arena, model->type, lmp->type_count, lmp->error);
   MDG_NEW(arena, model->pair, pairs, lmp->error);
   for (int64_t n = 0; n < pairs; n++) model->pair[n].sigma = 1;
-  lmp->result->system.gayberne = model;
+  *made = model;
   return MDG_OK;
 }
 
@@ -158,7 +158,7 @@ static mdg_status finish(mdg_lmp *lmp, const mdg_lmp_part *part) {
   if (!lmp->atom_style.ellipsoid)
     return MDG_BAD_AT(lmp->error, lmp->pair.place, "pair style gayberne needs atom style ellipsoid");
   mdg_system *system = &lmp->result->system;
-  if (!system->gayberne) MDG_TRY(start_model(lmp, part));
+  if (!system->gayberne) MDG_TRY(start_model(lmp, part, &system->gayberne));
   const gayberne_style *style = part->state;
   mdg_gayberne *model = system->gayberne;
   if (style->gamma != model->gamma || style->upsilon != model->upsilon || style->mu != model->mu)

@@ -18,10 +18,11 @@ static mdg_status store_entry(mdg_lmp_potential_file *from, const mdg_lmp_triple
                    format->count_in_words, words->count);
   char **name = words->word;
   int32_t element[3];
-  for (; words->next < 3; words->next++) {
-    element[words->next] = mdg_lmp_find_element(&file->source, name[words->next]);
-    if (element[words->next] < 0) return MDG_OK;
+  for (int n = 0; n < 3; n++) {
+    element[n] = mdg_lmp_find_element(&file->source, name[n]);
+    if (element[n] < 0) return MDG_OK;
   }
+  words->next = 3;
   mdg_lmp_entry *stored = &file->entries[entry_index(&file->source, element[0], element[1], element[2])];
   if (stored->place.line)
     return MDG_BAD(words, "entry %s %s %s repeats line %" PRId64, name[0], name[1], name[2], stored->place.line);

@@ -37,9 +37,9 @@ static bool describe_part(const mdg_system *system, const mdg_lmp_style *style, 
 }
 
 /* Runs the statement after it for each part, in the order of the table. */
-#define FOR_WRITTEN(system, style, part)                                          \
-  for (const mdg_lmp_style *const *(style) = mdg_lmp_styles; *(style); (style)++) \
-    for (int number = 0; describe_part((system), *(style), number, &(part)); number++)
+#define FOR_WRITTEN(system, style, part)                                                    \
+  for (const mdg_lmp_style *const *row = mdg_lmp_styles, *(style); ((style) = *row); row++) \
+    for (int number = 0; describe_part((system), (style), number, &(part)); number++)
 
 mdg_status mdg_lmp_list_files(mdg_product *product, mdg_error *error) {
   MDG_TRY(mdg_product_add(product, error, MDG_INPUT_STEM ".data"));
@@ -55,7 +55,7 @@ mdg_status mdg_lmp_list_files(mdg_product *product, mdg_error *error) {
 mdg_status mdg_lmp_write_potentials(const mdg_system *system, const char *folder, mdg_error *error) {
   mdg_lmp_written part;
   FOR_WRITTEN(system, style, part) {
-    if ((*style)->write_file) MDG_TRY(mdg_write_in(folder, part.file, (*style)->write_file, &part, error));
+    if (style->write_file) MDG_TRY(mdg_write_in(folder, part.file, style->write_file, &part, error));
   }
   return MDG_OK;
 }
@@ -77,15 +77,15 @@ void mdg_lmp_put_pair_styles(FILE *stream, const mdg_system *system, bool bonded
   mdg_lmp_written part;
   MDG_PUT(stream, "pair_style%s", is_hybrid ? " hybrid/overlay" : "");
   FOR_WRITTEN(system, style, part) {
-    MDG_PUT(stream, " %s", (*style)->name);
-    if ((*style)->put_settings) (*style)->put_settings(stream, &part);
+    MDG_PUT(stream, " %s", style->name);
+    if (style->put_settings) style->put_settings(stream, &part);
   }
   MDG_PUT(stream, "\n");
   FOR_WRITTEN(system, style, part) {
-    (*style)->put_coefficients(stream, &part);
-    if (!is_hybrid || !bonded || !(*style)->special_factors) continue;
+    style->put_coefficients(stream, &part);
+    if (!is_hybrid || !bonded || !style->special_factors) continue;
     MDG_PUT(stream, "%s special", part.modify);
-    put_factors(stream, (*style)->special_factors(system));
+    put_factors(stream, style->special_factors(system));
   }
 }
 
