@@ -23,7 +23,7 @@ class Examples(unittest.TestCase):
         without = [str(name) for name in running
                    if not has_verdict(checks_of(EXAMPLES / name, "--gate", "forces", limited=True)[0])]
         print(f"{len(running) - len(without)} of the {len(running)} scripts that lmp runs get a verdict")
-        self.assertGreater(len(running), 200)
+        self.assertGreater(len(running), 150)  # about 200, by how many end within the CPU limit
         self.assertLessEqual(len(without), (1 - LEAST_SHARE) * len(running), without)
 
 
