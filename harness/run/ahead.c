@@ -158,8 +158,10 @@ mdg_status mdg_check_ahead(const mdg_call *call, const mdg_plan *plan, mdg_shard
   ahead->count = plan->count;
   MDG_PROGRESS(call->log, "checking %" PRId64 " cases, %d at a time", own_jobs, processes);
 
+  /* Plans end with their largest cases, which would leave the other processes idle if they came last. */
 #pragma omp parallel for schedule(dynamic) num_threads(processes)
-  for (int64_t j = shard.index - 1; j < plan->count; j += shard.count) {
+  for (int64_t n = own_jobs - 1; n >= 0; n--) {
+    const int64_t j = shard.index - 1 + n * shard.count;
     if (plan->jobs[j].for_speedup && !has_gpu) continue;
     mdg_checked_job checked = {0};
     mdg_error cause;
