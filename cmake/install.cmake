@@ -31,7 +31,7 @@ install(DIRECTORY datasets plots DESTINATION share/mdgauge USE_SOURCE_PERMISSION
 install(DIRECTORY include/mdgauge DESTINATION include)
 install(DIRECTORY contrib docs examples DESTINATION share/doc/mdgauge PATTERN __pycache__ EXCLUDE)
 install(FILES README.md CHANGELOG.md LICENSE CITATION.cff DESTINATION share/doc/mdgauge)
-install(FILES plots/h100.svg DESTINATION share/doc/mdgauge/plots)
+install(FILES plots/speedups.svg DESTINATION share/doc/mdgauge/plots)
 install(FILES contrib/mdgauge.bash DESTINATION share/bash-completion/completions RENAME mdgauge)
 include(${CMAKE_CURRENT_LIST_DIR}/man-page.cmake)
 
