@@ -89,7 +89,7 @@ static mdg_status add_sums(json_t *stages, const char *target, mdg_error *error)
     const bool is_all = strcmp(stage, "forces") == 0;
     json_auto_t *times = json_array();
     for (size_t round = 0;; round++) {
-      const double sum = sum_stages(stages, is_all ? "nonbonded+mesh+bonded" : stage, is_all, target, round);
+      const double sum = sum_stages(stages, is_all ? MDG_FORCE_STAGES : stage, is_all, target, round);
       if (!(sum > 0)) break;
       MDG_TRY(mdg_json_append(times, mdg_json_number(sum), error));
     }

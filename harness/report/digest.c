@@ -78,6 +78,12 @@ const json_t *mdg_plugin_of(const mdg_digest *digest, const mdg_name_parts *name
   return json_object_getn(json_object_get(digest->context, "plugins"), name->target, strcspn(name->target, "/"));
 }
 
+/* The harness couples a plug-in that has no `run`. */
+const char *mdg_rest_of(const json_t *plugin) {
+  const char *coupler = mdg_json_get_text(json_object_get(plugin, "stages"), "couple");
+  return strcmp(coupler, mdg_json_get_text(plugin, "name")) == 0 ? "" : coupler;
+}
+
 double mdg_threads_of(const mdg_digest *digest, const char *target) {
   MDG_EACH_TIMED (timed, digest)
     if (strcmp(timed->name.target, target) == 0) return mdg_json_get_number(timed->row, "threads");

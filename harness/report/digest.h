@@ -81,6 +81,8 @@ bool mdg_is_bound_by_bandwidth(const mdg_timed *timed);
 const json_t *mdg_device_of(const mdg_digest *digest, const mdg_name_parts *name);
 /* The context's entry for the name's back end; NULL unless that is a plug-in. */
 const json_t *mdg_plugin_of(const mdg_digest *digest, const mdg_name_parts *name);
+/* The back end that does what such a plug-in lacks. Empty if it takes whole steps, or if the entry does not say. */
+const char *mdg_rest_of(const json_t *plugin);
 /* The threads of the first timing on this BACKEND/PRECISION; NaN if there is none. */
 double mdg_threads_of(const mdg_digest *digest, const char *target);
 

@@ -130,8 +130,7 @@ static bool is_stage_of(const mdg_timed *timed, const mdg_timed *step) {
 static bool is_stacked(const mdg_digest *run, const mdg_timed *step) {
   if (!mdg_is_stage(step, "step") || !(step->time.median > 0)) return false;
   const json_t *plugin = mdg_plugin_of(run, &step->name);
-  const char *coupler = mdg_json_get_text(json_object_get(plugin, "stages"), "couple");
-  if (strcmp(coupler, mdg_json_get_text(plugin, "name")) != 0) return false;
+  if (*mdg_rest_of(plugin)) return false;
   MDG_EACH_TIMED (timed, run)
     if (is_stage_of(timed, step)) return true;
   return false;

@@ -121,7 +121,7 @@ static bool is_shown_kernel(const mdg_figure_source *source, const mdg_digest *r
 static mdg_status add_row(const mdg_figure_source *source, const mdg_digest *run, const mdg_timed *timed,
                           const char *label, mdg_plot_point point, mdg_plot *plot, mdg_error *error) {
   const mdg_curve_key key = mdg_figure_key(source, run, &timed->name, "", label);
-  point.x = mdg_plot_row(plot, key.panel, point.name);
+  point.x = mdg_plot_row(plot, key.panel, point.name, NULL);
   return mdg_plot_add(plot, &key, point, error);
 }
 

@@ -17,17 +17,6 @@ typedef struct {
   const char *name; /* of the row, which is also told by its system */
 } place;
 
-static double find_row(const mdg_plot *plot, const char *panel, const mdg_plot_point *wanted) {
-  double last = 0;
-  for (const mdg_curve *curve = plot->curves; curve < plot->curves + plot->count; curve++)
-    for (int64_t p = 0; p < curve->count && strcmp(curve->key.panel, panel) == 0; p++) {
-      const mdg_plot_point *point = &curve->points[p];
-      if (strcmp(point->name, wanted->name) == 0 && strcmp(point->note, wanted->note) == 0) return point->x;
-      last = fmax(last, point->x);
-    }
-  return last + 1;
-}
-
 /* A row without a name of its own goes by its case. */
 static mdg_status add_bar(const mdg_figure_source *source, sample at, place where, mdg_time speedup, mdg_plot *plot,
                           mdg_error *error) {
@@ -48,7 +37,7 @@ static mdg_status add_bar(const mdg_figure_source *source, sample at, place wher
   (void)snprintf(key.panel, sizeof key.panel, "%s", where.title);
   (void)snprintf(key.title, sizeof key.title, "%s", where.title);
   key.note[0] = '\0';
-  point.x = find_row(plot, key.panel, &point);
+  point.x = mdg_plot_row(plot, key.panel, point.name, point.note);
   return mdg_plot_add(plot, &key, point, error);
 }
 

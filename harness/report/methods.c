@@ -24,7 +24,7 @@ static bool was_used(const mdg_digest *digest, const char *start) {
 
 static bool ran_built_in_gpu(const mdg_digest *digest) {
   MDG_JSON_MEMBERS (name, plugin, json_object_get(digest->context, "plugins"))
-    if (strcmp(mdg_json_get_text(json_object_get(plugin, "stages"), "couple"), "gpu") == 0) return true;
+    if (strcmp(mdg_rest_of(plugin), "gpu") == 0) return true;
   return was_used(digest, "gpu/");
 }
 
@@ -67,16 +67,16 @@ static int say_own(const json_t *plugin, const char *doers, const char *before, 
 }
 
 static void describe_roles(const json_t *plugin, char *text) {
-  const char *coupler = mdg_json_get_text(json_object_get(plugin, "stages"), "couple");
-  if (!*coupler) return;
-  if (strcmp(coupler, mdg_json_get_text(plugin, "name")) == 0) {
+  if (!json_object_get(plugin, "stages")) return;
+  const char *rest = mdg_rest_of(plugin);
+  if (!*rest) {
     SAY(text, " It took whole steps by itself.");
     return;
   }
   (void)say_own(plugin, "stages", " Of the stages of a step it provides ", text);
   if (say_own(plugin, "terms", " (only the terms ", text)) SAY(text, ")");
   SAY(text, ". The rest of the step was done by mdgauge's %s.",
-      strcmp(coupler, "gpu") == 0 ? "GPU kernels" : "reference code");
+      strcmp(rest, "gpu") == 0 ? "GPU kernels" : "reference code");
 }
 
 static void describe_plugin_clock(const mdg_digest *digest, const json_t *plugin, char *text) {

@@ -34,13 +34,13 @@ mdg_status mdg_plot_add(mdg_plot *plot, const mdg_curve_key *key, mdg_plot_point
   return MDG_OK;
 }
 
-double mdg_plot_row(const mdg_plot *plot, const char *panel, const char *name) {
+double mdg_plot_row(const mdg_plot *plot, const char *panel, const char *name, const char *note) {
   double last = 0;
   for (int64_t c = 0; c < plot->count; c++) {
     const mdg_curve *curve = &plot->curves[c];
     if (strcmp(curve->key.panel, panel) != 0) continue;
     for (const mdg_plot_point *point = curve->points; point < curve->points + curve->count; point++) {
-      if (strcmp(point->name, name) == 0) return point->x;
+      if (strcmp(point->name, name) == 0 && (!note || strcmp(point->note, note) == 0)) return point->x;
       last = fmax(last, point->x);
     }
   }

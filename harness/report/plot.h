@@ -52,8 +52,9 @@ typedef struct {
 /* Makes the panel and the curve if they are new. A point whose x or y is not finite is left out. */
 mdg_status mdg_plot_add(mdg_plot *plot, const mdg_curve_key *key, mdg_plot_point point, mdg_error *error);
 
-/* The number, from 1, of the row with this name in a panel whose x counts rows; the next number if the name is new. */
-double mdg_plot_row(const mdg_plot *plot, const char *panel, const char *name);
+/* The number, from 1, of the row with this name in a panel whose x counts rows; the next number if the name is new.
+ * A `note` that is not NULL tells rows of one name apart. */
+double mdg_plot_row(const mdg_plot *plot, const char *panel, const char *name, const char *note);
 
 enum { MDG_MOST_PANELS = 6 };
 

@@ -108,7 +108,7 @@ static mdg_status add_point(const mdg_figure_source *source, const mdg_digest *r
   if (back_end[brief] && !mdg_is_reference(&name)) brief += 2 + mdg_length_before(back_end + brief + 2, ", ");
   MDG_TRY(mdg_text_printf(plot->arena, &text, error, "%s: %g. %.*s", label, mdg_json_get_number(row, "rank"), brief,
                           back_end));
-  const double next = mdg_plot_row(plot, key.panel, "");
+  const double next = mdg_plot_row(plot, key.panel, "", NULL);
   const mdg_plot_point point = {next > 1 ? next + gap : next,
                                 mdg_json_get_number(row, "ratio"),
                                 end_of(row, "ratio_interval", 0),

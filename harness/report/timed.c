@@ -36,7 +36,7 @@ mdg_time mdg_time_of_stage(const mdg_digest *digest, const char *system, const c
   if (whole) return whole->is_kernel ? NO_TIME : whole->time;
   const bool is_all_forces = strcmp(stage, "forces") == 0;
   char parts[MDG_NAME_SIZE];
-  (void)snprintf(parts, sizeof parts, "%s", is_all_forces ? "nonbonded+mesh+bonded" : stage);
+  (void)snprintf(parts, sizeof parts, "%s", is_all_forces ? MDG_FORCE_STAGES : stage);
   mdg_time sum = {0};
   for (char *rest = parts, *part; (part = strsep(&rest, "+"));) {
     const mdg_timed *timed = mdg_find_timed(digest, system, target, part);
@@ -62,12 +62,9 @@ static double find_time_step(const mdg_digest *digest, const mdg_timed *step) {
   return NAN;
 }
 
-/* The harness couples a plug-in that has no `run`. One that stays on the device is timed beside `built_in`. */
+/* A plug-in that stays on the device is timed beside `built_in`. */
 static bool is_fed_through_host(const mdg_digest *digest, const mdg_name_parts *name) {
-  const json_t *plugin = mdg_plugin_of(digest, name);
-  const char *coupler = mdg_json_get_text(json_object_get(plugin, "stages"), "couple");
-  return *coupler && strcmp(coupler, mdg_json_get_text(plugin, "name")) != 0 &&
-         !mdg_find_timed(digest, name->system, name->target, "built_in");
+  return *mdg_rest_of(mdg_plugin_of(digest, name)) && !mdg_find_timed(digest, name->system, name->target, "built_in");
 }
 
 static void name_potentials(const mdg_digest *digest, char text[MDG_NAME_SIZE]) {
