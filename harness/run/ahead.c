@@ -216,6 +216,7 @@ mdg_status mdg_add_untaken(const mdg_ahead *ahead, json_t *record, mdg_error *er
 
 mdg_status mdg_keep_with_untaken(const mdg_ahead *ahead, const json_t *record, const char *under_way,
                                  mdg_error *error) {
+  if (ahead->count == 0) return mdg_keep_update(record, under_way, error);
   json_auto_t *all = json_copy((json_t *)record);
   for (const char *const *list = mdg_record_lists; *list; list++)
     MDG_TRY(mdg_json_set(all, *list, json_copy(json_object_get(record, *list)), error));

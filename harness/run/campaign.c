@@ -238,14 +238,20 @@ static mdg_status check_repeat(const campaign *run, const mdg_case *input, bool 
                          error);
 }
 
-static bool is_built_in_gpu(const mdg_target *target) { return target->backend->uses_gpu && !mdg_is_foreign(target); }
+/* The last target of the built-in GPU back end that can run; NULL if there is none. */
+static const mdg_target *built_in_gpu(const campaign *run) {
+  for (int32_t t = run->target_count - 1; t >= 0; t--) {
+    const mdg_target *target = &run->candidates[t].target;
+    if (run->candidates[t].available && target->backend->uses_gpu && !mdg_is_foreign(target)) return target;
+  }
+  return NULL;
+}
 
 /* The reference, unless it would take minutes and a GPU is among the targets. The warm state only has to be thermal:
  * every answer on it is worked out afresh. */
 static const mdg_target *warm_up_target(const campaign *run, int64_t atoms) {
-  for (int32_t t = run->target_count - 1; t >= 0 && atoms > MOST_ATOMS_WARMED_ON_REFERENCE; t--)
-    if (run->candidates[t].available && is_built_in_gpu(&run->candidates[t].target)) return &run->candidates[t].target;
-  return &run->reference;
+  const mdg_target *gpu = built_in_gpu(run);
+  return gpu && atoms > MOST_ATOMS_WARMED_ON_REFERENCE ? gpu : &run->reference;
 }
 
 static bool all_start_cold(const mdg_names *names) {
@@ -292,10 +298,14 @@ static mdg_status warm_up(const campaign *run, visit *at, bool *ready, mdg_error
     needed |= run->candidates[t].available && mdg_job_covers(at->job, &run->candidates[t].target);
   if (!needed) return MDG_OK;
   const bool will_be_timed = at->job->timed || run->warm_path;
-  if (at->checked || (!will_be_timed && all_start_cold(&run->call->request.gates))) {
+  if (!will_be_timed && (at->checked || all_start_cold(&run->call->request.gates))) {
     at->warm = at->input->system;
     *ready = true;
-    return will_be_timed ? take_warm_state(at, error) : MDG_OK;
+    return MDG_OK;
+  }
+  if (at->checked) {
+    *ready = true;
+    return take_warm_state(at, error);
   }
   at->target = warm_up_target(run, at->atoms);
   MDG_TRY(begin_part(run, at, "warm-up", error));
@@ -330,14 +340,8 @@ static mdg_status run_targets(campaign *run, visit *at, bool ready, mdg_error *e
   return mdg_time_by_turns(run->call, at->job, rivals, rival_count, first_check, error);
 }
 
-static bool has_built_in_gpu(const campaign *run) {
-  for (int32_t t = 0; t < run->target_count; t++)
-    if (run->candidates[t].available && is_built_in_gpu(&run->candidates[t].target)) return true;
-  return false;
-}
-
 static mdg_status run_job(campaign *run, visit *at, mdg_error *error) {
-  if (at->job->for_speedup && !has_built_in_gpu(run)) return MDG_OK;
+  if (at->job->for_speedup && !built_in_gpu(run)) return MDG_OK;
   bool repeated, ready = false;
   const mdg_status loaded = mdg_case_load(&at->job->request, at->checked ? NULL : run->call->log, at->input, error);
   if (loaded == MDG_ERROR_UNAVAILABLE) return absorb(run, at, MDG_ERROR_NOT_PROVIDED, error);
@@ -420,7 +424,7 @@ mdg_status mdg_campaign_run(mdg_call *call, const mdg_plan *plan, const char *re
   MDG_TRY(mdg_note_run(&call->request, run.candidates, run.target_count, run.record, error));
   if (call->request.shard) MDG_TRY(mdg_shard_mark(run.record, run.shard, plan, error));
   mdg_keep_start(call, record_path, plan->run_id != NULL);
-  MDG_TRY(mdg_check_ahead(call, plan, run.shard, has_built_in_gpu(&run), run.record, &ahead, error));
+  MDG_TRY(mdg_check_ahead(call, plan, run.shard, built_in_gpu(&run) != NULL, run.record, &ahead, error));
   const mdg_status status = run_jobs(&run, plan, error);
   mdg_error ignored; /* the last update stands */
   if (status == MDG_OK && plan->run_id) (void)mdg_resume_mark(run.record, plan->run_id, plan->count, &ignored);
