@@ -63,8 +63,8 @@ class _Instance:
         self._device = open_device(options.device) if kind.device == "cuda" else None
         orientation = None if system.orientation is None else self._lend(system.orientation)
         self._state = State(self._lend(system.position), system.box, orientation)
-        # On the device: the positions before the latest, and room for those while the others stand in.
-        self._earlier, self._aside = self._lend(system.position), self._lend(system.position)
+        if self._device:  # the positions before the latest, and room for those while the others stand in
+            self._earlier, self._aside = self._lend(system.position), self._lend(system.position)
         self._is_warm = False
         self._timed: Mapping[str, Any] = {}
         self._kernel = kind(system, options)
