@@ -2,14 +2,15 @@
  *
  *   name, description   what `mdgauge list` shows
  *   input               the script or .mdp, relative to datasets/
- *   sizes               for each: `value`, `atoms`, `suites` (quick, full), `known` (the file of stored answers), and
- *                       the flags `default`, `timed` and `gpu_only`
+ *   sizes               for each: `value`, `atoms`, `suites` (quick, full, speedup), `known` (the file of stored
+ *                       answers), and the flags `default`, `timed` and `gpu_only`
  *
  * These are optional:
  *
  *   variables           set as by LAMMPS's -var, or lines that replace those of an .mdp
  *   conf, top, index    the other files of an .mdp
  *   size_variable       the variable that a size's `value` sets; "replicate" counts copies along each edge
+ *   slab                `copies` along each edge, and the `height` of the cell
  *   cubic, needs
  *
  * A size may have its own `warmup`, `variables`, `conf`, `top` and `index`, by which a case may have several sizes
