@@ -26,6 +26,10 @@ using fixed = typename integers<real>::fixed;
 template <typename real>
 using difference = typename integers<real>::difference;
 
+/* The fraction of a period that the last bit of a position stands for. */
+template <typename real>
+constexpr real fixed_unit = sizeof(real) == sizeof(float) ? 0x1p-32 : 0x1p-64;
+
 template <typename real>
 struct vec3 {
   real x, y, z;
@@ -98,6 +102,13 @@ template <typename real>
 MDG_INLINE vec3<real> operator*(const symmetric3<real> &m, vec3<real> v) {
   return {m.xx * v.x + m.xy * v.y + m.xz * v.z, m.xy * v.x + m.yy * v.y + m.yz * v.z,
           m.xz * v.x + m.yz * v.y + m.zz * v.z};
+}
+
+/* Component n of the nine, row by row. */
+template <typename real>
+MDG_INLINE real component(const symmetric3<real> &m, int n) {
+  const real all[9] = {m.xx, m.xy, m.xz, m.xy, m.yy, m.yz, m.xz, m.yz, m.zz};
+  return all[n];
 }
 
 /* m += a b^T, for parallel a and b. */
@@ -181,13 +192,18 @@ MDG_INLINE void atomic_add(vec4<real> *sum, vec4<real> v) {
 MDG_INLINE int lane_index() { return (int)(threadIdx.x % WARP); }
 
 /* How many of these lanes come before this one. */
-MDG_INLINE int lanes_before(unsigned lanes) { return __popc(lanes & ((1u << threadIdx.x % WARP) - 1)); }
+MDG_INLINE int lanes_before(unsigned lanes) { return __popc(lanes & ((1u << lane_index()) - 1)); }
 
 /* Every lane must call it, and every lane gets the sum. */
 template <typename number>
 MDG_INLINE number warp_sum(number value) {
   for (int distance = WARP / 2; distance > 0; distance /= 2) value += __shfl_xor_sync(WHOLE_WARP, value, distance);
   return value;
+}
+
+template <typename real>
+MDG_INLINE symmetric3<real> warp_sum(const symmetric3<real> &m) {
+  return {warp_sum(m.xx), warp_sum(m.yy), warp_sum(m.zz), warp_sum(m.xy), warp_sum(m.xz), warp_sum(m.yz)};
 }
 
 /* The shuffle tells the compiler that all lanes have the same value, so that branches on it need no reconvergence. */

@@ -215,7 +215,7 @@ __global__ static void __launch_bounds__(BLOCK) commit(molecule_arrays<real> ato
     if (slot % CLUSTER == 0) clusters.moved[slot / CLUSTER] = in_cluster;
   }
   if (since_search > allowed[OUTER]) atoms.control->stale = 1;
-  if (threadIdx.x % WARP == 0) of_warp[threadIdx.x / WARP] = in_warp;
+  if (lane_index() == 0) of_warp[threadIdx.x / WARP] = in_warp;
   __syncthreads();
   if (threadIdx.x > 0) return;
   float furthest = 0;

@@ -44,7 +44,7 @@ __global__ static void export_pairs(cluster_arrays<real> clusters, const mdg_gpu
   if (cluster >= clusters.count) return;
   const cluster_list &list = clusters.list[INNER];
   const metric<real> space = slot_metric<real>(geometry, clusters.irregular);
-  for (int n = threadIdx.x % WARP; n < list.lengths[cluster]; n += WARP) {
+  for (int n = lane_index(); n < list.lengths[cluster]; n += WARP) {
     const int64_t index = (int64_t)cluster * clusters.capacity + n;
     const int slot = list.entries[index] & SLOT_MASK, partner = (int)clusters.home[slot].kind;
     const uint32_t image = list.images ? list.images[index] : 0;

@@ -24,7 +24,7 @@ MDG_INLINE bool is_marked(const uint32_t *filter, unsigned slot) {
 
 /* Lane l brings atom l % 8 of the cluster. */
 MDG_INLINE void fill_filter(uint32_t *filter, const exclusion_arrays &exclusions, int cluster, int atom) {
-  const int lane = threadIdx.x % WARP;
+  const int lane = lane_index();
   __syncwarp();
   for (int word = lane; word < FILTER_WORDS; word += WARP) filter[word] = 0;
   __syncwarp();
@@ -109,7 +109,7 @@ MDG_INLINE int running_sum(int value) {
 #pragma unroll
   for (int distance = 1; distance < WARP; distance *= 2) {
     const int before = __shfl_up_sync(WHOLE_WARP, value, distance);
-    if ((int)(threadIdx.x % WARP) >= distance) value += before;
+    if (lane_index() >= distance) value += before;
   }
   return value;
 }
@@ -146,7 +146,7 @@ struct search_state {
 template <bool IRREGULAR, typename real>
 MDG_INLINE void sift(const cluster_arrays<real> &clusters, uint32_t candidate, int count, search_state<IRREGULAR> *s) {
   enum { PER_ROUND = WARP / CLUSTER };
-  const int lane = threadIdx.x % WARP, place = lane % CLUSTER;
+  const int lane = lane_index(), place = lane % CLUSTER;
   const int lj_count = clusters.shapes[candidate >> IMAGE_CODE_BITS].lj_count, last = clusters.capacity - 1;
   for (int first = 0; first < count; first += AT_ONCE * PER_ROUND) {
     uint32_t code[AT_ONCE], slot[AT_ONCE];
@@ -179,7 +179,7 @@ MDG_INLINE void sift(const cluster_arrays<real> &clusters, uint32_t candidate, i
 /* Moves the core's entries from the outer list to their parts of the inner one, and closes up the shell's. */
 template <bool IRREGULAR>
 MDG_INLINE list_lengths part_list(const search_state<IRREGULAR> &s) {
-  const int lane = threadIdx.x % WARP;
+  const int lane = lane_index();
   int with_lj = s.marked, without_lj = s.marked + warp_sum(s.with_lj), shell = 0;
   for (int first = 0; first < s.others; first += AT_ONCE * WARP) {
     uint32_t entry[AT_ONCE], image[AT_ONCE];
@@ -214,7 +214,7 @@ template <bool IRREGULAR, typename real>
 MDG_INLINE list_lengths search(const molecule_arrays<real> &atoms, const cluster_arrays<real> &clusters,
                                const exclusion_arrays &exclusions, float cutoff, int cluster,
                                const cluster_shape &shape, warp_space *space) {
-  const int lane = threadIdx.x % WARP;
+  const int lane = lane_index();
   const site<float> own = coarsened(clusters.home[cluster * CLUSTER + lane % CLUSTER], HEADROOM_BITS);
   search_state<IRREGULAR> s = {slot_metric<float>(atoms.geometry, true), centre_in<float>(shape, HEADROOM_BITS)};
   s.near = make_sieve(separation(s.space, s.centre, own), atoms.geometry->radius[OUTER], space->sieve);
@@ -264,7 +264,7 @@ __global__ static void __launch_bounds__(BLOCK, BLOCKS_PER_PROCESSOR)
     if (!searching) lengths = {clusters.core_lengths[cluster], clusters.list[OUTER].lengths[cluster]};
     if (searching && shape.lj_count >= 0)
       lengths = search<IRREGULAR>(atoms, clusters, exclusions, cutoff, cluster, shape, space);
-    if (searching && threadIdx.x % WARP == 0)
+    if (searching && lane_index() == 0)
       clusters.core_lengths[cluster] = lengths.core, clusters.list[OUTER].lengths[cluster] = lengths.shell;
     __syncwarp();
     if (pruning)

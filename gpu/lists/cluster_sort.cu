@@ -92,7 +92,7 @@ MDG_INLINE bool is_regular(const cluster_shape &shape, const mdg_gpu_geometry *g
 template <typename real>
 MDG_INLINE void fill_clusters(const molecule_arrays<real> &atoms, const cluster_arrays<real> &clusters,
                               const sort_scratch<real> &sort) {
-  const int slots = clusters.count * CLUSTER, lane = threadIdx.x % WARP, place = lane % CLUSTER;
+  const int slots = clusters.count * CLUSTER, lane = lane_index(), place = lane % CLUSTER;
   for (int n = (int)thread_index(); n - lane < slots; n += (int)thread_count()) {
     const int atom = n < slots ? sort.unordered[n] : -1, first = __shfl_sync(WHOLE_WARP, atom, 0, CLUSTER);
     const int shown = atom >= 0 ? atom : max(first, 0);

@@ -76,7 +76,7 @@ MDG_INLINE list_end search_run(const atom_arrays<real> &atoms, const list_arrays
 template <bool PLAIN, typename real>
 MDG_INLINE int search_run_together(const atom_arrays<real> &atoms, const list_arrays &list, real radius2, int slot,
                                    site<real> centre, uint32_t image, int begin, int end, int length) {
-  const int lane = threadIdx.x % WARP;
+  const int lane = lane_index();
   const int64_t row = row_index(list, slot, 0);
 #pragma unroll 1
   for (int first = begin; first < end; first += WARP) {
@@ -275,7 +275,7 @@ __global__ static void __launch_bounds__(BLOCK, BLOCKS_PER_PROCESSOR)
       length = search_images<PLAIN, true>(atoms, list, among, slot, centre, {length}).length;
       if (c == 0) leading = length;
     }
-    if (threadIdx.x % WARP) continue;
+    if (lane_index() != 0) continue;
     if (!fits(atoms.control, list, length)) leading = length = 0;
     list.leading_lengths[slot] = leading;
     list.lengths[slot] = length;
@@ -334,7 +334,7 @@ __global__ static void count_entries(atom_arrays<real> atoms, list_arrays list, 
     in_range += dot(d, d) < cutoff2;
   }
   const int sums[2] = {warp_sum(length), warp_sum(in_range)};
-  for (int c = 0; c < 2 && threadIdx.x % WARP == 0; c++) atomicAdd(&counts[c], sums[c]);
+  for (int c = 0; c < 2 && lane_index() == 0; c++) atomicAdd(&counts[c], sums[c]);
 }
 
 template <typename real>

@@ -261,7 +261,7 @@ mdg_status mdg_gpu_bonded_create(mdg_gpu *gpu, mdg_error *error) {
   mdg_gpu_bonded *own;
   MDG_NEW(&gpu->arena, own, 1, error);
   mdg_gpu_listed *listed =
-      mdg_gpu_add_listed(gpu, {{"bonded", "bonded"}, own, gpu->mixed ? launch<float> : launch<double>});
+      mdg_gpu_add_listed(gpu, {mdg_kernel{"bonded", "bonded"}, own, gpu->mixed ? launch<float> : launch<double>});
 
   static const int flops_by_atoms[MAX_ATOMS + 1] = {0, 0, 35, 110, 160, 350};
   const double vector_bytes = (double)mdg_gpu_column_bytes(gpu) / gpu->count;

@@ -142,7 +142,7 @@ struct team {
 };
 
 MDG_INLINE team join_team(int bits, int depth, int *queues) {
-  const int size = 1 << bits, in_warp = threadIdx.x % WARP, lane = in_warp & (size - 1);
+  const int size = 1 << bits, in_warp = lane_index(), lane = in_warp & (size - 1);
   const unsigned members = WHOLE_WARP >> (WARP - size) << (in_warp - lane);
   return {size,
           lane,

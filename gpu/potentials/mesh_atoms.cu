@@ -8,8 +8,7 @@ template <int ORDER, typename real>
 MDG_INLINE spline<ORDER, real> spline_at(fixed<real> coordinate, int points) {
   spline<ORDER, real> s;
   s.first = whole_part(coordinate, points);
-  fill_spline(
-      (real)(coordinate * (fixed<real>)points) * (sizeof(real) == sizeof(float) ? real(0x1p-32) : real(0x1p-64)), &s);
+  fill_spline((real)(coordinate * (fixed<real>)points) * fixed_unit<real>, &s);
   return s;
 }
 
@@ -300,7 +299,7 @@ __global__ static void __launch_bounds__(BLOCK)
 
   if (forces) {
     const triangle<real> &r = metric_in(geometry, real()).to_fixed;
-    const real scale = -coefficient * (sizeof(real) == sizeof(float) ? real(0x1p-32) : real(0x1p-64));
+    const real scale = -coefficient * fixed_unit<real>;
     const vec3<real> f = {scale * mesh.size.x * sum.x, scale * mesh.size.y * sum.y, scale * mesh.size.z * sum.z};
     atomic_add(&forces[slot], vec3<real>{r.xx * f.x, r.yx * f.x + r.yy * f.y, r.zx * f.x + r.zy * f.y + r.zz * f.z});
   }

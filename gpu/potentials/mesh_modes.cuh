@@ -43,7 +43,7 @@ MDG_INLINE int wave_number(int index, int points) { return 2 * index < points ? 
 /* The reciprocal edges of the box. */
 template <typename real>
 MDG_INLINE triangle<real> reciprocal_of(const mdg_gpu_geometry *geometry) {
-  return times(metric_in(geometry, real()).to_fixed, sizeof(real) == sizeof(float) ? real(0x1p-32) : real(0x1p-64));
+  return times(metric_in(geometry, real()).to_fixed, fixed_unit<real>);
 }
 
 template <typename real>

@@ -53,11 +53,10 @@ MDG_INLINE uint32_t slot_in(uint32_t entry) {
  * point. Only that sum is symmetric. Each lane keeps its part in shared memory, so that it takes no registers. */
 template <typename real>
 MDG_INLINE void add_warp_virial(double *totals, symmetric3<real> w) {
-  w = {warp_sum(w.xx), warp_sum(w.yy), warp_sum(w.zz), warp_sum(w.xy), warp_sum(w.xz), warp_sum(w.yz)};
-  const real all[9] = {w.xx, w.xy, w.xz, w.xy, w.yy, w.yz, w.xz, w.yz, w.zz};
+  w = warp_sum(w);
   real mine = 0;
 #pragma unroll
-  for (int n = 0; n < 9; n++) mine = n == lane_index() ? all[n] : mine;
+  for (int n = 0; n < 9; n++) mine = n == lane_index() ? component(w, n) : mine;
   if (lane_index() < 9)
     atomicAdd(&totals[blockIdx.x % TOTAL_ROWS * TOTAL_COUNT + TOTAL_VIRIAL + lane_index()], (double)mine);
 }

@@ -18,9 +18,8 @@ template <typename real>
 MDG_INLINE void share_with_atom(const mdg_gpu_tallies &tallies, int atom, real energy, const symmetric3<real> &w) {
   if (tallies.atom_energy) atomicAdd(&tallies.atom_energy[atom], energy / 2.0);
   if (!tallies.atom_virial) return;
-  const real all[9] = {w.xx, w.xy, w.xz, w.xy, w.yy, w.yz, w.xz, w.yz, w.zz};
 #pragma unroll
-  for (int n = 0; n < 9; n++) atomicAdd(&tallies.atom_virial[9 * (int64_t)atom + n], all[n] / 2.0);
+  for (int n = 0; n < 9; n++) atomicAdd(&tallies.atom_virial[9 * (int64_t)atom + n], component(w, n) / 2.0);
 }
 
 /* The same for a pair in each lane, all with one of the cluster's atoms. */
@@ -30,8 +29,7 @@ MDG_INLINE void share_with_own_atom(const mdg_gpu_tallies &tallies, int atom, re
   symmetric3<real> w = {};
   add_outer(w, d, force);
   energy = warp_sum(energy);
-  if (tallies.atom_virial)
-    w = {warp_sum(w.xx), warp_sum(w.yy), warp_sum(w.zz), warp_sum(w.xy), warp_sum(w.xz), warp_sum(w.yz)};
+  if (tallies.atom_virial) w = warp_sum(w);
   if (threadIdx.x == 0 && atom >= 0) share_with_atom(tallies, atom, energy, w);
 }
 
@@ -131,9 +129,8 @@ __global__ static void __launch_bounds__(WARP, sizeof(real) == sizeof(float) ? 1
   if (!LEVEL || !tallies.totals) return;
   add_total(tallies.totals, MDG_TERM_COULOMB, coulomb_total);
   add_total(tallies.totals, MDG_TERM_LJ, lj_total);
-  add_total_virial(tallies.totals, tensor<double>{{{virial.xx, virial.xy, virial.xz},
-                                                   {virial.xy, virial.yy, virial.yz},
-                                                   {virial.xz, virial.yz, virial.zz}}});
+#pragma unroll
+  for (int n = 0; n < 9; n++) add_total(tallies.totals, TOTAL_VIRIAL + n, component(virial, n));
 }
 
 template <typename real>

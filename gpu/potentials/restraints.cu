@@ -41,7 +41,7 @@ MDG_INLINE vec3<double> nearest_image(const triangle<double> &edges, vec3<double
 
 template <typename real>
 MDG_INLINE vec3<double> displacement(const triangle<double> &edges, site<real> position, const tether<real> &t) {
-  const double unit = sizeof(real) == sizeof(float) ? 0x1p-32 : 0x1p-64;
+  const double unit = fixed_unit<real>;
   const vec3<double> fraction = unit * vec3<double>{(double)position.x, (double)position.y, (double)position.z};
   return nearest_image(edges, (fraction - t.fraction) * edges - t.offset);
 }
@@ -127,7 +127,7 @@ static mdg_status add_kernel(mdg_gpu *gpu, mdg_gpu_restraints *own, mdg_error *e
                   from->atom[0]};
   }
   const double bytes = (double)own->count * (sizeof *tethers + sizeof(int) + 2 * sizeof(vec4<real>));
-  mdg_gpu_add_listed(gpu, {{"restraints", "restraints", false, bytes, 50.0 * own->count}, own, launch<real>});
+  mdg_gpu_add_listed(gpu, {mdg_kernel{"restraints", "restraints", false, bytes, 50.0 * own->count}, own, launch<real>});
   return mdg_gpu_upload(&gpu->pool, &own->tethers, tethers, own->count * sizeof *tethers, gpu->stream, error);
 }
 

@@ -27,7 +27,7 @@ MDG_INLINE void add_outer(tensor<real> &t, vec3<real> r, vec3<real> force) {
 /* Every lane of the warp must call these two. */
 MDG_INLINE void add_total(double *totals, int column, double value) {
   value = warp_sum(value);
-  if (threadIdx.x % WARP == 0) atomicAdd(&totals[blockIdx.x % TOTAL_ROWS * TOTAL_COUNT + column], value);
+  if (lane_index() == 0) atomicAdd(&totals[blockIdx.x % TOTAL_ROWS * TOTAL_COUNT + column], value);
 }
 
 template <typename real>

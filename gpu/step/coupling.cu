@@ -220,7 +220,7 @@ void mdg_gpu_launch_begin_step(const mdg_gpu *gpu, const mdg_gpu_coupler *couple
 /* Every lane of the warp must call it. */
 MDG_INLINE void add_sum(double *sum, double value) {
   value = warp_sum(value);
-  if (threadIdx.x % WARP == 0 && value != 0) atomicAdd(sum, value);
+  if (lane_index() == 0 && value != 0) atomicAdd(sum, value);
 }
 
 /* A thread takes many atoms, so that the shuffles are few. Row g of the grid takes the atoms of group g. */

@@ -127,7 +127,7 @@ __global__ static void survey(molecule_arrays<real> atoms, const double *mass, c
   squares = warp_sum(squares);
   for (int distance = WARP / 2; distance > 0; distance /= 2)
     worst = fmax(worst, __shfl_xor_sync(WHOLE_WARP, worst, distance));
-  if (threadIdx.x % WARP != 0 || squares == 0) return;
+  if (lane_index() != 0 || squares == 0) return;
   atomicAdd(&deviation->squares, squares);
   atomicMax(&deviation->worst, (unsigned long long)__double_as_longlong(worst));
 }

@@ -39,7 +39,7 @@ MDG_INLINE double kinetic_loss(vec4<real> before, vec3<real> after) {
 /* Every lane of the warp must call it. */
 MDG_INLINE void add_heat(mdg_gpu_bath *bath, double heat) {
   heat = warp_sum(heat);
-  if (threadIdx.x % WARP == 0 && heat != 0) atomicAdd(&bath->friction_heat[blockIdx.x % HEAT_ROWS], heat);
+  if (lane_index() == 0 && heat != 0) atomicAdd(&bath->friction_heat[blockIdx.x % HEAT_ROWS], heat);
 }
 
 /* An atom's random numbers follow from its place in the system, which is its place here. */

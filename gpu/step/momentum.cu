@@ -27,7 +27,7 @@ __global__ static void sum_momenta(molecule_arrays<real> atoms, const double *ma
   }
   momentum = {warp_sum(momentum.x), warp_sum(momentum.y), warp_sum(momentum.z)};
   total = warp_sum(total);
-  if (threadIdx.x % WARP != 0 || total == 0) return;
+  if (lane_index() != 0 || total == 0) return;
   atomic_add(&sums[blockIdx.y], momentum);
   atomicAdd(&sums[blockIdx.y].w, total);
 }

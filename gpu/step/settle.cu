@@ -144,7 +144,7 @@ __global__ static void __launch_bounds__(BLOCK) settle(move_arrays<real> move, r
   move.projects = PROJECTS;
   site<real> *position = positions[threadIdx.x / WARP];
   vec4<real> *velocity = velocities[threadIdx.x / WARP];
-  const int lane = threadIdx.x % WARP, molecule = (int)thread_index();
+  const int lane = lane_index(), molecule = (int)thread_index();
   const int molecules = min(rigid.count - (molecule - lane), (int)WARP); /* of this warp */
   if (molecules <= 0) return;
 

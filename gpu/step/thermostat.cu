@@ -35,7 +35,7 @@ __global__ static void __launch_bounds__(BLOCK)
     sum.work += dot(level, impulse);
   }
   sum = warp_sum(sum);
-  if (threadIdx.x % WARP == 0) of_warp[threadIdx.x / WARP] = sum;
+  if (lane_index() == 0) of_warp[threadIdx.x / WARP] = sum;
   __syncthreads();
   sum = warp_sum(threadIdx.x < BLOCK / WARP ? of_warp[threadIdx.x] : motion{});
   if (threadIdx.x == 0) sums[group * gridDim.x + blockIdx.x] = sum;
