@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "gpu/launch.cuh"
-#include "gpu/lists/neighbor.cuh"
+#include "gpu/lists/partners.cuh"
 #include "gpu/potentials/kinds.cuh"
 #include "gpu/potentials/sw.cuh"
 #include "gpu/potentials/tally.cuh"
@@ -20,7 +20,7 @@ struct alignas(16) bond_parameters {
   real cutoff2, range;                   /* the range is a sigma */
   real two_body_decay, three_body_decay; /* sigma and gamma sigma, over ln 2 */
   real repulsion, attraction;            /* A epsilon B / 2 and A epsilon / 2: each end computes half of a pair */
-  real sigma, p, q;
+  real sigma2, p, q;
   bool four_zero; /* p = 4 and q = 0, as in nearly every published set */
 };
 
@@ -32,7 +32,7 @@ struct alignas(2 * sizeof(real)) angle_parameters {
 template <typename real>
 struct bond {
   vec3<real> unit;
-  real r, inverse_r;
+  real r2, r, inverse_r;
   real inverse_gap; /* 1 / (r - a sigma) */
   real g;           /* exp(gamma sigma / (r - a sigma)) */
 };
@@ -40,12 +40,14 @@ struct bond {
 template <typename real>
 MDG_INLINE bond<real> make_bond(vec3<real> d, const bond_parameters<real> &parameters) {
   bond<real> b;
-  const real r2 = dot(d, d);
-  b.inverse_r = inverse_root(r2);
-  b.r = r2 * b.inverse_r;
+  b.r2 = dot(d, d);
+  b.inverse_r = inverse_root(b.r2);
+  b.r = b.r2 * b.inverse_r;
   b.unit = b.inverse_r * d;
+  /* The exponentials magnify the root's error, so a Newton step takes it out of the gap. */
+  const real gap = fma(fma(-b.r, b.r, b.r2), b.inverse_r / 2, b.r - parameters.range);
   /* Rounding can put r on or past the range, where the exponentials are zero in either precision. */
-  b.inverse_gap = inverse(fmin(b.r - parameters.range, real(-1e-12) * parameters.range));
+  b.inverse_gap = inverse(fmin(gap, real(-1e-12) * parameters.range));
   b.g = two_to_the(parameters.three_body_decay * b.inverse_gap);
   return b;
 }
@@ -56,15 +58,17 @@ MDG_INLINE real log_slope(const bond<real> &b, real decay) {
   return real(-M_LN2) * decay * b.inverse_gap * b.inverse_gap;
 }
 
-/* Half of the pair's energy, and its slope by r. */
+/* Half of the pair's energy, and its slope by r. Powers of (sigma / r)^2 magnify rounding half as much as those of
+ * sigma / r. */
 template <typename real>
 MDG_INLINE real two_body(const bond<real> &b, const bond_parameters<real> &parameters, real *slope) {
-  const real ratio = parameters.sigma * b.inverse_r, envelope = two_to_the(parameters.two_body_decay * b.inverse_gap);
+  const real ratio2 = parameters.sigma2 * inverse(b.r2);
+  const real envelope = two_to_the(parameters.two_body_decay * b.inverse_gap);
   real repulsion = parameters.repulsion, attraction = parameters.attraction;
   if (parameters.four_zero) {
-    repulsion *= (ratio * ratio) * (ratio * ratio);
+    repulsion *= ratio2 * ratio2;
   } else {
-    const real logarithm = log2(ratio);
+    const real logarithm = log2(ratio2) / 2;
     repulsion *= two_to_the(parameters.p * logarithm);
     attraction *= two_to_the(parameters.q * logarithm);
   }
@@ -125,34 +129,20 @@ struct far_end {
 /* Packs the separations and far ends of the bonds into `packed`, whose stride is the block. Returns how many it packed,
  * and in `rest` the entry from which it found no more room. */
 template <bool PLAIN, int ROOM, typename real, int ELEMENTS>
-MDG_INLINE int pack_bonds(const atom_arrays<real> &atoms, const list_arrays &list, int slot, site<real> centre,
-                          int length, const real (&cutoff2)[ELEMENTS], vec4<real> *packed, int *rest) {
-  const int64_t start = entry_index(list, slot, 0);
-  const int4 *groups = (const int4 *)(list.entries + start);
+MDG_INLINE int pack_bonds(const atom_arrays<real> &atoms, const list_arrays &list, const list_walk<real> &walk,
+                          const real (&cutoff2)[ELEMENTS], vec4<real> *packed, int *rest) {
   int count = 0;
-  *rest = length;
-  /* A list is read once a step, so it streams past the caches and leaves them to the positions. */
-  int4 next = __ldcs(groups);
-  for (int first = 0; first < length; first += GROUP) {
-    const int partner[GROUP] = {next.x, next.y, next.z, next.w};
-    if (first + GROUP < length) next = __ldcs(groups + (first / GROUP + 1) * WARP);
-    site<real> sites[GROUP];
-#pragma unroll
-    for (int n = 0; n < GROUP; n++) sites[n] = atoms.position[partner[n]];
-#pragma unroll
-    for (int n = 0; n < GROUP; n++) {
-      if (!PLAIN && list.images) sites[n] = image_of(atoms.space, sites[n], list.images[start + first * WARP + n]);
-      const vec3<real> d = separation<PLAIN>(atoms.space, centre, sites[n]);
-      if (!(dot(d, d) < choose(cutoff2, (int)sites[n].kind)) || first + n >= length) continue;
-      if (count < ROOM) {
-        vec4<real> entry = with_w(d, real(0));
-        store_index(&entry.w, ELEMENTS == 1 ? partner[n] : partner[n] << ELEMENT_BITS | (int)sites[n].kind);
-        packed[count++ * BLOCK] = entry;
-      } else {
-        *rest = min(*rest, first + n);
-      }
+  *rest = walk.length;
+  stream_groups<PLAIN>(atoms, list, walk, [&](const list_partner<real> &partner) {
+    if (!(partner.r2 < choose(cutoff2, partner.kind))) return;
+    if (count < ROOM) {
+      vec4<real> entry = with_w(partner.d, real(0));
+      store_index(&entry.w, ELEMENTS == 1 ? partner.slot : partner.slot << ELEMENT_BITS | partner.kind);
+      packed[count++ * BLOCK] = entry;
+    } else {
+      *rest = min(*rest, partner.entry);
     }
-  }
+  });
   return count;
 }
 
@@ -175,7 +165,8 @@ MDG_INLINE bool fetch_bond(const atom_arrays<real> &atoms, const list_arrays &li
   return dot(*d, *d) < choose(cutoff2, end->element);
 }
 
-/* The moments include the bond itself. Its part of `pull` lies along the bond and has no effect. */
+/* The moments include the bond itself, whose term is far larger than those of a nearly tetrahedral angle. It cancels
+ * only if its cosine is taken as the moments hold it: the rounded direction's square, which is not quite 1. */
 template <typename real, int ELEMENTS>
 MDG_INLINE vec3<real> force_from_moments(const moments<real> (&by_element)[ELEMENTS],
                                          const bond_kind<real, ELEMENTS> &kind, const bond<real> &b, int element) {
@@ -184,10 +175,10 @@ MDG_INLINE vec3<real> force_from_moments(const moments<real> (&by_element)[ELEME
 #pragma unroll
   for (int e = 0; e < ELEMENTS; e++) {
     const moments<real> &m = by_element[e];
-    const real c = kind.angle[e].cosine, own = e == element ? b.g * (1 - c) * (1 - c) : 0;
-    const vec3<real> part = m.second * b.unit - c * m.first;
+    const real c = kind.angle[e].cosine, own = e == element ? b.g * (dot(b.unit, b.unit) - c) : 0;
+    const vec3<real> part = add_scaled(m.second * b.unit - c * m.first, -own, b.unit);
     pull += kind.angle[e].strength * part;
-    squares += kind.angle[e].strength * (dot(part, b.unit) - c * (dot(m.first, b.unit) - c * m.zeroth) - own);
+    squares += kind.angle[e].strength * (dot(part, b.unit) - c * (dot(m.first, b.unit) - c * m.zeroth - own));
   }
   two_body(b, kind.bond, &slope);
   return three_body_force(b, kind.bond, squares, pull) - slope * b.unit;
@@ -199,18 +190,17 @@ __global__ static void __launch_bounds__(BLOCK)
   constexpr int ROOM = 12;
   __shared__ vec4<real> shared[ROOM * BLOCK];
   await_inputs();
-  if (thread_index() >= atoms.count) return;
-  const int slot = (int)thread_index(), length = list.lengths[slot];
-  const site<real> centre = atoms.position[slot];
-  if (length == 0) return;
-  const bond_kind<real, ELEMENTS>(&towards)[ELEMENTS] = kinds.between[ELEMENTS == 1 ? 0 : centre.kind];
+  const list_walk<real> walk = begin_walk<ANY_KINDS>(atoms, list, 0);
+  if (walk.length == 0) return;
+  const int slot = walk.slot;
+  const bond_kind<real, ELEMENTS>(&towards)[ELEMENTS] = kinds.between[ELEMENTS == 1 ? 0 : walk.centre.kind];
   real cutoff2[ELEMENTS];
 #pragma unroll
   for (int e = 0; e < ELEMENTS; e++) cutoff2[e] = towards[e].bond.cutoff2;
   vec4<real> *packed = shared + threadIdx.x;
   int rest;
-  const int count = pack_bonds<PLAIN, ROOM>(atoms, list, slot, centre, length, cutoff2, packed, &rest);
-  const int candidates = count + length - rest;
+  const int count = pack_bonds<PLAIN, ROOM>(atoms, list, walk, cutoff2, packed, &rest);
+  const int candidates = count + walk.length - rest;
   vec3<real> d;
   far_end end;
 
@@ -409,7 +399,7 @@ static bond_parameters<real> bond_parameters_of(const mdg_gpu *gpu, int i, int j
           real(pair->gamma * pair->sigma / M_LN2),
           real(half * pair->B),
           real(half),
-          real(pair->sigma),
+          real(pair->sigma * pair->sigma),
           real(pair->p),
           real(pair->q),
           pair->p == 4 && pair->q == 0};
