@@ -4,6 +4,7 @@
 #include "tests/support/backend.h"
 #include "tests/support/check.h"
 #include "tests/support/ellipsoids.h"
+#include "tests/support/evaluation.h"
 #include "tests/support/likeness.h"
 #include "tests/support/systems.h"
 
@@ -45,6 +46,29 @@ static void test_any_number_of_threads_per_atom(void **unused) {
     const mdg_target varied = with(&(mdg_setting){"threads-per-atom", sizes[n]});
     test_assert_alike(&varied, &test_plain_ref, &system, 1);
     test_assert_alike(&varied, &test_plain_ref, &pure, 1);
+  }
+}
+
+/* Of a call for forces alone, which is what the moments serve. */
+static double force_error(const mdg_target *target, const mdg_system *system, const mdg_vec3 *expected) {
+  const mdg_outputs got = {.force = test_allocate(&test_arena, system->atom_count, sizeof(mdg_vec3))};
+  MDG_SCOPED_INSTANCE(instance);
+  assert_ok(mdg_instance_open(target, system, &instance, &test_error));
+  assert_ok(MDG_CALL(&instance, forces, &test_error, &got));
+  double squares = 0;
+  for (int64_t i = 0; i < system->atom_count; i++) squares += pow(mdg_norm(mdg_sub(got.force[i], expected[i])), 2);
+  return sqrt(squares);
+}
+
+static void test_moments_are_as_exact_as_triplets(void **unused) {
+  (void)unused;
+  if (!test_target.backend->uses_gpu) skip();
+  const mdg_target triplets = with(&(mdg_setting){"three-body", "triplets"});
+  for (int elements = 1; elements <= 3; elements++) {
+    const mdg_system system = test_make_crystal(&test_arena, (test_crystal){.cells = {4, 4, 5}, .elements = elements});
+    const mdg_vec3 *expected = test_evaluate_reference(&test_arena, &system, 1).force;
+    const double ratio = force_error(&test_target, &system, expected) / force_error(&triplets, &system, expected);
+    assert_close(ratio, 1, 0.1);
   }
 }
 
@@ -112,7 +136,7 @@ int main(int argc, char **argv) {
   const struct CMUnitTest tests[] = {
       cmocka_unit_test(test_any_number_of_types),        cmocka_unit_test(test_any_number_of_threads_per_atom),
       cmocka_unit_test(test_lists_from_the_host),        cmocka_unit_test(test_a_list_from_outside_is_the_one_used),
-      cmocka_unit_test(test_a_split_with_the_reference),
+      cmocka_unit_test(test_a_split_with_the_reference), cmocka_unit_test(test_moments_are_as_exact_as_triplets),
   };
   return cmocka_run_group_tests(tests, NULL, test_clear_arena);
 }

@@ -20,7 +20,7 @@ struct alignas(16) bond_parameters {
   real cutoff2, range;                   /* the range is a sigma */
   real two_body_decay, three_body_decay; /* sigma and gamma sigma, over ln 2 */
   real repulsion, attraction;            /* A epsilon B / 2 and A epsilon / 2: each end computes half of a pair */
-  real sigma2, p, q;
+  real inverse_sigma2, p, q;
   bool four_zero; /* p = 4 and q = 0, as in nearly every published set */
 };
 
@@ -58,17 +58,17 @@ MDG_INLINE real log_slope(const bond<real> &b, real decay) {
   return real(-M_LN2) * decay * b.inverse_gap * b.inverse_gap;
 }
 
-/* Half of the pair's energy, and its slope by r. Powers of (sigma / r)^2 magnify rounding half as much as those of
- * sigma / r. */
+/* Half of the pair's energy, and its slope by r. Powers of (r / sigma)^2 magnify rounding half as much as those of
+ * r / sigma. */
 template <typename real>
 MDG_INLINE real two_body(const bond<real> &b, const bond_parameters<real> &parameters, real *slope) {
-  const real ratio2 = parameters.sigma2 * inverse(b.r2);
+  const real reduced2 = b.r2 * parameters.inverse_sigma2;
   const real envelope = two_to_the(parameters.two_body_decay * b.inverse_gap);
   real repulsion = parameters.repulsion, attraction = parameters.attraction;
   if (parameters.four_zero) {
-    repulsion *= ratio2 * ratio2;
+    repulsion *= inverse(reduced2 * reduced2);
   } else {
-    const real logarithm = log2(ratio2) / 2;
+    const real logarithm = -log2(reduced2) / 2;
     repulsion *= two_to_the(parameters.p * logarithm);
     attraction *= two_to_the(parameters.q * logarithm);
   }
@@ -399,7 +399,7 @@ static bond_parameters<real> bond_parameters_of(const mdg_gpu *gpu, int i, int j
           real(pair->gamma * pair->sigma / M_LN2),
           real(half * pair->B),
           real(half),
-          real(pair->sigma * pair->sigma),
+          real(1 / (pair->sigma * pair->sigma)),
           real(pair->p),
           real(pair->q),
           pair->p == 4 && pair->q == 0};
