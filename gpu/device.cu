@@ -139,7 +139,10 @@ mdg_status mdg_gpu_attach(mdg_gpu *gpu, const mdg_options *options, mdg_error *e
   int driver;
   MDG_CUDA(cudaDriverGetVersion(&driver));
   gpu->can_launch_early = code.ptxVersion >= 90 && min(driver, CUDART_VERSION) >= 12030;
-  MDG_CUDA(cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking));
+  /* Side streams may then go before it or after it. */
+  int lowest, highest;
+  MDG_CUDA(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
+  MDG_CUDA(cudaStreamCreateWithPriority(&gpu->stream, cudaStreamNonBlocking, (lowest + highest) / 2));
   return MDG_OK;
 }
 

@@ -20,7 +20,8 @@ static mdg_status create_streams(mdg_gpu_molecular *molecular, mdg_error *error)
   int lowest, highest;
   MDG_CUDA(cudaDeviceGetStreamPriorityRange(&lowest, &highest));
   for (int side = 0; side < SIDE_STREAMS; side++) {
-    MDG_CUDA(cudaStreamCreateWithPriority(&molecular->side[side], cudaStreamNonBlocking, highest));
+    const int priority = side == PAIR_STREAM ? lowest : highest;
+    MDG_CUDA(cudaStreamCreateWithPriority(&molecular->side[side], cudaStreamNonBlocking, priority));
     MDG_CUDA(cudaEventCreateWithFlags(&molecular->forked[side], cudaEventDisableTiming));
     MDG_CUDA(cudaEventCreateWithFlags(&molecular->joined[side], cudaEventDisableTiming));
   }
@@ -103,19 +104,24 @@ static mdg_status catch_up(mdg_gpu *gpu, mdg_error *error) {
   return mdg_gpu_clusters_size_lists(gpu, max(clusters->capacity, seen->longest_list + seen->longest_list / 8), error);
 }
 
+/* The pairs and the mesh run side by side. The one that the step waits for stays on the handle's stream, where it
+ * follows the sort and precedes the update more closely. A plug-in works on that stream, and needs the lists. */
 void mdg_gpu_launch_molecular_forces(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, bool renews_lists) {
   const mdg_gpu_molecular *molecular = gpu->molecular;
-  const bool mesh = molecular->pme[COULOMB_MESH] || molecular->pme[LJ_MESH_SUM];
-  const cudaStream_t mesh_stream = mesh ? mdg_gpu_fork(gpu, MESH_STREAM) : NULL;
+  const bool pairs_aside = mdg_gpu_waits_for_mesh(gpu) && !gpu->plugin;
+  const bool mesh_aside = !pairs_aside && (molecular->pme[COULOMB_MESH] || molecular->pme[LJ_MESH_SUM]);
+  const cudaStream_t pair_stream = pairs_aside ? mdg_gpu_fork(gpu, PAIR_STREAM) : gpu->stream;
+  const cudaStream_t mesh_stream = mesh_aside ? mdg_gpu_fork(gpu, MESH_STREAM) : gpu->stream;
+  const cudaStream_t bonded_stream = molecular->listed_count ? mdg_gpu_fork(gpu, BONDED_STREAM) : NULL;
   for (const mdg_gpu_pme *pme : molecular->pme)
     if (pme) mdg_gpu_launch_pme(gpu, pme, tallies, mesh_stream);
-  const cudaStream_t bonded_stream = molecular->listed_count ? mdg_gpu_fork(gpu, BONDED_STREAM) : NULL;
   for (int n = 0; n < molecular->listed_count; n++)
     molecular->listed[n].launch(gpu, molecular->listed[n].own, tallies, bonded_stream);
-  if (renews_lists) mdg_gpu_launch_cluster_search(gpu, WHAT_IS_DUE);
-  mdg_gpu_launch_pair(gpu, tallies);
+  if (renews_lists) mdg_gpu_launch_cluster_search(gpu, WHAT_IS_DUE, pair_stream);
+  mdg_gpu_launch_pair(gpu, tallies, pair_stream);
   mdg_gpu_launch_plugin(gpu, tallies);
-  if (mesh) mdg_gpu_join(gpu, MESH_STREAM);
+  if (pairs_aside) mdg_gpu_join(gpu, PAIR_STREAM);
+  if (mesh_aside) mdg_gpu_join(gpu, MESH_STREAM);
   if (molecular->listed_count) mdg_gpu_join(gpu, BONDED_STREAM);
   mdg_gpu_launch_spread_sites(gpu, tallies);
 }
@@ -231,11 +237,11 @@ static void launch_kernels(const mdg_gpu *gpu, uint64_t chosen) {
   const mdg_gpu_tallies none = {};
   if (chosen >> DECIDE & 1) mdg_gpu_launch_cluster_lists(gpu);
   if (chosen >> SORT & 1) mdg_gpu_launch_cluster_sort(gpu, true);
-  if (chosen >> SEARCH & 1) mdg_gpu_launch_cluster_search(gpu, SEARCH_ONLY);
+  if (chosen >> SEARCH & 1) mdg_gpu_launch_cluster_search(gpu, SEARCH_ONLY, gpu->stream);
   if (chosen >> COMMIT & 1) mdg_gpu_launch_commit(gpu);
-  if (chosen >> PRUNE & 1) mdg_gpu_launch_cluster_search(gpu, PRUNE_ONLY);
+  if (chosen >> PRUNE & 1) mdg_gpu_launch_cluster_search(gpu, PRUNE_ONLY, gpu->stream);
   int bit = FIXED_KERNELS;
-  if (mdg_gpu_has_pair_kernel(gpu) && chosen >> bit++ & 1) mdg_gpu_launch_pair(gpu, &none);
+  if (mdg_gpu_has_pair_kernel(gpu) && chosen >> bit++ & 1) mdg_gpu_launch_pair(gpu, &none, gpu->stream);
   for (const mdg_gpu_pme *pme : gpu->molecular->pme)
     for (int kernel = 0; pme && kernel < PME_KERNELS; kernel++)
       if (chosen >> bit++ & 1) mdg_gpu_launch_pme_kernel(gpu, pme, kernel);

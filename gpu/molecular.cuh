@@ -42,7 +42,7 @@ MDG_INLINE void deform_box(mdg_gpu_geometry *geometry, const triangle<double> &e
   set_edges(geometry, edges);
 }
 
-enum { MESH_STREAM, BONDED_STREAM, SIDE_STREAMS };
+enum { PAIR_STREAM, MESH_STREAM, BONDED_STREAM, SIDE_STREAMS };
 
 /* A kernel that adds the forces of a fixed list of terms. These run one after another, on the bonded stream. */
 struct mdg_gpu_listed {
@@ -108,8 +108,9 @@ static inline bool mdg_gpu_waits_for_mesh(const mdg_gpu *gpu) {
   return gpu->count < SMALL && (gpu->molecular->pme[0] || gpu->molecular->pme[1]);
 }
 
-static inline launch_shape mdg_gpu_pair_shape(const mdg_gpu *gpu, unsigned blocks, unsigned threads) {
-  return {blocks, threads, gpu->stream, 0, false, mdg_gpu_waits_for_mesh(gpu)};
+static inline launch_shape mdg_gpu_pair_shape(const mdg_gpu *gpu, unsigned blocks, unsigned threads,
+                                              cudaStream_t stream) {
+  return {blocks, threads, stream, 0, false, mdg_gpu_waits_for_mesh(gpu)};
 }
 
 static inline launch_shape mdg_gpu_mesh_shape(const mdg_gpu *gpu, dim3 blocks, unsigned threads, cudaStream_t stream,

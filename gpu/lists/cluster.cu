@@ -238,5 +238,5 @@ void mdg_gpu_launch_commit(const mdg_gpu *gpu) {
 
 void mdg_gpu_launch_cluster_lists(const mdg_gpu *gpu) {
   mdg_gpu_launch_cluster_sort(gpu, false);
-  mdg_gpu_launch_cluster_search(gpu, WHAT_IS_DUE);
+  mdg_gpu_launch_cluster_search(gpu, WHAT_IS_DUE, gpu->stream);
 }

@@ -180,7 +180,7 @@ void mdg_gpu_launch_cluster_sort(const mdg_gpu *gpu, bool always);
 
 /* gpu/lists/cluster_search.cu */
 enum list_work { WHAT_IS_DUE, SEARCH_ONLY, PRUNE_ONLY };
-void mdg_gpu_launch_cluster_search(const mdg_gpu *gpu, list_work work);
+void mdg_gpu_launch_cluster_search(const mdg_gpu *gpu, list_work work, cudaStream_t stream);
 
 /* gpu/lists/cluster_export.cu */
 mdg_status mdg_gpu_count_cluster_entries(mdg_gpu *gpu, const mdg_gpu_buffer *lengths, int64_t *entries,

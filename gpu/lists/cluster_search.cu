@@ -273,15 +273,17 @@ __global__ static void __launch_bounds__(BLOCK, BLOCKS_PER_PROCESSOR)
 }
 
 template <typename real>
-static void launch(const mdg_gpu *gpu, list_work work) {
+static void launch(const mdg_gpu *gpu, list_work work, cudaStream_t stream) {
   const mdg_gpu_clusters *c = gpu->molecular->clusters;
   const exclusion_arrays exclusions = {(const int64_t *)c->exclusion_first.data, (const int *)c->exclusions.data,
                                        (const int *)gpu->molecular->slot_of.data};
   /* The grid is capped because most launches have little to do, and then each block is pure cost. */
   const unsigned blocks = min(mdg_gpu_blocks(c->count, WARPS), (unsigned)gpu->processor_count * BLOCKS_PER_PROCESSOR);
   const auto kernel = c->irregular ? renew_lists<real, true> : renew_lists<real, false>;
-  mdg_gpu_launch_early(gpu, kernel, mdg_gpu_pair_shape(gpu, blocks, BLOCK), molecules_of<real>(gpu),
+  mdg_gpu_launch_early(gpu, kernel, mdg_gpu_pair_shape(gpu, blocks, BLOCK, stream), molecules_of<real>(gpu),
                        clusters_of<real>(gpu), exclusions, (float)gpu->system->cutoff, work);
 }
 
-void mdg_gpu_launch_cluster_search(const mdg_gpu *gpu, list_work work) { MDG_IN_PRECISION(gpu, launch, gpu, work); }
+void mdg_gpu_launch_cluster_search(const mdg_gpu *gpu, list_work work, cudaStream_t stream) {
+  MDG_IN_PRECISION(gpu, launch, gpu, work, stream);
+}

@@ -291,16 +291,16 @@ static const char *why_general(const mdg_gpu *gpu) {
 const char *mdg_gpu_why_general_pair(const mdg_gpu *gpu) { return MDG_IN_PRECISION(gpu, why_general, gpu); }
 
 template <typename real>
-static void launch_pair_kernel(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
+static void launch_pair_kernel(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, cudaStream_t stream) {
   mdg_gpu_pair *pair = gpu->molecular->pair;
   if ((mdg_gpu_has_tallies(tallies) && !tallies->virial_only) || why_general<real>(gpu))
-    mdg_gpu_launch_general_pair(gpu, parameters_in(pair, real()), tallies, pair->part_bits);
+    mdg_gpu_launch_general_pair(gpu, parameters_in(pair, real()), tallies, pair->part_bits, stream);
   else
-    mdg_gpu_launch_fast_pair(gpu, parameters_in(pair, real()), tallies->totals, pair->part_bits);
+    mdg_gpu_launch_fast_pair(gpu, parameters_in(pair, real()), tallies->totals, pair->part_bits, stream);
 }
 
-void mdg_gpu_launch_pair(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
-  if (mdg_gpu_has_pair_kernel(gpu)) MDG_IN_PRECISION(gpu, launch_pair_kernel, gpu, tallies);
+void mdg_gpu_launch_pair(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, cudaStream_t stream) {
+  if (mdg_gpu_has_pair_kernel(gpu)) MDG_IN_PRECISION(gpu, launch_pair_kernel, gpu, tallies, stream);
   if (mdg_omits(gpu->system, MDG_TERM_DISPERSION)) return;
 
   const mdg_nonbonded *nonbonded = gpu->system->nonbonded;
@@ -308,7 +308,7 @@ void mdg_gpu_launch_pair(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
   if (!(per_atom || tallies->totals) ||
       (nonbonded->dispersion_energy == 0 && nonbonded->dispersion_virial == 0 && nonbonded->dispersion_constant == 0))
     return;
-  correct_dispersion<<<per_atom ? mdg_gpu_blocks(gpu->count, BLOCK) : 1, per_atom ? BLOCK : 1, 0, gpu->stream>>>(
+  correct_dispersion<<<per_atom ? mdg_gpu_blocks(gpu->count, BLOCK) : 1, per_atom ? BLOCK : 1, 0, stream>>>(
       (const mdg_gpu_geometry *)gpu->molecular->geometry.data, gpu->count, nonbonded->dispersion_energy,
       nonbonded->dispersion_constant, nonbonded->dispersion_virial, *tallies);
 }

@@ -16,7 +16,7 @@ static inline bool mdg_gpu_has_pair_kernel(const mdg_gpu *gpu) {
 const char *mdg_gpu_why_general_pair(const mdg_gpu *gpu);
 
 /* That kernel and the dispersion correction. */
-void mdg_gpu_launch_pair(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies);
+void mdg_gpu_launch_pair(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, cudaStream_t stream);
 
 /* The arithmetic of one pair's force, without Lennard-Jones terms. */
 double mdg_gpu_pair_flops(const mdg_gpu *gpu);

@@ -69,8 +69,8 @@ MDG_INLINE bool may_have_lj(lj_atom<double> lj) { return __double_as_longlong(lj
 /* Each list is shared among 2^part_bits warps. The first adds only the virial to `totals`, which may be NULL. */
 template <typename real>
 void mdg_gpu_launch_fast_pair(const mdg_gpu *gpu, const pair_parameters<real> &parameters, double *totals,
-                              int part_bits);
+                              int part_bits, cudaStream_t stream);
 
 template <typename real>
 void mdg_gpu_launch_general_pair(const mdg_gpu *gpu, const pair_parameters<real> &parameters,
-                                 const mdg_gpu_tallies *tallies, int part_bits);
+                                 const mdg_gpu_tallies *tallies, int part_bits, cudaStream_t stream);

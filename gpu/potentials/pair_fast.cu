@@ -151,15 +151,16 @@ static fast_kernel<real> fast_kernel_for(const pair_parameters<real> &p) {
 }
 
 template <typename real>
-void mdg_gpu_launch_fast_pair(const mdg_gpu *gpu, const pair_parameters<real> &p, double *totals, int part_bits) {
+void mdg_gpu_launch_fast_pair(const mdg_gpu *gpu, const pair_parameters<real> &p, double *totals, int part_bits,
+                              cudaStream_t stream) {
   const fast_kernel<real> by_form[] = {fast_kernel_for<REACTION_FIELD>(p), fast_kernel_for<EWALD_FIT>(p),
                                        fast_kernel_for<EWALD_TABLE>(p)};
   const molecule_arrays<real> atoms = molecules_of<real>(gpu);
   const cluster_arrays<real> clusters = clusters_of<real>(gpu);
   const unsigned blocks = mdg_gpu_blocks((int64_t)clusters.count << part_bits, WARPS);
-  mdg_gpu_launch_early(gpu, by_form[p.coulomb], mdg_gpu_pair_shape(gpu, blocks, BLOCK), clusters, atoms.geometry,
-                       atoms.force, p, totals, part_bits);
+  mdg_gpu_launch_early(gpu, by_form[p.coulomb], mdg_gpu_pair_shape(gpu, blocks, BLOCK, stream), clusters,
+                       atoms.geometry, atoms.force, p, totals, part_bits);
 }
 
-template void mdg_gpu_launch_fast_pair(const mdg_gpu *, const pair_parameters<float> &, double *, int);
-template void mdg_gpu_launch_fast_pair(const mdg_gpu *, const pair_parameters<double> &, double *, int);
+template void mdg_gpu_launch_fast_pair(const mdg_gpu *, const pair_parameters<float> &, double *, int, cudaStream_t);
+template void mdg_gpu_launch_fast_pair(const mdg_gpu *, const pair_parameters<double> &, double *, int, cudaStream_t);

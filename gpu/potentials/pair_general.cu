@@ -135,17 +135,17 @@ __global__ static void __launch_bounds__(WARP, sizeof(real) == sizeof(float) ? 1
 
 template <typename real>
 void mdg_gpu_launch_general_pair(const mdg_gpu *gpu, const pair_parameters<real> &parameters,
-                                 const mdg_gpu_tallies *tallies, int part_bits) {
+                                 const mdg_gpu_tallies *tallies, int part_bits, cudaStream_t stream) {
   const auto kernel = tallies->atom_energy || tallies->atom_virial ? pair_general<real, WITH_ATOMS>
                       : tallies->totals                            ? pair_general<real, WITH_TOTALS>
                                                                    : pair_general<real, FORCES_ONLY>;
   const molecule_arrays<real> atoms = molecules_of<real>(gpu);
   const cluster_arrays<real> clusters = clusters_of<real>(gpu);
-  mdg_gpu_launch_early(gpu, kernel, mdg_gpu_pair_shape(gpu, clusters.count << part_bits, WARP), clusters,
+  mdg_gpu_launch_early(gpu, kernel, mdg_gpu_pair_shape(gpu, clusters.count << part_bits, WARP, stream), clusters,
                        atoms.geometry, atoms.force, parameters, *tallies, part_bits);
 }
 
-template void mdg_gpu_launch_general_pair(const mdg_gpu *, const pair_parameters<float> &, const mdg_gpu_tallies *,
-                                          int);
+template void mdg_gpu_launch_general_pair(const mdg_gpu *, const pair_parameters<float> &, const mdg_gpu_tallies *, int,
+                                          cudaStream_t);
 template void mdg_gpu_launch_general_pair(const mdg_gpu *, const pair_parameters<double> &, const mdg_gpu_tallies *,
-                                          int);
+                                          int, cudaStream_t);
