@@ -2,13 +2,15 @@
 # Makes the records that docs/performance.md quotes. Usage: records.sh FOLDER [RECORD...]
 # $MDGAUGE names the program, and $PAIR_CUDA the built examples/pair-cuda. The cases need $MDGAUGE_TRUTH.
 # `gromacs` times each .mdp in the folder $PUBLIC_INPUTS against $MDGAUGE_GMX.
+# `ptx-75` checks $MDGAUGE_75, a build with -DCMAKE_CUDA_ARCHITECTURES=75-virtual.
 set -euo pipefail
 folder=${1:?usage: records.sh FOLDER [RECORD...]}
 shift
 root=$(dirname "$0")/..
 mdgauge=${MDGAUGE:-$root/build/mdgauge}
 
-bench() { "$mdgauge" bench --require-gpu --backend gpu --out "$folder/$record.json" "$@"; }
+on_gpu() { "$mdgauge" "$@" --require-gpu --backend gpu --out "$folder/$record.json"; }
+bench() { on_gpu bench "$@"; }
 
 record_suite() {
   local report
@@ -34,10 +36,14 @@ record_double() {
     water-tip4p-108000 {silicon,biaxial}-262144 {melt,copper}-2048000 tersoff-2097152
 }
 
-record_drift() {
-  "$mdgauge" check --require-gpu --backend gpu --precision mixed --gate energy --energy-steps 50000 --jobs 3 \
-    --out "$folder/drift.json" dhfr water-{pme,rf}-81000
+record_drift() { on_gpu check --precision mixed --gate energy --energy-steps 50000 --jobs 3 dhfr water-{pme,rf}-81000; }
+
+record_ptx-75() {
+  mdgauge=${MDGAUGE_75:?} on_gpu check --jobs 6 alloy narrow lj-mixture eam-alloy tersoff-alloy shapes ellipses chains \
+    rings mixture-octahedron wide-pme-geometric water-{pme,ljpme}-648
 }
+
+record_silicon-scaling() { "$mdgauge" bench --backend ref --scaling --out "$folder/$record.json" silicon; }
 
 record_device-plugin() { bench --precision mixed --time-limit 1 --processes 4 --backend "${PAIR_CUDA:?}" water-pme-81000; }
 
@@ -46,6 +52,8 @@ record_triton() {
 }
 
 record_split() { bench --precision mixed --time-limit 2 --gpu-split auto biaxial-32768; }
+
+record_split-0.5() { on_gpu check --gpu-split 0.5 shapes; }
 
 record_gromacs() {
   "$mdgauge" peers --require-gpu --gmx "${MDGAUGE_GMX:?}" --gate forces --time-limit 0.4 --out "$folder/gromacs.json" \
@@ -70,5 +78,5 @@ END
 }
 
 mkdir -p "$folder"
-(($#)) || set -- suite molecules atoms double drift device-plugin triton split gromacs paths
+(($#)) || set -- suite molecules atoms double drift ptx-75 silicon-scaling device-plugin triton split split-0.5 gromacs paths
 for record; do "record_$record"; done
