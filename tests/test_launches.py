@@ -1,5 +1,6 @@
 """Every instantiation of a GPU kernel does work under a gate that passes. watched.c says how that is seen."""
 
+import os
 import re
 import subprocess
 import sys
@@ -37,14 +38,14 @@ VARIANT_RUNS = (
 )
 
 
-def watch(*arguments: str) -> "subprocess.CompletedProcess[str]":
-    return subprocess.run([WATCHED, *arguments], capture_output=True, text=True, check=False)
-
-
-def kernels(done: "subprocess.CompletedProcess[str]", state: str) -> set[str]:
-    mangled = "\n".join(re.findall(rf"^{state} (\S+)$", done.stderr, re.MULTILINE))
+def watch(state: str, *arguments: str) -> tuple["subprocess.CompletedProcess[str]", set[str]]:
+    """The run, and the kernels that it reports in this state."""
+    with tempfile.NamedTemporaryFile("r") as log:
+        done = subprocess.run([WATCHED, *arguments], env={**os.environ, "MDGAUGE_WATCH_LOG": log.name},
+                              capture_output=True, text=True, check=False)
+        mangled = "\n".join(re.findall(rf"^{state} (\S+)$", log.read(), re.MULTILINE))
     names = subprocess.run(["c++filt"], input=mangled, capture_output=True, text=True, check=True).stdout
-    return {name.removeprefix("void ") for name in names.splitlines()}
+    return done, {name.removeprefix("void ") for name in names.splitlines()}
 
 
 def matching(names: set[str], *patterns: str) -> set[str]:
@@ -56,12 +57,12 @@ class Launches(unittest.TestCase):
     maxDiff = None
 
     def setUp(self) -> None:
-        self.built = kernels(watch("--version"), "built")
+        _, self.built = watch("built", "--version")
 
     def checked_by(self, *arguments: str) -> set[str]:
-        done = watch(*arguments, "--backend", "gpu")
+        done, checked = watch("checked", *arguments, "--backend", "gpu")
         self.assertEqual(done.returncode, 0, f"{arguments}\n{done.stdout[-4000:]}\n{done.stderr[-1000:]}")
-        return kernels(done, "checked")
+        return checked
 
     def test_the_quick_suite_checks_every_kernel_of_the_default_settings(self) -> None:
         with tempfile.TemporaryDirectory() as folder:
@@ -86,7 +87,7 @@ class Launches(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    if not WATCHED.exists() or watch("eval", "cluster", "--backend", "gpu").returncode == SKIPPED:
+    if not WATCHED.exists() or watch("built", "eval", "cluster", "--backend", "gpu")[0].returncode == SKIPPED:
         print("there is no GPU")
         sys.exit(SKIPPED)
     unittest.main()

@@ -1,6 +1,7 @@
-/* Linked with the program's own objects, this makes mdgauge_watched, which test_launches.py reads. On standard error it
- * writes "built NAME" for each kernel in the program, and "checked NAME" once that kernel has done work under a gate
- * that then passed. A launch has done work if it changed the device's memory. Names are mangled. */
+/* Linked with the program's own objects, this makes mdgauge_watched, which test_launches.py reads. To the file
+ * $MDGAUGE_WATCH_LOG, which its child processes share, it appends "built NAME" for each kernel in the program, and
+ * "checked NAME" once that kernel has done work under a gate that then passed. A launch has done work if it changed the
+ * device's memory. Names are mangled. */
 #include <cuda_runtime_api.h>
 #include <stdlib.h>
 #include <zlib.h>
@@ -38,13 +39,21 @@ static void require(bool condition, const char *what) {
   abort();
 }
 
+static void report(const char *state, const char *name) {
+  const char *path = getenv("MDGAUGE_WATCH_LOG");
+  FILE *log = path ? fopen(path, "ae") : NULL;
+  require(log, "open $MDGAUGE_WATCH_LOG");
+  (void)fprintf(log, "%s %s\n", state, name);
+  require(fclose(log) == 0, "write to $MDGAUGE_WATCH_LOG");
+}
+
 /* ---- The kernels, which nvcc's constructors register. */
 
 WRAP(void, register_kernel, "__cudaRegisterFunction", void **module, const char *stub, char *function, const char *name,
      int thread_limit, uint3 *thread, uint3 *block, dim3 *block_size, dim3 *grid_size, int *warp_size) {
   require(kernel_count < MOST_KERNELS, "list so many kernels");
   kernels[kernel_count++] = (kernel){.name = name, .stub = stub};
-  (void)fprintf(stderr, "built %s\n", name);
+  report("built", name);
   real_register_kernel(module, stub, function, name, thread_limit, thread, block, block_size, grid_size, warp_size);
 }
 
@@ -161,7 +170,7 @@ WRAP(mdg_status, run_gate, "mdg_gate_run", const mdg_gate *gate, const mdg_trial
   for (kernel *each = kernels; each < kernels + kernel_count; each++) {
     if (passed && each->worked) {
       each->checked = true;
-      (void)fprintf(stderr, "checked %s\n", each->name);
+      report("checked", each->name);
     }
     each->worked = false;
   }
