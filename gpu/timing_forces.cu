@@ -57,8 +57,8 @@ static void launch_disturb(const mdg_gpu *gpu, const batch *b, int32_t repeats_l
     const double period = b->arrays.period[a] * mdg_norm(gpu->frame.box.edges.row[a]);
     reach[a] = (float)ldexp(NOISE * gpu->system->cutoff / period, 8 * sizeof(real));
   }
-  disturb<real><<<mdg_gpu_blocks(b->arrays.slot_count, BLOCK), BLOCK, 0, gpu->stream>>>(*b, repeats_left,
-                                                                                        {reach[0], reach[1], reach[2]});
+  const vec3<float> reaches = {reach[0], reach[1], reach[2]};
+  disturb<real><<<mdg_gpu_blocks(b->arrays.slot_count, BLOCK), BLOCK, 0, gpu->stream>>>(*b, repeats_left, reaches);
 }
 
 static void launch_batch(const mdg_gpu *gpu, uint64_t argument) {
