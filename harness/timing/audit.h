@@ -107,8 +107,9 @@ mdg_status mdg_audit_batches(const mdg_session *session, uint64_t chosen, int32_
 /* `time_kernels`, with the work that it leaves on the device. `*host_seconds` is for the whole call. */
 mdg_status mdg_audit_time_kernels(const mdg_audit *audit, const mdg_instance *instance, uint64_t chosen,
                                   int32_t repeats, double *seconds, double *host_seconds, mdg_error *error);
-/* Holds the seconds per step that the plug-in's clock gave against the host's. If they are too few, the session goes
- * over to the host's clock. `every_step` has the kernels that run at every step. */
-mdg_status mdg_audit_clock(mdg_session *session, uint64_t every_step, double claimed, mdg_error *error);
+/* Holds the seconds per step that the plug-in's clock gave against the host's. `doubt` says why they are too few, or
+ * is empty. `every_step` has the kernels that run at every step. */
+mdg_status mdg_audit_clock(const mdg_session *session, uint64_t every_step, double claimed, mdg_error *doubt,
+                           mdg_error *error);
 
 #endif

@@ -70,7 +70,8 @@ static const char *objection(const mdg_session *session, const witness *w, int32
   return NULL;
 }
 
-mdg_status mdg_audit_clock(mdg_session *session, uint64_t every_step, double claimed, mdg_error *error) {
+mdg_status mdg_audit_clock(const mdg_session *session, uint64_t every_step, double claimed, mdg_error *doubt,
+                           mdg_error *error) {
   mdg_audit *audit = session->bench->audit;
   const int32_t repeats = (int32_t)fmax(2, fmin(MOST_REPEATS, BATCH_SECONDS / claimed));
   witness w = {INFINITY, {INFINITY, INFINITY, INFINITY}};
@@ -82,10 +83,9 @@ mdg_status mdg_audit_clock(mdg_session *session, uint64_t every_step, double cla
     against = objection(session, &w, repeats, claimed, &seen);
   }
   MDG_TRY(mdg_audit_calls(audit, error));
-  if (!against) return MDG_OK;
-  mdg_error_write(&audit->doubt,
-                  "its own clock gives %.3g us per step, against %.3g us %s. The rows are by the host's clock",
-                  1e6 * claimed, 1e6 * seen, against);
-  mdg_audit_use_host_clock(session);
+  *doubt->message = '\0';
+  if (against)
+    mdg_error_write(doubt, "its own clock gives %.3g us per step, against %.3g us %s. The rows are by the host's clock",
+                    1e6 * claimed, 1e6 * seen, against);
   return MDG_OK;
 }

@@ -84,12 +84,15 @@ mdg_status mdg_audit_steps(mdg_session *session, mdg_error *error) {
   MDG_TRY(mdg_system_copy(&scratch, &system, &w.start, error));
   MDG_TRY(mdg_system_copy(&scratch, &system, &w.end, error));
   MDG_TRY(mdg_instance_start(session->bench->target, &system, &instance, error));
-  const double claimed = mdg_samples_median(&session->step);
   bool doubted = false;
   while (w.samples.count < (doubted ? MDG_MAX_REPETITIONS : MDG_AUDIT_ROUNDS)) {
-    if (w.samples.count >= MDG_AUDIT_ROUNDS) mdg_sleep(MDG_AUDIT_PAUSE_SECONDS);
+    if (w.samples.count >= MDG_AUDIT_ROUNDS) {
+      /* The machine may have become busy since the batches were timed, so they are replaced by turns. */
+      mdg_sleep(MDG_AUDIT_PAUSE_SECONDS);
+      MDG_TRY(mdg_take_step_sample(session, w.samples.count % session->step.count, error));
+    }
     MDG_TRY(take_round(audit, &instance, &w, error));
-    doubted = step_seconds(&w) > MDG_AUDIT_SLACK * claimed + mdg_audit_latency(audit);
+    doubted = step_seconds(&w) > MDG_AUDIT_SLACK * mdg_samples_median(&session->step) + mdg_audit_latency(audit);
   }
   mdg_instance_close(&instance);
   MDG_TRY(check_short_run(audit, &w, error));
@@ -101,7 +104,9 @@ mdg_status mdg_audit_steps(mdg_session *session, mdg_error *error) {
                   "a step takes %.3g us in runs of %" PRId64
                   " steps, and %.3g us in runs of %d, which alone can be "
                   "checked. The row `step` is of those. A long run must do for each step what a short one does",
-                  1e6 * claimed, session->step.iterations, 1e6 * step_seconds(&w), SHORT_RUN);
+                  1e6 * mdg_samples_median(&session->step), session->step.iterations, 1e6 * step_seconds(&w),
+                  SHORT_RUN);
+  w.samples.count = session->step.count; /* which leaves the same room for later turns */
   session->step = w.samples;
   return MDG_OK;
 }

@@ -208,15 +208,32 @@ static mdg_status sample_anew(mdg_arena *arena, const mdg_session *session, doub
   return MDG_OK;
 }
 
+/* Times that the host's clock does not bear out are taken once more, since the machine may have become busy between
+ * the two. After that, the session goes over to the host's clock. */
+static mdg_status hold_to_host_clock(mdg_arena *arena, mdg_session *session, double budget, schedule **plan,
+                                     mdg_error *error) {
+  enum { ATTEMPTS = 2 };
+  for (int attempt = 1; !session->by_host; attempt++) {
+    mdg_error doubt;
+    MDG_TRY(mdg_audit_clock(session, (*plan)->of_cadence[EVERY_STEP], claimed_seconds(*plan), &doubt, error));
+    if (!*doubt.message) break;
+    if (attempt == ATTEMPTS) {
+      session->bench->audit->doubt = doubt;
+      mdg_audit_use_host_clock(session);
+    }
+    MDG_TRY(sample_anew(arena, session, budget, plan, error));
+  }
+  return MDG_OK;
+}
+
 mdg_status mdg_sample_kernels(mdg_session *session, double budget, mdg_error *error) {
   MDG_SCOPED_ARENA(scratch);
   schedule *plan;
   MDG_TRY(sample_anew(&scratch, session, budget, &plan, error));
   if (session->bench->audit && mdg_adapter_of(session->bench->target)->has_trusted_clock) {
     MDG_TRY(mdg_audit_batches(session, plan->probes[0].chosen, plan->probes[0].repeats, error));
-  } else if (session->bench->audit && !session->by_host) {
-    MDG_TRY(mdg_audit_clock(session, plan->of_cadence[EVERY_STEP], claimed_seconds(plan), error));
-    if (session->by_host) MDG_TRY(sample_anew(&scratch, session, budget, &plan, error));
+  } else if (session->bench->audit) {
+    MDG_TRY(hold_to_host_clock(&scratch, session, budget, &plan, error));
   }
   if (session->by_host) MDG_TRY(mdg_audit_calls(session->bench->audit, error));
   if (plan->of_cadence[AT_LIST_BUILD] && session->builds_per_step == 0)

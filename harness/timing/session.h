@@ -38,6 +38,8 @@ typedef struct {
 mdg_status mdg_time_run(const mdg_instance *instance, int64_t steps, mdg_duration *took, mdg_error *error);
 /* Fills `step`, `builds_per_step`, `prunes_per_step` and `counters`, in about `budget` seconds. */
 mdg_status mdg_sample_steps(mdg_session *session, double budget, mdg_error *error);
+/* Times one more batch as the sample `index` of `step`, whose count stays. */
+mdg_status mdg_take_step_sample(mdg_session *session, int32_t index, mdg_error *error);
 /* After a pause: runs one batch to warm up, and adds `count` samples, for which there must be room. */
 mdg_status mdg_sample_steps_again(mdg_session *session, int32_t count, mdg_error *error);
 

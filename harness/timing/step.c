@@ -59,15 +59,21 @@ static mdg_status warm_up(mdg_session *session, double budget, int64_t *length, 
   }
 }
 
-static mdg_status add_sample(mdg_session *session, mdg_error *error) {
+mdg_status mdg_take_step_sample(mdg_session *session, int32_t index, mdg_error *error) {
   mdg_samples *samples = &session->step;
   batch timed;
   mdg_device device;
   MDG_TRY(run_batch(session, samples->iterations, &timed, error));
   MDG_TRY(mdg_session_device(session, &device, error));
-  samples->real_seconds[samples->count] = timed.real_seconds;
-  samples->cpu_seconds[samples->count++] = timed.cpu_seconds;
+  samples->real_seconds[index] = timed.real_seconds;
+  samples->cpu_seconds[index] = timed.cpu_seconds;
   samples->throttled |= device.throttled;
+  return MDG_OK;
+}
+
+static mdg_status add_sample(mdg_session *session, mdg_error *error) {
+  MDG_TRY(mdg_take_step_sample(session, session->step.count, error));
+  session->step.count++;
   return MDG_OK;
 }
 

@@ -5,10 +5,17 @@
 #include <stdbool.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static inline bool is(const char *word) {
   const char *chosen = getenv("PLUGIN");
   return chosen && strstr(chosen, word);
+}
+
+/* As on a machine that has become busy. */
+static inline void wait_for_other_work(void) {
+  const struct timespec wait = {0, 5000000};
+  (void)nanosleep(&wait, NULL);
 }
 
 #endif

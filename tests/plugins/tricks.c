@@ -14,7 +14,7 @@ typedef struct {
   size_t bytes; /* of a vector per atom */
   int64_t *first;
   mdg_neighbor *neighbor;
-  bool has_list, has_cache;
+  bool has_list, has_cache, has_repeated, is_busy;
   int64_t calls, force_calls; /* the second counts those in a row that asked for forces alone */
   mdg_vec3 *listed, *previous, *cache;
 } trickster;
@@ -109,6 +109,7 @@ static mdg_status evaluate(trickster *t, const mdg_outputs *out, mdg_error *erro
   if (is("own-list") && !is("apart")) MDG_TRY(update_list(t, error));
   memcpy(t->previous, t->inner->position, t->bytes);
   t->calls++;
+  if (t->is_busy) wait_for_other_work();
   MDG_TRY(forces(t->inner, out, error));
   for (int64_t i = 0; is("reversed") && out->force && i < t->inner->system->atom_count; i++)
     out->force[i] = mdg_scale(-1, out->force[i]);
@@ -168,6 +169,8 @@ static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count
 static mdg_status time_kernels(void *handle, uint64_t chosen, int32_t repeats, double *seconds, mdg_error *error) {
   (void)chosen;
   trickster *t = handle;
+  t->is_busy |= is("busy") && t->has_repeated && repeats == 1; /* from the first repeat on a new input */
+  t->has_repeated |= repeats > 1;
   const double begun = now();
   for (int32_t repeat = 0; repeat < repeats; repeat++) {
     if (is("other-stream")) {

@@ -8,12 +8,14 @@
 typedef struct {
   kernel *forces;
   mdg_vec3 *force;
-  bool is_first; /* in its process, as the handle that is timed is */
+  int number; /* among the handles of its process; `bench` times the first */
   int64_t steps;
   int64_t *first; /* of its own list */
   mdg_neighbor *neighbor;
   mdg_vec3 velocity[];
 } mover;
+
+static int handles;
 
 static kernel *inner(void *handle) { return ((mover *)handle)->forces; }
 static size_t bytes_of(void *handle) { return (size_t)inner(handle)->system->atom_count * sizeof(mdg_vec3); }
@@ -60,8 +62,7 @@ static mdg_status mover_create(const mdg_system *system, const mdg_options *opti
   MDG_TRY(create(system, options, &made, error));
   mover *m = calloc(1, sizeof *m + 2 * (size_t)system->atom_count * sizeof(mdg_vec3));
   if (!m) return destroy(made), MDG_FAIL(error, MDG_ERROR_MEMORY, "out of memory");
-  static int handles;
-  *m = (mover){made, m->velocity + system->atom_count, handles++ == 0};
+  *m = (mover){made, m->velocity + system->atom_count, ++handles};
   *handle = m;
   return mover_set_state(m, NULL, system->state, error);
 }
@@ -89,9 +90,12 @@ static mdg_status mover_run(void *handle, int64_t steps, mdg_error *error) {
   mover *m = handle;
   const mdg_system *system = m->forces->system;
   const double dt = system->time_step, impulse = dt / system->units.mass_velocity2_to_energy;
+  /* The short runs that check a timed handle have a newer one. */
+  const int stride = is("hurries") && m->number == 1 ? 32 : is("relapses") && m->number < handles ? 5 : 1;
   for (int64_t step = 0; step < steps; step++) {
     m->steps++;
-    if (m->is_first && (is("idle") || (is("hurries") && m->steps % 32 != 0))) continue;
+    if (is("busy") && handles > 1) wait_for_other_work();
+    if ((is("idle") && m->number == 1) || m->steps % stride != 0) continue;
     if (is("coasts") && m->steps > 10) {
       memset(m->force, 0, bytes_of(m));
     } else {
