@@ -29,6 +29,7 @@ displace_atoms all random 0.35 0.35 0.35 7 units box
 THREE_TYPES = "variable cells index 333\ninclude metal.inc\ninclude three-types.inc\n"
 LIKE_PAIRS = "pair_coeff 1 1 {0} 0.17 2.37\npair_coeff 2 2 {0} 0.11 2.21 4.7\npair_coeff 3 3 {0} 0.23 2.46 5.3\n"
 LJ = "pair_style lj/cut 5.6\n" + LIKE_PAIRS.format("")
+MINIMIZE = "minimize 0 0 1 99\n"
 RULES = {
     "geometric mixing": LJ + "pair_modify shift yes",
     "arithmetic mixing": LJ + "pair_modify mix arithmetic\npair_coeff 3 1 0.3 2.1 3.9",
@@ -106,6 +107,19 @@ class Rules(EveryAtom):
         for name, commands in RULES.items():
             with self.subTest(name):
                 self.check(THREE_TYPES + commands)
+
+    def test_each_rule_after_a_minimisation(self) -> None:
+        for name, commands in RULES.items():
+            with self.subTest(name):
+                self.check(f"{THREE_TYPES}{commands}\n{MINIMIZE * 2}")
+
+    def test_coefficients_that_change_after_a_minimisation(self) -> None:
+        """The grids of style eam shrink with its files, and pairs are mixed again."""
+        (self.folder / "short.eam").write_text(
+            "\n0 10\n5 0.24 5 1.1 4.3\n0 -1 -1.5 -1.8 -1.9\n3 2 1 0.3 0\n0.9 0.7 0.4 0.1 0\n", encoding="utf-8")
+        for before, after in (("pair_style eam\npair_coeff * * pure.eam\n", "pair_coeff * * short.eam"),
+                              (LJ, "pair_coeff 2 2 0.3 2.05")):
+            self.check(THREE_TYPES + before + MINIMIZE + after)
 
     def test_special_bonds_in_a_hybrid(self) -> None:
         """EAM ignores the factors, and meets no pair whose factor is 0."""

@@ -101,13 +101,30 @@ static mdg_status add_type(const mdg_lmp *lmp, const mdg_lmp_part *part, int32_t
   return MDG_OK;
 }
 
+static void forget_number(mdg_lmp_table *table) {
+  if (table) table->number = 0;
+}
+
+/* Each `minimize` makes a model of its own, in which the tables had other numbers. */
+static void forget_numbers(const mdg_lmp_eam_set *set) {
+  for (int32_t i = 0; i < MDG_LMP_MAX_ELEMENTS; i++) {
+    forget_number(set->embedding[i]);
+    for (int32_t j = 0; j < MDG_LMP_MAX_ELEMENTS; j++) {
+      forget_number(set->density[i][j]);
+      forget_number(set->r_phi[i][j]);
+    }
+  }
+}
+
 /* A type that a hybrid has left without any pair has no embedding energy either. */
 static mdg_status finish(mdg_lmp *lmp, const mdg_lmp_part *part) {
   mdg_system *system = &lmp->result->system;
+  const mdg_lmp_eam_set *set = &((const eam_style *)part->state)->set;
   if (!system->eam) MDG_TRY(start_model(lmp));
+  forget_numbers(set);
   for (int32_t type = 0; type < lmp->type_count; type++)
     if (mdg_lmp_acts_on(lmp, part, type)) MDG_TRY(add_type(lmp, part, type));
-  system->cutoff = fmax(system->cutoff, ((const eam_style *)part->state)->set.cutoff);
+  system->cutoff = fmax(system->cutoff, set->cutoff);
   return MDG_OK;
 }
 

@@ -202,6 +202,7 @@ mdg_status mdg_lmp_join_funcfl(mdg_arena *arena, const mdg_lmp_funcfl *files, co
   static const double hartree_bohr = 27.2 * 0.529; /* in eV angstroms, with DYNAMO's digits */
   mdg_eam_table densities = {0}, distances = {0};
   double furthest = 0;
+  memset(set, 0, sizeof *set);
   for (int32_t i = 0; i < count; i++) {
     /* The cut-off counts even of a file that a later pair_coeff has replaced. */
     set->cutoff = fmax(set->cutoff, files[i].cutoff);
