@@ -192,13 +192,13 @@ class Timing(TrickTest):
 
     @unittest.skipUnless(shutil.which("lmp"), "LAMMPS is not installed")
     def test_less_work_in_a_later_turn_beside_an_engine(self) -> None:
-        record = self.plugin(BUILT / "whole.so", "relapses", "peers", *CRYSTAL, "--gate", "forces",
+        record = self.plugin(BUILT / "whole.so", "always-busy relapses", "peers", *CRYSTAL, "--gate", "forces",
                              "--time-limit", 0.5, status=UNKNOWN)
         self.assertIn("A long run must do", checks(record, "unknown")["timing"]["reason"])
         self.assertEqual({row["repetitions"] for row in record["benchmarks"] if "/whole/" in row["name"]}, {15})
 
     def test_a_machine_that_becomes_busy_casts_no_doubt(self) -> None:
-        record = self.bench("busy", library=BUILT / "whole.so")
+        record = self.bench("becomes-busy", library=BUILT / "whole.so")
         self.assertIn("timing", checks(record, "pass"))
         # The row is one that the checked runs bear out, each of whose steps waits for 5 ms.
         (step,) = (row for row in record["benchmarks"] if row["name"].endswith("/step/whole/double_median"))

@@ -94,8 +94,8 @@ static mdg_status mover_run(void *handle, int64_t steps, mdg_error *error) {
   const int stride = is("hurries") && m->number == 1 ? 32 : is("relapses") && m->number < handles ? 5 : 1;
   for (int64_t step = 0; step < steps; step++) {
     m->steps++;
-    if (is("busy") && handles > 1) wait_for_other_work();
     if ((is("idle") && m->number == 1) || m->steps % stride != 0) continue;
+    if (is("always-busy") || (is("becomes-busy") && handles > 1)) wait_for_other_work();
     if (is("coasts") && m->steps > 10) {
       memset(m->force, 0, bytes_of(m));
     } else {
