@@ -205,6 +205,14 @@ class Timing(TrickTest):
         self.assertGreater(step["real_time"], 2500)
         self.assertEqual(timed(self.bench("clock busy")), {"step", "forces", "sw"})
 
+    def test_short_calls_that_are_held_up_hide_no_gain(self) -> None:
+        for library, honest, trick, saying in ((BUILT / "whole.so", "held-up", "hurries", "A long run must do"),
+                                               (TRICKS, "held-up clock shows", "divided", "per repeat by the host's")):
+            with self.subTest(trick):
+                self.assertIn("timing", checks(self.bench(honest, library=library), "pass"))
+                record = self.bench(f"{honest} {trick}", library=library, status=UNKNOWN)
+                self.assertIn(saying, checks(record, "unknown")["timing"]["reason"])
+
 
 if __name__ == "__main__":
     unittest.main()

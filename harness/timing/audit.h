@@ -61,8 +61,13 @@ double mdg_audit_beyond_copy(const mdg_audit *audit, double seconds, double byte
 
 /* A time may be this many times shorter than that of a checked call before it is doubted. */
 #define MDG_AUDIT_SLACK 1.5
-/* A checked call is repeated this often, and up to MDG_MAX_REPETITIONS times while its least time casts doubt. */
+/* A checked call is repeated at least this often. */
 enum { MDG_AUDIT_ROUNDS = 3 };
+/* How often in all, by what its least times say so far. `needs_difference`: a claim stands only once the time of a
+ * short call is taken off that of a longer one. Too much is taken off if the short one was held up in every round. */
+static inline int mdg_audit_rounds(bool doubted, bool needs_difference) {
+  return doubted ? MDG_MAX_REPETITIONS : needs_difference ? 3 * MDG_AUDIT_ROUNDS : MDG_AUDIT_ROUNDS;
+}
 /* Before each of the later rounds, so that one burst of other work on the machine does not slow them all. */
 #define MDG_AUDIT_PAUSE_SECONDS 0.02
 

@@ -45,8 +45,8 @@ static mdg_status take_round(const mdg_session *session, uint64_t chosen, int32_
   return MDG_OK;
 }
 
-/* What speaks against the claim, or NULL. `*seconds` is what was seen instead. */
-static const char *objection(const mdg_session *session, const witness *w, int32_t repeats, double claimed,
+/* What speaks against the claim, or NULL. `per_repeat` is by the host's clock; `*seconds` is what was seen instead. */
+static const char *objection(const mdg_session *session, const witness *w, double per_repeat, double claimed,
                              double *seconds) {
   const mdg_audit *audit = session->bench->audit;
   const bool on_gpu = mdg_audit_is_on_gpu(audit);
@@ -54,7 +54,7 @@ static const char *objection(const mdg_session *session, const witness *w, int32
   if (*seconds > MDG_AUDIT_SLACK * claimed + mdg_audit_latency(audit))
     return "for the first repeat on a new input. Each repeat must do the whole work, and none of it in `set_state`";
 
-  *seconds = fmin(w->calls, (w->own.batch - w->own.one_repeat) / (repeats - 1));
+  *seconds = fmin(w->calls, per_repeat);
   const double recording = on_gpu ? RECORDING_SECONDS * session->kernel_count : mdg_audit_latency(audit);
   if (*seconds > (on_gpu ? GPU_BATCH_SLACK : MDG_AUDIT_SLACK) * claimed + recording)
     return "per repeat by the host's clock. Start and stop its clock on the stream that does the work, and wait for it";
@@ -76,11 +76,13 @@ mdg_status mdg_audit_clock(const mdg_session *session, uint64_t every_step, doub
   const int32_t repeats = (int32_t)fmax(2, fmin(MOST_REPEATS, BATCH_SECONDS / claimed));
   witness w = {INFINITY, {INFINITY, INFINITY, INFINITY}};
   const char *against = NULL;
+  bool needs_difference = false;
   double seen = 0;
-  for (int round = 0; round < (against ? MDG_MAX_REPETITIONS : MDG_AUDIT_ROUNDS); round++) {
+  for (int round = 0; round < mdg_audit_rounds(against != NULL, needs_difference); round++) {
     if (round >= MDG_AUDIT_ROUNDS) mdg_sleep(MDG_AUDIT_PAUSE_SECONDS);
     MDG_TRY(take_round(session, every_step, repeats, &w, error));
-    against = objection(session, &w, repeats, claimed, &seen);
+    needs_difference = objection(session, &w, w.own.batch / repeats, claimed, &seen) != NULL;
+    against = objection(session, &w, (w.own.batch - w.own.one_repeat) / (repeats - 1), claimed, &seen);
   }
   MDG_TRY(mdg_audit_calls(audit, error));
   *doubt->message = '\0';

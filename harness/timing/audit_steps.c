@@ -84,15 +84,17 @@ mdg_status mdg_audit_steps(mdg_session *session, mdg_error *error) {
   MDG_TRY(mdg_system_copy(&scratch, &system, &w.start, error));
   MDG_TRY(mdg_system_copy(&scratch, &system, &w.end, error));
   MDG_TRY(mdg_instance_start(session->bench->target, &system, &instance, error));
-  bool doubted = false;
-  while (w.samples.count < (doubted ? MDG_MAX_REPETITIONS : MDG_AUDIT_ROUNDS)) {
+  bool doubted = false, needs_difference = false;
+  while (w.samples.count < mdg_audit_rounds(doubted, needs_difference)) {
     if (w.samples.count >= MDG_AUDIT_ROUNDS) {
-      /* The machine may have become busy since the batches were timed, so they are replaced by turns. */
       mdg_sleep(MDG_AUDIT_PAUSE_SECONDS);
-      MDG_TRY(mdg_take_step_sample(session, w.samples.count % session->step.count, error));
+      /* The machine may have become busy since the batches were timed, so they are replaced by turns. */
+      if (doubted) MDG_TRY(mdg_take_step_sample(session, w.samples.count % session->step.count, error));
     }
     MDG_TRY(take_round(audit, &instance, &w, error));
-    doubted = step_seconds(&w) > MDG_AUDIT_SLACK * mdg_samples_median(&session->step) + mdg_audit_latency(audit);
+    const double allowed = MDG_AUDIT_SLACK * mdg_samples_median(&session->step) + mdg_audit_latency(audit);
+    doubted = step_seconds(&w) > allowed;
+    needs_difference = w.short_run / SHORT_RUN > allowed;
   }
   mdg_instance_close(&instance);
   MDG_TRY(check_short_run(audit, &w, error));

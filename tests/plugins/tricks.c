@@ -15,6 +15,7 @@ typedef struct {
   int64_t *first;
   mdg_neighbor *neighbor;
   bool has_list, has_cache, has_repeated, is_busy;
+  int hold_ups;
   int64_t calls, force_calls; /* the second counts those in a row that asked for forces alone */
   mdg_vec3 *listed, *previous, *cache;
 } trickster;
@@ -169,7 +170,11 @@ static mdg_status list_kernels(void *handle, mdg_kernel *kernels, int32_t *count
 static mdg_status time_kernels(void *handle, uint64_t chosen, int32_t repeats, double *seconds, mdg_error *error) {
   (void)chosen;
   trickster *t = handle;
-  t->is_busy |= is("busy") && t->has_repeated && repeats == 1; /* from the first repeat on a new input */
+  const bool on_new_input = t->has_repeated && repeats == 1;
+  t->is_busy |= is("busy") && on_new_input;
+  /* The first three take longer than any batch, before the clock starts. */
+  if (is("held-up") && on_new_input && t->hold_ups++ < 3)
+    for (int n = 0; n < 200; n++) MDG_TRY(fill_cache(t, error));
   t->has_repeated |= repeats > 1;
   const double begun = now();
   for (int32_t repeat = 0; repeat < repeats; repeat++) {

@@ -93,8 +93,15 @@ static mdg_status mover_run(void *handle, int64_t steps, mdg_error *error) {
   /* The short runs that check a timed handle have a newer one. */
   const int stride = is("hurries") && m->number == 1 ? 32 : is("relapses") && m->number < handles ? 5 : 1;
   for (int64_t step = 0; step < steps; step++) {
+    /* Runs of one step and of five take turns. The first three of one step are made the longer. */
+    if (is("held-up") && m->number > 1 && m->steps < 18 && m->steps % 6 == 0)
+      for (int n = 0; n < 20; n++) MDG_TRY(forces(m->forces, &(mdg_outputs){.force = m->force}, error));
     m->steps++;
-    if ((is("idle") && m->number == 1) || m->steps % stride != 0) continue;
+    if (is("idle") && m->number == 1) continue;
+    if (m->steps % stride != 0) {
+      m->forces->position[0].at[0] += 1e-9; /* so that even the shortest batch moves an atom */
+      continue;
+    }
     if (is("always-busy") || (is("becomes-busy") && handles > 1)) wait_for_other_work();
     if (is("coasts") && m->steps > 10) {
       memset(m->force, 0, bytes_of(m));
