@@ -180,7 +180,7 @@ static mdg_status count_entries(mdg_gpu *gpu, int64_t *entries, mdg_error *error
 }
 
 static void describe_path(const mdg_gpu *gpu, mdg_counters *counters) {
-  if (mdg_gpu_has_pair_kernel(gpu)) mdg_gpu_note_path(counters, mdg_gpu_why_general_pair(gpu));
+  if (mdg_gpu_has_pair_kernel(gpu)) mdg_gpu_note_path(counters, mdg_gpu_why_slower_pair(gpu));
   for (const mdg_gpu_pme *pme : gpu->molecular->pme)
     if (pme) mdg_gpu_note_path(counters, mdg_gpu_why_cufft(pme));
 }

@@ -54,6 +54,24 @@ static void test_default_settings_in_any_shape_of_box(void **unused) {
   }
 }
 
+/* Each beta times the cut-off is that of an ewald-rtol: 1e-5, 5e-6, 1e-8 and 1e-10. */
+static void test_a_small_ewald_tolerance(void **unused) {
+  (void)unused;
+  const struct {
+    double reach;
+    const char *path;
+  } fits[] = {{3.1234, "fastest"},
+              {3.2277, "longer Ewald fit, for a small ewald-rtol"},
+              {4.0522, "longer Ewald fit, for a small ewald-rtol"},
+              {4.5728, "general pair kernel, for a small ewald-rtol"}};
+  for (size_t n = 0; n < MDG_LENGTH_OF(fits); n++) {
+    const mdg_system system = wide_liquid(TEST_EWALD, TEST_CUBE);
+    for (int a = 0; a < 3; a++) system.nonbonded->mesh[a] = 24;
+    system.nonbonded->beta = fits[n].reach / system.nonbonded->coulomb_cutoff;
+    assert_path(&system, 2, fits[n].path);
+  }
+}
+
 static void test_a_mesh_axis_with_a_large_prime(void **unused) {
   (void)unused;
   const mdg_system system = wide_liquid(TEST_EWALD, TEST_CUBE);
@@ -94,11 +112,10 @@ static void test_crystals_of_unequal_sides(void **unused) {
 
 int main(int argc, char **argv) {
   test_choose_target(argc, argv, 2);
-  const struct CMUnitTest tests[] = {cmocka_unit_test(test_a_mesh_of_any_size),
-                                     cmocka_unit_test(test_default_settings_in_any_shape_of_box),
-                                     cmocka_unit_test(test_a_mesh_axis_with_a_large_prime),
-                                     cmocka_unit_test(test_a_slab_and_a_droplet),
-                                     cmocka_unit_test(test_a_narrow_box),
-                                     cmocka_unit_test(test_crystals_of_unequal_sides)};
+  const struct CMUnitTest tests[] = {
+      cmocka_unit_test(test_a_mesh_of_any_size),       cmocka_unit_test(test_default_settings_in_any_shape_of_box),
+      cmocka_unit_test(test_a_small_ewald_tolerance),  cmocka_unit_test(test_a_mesh_axis_with_a_large_prime),
+      cmocka_unit_test(test_a_slab_and_a_droplet),     cmocka_unit_test(test_a_narrow_box),
+      cmocka_unit_test(test_crystals_of_unequal_sides)};
   return cmocka_run_group_tests(tests, NULL, test_clear_arena);
 }

@@ -64,7 +64,7 @@ static void test_moments_are_as_exact_as_triplets(void **unused) {
   (void)unused;
   if (!test_target.backend->uses_gpu) skip();
   const mdg_target triplets = with(&(mdg_setting){"three-body", "triplets"});
-  for (int elements = 1; elements <= 3; elements++) {
+  for (int elements = 1; elements <= 4; elements++) {
     const mdg_system system = test_make_crystal(&test_arena, (test_crystal){.cells = {4, 4, 5}, .elements = elements});
     const mdg_vec3 *expected = test_evaluate_reference(&test_arena, &system, 1).force;
     const double ratio = force_error(&test_target, &system, expected) / force_error(&triplets, &system, expected);

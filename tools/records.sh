@@ -1,9 +1,10 @@
 #!/usr/bin/env bash
 # Makes the records that docs/performance.md quotes. Usage: records.sh FOLDER [RECORD...]
 # $MDGAUGE names the program, and $PAIR_CUDA the built examples/pair-cuda. The cases need $MDGAUGE_TRUTH.
-# `gromacs` times each .mdp in the folder $PUBLIC_INPUTS against $MDGAUGE_GMX.
+# `gromacs` times each .mdp and .tpr in the folder $PUBLIC_INPUTS against $MDGAUGE_GMX.
 # `ptx-75` checks $MDGAUGE_75, a build with -DCMAKE_CUDA_ARCHITECTURES=75-virtual.
 set -euo pipefail
+shopt -s extglob
 folder=${1:?usage: records.sh FOLDER [RECORD...]}
 shift
 root=$(dirname "$0")/..
@@ -57,7 +58,7 @@ record_split-0.5() { on_gpu check --gpu-split 0.5 shapes; }
 
 record_gromacs() {
   "$mdgauge" peers --require-gpu --gmx "${MDGAUGE_GMX:?}" --gate forces --time-limit 0.4 --out "$folder/gromacs.json" \
-    "${PUBLIC_INPUTS:?}"/*.mdp
+    "${PUBLIC_INPUTS:?}"/*.@(mdp|tpr)
 }
 
 # Their rows have the names of those above, so they lie in a folder of their own.
@@ -69,6 +70,7 @@ record_paths() {
     record=paths/$name bench --precision mixed --gate forces --time-limit 1 --label "path-$name" $arguments
   done <<'END'
 ewald-rtol  water-pme-81000 --mdp ewald-rtol=1e-6
+general     water-pme-81000 --mdp ewald-rtol=1e-9
 cufft       water-pme-81000 dhfr --set fft=cufft
 triplets    cdte-262144 --set three-body=triplets
 table       dhfr --set lj-parameters=table

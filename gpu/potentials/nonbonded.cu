@@ -16,7 +16,6 @@ struct mdg_gpu_pair {
   mdg_gpu_buffer ewald_table, types;
   cudaTextureObject_t textures[2];
   int texture_count, part_bits;
-  bool fit_is_slow; /* the fast kernels' fit of the Ewald force would not be good enough */
 };
 
 static pair_parameters<float> &parameters_in(mdg_gpu_pair *pair, float) { return pair->single; }
@@ -79,9 +78,9 @@ static mdg_status set_coulomb(mdg_gpu *gpu, const mdg_options *options, pair_par
   MDG_TRY(fit_polynomial(0.5, M_2_SQRTPI * beta / 2, reach * reach, &p->coulomb_energy, error));
   if (p->coulomb == EWALD_FIT) {
     MDG_TRY(fit_polynomial(1.5, force_scale, reach * reach, &p->coulomb_force, error));
-    gpu->molecular->pair->fit_is_slow =
-        gpu->mixed ? !fit_quotient(force_scale, beta, nonbonded->coulomb_cutoff, &p->coulomb_quotient)
-                   : p->coulomb_force.terms > FAST_COULOMB_TERMS;
+    const bool short_fit = gpu->mixed ? fit_quotient(force_scale, beta, nonbonded->coulomb_cutoff, &p->coulomb_quotient)
+                                      : p->coulomb_force.terms <= SHORT_COULOMB_TERMS;
+    if (!short_fit) p->coulomb = EWALD_LONG_FIT;
     return MDG_OK;
   }
 
@@ -284,11 +283,18 @@ template <typename real>
 static const char *why_general(const mdg_gpu *gpu) {
   const pair_parameters<real> &p = parameters_in(gpu->molecular->pair, real());
   if (gpu->molecular->clusters->irregular) return "general pair kernel, for a narrow box or a gas";
-  if (gpu->molecular->pair->fit_is_slow) return "general pair kernel, for a small ewald-rtol";
+  if (p.coulomb_force.terms > LONG_COULOMB_TERMS<real>) return "general pair kernel, for a small ewald-rtol";
   return p.mesh_force.terms > FAST_LJ_TERMS<real> ? "general pair kernel, for a small ewald-rtol-lj" : NULL;
 }
 
-const char *mdg_gpu_why_general_pair(const mdg_gpu *gpu) { return MDG_IN_PRECISION(gpu, why_general, gpu); }
+template <typename real>
+static const char *why_slower(const mdg_gpu *gpu) {
+  if (const char *reason = why_general<real>(gpu)) return reason;
+  const bool long_fit = parameters_in(gpu->molecular->pair, real()).coulomb == EWALD_LONG_FIT;
+  return long_fit ? "longer Ewald fit, for a small ewald-rtol" : NULL;
+}
+
+const char *mdg_gpu_why_slower_pair(const mdg_gpu *gpu) { return MDG_IN_PRECISION(gpu, why_slower, gpu); }
 
 template <typename real>
 static void launch_pair_kernel(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, cudaStream_t stream) {
@@ -316,5 +322,6 @@ void mdg_gpu_launch_pair(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, cud
 double mdg_gpu_pair_flops(const mdg_gpu *gpu) {
   const mdg_gpu_pair *pair = gpu->molecular->pair;
   const int terms = max(pair->single.coulomb_force.terms, pair->full.coulomb_force.terms);
-  return 27 + 2 * (terms && gpu->mixed && !mdg_gpu_why_general_pair(gpu) ? 2 + BOTTOM_TERMS : terms);
+  const bool is_quotient = terms && gpu->mixed && !mdg_gpu_why_slower_pair(gpu);
+  return 27 + 2 * (is_quotient ? 2 + BOTTOM_TERMS : terms);
 }

@@ -12,8 +12,8 @@ static inline bool mdg_gpu_has_pair_kernel(const mdg_gpu *gpu) {
   return !mdg_omits(gpu->system, MDG_TERM_LJ) || !mdg_omits(gpu->system, MDG_TERM_COULOMB);
 }
 
-/* For the counters' path. NULL if forces alone take a fast kernel. */
-const char *mdg_gpu_why_general_pair(const mdg_gpu *gpu);
+/* For the counters' path. NULL if forces alone take the fastest kernel. */
+const char *mdg_gpu_why_slower_pair(const mdg_gpu *gpu);
 
 /* That kernel and the dispersion correction. */
 void mdg_gpu_launch_pair(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies, cudaStream_t stream);

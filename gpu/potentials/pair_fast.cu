@@ -154,7 +154,7 @@ template <typename real>
 void mdg_gpu_launch_fast_pair(const mdg_gpu *gpu, const pair_parameters<real> &p, double *totals, int part_bits,
                               cudaStream_t stream) {
   const fast_kernel<real> by_form[] = {fast_kernel_for<REACTION_FIELD>(p), fast_kernel_for<EWALD_FIT>(p),
-                                       fast_kernel_for<EWALD_TABLE>(p)};
+                                       fast_kernel_for<EWALD_TABLE>(p), fast_kernel_for<EWALD_LONG_FIT>(p)};
   const molecule_arrays<real> atoms = molecules_of<real>(gpu);
   const cluster_arrays<real> clusters = clusters_of<real>(gpu);
   const unsigned blocks = mdg_gpu_blocks((int64_t)clusters.count << part_bits, WARPS);

@@ -7,16 +7,18 @@
 
 /* As a template argument, ANY_FORM leaves the choice to the parameters. */
 enum { ANY_FORM = -1 };
-enum coulomb_form { REACTION_FIELD, EWALD_FIT, EWALD_TABLE };
+enum coulomb_form { REACTION_FIELD, EWALD_FIT, EWALD_TABLE, EWALD_LONG_FIT };
 enum lj_form { LJ_CUT, LJ_FORCE_SWITCH, LJ_POTENTIAL_SWITCH, LJ_MESH };
 
 /* What lj_atom holds: the roots of 6 c6 and 12 c12; sigma / 2 and the root of 24 epsilon; or in `a` the atom's row of
  * the table, whose row 0 is zeros. */
 enum lj_source { GEOMETRIC_ATOMS, ARITHMETIC_ATOMS, TYPE_TABLE };
 
-/* The terms that the fast kernels unroll. They cover GROMACS's default tolerances. In FP32, Coulomb takes a quotient.
- */
-enum { FAST_COULOMB_TERMS = 21 };
+/* The terms that the fast kernels unroll. They cover GROMACS's default tolerances, and the long fit an ewald-rtol of
+ * 1e-8. In FP32, the short fit is a quotient. */
+enum { SHORT_COULOMB_TERMS = 21 };
+template <typename real>
+constexpr int LONG_COULOMB_TERMS = sizeof(real) == sizeof(float) ? 15 : 26;
 template <typename real>
 constexpr int FAST_LJ_TERMS = sizeof(real) == sizeof(float) ? 14 : 23;
 
@@ -118,8 +120,9 @@ MDG_INLINE void smooth_force(const pair_parameters<real> &p, const pair_geometry
   if constexpr (FORM == EWALD_FIT && sizeof(real) == sizeof(float)) {
 #pragma unroll
     for (int k = 0; k < COUNT; k++) smooth[k] = value_of(p.coulomb_quotient, g[k].r2);
-  } else if (form == EWALD_FIT) {
-    evaluate<(FORM == ANY_FORM ? 0 : FAST_COULOMB_TERMS), COUNT>(p.coulomb_force, g, smooth);
+  } else if (form == EWALD_FIT || form == EWALD_LONG_FIT) {
+    constexpr int terms = FORM == ANY_FORM ? 0 : FORM == EWALD_FIT ? SHORT_COULOMB_TERMS : LONG_COULOMB_TERMS<real>;
+    evaluate<terms, COUNT>(p.coulomb_force, g, smooth);
   } else if (form == EWALD_TABLE) {
 #pragma unroll
     for (int k = 0; k < COUNT; k++) {

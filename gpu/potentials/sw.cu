@@ -91,7 +91,7 @@ MDG_INLINE vec3<real> three_body_force(const bond<real> &b, const bond_parameter
 /* ---- A few elements, forces only: the sums over other bonds come from three moments for each element, in time linear
  * in the bonds. */
 
-enum { MOST_ELEMENTS = 3, ELEMENT_BITS = 2 };
+enum { MOST_ELEMENTS = 4, ELEMENT_BITS = 2 };
 
 template <typename real>
 struct moments {
@@ -450,6 +450,7 @@ static void launch_kernel(const mdg_gpu *gpu, const mdg_gpu_tallies *tallies) {
   const unsigned blocks = mdg_gpu_blocks(gpu->count, BLOCK);
   const bool tally = mdg_gpu_has_tallies(tallies), plain = gpu->frame.orthogonal && !gpu->frame.has_images;
   if (state_of(gpu)->moments && !tally) {
+    if (gpu->kinds.count == 4) return launch_moments<real, false, 4>(gpu);
     if (gpu->kinds.count == 3) return launch_moments<real, false, 3>(gpu);
     if (gpu->kinds.count == 2) return plain ? launch_moments<real, true, 2>(gpu) : launch_moments<real, false, 2>(gpu);
     return plain ? launch_moments<real, true, 1>(gpu) : launch_moments<real, false, 1>(gpu);
@@ -480,7 +481,7 @@ static mdg_status describe(mdg_gpu *gpu, mdg_kernel *kernel, mdg_error *error) {
 
 static const char *slower_path(const mdg_gpu *gpu) {
   if (state_of(gpu)->moments) return NULL;
-  return gpu->kinds.count > MOST_ELEMENTS ? "triplets, for more than three elements"
+  return gpu->kinds.count > MOST_ELEMENTS ? "triplets, for more than four elements"
                                           : "triplets, for three-body=triplets or a hybrid with Gay-Berne";
 }
 
