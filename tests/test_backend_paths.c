@@ -54,7 +54,7 @@ static void test_default_settings_in_any_shape_of_box(void **unused) {
   }
 }
 
-/* Each beta times the cut-off is that of an ewald-rtol: 1e-5, 5e-6, 1e-8 and 1e-10. */
+/* Each beta times the cut-off is that of an ewald-rtol: 1e-5, 5e-6, 1e-10 and 1e-12. */
 static void test_a_small_ewald_tolerance(void **unused) {
   (void)unused;
   const struct {
@@ -62,8 +62,8 @@ static void test_a_small_ewald_tolerance(void **unused) {
     const char *path;
   } fits[] = {{3.1234, "fastest"},
               {3.2277, "longer Ewald fit, for a small ewald-rtol"},
-              {4.0522, "longer Ewald fit, for a small ewald-rtol"},
-              {4.5728, "general pair kernel, for a small ewald-rtol"}};
+              {4.5728, "longer Ewald fit, for a small ewald-rtol"},
+              {5.0420, "general pair kernel, for a small ewald-rtol"}};
   for (size_t n = 0; n < MDG_LENGTH_OF(fits); n++) {
     const mdg_system system = wide_liquid(TEST_EWALD, TEST_CUBE);
     for (int a = 0; a < 3; a++) system.nonbonded->mesh[a] = 24;

@@ -70,7 +70,7 @@ record_paths() {
     record=paths/$name bench --precision mixed --gate forces --time-limit 1 --label "path-$name" $arguments
   done <<'END'
 ewald-rtol  water-pme-81000 --mdp ewald-rtol=1e-6
-general     water-pme-81000 --mdp ewald-rtol=1e-9
+general     water-pme-81000 --mdp ewald-rtol=1e-12
 cufft       water-pme-81000 dhfr --set fft=cufft
 triplets    cdte-262144 --set three-body=triplets
 table       dhfr --set lj-parameters=table

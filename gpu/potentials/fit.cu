@@ -18,7 +18,8 @@ long double mdg_gpu_damped_moment(double order, long double x) {
   return expl(-x) * sum;
 }
 
-mdg_status mdg_gpu_fit_moment(double order, double x_max, double tolerance, mdg_gpu_fit *fit, mdg_error *error) {
+mdg_status mdg_gpu_fit_moment(double order, double x_max, double tolerance, int least_terms, mdg_gpu_fit *fit,
+                              mdg_error *error) {
   long double chebyshev[NODES] = {};
   for (int node = 0; node < NODES; node++) {
     const long double angle = M_PIl * (node + 0.5L) / NODES,
@@ -26,7 +27,8 @@ mdg_status mdg_gpu_fit_moment(double order, double x_max, double tolerance, mdg_
     for (int n = 0; n < NODES; n++) chebyshev[n] += (n ? 2 : 1) * value * cosl(n * angle) / NODES;
   }
   int terms = NODES;
-  for (long double left_out = 0; terms > 1 && (left_out += fabsl(chebyshev[terms - 1])) <= tolerance / order;) terms--;
+  for (long double left_out = 0; terms > least_terms && (left_out += fabsl(chebyshev[terms - 1])) <= tolerance / order;)
+    terms--;
   if (terms > MAX_FIT_TERMS)
     return MDG_FAIL(error, MDG_ERROR_NOT_PROVIDED, "the GPU's Ewald fit does not reach beta times the cut-off = %g",
                     sqrt(x_max));

@@ -15,8 +15,10 @@ struct mdg_gpu_fit {
   double coefficient[MAX_FIT_TERMS]; /* of the powers of t = 2 x / x_max - 1; zero past `terms` */
 };
 
-/* The shortest polynomial that is within `tolerance` of the moment from 0 to `x_max`, as a share of its value at 0. */
-mdg_status mdg_gpu_fit_moment(double order, double x_max, double tolerance, mdg_gpu_fit *fit, mdg_error *error);
+/* The shortest polynomial of at least `least_terms` that is within `tolerance` of the moment from 0 to `x_max`, as a
+ * share of its value at 0. */
+mdg_status mdg_gpu_fit_moment(double order, double x_max, double tolerance, int least_terms, mdg_gpu_fit *fit,
+                              mdg_error *error);
 
 /* (s^2 + top[1] s + top[0]) over a polynomial in s = x / x_max. */
 enum { BOTTOM_TERMS = 8 };

@@ -22,10 +22,11 @@ static pair_parameters<float> &parameters_in(mdg_gpu_pair *pair, float) { return
 static pair_parameters<double> &parameters_in(mdg_gpu_pair *pair, double) { return pair->full; }
 
 template <typename real>
-static mdg_status fit_polynomial(double order, double scale, double x_max, polynomial<real> *p, mdg_error *error) {
+static mdg_status fit_polynomial(double order, double scale, double x_max, polynomial<real> *p, mdg_error *error,
+                                 int least_terms = 1) {
   mdg_gpu_fit fit;
   MDG_TRY(mdg_gpu_fit_moment(order, x_max, sizeof(real) == sizeof(float) ? MIXED_FIT_TOLERANCE : DOUBLE_FIT_TOLERANCE,
-                             &fit, error));
+                             least_terms, &fit, error));
   p->terms = fit.terms;
   for (int n = 0; n < MAX_FIT_TERMS; n++) p->coefficient[n] = (real)(scale * fit.coefficient[n]);
   return MDG_OK;
@@ -80,8 +81,10 @@ static mdg_status set_coulomb(mdg_gpu *gpu, const mdg_options *options, pair_par
     MDG_TRY(fit_polynomial(1.5, force_scale, reach * reach, &p->coulomb_force, error));
     const bool short_fit = gpu->mixed ? fit_quotient(force_scale, beta, nonbonded->coulomb_cutoff, &p->coulomb_quotient)
                                       : p->coulomb_force.terms <= SHORT_COULOMB_TERMS;
-    if (!short_fit) p->coulomb = EWALD_LONG_FIT;
-    return MDG_OK;
+    if (short_fit) return MDG_OK;
+    /* Its kernels take every term anyway, and the tolerance is a share of a value that grows as beta^3. */
+    p->coulomb = EWALD_LONG_FIT;
+    return fit_polynomial(1.5, force_scale, reach * reach, &p->coulomb_force, error, LONG_COULOMB_TERMS<real>);
   }
 
   const int last = (int)ceil(reach / TABLE_SPACING);

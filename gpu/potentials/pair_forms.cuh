@@ -15,10 +15,10 @@ enum lj_form { LJ_CUT, LJ_FORCE_SWITCH, LJ_POTENTIAL_SWITCH, LJ_MESH };
 enum lj_source { GEOMETRIC_ATOMS, ARITHMETIC_ATOMS, TYPE_TABLE };
 
 /* The terms that the fast kernels unroll. They cover GROMACS's default tolerances, and the long fit an ewald-rtol of
- * 1e-8. In FP32, the short fit is a quotient. */
+ * 1e-10. In FP32, the short fit is a quotient. */
 enum { SHORT_COULOMB_TERMS = 21 };
 template <typename real>
-constexpr int LONG_COULOMB_TERMS = sizeof(real) == sizeof(float) ? 15 : 26;
+constexpr int LONG_COULOMB_TERMS = sizeof(real) == sizeof(float) ? 17 : 28;
 template <typename real>
 constexpr int FAST_LJ_TERMS = sizeof(real) == sizeof(float) ? 14 : 23;
 
