@@ -56,9 +56,11 @@ record_split() { bench --precision mixed --time-limit 2 --gpu-split auto biaxial
 
 record_split-0.5() { on_gpu check --gpu-split 0.5 shapes; }
 
+# An input may be unstable, so its record lies apart from those that the figures are drawn from.
 record_gromacs() {
-  "$mdgauge" peers --require-gpu --gmx "${MDGAUGE_GMX:?}" --gate forces --time-limit 0.4 --out "$folder/gromacs.json" \
-    "${PUBLIC_INPUTS:?}"/*.@(mdp|tpr)
+  mkdir -p "$folder/public"
+  "$mdgauge" peers --require-gpu --gmx "${MDGAUGE_GMX:?}" --gate forces --time-limit 0.4 \
+    --out "$folder/public/gromacs.json" "${PUBLIC_INPUTS:?}"/*.@(mdp|tpr)
 }
 
 # Their rows have the names of those above, so they lie in a folder of their own.
